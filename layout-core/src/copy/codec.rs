@@ -1,0 +1,162 @@
+//! The two plans between a host type and a device layout, and whether either can be skipped.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::compile::{Source, compile};
+use super::plan::{Plan, Reach};
+use crate::error::Result;
+use crate::host::{Backing, ClStruct, HostType};
+use crate::layout::Layout;
+use crate::layout::diff::compare;
+
+/// How records travel in one direction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Path {
+    /// The bytes go as they are.
+    Direct,
+    /// A plan rewrites them on the way, for this reason.
+    Converted(String),
+}
+
+/// How a type travels to a device and back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Route {
+    /// To the device.
+    pub upload: Path,
+    /// From the device.
+    pub download: Path,
+}
+
+pub(crate) struct Codec {
+    pub host: HostType,
+    pub device: Layout,
+    pub up: Arc<Plan>,
+    pub down: Arc<Plan>,
+}
+
+impl Codec {
+    pub fn new(host: HostType, device: Layout) -> Result<Self> {
+        let (source, up, down) = match host.backing {
+            Backing::Values => (Source::Trusted, Reach::WholeRecords, Reach::WholeRecords),
+            Backing::ValuesWithSkips => {
+                (Source::Trusted, Reach::SourceMembersOnly, Reach::MembersOnly)
+            }
+            Backing::Bytes => (Source::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
+        };
+        let up = compile(&host.layout, &device, source, up)?;
+        let down = compile(&device, &host.layout, Source::Unchecked, down)?;
+        Ok(Self { host, device, up, down })
+    }
+
+    /// The codec that moves host records unchanged, but for the checks on the way back.
+    pub fn unconverted(&self) -> Result<Self> {
+        Self::new(self.host.clone(), self.host.layout.clone())
+    }
+
+    /// Padding rules this out: the host's may be uninitialised, and the device's must be zero.
+    pub fn uploads_directly(&self) -> bool {
+        self.up.is_plain_copy()
+    }
+
+    /// Anything may land in a Rust value's padding, but a user's bytes get zeros there.
+    pub fn downloads_directly(&self) -> bool {
+        let places_agree = if self.host.backing == Backing::Values {
+            self.down.keeps_places()
+        } else {
+            self.down.is_plain_copy()
+        };
+        places_agree && !self.down.has_checks()
+    }
+
+    pub fn route(&self) -> Route {
+        let path = |is_direct: bool, otherwise: &str| {
+            if is_direct {
+                Path::Direct
+            } else {
+                Path::Converted(self.difference().unwrap_or_else(|| otherwise.to_owned()))
+            }
+        };
+        let padding = "the layouts agree, but padding must be zeroed";
+        let checks = "the layouts agree, but `bool`s and enums must be checked";
+        Route {
+            upload: path(self.uploads_directly(), padding),
+            download: path(
+                self.downloads_directly(),
+                if self.down.has_checks() { checks } else { padding },
+            ),
+        }
+    }
+
+    fn difference(&self) -> Option<String> {
+        if self.host.backing == Backing::ValuesWithSkips {
+            return Some("skipped fields stay on the host".to_owned());
+        }
+        if self.up.keeps_places() {
+            return None;
+        }
+        let parts = compare(&self.host.layout, &self.device);
+        let sides = || {
+            parts.iter().filter_map(|part| Some((&part.path, &part.expected, part.found.as_ref()?)))
+        };
+        let moved = sides().find(|(_, host, device)| host.0 != device.0);
+        let resized = sides().find(|(_, host, device)| host.1.size() != device.1.size());
+        Some(match (moved, resized) {
+            (Some((path, host, device)), _) => {
+                format!("`{path}` is at byte {} on the host and {} on the device", host.0, device.0)
+            }
+            (_, Some((_, host, device))) => format!(
+                "`{}` is {} bytes on the host and {} on the device",
+                host.1,
+                host.1.size(),
+                device.1.size()
+            ),
+            _ => "the byte order differs".to_owned(),
+        })
+    }
+}
+
+/// Makes a vector of `len` values, whose members `fill` writes through a download plan.
+///
+/// # Safety
+///
+/// If `fill` succeeds, it must have run a [`Codec::down`] plan of `T` (or a direct download) over
+/// all `len` records at the pointer.
+pub(crate) unsafe fn collect<T: ClStruct>(
+    len: usize,
+    fill: impl FnOnce(*mut u8) -> Result<()>,
+) -> Result<Vec<T>> {
+    let mut values: Vec<T> = crate::copy::reserve(len)?;
+    let start = values.as_mut_ptr();
+    // SAFETY: there is room for `len` values. Their members are valid once `fill` has succeeded,
+    // and `fill_skipped` supplies the rest. A plan that spares skipped fields spares the spare
+    // lane of a reinterpreted field too, which must be initialised: hence the zeros.
+    unsafe {
+        if T::BLUEPRINT.skips {
+            start.write_bytes(0, len);
+        }
+        fill(start.cast())?;
+        if T::BLUEPRINT.skips {
+            (0..len).for_each(|index| T::BLUEPRINT.fill_skipped(start.add(index).cast()));
+        }
+        values.set_len(len);
+    }
+    Ok(values)
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Direct => f.write_str("direct"),
+            Self::Converted(reason) => write!(f, "converted, because {reason}"),
+        }
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "upload: {}\ndownload: {}", self.upload, self.download)
+    }
+}

@@ -1,0 +1,266 @@
+//! Compiling a plan from two layouts. Arrays stay loops, and a shared pair is compiled once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use super::checks::{Check, Checks, Rule};
+use super::plan::{Action, Integer, Plan, Reach, Step};
+use crate::error::{Error, Result, error};
+use crate::layout::{Layout, Member, Shape, overlap};
+use crate::types::{Number, RecordKind, Scalar};
+
+/// An inner record with more steps than this is called, not pasted in.
+const MAX_INLINE_STEPS: usize = 32;
+
+/// Whether the source's `bool`s and enums are known to be valid.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Trusted,
+    Unchecked,
+}
+
+pub(super) fn compile(
+    src: &Layout,
+    dst: &Layout,
+    source: Source,
+    reach: Reach,
+) -> Result<Arc<Plan>> {
+    let mut compiler = Compiler { source, reach, done: HashMap::new() };
+    compiler.plan(src, dst).map_err(|error| error.within(format_args!("`{dst}`")))
+}
+
+struct Compiler {
+    source: Source,
+    reach: Reach,
+    done: HashMap<(usize, usize), Arc<Plan>>,
+}
+
+#[derive(Default)]
+struct Draft {
+    steps: Vec<Step>,
+    checks: Vec<Check>,
+}
+
+impl Compiler {
+    fn plan(&mut self, src: &Layout, dst: &Layout) -> Result<Arc<Plan>> {
+        let key = (src.identity(), dst.identity());
+        if let Some(plan) = self.done.get(&key) {
+            return Ok(plan.clone());
+        }
+        let draft = match (src.shape(), dst.shape()) {
+            (Shape::Array(from, len), Shape::Array(to, same)) if len == same => {
+                self.array(from, to, *len)?
+            }
+            (Shape::Record(..), Shape::Record(..)) => self.record(src, dst)?,
+            _ => self.numbers(src, dst).ok_or_else(|| mismatch(src, dst))?,
+        };
+        let plan = Arc::new(self.finish(draft, src.size(), dst.size()));
+        self.done.insert(key, plan.clone());
+        Ok(plan)
+    }
+
+    /// A scalar, or a vector from or to a vector or an array.
+    fn numbers(&self, src: &Layout, dst: &Layout) -> Option<Draft> {
+        let ((from, count), (to, same)) = (lanes(src)?, lanes(dst)?);
+        if count != same || !interchangeable(from.number.scalar(), to.number.scalar()) {
+            return None;
+        }
+        let mut checks = Vec::new();
+        if self.source == Source::Unchecked {
+            let rules = [src, dst].into_iter().filter_map(|side| Rule::of(side.dimensions().0));
+            let mut rules: Vec<Rule> = rules.collect();
+            rules.dedup();
+            if count > 1 && !rules.is_empty() {
+                return None;
+            }
+            checks.extend(rules.into_iter().map(|rule| Check::Value(from, rule)));
+        }
+        let action = if from.width != to.width {
+            if count > 1 {
+                return None;
+            }
+            if to.width < from.width {
+                checks.push(Check::Value(from, Rule::fits(to)));
+            }
+            Action::Resize { from, to }
+        } else if from.number.order() != to.number.order() {
+            Action::Swap { width: from.width, count }
+        } else {
+            Action::Copy { len: from.width * count }
+        };
+        Some(Draft { steps: vec![Step { src: 0, dst: 0, action }], checks })
+    }
+
+    fn array(&mut self, from: &Layout, to: &Layout, len: usize) -> Result<Draft> {
+        let body = self.plan(from, to)?;
+        let action = match body.uniform_action() {
+            Some(Action::Copy { len: each }) => Action::Copy { len: each * len },
+            Some(Action::Swap { width, count }) => {
+                Action::Swap { width: *width, count: count * len }
+            }
+            _ => Action::Repeat { body: body.clone(), count: len },
+        };
+        let checks = Vec::from_iter(body.has_checks().then_some(Check::Elements(body, len)));
+        Ok(Draft { steps: vec![Step { src: 0, dst: 0, action }], checks })
+    }
+
+    fn record(&mut self, src: &Layout, dst: &Layout) -> Result<Draft> {
+        let mut draft = Draft::default();
+        for (from, to) in paired_members(src, dst)? {
+            let body = self
+                .plan(&from.layout, &to.layout)
+                .map_err(|error| error.within(format_args!("`{}`", to.label())))?;
+            if body.steps.len() <= MAX_INLINE_STEPS {
+                let placed = |step: &Step| Step {
+                    src: from.offset + step.src,
+                    dst: to.offset + step.dst,
+                    action: step.action.clone(),
+                };
+                draft.steps.extend(body.steps.iter().filter(|step| !step.is_zero()).map(placed));
+            } else {
+                draft.steps.push(Step {
+                    src: from.offset,
+                    dst: to.offset,
+                    action: Action::Repeat { body: body.clone(), count: 1 },
+                });
+            }
+            if body.has_checks() {
+                draft.checks.push(Check::Member(to.name, from.offset, body));
+            }
+        }
+        if overlap(src.members()).is_some() || overlap(dst.members()).is_some() {
+            return union(draft, src, dst);
+        }
+        Ok(draft)
+    }
+
+    fn finish(
+        &self,
+        Draft { steps: mut moves, checks }: Draft,
+        src_size: usize,
+        dst_size: usize,
+    ) -> Plan {
+        moves.sort_by_key(|step| step.dst);
+        let shift = common_shift(&moves);
+        let mut steps: Vec<Step> = Vec::new();
+        let mut push = |step: Step| {
+            let is_needless =
+                step.is_zero() && (step.dst_range().is_empty() || self.reach == Reach::MembersOnly);
+            if !is_needless && !steps.last_mut().is_some_and(|last| last.absorb(&step)) {
+                steps.push(step);
+            }
+        };
+        let gap = |from: usize, to: usize| Step {
+            src: 0,
+            dst: from,
+            action: Action::Zero { len: to - from },
+        };
+        let mut end = 0;
+        for step in moves {
+            push(gap(end, step.dst));
+            end = step.dst_range().end;
+            push(step);
+        }
+        push(gap(end, dst_size));
+        Plan {
+            src_size,
+            dst_size,
+            steps,
+            reach: self.reach,
+            checks: Checks::new(checks),
+            shift,
+            shuffle: OnceLock::new(),
+        }
+    }
+}
+
+/// Nobody knows which member of a union is in use, so all must lie alike on both sides. Then the
+/// bytes of all are copied, and nothing is checked: reading a Rust union is `unsafe`.
+fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Result<Draft> {
+    let shift = common_shift(&draft.steps)
+        .filter(|_| src.is(RecordKind::Union) && dst.is(RecordKind::Union));
+    let shift = shift.ok_or_else(|| {
+        error!(Conversion, "the members of the union `{dst}` do not lie alike on both sides, and nobody knows which is in use")
+            .help("give the union and its members `#[repr(C)]`, types such as `Float3`, fixed widths and the device's byte order")
+    })?;
+    // The last padding of a repeated body may lie outside the other side's record.
+    let shared = shift.max(0) as usize..dst.size().min(src.size().saturating_add_signed(shift));
+    draft.steps.sort_by_key(|step| step.dst);
+    let (mut steps, mut end) = (Vec::new(), shared.start);
+    for range in draft.steps.iter().map(Step::dst_range) {
+        let (start, stop) = (range.start.max(end), range.end.min(shared.end));
+        if start < stop {
+            steps.push(Step {
+                src: start.wrapping_add_signed(-shift),
+                dst: start,
+                action: Action::Copy { len: stop - start },
+            });
+            end = stop;
+        }
+    }
+    Ok(Draft { steps, checks: Vec::new() })
+}
+
+fn common_shift(steps: &[Step]) -> Option<isize> {
+    let first = steps.first()?.shift()?;
+    steps.iter().all(|step| step.shift() == Some(first)).then_some(first)
+}
+
+/// Members pair up in order, or by name where a file lists them otherwise.
+fn paired_members(src: &Layout, dst: &Layout) -> Result<Vec<(Member, Member)>> {
+    if src
+        .members()
+        .iter()
+        .map(|member| &member.name)
+        .eq(dst.members().iter().map(|member| &member.name))
+    {
+        return Ok(src.members().iter().cloned().zip(dst.members().iter().cloned()).collect());
+    }
+    let (from, to) = (src.named_members(), dst.named_members());
+    if overlap(&from).is_some() || overlap(&to).is_some() {
+        return Err(mismatch(src, dst));
+    }
+    let unmatched = |name: &str| {
+        error!(Conversion, "only one side has the member `{name}`")
+            .help("give both sides the same members")
+    };
+    let mut by_name: HashMap<&str, &Member> =
+        from.iter().map(|member| (member.label(), member)).collect();
+    let pair = |member: Member| {
+        Ok((
+            by_name.remove(member.label()).ok_or_else(|| unmatched(member.label()))?.clone(),
+            member,
+        ))
+    };
+    let pairs = to.into_iter().map(pair).collect::<Result<_>>()?;
+    by_name.into_keys().min().map_or(Ok(pairs), |name| Err(unmatched(name)))
+}
+
+/// One lane and the number of lanes, for a number or a flat array of scalars.
+fn lanes(layout: &Layout) -> Option<(Integer, usize)> {
+    let lane = |number: Number, size: usize| Integer {
+        number: number.lane(),
+        width: if number.scalar().is_pointer_sized() { size } else { number.scalar().size() },
+    };
+    match layout.shape() {
+        Shape::Array(element, len @ 2..) => Some((
+            lane(element.number().filter(|number| number.lanes() == 1)?, element.size()),
+            *len,
+        )),
+        _ => layout.number().map(|number| (lane(number, layout.size()), number.lanes())),
+    }
+}
+
+fn interchangeable(a: Scalar, b: Scalar) -> bool {
+    let plain = |scalar: Scalar| {
+        Scalar::integer(scalar.size(), scalar.is_signed())
+            .filter(|_| !scalar.is_float())
+            .unwrap_or(scalar)
+    };
+    plain(a) == plain(b)
+}
+
+fn mismatch(src: &Layout, dst: &Layout) -> Error {
+    error!(Conversion, "`{src}` cannot become `{dst}`")
+        .help("a copy moves values and never casts them: use the same types on both sides")
+}

@@ -1,0 +1,123 @@
+//! Conversions between host memory and bytes in another layout, without a device.
+
+use std::marker::PhantomData;
+
+use super::codec::{Codec, Route, collect};
+use super::compile::{Source, compile};
+use super::execute::Mode;
+use super::plan::Reach;
+use super::simd::Executor;
+use super::whole_records;
+use crate::error::{Result, error};
+use crate::host::{ClStruct, HostType};
+use crate::layout::Layout;
+use crate::types::{RecordKind, reachable};
+
+/// Converts between values of `T` and bytes in any layout of its type, on the calling thread.
+///
+/// ```
+/// use cl_layout::{ClStruct, Layout, copy::Converter};
+///
+/// #[derive(ClStruct, Debug, PartialEq)]
+/// struct Tagged { tag: u8, value: u16 }
+///
+/// let layout = Layout::predicted(&cl_layout::type_of::<Tagged>()?)?;
+/// let converter = Converter::<Tagged>::new(&layout)?;
+/// let mut bytes = [0xff; 4];
+/// converter.encode(&[Tagged { tag: 7, value: 0x0102 }], &mut bytes)?;
+/// assert_eq!(bytes, [7, 0, 2, 1]);
+/// assert_eq!(converter.to_vec(&bytes)?, [Tagged { tag: 7, value: 0x0102 }]);
+/// # Ok::<(), cl_layout::Error>(())
+/// ```
+pub struct Converter<T> {
+    codec: Codec,
+    executor: Executor,
+    has_unions: bool,
+    marker: PhantomData<fn(T) -> T>,
+}
+
+impl<T: ClStruct> Converter<T> {
+    /// Compiles the plans between `T` and `layout`.
+    pub fn new(layout: &Layout) -> Result<Self> {
+        let host = HostType::of::<T>()?;
+        let has_unions = reachable(std::slice::from_ref(&host.ty))
+            .iter()
+            .filter_map(|ty| ty.as_record())
+            .any(|record| record.kind == RecordKind::Union);
+        Ok(Self {
+            codec: Codec::new(host, layout.clone())?,
+            executor: Executor::best(),
+            has_unions,
+            marker: PhantomData,
+        })
+    }
+
+    /// Uses `executor` in place of the fastest. One that this processor lacks means the portable one.
+    pub fn with_executor(self, executor: Executor) -> Self {
+        Self { executor, ..self }
+    }
+
+    /// Whether the bytes change on the way, and why.
+    pub fn route(&self) -> Route {
+        self.codec.route()
+    }
+
+    /// Writes `values` to `bytes`, which must be of just the right length, with zero padding.
+    /// A type with a union is refused: its unused bytes must not end up in a `[u8]`.
+    pub fn encode(&self, values: &[T], bytes: &mut [u8]) -> Result<()> {
+        if self.has_unions {
+            return Err(error!(
+                Conversion,
+                "`{}` has a union, which may hold uninitialised bytes", self.codec.host.ty
+            )
+            .help("write it to a buffer, and read that as bytes"));
+        }
+        same_count(values.len(), whole_records(bytes.len(), &self.codec.device)?)?;
+        let mode = mode(self.executor, bytes.len());
+        // SAFETY: both slices hold that many records, and without unions the plan writes only
+        // initialised bytes.
+        unsafe {
+            self.codec.up.run(values.as_ptr().cast(), bytes.as_mut_ptr(), values.len(), 0, mode)
+        }
+    }
+
+    /// Reads `bytes` into `values`. Skipped fields keep what they hold.
+    pub fn decode(&self, bytes: &[u8], values: &mut [T]) -> Result<()> {
+        same_count(values.len(), whole_records(bytes.len(), &self.codec.device)?)?;
+        let mode = mode(self.executor, size_of_val(values));
+        // SAFETY: both slices hold that many records, and `run` writes only checked values.
+        unsafe {
+            self.codec.down.run(bytes.as_ptr(), values.as_mut_ptr().cast(), values.len(), 0, mode)
+        }
+    }
+
+    /// Reads `bytes` into new values. Skipped fields get their defaults.
+    pub fn to_vec(&self, bytes: &[u8]) -> Result<Vec<T>> {
+        let len = whole_records(bytes.len(), &self.codec.device)?;
+        let mode = mode(self.executor, bytes.len());
+        // SAFETY: the download plan of `T` runs over `len` records, which `bytes` holds.
+        unsafe { collect(len, |values| self.codec.down.run(bytes.as_ptr(), values, len, 0, mode)) }
+    }
+}
+
+/// Converts records from one layout to another of the same type, such as from a packed
+/// big-endian dtype to the OpenCL rules. `dst` must be of just the right length.
+pub fn convert_bytes(
+    (from, src): (&Layout, &[u8]),
+    (to, dst): (&Layout, &mut [u8]),
+    executor: Executor,
+) -> Result<()> {
+    let count = whole_records(src.len(), from)?;
+    same_count(count, whole_records(dst.len(), to)?)?;
+    let plan = compile(from, to, Source::Unchecked, Reach::WholeRecords)?;
+    // SAFETY: both slices hold `count` records of initialised bytes.
+    unsafe { plan.run(src.as_ptr(), dst.as_mut_ptr(), count, 0, mode(executor, dst.len())) }
+}
+
+fn mode(executor: Executor, bytes: usize) -> Mode {
+    Mode { executor, ..Mode::for_size(bytes) }
+}
+
+fn same_count(a: usize, b: usize) -> Result<()> {
+    if a == b { Ok(()) } else { Err(error!(Shape, "one side holds {a} records and the other {b}")) }
+}

@@ -1,0 +1,264 @@
+//! Running a plan over many records. The step interpreter here is the portable executor: it runs
+//! any plan, and takes whatever a shuffle table leaves.
+
+use std::mem::MaybeUninit;
+use std::ptr;
+
+use super::plan::{Action, Integer, Plan, Step};
+use super::shuffle::Shuffle;
+use super::simd::{self, Executor};
+use crate::error::Result;
+use crate::types::ByteOrder;
+
+/// Records are taken in blocks of about this size, which stay in the first-level cache from one
+/// step, or from the checks, to the next.
+const BLOCK_BYTES: usize = 4 << 10;
+
+/// How a plan runs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mode {
+    pub executor: Executor,
+    pub stores: Stores,
+}
+
+/// Whether the destination is worth keeping in the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stores {
+    Cached,
+    /// Straight to memory, which spares reading each line before it is overwritten.
+    Streaming,
+}
+
+impl Mode {
+    /// The fastest way to write a destination that is about to be read.
+    pub fn cached() -> Self {
+        Self::for_size(0)
+    }
+
+    /// The fastest way to write a destination of `total_bytes`, in one call or many.
+    pub fn for_size(total_bytes: usize) -> Self {
+        let stores = if total_bytes >= 16 << 20 { Stores::Streaming } else { Stores::Cached };
+        Self { executor: Executor::best(), stores }
+    }
+}
+
+impl Plan {
+    /// Checks and converts `count` records, of which the first is number `first` to the user. An
+    /// invalid value is never written: on an error, only whole blocks before it have been.
+    ///
+    /// # Safety
+    ///
+    /// That of both [`Self::validate`] and [`Self::convert`].
+    pub unsafe fn run(
+        &self,
+        src: *const u8,
+        dst: *mut u8,
+        count: usize,
+        first: usize,
+        mode: Mode,
+    ) -> Result<()> {
+        let group = self.shuffle(mode).map_or(1, |shuffle| shuffle.records);
+        let block =
+            if self.has_checks() { self.block_len().next_multiple_of(group) } else { count.max(1) };
+        let outcome = (0..count).step_by(block).try_for_each(|start| {
+            let len = block.min(count - start);
+            // SAFETY: records `start..start + len` are among the caller's `count`.
+            unsafe {
+                let src = src.add(start * self.src_size);
+                self.validate(src, len, first + start)?;
+                self.convert_unfenced(src, dst.add(start * self.dst_size), len, mode);
+            }
+            Ok(())
+        });
+        simd::fence(mode.stores);
+        outcome
+    }
+
+    /// Converts `count` records without checking them.
+    ///
+    /// # Safety
+    ///
+    /// `src` must be readable for `count` source records whose members are initialised, apart
+    /// from unions. `dst` must be writable for `count` destination records, and overlap no source.
+    pub unsafe fn convert(&self, src: *const u8, dst: *mut u8, count: usize, mode: Mode) {
+        // SAFETY: the caller's promise.
+        unsafe { self.convert_unfenced(src, dst, count, mode) };
+        simd::fence(mode.stores);
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::convert`], and the caller must fence streaming stores.
+    unsafe fn convert_unfenced(&self, src: *const u8, dst: *mut u8, count: usize, mode: Mode) {
+        // SAFETY: every call below is given a part of the caller's `count` records.
+        unsafe {
+            if self.is_plain_copy() && mode.stores == Stores::Cached {
+                return ptr::copy_nonoverlapping(src, dst, count * self.dst_size);
+            }
+            let done = self.shuffle(mode).map_or(0, |shuffle| shuffle.run(src, dst, count, mode));
+            if self.is_plain_copy() {
+                let at = done * self.dst_size;
+                return ptr::copy_nonoverlapping(
+                    src.add(at),
+                    dst.add(at),
+                    (count - done) * self.dst_size,
+                );
+            }
+            let block = self.block_len();
+            for start in (done..count).step_by(block) {
+                let (src, dst) = (src.add(start * self.src_size), dst.add(start * self.dst_size));
+                self.interpret(
+                    Column {
+                        src,
+                        dst,
+                        count: block.min(count - start),
+                        src_stride: self.src_size,
+                        dst_stride: self.dst_size,
+                    },
+                    mode,
+                );
+            }
+        }
+    }
+
+    fn block_len(&self) -> usize {
+        BLOCK_BYTES.div_ceil(self.src_size.max(self.dst_size).max(1))
+    }
+
+    fn shuffle(&self, mode: Mode) -> Option<&Shuffle> {
+        if mode.executor == Executor::Portable {
+            return None;
+        }
+        self.shuffle.get_or_init(|| Shuffle::new(self)).as_ref()
+    }
+
+    /// Runs each step over a whole column of records, so that choosing the step costs little.
+    ///
+    /// # Safety
+    ///
+    /// Each place in `records` must be a record as [`Self::convert`] asks.
+    unsafe fn interpret(&self, records: Column, mode: Mode) {
+        for step in &self.steps {
+            // SAFETY: a step stays within its records, which is the plan's invariant.
+            unsafe {
+                let column = records.at(step);
+                match &step.action {
+                    Action::Copy { len } => column.copy(*len),
+                    Action::Zero { len } => column.zero(*len),
+                    Action::Swap { width: 2, count } => column.swap(*count, u16::swap_bytes),
+                    Action::Swap { width: 4, count } => column.swap(*count, u32::swap_bytes),
+                    Action::Swap { count, .. } => column.swap(*count, u64::swap_bytes),
+                    Action::Resize { from, to } => {
+                        column.each(|src, dst| to.write(dst, from.read(src)))
+                    }
+                    Action::Repeat { body, count: 1 } => body.interpret(column, mode),
+                    Action::Repeat { body, count } => {
+                        // Streaming pays only where whole cache lines are written at a stretch.
+                        let mode = if body.dst_size * count < BLOCK_BYTES {
+                            Mode { stores: Stores::Cached, ..mode }
+                        } else {
+                            mode
+                        };
+                        column.each(|src, dst| body.convert_unfenced(src, dst, *count, mode));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The same place in each of `count` records, on both sides. The `unsafe` methods require that
+/// what they read and write there is valid for it.
+#[derive(Clone, Copy)]
+struct Column {
+    src: *const u8,
+    dst: *mut u8,
+    count: usize,
+    src_stride: usize,
+    dst_stride: usize,
+}
+
+impl Column {
+    fn at(self, step: &Step) -> Self {
+        Self { src: self.src.wrapping_add(step.src), dst: self.dst.wrapping_add(step.dst), ..self }
+    }
+
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(*const u8, *mut u8)) {
+        for index in 0..self.count {
+            visit(
+                self.src.wrapping_add(index * self.src_stride),
+                self.dst.wrapping_add(index * self.dst_stride),
+            );
+        }
+    }
+
+    /// A call to `memcpy` per field would cost more than the copy, so short runs are moved as a
+    /// head and a tail of fixed size, which may overlap.
+    unsafe fn copy(self, len: usize) {
+        // SAFETY: each arm copies within `len` bytes.
+        unsafe {
+            match len {
+                1 => self.copy_ends::<1>(len),
+                2..4 => self.copy_ends::<2>(len),
+                4..8 => self.copy_ends::<4>(len),
+                8..16 => self.copy_ends::<8>(len),
+                16..32 => self.copy_ends::<16>(len),
+                32..=64 => self.copy_ends::<32>(len),
+                _ => self.each(|src, dst| ptr::copy_nonoverlapping(src, dst, len)),
+            }
+        }
+    }
+
+    /// `len` must be within `N..=2 * N`.
+    unsafe fn copy_ends<const N: usize>(self, len: usize) {
+        // SAFETY: both ends lie within `len` bytes. `MaybeUninit` carries a union's unused bytes.
+        self.each(|src, dst| unsafe {
+            for at in [0, len - N] {
+                dst.add(at)
+                    .cast::<MaybeUninit<[u8; N]>>()
+                    .write(src.add(at).cast::<MaybeUninit<[u8; N]>>().read());
+            }
+        });
+    }
+
+    unsafe fn zero(self, len: usize) {
+        static ZEROS: [u8; 64] = [0; 64];
+        // SAFETY: `ZEROS` is long enough where it is the source, and `len` bytes are writable.
+        unsafe {
+            if len <= ZEROS.len() {
+                Self { src: ZEROS.as_ptr(), src_stride: 0, ..self }.copy(len);
+            } else {
+                self.each(|_, dst| dst.write_bytes(0, len));
+            }
+        }
+    }
+
+    unsafe fn swap<T>(self, count: usize, swap_bytes: impl Fn(T) -> T) {
+        self.each(|src, dst| {
+            for index in 0..count {
+                // SAFETY: the step has `count` numbers of `T`'s width, none of them in a union.
+                unsafe {
+                    dst.cast::<T>()
+                        .add(index)
+                        .write_unaligned(swap_bytes(src.cast::<T>().add(index).read_unaligned()))
+                };
+            }
+        });
+    }
+}
+
+impl Integer {
+    /// # Safety
+    ///
+    /// `width` bytes at `place` must be writable.
+    unsafe fn write(self, place: *mut u8, value: i128) {
+        let mut bytes = value.to_le_bytes();
+        let bytes = &mut bytes[..self.width];
+        if self.number.order() == ByteOrder::Big {
+            bytes.reverse();
+        }
+        // SAFETY: the caller's promise.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), place, self.width) };
+    }
+}

@@ -1,0 +1,146 @@
+//! A plan as a table of 16-byte shuffles, which moves, swaps and zeroes in one go.
+
+use super::execute::{Mode, Stores};
+use super::plan::Plan;
+use super::simd::{self, Vector};
+
+pub(super) const VECTOR_BYTES: usize = 16;
+
+/// A mask entry that gives zero, for `pshufb` and for `tbl` alike.
+const ZERO: u8 = 0x80;
+
+/// A larger table would crowd the data out of the cache.
+const MAX_GROUP_BYTES: usize = 32 << 10;
+
+/// A group is at least this long, so that the loop over the table is worth entering.
+const MIN_GROUP_BYTES: usize = 256;
+
+/// Converts a group of records whose destination is a whole number of vectors. Each vector is
+/// the OR of `depth` shuffled windows of the source, and every window lies within the group.
+pub(super) struct Shuffle {
+    pub records: usize,
+    src_size: usize,
+    depth: usize,
+    starts: Vec<u32>,
+    masks: Vec<[u8; VECTOR_BYTES]>,
+}
+
+struct Window {
+    start: usize,
+    mask: [u8; VECTOR_BYTES],
+}
+
+impl Shuffle {
+    pub fn new(plan: &Plan) -> Option<Self> {
+        let unit = VECTOR_BYTES >> plan.dst_size.trailing_zeros().min(VECTOR_BYTES.ilog2());
+        let records = MIN_GROUP_BYTES
+            .div_ceil(plan.dst_size.min(plan.src_size).max(1))
+            .next_multiple_of(unit);
+        let src_size = u32::try_from(plan.src_size.checked_mul(records)?).ok()? as usize;
+        let map = plan.byte_map(MAX_GROUP_BYTES / records)?;
+        let sources: Vec<Option<usize>> = (0..records)
+            .flat_map(|record| {
+                map.iter().map(move |byte| byte.map(|at| record * plan.src_size + at))
+            })
+            .collect();
+
+        let vectors: Vec<Vec<Window>> = sources
+            .chunks(VECTOR_BYTES)
+            .map(|bytes| windows(bytes, src_size - VECTOR_BYTES))
+            .collect();
+        let depth = vectors.iter().map(Vec::len).max()?.max(1);
+        let (mut starts, mut masks) = (Vec::new(), Vec::new());
+        for windows in vectors {
+            let blank = std::iter::repeat_with(|| Window { start: 0, mask: [ZERO; VECTOR_BYTES] });
+            for window in windows.into_iter().chain(blank).take(depth) {
+                starts.push(window.start as u32);
+                masks.push(window.mask);
+            }
+        }
+        Some(Self { records, src_size, depth, starts, masks })
+    }
+
+    /// Converts as many whole groups as `count` records hold, and returns how many records that was.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Plan::convert`], and the caller must fence streaming stores.
+    pub unsafe fn run(&self, src: *const u8, dst: *mut u8, count: usize, mode: Mode) -> usize {
+        let groups = count / self.records;
+        let streams = mode.stores == Stores::Streaming && dst.addr().is_multiple_of(VECTOR_BYTES);
+        // SAFETY: the caller's records hold these groups, and streaming has its alignment.
+        let has_run =
+            groups > 0 && unsafe { simd::run(mode.executor, self, src, dst, groups, streams) };
+        if has_run { groups * self.records } else { 0 }
+    }
+
+    /// # Safety
+    ///
+    /// `src` and `dst` must hold `groups` groups, `dst` must be aligned to a vector if it
+    /// `streams`, and the processor must have `V`'s instructions.
+    #[inline(always)]
+    pub(super) unsafe fn run_with<V: Vector>(
+        &self,
+        src: *const u8,
+        dst: *mut u8,
+        groups: usize,
+        streams: bool,
+    ) {
+        // SAFETY: the caller's promise. A constant depth lets the compiler unroll the inner loop.
+        unsafe {
+            match self.depth {
+                1 => self.run_at_depth::<V>(1, src, dst, groups, streams),
+                2 => self.run_at_depth::<V>(2, src, dst, groups, streams),
+                3 => self.run_at_depth::<V>(3, src, dst, groups, streams),
+                4 => self.run_at_depth::<V>(4, src, dst, groups, streams),
+                depth => self.run_at_depth::<V>(depth, src, dst, groups, streams),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run_at_depth<V: Vector>(
+        &self,
+        depth: usize,
+        mut src: *const u8,
+        mut dst: *mut u8,
+        groups: usize,
+        streams: bool,
+    ) {
+        for _ in 0..groups {
+            // SAFETY: each window lies within this group of the source, and the table has one
+            // entry for each vector of this group of the destination.
+            unsafe {
+                for (starts, masks) in
+                    self.starts.chunks_exact(depth).zip(self.masks.chunks_exact(depth))
+                {
+                    let mut vector = V::pick(src.add(starts[0] as usize), &masks[0]);
+                    for window in 1..depth {
+                        vector =
+                            vector.or(V::pick(src.add(starts[window] as usize), &masks[window]));
+                    }
+                    vector.store(dst, streams);
+                    dst = dst.add(VECTOR_BYTES);
+                }
+                src = src.add(self.src_size);
+            }
+        }
+    }
+}
+
+/// The fewest windows, none starting after `last_start`, that hold the sources of one vector.
+fn windows(sources: &[Option<usize>], last_start: usize) -> Vec<Window> {
+    let mut wanted: Vec<(usize, usize)> =
+        sources.iter().enumerate().filter_map(|(lane, at)| Some(((*at)?, lane))).collect();
+    wanted.sort_unstable();
+    let mut windows: Vec<Window> = Vec::new();
+    for (at, lane) in wanted {
+        if windows.last().is_none_or(|window| at >= window.start + VECTOR_BYTES) {
+            windows.push(Window { start: at.min(last_start), mask: [ZERO; VECTOR_BYTES] });
+        }
+        if let Some(window) = windows.last_mut() {
+            window.mask[lane] = (at - window.start) as u8;
+        }
+    }
+    windows
+}

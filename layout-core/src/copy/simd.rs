@@ -1,0 +1,190 @@
+//! The vector instructions behind shuffle tables, and the choice among them at run time.
+
+use super::execute::Stores;
+use super::shuffle::{Shuffle, VECTOR_BYTES};
+
+/// A way to run plans on the host. All give the same bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Executor {
+    /// Plain Rust, on any processor.
+    Portable,
+    /// x86-64's `pshufb`.
+    Ssse3,
+    /// aarch64's `tbl`.
+    Neon,
+}
+
+impl Executor {
+    /// The fastest one that this processor has.
+    pub fn best() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("ssse3") {
+            return Self::Ssse3;
+        }
+        if cfg!(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon")) {
+            Self::Neon
+        } else {
+            Self::Portable
+        }
+    }
+}
+
+/// Sixteen bytes in a register.
+pub(super) trait Vector: Copy {
+    /// The bytes of the window at `src` that `mask` names, and zero elsewhere.
+    ///
+    /// The window may hold uninitialised padding, which Rust code must not load into an integer
+    /// or a vector. So the load is assembly, whose result is some initialised value.
+    ///
+    /// # Safety
+    ///
+    /// The window must be readable, and the processor must have the instructions.
+    unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self;
+
+    /// # Safety
+    ///
+    /// The processor must have the instructions.
+    unsafe fn or(self, other: Self) -> Self;
+
+    /// # Safety
+    ///
+    /// `dst` must be writable. If it `streams`, it must be aligned, and [`fence`] must follow.
+    unsafe fn store(self, dst: *mut u8, streams: bool);
+}
+
+/// Runs `table` and returns true, if `executor` is one that this processor has.
+///
+/// # Safety
+///
+/// As for [`Shuffle::run_with`], apart from the instructions.
+pub(super) unsafe fn run(
+    executor: Executor,
+    table: &Shuffle,
+    src: *const u8,
+    dst: *mut u8,
+    groups: usize,
+    streams: bool,
+) -> bool {
+    let is_available = executor != Executor::Portable && executor == Executor::best();
+    if is_available {
+        // SAFETY: the caller's promise, and `best` has found the instructions.
+        unsafe { native::run(table, src, dst, groups, streams) };
+    }
+    is_available
+}
+
+/// Makes streaming stores visible, to this thread and to a device.
+pub(super) fn fence(stores: Stores) {
+    if stores == Stores::Streaming {
+        // SAFETY: every x86-64 processor has SSE.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_sfence();
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod native {
+    use std::arch::asm;
+    use std::arch::x86_64::{
+        __m128i, _mm_loadu_si128, _mm_or_si128, _mm_shuffle_epi8, _mm_storeu_si128,
+        _mm_stream_si128,
+    };
+
+    use super::{Shuffle, VECTOR_BYTES, Vector};
+
+    #[target_feature(enable = "ssse3")]
+    pub unsafe fn run(table: &Shuffle, src: *const u8, dst: *mut u8, groups: usize, streams: bool) {
+        // SAFETY: the caller's promise. Two calls take the branch out of the loop.
+        unsafe {
+            if streams {
+                table.run_with::<__m128i>(src, dst, groups, true)
+            } else {
+                table.run_with::<__m128i>(src, dst, groups, false)
+            }
+        }
+    }
+
+    impl Vector for __m128i {
+        #[inline(always)]
+        unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self {
+            let window: Self;
+            // SAFETY: the caller's promise; neither load needs alignment.
+            unsafe {
+                asm!("movdqu {}, [{}]", out(xmm_reg) window, in(reg) src, options(pure, readonly, nostack, preserves_flags));
+                _mm_shuffle_epi8(window, _mm_loadu_si128(mask.as_ptr().cast()))
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn or(self, other: Self) -> Self {
+            // SAFETY: every x86-64 processor has SSE2.
+            unsafe { _mm_or_si128(self, other) }
+        }
+
+        #[inline(always)]
+        unsafe fn store(self, dst: *mut u8, streams: bool) {
+            // SAFETY: the caller's promise.
+            unsafe {
+                if streams {
+                    _mm_stream_si128(dst.cast(), self)
+                } else {
+                    _mm_storeu_si128(dst.cast(), self)
+                }
+            }
+        }
+    }
+}
+
+#[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+mod native {
+    use std::arch::aarch64::{uint8x16_t, vld1q_u8, vorrq_u8, vqtbl1q_u8, vst1q_u8};
+    use std::arch::asm;
+
+    use super::{Shuffle, VECTOR_BYTES, Vector};
+
+    pub unsafe fn run(
+        table: &Shuffle,
+        src: *const u8,
+        dst: *mut u8,
+        groups: usize,
+        _streams: bool,
+    ) {
+        // SAFETY: the caller's promise. These cores notice a stream of stores by themselves.
+        unsafe { table.run_with::<uint8x16_t>(src, dst, groups, false) }
+    }
+
+    impl Vector for uint8x16_t {
+        #[inline(always)]
+        unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self {
+            let window: Self;
+            // SAFETY: the caller's promise; neither load needs alignment.
+            unsafe {
+                asm!("ldr {:q}, [{}]", out(vreg) window, in(reg) src, options(pure, readonly, nostack, preserves_flags));
+                vqtbl1q_u8(window, vld1q_u8(mask.as_ptr()))
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn or(self, other: Self) -> Self {
+            // SAFETY: the target has NEON.
+            unsafe { vorrq_u8(self, other) }
+        }
+
+        #[inline(always)]
+        unsafe fn store(self, dst: *mut u8, _streams: bool) {
+            // SAFETY: the caller's promise.
+            unsafe { vst1q_u8(dst, self) }
+        }
+    }
+}
+
+#[cfg(not(any(
+    target_arch = "x86_64",
+    all(target_arch = "aarch64", target_endian = "little", target_feature = "neon")
+)))]
+mod native {
+    pub unsafe fn run(_: &super::Shuffle, _: *const u8, _: *mut u8, _: usize, _: bool) {}
+}

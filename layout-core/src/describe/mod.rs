@@ -1,0 +1,106 @@
+//! Reading types from the own JSON form and from numpy's forms.
+//!
+//! ```
+//! use cl_layout::describe::Description;
+//!
+//! let description = Description::parse(r#"[["flag", "|u1"], ["value", "<f4"]]"#, "Sample")?;
+//! let layout = cl_layout::Layout::predicted(description.root()?)?;
+//! assert_eq!((layout.size(), layout.find("value")?.0), (5, 1));
+//! # Ok::<(), cl_layout::Error>(())
+//! ```
+//!
+//! Python's own notation, which `.npy` headers use too, needs the feature `python`.
+
+mod json;
+mod notes;
+pub(crate) mod npy;
+mod numpy;
+mod own;
+#[cfg(feature = "python")]
+mod python;
+mod source;
+mod spellings;
+mod type_string;
+mod value;
+
+use std::path::Path;
+
+pub use source::{MAX_DESCRIPTION_BYTES, Source};
+pub(crate) use spellings::is_ambiguous;
+use value::{Data, Value};
+
+use crate::emit;
+use crate::error::{Result, error};
+use crate::layout::Rules;
+use crate::types::{Type, c_name, roots};
+
+/// The `version` of the own form that this release writes.
+pub const FORMAT_VERSION: usize = 1;
+
+/// The types of one description, each with a name and a valid layout.
+#[derive(Clone, Debug)]
+pub struct Description {
+    types: Vec<Type>,
+    reading_notes: Vec<String>,
+}
+
+impl Description {
+    /// Reads a description or `.npy` file. A root without a name takes the file's stem.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let file = std::fs::File::open(path).map_err(|cause| crate::Error::io(path, &cause))?;
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        Source::read(file)
+            .and_then(|source| Self::parse(source.text(), &stem))
+            .map_err(|error| error.within(path.display()))
+    }
+
+    /// Reads any of the forms. A root without a name takes `root_name`. An error's
+    /// [`span`](crate::Error::span) points into `text`.
+    pub fn parse(text: &str, root_name: &str) -> Result<Self> {
+        source::check_len(text.len())?;
+        let value = value::parse(text)?;
+        let mut reading_notes = Vec::new();
+        let types = if is_own_form(&value) {
+            own::read(&value, root_name, &mut reading_notes)?
+        } else {
+            vec![numpy::read(&value, root_name, &mut reading_notes)?]
+        };
+        emit::check_names(&emit::declared(&types), c_name::global)
+            .map_err(|error| error.at(&value.span))?;
+        Ok(Self { types, reading_notes })
+    }
+
+    /// The same members, laid out by the OpenCL rules: stated offsets, sizes and packing go.
+    pub fn realigned(self) -> Result<Self> {
+        let (types, mut rules) = (Type::realigned(&self.types), Rules::default());
+        types.iter().try_for_each(|ty| rules.layout(ty).map(drop))?;
+        Ok(Self { types, ..self })
+    }
+
+    /// The types at the top level, in the description's order.
+    pub fn types(&self) -> &[Type] {
+        &self.types
+    }
+
+    /// The one type that is no part of another.
+    pub fn root(&self) -> Result<&Type> {
+        match roots(&self.types)[..] {
+            [root] => Ok(root),
+            ref several => {
+                Err(error!(Description, "the description has {} outermost types", several.len())
+                    .help("pick one from `types()`"))
+            }
+        }
+    }
+
+    /// What a user should know: names that C changes, byte order, misaligned members and the like.
+    pub fn notes(&self) -> Vec<String> {
+        notes::collect(&self.reading_notes, &self.types)
+    }
+}
+
+fn is_own_form(value: &Value) -> bool {
+    matches!(value.data, Data::Map(_))
+        && ["names", "formats", "descr"].iter().all(|key| value.get(key).is_none())
+}

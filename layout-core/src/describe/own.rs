@@ -1,0 +1,232 @@
+//! The own JSON form.
+
+use std::collections::HashMap;
+
+use super::value::{Data, Value};
+use super::{FORMAT_VERSION, spellings};
+use crate::error::{Error, Result, error, nearest, suggest};
+use crate::layout::Rules;
+use crate::types::{Enum, Field, Kind, MAX_NESTING, Record, RecordKind, Scalar, Type, too_deep};
+
+pub(super) fn read(
+    document: &Value,
+    root_name: &str,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Type>> {
+    let definitions = top_level(document)?;
+    let mut reader = Reader {
+        declared: HashMap::new(),
+        done: HashMap::new(),
+        open: Vec::new(),
+        rules: Rules::default(),
+        notes,
+    };
+    definitions.iter().for_each(|definition| reader.index(definition));
+    let read = |definition| {
+        if definitions.len() > 1 {
+            Value::require(definition, "name")?;
+        }
+        reader.definition(definition, root_name)
+    };
+    definitions.iter().map(read).collect()
+}
+
+fn top_level(document: &Value) -> Result<&[Value]> {
+    if document.get("types").is_none() && document.get("version").is_none() {
+        return Ok(std::slice::from_ref(document));
+    }
+    if let Some(version) =
+        document.get("version").filter(|version| !matches!(version.count(), Ok(1..=FORMAT_VERSION)))
+    {
+        return Err(error!(
+            Description,
+            "this release reads only version {FORMAT_VERSION} of the format"
+        )
+        .help(format!("upgrade cl-layout, or write \"version\": {FORMAT_VERSION}"))
+        .at(&version.span));
+    }
+    document.check_keys(&["version", "types", "$schema"])?;
+    let types = document.require("types")?;
+    Some(types.list()?)
+        .filter(|list| !list.is_empty())
+        .ok_or_else(|| types.expected("at least one type"))
+}
+
+struct Reader<'a> {
+    /// The first definition of each name, wherever it stands.
+    declared: HashMap<&'a str, &'a Value>,
+    done: HashMap<*const Value, Type>,
+    /// The definitions being read, outermost first.
+    open: Vec<&'a Value>,
+    rules: Rules,
+    notes: &'a mut Vec<String>,
+}
+
+impl<'a> Reader<'a> {
+    fn index(&mut self, definition: &'a Value) {
+        if let Some(name) = definition.get("name").and_then(Value::as_text) {
+            self.declared.entry(name).or_insert(definition);
+        }
+        let fields =
+            definition.get("fields").and_then(|fields| fields.list().ok()).unwrap_or_default();
+        for inner in fields.iter().chain([definition]).filter_map(|user| user.get("type")) {
+            self.index(inner);
+        }
+    }
+
+    fn definition(&mut self, definition: &'a Value, fallback_name: &str) -> Result<Type> {
+        if let Some(ty) = self.done.get(&std::ptr::from_ref(definition)) {
+            return Ok(ty.clone());
+        }
+        if self.open.len() > MAX_NESTING {
+            return Err(too_deep().at(&definition.span));
+        }
+        self.open.push(definition);
+        let name = definition.optional("name", Value::text)?.unwrap_or(fallback_name);
+        let kind = definition.optional("kind", Value::text)?;
+        let ty = match kind {
+            None if definition.get("type").is_some() && definition.get("fields").is_none() => {
+                self.alias(definition, name)
+            }
+            None | Some("struct") => self.record(definition, name, RecordKind::Struct),
+            Some("union") => self.record(definition, name, RecordKind::Union),
+            Some("enum") => self.enumeration(definition, name),
+            Some(other) => Err(error!(Description, "unknown kind `{other}`")
+                .help(suggest(other, &["struct", "union", "enum"]))
+                .at(&definition.require("kind")?.span)),
+        };
+        let ty = ty
+            .and_then(|ty| self.rules.layout(&ty).map(|_| ty))
+            .map_err(|error| point_at_field(error, definition))?;
+        self.open.pop();
+        self.done.insert(definition, ty.clone());
+        Ok(ty)
+    }
+
+    fn record(&mut self, definition: &'a Value, name: &str, kind: RecordKind) -> Result<Type> {
+        definition.check_keys(&["name", "kind", "fields", "packed", "align", "size", "$schema"])?;
+        let fields = definition
+            .require("fields")?
+            .list()?
+            .iter()
+            .enumerate()
+            .map(|(index, field)| self.field(field, name, index));
+        Type::record(Record {
+            packed: definition.optional("packed", Value::flag)?.unwrap_or(false),
+            align: definition.optional("align", Value::count)?,
+            size: definition.optional("size", Value::count)?,
+            ..Record::new(name, kind, fields.collect::<Result<_>>()?)
+        })
+    }
+
+    fn field(&mut self, field: &'a Value, parent: &str, index: usize) -> Result<Field> {
+        field.check_keys(&["name", "type", "shape", "align", "offset"])?;
+        let name = field.optional("name", Value::text)?;
+        let label = name.map_or_else(|| format!("anonymous{index}"), str::to_owned);
+        Ok(Field {
+            name: name.map(str::to_owned),
+            ty: self.typed(field, parent, &label)?,
+            align: field.optional("align", Value::count)?,
+            offset: field.optional("offset", Value::count)?,
+        })
+    }
+
+    fn alias(&mut self, definition: &'a Value, name: &str) -> Result<Type> {
+        definition.check_keys(&["name", "type", "shape", "$schema"])?;
+        Type::alias(name, self.typed(definition, name, "element")?)
+    }
+
+    fn enumeration(&mut self, definition: &'a Value, name: &str) -> Result<Type> {
+        definition.check_keys(&["name", "kind", "type", "values", "$schema"])?;
+        let repr = match definition.get("type") {
+            None => Scalar::Int.into(),
+            Some(spelling) => match self
+                .spelled(spelling.text()?)
+                .map_err(|error| error.at(&spelling.span))?
+                .kind()
+            {
+                Kind::Number(number) => *number,
+                _ => return Err(spelling.expected("the name of an integer type")),
+            },
+        };
+        let values = definition
+            .require("values")?
+            .entries()?
+            .iter()
+            .map(|(key, value)| Ok((key.text()?.to_owned(), value.integer()?)));
+        Type::enumeration(Enum::new(name, repr, values.collect::<Result<_>>()?))
+    }
+
+    /// The `type` and `shape` of a field or typedef. An inner type without a name is named after it.
+    fn typed(&mut self, user: &'a Value, parent: &str, label: &str) -> Result<Type> {
+        let given = user.require("type")?;
+        let shape = user.optional("shape", Value::shape)?.unwrap_or_default();
+        let element = match &given.data {
+            Data::Text(spelling) => self.spelled(spelling),
+            Data::Map(_) => self.definition(given, &format!("{parent}_{label}")),
+            _ => Err(given.expected("a type's name or definition")),
+        };
+        // An error that has a place already comes from within another definition.
+        element.and_then(|element| Type::array(element, &shape)).map_err(|error| {
+            match error.span() {
+                Some(_) => error,
+                None => error.within(format_args!("`{parent}.{label}`")).at(&given.span),
+            }
+        })
+    }
+
+    /// A name, perhaps with dimensions as in `float3[4]`.
+    fn spelled(&mut self, spelling: &str) -> Result<Type> {
+        let (mut name, mut shape) = (spelling, Vec::new());
+        while !self.declared.contains_key(name) {
+            let dimension =
+                name.trim_end().strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+            let Some((rest, Ok(len))) = dimension.map(|(rest, len)| (rest, len.trim().parse()))
+            else {
+                break;
+            };
+            if shape.len() == MAX_NESTING {
+                return Err(too_deep());
+            }
+            shape.insert(0, len);
+            name = rest.trim_end();
+        }
+        Type::array(self.named(name)?, &shape)
+    }
+
+    fn named(&mut self, name: &str) -> Result<Type> {
+        let untagged = ["struct ", "union ", "enum "].iter().find_map(|tag| name.strip_prefix(tag));
+        if let Some(&definition) =
+            self.declared.get(name).or_else(|| self.declared.get(untagged?.trim()))
+        {
+            if self.open.iter().any(|open| std::ptr::eq(*open, definition)) {
+                return Err(error!(Description, "`{name}` contains itself")
+                    .help("hold an index into a buffer in its place"));
+            }
+            return self.definition(definition, name);
+        }
+        spellings::built_in(name.trim(), self.notes)?.ok_or_else(|| {
+            let known = self
+                .declared
+                .keys()
+                .copied()
+                .chain(spellings::names().map(|name| -> &str { name }));
+            let remedy = match nearest(name.trim(), known) {
+                _ if name.contains('*') => {
+                    "a pointer cannot cross; use an index, or `uintptr_t` for its slot".to_owned()
+                }
+                Some(near) => format!("did you mean `{near}`?"),
+                None => {
+                    "declare it in `types`, or use a built-in type such as `float3` or `uint[4]`"
+                        .to_owned()
+                }
+            };
+            error!(Name, "unknown type `{name}`").help(remedy)
+        })
+    }
+}
+
+fn point_at_field(error: Error, definition: &Value) -> Error {
+    let field = error.field().and_then(|index| definition.get("fields")?.list().ok()?.get(index));
+    error.at(&field.unwrap_or(definition).span)
+}

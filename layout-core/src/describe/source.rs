@@ -1,0 +1,54 @@
+//! From a file's bytes to the text of a description.
+
+use std::io::Read;
+
+use super::npy;
+use crate::error::{Result, error};
+
+/// The most that a description may weigh: 16 MiB. A `.npy` file's data does not count.
+pub const MAX_DESCRIPTION_BYTES: usize = 16 << 20;
+
+/// The text of a description, or the header of a `.npy` file.
+#[derive(Clone, Debug)]
+pub struct Source(String);
+
+impl Source {
+    /// Reads UTF-8, UTF-16 with a byte-order mark, or a `.npy` file up to its data.
+    pub fn read(mut reader: impl Read) -> Result<Self> {
+        let mut bytes = read_up_to(&mut reader, npy::MAGIC.len())?;
+        if bytes == npy::MAGIC {
+            return npy::read_header(&mut reader).map(Self);
+        }
+        bytes.extend(read_up_to(&mut reader, MAX_DESCRIPTION_BYTES)?);
+        check_len(bytes.len())?;
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed || text.contains('\0') {
+            return Err(error!(
+                Description,
+                "this is not {} text, nor a .npy file",
+                encoding.name()
+            )
+            .help("save it as UTF-8, or as UTF-16 with a byte-order mark"));
+        }
+        Ok(Self(text.into_owned()))
+    }
+
+    /// The text.
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+}
+
+pub(super) fn read_up_to(reader: &mut impl Read, len: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(len as u64).read_to_end(&mut bytes).map_err(|cause| error!(Io, "{cause}"))?;
+    Ok(bytes)
+}
+
+pub(super) fn check_len(len: usize) -> Result<()> {
+    if len > MAX_DESCRIPTION_BYTES {
+        return Err(error!(Description, "the description is over the limit of 16 MiB")
+            .help("split it into several files"));
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! The names that the own form takes for a built-in type: any spelling that has one meaning.
+
+use std::sync::LazyLock;
+
+use super::type_string;
+use crate::error::{ErrorKind, Result, error};
+use crate::registry::{DataModel, NameSet, Registry};
+use crate::types::{Number, Scalar, Type};
+
+/// Each spelling that has two meanings, and a spelling for each of them.
+const AMBIGUOUS: [(&str, &str); 8] = [
+    ("int8", "`cl_int8` for OpenCL's vector of 8 `int`, or `int8_t` for numpy's 8-bit scalar"),
+    ("int16", "`cl_int16` for OpenCL's vector of 16 `int`, or `int16_t` for numpy's 16-bit scalar"),
+    (
+        "uint8",
+        "`cl_uint8` for OpenCL's vector of 8 `uint`, or `uint8_t` (`uchar`) for numpy's 8-bit scalar",
+    ),
+    (
+        "uint16",
+        "`cl_uint16` for OpenCL's vector of 16 `uint`, or `uint16_t` (`ushort`) for numpy's 16-bit scalar",
+    ),
+    (
+        "float16",
+        "`cl_float16` for OpenCL's vector of 16 `float`, or `half` for numpy's 16-bit scalar",
+    ),
+    ("i8", "`char` (`int8_t`) for Rust's 8 bits, or `long` (`int64_t`) for numpy's 8 bytes"),
+    ("u8", "`uchar` (`uint8_t`) for Rust's 8 bits, or `ulong` (`uint64_t`) for numpy's 8 bytes"),
+    ("f16", "`half` for Rust's 16 bits; numpy's 16 bytes are a `long double`, which no device has"),
+];
+
+static BUILT_IN: LazyLock<Result<Registry>> = LazyLock::new(|| {
+    use Scalar::*;
+    let mut registry = Registry::opencl();
+    registry.add_names(NameSet::Complex)?;
+    for number in Number::all() {
+        registry.get_or_register(&[&format!("cl_{number}")], &number.into())?;
+    }
+    let mut host = Registry::new();
+    host.add_names(NameSet::HostC { model: DataModel::Lp64, with_bool: true })?;
+    host.add_names(NameSet::Stdint(DataModel::Lp64))?;
+    // Where OpenCL has the name too, as with `size_t`, its meaning stands.
+    let opencl = Registry::opencl();
+    for name in host.names().filter(|name| opencl.get(name).is_none()) {
+        registry.get_or_register(&[name], host.lookup(&[name])?)?;
+    }
+    let rust = [
+        ("i16", Short),
+        ("u16", UShort),
+        ("i32", Int),
+        ("u32", UInt),
+        ("i64", Long),
+        ("u64", ULong),
+        ("f32", Float),
+        ("f64", Double),
+        ("usize", SizeT),
+        ("isize", PtrdiffT),
+    ];
+    for (name, scalar) in rust.into_iter().chain([("cl_bool", UInt)]) {
+        registry.get_or_register(&[name], &scalar.into())?;
+    }
+    Ok(registry)
+});
+
+pub(crate) fn is_ambiguous(name: &str) -> bool {
+    AMBIGUOUS.iter().any(|(known, _)| *known == name)
+}
+
+/// The type called `name`, if there is one.
+pub(super) fn built_in(name: &str, notes: &mut Vec<String>) -> Result<Option<Type>> {
+    if let Some((_, choices)) = AMBIGUOUS.iter().find(|(known, _)| *known == name) {
+        return Err(error!(Name, "`{name}` has two meanings").help(format!("write {choices}")));
+    }
+    if let Some(ty) = BUILT_IN.as_ref().map_err(Clone::clone)?.get(name) {
+        return Ok(Some(ty.clone()));
+    }
+    // A lone letter is more likely a type that was never declared than one of numpy's codes.
+    match type_string::parse(name) {
+        _ if name.len() == 1 => Ok(None),
+        Ok(item) => {
+            notes.extend(item.note);
+            Ok(Some(item.ty))
+        }
+        Err(error) if error.kind() == ErrorKind::Name => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    BUILT_IN.iter().flat_map(Registry::names).chain(type_string::names())
+}

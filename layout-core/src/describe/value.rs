@@ -1,0 +1,187 @@
+//! The tree that JSON and Python text both become, with a place in the text for each value.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::json;
+use crate::error::{Error, Result, error, suggest};
+use crate::types::MAX_NESTING;
+
+/// One level of types takes up to four levels of brackets.
+pub(super) const MAX_BRACKETS: usize = 4 * MAX_NESTING + 8;
+
+pub(super) struct Value {
+    pub data: Data,
+    pub span: Range<usize>,
+}
+
+pub(super) enum Data {
+    Null,
+    Flag(bool),
+    Integer(i128),
+    /// A number with a fraction, which no description has a use for.
+    Fraction,
+    Text(String),
+    /// A list or a tuple.
+    List(Vec<Value>),
+    Map(Vec<(Value, Value)>),
+    /// `dtype(.., align=..)`.
+    #[cfg_attr(not(feature = "python"), allow(dead_code))]
+    Dtype(Box<Value>, bool),
+}
+
+pub(super) fn parse(text: &str) -> Result<Value> {
+    let trimmed = text.trim();
+    if trimmed.is_empty() {
+        return Err(error!(Description, "the description is empty")
+            .help("write a type in the own form, or a numpy dtype"));
+    }
+    // `print(dtype)` leaves a type string bare, as in `>i4`.
+    if !trimmed.starts_with(['[', '{'])
+        && !trimmed.contains(['"', '\''])
+        && !trimmed.contains("dtype")
+    {
+        let start = text.len() - text.trim_start().len();
+        return Ok(Value {
+            data: Data::Text(trimmed.to_owned()),
+            span: start..start + trimmed.len(),
+        });
+    }
+    json::parse(text).or_else(|json_error| other_than_json(text, json_error))
+}
+
+/// Where both notations fail, the one that got further is the one that was meant.
+#[cfg(feature = "python")]
+fn other_than_json(text: &str, json_error: Error) -> Result<Value> {
+    let start = |error: &Error| error.span().map_or(0, |span| span.start);
+    super::python::parse(text).map_err(|error| {
+        if start(&error) > start(&json_error) + 1 || start(&json_error) == 0 {
+            error
+        } else {
+            json_error
+        }
+    })
+}
+
+#[cfg(not(feature = "python"))]
+fn other_than_json(text: &str, json_error: Error) -> Result<Value> {
+    Err(if text.contains('\'') {
+        json_error.help("to read Python's notation, enable the feature `python` of cl-layout")
+    } else {
+        json_error
+    })
+}
+
+impl Value {
+    pub fn expected(&self, what: &str) -> Error {
+        let found = match &self.data {
+            Data::Null => "null".to_owned(),
+            Data::Flag(flag) => flag.to_string(),
+            Data::Integer(integer) => integer.to_string(),
+            Data::Fraction => "a number that is not whole, or too large".to_owned(),
+            Data::Text(_) => "a string".to_owned(),
+            Data::List(_) => "a list".to_owned(),
+            Data::Map(_) => "an object".to_owned(),
+            Data::Dtype(..) => "a dtype".to_owned(),
+        };
+        error!(Description, "expected {what}, found {found}")
+            .help(format!("write {what} here"))
+            .at(&self.span)
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.data {
+            Data::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        self.as_text().ok_or_else(|| self.expected("a string"))
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        match self.data {
+            Data::Flag(flag) => Ok(flag),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub fn integer(&self) -> Result<i128> {
+        match self.data {
+            Data::Integer(integer) => Ok(integer),
+            _ => Err(self.expected("a whole number")),
+        }
+    }
+
+    pub fn count(&self) -> Result<usize> {
+        usize::try_from(self.integer()?).map_err(|_| self.expected("a number from 0 up"))
+    }
+
+    /// A list of lengths, or one length alone.
+    pub fn shape(&self) -> Result<Vec<usize>> {
+        match &self.data {
+            Data::List(lens) => lens.iter().map(Self::count).collect(),
+            Data::Integer(_) => Ok(vec![self.count()?]),
+            _ => Err(self.expected("a shape such as [2, 3]")),
+        }
+    }
+
+    pub fn list(&self) -> Result<&[Self]> {
+        match &self.data {
+            Data::List(items) => Ok(items),
+            _ => Err(self.expected("a list")),
+        }
+    }
+
+    pub fn entries(&self) -> Result<&[(Self, Self)]> {
+        match &self.data {
+            Data::Map(entries) => Ok(entries),
+            _ => Err(self.expected("an object")),
+        }
+    }
+
+    /// The value under `key`, unless it is null.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let Data::Map(entries) = &self.data else { return None };
+        entries
+            .iter()
+            .find(|(name, value)| name.as_text() == Some(key) && !matches!(value.data, Data::Null))
+            .map(|(_, value)| value)
+    }
+
+    pub fn optional<'a, T>(
+        &'a self,
+        key: &str,
+        read: impl FnOnce(&'a Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    pub fn require(&self, key: &str) -> Result<&Self> {
+        self.get(key).ok_or_else(|| {
+            error!(Description, "the key `{key}` is missing")
+                .help(format!("add \"{key}\""))
+                .at(&self.span)
+        })
+    }
+
+    /// Refuses a key that is unknown or comes twice, as either would be dropped without a word.
+    pub fn check_keys(&self, known: &[&str]) -> Result<()> {
+        let mut seen = HashSet::new();
+        for (key, _) in self.entries()? {
+            let name = key.text()?;
+            if !known.contains(&name) {
+                return Err(error!(Description, "unknown key `{name}`")
+                    .help(suggest(name, known))
+                    .at(&key.span));
+            }
+            if !seen.insert(name) {
+                return Err(error!(Description, "the key `{name}` comes twice")
+                    .help("keep one")
+                    .at(&key.span));
+            }
+        }
+        Ok(())
+    }
+}

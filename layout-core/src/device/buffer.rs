@@ -1,0 +1,241 @@
+//! Buffers of records, typed or known only at run time.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
+
+use opencl3::types::cl_mem;
+
+use super::Device;
+use super::storage::Storage;
+use crate::copy::{Route, collect, reserve, whole_records};
+use crate::error::{Result, error};
+use crate::host::ClStruct;
+use crate::layout::Layout;
+use crate::types::Type;
+
+/// Records on a device, in the layout that was measured there. Padding in it is zero.
+///
+/// Every transfer converts as needed, and returns when it is done. An invalid `bool` or enum that
+/// comes back is an error that names the record and field; records before it may have been read.
+pub struct Buffer<T> {
+    pub(super) storage: Storage,
+    marker: PhantomData<fn(T) -> T>,
+}
+
+/// Stands for the element of a buffer or array whose type is known only at run time. Its host
+/// side is bytes, in the layout and byte order that the type states.
+#[derive(Debug)]
+pub enum Records {}
+
+impl Device {
+    /// A new buffer that holds `values`.
+    pub fn upload<T: ClStruct>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::new(Storage::allocate(self, self.element::<T>()?, values.len())?);
+        buffer.write(values)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer of `len` records whose bytes are all zero.
+    pub fn zeroed<T: ClStruct>(&self, len: usize) -> Result<Buffer<T>> {
+        Storage::zeroed(self, self.element::<T>()?, len).map(Buffer::new)
+    }
+
+    /// A new buffer that holds the records of type `ty` in `bytes`.
+    ///
+    /// ```
+    /// use cl_layout::{Device, describe::Description};
+    ///
+    /// let description = Description::parse(r#"[["id", ">i4"], ["tag", "u1"]]"#, "Event")?;
+    /// let buffer = Device::open()?.upload_records(description.root()?, &[0, 0, 0, 7, 1])?;
+    /// assert_eq!(buffer.to_bytes()?, [0, 0, 0, 7, 1]); // A kernel sees `id` as 7.
+    /// # Ok::<(), cl_layout::Error>(())
+    /// ```
+    pub fn upload_records(&self, ty: &Type, bytes: &[u8]) -> Result<Buffer<Records>> {
+        let element = self.described_element(ty)?;
+        let len = whole_records(bytes.len(), &element.codec.host.layout)?;
+        let mut buffer = Buffer::new(Storage::allocate(self, element, len)?);
+        buffer.write_bytes(0, bytes)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer of `len` records of type `ty` whose bytes are all zero.
+    pub fn zeroed_records(&self, ty: &Type, len: usize) -> Result<Buffer<Records>> {
+        Storage::zeroed(self, self.described_element(ty)?, len).map(Buffer::new)
+    }
+
+    /// Whether `T` goes to this device and back as it is, or why not.
+    pub fn route<T: ClStruct>(&self) -> Result<Route> {
+        Ok(self.element::<T>()?.codec.route())
+    }
+}
+
+impl<T> Buffer<T> {
+    fn new(storage: Storage) -> Self {
+        Self { storage, marker: PhantomData }
+    }
+
+    /// The number of records.
+    pub fn len(&self) -> usize {
+        self.storage.len
+    }
+
+    /// Whether there are no records.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The layout of one record, as it was measured.
+    pub fn layout(&self) -> &Layout {
+        self.storage.element.layout()
+    }
+
+    /// Whether records go to this buffer and back as they are, or why not.
+    pub fn route(&self) -> Route {
+        self.storage.element.codec.route()
+    }
+
+    /// The memory object, for your own OpenCL calls; null for an empty buffer. It lives as long as
+    /// this buffer, and must not be written while one of the buffer's methods runs.
+    pub fn cl_mem(&self) -> cl_mem {
+        self.storage.cl_mem()
+    }
+
+    /// Copies all of `source`, which has the same length, on the device.
+    pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        self.check_len(source.len())?;
+        self.copy_range_from(0, source, ..)
+    }
+
+    /// Copies `range` of `source` to the records from `start`, on the device.
+    pub fn copy_range_from(
+        &mut self,
+        start: usize,
+        source: &Self,
+        range: impl RangeBounds<usize>,
+    ) -> Result<()> {
+        self.storage.copy_from(start, &source.storage, source.resolve(&range)?)
+    }
+
+    fn check_len(&self, len: usize) -> Result<()> {
+        if len == self.len() {
+            return Ok(());
+        }
+        Err(error!(Shape, "the buffer holds {} records, and the other side {len}", self.len())
+            .help("for a part, use the method that takes a start"))
+    }
+
+    fn resolve(&self, range: &impl RangeBounds<usize>) -> Result<Range<usize>> {
+        let start = match range.start_bound() {
+            Bound::Included(start) => *start,
+            Bound::Excluded(start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(end) => end.saturating_add(1),
+            Bound::Excluded(end) => *end,
+            Bound::Unbounded => self.len(),
+        };
+        if start > end || end > self.len() {
+            return Err(error!(
+                Shape,
+                "the range {start}..{end} does not fit in a buffer of {}",
+                self.len()
+            )
+            .help("check the range"));
+        }
+        Ok(start..end)
+    }
+}
+
+impl<T: ClStruct> Buffer<T> {
+    /// Overwrites every record; `values` has the buffer's length.
+    pub fn write(&mut self, values: &[T]) -> Result<()> {
+        self.check_len(values.len())?;
+        self.write_at(0, values)
+    }
+
+    /// Overwrites the records from `start`.
+    pub fn write_at(&mut self, start: usize, values: &[T]) -> Result<()> {
+        // SAFETY: the element is `T`'s, and the slice holds that many.
+        unsafe { self.storage.write(start, values.as_ptr().cast(), values.len()) }
+    }
+
+    /// Reads every record; `values` has the buffer's length. Skipped fields keep what they hold.
+    pub fn read(&self, values: &mut [T]) -> Result<()> {
+        self.check_len(values.len())?;
+        self.read_at(0, values)
+    }
+
+    /// Reads the records from `start`.
+    pub fn read_at(&self, start: usize, values: &mut [T]) -> Result<()> {
+        // SAFETY: the element is `T`'s, and the slice holds that many.
+        unsafe { self.storage.read(start, values.as_mut_ptr().cast(), values.len()) }
+    }
+
+    /// Reads every record into a new vector. Skipped fields get their defaults.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        // SAFETY: the element is `T`'s, and all records are read.
+        unsafe { collect(self.len(), |values| self.storage.read(0, values, self.len())) }
+    }
+
+    /// Sets every record to `value`.
+    pub fn fill(&mut self, value: &T) -> Result<()> {
+        self.fill_range(.., value)
+    }
+
+    /// Sets the records in `range` to `value`.
+    pub fn fill_range(&mut self, range: impl RangeBounds<usize>, value: &T) -> Result<()> {
+        let range = self.resolve(&range)?;
+        if !range.is_empty() {
+            self.write_at(range.start, std::slice::from_ref(value))?;
+        }
+        self.storage.spread(range)
+    }
+}
+
+impl Buffer<Records> {
+    /// Overwrites the records from number `start` with those in `bytes`. If one of them is
+    /// invalid, nothing is written.
+    pub fn write_bytes(&mut self, start: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the slice holds that many records, and the element's plans check them.
+        unsafe {
+            self.storage.write(
+                start,
+                bytes.as_ptr(),
+                whole_records(bytes.len(), self.host_layout())?,
+            )
+        }
+    }
+
+    /// Reads the records from number `start` into `bytes`.
+    pub fn read_bytes(&self, start: usize, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: the slice holds that many records, and a device's bytes are initialised.
+        unsafe {
+            self.storage.read(
+                start,
+                bytes.as_mut_ptr(),
+                whole_records(bytes.len(), self.host_layout())?,
+            )
+        }
+    }
+
+    /// Reads every record into new bytes.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let len = self.len().saturating_mul(self.host_layout().size());
+        let mut bytes = reserve(len)?;
+        bytes.resize(len, 0);
+        self.read_bytes(0, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn host_layout(&self) -> &Layout {
+        &self.storage.element.codec.host.layout
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer({} of {})", self.len(), self.layout())
+    }
+}

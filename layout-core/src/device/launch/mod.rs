@@ -1,0 +1,203 @@
+//! Programs, and launches whose arguments are checked before the driver sees them.
+
+mod argument;
+mod parameter;
+mod program;
+
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex};
+
+pub use argument::{Argument, Local, Unchecked};
+pub(super) use argument::{Binding, Sealed};
+use parameter::Parameter;
+use program::Built;
+pub use program::{Program, ProgramBuilder};
+
+use super::driver::{self, Setting, lock};
+use crate::error::{Error, Result, error};
+use crate::layout::{Layout, Member};
+
+/// The number of work-items, or of those in one group: a `usize`, or an array of up to three.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grid(Vec<usize>);
+
+impl From<usize> for Grid {
+    fn from(count: usize) -> Self {
+        Self(vec![count])
+    }
+}
+
+impl<const RANK: usize> From<[usize; RANK]> for Grid {
+    fn from(counts: [usize; RANK]) -> Self {
+        Self(counts.to_vec())
+    }
+}
+
+/// A kernel and the arguments given so far. A wrong one is reported by [`launch`](Self::launch).
+/// It keeps its buffers alive, and can be launched again.
+#[must_use = "nothing runs until `launch`"]
+pub struct Kernel {
+    program: Arc<Built>,
+    name: String,
+    raw: Mutex<driver::Kernel>,
+    parameters: Vec<Parameter>,
+    given: Vec<Binding>,
+    group: Option<Grid>,
+    mistake: Option<Error>,
+}
+
+impl Kernel {
+    fn new(program: Arc<Built>, name: &str, raw: driver::Kernel) -> Result<Self> {
+        let parameters =
+            (0..raw.parameter_count()?).map(|index| Parameter::query(&raw, index)).collect();
+        Ok(Self {
+            program,
+            name: name.to_owned(),
+            raw: Mutex::new(raw),
+            parameters,
+            given: Vec::new(),
+            group: None,
+            mistake: None,
+        })
+    }
+
+    /// Gives the next argument: a `&Buffer`, a `&DeviceArray`, any [`ClStruct`](crate::ClStruct)
+    /// by value (converted like a buffer's records), or [`Local`] memory.
+    pub fn arg(mut self, argument: impl Argument) -> Self {
+        if self.mistake.is_none() {
+            let first = self.given.len();
+            let outcome = argument
+                .bind(&self.program.device)
+                .map_err(|error| self.about(first, error))
+                .and_then(|bindings| {
+                    bindings.into_iter().try_for_each(|binding| self.take(binding))
+                });
+            self.mistake = outcome.err();
+        }
+        self
+    }
+
+    /// Sets the size of a work-group, which is otherwise up to the driver.
+    pub fn group_size(self, group: impl Into<Grid>) -> Self {
+        Self { group: Some(group.into()), ..self }
+    }
+
+    /// Runs the kernel over `grid`, and waits for it. An empty grid runs nothing.
+    ///
+    /// # Safety
+    ///
+    /// The kernel is C: it must stay within its buffers on this grid. No other thread may transfer
+    /// to or from a buffer while the kernel writes to it. On a driver that gives no argument info,
+    /// the arguments must also be of the right types.
+    pub unsafe fn launch(&self, grid: impl Into<Grid>) -> Result<()> {
+        self.mistake.clone().map_or(Ok(()), Err)?;
+        let (name, Grid(grid)) = (&self.name, grid.into());
+        if self.given.len() != self.parameters.len() {
+            let signature =
+                self.parameters.iter().map(Parameter::to_string).collect::<Vec<_>>().join(", ");
+            let count = error!(
+                Argument,
+                "the kernel `{name}` takes {} arguments, but {} were given",
+                self.parameters.len(),
+                self.given.len()
+            );
+            return Err(count.help(format!("pass one `arg` for each of ({signature})")));
+        }
+        let group = self.group.as_ref().map(|group| &group.0[..]);
+        if !(1..=3).contains(&grid.len())
+            || group.is_some_and(|group| group.len() != grid.len() || group.contains(&0))
+        {
+            return Err(error!(
+                Argument,
+                "the kernel `{name}` cannot run on the grid {grid:?} in groups of {:?}",
+                group.unwrap_or_default()
+            )
+            .help("use one to three dimensions, and as many for the group"));
+        }
+        let mut raw = lock(&self.raw);
+        for (index, binding) in self.given.iter().enumerate() {
+            // SAFETY: each binding was checked against its parameter, or else the caller vouches.
+            let outcome = unsafe {
+                match binding {
+                    Binding::Value { layout, bytes } => {
+                        set_by_value(&mut raw, index, layout, bytes)
+                    }
+                    Binding::Buffer { storage, .. } => {
+                        raw.set(index, Setting::Memory(storage.cl_mem()))
+                    }
+                    Binding::Local { layout, len } => {
+                        raw.set(index, Setting::Local(layout.size() * len))
+                    }
+                }
+            };
+            outcome.map_err(|error| self.about(index, error))?;
+        }
+        if grid.contains(&0) {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise, and the ranks agree.
+        let launched = unsafe { self.program.device.queue().launch(&raw, &grid, group) };
+        launched
+            .and_then(driver::Event::wait)
+            .map_err(|error| error.within(format_args!("the kernel `{name}`")))
+    }
+
+    fn take(&mut self, binding: Binding) -> Result<()> {
+        let index = self.given.len();
+        // One too many is left to `launch`, which knows how many there are in all.
+        if let Some(parameter) = self.parameters.get(index) {
+            parameter.check(&binding, &self.program).map_err(|error| self.about(index, error))?;
+        }
+        self.given.push(binding);
+        Ok(())
+    }
+
+    fn about(&self, index: usize, error: Error) -> Error {
+        let parameter = self
+            .parameters
+            .get(index)
+            .map_or(String::new(), |parameter| format!(" (`{parameter}`)"));
+        error.within(format_args!("argument {index}{parameter} of the kernel `{}`", self.name))
+    }
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Kernel({})", self.name)
+    }
+}
+
+/// Sets a record as an argument. rusticl wants its size without the padding at its end.
+///
+/// # Safety
+///
+/// The parameter must not be a pointer.
+pub(super) unsafe fn set_by_value(
+    kernel: &mut driver::Kernel,
+    index: usize,
+    layout: &Layout,
+    bytes: &[MaybeUninit<u8>],
+) -> Result<()> {
+    let unpadded = layout
+        .members()
+        .iter()
+        .map(Member::end)
+        .max()
+        .and_then(|end| bytes.get(..end))
+        .unwrap_or(bytes);
+    // SAFETY: the caller's promise.
+    unsafe {
+        kernel
+            .set(index, Setting::Record(bytes))
+            .or_else(|_| kernel.set(index, Setting::Record(unpadded)))
+    }
+    .map_err(|cause| {
+        error!(
+            Argument,
+            "the driver refuses `{layout}` of {} bytes: {}",
+            bytes.len(),
+            cause.message()
+        )
+        .help("pass it in a buffer, or end each inner struct in an explicit padding member")
+    })
+}

@@ -1,0 +1,248 @@
+//! A kernel's parameters as the driver reports them, and whether an argument suits one.
+//!
+//! Drivers report a type by name alone. A built-in or declared name is known; for any other, the
+//! probe asks the compiler what it stands for in the program's own source.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use opencl3::kernel as query;
+
+use super::argument::Binding;
+use super::program::Built;
+use crate::copy::same_places;
+use crate::device::driver::{self, lock, number, text};
+use crate::device::measure::Unit;
+use crate::error::{Error, Result, error};
+use crate::layout::diff::compare;
+use crate::layout::{Layout, Shape};
+use crate::probe::{Subject, first_member};
+use crate::registry::{AddressSpace, Registry};
+use crate::report::{Declaration, FindingKind, TypeReport};
+use crate::types::{Number, Scalar, c_name};
+
+static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::opencl);
+
+pub(super) struct Parameter {
+    name: String,
+    /// Empty where the driver does not say.
+    type_name: String,
+    space: Option<AddressSpace>,
+}
+
+impl Parameter {
+    pub fn query(kernel: &driver::Kernel, index: usize) -> Self {
+        let info = |name| kernel.parameter_info(index, name).unwrap_or_default();
+        let space = match number(&info(query::CL_KERNEL_ARG_ADDRESS_QUALIFIER)) as u32 {
+            query::CL_KERNEL_ARG_ADDRESS_GLOBAL => Some(AddressSpace::Global),
+            query::CL_KERNEL_ARG_ADDRESS_CONSTANT => Some(AddressSpace::Constant),
+            query::CL_KERNEL_ARG_ADDRESS_LOCAL => Some(AddressSpace::Local),
+            query::CL_KERNEL_ARG_ADDRESS_PRIVATE => Some(AddressSpace::Private),
+            _ => None,
+        };
+        Self {
+            name: text(&info(query::CL_KERNEL_ARG_NAME)),
+            type_name: text(&info(query::CL_KERNEL_ARG_TYPE_NAME)),
+            space,
+        }
+    }
+
+    pub fn check(&self, binding: &Binding, program: &Built) -> Result<()> {
+        self.check_space(binding)?;
+        let device = &program.device;
+        match binding {
+            Binding::Value { layout, .. } => {
+                if let Some((path, number)) = first_member(layout, Scalar::is_pointer_sized) {
+                    let member = if path.is_empty() {
+                        String::new()
+                    } else {
+                        format!(" (the member `{path}`)")
+                    };
+                    return Err(error!(
+                        Argument,
+                        "OpenCL forbids `{number}`{member} in an argument by value"
+                    )
+                    .help("pass it in a buffer, or use `ulong`"));
+                }
+                self.check_type(layout, program)
+            }
+            Binding::Local { layout, len }
+                if *len == 0 || layout.size().saturating_mul(*len) > device.info().max_local =>
+            {
+                let room = device.info().max_local;
+                Err(error!(
+                    Argument,
+                    "{len} of `{layout}` cannot be local memory, which has {room} bytes"
+                )
+                .help("ask for at least one, and no more than fit"))
+            }
+            Binding::Local { layout, .. } => self.check_pointee(layout, program),
+            Binding::Buffer { storage, pointee, bytes_allowed } => {
+                device.check_owns(&storage.device)?;
+                let Some(pointee) = pointee else { return Ok(()) };
+                let (ty, measured) = (&storage.element.codec.host.ty, storage.element.layout());
+                if storage.device.build_options != device.build_options
+                    && !same_places(measured, &device.measure_one(ty)?)
+                {
+                    return Err(error!(
+                        Argument,
+                        "the program's build options lay `{ty}` out otherwise than the buffer's did"
+                    )
+                    .help("make both from one `device.with_build_options(..)`"));
+                }
+                if *bytes_allowed && matches!(self.bare_type(), "char" | "uchar") {
+                    Ok(())
+                } else {
+                    self.check_pointee(pointee, program)
+                }
+            }
+        }
+    }
+
+    fn check_space(&self, binding: &Binding) -> Result<()> {
+        let (given, spaces): (_, &[_]) = match binding {
+            Binding::Value { .. } => ("a value", &[AddressSpace::Private]),
+            Binding::Buffer { .. } => ("a buffer", &[AddressSpace::Global, AddressSpace::Constant]),
+            Binding::Local { .. } => ("local memory", &[AddressSpace::Local]),
+        };
+        let remedy = match self.space {
+            _ if self.type_name == "sampler_t"
+                || (self.type_name.starts_with("image") && self.type_name.ends_with("_t")) =>
+            {
+                "launch kernels that take images through opencl3"
+            }
+            Some(space) if spaces.contains(&space) => return Ok(()),
+            None => return Ok(()),
+            Some(AddressSpace::Private) => "pass a value",
+            Some(AddressSpace::Local) => "pass `Local::<T>::new(len)`",
+            Some(_) => "pass `&buffer`",
+        };
+        Err(error!(Argument, "{given} was given").help(remedy))
+    }
+
+    /// A pointer to an array's element may take the array, as in C.
+    fn check_pointee(&self, layout: &Layout, program: &Built) -> Result<()> {
+        self.check_type(layout, program).or_else(|error| match layout.shape() {
+            Shape::Array(element, _) => self.check_pointee(element, program).or(Err(error)),
+            _ => Err(error),
+        })
+    }
+
+    fn check_type(&self, layout: &Layout, program: &Built) -> Result<()> {
+        let name = self.bare_type();
+        if name == "void" || name.is_empty() || !name.split(' ').all(c_name::is_one_word) {
+            return Ok(());
+        }
+        if let Some(built_in) = BUILT_IN.get(name) {
+            let is_half_as_bits = name == "ushort"
+                && layout.number().map(Number::scalar) == Some(Scalar::Half)
+                && layout.size() == 2;
+            return if is_half_as_bits || is_alike(layout, &Layout::predicted(built_in)?) {
+                Ok(())
+            } else {
+                Err(self.mismatch(layout))
+            };
+        }
+        let mut verdicts = lock(&program.verdicts);
+        // A number's layout is made anew for each argument, so it goes by its name.
+        let key = match layout.shape() {
+            Shape::Number(number) => (format!("{name} {number}"), 0),
+            _ => (name.to_owned(), layout.identity()),
+        };
+        verdicts
+            .entry(key)
+            .or_insert_with(|| (layout.clone(), self.check_named(layout, program)))
+            .1
+            .clone()
+    }
+
+    fn check_named(&self, layout: &Layout, program: &Built) -> Result<()> {
+        let name = self.bare_type();
+        let untagged = name.rsplit(' ').next().unwrap_or(name);
+        if let Some(ty) = program.declared.get(untagged) {
+            let declared = program.device.measure_one(ty)?;
+            // Types of one shape and different names stay different, but an enum is an integer.
+            let is_same = matches!(layout.shape(), Shape::Number(_))
+                || layout.to_string() == declared.to_string();
+            return if is_same && is_alike(layout, &declared) {
+                Ok(())
+            } else {
+                Err(self.mismatch(layout))
+            };
+        }
+        let unit = Unit {
+            text: &program.text,
+            options: &program.device.build_options,
+            name: "the program",
+        };
+        let subject = Subject { spellings: vec![name.to_owned()], expected: layout.clone() };
+        // A name that cannot be resolved must not refuse a right call.
+        let Some(found) = program
+            .device
+            .survey_theirs(&unit, vec![subject])
+            .ok()
+            .and_then(|mut found| found.pop()?)
+        else {
+            return Ok(());
+        };
+        // Nor must members under other names, in a type that has the right name and size.
+        let is_namesake = c_name::global(&layout.to_string()) == untagged;
+        let findings =
+            TypeReport::compared(&layout.to_string(), layout, &found.layout, Declaration::Users)
+                .findings;
+        let findings: Vec<String> = findings
+            .iter()
+            .filter(|finding| !is_namesake || finding.kind != FindingKind::Missing)
+            .map(ToString::to_string)
+            .collect();
+        if findings.is_empty() {
+            return Ok(());
+        }
+        Err(error!(
+            Argument,
+            "`{layout}` was given, but the source's `{name}` differs: {}",
+            findings.join("; ")
+        )
+        .help("pass the type that the kernel takes, or make the two declarations agree"))
+    }
+
+    /// The type's name without a pointer's `*`.
+    fn bare_type(&self) -> &str {
+        self.type_name.strip_suffix('*').unwrap_or(&self.type_name).trim()
+    }
+
+    fn mismatch(&self, given: &Layout) -> Error {
+        let (what, remedy) = match self.type_name.ends_with('*') {
+            true => (
+                "memory of ",
+                "pass the type that the kernel takes; to reinterpret a buffer, pass `Unchecked(&buffer)`",
+            ),
+            false => (
+                "",
+                "pass the type that the kernel takes; a Rust literal is `i32` or `f64` unless it has a suffix",
+            ),
+        };
+        error!(Argument, "{what}`{given}` was given for `{}`", self.bare_type()).help(remedy)
+    }
+}
+
+fn is_alike(given: &Layout, wanted: &Layout) -> bool {
+    // `size_t` is predicted, but has the device's width on both sides.
+    let is_same_word = given
+        .number()
+        .zip(wanted.number())
+        .is_some_and(|(a, b)| a.scalar().is_pointer_sized() && a.scalar() == b.scalar());
+    is_same_word || compare(given, wanted).iter().all(|part| part.differences.is_empty())
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let space = match self.space {
+            Some(AddressSpace::Global) => "global ",
+            Some(AddressSpace::Constant) => "constant ",
+            Some(AddressSpace::Local) => "local ",
+            _ => "",
+        };
+        write!(f, "{space}{} {}", self.type_name, self.name)
+    }
+}

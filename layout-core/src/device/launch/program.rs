@@ -1,0 +1,132 @@
+//! Building a user's source after the declarations of their types.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::Kernel;
+use crate::device::Device;
+use crate::device::driver;
+use crate::device::header::numbered_from_one;
+use crate::emit::{self, Padding};
+use crate::error::{Result, error, suggest};
+use crate::host::{ClStruct, type_of};
+use crate::layout::Layout;
+use crate::types::Type;
+
+/// A program that is not built yet. See [`Device::program`].
+#[derive(Debug)]
+#[must_use = "nothing is compiled until `build`"]
+pub struct ProgramBuilder {
+    device: Device,
+    source: String,
+    types: Vec<Result<Type>>,
+}
+
+/// A built program. Clones share it, and threads may share one.
+#[derive(Clone)]
+pub struct Program(Arc<Built>);
+
+pub(super) struct Built {
+    /// With the program's build options.
+    pub device: Device,
+    pub raw: Arc<driver::Program>,
+    pub text: String,
+    /// The types that we declared, by their C names.
+    pub declared: HashMap<String, Type>,
+    /// Whether a type that the source declares can take a layout; the key's layout is kept alive.
+    pub verdicts: Mutex<HashMap<(String, usize), (Layout, Result<()>)>>,
+}
+
+impl Device {
+    /// Starts a program from OpenCL C.
+    ///
+    /// ```
+    /// use cl_layout::{ClStruct, Device};
+    ///
+    /// #[derive(ClStruct)]
+    /// struct Cell { heat: f32 }
+    ///
+    /// let device = Device::open()?;
+    /// let source = "kernel void warm(global Cell *cells, float by) { cells[get_global_id(0)].heat += by; }";
+    /// let program = device.program(source).declare::<Cell>().build()?;
+    /// let cells = device.upload(&[Cell { heat: 1.0 }])?;
+    /// // SAFETY: there is one work-item for each cell.
+    /// unsafe { program.kernel("warm")?.arg(&cells).arg(0.5_f32).launch(cells.len())? };
+    /// assert_eq!(cells.to_vec()?[0].heat, 1.5);
+    /// # Ok::<(), cl_layout::Error>(())
+    /// ```
+    pub fn program(&self, source: impl Into<String>) -> ProgramBuilder {
+        ProgramBuilder { device: self.clone(), source: source.into(), types: Vec::new() }
+    }
+}
+
+impl ProgramBuilder {
+    /// Declares `T` and its inner types before the source.
+    pub fn declare<T: ClStruct>(mut self) -> Self {
+        self.types.push(type_of::<T>());
+        self
+    }
+
+    /// Declares types that are known at run time, such as a description's or a registry's.
+    pub fn declare_types(mut self, types: &[Type]) -> Self {
+        self.types.extend(types.iter().cloned().map(Ok));
+        self
+    }
+
+    /// Adds build options to the device's own.
+    pub fn options(self, options: &str) -> Self {
+        Self {
+            device: self
+                .device
+                .with_build_options(&format!("{} {options}", self.device.build_options)),
+            ..self
+        }
+    }
+
+    /// Compiles. A failure holds the compiler's log, with the line numbers of your own source.
+    pub fn build(self) -> Result<Program> {
+        let Self { device, source, types } = self;
+        let types = types.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut rules = crate::layout::Rules::default();
+        types.iter().try_for_each(|ty| device.check_features(&rules.layout(ty)?))?;
+        let text = emit::opencl(&types, Padding::Minimal)? + &numbered_from_one("source", &source);
+        let options = format!("{} -cl-kernel-arg-info", device.build_options);
+        let raw = device
+            .context()
+            .build(&text, options.trim_start())
+            .map_err(|failure| failure.explain("the program"))?;
+        let declared = emit::declared(&types)
+            .into_iter()
+            .map(|ty| (emit::opencl_name(ty), ty.clone()))
+            .collect();
+        Ok(Program(Arc::new(Built { device, raw, text, declared, verdicts: Mutex::default() })))
+    }
+}
+
+impl Program {
+    /// The kernel called `name`, without arguments yet.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let raw = self.0.raw.kernel(name).map_err(|cause| {
+            let names = self.0.raw.kernel_names();
+            let names: Vec<&str> = names.iter().map(String::as_str).collect();
+            match names[..] {
+                _ if names.contains(&name) => cause,
+                [] => error!(Argument, "the program has no kernel `{name}`, nor any other"),
+                _ => error!(Argument, "the program has no kernel `{name}`")
+                    .help(suggest(name, &names)),
+            }
+        })?;
+        Kernel::new(self.0.clone(), name, raw)
+    }
+
+    /// The compiler's warnings.
+    pub fn log(&self) -> String {
+        self.0.raw.log()
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Program({})", self.0.raw.kernel_names().join(", "))
+    }
+}

@@ -1,0 +1,177 @@
+//! Running the probe: the only source of the layouts that buffers use.
+
+use std::collections::HashSet;
+
+use super::Device;
+use super::driver::{BuildFailure, Setting, lock};
+use crate::emit::{self, Padding};
+use crate::error::{Result, error};
+use crate::host::{ClStruct, type_of};
+use crate::layout::{Layout, Rules};
+use crate::probe::{Found, PROBE_KERNEL, Scrutiny, Subject, Survey, first_member};
+use crate::types::{Scalar, Type};
+
+/// Source text that declares types, and how to build it.
+pub(super) struct Unit<'a> {
+    pub text: &'a str,
+    pub options: &'a str,
+    /// What to call it when it does not compile.
+    pub name: &'a str,
+}
+
+impl Device {
+    /// The layout that this device gives `T`, under this handle's build options. It is measured
+    /// once, and then remembered.
+    pub fn measure<T: ClStruct>(&self) -> Result<Layout> {
+        self.measure_one(&type_of::<T>()?)
+    }
+
+    /// The layouts of any number of types. Those not yet known are measured in one program, which
+    /// is far faster than one by one.
+    pub fn measure_types(&self, types: &[Type]) -> Result<Vec<Layout>> {
+        let key = |ty: &Type| (self.build_options.clone(), ty.clone());
+        // Held while probing, so that threads that want the same type wait for one measurement.
+        let mut measured = lock(&self.shared.measured);
+        let mut seen = HashSet::new();
+        let unknown: Vec<Type> = types
+            .iter()
+            .filter(|ty| !measured.contains_key(&key(ty)) && seen.insert(*ty))
+            .cloned()
+            .collect();
+        if !unknown.is_empty() {
+            let named = with_names(&unknown)?;
+            let (_, found) = self.survey_ours(&named, Padding::Minimal)?;
+            measured
+                .extend(unknown.iter().map(key).zip(found.into_iter().map(|found| found.layout)));
+        }
+        types
+            .iter()
+            .map(|ty| {
+                measured
+                    .get(&key(ty))
+                    .cloned()
+                    .ok_or_else(|| error!(Driver, "the probe did not measure `{ty}`"))
+            })
+            .collect()
+    }
+
+    pub(super) fn measure_one(&self, ty: &Type) -> Result<Layout> {
+        Ok(self.measure_types(std::slice::from_ref(ty))?.swap_remove(0))
+    }
+
+    /// Measures our own declaration of `types`, which all have names, and returns its text too.
+    pub(super) fn survey_ours(
+        &self,
+        types: &[Type],
+        padding: Padding,
+    ) -> Result<(String, Vec<Found>)> {
+        let mut rules = Rules::default();
+        let mut subjects = Vec::with_capacity(types.len());
+        for ty in types {
+            let expected = rules.layout(ty)?;
+            self.check_features(&expected)?;
+            subjects.push(Subject { spellings: vec![emit::opencl_name(ty)], expected });
+        }
+        let text = emit::opencl(types, padding)?;
+        let found = self.survey(
+            &Unit { text: &text, options: &self.build_options, name: "the generated declaration" },
+            subjects,
+            Scrutiny::Places,
+        )?;
+        Ok((text, found.into_iter().flatten().collect()))
+    }
+
+    /// Looks for `subjects` in a user's source.
+    pub(super) fn survey_theirs(
+        &self,
+        unit: &Unit,
+        subjects: Vec<Subject>,
+    ) -> Result<Vec<Option<Found>>> {
+        self.survey(unit, subjects, Scrutiny::Kinds { doubles: self.info().has_doubles })
+    }
+
+    fn survey(
+        &self,
+        unit: &Unit,
+        subjects: Vec<Subject>,
+        scrutiny: Scrutiny,
+    ) -> Result<Vec<Option<Found>>> {
+        let mut survey = Survey::new(subjects, scrutiny);
+        let mut compiles_alone = false;
+        while let Some(query) = survey.next_query(self.info().max_constant)? {
+            let log = match self.build_after(unit, &query.source) {
+                Ok(program) => {
+                    let mut table = vec![0; 4 * query.words()];
+                    let (mut kernel, memory) =
+                        (program.kernel(PROBE_KERNEL)?, self.context().memory(table.len(), false)?);
+                    // SAFETY: the probe takes one buffer, and writes just its table there.
+                    unsafe {
+                        kernel.set(0, Setting::Memory(memory.raw()))?;
+                        self.launch_linear(self.queue(), &kernel, query.words(), 64)?;
+                    }
+                    self.queue().read_bytes(&memory, 0, &mut table)?;
+                    survey.accept(&query, &table)?;
+                    continue;
+                }
+                Err(BuildFailure::Log(log)) => log,
+                Err(BuildFailure::Other(error)) => return Err(error),
+            };
+            // An error in the user's own text must not pass for a missing member.
+            if !std::mem::replace(&mut compiles_alone, true) {
+                self.build_after(unit, "\nkernel void cl_layout_nothing(void) {}")
+                    .map_err(|failure| failure.explain(unit.name))?;
+            }
+            if !survey.reject(&query, &log) {
+                return Err(BuildFailure::Log(log).explain(&format!("the probe of {}", unit.name)));
+            }
+        }
+        survey.finish()
+    }
+
+    /// Builds generated code after `unit`. Its warnings must not meet a user's `-Werror`.
+    pub(super) fn build_after(
+        &self,
+        unit: &Unit,
+        code: &str,
+    ) -> Result<std::sync::Arc<super::driver::Program>, BuildFailure> {
+        self.context()
+            .build(&format!("{}\n{code}", unit.text), format!("{} -w", unit.options).trim_start())
+    }
+
+    /// Refuses a type that this device cannot even declare, by the member that is at fault.
+    pub(super) fn check_features(&self, layout: &Layout) -> Result<()> {
+        let info = self.info();
+        let is_lacking = |scalar| match scalar {
+            Scalar::Double => !info.has_doubles,
+            Scalar::Long | Scalar::ULong => !info.has_longs,
+            _ => false,
+        };
+        match (!info.has_doubles || !info.has_longs)
+            .then(|| first_member(layout, is_lacking))
+            .flatten()
+        {
+            None => Ok(()),
+            Some((path, number)) => {
+                let place = if path.is_empty() {
+                    "the type".to_owned()
+                } else {
+                    format!("the member `{path}` of `{layout}`")
+                };
+                Err(error!(Unsupported, "{place} is `{number}`, which this device lacks ({info})")
+                    .help("use 32 bits there, or choose another device"))
+            }
+        }
+    }
+}
+
+/// `types`, with a typedef around each that has no name.
+pub(super) fn with_names(types: &[Type]) -> Result<Vec<Type>> {
+    let named = |(index, ty): (usize, &Type)| {
+        if ty.name().is_some() {
+            Ok(ty.clone())
+        } else {
+            Type::alias(format!("cl_layout_type{index}"), ty.clone())
+        }
+    };
+    types.iter().enumerate().map(named).collect()
+}

@@ -1,0 +1,190 @@
+//! Listing devices, and choosing one.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use opencl3::device as query;
+use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
+use opencl3::platform::platform;
+
+use super::driver::{DeviceId, number, text};
+use crate::error::{Error, Result, error};
+use crate::types::ByteOrder;
+
+const GET_A_DRIVER: &str = "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU \
+    (Debian and Ubuntu: `sudo apt install pocl-opencl-icd`)";
+
+/// What sort of processor a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A graphics processor.
+    Gpu,
+    /// The host's own processor.
+    Cpu,
+    /// An accelerator of another kind.
+    Other,
+}
+
+/// A device that can be opened.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The platform's name.
+    pub platform: String,
+    /// The device's name.
+    pub name: String,
+    /// The OpenCL version and the driver's remarks.
+    pub version: String,
+    /// The sort of processor.
+    pub kind: DeviceKind,
+    /// Whether it has `double`.
+    pub has_doubles: bool,
+    /// The size of the largest buffer, in bytes.
+    pub max_allocation: usize,
+    pub(super) has_longs: bool,
+    pub(super) shares_host_memory: bool,
+    pub(super) byte_order: ByteOrder,
+    pub(super) max_constant: usize,
+    pub(super) max_local: usize,
+    pub(super) max_arguments: usize,
+    pub(super) max_group: usize,
+    pub(super) id: DeviceId,
+}
+
+impl DeviceInfo {
+    /// Every device of every working driver. Having none is an error that says what to install.
+    pub fn all() -> Result<&'static [Self]> {
+        // PoCL's first enumeration gives wrong answers to threads that race through it.
+        static ALL: OnceLock<Result<Vec<DeviceInfo>>> = OnceLock::new();
+        ALL.get_or_init(enumerate).as_deref().map_err(Clone::clone)
+    }
+
+    /// The position in [`all`](Self::all) of the device that `selector` means: an index, `gpu`,
+    /// `cpu`, or part of a platform's or device's name in any case. With `None`, that is
+    /// `CL_LAYOUT_DEVICE`, else the first GPU, else the first device.
+    pub fn position(selector: Option<&str>) -> Result<usize> {
+        let all = Self::all()?;
+        let from_environment =
+            std::env::var("CL_LAYOUT_DEVICE").ok().filter(|selector| !selector.trim().is_empty());
+        let first_of = |kind: DeviceKind| all.iter().position(|info| info.kind == kind);
+        let Some(selector) = selector.or(from_environment.as_deref()) else {
+            return Ok(first_of(DeviceKind::Gpu).unwrap_or(0));
+        };
+        let wanted = selector.trim().to_lowercase();
+        let position = match (wanted.as_str(), wanted.parse::<usize>()) {
+            ("gpu", _) => first_of(DeviceKind::Gpu),
+            ("cpu", _) => first_of(DeviceKind::Cpu),
+            (_, Ok(index)) if index < all.len() => Some(index),
+            // A short number is an index that is out of range; a long one is a model, as in `4090`.
+            (_, Ok(0..100)) => None,
+            ("pocl", _) => all.iter().position(|info| {
+                info.version.to_lowercase().contains("pocl")
+                    || info.platform.starts_with("Portable")
+            }),
+            _ => all.iter().position(|info| info.to_string().to_lowercase().contains(&wanted)),
+        };
+        position.ok_or_else(|| {
+            let listing: Vec<String> =
+                all.iter().enumerate().map(|(index, info)| format!("{index} ({info})")).collect();
+            error!(NoDevice, "no device matches `{selector}`")
+                .help(format!("choose one of {}", listing.join(", ")))
+        })
+    }
+
+    pub(super) fn query(id: DeviceId) -> Option<Self> {
+        let bytes = |name| query::get_device_data(id.0, name).unwrap_or_default();
+        let size = |name| usize::try_from(number(&bytes(name))).unwrap_or(usize::MAX);
+        let platform_id = query::get_device_info(id.0, query::CL_DEVICE_PLATFORM).ok()?;
+        let platform_name =
+            platform::get_platform_data(isize::from(platform_id) as _, platform::CL_PLATFORM_NAME)
+                .ok()?;
+        let (kinds, extensions) =
+            (number(&bytes(query::CL_DEVICE_TYPE)), text(&bytes(query::CL_DEVICE_EXTENSIONS)));
+        // Oclgrind claims to be every kind at once.
+        let kind = match (kinds & query::CL_DEVICE_TYPE_CPU, kinds & query::CL_DEVICE_TYPE_GPU) {
+            (1.., _) => DeviceKind::Cpu,
+            (_, 1..) => DeviceKind::Gpu,
+            _ => DeviceKind::Other,
+        };
+        Some(Self {
+            platform: text(&platform_name),
+            name: text(&query::get_device_data(id.0, query::CL_DEVICE_NAME).ok()?),
+            version: text(&bytes(query::CL_DEVICE_VERSION)),
+            kind,
+            has_doubles: extensions.contains("cl_khr_fp64"),
+            has_longs: text(&bytes(query::CL_DEVICE_PROFILE)) != "EMBEDDED_PROFILE"
+                || extensions.contains("cles_khr_int64")
+                || has_int64_feature(id),
+            max_allocation: size(query::CL_DEVICE_MAX_MEM_ALLOC_SIZE).min(isize::MAX as usize),
+            shares_host_memory: kind == DeviceKind::Cpu
+                || size(query::CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
+            byte_order: if size(query::CL_DEVICE_ENDIAN_LITTLE) == 0 {
+                ByteOrder::Big
+            } else {
+                ByteOrder::Little
+            },
+            max_constant: size(query::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+            max_local: size(query::CL_DEVICE_LOCAL_MEM_SIZE),
+            max_arguments: size(query::CL_DEVICE_MAX_PARAMETER_SIZE),
+            max_group: size(query::CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1),
+            id,
+        })
+    }
+
+    pub(super) fn needs_one_thread(&self) -> bool {
+        self.platform.contains("Oclgrind")
+    }
+}
+
+/// OpenCL 3.0 lists 64-bit integers as a feature and not as an extension.
+fn has_int64_feature(id: DeviceId) -> bool {
+    let features =
+        query::get_device_data(id.0, query::CL_DEVICE_OPENCL_C_FEATURES).unwrap_or_default();
+    text(&features).contains("__opencl_c_int64")
+}
+
+fn enumerate() -> Result<Vec<DeviceInfo>> {
+    let platforms = match platform::get_platform_ids() {
+        Err(DLOPEN_RUNTIME_LOAD_FAILED) => {
+            return Err(no_device("no OpenCL loader (libOpenCL) is installed"));
+        }
+        Ok(platforms) if !platforms.is_empty() => platforms,
+        _ => return Err(no_device("no OpenCL driver is installed")),
+    };
+    // One broken platform must not hide the others.
+    let ids = platforms
+        .iter()
+        .flat_map(|&id| query::get_device_ids(id, query::CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    let devices: Vec<DeviceInfo> = ids.filter_map(|id| DeviceInfo::query(DeviceId(id))).collect();
+    if devices.is_empty() {
+        let name = |&id| {
+            text(&platform::get_platform_data(id, platform::CL_PLATFORM_NAME).unwrap_or_default())
+        };
+        let names = platforms.iter().map(name).collect::<Vec<_>>().join(", ");
+        return Err(error!(NoDevice, "the OpenCL platforms ({names}) have no device").help(
+            format!("{GET_A_DRIVER}; Mesa's rusticl needs `RUSTICL_ENABLE`, such as `llvmpipe`"),
+        ));
+    }
+    Ok(devices)
+}
+
+fn no_device(cause: &str) -> Error {
+    error!(NoDevice, "{cause}").help(GET_A_DRIVER)
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.platform, self.name)
+    }
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Gpu => "gpu",
+            Self::Cpu => "cpu",
+            Self::Other => "other",
+        })
+    }
+}

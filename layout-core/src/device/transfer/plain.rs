@@ -1,0 +1,93 @@
+//! Blocking transfers on the calling thread.
+
+use super::Transfer;
+use super::workers::Chunks;
+use crate::copy::{Mode, reserve};
+use crate::device::driver::Wait;
+use crate::error::Result;
+
+const MAX_SCRATCH_BYTES: usize = 4 << 20;
+
+/// # Safety
+///
+/// As for [`Device::send`](crate::Device::send).
+pub(super) unsafe fn send(transfer: Transfer) -> Result<()> {
+    let Transfer { device, element, span, .. } = transfer;
+    let (queue, size) = (device.queue(), element.size());
+    if element.codec.uploads_directly() {
+        // SAFETY: the host records are the device's bytes, and the call blocks.
+        return unsafe {
+            queue.write(span.memory, span.at, transfer.host_record(0), span.count * size, Wait::Yes)
+        }
+        .map(drop);
+    }
+    let (chunks, mut scratch) = scratch(transfer)?;
+    while let Some(range) = chunks.take() {
+        // SAFETY: the scratch has room for a chunk, the plan writes all of it, and the call blocks.
+        unsafe {
+            element.codec.up.convert(
+                transfer.host_record(range.start),
+                scratch.as_mut_ptr(),
+                range.len(),
+                Mode::cached(),
+            );
+            queue.write(
+                span.memory,
+                span.at + range.start * size,
+                scratch.as_ptr(),
+                range.len() * size,
+                Wait::Yes,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// # Safety
+///
+/// As for [`Device::fetch`](crate::Device::fetch).
+pub(super) unsafe fn fetch(transfer: Transfer) -> Result<()> {
+    let Transfer { device, element, span, .. } = transfer;
+    let (queue, size) = (device.queue(), element.size());
+    if element.codec.downloads_directly() {
+        // SAFETY: any of the device's bytes make valid host records, and the call blocks.
+        return unsafe {
+            queue.read(span.memory, span.at, transfer.host_record(0), span.count * size, Wait::Yes)
+        }
+        .map(drop);
+    }
+    let (chunks, mut scratch) = scratch(transfer)?;
+    let mode = Mode::for_size(transfer.bytes());
+    while let Some(range) = chunks.take() {
+        // SAFETY: the scratch has room for a chunk, which the blocking call initialises.
+        unsafe {
+            queue.read(
+                span.memory,
+                span.at + range.start * size,
+                scratch.as_mut_ptr(),
+                range.len() * size,
+                Wait::Yes,
+            )?;
+            element.codec.down.run(
+                scratch.as_ptr(),
+                transfer.host_record(range.start),
+                range.len(),
+                span.first + range.start,
+                mode,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// The chunks, and an empty vector with room for one.
+fn scratch(transfer: Transfer) -> Result<(Chunks, Vec<u8>)> {
+    let size = transfer.element.size();
+    let chunks = Chunks::new(
+        transfer.span.count,
+        size,
+        MAX_SCRATCH_BYTES.min(transfer.options().max_staging_bytes),
+    );
+    let scratch = reserve(chunks.chunk_len() * size)?;
+    Ok((chunks, scratch))
+}

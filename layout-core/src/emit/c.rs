@@ -1,0 +1,242 @@
+//! Declarations in OpenCL C and in host C, which differ in their words but not their structure.
+
+use std::collections::{HashMap, HashSet};
+
+use super::arrangement::{Arrangement, Slot};
+use super::{Padding, check_names, declared, host_c};
+use crate::error::Result;
+use crate::layout::Rules;
+use crate::types::{Enum, Kind, Record, RecordKind, Scalar, Type, brackets, c_name, reachable};
+
+/// Without the extension the names are missing, but a compiler can still store such vectors.
+const HALF_VECTORS: &str = "\
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#elif !defined(CL_LAYOUT_HALF_VECTORS)
+#define CL_LAYOUT_HALF_VECTORS
+typedef half half2 __attribute__((ext_vector_type(2)));
+typedef half half3 __attribute__((ext_vector_type(3)));
+typedef half half4 __attribute__((ext_vector_type(4)));
+typedef half half8 __attribute__((ext_vector_type(8)));
+typedef half half16 __attribute__((ext_vector_type(16)));
+#endif
+";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    OpenCl,
+    Host,
+}
+
+impl Dialect {
+    fn adapt(self, opencl_name: String) -> String {
+        if self == Self::Host { c_name::on_host(&opencl_name) } else { opencl_name }
+    }
+
+    pub fn global(self, name: &str) -> String {
+        self.adapt(c_name::global(name))
+    }
+
+    pub fn member(self, name: &str) -> String {
+        self.adapt(c_name::member(name))
+    }
+
+    pub fn type_name(self, ty: &Type) -> String {
+        match (ty.kind(), self) {
+            (Kind::Number(number), Self::OpenCl) => number.opencl_name(),
+            (Kind::Number(number), Self::Host) => host_c::scalar_name(number.scalar()),
+            _ => self.global(ty.name().unwrap_or_default()),
+        }
+    }
+}
+
+pub(super) struct Printer {
+    dialect: Dialect,
+    padding: Padding,
+    rules: Rules,
+}
+
+/// The names within one declaration, which its anonymous members share.
+struct Scope {
+    members: HashSet<String>,
+    paddings: usize,
+}
+
+impl Printer {
+    pub fn new(dialect: Dialect, padding: Padding) -> Self {
+        Self { dialect, padding, rules: Rules::default() }
+    }
+
+    pub fn header(&mut self, types: &[Type]) -> Result<String> {
+        let declared = declared(types);
+        check_names(&declared, |name| self.dialect.global(name))?;
+        let is_half_vector = |ty: &&Type| matches!(ty.kind(), Kind::Number(number) if number.scalar() == Scalar::Half && number.lanes() > 1);
+        let mut blocks = Vec::new();
+        if self.dialect == Dialect::OpenCl && reachable(types).iter().any(is_half_vector) {
+            blocks.push(HALF_VECTORS.to_owned());
+        }
+        for ty in declared {
+            blocks.push(self.guarded(ty)?);
+        }
+        Ok(blocks.join("\n"))
+    }
+
+    /// The guard holds a hash of the plain text. So the same type may come twice, while two
+    /// different types of one name stay a compile error.
+    fn guarded(&mut self, ty: &Type) -> Result<String> {
+        let layout = self.rules.layout(ty)?;
+        let plain = self.declaration(ty, Padding::Minimal)?;
+        let guard = format!("CL_LAYOUT_{}_{:08X}", self.dialect.type_name(ty), fnv1a(&plain));
+        let mut text = if self.padding == Padding::Minimal {
+            plain
+        } else {
+            self.declaration(ty, self.padding)?
+        };
+        if self.dialect == Dialect::Host {
+            text += &host_c::assertions(ty, &layout);
+        }
+        Ok(format!("#ifndef {guard}\n#define {guard}\n{text}#endif\n"))
+    }
+
+    fn declaration(&mut self, ty: &Type, padding: Padding) -> Result<String> {
+        let name = self.dialect.type_name(ty);
+        Ok(match ty.kind() {
+            Kind::Record(record) => {
+                let mut taken = HashMap::new();
+                for member in record.member_names() {
+                    c_name::claim(&mut taken, self.dialect.member(member), member)
+                        .map_err(|error| error.within(format_args!("`{ty}`")))?;
+                }
+                let mut scope = Scope { members: taken.into_keys().collect(), paddings: 0 };
+                format!(
+                    "typedef {} {name} {} {name};\n",
+                    keyword(record),
+                    self.body(record, padding, &mut scope, "")?
+                )
+            }
+            Kind::Enum(definition) => self.enumeration(definition, &name),
+            Kind::Alias(_, target) => {
+                format!("typedef {};\n", self.declarator(target, &name, &HashSet::new()))
+            }
+            Kind::Number(_) | Kind::Array(..) => String::new(),
+        })
+    }
+
+    /// From `{` to `}`, with the attributes: after the typedef's name, compilers ignore `packed`.
+    fn body(
+        &mut self,
+        record: &Record,
+        padding: Padding,
+        scope: &mut Scope,
+        indent: &str,
+    ) -> Result<String> {
+        let arrangement = Arrangement::of(record, padding, &mut self.rules)?;
+        let inner = format!("{indent}    ");
+        let mut text = "{\n".to_owned();
+        for slot in &arrangement.slots {
+            let line = match slot {
+                Slot::Padding(len) => self.declarator(
+                    &Type::array(Scalar::UChar.into(), &[*len])?,
+                    &scope.padding_name(),
+                    &scope.members,
+                ),
+                Slot::Field(field) => match (&field.name, field.ty.as_record()) {
+                    (None, Some(anonymous)) => {
+                        format!(
+                            "{} {}",
+                            keyword(anonymous),
+                            self.body(anonymous, padding, scope, &inner)?
+                        )
+                    }
+                    _ => {
+                        self.declarator(
+                            &field.ty,
+                            &self.dialect.member(field.label()),
+                            &scope.members,
+                        ) + &attributes(false, field.align)
+                    }
+                },
+            };
+            text += &format!("{inner}{line};\n");
+        }
+        // On the host, vectors are arrays and have lost their alignment.
+        let align = if self.dialect == Dialect::Host {
+            Some(arrangement.align).filter(|align| *align > 1)
+        } else {
+            record.align
+        };
+        Ok(format!("{text}{indent}}}{}", attributes(arrangement.packed, align)))
+    }
+
+    fn declarator(&self, ty: &Type, name: &str, members: &HashSet<String>) -> String {
+        let (element, shape) = ty.dimensions();
+        let declarator = format!("{name}{}", brackets(&shape));
+        let type_name = self.dialect.type_name(element);
+        // In C++, a member hides a type of its name.
+        let is_hidden = self.dialect == Dialect::Host && members.contains(&type_name);
+        match element.kind() {
+            Kind::Number(number) if self.dialect == Dialect::Host && number.lanes() > 1 => {
+                format!("{type_name} {declarator}[{}]", number.lanes().next_power_of_two())
+            }
+            Kind::Record(record) if is_hidden => {
+                format!("{} {type_name} {declarator}", keyword(record))
+            }
+            Kind::Enum(definition) if is_hidden => {
+                self.declarator(&definition.repr.into(), &declarator, members)
+            }
+            Kind::Alias(_, target) if is_hidden => self.declarator(target, &declarator, members),
+            _ => format!("{type_name} {declarator}"),
+        }
+    }
+
+    /// A typedef and loose constants, since a C enum's width is up to the compiler.
+    fn enumeration(&self, definition: &Enum, name: &str) -> String {
+        let constant = |(constant, value): &(String, i128)| {
+            format!("    {} = {},\n", self.dialect.global(constant), literal(*value))
+        };
+        let constants: String = definition.values.iter().map(constant).collect();
+        format!(
+            "typedef {} {name};\nenum {{\n{constants}}};\n",
+            self.dialect.type_name(&definition.repr.into())
+        )
+    }
+}
+
+impl Scope {
+    fn padding_name(&mut self) -> String {
+        loop {
+            let name = format!("_pad{}", self.paddings);
+            self.paddings += 1;
+            if !self.members.contains(&name) {
+                return name;
+            }
+        }
+    }
+}
+
+fn keyword(record: &Record) -> &'static str {
+    if record.kind == RecordKind::Union { "union" } else { "struct" }
+}
+
+fn attributes(packed: bool, align: Option<usize>) -> String {
+    let list: Vec<String> = packed
+        .then(|| "packed".to_owned())
+        .into_iter()
+        .chain(align.map(|align| format!("aligned({align})")))
+        .collect();
+    if list.is_empty() { String::new() } else { format!(" __attribute__(({}))", list.join(", ")) }
+}
+
+/// C has no literal for the least `long`, and wants a suffix beyond the greatest.
+fn literal(value: i128) -> String {
+    match i64::try_from(value) {
+        Ok(i64::MIN) => format!("({} - 1)", value + 1),
+        Ok(_) => value.to_string(),
+        Err(_) => format!("{value}U"),
+    }
+}
+
+/// Guards are committed to users' repositories, so their hash must never change.
+fn fnv1a(text: &str) -> u32 {
+    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}

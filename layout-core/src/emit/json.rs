@@ -1,0 +1,112 @@
+//! The own JSON form, with one member to a line so that diffs are easy to read.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use super::python::type_string;
+use crate::describe::{FORMAT_VERSION, is_ambiguous};
+use crate::types::{ByteOrder, Field, Kind, Number, RecordKind, Type};
+
+pub(super) fn document(declared: &[&Type]) -> String {
+    // A complex number is a word of the format, and needs no definition.
+    let declared: Vec<&Type> =
+        declared.iter().copied().filter(|ty| ty.as_complex().is_none()).collect();
+    let writer = Writer { names: declared.iter().filter_map(|ty| ty.name()).collect() };
+    let types: Vec<String> =
+        declared.iter().map(|ty| format!("  {}", writer.definition(ty, "  "))).collect();
+    format!("{{\"version\": {FORMAT_VERSION}, \"types\": [\n{}\n]}}\n", types.join(",\n"))
+}
+
+struct Writer<'a> {
+    names: HashSet<&'a str>,
+}
+
+#[derive(Default)]
+struct Object(Vec<String>);
+
+impl Object {
+    fn key(mut self, key: &str, value: Option<impl std::fmt::Display>) -> Self {
+        self.0.extend(value.map(|value| format!("\"{key}\": {value}")));
+        self
+    }
+
+    fn finish(self) -> String {
+        format!("{{{}}}", self.0.join(", "))
+    }
+}
+
+impl Writer<'_> {
+    fn definition(&self, ty: &Type, indent: &str) -> String {
+        let object = Object::default().key("name", ty.name().map(|name| json!(name)));
+        let inner = format!("{indent}  ");
+        let lines = |lines: Vec<String>| {
+            format!("\n{inner}{}\n{indent}", lines.join(&format!(",\n{inner}")))
+        };
+        match ty.kind() {
+            Kind::Record(record) => {
+                let fields =
+                    lines(record.fields.iter().map(|field| self.field(field, &inner)).collect());
+                object
+                    .key("kind", (record.kind == RecordKind::Union).then_some("\"union\""))
+                    .key("packed", record.packed.then_some(true))
+                    .key("align", record.align)
+                    .key("size", record.size)
+                    .key("fields", Some(format!("[{fields}]")))
+            }
+            Kind::Enum(definition) => {
+                let values = lines(
+                    definition
+                        .values
+                        .iter()
+                        .map(|(name, value)| format!("{}: {value}", json!(name)))
+                        .collect(),
+                );
+                self.typed(object.key("kind", Some("\"enum\"")), &definition.repr.into())
+                    .key("values", Some(format!("{{{values}}}")))
+            }
+            Kind::Alias(_, target) => self.typed(object, target),
+            Kind::Number(_) | Kind::Array(..) => self.typed(object, ty),
+        }
+        .finish()
+    }
+
+    fn field(&self, field: &Field, indent: &str) -> String {
+        match &field.name {
+            Some(name) => self.typed(Object::default().key("name", Some(json!(name))), &field.ty),
+            None => Object::default().key("type", Some(self.definition(&field.ty, indent))),
+        }
+        .key("align", field.align)
+        .key("offset", field.offset)
+        .finish()
+    }
+
+    fn typed(&self, object: Object, ty: &Type) -> Object {
+        let (element, shape) = ty.numpy_dimensions();
+        let spelling = match (element.numpy_spelling(), element.kind(), element.as_complex()) {
+            (Some(spelling), ..) => self.built_in(spelling.to_owned()),
+            (_, Kind::Number(number), _) => self.built_in(number_spelling(*number)),
+            (.., Some(part)) => self.built_in(type_string('c', 2 * part.size(), part.order())),
+            _ => element.to_string(),
+        };
+        object
+            .key("type", Some(json!(spelling)))
+            .key("shape", (!shape.is_empty()).then(|| format!("{shape:?}")))
+    }
+
+    /// A declared name hides a built-in one, but only where it is spelled exactly so.
+    fn built_in(&self, mut spelling: String) -> String {
+        while self.names.contains(spelling.as_str()) {
+            spelling.push(' ');
+        }
+        spelling
+    }
+}
+
+fn number_spelling(number: Number) -> String {
+    match number.to_string() {
+        _ if number.order() == ByteOrder::Big => super::python::scalar_string(number),
+        name if is_ambiguous(&name) => format!("cl_{name}"),
+        name => name,
+    }
+}

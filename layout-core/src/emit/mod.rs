@@ -1,0 +1,124 @@
+//! Printing types as OpenCL C, host C, Rust, Python and JSON.
+//!
+//! The text always has exactly the layout that the types mean. Nothing here needs a device, so a
+//! `build.rs` can write a header.
+
+mod arrangement;
+mod c;
+mod host_c;
+mod json;
+mod python;
+mod rust;
+
+use std::collections::{HashMap, HashSet};
+
+#[cfg(feature = "npy")]
+pub(crate) use python::{dense_descr, tuple};
+
+use crate::error::{Result, error};
+use crate::host::{ClStruct, type_of};
+use crate::layout::Rules;
+use crate::types::{Kind, Type, c_name, reachable};
+
+/// How the gaps between members are written in OpenCL C.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Padding {
+    /// Only where a stated offset or size needs a padding member.
+    #[default]
+    Minimal,
+    /// Every gap is a member, which holds the offsets on compilers that cap alignment.
+    Explicit,
+}
+
+/// The OpenCL C declaration of `T`, after those of its inner types.
+///
+/// ```
+/// #[derive(cl_layout::ClStruct)]
+/// struct Ray { #[cl(vector)] origin: [f32; 3], hits: [u32; 2] }
+///
+/// let text = cl_layout::declaration::<Ray>()?;
+/// assert!(text.contains("typedef struct Ray {\n    float3 origin;\n    uint hits[2];\n} Ray;"));
+/// # Ok::<(), cl_layout::Error>(())
+/// ```
+pub fn declaration<T: ClStruct>() -> Result<String> {
+    let ty = type_of::<T>()?;
+    if ty.dimensions().0.name().is_none() {
+        return Err(error!(Name, "`{ty}` has no name to declare")
+            .help("wrap it in a `#[repr(transparent)]` struct with `#[cl(name = \"..\")]`, or use `Type::alias`"));
+    }
+    opencl(&[ty], Padding::Minimal)
+}
+
+/// OpenCL C for `types`: each inner type once, before its user. Two such texts that share a type
+/// can be included together.
+pub fn opencl(types: &[Type], padding: Padding) -> Result<String> {
+    c::Printer::new(c::Dialect::OpenCl, padding).header(types)
+}
+
+/// A header for host C11 and C++11 with the same bytes, which it asserts. It uses GCC's attributes.
+pub fn host_c(types: &[Type]) -> Result<String> {
+    Ok(host_c::wrap(&c::Printer::new(c::Dialect::Host, Padding::Explicit).header(types)?))
+}
+
+/// Rust items that derive [`ClStruct`] and give the same OpenCL C.
+pub fn rust(types: &[Type]) -> Result<String> {
+    rust::items(&checked(types)?)
+}
+
+/// A numpy expression for the one outermost type, or a dict of them where there are several.
+pub fn python(types: &[Type]) -> Result<String> {
+    checked(types)?;
+    python::expression(types)
+}
+
+/// The own JSON form, which [`Description`](crate::describe::Description) reads back.
+pub fn json(types: &[Type]) -> Result<String> {
+    checked(types)?;
+    Ok(json::document(&declared(types)))
+}
+
+/// The types that get a declaration of their own, each before its users. An anonymous member is
+/// declared in its parent, and does not count.
+pub(crate) fn declared(types: &[Type]) -> Vec<&Type> {
+    let all = reachable(types);
+    let mut named: HashSet<&Type> = types.iter().collect();
+    for ty in &all {
+        match ty.kind() {
+            Kind::Array(inner, _) | Kind::Alias(_, inner) => named.extend([inner]),
+            Kind::Record(record) => named.extend(
+                record.fields.iter().filter(|field| field.name.is_some()).map(|field| &field.ty),
+            ),
+            Kind::Number(_) | Kind::Enum(_) => {}
+        }
+    }
+    // Complex numbers of either byte order are one type in C.
+    let mut complex = HashSet::new();
+    let is_first = |ty: &&Type| ty.as_complex().is_none_or(|part| complex.insert(part.scalar()));
+    all.into_iter()
+        .filter(|ty| ty.name().is_some() && named.contains(ty))
+        .filter(is_first)
+        .collect()
+}
+
+/// All that `types` are made of, once it is sure that they have layouts and distinct names.
+fn checked(types: &[Type]) -> Result<Vec<&Type>> {
+    let mut rules = Rules::default();
+    types.iter().try_for_each(|ty| rules.layout(ty).map(drop))?;
+    check_names(&declared(types), c_name::global)?;
+    Ok(reachable(types))
+}
+
+/// Types and enum constants share one name space in C.
+pub(crate) fn check_names(declared: &[&Type], spell: impl Fn(&str) -> String) -> Result<()> {
+    let mut taken = HashMap::new();
+    declared
+        .iter()
+        .flat_map(|ty| ty.global_names())
+        .try_for_each(|name| c_name::claim(&mut taken, spell(name), name))
+}
+
+/// The name that OpenCL C knows `ty` by, without its array dimensions.
+pub(crate) fn opencl_name(ty: &Type) -> String {
+    c::Dialect::OpenCl.type_name(ty.dimensions().0)
+}

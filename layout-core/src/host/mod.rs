@@ -1,0 +1,105 @@
+//! Rust types that can cross to a device, and where rustc puts their bytes.
+
+pub(crate) mod blueprint;
+mod impls;
+mod resolve;
+mod vectors;
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+pub use impls::{IntptrT, PtrdiffT, SizeT, UintptrT};
+pub use vectors::*;
+
+use crate::error::{Result, error};
+use crate::layout::Layout;
+use crate::types::Type;
+use blueprint::Blueprint;
+
+/// A Rust type with a twin in OpenCL C. Derive it.
+///
+/// # Safety
+///
+/// [`BLUEPRINT`](Self::BLUEPRINT) must be true of `Self`: each part that it lists lies at the
+/// stated offset with the stated type and without interior mutability, every other byte is
+/// padding, and any valid values of the parts make a valid `Self`. An implementation by hand
+/// borrows the blueprint of a type with the same bytes:
+///
+/// ```
+/// #[repr(C)]
+/// struct Rgb { r: f32, g: f32, b: f32 }
+///
+/// // SAFETY: three `f32` in a `repr(C)` struct lie as they do in an array.
+/// unsafe impl cl_layout::ClStruct for Rgb {
+///     const BLUEPRINT: &'static cl_layout::Blueprint = <[f32; 3]>::BLUEPRINT;
+/// }
+/// assert_eq!(cl_layout::type_of::<Rgb>()?.to_string(), "float[3]");
+/// # Ok::<(), cl_layout::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot cross to an OpenCL device",
+    label = "no OpenCL type has these bytes",
+    note = "use a number of fixed width (`u64` for `usize`, `u32` for `char`), `[u8; N]` for text, an index for a pointer, or a type that derives `ClStruct`",
+    note = "`#[cl(skip)]` keeps a field on the host, and `#[cl(as = ..)]` sends a maths library's type"
+)]
+pub unsafe trait ClStruct: Sized + 'static {
+    /// The type and its host layout, as a constant.
+    const BLUEPRINT: &'static Blueprint;
+}
+
+/// The type that `T` is on a device.
+pub fn type_of<T: ClStruct>() -> Result<Type> {
+    Ok(HostType::of::<T>()?.ty)
+}
+
+impl Layout {
+    /// The layout that rustc gave `T`.
+    pub fn of<T: ClStruct>() -> Result<Self> {
+        Ok(HostType::of::<T>()?.layout)
+    }
+}
+
+/// A type, with the layout that its values have in host memory.
+#[derive(Clone, Debug)]
+pub(crate) struct HostType {
+    pub ty: Type,
+    pub layout: Layout,
+    pub backing: Backing,
+}
+
+/// What the host memory is, which decides what a copy may do to the bytes between members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Backing {
+    /// Rust values: valid, with padding that may be uninitialised.
+    Values,
+    /// Rust values with skipped fields, which a copy must neither read nor write.
+    ValuesWithSkips,
+    /// A user's bytes: all initialised, none known to be valid.
+    Bytes,
+}
+
+impl HostType {
+    pub fn of<T: ClStruct>() -> Result<Self> {
+        static KNOWN: LazyLock<Mutex<HashMap<TypeId, HostType>>> = LazyLock::new(Mutex::default);
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(host) = known.get(&TypeId::of::<T>()) {
+            return Ok(host.clone());
+        }
+        let (ty, layout) = resolve::resolve(T::BLUEPRINT)?;
+        if layout.size() != size_of::<T>() {
+            return Err(error!(
+                Type,
+                "the blueprint of `{}` is not of its size",
+                std::any::type_name::<T>()
+            ));
+        }
+        let backing = if T::BLUEPRINT.skips { Backing::ValuesWithSkips } else { Backing::Values };
+        Ok(known.entry(TypeId::of::<T>()).or_insert(Self { ty, layout, backing }).clone())
+    }
+
+    /// Bytes in the layout that `ty` states.
+    pub fn described(ty: &Type) -> Result<Self> {
+        Ok(Self { ty: ty.clone(), layout: Layout::predicted(ty)?, backing: Backing::Bytes })
+    }
+}

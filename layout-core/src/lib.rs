@@ -1,0 +1,94 @@
+//! Gets structs to OpenCL devices with every byte in the right place.
+//!
+//! Write a struct once. The derive gives its C declaration, a probe kernel measures it on the real
+//! device, and that measurement drives every copy.
+//!
+#![cfg_attr(feature = "opencl", doc = "```")]
+#![cfg_attr(not(feature = "opencl"), doc = "```ignore")]
+//! use cl_layout::{ClStruct, Device};
+//!
+//! #[derive(ClStruct)]
+//! struct Particle { #[cl(vector)] pos: [f32; 3], mass: f32 } // 16 bytes here, 32 there
+//!
+//! let source = "kernel void fall(global Particle *p) { p[get_global_id(0)].pos.z -= 1; }";
+//! let device = Device::open()?;
+//! let buffer = device.upload(&[Particle { pos: [0.0, 0.0, 9.0], mass: 2.0 }])?;
+//! let program = device.program(source).declare::<Particle>().build()?;
+//! // SAFETY: there is one work-item for each particle.
+//! unsafe { program.kernel("fall")?.arg(&buffer).launch(buffer.len())? };
+//! assert_eq!(buffer.to_vec()?[0].pos, [0.0, 0.0, 8.0]);
+//! # Ok::<(), cl_layout::Error>(())
+//! ```
+//!
+//! A record has a *type*, which says what its members are, and *layouts*, which say where its bytes
+//! are: on the host, in a description, by the OpenCL rules, or on a device. Emitting prints a type,
+//! checking is a diff of two layouts, and copying is a plan compiled from two.
+//!
+//! | Modules, each using only those above | Job |
+//! |---|---|
+//! | [`types`] | scalars, vectors, arrays, structs, unions, enums |
+//! | [`layout`], [`view`] | where bytes are; where an array's items are |
+//! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
+//! | [`emit`], [`describe`] | types to text; JSON and numpy text to types |
+//! | [`report`], `probe` | findings; the programs that measure |
+//! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches a driver |
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `opencl` (default) | devices; the driver is loaded at run time |
+//! | `ndarray` | `DeviceArray` |
+//! | `half`, `num-complex`, `mint` | those crates' types as fields |
+//! | `python` | descriptions in Python's notation and from `.npy` headers |
+//! | `npy` | loading and saving device arrays |
+
+// What only `device` uses stays compiled without it, so that the pure modules have no `cfg`.
+#![cfg_attr(not(feature = "opencl"), allow(dead_code, unused_imports))]
+#![deny(unsafe_code)]
+
+#[allow(unsafe_code)]
+pub mod copy;
+pub mod describe;
+#[cfg(feature = "opencl")]
+#[allow(unsafe_code)]
+mod device;
+pub mod emit;
+mod error;
+#[allow(unsafe_code)]
+mod host;
+pub mod layout;
+mod probe;
+pub mod registry;
+pub mod report;
+pub mod types;
+pub mod view;
+
+pub use cl_layout_derive::ClStruct;
+#[cfg(feature = "opencl")]
+pub use device::*;
+pub use emit::declaration;
+pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "half")]
+pub use half::f16;
+pub use host::blueprint::Blueprint;
+pub use host::*;
+pub use layout::Layout;
+#[cfg(feature = "ndarray")]
+pub use ndarray::{self, Order};
+#[cfg(feature = "num-complex")]
+pub use num_complex::Complex;
+#[cfg(feature = "opencl")]
+pub use opencl3;
+pub use registry::Registry;
+pub use report::Report;
+pub use types::Type;
+
+/// What the derive's output refers to. It is no part of the API.
+#[doc(hidden)]
+pub mod __derive {
+    pub use bytemuck::Pod;
+    pub use inventory::submit;
+
+    pub use crate::host::ClStruct;
+    pub use crate::host::blueprint::*;
+    pub use crate::types::{RecordKind, Scalar};
+}

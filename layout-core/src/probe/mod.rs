@@ -1,0 +1,33 @@
+//! The programs that ask a device's compiler about types, and the decoding of their answers.
+//! All of it is pure: `device` builds and runs them.
+//!
+//! A [`Survey`] asks where members are and what they are. A [`Trial`] sends data through them,
+//! because a compiler can report one offset and use another.
+
+mod assemble;
+mod query;
+mod samples;
+mod survey;
+mod trial;
+mod trial_source;
+
+use std::collections::HashSet;
+
+pub(crate) use assemble::Found;
+pub(crate) use query::PROBE_KERNEL;
+pub(crate) use samples::first_member;
+pub(crate) use survey::{Scrutiny, Subject, Survey};
+pub(crate) use trial::{Batch, Image, Limits, Trial};
+
+/// Starts text whose compile errors will carry `number` in place of a file name.
+fn marker(number: usize) -> String {
+    format!("#line 1 \"cl_layout_q{number}\"\n")
+}
+
+/// The numbers of the markers that a build log has errors under.
+fn blamed(log: &str) -> HashSet<usize> {
+    let number = |line: &str| {
+        line.split_once("cl_layout_q")?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    };
+    log.lines().filter(|line| line.contains("error:")).filter_map(number).collect()
+}

@@ -1,0 +1,112 @@
+//! The members that a trial sends data through: every one of every type once, and arrays and
+//! further uses of a type at their ends.
+
+use std::collections::HashSet;
+
+use crate::layout::{Layout, Member, Shape};
+use crate::types::{Number, Scalar};
+
+/// An opaque member that is larger is no pointer, and has been reported as the wrong kind.
+const MAX_OPAQUE_BYTES: usize = 8;
+
+#[derive(Clone)]
+pub(super) struct Sample {
+    /// As the user names it.
+    pub path: String,
+    /// As a kernel reaches it from the record: `.cells[3].weight`.
+    pub access: String,
+    pub offset: usize,
+    /// The bytes that hold data, and those that a store may overwrite.
+    pub len: usize,
+    pub size: usize,
+    pub is_bool: bool,
+    /// `None` where a kernel can move it only as bytes: a `half` or a pointer.
+    pub number: Option<Number>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Take {
+    All,
+    First,
+    Last,
+}
+
+pub(super) fn samples(layout: &Layout) -> Vec<Sample> {
+    let mut walk = Walk { opened: HashSet::new(), samples: Vec::new() };
+    walk.visit(layout, Take::All, ("", ""), 0);
+    walk.samples
+}
+
+struct Walk {
+    opened: HashSet<usize>,
+    samples: Vec<Sample>,
+}
+
+impl Walk {
+    fn visit(&mut self, layout: &Layout, take: Take, (path, access): (&str, &str), offset: usize) {
+        match layout.shape() {
+            Shape::Array(_, 0) => {}
+            Shape::Array(element, len) => {
+                let ends = [(0, take), (len - 1, Take::Last)];
+                let picked = match take {
+                    Take::All if *len > 1 => &ends[..],
+                    Take::All | Take::First => &ends[..1],
+                    Take::Last => &ends[1..],
+                };
+                for &(index, take) in picked {
+                    self.visit(
+                        element,
+                        take,
+                        (&format!("{path}[{index}]"), &format!("{access}[{index}]")),
+                        offset + index * element.size(),
+                    );
+                }
+            }
+            Shape::Record(..) => {
+                let members = layout.named_members();
+                let (first, last) = (
+                    members.first().map(|member| (member, Take::First)),
+                    members.last().map(|member| (member, Take::Last)),
+                );
+                let picked: Vec<(&Member, Take)> = match take {
+                    Take::All if self.opened.insert(layout.identity()) => {
+                        members.iter().map(|member| (member, Take::All)).collect()
+                    }
+                    Take::All => first.into_iter().chain(last).collect(),
+                    Take::First => Vec::from_iter(first),
+                    Take::Last => Vec::from_iter(last),
+                };
+                for (member, take) in picked {
+                    let path = if path.is_empty() {
+                        member.label().to_owned()
+                    } else {
+                        format!("{path}.{}", member.label())
+                    };
+                    let access =
+                        format!("{access}.{}", member.c_name.as_deref().unwrap_or_default());
+                    self.visit(&member.layout, take, (&path, &access), offset + member.offset);
+                }
+            }
+            Shape::Opaque if !(1..=MAX_OPAQUE_BYTES).contains(&layout.size()) => {}
+            Shape::Number(_) | Shape::Enum(..) | Shape::Opaque => self.samples.push(Sample {
+                path: path.to_owned(),
+                access: access.to_owned(),
+                offset,
+                len: layout.data_size(),
+                size: layout.size(),
+                is_bool: layout.number().is_some_and(|number| number.scalar() == Scalar::Bool),
+                number: layout.number().filter(|number| number.scalar() != Scalar::Half),
+            }),
+        }
+    }
+}
+
+/// The path of the first member, at any depth, whose scalar `is_wanted`.
+pub(crate) fn first_member(
+    layout: &Layout,
+    is_wanted: impl Fn(Scalar) -> bool,
+) -> Option<(String, Number)> {
+    samples(layout).into_iter().find_map(|sample| {
+        Some((sample.path, sample.number.filter(|number| is_wanted(number.scalar()))?))
+    })
+}

@@ -1,0 +1,334 @@
+//! Sending known bytes through kernels that read and write members by name, in each address space.
+//!
+//! A kernel's input holds a record, and each sampled member's value in a slot of its own. It reads
+//! members into slots, and writes members from slots. So each direction is held against the
+//! measured offsets alone, and two faults cannot cancel out.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::Range;
+
+use super::samples::{Sample, first_member, samples};
+use super::{Found, blamed, trial_source};
+use crate::report::{Space, SpaceOutcome};
+use crate::types::Scalar;
+
+/// Mesa's compile time grows faster than a kernel's length.
+const MAX_SAMPLES_PER_KERNEL: usize = 128;
+/// No device promises more room for arguments, and Clover hangs at twice as much.
+const MAX_ARGUMENT_BYTES: usize = 1024;
+/// Private memory has no limit that can be asked for.
+const MAX_PRIVATE_BYTES: usize = 8 << 10;
+const PAGE_BYTES: usize = 4096;
+
+/// What a device has room for.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub allocation: usize,
+    pub constant: usize,
+    pub local: usize,
+    pub arguments: usize,
+}
+
+/// One direction in one address space.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Access {
+    Read(Space),
+    Write(Space),
+}
+
+pub(super) const ACCESSES: [Access; 8] = [
+    Access::Read(Space::Global),
+    Access::Write(Space::Global),
+    Access::Read(Space::Constant),
+    Access::Read(Space::Local),
+    Access::Write(Space::Local),
+    Access::Read(Space::Private),
+    Access::Write(Space::Private),
+    Access::Read(Space::Value),
+];
+
+pub(crate) struct Trial<'a> {
+    subjects: Vec<&'a Found>,
+    limits: Limits,
+    /// Why a subject is not tried in some way.
+    excused: HashMap<(usize, Access), &'static str>,
+    /// The paths that each access to a subject got wrong.
+    faults: BTreeMap<(usize, Access), BTreeSet<String>>,
+}
+
+/// One kernel, and the contents of its buffers.
+#[derive(Default)]
+pub(crate) struct Batch<'a> {
+    pub(super) jobs: Vec<Job<'a>>,
+    pub input: Image,
+    pub input_len: usize,
+    pub output_len: usize,
+}
+
+/// Some samples of one subject. All places are offsets in the batch's buffers.
+pub(super) struct Job<'a> {
+    pub subject: usize,
+    pub found: &'a Found,
+    /// Each with its place among a set of slots.
+    pub samples: Vec<(Sample, usize)>,
+    pub record_at: usize,
+    pub slots_at: usize,
+    /// Each with the place of its output: slots for a read, a record for a write.
+    pub accesses: Vec<(Access, usize)>,
+}
+
+/// The pages of a buffer that matter, so that a huge record costs no more than a small one.
+#[derive(Default)]
+pub(crate) struct Image(BTreeMap<usize, Vec<u8>>);
+
+impl Image {
+    fn set(&mut self, at: usize, byte: u8) {
+        self.0.entry(at - at % PAGE_BYTES).or_insert_with(|| vec![0; PAGE_BYTES])
+            [at % PAGE_BYTES] = byte;
+    }
+
+    fn get(&self, at: usize) -> u8 {
+        self.0.get(&(at - at % PAGE_BYTES)).map_or(0, |page| page[at % PAGE_BYTES])
+    }
+
+    /// Each page's offset and bytes, within a buffer of `len` bytes.
+    pub fn pages(&mut self, len: usize) -> impl Iterator<Item = (usize, &mut [u8])> {
+        self.0.iter_mut().map(move |(&at, page)| (at, &mut page[..PAGE_BYTES.min(len - at)]))
+    }
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(subjects: Vec<&'a Found>, limits: Limits) -> Self {
+        let limits = Limits {
+            arguments: limits.arguments.min(MAX_ARGUMENT_BYTES),
+            constant: limits.constant.min(64 << 10),
+            ..limits
+        };
+        let mut excused = HashMap::new();
+        for (subject, found) in subjects.iter().enumerate() {
+            excused.extend(
+                ACCESSES
+                    .into_iter()
+                    .filter_map(|access| Some(((subject, access), excuse(found, access, limits)?))),
+            );
+        }
+        Self { subjects, limits, excused, faults: BTreeMap::new() }
+    }
+
+    /// The kernels to run, and their source, to follow the declarations.
+    pub fn batches(&self) -> (Vec<Batch<'a>>, String) {
+        let mut batches: Vec<Batch> = Vec::new();
+        for (subject, &found) in self.subjects.iter().enumerate() {
+            let accesses: Vec<Access> = ACCESSES
+                .into_iter()
+                .filter(|&access| !self.excused.contains_key(&(subject, access)))
+                .collect();
+            for samples in samples(&found.layout)
+                .chunks(MAX_SAMPLES_PER_KERNEL)
+                .filter(|_| !accesses.is_empty())
+            {
+                let mut batch = batches
+                    .pop_if(|batch| batch.has_room(found, samples.len(), self.limits))
+                    .unwrap_or_default();
+                batch.add(subject, found, samples, &accesses);
+                batches.push(batch);
+            }
+        }
+        let source = batches
+            .iter()
+            .enumerate()
+            .map(|(index, batch)| trial_source::kernel(index, batch))
+            .collect();
+        (batches, source)
+    }
+
+    /// Leaves out the accesses that a build log blames, such as writes to a `const` member. False
+    /// means that it blames none.
+    pub fn reject(&mut self, log: &str) -> bool {
+        let before = self.excused.len();
+        for number in blamed(log) {
+            let key = (number / ACCESSES.len(), ACCESSES[number % ACCESSES.len()]);
+            self.excused.entry(key).or_insert("the compiler does not allow the type there");
+        }
+        self.excused.len() > before
+    }
+
+    /// Leaves out a subject that the driver does not take as an argument.
+    pub fn refuse_by_value(&mut self, subject: usize) {
+        self.excused.insert(
+            (subject, Access::Read(Space::Value)),
+            "the driver refuses its size; explicit padding cures that",
+        );
+    }
+
+    /// Takes in what a batch's kernel wrote.
+    pub fn judge(&mut self, batch: &Batch, output: &Image) {
+        for job in &batch.jobs {
+            // Storing three lanes may overwrite a fourth, which in a union is another's data.
+            let spare_lanes: HashSet<usize> = job
+                .samples
+                .iter()
+                .flat_map(|(sample, _)| sample.offset + sample.len..sample.offset + sample.size)
+                .collect();
+            for (access, sample, written) in job.outputs() {
+                let is_right = |(at, offset): (usize, usize)| {
+                    output.get(at) == batch.input.get(job.record_at + offset)
+                        || (matches!(access, Access::Write(_)) && spare_lanes.contains(&offset))
+                };
+                if !written.zip(sample.offset..).all(is_right) {
+                    self.faults
+                        .entry((job.subject, access))
+                        .or_default()
+                        .insert(sample.path.clone());
+                }
+            }
+        }
+    }
+
+    /// What came of one subject in each address space.
+    pub fn outcomes(&self, subject: usize) -> Vec<SpaceOutcome> {
+        let paths =
+            |access| self.faults.get(&(subject, access)).into_iter().flatten().cloned().collect();
+        let outcome = |space| SpaceOutcome {
+            space,
+            not_tried: self
+                .excused
+                .get(&(subject, Access::Read(space)))
+                .map(|&reason| reason.to_owned()),
+            misread: paths(Access::Read(space)),
+            miswritten: paths(Access::Write(space)),
+        };
+        Space::ALL.map(outcome).to_vec()
+    }
+}
+
+fn excuse(found: &Found, access: Access, limits: Limits) -> Option<&'static str> {
+    let (Access::Read(space) | Access::Write(space)) = access;
+    let room = match space {
+        Space::Global => limits.allocation.saturating_sub(1 << 20),
+        Space::Constant => limits.constant / 2,
+        Space::Local => (limits.local / 2).saturating_sub(256).min(limits.constant / 2),
+        Space::Private => MAX_PRIVATE_BYTES,
+        Space::Value if !matches!(found.layout.dimensions().1[..], []) => {
+            return Some("an array cannot be an argument");
+        }
+        Space::Value if first_member(&found.layout, Scalar::is_pointer_sized).is_some() => {
+            return Some("OpenCL forbids `size_t` and its kin there");
+        }
+        Space::Value => limits.arguments.saturating_sub(POINTER_ARGUMENT_BYTES),
+    };
+    (footprint(found) > room).then_some("it does not fit")
+}
+
+const POINTER_ARGUMENT_BYTES: usize = 32;
+
+/// The size, with the most padding that can come before it.
+fn footprint(found: &Found) -> usize {
+    found.layout.size() + found.layout.align()
+}
+
+impl<'a> Batch<'a> {
+    pub fn kernel_name(index: usize) -> String {
+        format!("cl_layout_trial{index}")
+    }
+
+    /// Whether the input is passed as `constant` too.
+    pub fn reads_constant(&self) -> bool {
+        self.jobs.iter().any(|job| job.tries(Access::Read(Space::Constant)))
+    }
+
+    /// The arguments after the three buffers: each subject's number, and its bytes.
+    pub fn values(&self) -> impl Iterator<Item = (usize, &Found, Vec<u8>)> {
+        self.jobs.iter().filter(|job| job.tries(Access::Read(Space::Value))).map(|job| {
+            (
+                job.subject,
+                job.found,
+                (0..job.found.layout.size())
+                    .map(|offset| self.input.get(job.record_at + offset))
+                    .collect(),
+            )
+        })
+    }
+
+    /// Zeros wherever the kernel should write.
+    pub fn blank_output(&self) -> Image {
+        let mut image = Image::default();
+        self.jobs
+            .iter()
+            .flat_map(Job::outputs)
+            .flat_map(|(.., written)| written)
+            .for_each(|at| image.set(at, 0));
+        image
+    }
+
+    /// Only small records share a kernel: all of them must fit among its arguments.
+    fn has_room(&self, found: &Found, samples: usize, limits: Limits) -> bool {
+        let bytes =
+            self.jobs.iter().map(|job| footprint(job.found)).sum::<usize>() + footprint(found);
+        let samples = self.jobs.iter().map(|job| job.samples.len()).sum::<usize>() + samples;
+        samples <= MAX_SAMPLES_PER_KERNEL
+            && bytes + POINTER_ARGUMENT_BYTES <= limits.arguments
+            && 2 * bytes <= limits.local
+    }
+
+    fn add(&mut self, subject: usize, found: &'a Found, samples: &[Sample], accesses: &[Access]) {
+        let mut slots_len = 0;
+        let samples: Vec<_> = samples
+            .iter()
+            .map(|sample| (sample.clone(), reserve(&mut slots_len, sample.size, sample.size)))
+            .collect();
+        let (size, align) = (found.layout.size(), found.layout.align());
+        let slot_align =
+            samples.iter().map(|(sample, _)| sample.size.next_power_of_two()).max().unwrap_or(1);
+        let record_at = reserve(&mut self.input_len, size, align);
+        let slots_at = reserve(&mut self.input_len, slots_len, slot_align);
+        let output = |&access: &Access| match access {
+            Access::Read(_) => (access, reserve(&mut self.output_len, slots_len, slot_align)),
+            Access::Write(_) => (access, reserve(&mut self.output_len, size, align)),
+        };
+        let accesses = accesses.iter().map(output).collect();
+
+        for at in samples.iter().flat_map(|(sample, _)| sample.offset..sample.offset + sample.len) {
+            self.input.set(record_at + at, pattern(at));
+        }
+        samples
+            .iter()
+            .filter(|(sample, _)| sample.is_bool)
+            .for_each(|(sample, _)| self.input.set(record_at + sample.offset, 1));
+        for (sample, slot) in &samples {
+            (0..sample.len).for_each(|byte| {
+                self.input
+                    .set(slots_at + slot + byte, self.input.get(record_at + sample.offset + byte))
+            });
+        }
+        self.jobs.push(Job { subject, found, samples, record_at, slots_at, accesses });
+    }
+}
+
+impl Job<'_> {
+    pub fn tries(&self, wanted: Access) -> bool {
+        self.accesses.iter().any(|(access, _)| *access == wanted)
+    }
+
+    /// Where in the output each access leaves each sample's bytes.
+    fn outputs(&self) -> impl Iterator<Item = (Access, &Sample, Range<usize>)> {
+        self.accesses.iter().flat_map(move |&(access, base)| {
+            self.samples.iter().map(move |(sample, slot)| {
+                let at =
+                    base + if matches!(access, Access::Read(_)) { *slot } else { sample.offset };
+                (access, sample, at..at + sample.len)
+            })
+        })
+    }
+}
+
+fn reserve(end: &mut usize, len: usize, align: usize) -> usize {
+    let start = end.next_multiple_of(align.next_power_of_two());
+    *end = start + len;
+    start
+}
+
+/// Never zero, so that a missed store shows, and never part of a NaN, which a move may change.
+fn pattern(offset: usize) -> u8 {
+    2 + ((offset % 113 * 37 + offset / 113) % 113) as u8
+}

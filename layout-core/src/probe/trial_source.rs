@@ -1,0 +1,126 @@
+//! The text of a trial's kernels. Every name has our prefix, to stay clear of a user's macros.
+
+use super::marker;
+use super::samples::Sample;
+use super::trial::{ACCESSES, Access, Batch, Job};
+use crate::report::Space;
+
+/// The parts of a kernel. Local memory is filled before the barrier and used after it, so that
+/// the compiler cannot leave it out.
+#[derive(Default)]
+struct Text {
+    parameters: String,
+    locals: String,
+    before_barrier: String,
+    after_barrier: String,
+}
+
+pub(super) fn kernel(index: usize, batch: &Batch) -> String {
+    let mut text = Text::default();
+    for (number, job) in batch.jobs.iter().enumerate() {
+        job.accesses
+            .iter()
+            .for_each(|&(access, output_at)| text.add(job, number, access, output_at));
+    }
+    let Text { parameters, locals, before_barrier, after_barrier } = text;
+    format!(
+        "\n#line 1 \"cl-layout trial\"\n\
+         kernel void {}(global uchar *cl_layout_in, constant uchar *cl_layout_fixed, global uchar *cl_layout_out\n{parameters}) {{\n\
+         {locals}{before_barrier}barrier(CLK_LOCAL_MEM_FENCE);\n{after_barrier}}}\n",
+        Batch::kernel_name(index)
+    )
+}
+
+impl Text {
+    fn add(&mut self, job: &Job, number: usize, access: Access, output_at: usize) {
+        let position = ACCESSES.iter().position(|known| *known == access).unwrap_or_default();
+        let mark = marker(job.subject * ACCESSES.len() + position);
+        let (ty, own) = (&job.found.spelling, format!("cl_layout_{number}_{position}"));
+        let input = format!("(*(global {ty} *)(cl_layout_in + {}))", job.record_at);
+        let output = format!("(*(global {ty} *)(cl_layout_out + {output_at}))");
+        let reads = |space: &str, record: &str| -> String {
+            let read = |(sample, slot): &(Sample, usize)| {
+                assignment(
+                    sample,
+                    ("global", slot_of(sample, "cl_layout_out", output_at + slot)),
+                    (space, format!("{record}{}", sample.access)),
+                )
+            };
+            job.samples.iter().map(read).collect()
+        };
+        let writes = |space: &str, record: &str| -> String {
+            let write = |(sample, slot): &(Sample, usize)| {
+                assignment(
+                    sample,
+                    (space, format!("{record}{}", sample.access)),
+                    ("global", slot_of(sample, "cl_layout_in", job.slots_at + slot)),
+                )
+            };
+            job.samples.iter().map(write).collect()
+        };
+        // Arrays cannot be assigned, so a copy goes through a struct that holds one.
+        let is_array = !job.found.layout.dimensions().1.is_empty();
+        let (whole, part) = if is_array {
+            (format!("{own}_t"), format!("{own}.cl_layout_array"))
+        } else {
+            (ty.clone(), own.clone())
+        };
+        if is_array {
+            self.locals += &format!("{mark}typedef struct {{ {ty} cl_layout_array; }} {whole};\n");
+        }
+        let copy_in = format!("{own} = *(global {whole} *)(cl_layout_in + {});\n", job.record_at);
+        let copy_out = format!("*(global {whole} *)(cl_layout_out + {output_at}) = {own};\n");
+
+        if matches!(access, Access::Read(Space::Local) | Access::Write(Space::Local)) {
+            self.locals += &format!("{mark}local {whole} {own};\n");
+        }
+        let (before, after) = match access {
+            Access::Read(Space::Global) => (reads("global", &input), None),
+            Access::Read(Space::Constant) => (
+                reads(
+                    "constant",
+                    &format!("(*(constant {ty} *)(cl_layout_fixed + {}))", job.record_at),
+                ),
+                None,
+            ),
+            Access::Read(Space::Local) => (copy_in, Some(reads("local", &part))),
+            Access::Read(Space::Private) => {
+                (format!("{whole} {copy_in}{}", reads("private", &part)), None)
+            }
+            Access::Read(Space::Value) => {
+                self.parameters += &format!("{mark}, {ty} {own}\n");
+                (reads("private", &own), None)
+            }
+            Access::Write(Space::Local) => (writes("local", &part), Some(copy_out)),
+            Access::Write(Space::Private) => {
+                (format!("{whole} {own};\n{}{copy_out}", writes("private", &part)), None)
+            }
+            Access::Write(_) => (writes("global", &output), None),
+        };
+        self.before_barrier += &format!("{mark}{{\n{before}}}\n");
+        self.after_barrier.extend(after.map(|after| format!("{mark}{after}")));
+    }
+}
+
+fn slot_of(sample: &Sample, buffer: &str, at: usize) -> String {
+    match sample.number {
+        Some(number) => format!("*(global {} *)({buffer} + {at})", number.opencl_name()),
+        None => format!("{buffer}[{at}]"),
+    }
+}
+
+/// Each side is an address space and a place in it.
+fn assignment(
+    sample: &Sample,
+    (to_space, to): (&str, String),
+    (from_space, from): (&str, String),
+) -> String {
+    match sample.number {
+        Some(_) => format!("{to} = {from};\n"),
+        None => format!(
+            "for (int cl_layout_i = 0; cl_layout_i < {}; cl_layout_i++) \
+             (({to_space} uchar *)&{to})[cl_layout_i] = (({from_space} uchar *)&{from})[cl_layout_i];\n",
+            sample.len
+        ),
+    }
+}

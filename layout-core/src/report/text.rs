@@ -1,0 +1,133 @@
+//! A report as text for people.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Finding, Part, Report, Space, TypeReport};
+
+impl Space {
+    pub(super) fn phrase(self) -> &'static str {
+        match self {
+            Self::Global => "in global memory",
+            Self::Constant => "in constant memory",
+            Self::Local => "in local memory",
+            Self::Private => "in private memory",
+            Self::Value => "by value",
+        }
+    }
+}
+
+impl Display for Space {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(self.phrase().trim_start_matches("in ").trim_end_matches(" memory"))
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "device: {}", self.device)?;
+        self.findings
+            .iter()
+            .try_for_each(|finding| writeln!(f, "error: {finding}\n  fix: {}", finding.fix))?;
+        self.types.iter().try_for_each(|ty| write!(f, "\n{ty}"))
+    }
+}
+
+impl Display for TypeReport {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let verdict = match self.findings.len() {
+            0 => "ok".to_owned(),
+            1 => "1 finding".to_owned(),
+            count => format!("{count} findings"),
+        };
+        writeln!(f, "{}: {verdict}", printable(&self.name))?;
+        if let Some(measured) = &self.measured {
+            self.write_table(f, measured)?;
+        }
+        let tried: Vec<String> = self
+            .spaces
+            .iter()
+            .filter(|outcome| outcome.not_tried.is_none())
+            .map(|outcome| outcome.space.to_string())
+            .collect();
+        if !tried.is_empty() {
+            writeln!(f, "  data tried: {}", tried.join(", "))?;
+        }
+        for outcome in &self.spaces {
+            outcome.not_tried.iter().try_for_each(|reason| {
+                writeln!(f, "  not tried {}: {reason}", outcome.space.phrase())
+            })?;
+        }
+        // Findings in a row that share a fix say it once.
+        for run in self.findings.chunk_by(|a, b| a.fix == b.fix) {
+            run.iter().try_for_each(|finding| writeln!(f, "  error: {finding}"))?;
+            writeln!(f, "    fix: {}", printable(&run[0].fix))?;
+        }
+        Ok(())
+    }
+}
+
+impl TypeReport {
+    fn write_table(&self, f: &mut Formatter<'_>, measured: &Part) -> fmt::Result {
+        let mark = |differs: bool| if differs { "<- differs" } else { "" }.to_owned();
+        let mut rows =
+            vec![["member", "type", "size", "expected", "measured", ""].map(str::to_owned)];
+        rows.extend(self.members.iter().map(|row| {
+            let Part { type_name, size, offset, .. } = &row.expected;
+            let found =
+                row.measured.as_ref().map_or("-".to_owned(), |part| part.offset.to_string());
+            [
+                printable(&row.path),
+                printable(type_name),
+                size.to_string(),
+                offset.to_string(),
+                found,
+                mark(row.differs),
+            ]
+        }));
+        let [ours, theirs] = [self.expected.size, measured.size];
+        rows.push([
+            "(size)".to_owned(),
+            String::new(),
+            String::new(),
+            ours.to_string(),
+            theirs.to_string(),
+            mark(ours != theirs),
+        ]);
+        // One long name must not widen every line.
+        let [w0, w1, w2, w3, w4] = [0, 1, 2, 3, 4].map(|column| {
+            rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60)
+        });
+        rows.iter().try_for_each(|[path, ty, size, expected, found, mark]| {
+            writeln!(
+                f,
+                "{}",
+                format!(
+                    "  {path:w0$}  {ty:w1$}  {size:>w2$}  {expected:>w3$}  {found:>w4$}  {mark}"
+                )
+                .trim_end()
+            )
+        })
+    }
+}
+
+/// The place and both sides, on one line.
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let place = if self.path.is_empty() { String::new() } else { format!("`{}`: ", self.path) };
+        f.write_str(&printable(&format!("{place}expected {}, found {}", self.expected, self.found)))
+    }
+}
+
+/// `text` with its control characters escaped, so that a name cannot start a line or drive a
+/// terminal.
+pub fn printable(text: &str) -> String {
+    text.chars()
+        .map(|c| {
+            if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}') {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
+}

@@ -1,0 +1,154 @@
+//! Words that OpenCL C, its compilers or a host compiler keep for themselves.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+type Words = LazyLock<HashSet<&'static str>>;
+
+macro_rules! words {
+    ($text:literal) => {
+        LazyLock::new(|| $text.split_whitespace().collect())
+    };
+}
+
+static KEYWORDS_AND_MACROS: Words = words!(
+    "asm auto break case const continue default defined do else enum extern for goto if inline
+    register restrict return signed sizeof static struct switch typedef typeof union unsigned void
+    volatile while _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Float16 _Generic _Imaginary
+    _Noreturn _Pragma _Static_assert _Thread_local
+    constant generic global kernel kernel_exec local pipe private read_only read_write uniform
+    write_only true false vec_step complex imaginary size_t ptrdiff_t intptr_t uintptr_t
+    clk_event_t cl_mem_fence_flags event_t ndrange_t queue_t reserve_id_t sampler_t
+    image1d_t image1d_array_t image1d_buffer_t image2d_t image2d_array_t image2d_depth_t
+    image2d_array_depth_t image2d_msaa_t image2d_array_msaa_t image2d_msaa_depth_t
+    image2d_array_msaa_depth_t image3d_t
+    NULL NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF FP_ILOGB0 FP_ILOGBNAN FP_FAST_FMA FP_FAST_FMAF
+    CHAR_BIT CHAR_MAX CHAR_MIN SCHAR_MAX SCHAR_MIN UCHAR_MAX SHRT_MAX SHRT_MIN USHRT_MAX INT_MAX
+    INT_MIN UINT_MAX LONG_MAX LONG_MIN ULONG_MAX ATOMIC_FLAG_INIT MAX_WORK_DIM CL_COMPLETE
+    CL_QUEUED CL_RUNNING CL_SUBMITTED INTTYPE CLANG_MAJOR"
+);
+
+/// Families of macros that grow with each extension and driver release.
+const MACRO_PREFIXES: [&str; 15] = [
+    "CLK_",
+    "CL_VERSION_",
+    "cl_khr_",
+    "cl_ext_",
+    "cl_amd_",
+    "cl_arm_",
+    "cl_clang_",
+    "cl_intel_",
+    "cl_nv_",
+    "cles_khr_",
+    "cl_layout_",
+    "IMG_R",
+    "IMG_WO_",
+    "LLVM_",
+    "POCL_",
+];
+
+static MATH_CONSTANTS: Words =
+    words!("E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2");
+static FLOAT_LIMITS: Words =
+    words!("DIG MANT_DIG MAX_10_EXP MAX_EXP MIN_10_EXP MIN_EXP RADIX MAX MIN EPSILON");
+static NUMBER_STEMS: Words =
+    words!("bool char uchar short ushort int uint long ulong half float double quad");
+
+static BUILT_INS: Words = words!(
+    "main abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi atanh
+    atanpi barrier bitselect cbrt ceil clamp clz copysign cos cosh cospi cross ctz degrees distance
+    dot erf erfc exp exp10 exp2 expm1 fabs fast_distance fast_length fast_normalize fdim floor fma
+    fmax fmin fmod fract frexp hadd hypot ilogb isequal isfinite isgreater isgreaterequal isinf
+    isless islessequal islessgreater isnan isnormal isnotequal isordered isunordered ldexp length
+    lgamma lgamma_r log log10 log1p log2 logb mad mad24 mad_hi mad_sat max maxmag mem_fence min
+    minmag mix modf mul24 mul_hi nan nextafter normalize popcount pow pown powr prefetch printf
+    radians read_mem_fence remainder remquo rhadd rint rootn rotate round rsqrt select shuffle
+    shuffle2 sign signbit sin sincos sinh sinpi smoothstep sqrt step sub_sat tan tanh tanpi tgamma
+    to_global to_local to_private trunc upsample wait_group_events write_mem_fence divide recip
+    dev_image_t dev_sampler_t clk_profiling_info kernel_enqueue_flags_t"
+);
+
+const BUILT_IN_PREFIXES: [&str; 21] = [
+    "async_work_group_",
+    "atom_",
+    "atomic_",
+    "get_enqueued_",
+    "get_global_",
+    "get_group_",
+    "get_image_",
+    "get_local_",
+    "get_num_",
+    "get_sub_group_",
+    "get_work_",
+    "memory_order",
+    "memory_scope",
+    "read_image",
+    "sub_group_",
+    "vload",
+    "vstore",
+    "work_group_",
+    "write_image",
+    "enqueue_",
+    "_cl_",
+];
+
+static HOST_WORDS: Words = words!(
+    "alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class co_await
+    co_return co_yield compl concept const_cast consteval constexpr constinit decltype delete
+    dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr operator
+    or or_eq protected public reinterpret_cast requires static_assert static_cast template this
+    thread_local throw try typeid typename typeof_unqual using virtual wchar_t xor xor_eq
+    assert errno i386 linux unix offsetof std max_align_t nullptr_t intmax_t uintmax_t
+    int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t SIZE_MAX
+    INT8_MIN INT16_MIN INT32_MIN INT64_MIN INT8_MAX INT16_MAX INT32_MAX INT64_MAX
+    UINT8_MAX UINT16_MAX UINT32_MAX UINT64_MAX"
+);
+
+/// Words that are no use even as a member. `int local;` compiles, and the member vanishes.
+pub(super) fn everywhere(word: &str) -> bool {
+    KEYWORDS_AND_MACROS.contains(word)
+        || MACRO_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        || is_number_type(word)
+        || is_float_macro(word)
+        || is_the_compilers(word)
+}
+
+/// Words that are fine as members, but already declared outside a struct.
+pub(super) fn at_file_scope(word: &str) -> bool {
+    let after =
+        |prefixes: [&str; 2]| prefixes.into_iter().find_map(|prefix| word.strip_prefix(prefix));
+    BUILT_INS.contains(word)
+        || BUILT_IN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        || after(["native_", "half_"]).is_some_and(|function| BUILT_INS.contains(function))
+        || after(["convert_", "as_"])
+            .and_then(|rest| rest.split('_').next())
+            .is_some_and(is_number_type)
+}
+
+pub(super) fn on_host(word: &str) -> bool {
+    HOST_WORDS.contains(word)
+}
+
+/// `float`, `float3`, and the reserved `float5` and `float4x4`.
+fn is_number_type(word: &str) -> bool {
+    let (stem, lanes) =
+        word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(word.len()));
+    NUMBER_STEMS.contains(stem) && lanes.chars().all(|c| c.is_ascii_digit() || c == 'x')
+}
+
+fn is_float_macro(word: &str) -> bool {
+    match word.split_once('_') {
+        Some(("M", name)) => MATH_CONSTANTS
+            .contains(name.strip_suffix("_F").or(name.strip_suffix("_H")).unwrap_or(name)),
+        Some(("FLT" | "DBL" | "HALF", name)) => FLOAT_LIMITS.contains(name),
+        _ => false,
+    }
+}
+
+/// `__global`, `__LINE__` and the like. `__LINE_` is left alone, as one more `_` would spoil it.
+fn is_the_compilers(word: &str) -> bool {
+    word.strip_prefix("__").is_some_and(|rest| {
+        rest.starts_with(|c: char| c.is_ascii_alphabetic())
+            && (rest.ends_with("__") || !rest.ends_with('_'))
+    })
+}

@@ -1,0 +1,53 @@
+//! Walks over the graph of types that visit each type once.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Field, Kind, Record, RecordKind, Type};
+
+/// `types` and all that they are made of, each once, and each before its users.
+pub fn reachable(types: &[Type]) -> Vec<&Type> {
+    fn visit<'a>(ty: &'a Type, seen: &mut HashSet<&'a Type>, order: &mut Vec<&'a Type>) {
+        if seen.insert(ty) {
+            ty.kind().inner_types().for_each(|inner| visit(inner, seen, order));
+            order.push(ty);
+        }
+    }
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    types.iter().for_each(|ty| visit(ty, &mut seen, &mut order));
+    order
+}
+
+/// Those of `types` that are no part of another.
+pub fn roots(types: &[Type]) -> Vec<&Type> {
+    let mut taken: HashSet<&Type> =
+        reachable(types).into_iter().flat_map(|ty| ty.kind().inner_types()).collect();
+    types.iter().filter(|ty| taken.insert(ty)).collect()
+}
+
+impl Type {
+    /// `types` without stated offsets, stated sizes or packing, at any depth.
+    pub(crate) fn realigned(types: &[Self]) -> Vec<Self> {
+        let mut done: HashMap<&Self, Self> = HashMap::new();
+        for ty in reachable(types) {
+            let kind = match ty.kind() {
+                Kind::Array(element, len) => Kind::Array(done[element].clone(), *len),
+                Kind::Alias(name, target) => Kind::Alias(name.clone(), done[target].clone()),
+                Kind::Record(record) if record.kind != RecordKind::Complex => {
+                    let natural = |field: &Field| Field {
+                        ty: done[&field.ty].clone(),
+                        offset: None,
+                        ..field.clone()
+                    };
+                    let fields = record.fields.iter().map(natural).collect();
+                    Kind::Record(Record {
+                        align: record.align,
+                        ..Record::new(&record.name, record.kind, fields)
+                    })
+                }
+                other => other.clone(),
+            };
+            done.insert(ty, Self::new(kind, ty.0.numpy_spelling.clone()));
+        }
+        types.iter().map(|ty| done[ty].clone()).collect()
+    }
+}

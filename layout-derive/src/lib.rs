@@ -1,0 +1,56 @@
+//! `#[derive(ClStruct)]`. Depend on `cl-layout`, which re-exports and documents it.
+//!
+//! The derive knows no layout rule. It reads the item (`ast`, `attributes`), refuses what cannot
+//! work (`validate`), and writes down what rustc knows as a constant (`expand`, `generics`).
+
+mod ast;
+mod attributes;
+mod expand;
+mod generics;
+mod validate;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+/// Gives a struct, union or enum its twin in OpenCL C.
+///
+/// | On | Attribute | Meaning |
+/// |---|---|---|
+/// | a type | `name = "Body"` | its name in C |
+/// | | `packed`, `align = 32`, `size = 64` | its layout in C |
+/// | | `zero_copy` | a compile error unless the host has the predicted layout |
+/// | a field | `rename = "pos"` | its name in C; also on an enum's variant |
+/// | | `vector` | `[f32; 3]` is `float3` |
+/// | | `align = 16`, `offset = 8` | its place in C |
+/// | | `anonymous` | a struct or union whose members are reached directly |
+/// | | `as = Float4` | any `bytemuck::Pod` field crosses as that type of its size |
+/// | | `skip` | it stays on the host, and new values get its `Default` |
+#[proc_macro_derive(ClStruct, attributes(cl))]
+pub fn derive_cl_struct(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    let mut errors = Errors::default();
+    let item = ast::Item::read(&input, &mut errors);
+    validate::validate(&item, &mut errors);
+    match errors.0 {
+        None => expand::implementation(&item),
+        Some(error) => expand::fallback(&input, &error),
+    }
+    .into()
+}
+
+/// Gathers every mistake, so that one build shows them all.
+#[derive(Default)]
+struct Errors(Option<syn::Error>);
+
+impl Errors {
+    fn push(&mut self, error: syn::Error) {
+        match &mut self.0 {
+            Some(earlier) => earlier.combine(error),
+            None => self.0 = Some(error),
+        }
+    }
+
+    fn on(&mut self, tokens: impl quote::ToTokens, message: impl std::fmt::Display) {
+        self.push(syn::Error::new_spanned(tokens, message));
+    }
+}
