@@ -13,6 +13,7 @@ use opencl3::types::{
 };
 use opencl3::{command_queue as queue, event, kernel, memory, program};
 
+use super::build_log::renumbered;
 use crate::error::{Error, Result, error};
 
 /// Oclgrind corrupts results when two threads are in it at once, even in separate contexts.
@@ -212,7 +213,7 @@ impl Context {
                         (code, log) if log.is_empty() => {
                             BuildFailure::Log(failure("clBuildProgram", code).to_string())
                         }
-                        (_, log) => BuildFailure::Log(log),
+                        (_, log) => BuildFailure::Log(renumbered(&log, &source)),
                     }
                 });
         drop(turn);

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
+use super::build_log::numbered_from_one;
 use crate::error::{Error, Result, error};
 
 /// OpenCL C that declares the types to check: a header, or a whole kernel file. Only the device's
@@ -111,12 +112,6 @@ impl Header {
         }
         Ok(Prepared { text, options: options.trim().to_owned(), _links: links })
     }
-}
-
-/// `text`, so that a compiler counts its lines from 1 whatever comes before it.
-pub(super) fn numbered_from_one(name: &str, text: &str) -> String {
-    let name = name.replace('\\', "/").replace(|c: char| c == '"' || c.is_control(), "_");
-    format!("#line 1 \"{name}\"\n{}\n", text.trim_start_matches('\u{feff}'))
 }
 
 fn is_plain(path: &Path) -> bool {

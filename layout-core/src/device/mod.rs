@@ -3,6 +3,7 @@
 #[cfg(feature = "ndarray")]
 mod array;
 mod buffer;
+mod build_log;
 mod driver;
 mod header;
 mod helpers;

@@ -119,6 +119,7 @@ fn vector(number: Number) -> String {
 
 /// The `descr` of a `.npy` file for `layout`'s values without any padding, and the dimensions
 /// that it adds to the file's shape. Vectors are sub-arrays.
+#[cfg_attr(not(feature = "npy"), allow(dead_code))]
 pub(crate) fn dense_descr(layout: &Layout) -> Result<(String, Vec<usize>)> {
     let (element, mut shape) = layout.dimensions();
     let members = element.named_members();

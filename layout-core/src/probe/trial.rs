@@ -37,8 +37,8 @@ pub(super) enum Access {
 }
 
 pub(super) const ACCESSES: [Access; 8] = [
-    Access::Read(Space::Global),
     Access::Write(Space::Global),
+    Access::Read(Space::Global),
     Access::Read(Space::Constant),
     Access::Read(Space::Local),
     Access::Write(Space::Local),
@@ -275,9 +275,17 @@ impl<'a> Batch<'a> {
         let mut slots_len = 0;
         let samples: Vec<_> = samples
             .iter()
-            .map(|sample| (sample.clone(), reserve(&mut slots_len, sample.size, sample.size)))
+            .map(|sample| {
+                (
+                    sample.clone(),
+                    reserve(&mut slots_len, sample.size, sample.size.next_power_of_two()),
+                )
+            })
             .collect();
-        let (size, align) = (found.layout.size(), found.layout.align());
+        // Records are reached by index, and the large ones that have a kernel to themselves come first.
+        let size = found.layout.size();
+        let align = size.max(1)
+            << found.layout.align().trailing_zeros().saturating_sub(size.max(1).trailing_zeros());
         let slot_align =
             samples.iter().map(|(sample, _)| sample.size.next_power_of_two()).max().unwrap_or(1);
         let record_at = reserve(&mut self.input_len, size, align);
@@ -323,7 +331,7 @@ impl Job<'_> {
 }
 
 fn reserve(end: &mut usize, len: usize, align: usize) -> usize {
-    let start = end.next_multiple_of(align.next_power_of_two());
+    let start = end.next_multiple_of(align);
     *end = start + len;
     start
 }

@@ -36,8 +36,12 @@ impl Text {
         let position = ACCESSES.iter().position(|known| *known == access).unwrap_or_default();
         let mark = marker(job.subject * ACCESSES.len() + position);
         let (ty, own) = (&job.found.spelling, format!("cl_layout_{number}_{position}"));
-        let input = format!("(*(global {ty} *)(cl_layout_in + {}))", job.record_at);
-        let output = format!("(*(global {ty} *)(cl_layout_out + {output_at}))");
+        // By index, as Mesa's compiler crashes on copying a record from a byte pointer's offset.
+        let record = |space: &str, ty: &str, buffer: &str, at: usize| {
+            format!("(({space} {ty} *){buffer})[{}]", at / job.found.layout.size().max(1))
+        };
+        let input = record("global", ty, "cl_layout_in", job.record_at);
+        let output = record("global", ty, "cl_layout_out", output_at);
         let reads = |space: &str, record: &str| -> String {
             let read = |(sample, slot): &(Sample, usize)| {
                 assignment(
@@ -68,21 +72,19 @@ impl Text {
         if is_array {
             self.locals += &format!("{mark}typedef struct {{ {ty} cl_layout_array; }} {whole};\n");
         }
-        let copy_in = format!("{own} = *(global {whole} *)(cl_layout_in + {});\n", job.record_at);
-        let copy_out = format!("*(global {whole} *)(cl_layout_out + {output_at}) = {own};\n");
+        let copy_in =
+            format!("{own} = {};\n", record("global", &whole, "cl_layout_in", job.record_at));
+        let copy_out =
+            format!("{} = {own};\n", record("global", &whole, "cl_layout_out", output_at));
 
         if matches!(access, Access::Read(Space::Local) | Access::Write(Space::Local)) {
             self.locals += &format!("{mark}local {whole} {own};\n");
         }
         let (before, after) = match access {
             Access::Read(Space::Global) => (reads("global", &input), None),
-            Access::Read(Space::Constant) => (
-                reads(
-                    "constant",
-                    &format!("(*(constant {ty} *)(cl_layout_fixed + {}))", job.record_at),
-                ),
-                None,
-            ),
+            Access::Read(Space::Constant) => {
+                (reads("constant", &record("constant", ty, "cl_layout_fixed", job.record_at)), None)
+            }
             Access::Read(Space::Local) => (copy_in, Some(reads("local", &part))),
             Access::Read(Space::Private) => {
                 (format!("{whole} {copy_in}{}", reads("private", &part)), None)

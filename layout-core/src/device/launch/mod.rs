@@ -7,8 +7,10 @@ mod program;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
+pub(super) use argument::Binding;
+#[cfg(feature = "ndarray")]
+pub(super) use argument::Sealed;
 pub use argument::{Argument, Local, Unchecked};
-pub(super) use argument::{Binding, Sealed};
 use parameter::Parameter;
 use program::Built;
 pub use program::{Program, ProgramBuilder};

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use super::Kernel;
 use crate::device::Device;
+use crate::device::build_log::{numbered_from_one, renumbered};
 use crate::device::driver;
-use crate::device::header::numbered_from_one;
 use crate::emit::{self, Padding};
 use crate::error::{Result, error, suggest};
 use crate::host::{ClStruct, type_of};
@@ -121,7 +121,7 @@ impl Program {
 
     /// The compiler's warnings.
     pub fn log(&self) -> String {
-        self.0.raw.log()
+        renumbered(&self.0.raw.log(), &self.0.text)
     }
 }
 

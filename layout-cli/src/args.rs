@@ -1,0 +1,204 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Gets structs to OpenCL devices with every byte in the right place.
+#[derive(Parser)]
+#[command(
+    name = "cl-layout",
+    version,
+    after_help = "\
+Examples:
+  cl-layout emit particle.json -o particle.h
+  cl-layout check particle.json --header kernels.cl
+  cl-layout import kernels.cl --type Particle --to rust
+
+Exit status: 0 fine, 1 a check found a difference, 2 bad input or usage, 3 no usable device."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print a description as OpenCL C, host C, Rust, Python or JSON
+    #[command(after_help = "\
+Examples:
+  cl-layout emit points.npy --name Point
+  cl-layout emit dtype.txt --align --to python
+  cl-layout emit types.json -o types.h --check")]
+    Emit(Emit),
+    /// Draw the bytes: members, holes, and a better order
+    #[command(after_help = "\
+Examples:
+  cl-layout show particle.json
+  cl-layout show particle.json --device gpu --format svg > particle.svg")]
+    Show(Show),
+    /// Measure types on a device, against our C or your own header
+    #[command(after_help = "\
+Examples:
+  cl-layout check types.json --device all
+  cl-layout check types.json --header kernels.cl -I include -D LAYERS=4 --format github")]
+    Check(Check),
+    /// Turn the types of an OpenCL C header into a description (needs libclang)
+    #[command(after_help = "\
+Examples:
+  cl-layout import kernels.cl > types.json
+  cl-layout import scene.h --type Camera -D FAST --to rust")]
+    Import(Import),
+    /// List the OpenCL devices
+    Devices,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(cl-layout completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Talks to a driver on behalf of `check`, in a process of its own
+    #[command(hide = true)]
+    Worker { folder: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// The name of a root type that has none [default: the file's stem]
+    #[arg(long, value_name = "N")]
+    pub name: Option<String>,
+    /// Drop stated offsets and packing, and lay the members out by the OpenCL rules
+    #[arg(long)]
+    pub align: bool,
+}
+
+#[derive(Args)]
+pub struct Preprocessing {
+    /// Look for included files here too
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+    /// Define a macro; without a value it is 1
+    #[arg(short = 'D', value_name = "X=Y")]
+    pub defines: Vec<String>,
+    /// Other options for the compiler, such as '-cl-std=CL2.0'
+    #[arg(
+        long,
+        value_name = "OPTIONS",
+        allow_hyphen_values = true,
+        default_value = "",
+        hide_default_value = true
+    )]
+    pub build_options: String,
+}
+
+#[derive(Args)]
+pub struct Emit {
+    /// A description, a numpy dtype or a .npy file; - for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Write every gap as a member, to hold the offsets on compilers that cap alignment
+    #[arg(long)]
+    pub explicit_padding: bool,
+    /// The language to print
+    #[arg(long, value_enum, default_value_t = Language::Opencl)]
+    pub to: Language,
+    /// Write to this file in place of standard output
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Write nothing, and exit 1 with a diff if OUT is stale
+    #[arg(long, requires = "output")]
+    pub check: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    Opencl,
+    C,
+    Rust,
+    Python,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// A description, a numpy dtype or a .npy file; - for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Draw the layout as measured on this device: an index, gpu, cpu, or part of a name
+    #[arg(long, value_name = "SEL")]
+    pub device: Option<String>,
+    /// How to draw it
+    #[arg(long, value_enum, default_value_t = Drawing::Text)]
+    pub format: Drawing,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Drawing {
+    Text,
+    Json,
+    Svg,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Descriptions, numpy dtypes or .npy files; - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Check against the declarations in this header or kernel file
+    #[arg(long, value_name = "H")]
+    pub header: Option<PathBuf>,
+    #[command(flatten)]
+    pub preprocessing: Preprocessing,
+    /// Check the C that `emit --explicit-padding` prints
+    #[arg(long, conflicts_with = "header")]
+    pub explicit_padding: bool,
+    /// An index, gpu, cpu, part of a name, or all [default: CL_LAYOUT_DEVICE, else the first GPU, else any]
+    #[arg(long, value_name = "SEL")]
+    pub device: Option<String>,
+    /// How long one device may take before it counts as hung
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: u32,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    pub format: ReportFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Json,
+    Junit,
+    Github,
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// An OpenCL C header or kernel file
+    pub header: PathBuf,
+    /// A typedef or tag to import, with all that it needs [default: every struct, union and enum]
+    #[arg(long = "type", value_name = "NAME")]
+    pub types: Vec<String>,
+    #[command(flatten)]
+    pub preprocessing: Preprocessing,
+    /// The language to print
+    #[arg(long, value_enum, default_value_t = ImportLanguage::Json)]
+    pub to: ImportLanguage,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ImportLanguage {
+    Json,
+    Rust,
+    Python,
+}
+
+impl Preprocessing {
+    /// Each macro's name and value.
+    pub fn macros(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1")))
+    }
+}

@@ -1,0 +1,103 @@
+//! Exit statuses, and errors as rustc prints its own.
+
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use cl_layout::ErrorKind;
+use cl_layout::report::printable;
+use serde::{Deserialize, Serialize};
+
+pub type Outcome<T = Status> = Result<T, Box<Failure>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    Fine = 0,
+    Difference = 1,
+    BadInput = 2,
+    NoDevice = 3,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub status: Status,
+    pub message: String,
+    remedy: Option<String>,
+    excerpt: Option<Excerpt>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Excerpt {
+    file: String,
+    text: String,
+    span: Range<usize>,
+}
+
+impl Failure {
+    pub fn new(status: Status, message: impl Into<String>, remedy: Option<&str>) -> Box<Self> {
+        Box::new(Self {
+            status,
+            message: message.into(),
+            remedy: remedy.map(str::to_owned),
+            excerpt: None,
+        })
+    }
+
+    pub fn io(path: &Path, cause: &std::io::Error) -> Box<Self> {
+        Self::new(Status::BadInput, format!("{}: {cause}", path.display()), None)
+    }
+
+    /// An error about the contents of `file`, which are `text`.
+    pub fn in_file(error: &cl_layout::Error, file: &str, text: &str) -> Box<Self> {
+        let message = printable(error.message());
+        let mut failure = Self::new(Status::BadInput, &message, error.remedy());
+        match error.span().filter(|span| text.get(span.clone()).is_some()) {
+            Some(span) => {
+                failure.excerpt =
+                    Some(Excerpt { file: file.to_owned(), text: text.to_owned(), span })
+            }
+            None => failure.message = format!("{file}: {message}"),
+        }
+        failure
+    }
+
+    pub fn print(&self) {
+        // A compiler's log follows the first line, and is printed as it came.
+        let (title, log) = self.message.split_once('\n').unwrap_or((&self.message, ""));
+        let mut group = Group::with_title(Level::ERROR.primary_title(title));
+        if let Some(Excerpt { file, text, span }) = &self.excerpt {
+            group = group.element(
+                Snippet::source(text)
+                    .path(file)
+                    .annotation(AnnotationKind::Primary.span(span.clone())),
+            );
+        }
+        group =
+            group.elements(self.remedy.iter().map(|remedy| Level::HELP.message(printable(remedy))));
+        let rendered = format!("{}\n{log}", Renderer::styled().render(&[group]));
+        // There is nowhere to report that standard error is closed.
+        let _ = writeln!(anstream::stderr(), "{}", rendered.trim_end());
+    }
+}
+
+impl From<cl_layout::Error> for Box<Failure> {
+    fn from(error: cl_layout::Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::NoDevice | ErrorKind::Unsupported | ErrorKind::Driver => Status::NoDevice,
+            _ => Status::BadInput,
+        };
+        let message = if error.kind() == ErrorKind::Build {
+            error.message().to_owned()
+        } else {
+            printable(error.message())
+        };
+        Failure::new(status, message, error.remedy())
+    }
+}
+
+impl From<serde_json::Error> for Box<Failure> {
+    fn from(cause: serde_json::Error) -> Self {
+        Failure::new(Status::BadInput, cause.to_string(), None)
+    }
+}

@@ -1,0 +1,227 @@
+//! From libclang's types to ours. Every offset and size is libclang's, and what the OpenCL rules
+//! give anyway is then dropped.
+
+use std::collections::HashMap;
+
+use cl_layout::layout::Rules;
+use cl_layout::types::{Enum, Field, MAX_NESTING, Record, RecordKind, Scalar, Type};
+use clang::{Entity, EntityKind, TypeKind};
+
+use crate::failure::{Failure, Outcome, Status};
+
+pub struct Converter<'a> {
+    /// What to call each struct, union and enum, by its definition.
+    names: HashMap<Entity<'a>, String>,
+    done: HashMap<Entity<'a>, Type>,
+    rules: Rules,
+    depth: usize,
+}
+
+/// The name of a declaration. For one without, libclang's versions give nothing or a remark.
+pub fn name_of(entity: Entity) -> Option<String> {
+    entity.get_name().filter(|name| !name.is_empty() && !name.contains([' ', '(']))
+}
+
+/// The struct, union or enum that a declaration is, or is another name for.
+pub fn definition_of(entity: Entity) -> Option<Entity> {
+    let ty = entity.get_type()?.get_canonical_type();
+    ty.get_declaration()
+        .filter(|_| matches!(ty.get_kind(), TypeKind::Record | TypeKind::Enum))?
+        .get_definition()
+}
+
+impl<'a> Converter<'a> {
+    /// A type is called what the user asked for, else by its first typedef, else by its tag.
+    pub fn new(declarations: impl Iterator<Item = Entity<'a>>, wanted: &[Entity<'a>]) -> Self {
+        let mut names = HashMap::new();
+        for entity in declarations.filter(|entity| {
+            entity.get_kind() == EntityKind::TypedefDecl || wanted.contains(entity)
+        }) {
+            if let Some((definition, name)) = definition_of(entity).zip(name_of(entity)) {
+                names.entry(definition).or_insert(name);
+            }
+        }
+        Self { names, done: HashMap::new(), rules: Rules::default(), depth: 0 }
+    }
+
+    /// The declared type, under the declaration's own name.
+    pub fn declaration(&mut self, entity: Entity<'a>) -> Outcome<Type> {
+        let (name, ty) = (name_of(entity).unwrap_or_default(), self.definition(entity)?);
+        Ok(if ty.name() == Some(&name) { ty } else { Type::alias(name, ty)? })
+    }
+
+    /// The declared type, under its usual name.
+    pub fn definition(&mut self, entity: Entity<'a>) -> Outcome<Type> {
+        self.depth = 0;
+        self.type_of(entity, &name_of(entity).unwrap_or_default())
+    }
+
+    /// `place` names a record that has no name, and the member in an error.
+    fn type_of(&mut self, entity: Entity<'a>, place: &str) -> Outcome<Type> {
+        let (mut ty, mut shape) = (
+            entity
+                .get_type()
+                .ok_or_else(|| refusal(place, "a type that libclang does not know"))?,
+            Vec::new(),
+        );
+        // Typedefs are followed one at a time, as `size_t` is only a name for an integer.
+        let element = loop {
+            let declaration = ty
+                .get_declaration()
+                .filter(|declaration| declaration.get_kind() == EntityKind::TypedefDecl);
+            if let Some(word) = declaration.and_then(name_of).and_then(|name| pointer_sized(&name))
+            {
+                break word.into();
+            } else if let Some(target) =
+                declaration.and_then(|typedef| typedef.get_typedef_underlying_type())
+            {
+                ty = target;
+            } else if ty.get_kind() == TypeKind::ConstantArray {
+                shape.extend(ty.get_size());
+                ty = ty
+                    .get_element_type()
+                    .ok_or_else(|| refusal(place, "an array of unknown elements"))?;
+            } else if ty != ty.get_canonical_type() {
+                ty = ty.get_canonical_type();
+            } else {
+                break self.element(ty, place)?;
+            }
+        };
+        Type::array(element, &shape)
+            .map_err(|error| Failure::in_file(&error, &format!("`{place}`"), ""))
+    }
+
+    fn element(&mut self, ty: clang::Type<'a>, place: &str) -> Outcome<Type> {
+        let unknown = || refusal(place, &format!("`{}`", ty.get_display_name()));
+        match ty.get_kind() {
+            TypeKind::Pointer => Ok(Scalar::UintptrT.into()),
+            // Only a vector is left to have elements; the bindings do not know its kind.
+            _ if ty.get_element_type().is_some() => {
+                let lane = ty.get_element_type().and_then(scalar).ok_or_else(unknown)?;
+                Ok(Type::vector(lane, ty.get_size().ok_or_else(unknown)?)?)
+            }
+            TypeKind::Record | TypeKind::Enum => {
+                let definition = ty
+                    .get_declaration()
+                    .and_then(|declaration| declaration.get_definition())
+                    .ok_or_else(unknown)?;
+                if let Some(known) = self.done.get(&definition) {
+                    return Ok(known.clone());
+                }
+                let name = self
+                    .names
+                    .get(&definition)
+                    .cloned()
+                    .or_else(|| name_of(definition))
+                    .unwrap_or_else(|| place.replace('.', "_"));
+                let converted = if ty.get_kind() == TypeKind::Enum {
+                    enumeration(definition, name)?
+                } else {
+                    self.record(definition, ty, name)?
+                };
+                Ok(self.done.entry(definition).or_insert(converted).clone())
+            }
+            _ => Ok(scalar(ty).ok_or_else(unknown)?.into()),
+        }
+    }
+
+    fn record(
+        &mut self,
+        definition: Entity<'a>,
+        ty: clang::Type<'a>,
+        name: String,
+    ) -> Outcome<Type> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            return Err(refusal(&name, &format!("nesting deeper than the limit of {MAX_NESTING}")));
+        }
+        let (mut fields, mut natural_align) = (Vec::new(), 1);
+        for (index, member) in ty.get_fields().unwrap_or_default().into_iter().enumerate() {
+            let place = format!(
+                "{name}.{}",
+                name_of(member).unwrap_or_else(|| format!("anonymous{index}"))
+            );
+            let bits = member
+                .get_offset_of_field()
+                .ok()
+                .filter(|_| !member.is_bit_field())
+                .ok_or_else(|| refusal(&place, "a bit-field"))?;
+            let mut field = Field::anonymous(self.type_of(member, &place)?);
+            natural_align = natural_align.max(self.rules.layout(&field.ty)?.align());
+            (field.name, field.offset) = (name_of(member), Some(bits / 8));
+            fields.push(field);
+        }
+        self.depth -= 1;
+        let (size, align) = ty
+            .get_sizeof()
+            .ok()
+            .zip(ty.get_alignof().ok())
+            .ok_or_else(|| refusal(&name, "a type without a size"))?;
+        let kind = if definition.get_kind() == EntityKind::UnionDecl {
+            RecordKind::Union
+        } else {
+            RecordKind::Struct
+        };
+        let mut record = Record::new(name, kind, fields);
+        record.size = Some(size);
+        record.packed = align < natural_align || self.is_misaligned(&record)?;
+        record.align =
+            Some(align).filter(|align| *align > if record.packed { 1 } else { natural_align });
+        Ok(self.rules.simplified(record)?)
+    }
+
+    fn is_misaligned(&mut self, record: &Record) -> Outcome<bool> {
+        for field in &record.fields {
+            if !field.offset.unwrap_or(0).is_multiple_of(self.rules.layout(&field.ty)?.align()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Compilers store an enum without negative values as `uint`, but hosts nearly always use `int`.
+fn enumeration(definition: Entity, name: String) -> Outcome<Type> {
+    let stored = definition
+        .get_enum_underlying_type()
+        .and_then(scalar)
+        .ok_or_else(|| refusal(&name, "an enum of unknown width"))?;
+    let constant = |entity: Entity| {
+        let (signed, unsigned) = entity.get_enum_constant_value()?;
+        Some((
+            name_of(entity)?,
+            if stored.is_signed() { i128::from(signed) } else { i128::from(unsigned) },
+        ))
+    };
+    let values: Vec<(String, i128)> =
+        definition.get_children().into_iter().filter_map(constant).collect();
+    let fits_int =
+        stored == Scalar::UInt && values.iter().all(|(_, value)| i32::try_from(*value).is_ok());
+    Ok(Type::enumeration(Enum::new(name, if fits_int { Scalar::Int } else { stored }, values))?)
+}
+
+fn scalar(ty: clang::Type) -> Option<Scalar> {
+    let ty = ty.get_canonical_type();
+    match ty.get_kind() {
+        TypeKind::Bool => Some(Scalar::Bool),
+        TypeKind::Half | TypeKind::Float16 => Some(Scalar::Half),
+        TypeKind::Float => Some(Scalar::Float),
+        TypeKind::Double => Some(Scalar::Double),
+        _ if ty.is_integer() => Scalar::integer(ty.get_sizeof().ok()?, ty.is_signed_integer()),
+        _ => None,
+    }
+}
+
+fn pointer_sized(name: &str) -> Option<Scalar> {
+    [Scalar::SizeT, Scalar::PtrdiffT, Scalar::IntptrT, Scalar::UintptrT]
+        .into_iter()
+        .find(|word| word.name() == name)
+}
+
+fn refusal(place: &str, what: &str) -> Box<Failure> {
+    Failure::new(
+        Status::BadInput,
+        format!("`{place}`: {what} cannot be shared with a host"),
+        Some("use a number of fixed width, or an array of them"),
+    )
+}

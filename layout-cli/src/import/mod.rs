@@ -1,0 +1,131 @@
+//! `cl-layout import`. Real headers need a real preprocessor, so libclang reads them; it is loaded
+//! only here, and only at run time.
+
+mod convert;
+
+use cl_layout::{Header, Type, emit};
+use clang::diagnostic::Severity;
+use clang::{Clang, Entity, EntityKind, Index, TranslationUnit, Unsaved};
+use convert::Converter;
+
+use crate::args::{Import, ImportLanguage};
+use crate::failure::{Failure, Outcome, Status};
+use crate::output::{note, print};
+
+/// A 64-bit device that follows the OpenCL rules and has every extension.
+const TARGET: [&str; 8] =
+    ["-x", "cl", "-target", "spir64", "-cl-std=CL1.2", "-cl-no-stdinc", "-include", PRELUDE_PATH];
+
+/// The prelude exists only in memory, under this name.
+const PRELUDE_PATH: &str = "/cl-layout/prelude.h";
+const PRELUDE: &str = concat!("#pragma clang system_header\n", include_str!("prelude.h"));
+
+pub fn run(args: &Import) -> Outcome {
+    let header = Header::read(&args.header)?;
+    let clang = Clang::new().map_err(|cause| {
+        let remedy = "install libclang (Debian and Ubuntu: `sudo apt install libclang-dev`), or set LIBCLANG_PATH to its folder";
+        Failure::new(Status::BadInput, format!("`import` needs libclang\n{cause}"), Some(remedy))
+    })?;
+    let index = Index::new(&clang, false, false);
+    let unit = parse(&index, &header, args)?;
+    let types = chosen_types(&unit, args)?;
+    print(&match args.to {
+        ImportLanguage::Json => emit::json(&types),
+        ImportLanguage::Rust => emit::rust(&types),
+        ImportLanguage::Python => emit::python(&types),
+    }?)?;
+    Ok(Status::Fine)
+}
+
+fn parse<'a>(index: &'a Index, header: &Header, args: &Import) -> Outcome<TranslationUnit<'a>> {
+    let given = &args.preprocessing;
+    let mut arguments = TARGET.map(str::to_owned).to_vec();
+    arguments.extend(given.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
+    arguments.extend(given.macros().map(|(name, value)| format!("-D{name}={value}")));
+    arguments.extend(given.build_options.split_whitespace().map(str::to_owned));
+    let name = header.name();
+    let parsed = index
+        .parser(name)
+        .arguments(&arguments)
+        .unsaved(&[Unsaved::new(name, header.text()), Unsaved::new(PRELUDE_PATH, PRELUDE)])
+        .skip_function_bodies(true)
+        .parse();
+    let unit = parsed.map_err(|cause| {
+        Failure::new(
+            Status::BadInput,
+            format!("libclang cannot read {name}: {cause}"),
+            Some("check --build-options"),
+        )
+    })?;
+    let errors: Vec<String> = unit
+        .get_diagnostics()
+        .iter()
+        .filter(|found| found.get_severity() >= Severity::Error)
+        .map(ToString::to_string)
+        .collect();
+    if !errors.is_empty() {
+        let remedy = "pass the -I and -D options that your own build uses";
+        return Err(Failure::new(
+            Status::BadInput,
+            format!("{name} does not compile:\n{}", errors.join("\n")),
+            Some(remedy),
+        ));
+    }
+    Ok(unit)
+}
+
+fn chosen_types(unit: &TranslationUnit, args: &Import) -> Outcome<Vec<Type>> {
+    let is_named_type = |entity: &Entity| match entity.get_kind() {
+        EntityKind::TypedefDecl => true,
+        EntityKind::StructDecl | EntityKind::UnionDecl | EntityKind::EnumDecl => {
+            entity.is_definition()
+        }
+        _ => false,
+    };
+    let mut declarations = unit.get_entity().get_children();
+    declarations.retain(|entity| {
+        is_named_type(entity)
+            && !entity.is_in_system_header()
+            && convert::name_of(*entity).is_some()
+    });
+    let file = args.header.display();
+    let find = |wanted: &String| {
+        let name = wanted.rsplit(' ').next();
+        // A typedef comes after a tag of the same name, and goes before it.
+        declarations
+            .iter()
+            .copied()
+            .rfind(|entity| convert::name_of(*entity).as_deref() == name)
+            .ok_or_else(|| {
+                let known: Vec<String> =
+                    declarations.iter().copied().filter_map(convert::name_of).take(40).collect();
+                Failure::new(
+                    Status::BadInput,
+                    format!("{file} has no type `{wanted}`"),
+                    Some(&format!("it declares: {}", known.join(", "))),
+                )
+            })
+    };
+    let wanted = args.types.iter().map(find).collect::<Outcome<Vec<_>>>()?;
+    let mut converter = Converter::new(wanted.iter().chain(&declarations).copied(), &wanted);
+    if !wanted.is_empty() {
+        return wanted.into_iter().map(|entity| converter.declaration(entity)).collect();
+    }
+    let mut types = Vec::new();
+    for entity in
+        declarations.into_iter().filter(|entity| convert::definition_of(*entity).is_some())
+    {
+        match converter.definition(entity) {
+            Ok(ty) => types.push(ty),
+            Err(failure) => note(&format!("left out: {}", failure.message)),
+        }
+    }
+    if types.is_empty() {
+        return Err(Failure::new(
+            Status::BadInput,
+            format!("{file} has no struct, union or enum to import"),
+            Some("check the -D options"),
+        ));
+    }
+    Ok(types)
+}

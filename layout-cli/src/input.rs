@@ -1,0 +1,62 @@
+//! Reading a description that the command line names.
+
+use std::fs::File;
+use std::path::Path;
+
+use cl_layout::describe::{Description, Source};
+use serde::{Deserialize, Serialize};
+
+use crate::args::Reading;
+use crate::failure::{Failure, Outcome};
+use crate::output::note;
+
+/// The name of a root from standard input, which has no stem.
+const UNNAMED: &str = "Record";
+
+/// A description's text and how to read it, which a worker process gets as it is.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Input {
+    pub file: String,
+    text: String,
+    root_name: String,
+    align: bool,
+}
+
+impl Input {
+    /// Reads and parses `path`, and prints the notes.
+    pub fn load(path: &Path, reading: &Reading) -> Outcome<(Self, Description)> {
+        let (file, stem, source) = if path == Path::new("-") {
+            ("<stdin>".to_owned(), UNNAMED.into(), Source::read(std::io::stdin().lock()))
+        } else {
+            let opened = File::open(path).map_err(|cause| Failure::io(path, &cause))?;
+            (
+                path.display().to_string(),
+                path.file_stem().unwrap_or_default().to_string_lossy(),
+                Source::read(opened),
+            )
+        };
+        let text = source.map_err(|error| Failure::in_file(&error, &file, ""))?.text().to_owned();
+        let input = Self {
+            file,
+            text,
+            root_name: reading.name.clone().unwrap_or_else(|| stem.into_owned()),
+            align: reading.align,
+        };
+        let description = input.parse()?;
+        description.notes().iter().for_each(|text| note(text));
+        if reading
+            .name
+            .as_deref()
+            .is_some_and(|name| description.types().iter().all(|ty| ty.name() != Some(name)))
+        {
+            note(&format!("--name has no effect on {}, whose types have names", input.file));
+        }
+        Ok((input, description))
+    }
+
+    pub fn parse(&self) -> Outcome<Description> {
+        let description = Description::parse(&self.text, &self.root_name);
+        if self.align { description.and_then(Description::realigned) } else { description }
+            .map_err(|error| Failure::in_file(&error, &self.file, &self.text))
+    }
+}

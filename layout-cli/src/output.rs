@@ -1,0 +1,45 @@
+//! Results go to standard output or a file, and notes to standard error.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use cl_layout::report::printable;
+
+use crate::failure::{Failure, Outcome};
+
+/// Colour is kept only for a terminal that wants it. A reader that has left is no error.
+pub fn print(text: &str) -> Outcome<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::io(Path::new("standard output"), &cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn note(text: &str) {
+    let style = anstyle::AnsiColor::Cyan.on_default().bold();
+    // There is nowhere to report that standard error is closed.
+    let _ = writeln!(anstream::stderr(), "{style}note{style:#}: {}", printable(text));
+}
+
+/// Replaces the file only once all of `text` is safely beside it.
+pub fn write_file(path: &Path, text: &str) -> Outcome<()> {
+    let write = || {
+        // A link is written through, and a device such as /dev/stdout is not replaced.
+        if path.exists() && !path.is_file() {
+            return std::fs::write(path, text);
+        }
+        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+        file.write_all(text.as_bytes())?;
+        file.commit()
+    };
+    write().map_err(|cause| Failure::io(path, &cause))
+}
+
+/// `text` for XML, which cannot hold control characters even when escaped.
+pub fn xml(text: &str) -> String {
+    quick_xml::escape::escape(printable(text)).into_owned()
+}

@@ -1,0 +1,76 @@
+//! `cl-layout show`.
+
+mod map;
+mod svg;
+mod text;
+
+use cl_layout::layout::Rules;
+use cl_layout::types::{Type, reachable};
+use cl_layout::{Device, Layout};
+use map::Map;
+use serde::Serialize;
+
+use crate::args::{Drawing, Show};
+use crate::failure::{Outcome, Status};
+use crate::input::Input;
+use crate::output::print;
+
+/// The `version` of the JSON. Within one version, keys are only ever added.
+const MAP_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    device: Option<String>,
+    types: &'a [Map],
+}
+
+pub fn run(args: &Show) -> Outcome {
+    let (_, description) = Input::load(&args.file, &args.reading)?;
+    let types = to_draw(description.types());
+    let device = args.device.as_deref().map(Device::select).transpose()?;
+    let mut rules = Rules::default();
+    let layouts: Vec<Layout> = match &device {
+        Some(device) => device.measure_types(&types)?,
+        None => types.iter().map(|ty| rules.layout(ty)).collect::<Result<_, _>>()?,
+    };
+    let maps: Vec<Map> =
+        types.iter().zip(&layouts).map(|(ty, layout)| Map::new(ty, layout)).collect();
+    let device = device.map(|device| device.info().to_string());
+    print(&match args.format {
+        Drawing::Text => {
+            device.map_or(String::new(), |name| format!("measured on {name}\n\n"))
+                + &text::draw(&maps)
+        }
+        Drawing::Json => {
+            serde_json::to_string_pretty(&Document { version: MAP_VERSION, device, types: &maps })?
+                + "\n"
+        }
+        Drawing::Svg => svg::draw(&maps),
+    })?;
+    Ok(Status::Fine)
+}
+
+/// The description's own types, then the records within them. An anonymous member is drawn in its
+/// parent.
+fn to_draw(types: &[Type]) -> Vec<Type> {
+    let all = reachable(types);
+    let fields = all
+        .iter()
+        .rev()
+        .filter_map(|ty| ty.as_record())
+        .flat_map(|record| &record.fields)
+        .filter(|field| field.name.is_some());
+    let targets = all.iter().filter_map(|ty| match ty.kind() {
+        cl_layout::types::Kind::Alias(_, target) => Some(target),
+        _ => None,
+    });
+    let inner = fields.map(|field| &field.ty).chain(targets).map(|ty| ty.dimensions().0);
+    let mut seen = std::collections::HashSet::new();
+    types
+        .iter()
+        .chain(inner.filter(|ty| ty.as_record().is_some() && ty.as_complex().is_none()))
+        .filter(|ty| seen.insert(*ty))
+        .cloned()
+        .collect()
+}

@@ -1,0 +1,56 @@
+//! The drawing for a terminal: one line for each member or hole, with its bytes on a common scale.
+
+use anstyle::{AnsiColor, Style};
+use cl_layout::report::printable;
+
+use super::map::{Line, Map};
+
+const MAX_CELLS: usize = 48;
+const COLOURS: [AnsiColor; 4] =
+    [AnsiColor::Blue, AnsiColor::Green, AnsiColor::Magenta, AnsiColor::Cyan];
+
+pub fn draw(maps: &[Map]) -> String {
+    maps.iter().map(draw_one).collect::<Vec<_>>().join("\n")
+}
+
+fn draw_one(map: &Map) -> String {
+    let bold = Style::new().bold();
+    let width = map.size.to_string().len().max("offset".len());
+    let mut text = format!(
+        "{bold}{}{bold:#}: {}\n  {:>width$}  {:>width$}\n",
+        printable(&map.name),
+        map.headline(),
+        "offset",
+        "size"
+    );
+    for line in map.lines() {
+        text += &format!(
+            "  {:width$}  {:width$}  {}  {}\n",
+            line.offset,
+            line.size,
+            bar(&line, map.size),
+            printable(&line.label())
+        );
+    }
+    text.extend(map.advice().map(|advice| format!("  {}\n", printable(&advice))));
+    text
+}
+
+fn bar(line: &Line, total: usize) -> String {
+    let cell_bytes = total.div_ceil(MAX_CELLS);
+    let (start, end) = (line.offset / cell_bytes, (line.offset + line.size).div_ceil(cell_bytes));
+    let data = line.data().div_ceil(cell_bytes).min(end - start);
+    let colour =
+        line.member.map_or(Style::new(), |(index, _)| COLOURS[index % COLOURS.len()].on_default());
+    let (waste, dim) = (AnsiColor::Red.on_default(), Style::new().dimmed());
+    let [before, used, unused, after] = [
+        ("·", start),
+        ("█", data),
+        ("░", end - start - data),
+        ("·", total.div_ceil(cell_bytes) - end),
+    ]
+    .map(|(cell, count)| cell.repeat(count));
+    format!(
+        "{dim}{before}{dim:#}{colour}{used}{colour:#}{waste}{unused}{waste:#}{dim}{after}{dim:#}"
+    )
+}

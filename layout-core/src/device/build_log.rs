@@ -1,0 +1,37 @@
+//! Line numbers in a compiler's log.
+//!
+//! We put declarations before a user's source and probes after it, and mark each piece with
+//! `#line`. Some drivers ignore that in their logs, so it is applied here.
+
+/// What drivers call the text that they were given.
+const MAIN_FILE_NAMES: [&str; 5] =
+    ["input.cl:", "<kernel>:", "<source>:", "<program source>:", "1:"];
+
+/// `text`, so that a log counts its lines from 1 whatever comes before it.
+pub(super) fn numbered_from_one(name: &str, text: &str) -> String {
+    let name = name.replace('\\', "/").replace(|c: char| c == '"' || c.is_control(), "_");
+    format!("#line 1 \"{name}\"\n{}\n", text.trim_start_matches('\u{feff}'))
+}
+
+/// `log`, with each place in `source` as a whole given within its marked piece.
+pub(super) fn renumbered(log: &str, source: &str) -> String {
+    let lines =
+        source.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
+    let marks: Vec<(usize, &str)> = (1..)
+        .zip(lines)
+        .filter_map(|(number, line)| {
+            Some((number, line.strip_prefix("#line 1 \"")?.strip_suffix('"')?))
+        })
+        .collect();
+    let renumber = |line: &str| {
+        let (number, rest) =
+            MAIN_FILE_NAMES.iter().find_map(|name| line.strip_prefix(name))?.split_once(':')?;
+        let number: usize = number.parse().ok()?;
+        let (start, name) = marks[..marks.partition_point(|(start, _)| *start < number)].last()?;
+        Some(format!("{name}:{}:{rest}", number - start))
+    };
+    log.lines()
+        .map(|line| renumber(line).unwrap_or_else(|| line.to_owned()))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
