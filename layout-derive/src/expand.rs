@@ -27,7 +27,6 @@ pub fn implementation(item: &Item) -> TokenStream {
     });
     scoped(quote! {
         #[automatically_derived]
-        #[diagnostic::do_not_recommend]
         unsafe impl #parameters __cl::ClStruct for #ident #arguments #bounds {
             const BLUEPRINT: &'static __cl::Blueprint = {
                 #guards
@@ -47,7 +46,6 @@ pub fn fallback(input: &DeriveInput, error: &syn::Error) -> TokenStream {
     let bounds = bounds.into_iter().flat_map(|bounds| &bounds.predicates);
     scoped(quote! {
         #error
-        #[diagnostic::do_not_recommend]
         unsafe impl #parameters __cl::ClStruct for #ident #arguments where Self: 'static, #(#bounds),* {
             const BLUEPRINT: &'static __cl::Blueprint = <::core::primitive::u8 as __cl::ClStruct>::BLUEPRINT;
         }

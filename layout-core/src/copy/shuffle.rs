@@ -1,6 +1,6 @@
 //! A plan as a table of 16-byte shuffles, which moves, swaps and zeroes in one go.
 
-use super::execute::{Mode, Stores};
+use super::execute::{BLOCK_BYTES, Mode, Stores};
 use super::plan::Plan;
 use super::simd::{self, Vector};
 
@@ -14,6 +14,9 @@ const MAX_GROUP_BYTES: usize = 32 << 10;
 
 /// A group is at least this long, so that the loop over the table is worth entering.
 const MIN_GROUP_BYTES: usize = 256;
+
+/// Past the block that is checked next, so that the checks find it in the cache.
+const PREFETCH_DISTANCE: usize = 2 * BLOCK_BYTES;
 
 /// Converts a group of records whose destination is a whole number of vectors. Each vector is
 /// the OR of `depth` shuffled windows of the source, and every window lies within the group.
@@ -114,6 +117,7 @@ impl Shuffle {
                 for (starts, masks) in
                     self.starts.chunks_exact(depth).zip(self.masks.chunks_exact(depth))
                 {
+                    V::prefetch(src.wrapping_add(starts[0] as usize + PREFETCH_DISTANCE));
                     let mut vector = V::pick(src.add(starts[0] as usize), &masks[0]);
                     for window in 1..depth {
                         vector =

@@ -42,6 +42,9 @@ pub(super) trait Vector: Copy {
     /// The window must be readable, and the processor must have the instructions.
     unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self;
 
+    /// Hints that `src`, which may be any address, will be read soon.
+    fn prefetch(_src: *const u8) {}
+
     /// # Safety
     ///
     /// The processor must have the instructions.
@@ -89,8 +92,8 @@ pub(super) fn fence(stores: Stores) {
 mod native {
     use std::arch::asm;
     use std::arch::x86_64::{
-        __m128i, _mm_loadu_si128, _mm_or_si128, _mm_shuffle_epi8, _mm_storeu_si128,
-        _mm_stream_si128,
+        __m128i, _MM_HINT_T0, _mm_loadu_si128, _mm_or_si128, _mm_prefetch, _mm_shuffle_epi8,
+        _mm_storeu_si128, _mm_stream_si128,
     };
 
     use super::{Shuffle, VECTOR_BYTES, Vector};
@@ -108,6 +111,12 @@ mod native {
     }
 
     impl Vector for __m128i {
+        #[inline(always)]
+        fn prefetch(src: *const u8) {
+            // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(src.cast()) }
+        }
+
         #[inline(always)]
         unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self {
             let window: Self;

@@ -55,7 +55,10 @@ pub(super) fn parse(text: &str) -> Result<Value> {
 fn other_than_json(text: &str, json_error: Error) -> Result<Value> {
     let start = |error: &Error| error.span().map_or(0, |span| span.start);
     super::python::parse(text).map_err(|error| {
-        if start(&error) > start(&json_error) + 1 || start(&json_error) == 0 {
+        if error.kind() == crate::ErrorKind::Type
+            || start(&error) > start(&json_error) + 1
+            || start(&json_error) == 0
+        {
             error
         } else {
             json_error

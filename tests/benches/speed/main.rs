@@ -1,0 +1,54 @@
+//! Every speed claim of the project, as ratios within one run on one device. Run `scripts/bench`.
+
+mod arrays;
+mod records;
+mod timing;
+mod tools;
+mod transfers;
+
+use cl_layout::Device;
+use records::{BigEndian, Flagged, Nested, Particle, Plain};
+
+const SECTIONS: [&str; 8] =
+    ["large", "host", "small", "sizes", "memory", "arrays", "probe", "emit"];
+
+fn main() -> cl_layout::Result<()> {
+    let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    assert!(
+        asked.iter().all(|word| SECTIONS.contains(&word.as_str())),
+        "the sections are {SECTIONS:?}"
+    );
+    let device = Device::open()?;
+    println!(
+        "{}, with {} host cores",
+        device.info(),
+        std::thread::available_parallelism().map_or(1, usize::from)
+    );
+
+    macro_rules! for_each_record {
+        ($section:ident) => {{
+            transfers::$section::<Particle>(&device)?;
+            transfers::$section::<Plain>(&device)?;
+            transfers::$section::<BigEndian>(&device)?;
+            transfers::$section::<Nested>(&device)?;
+            transfers::$section::<Flagged>(&device)?;
+        }};
+    }
+    for section in SECTIONS
+        .into_iter()
+        .filter(|section| asked.is_empty() || asked.iter().any(|word| word == section))
+    {
+        println!("\n== {section}");
+        match section {
+            "large" => for_each_record!(large),
+            "host" => for_each_record!(host),
+            "small" => for_each_record!(small),
+            "sizes" => for_each_record!(sizes),
+            "memory" => for_each_record!(memory),
+            "arrays" => arrays::run(&device)?,
+            "probe" => tools::probe(&device)?,
+            _ => tools::emit()?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,38 @@
+//! What the tests and the benchmark share.
+
+pub mod programs;
+pub mod random;
+pub mod zoo;
+
+use cl_layout::describe::Description;
+use cl_layout::{Error, ErrorKind, Type};
+
+/// The root type of a description, called `S` if it has no name.
+#[track_caller]
+pub fn described(text: &str) -> Type {
+    Description::parse(text, "S").unwrap().root().unwrap().clone()
+}
+
+/// Asserts that `result` is an error of `kind` whose text has each of `words`.
+#[track_caller]
+pub fn refused<T>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
+    let Err(error) = result else { panic!("this should have been refused with {words:?}") };
+    assert_eq!(error.kind(), kind, "{error}");
+    words
+        .iter()
+        .for_each(|word| assert!(error.to_string().contains(word), "`{word}` is not in: {error}"));
+}
+
+/// Runs the Rust snippets of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/types.md")]
+#[doc = include_str!("../../docs/descriptions.md")]
+#[doc = include_str!("../../docs/command-line.md")]
+#[doc = include_str!("../../docs/ci.md")]
+#[doc = include_str!("../../docs/buffers.md")]
+#[doc = include_str!("../../docs/arrays.md")]
+#[doc = include_str!("../../docs/drivers.md")]
+#[doc = include_str!("../../docs/pyopencl.md")]
+#[doc = include_str!("../../docs/architecture.md")]
+pub struct Manual;

@@ -1,0 +1,199 @@
+//! `verify`, and the drifts that `verify_header` must find or let pass.
+
+use cl_layout::emit::{self, Padding};
+use cl_layout::report::{FindingKind, Space};
+use cl_layout::{ErrorKind, Header, Registry, Report, type_of};
+use cl_layout_tests::zoo::{Body, Pair};
+use cl_layout_tests::{described, refused};
+
+use crate::{caps_alignment, device, has_32_bit_pointers, is_mesa};
+
+fn findings(report: &Report) -> Vec<String> {
+    report.all_findings().map(|finding| format!("{:?} {}", finding.kind, finding.path)).collect()
+}
+
+#[test]
+fn verify_tries_every_space_and_names_what_departs() {
+    let report = device().verify::<Pair>().unwrap();
+    assert!(
+        report.is_ok()
+            && report
+                .to_string()
+                .contains("data tried: global, constant, local, private, by value"),
+        "{report}"
+    );
+    let report = device().verify::<Body>().unwrap();
+    if caps_alignment() {
+        assert!(
+            report.to_string().contains("`Body.pos`: expected offset 16, found offset 4"),
+            "{report}"
+        );
+    } else {
+        assert!(report.is_ok(), "{report}");
+    }
+}
+
+#[test]
+fn explicit_padding_holds_the_offsets_of_every_enrolled_type() {
+    let zoo = Registry::enrolled_in("cl_layout_tests").unwrap();
+    let header =
+        Header::new("zoo.h", emit::opencl(zoo.types(), Padding::Explicit).unwrap().repeat(2));
+    for report in [
+        device().verify_types(zoo.types(), Padding::Explicit).unwrap(),
+        device().verify_header(zoo.types(), &header).unwrap(),
+    ] {
+        assert!(report.is_ok() && report.types.len() == 5, "{report}");
+    }
+}
+
+#[test]
+fn data_shows_mesas_fault_with_packed_members_and_no_other_driver_has_it() {
+    let report = device()
+        .verify_types(&[described(r#"[["flag", "u1"], ["value", "i4"]]"#)], Padding::Minimal)
+        .unwrap();
+    let misread = |space: Space| {
+        report.types[0]
+            .spaces
+            .iter()
+            .any(|outcome| outcome.space == space && outcome.misread.contains(&"value".to_owned()))
+    };
+    assert_eq!(
+        [misread(Space::Global), misread(Space::Private), !report.is_ok()],
+        [false, is_mesa(), is_mesa()],
+        "{report}"
+    );
+    assert!(report.all_findings().all(|finding| finding.kind == FindingKind::Data));
+}
+
+#[test]
+fn huge_and_deeply_shared_types_are_sampled() {
+    let level = |n: usize| {
+        format!(
+            r#"{{"name":"T{n}","fields":[{{"name":"a","type":"{0}"}},{{"name":"b","type":"{0}"}}]}}"#,
+            if n == 0 { "uchar".to_owned() } else { format!("T{}", n - 1) }
+        )
+    };
+    let doubling = described(&format!(
+        r#"{{"types":[{}]}}"#,
+        Vec::from_iter((0..if is_mesa() { 10 } else { 16 }).map(level)).join(",")
+    ));
+    let types = [
+        described(r#"[["first", "i4"], ["cells", "f4", [100, 512, 512]], ["last", "i4"]]"#),
+        doubling,
+    ];
+    let header = Header::new("huge.h", emit::opencl(&types, Padding::Minimal).unwrap());
+    let report = device().verify_header(&types, &header).unwrap();
+    assert!(report.is_ok() && report.types[1].members.len() <= 32, "{report}");
+    assert!(
+        report.types[0]
+            .to_string()
+            .contains("data tried: global\n  not tried in constant memory: it does not fit"),
+        "{report}"
+    );
+}
+
+/// A host type's fields, the header's members, and the findings. Nothing is aligned beyond 4, so
+/// that they hold on every device here.
+const DRIFTS: &[(&str, &str, &[&str])] = &[
+    ("a:int b:float", "int a; float b;", &[]),
+    ("a:uint b:float c:short[2][3]", "unsigned a; real b; short c[ROWS][3];", &[]),
+    ("a:char b:int", "signed char a; char spare[3]; volatile int b;", &[]),
+    ("a:int b:int", "const int a; union { int b; float other; };", &[]),
+    ("a:bool b:bool c:Mode d:int", "bool a; uchar b; enum Mode c; enum Mode d;", &[]),
+    ("a:Cell b:Cell[2]", "struct { float weight; uchar label; } a; Other b[2];", &[]),
+    ("a:c8 b:c8", "struct { float real, imag; } a; float b[2];", &[]),
+    ("quad:int größe:int local:int", "int quad, gr__e, local_;", &[]),
+    ("a:half b:half[3]", "half a, b[3];", &[]),
+    ("a:uint", "int a;", &["Kind a"]),
+    ("a:float", "int a;", &["Kind a"]),
+    ("a:uchar", "bool a;", &["Kind a"]),
+    ("a:uchar3", "uchar4 a;", &["Kind a"]),
+    ("a:uchar4", "uchar a[4];", &["Kind a"]),
+    ("a:Cell", "float a[2];", &["Kind a"]),
+    ("a:int", "struct { int x; } a;", &["Kind a"]),
+    ("a:short[2][3]", "short a[3][2];", &["Extents a"]),
+    ("a:short[6] b:int", "short a[2][3]; int b[1];", &["Extents a", "Extents b"]),
+    ("a:int b:float", "float b; int a;", &["Offset a", "Offset b"]),
+    ("a:int b:float c:int", "int x; float b; int y;", &["Missing a", "Missing c"]),
+    ("a:int", "int a; int extra;", &["Size "]),
+    (
+        "a:Cell b:Cell[2]",
+        "Other a; struct { float weight; ushort label; } b[2];",
+        &["Kind b[0].label"],
+    ),
+    ("a:Cell b:Cell", "Other x, b;", &["Missing a"]),
+    ("a:Step", "int a;", &["Constant a"]),
+];
+
+#[test]
+fn a_header_is_compared_member_by_member() {
+    let mut header = "typedef float real;\nenum Mode { OFF, ON };\nenum { WALK, JUMP, RUN };\ntypedef struct { float weight; uchar label; } Other;\n".to_owned();
+    let mut definitions = r#"{"name":"Cell","fields":[{"name":"weight","type":"float"},{"name":"label","type":"uchar"}]},
+        {"name":"Mode","kind":"enum","values":{"OFF":0,"ON":1}}, {"name":"Step","kind":"enum","values":{"WALK":0,"RUN":1,"FLY":2}}"#
+        .to_owned();
+    let mut expected = Vec::new();
+    for (index, (fields, members, drifts)) in DRIFTS.iter().enumerate() {
+        let fields = fields
+            .split(' ')
+            .filter_map(|field| field.split_once(':'))
+            .map(|(name, ty)| format!(r#"{{"name":"{name}","type":"{ty}"}}"#));
+        definitions +=
+            &format!(r#",{{"name":"S{index}","fields":[{}]}}"#, Vec::from_iter(fields).join(","));
+        header += &if index % 2 == 0 {
+            format!("typedef struct {{ {members} }} S{index};\n")
+        } else {
+            format!("struct S{index} {{ {members} }};\n")
+        };
+        expected.extend(drifts.iter().map(|drift| {
+            drift.replace(' ', &format!(" S{index}.")).trim_end_matches('.').to_owned()
+        }));
+    }
+    let description =
+        cl_layout::describe::Description::parse(&format!(r#"{{"types":[{definitions}]}}"#), "")
+            .unwrap();
+    let report = device()
+        .verify_header(
+            description.types(),
+            &Header::new("drifts.h", header).define("ROWS", "(1 + 1)"),
+        )
+        .unwrap();
+    assert_eq!(findings(&report), expected, "{report}");
+}
+
+#[test]
+fn a_pointer_is_a_pointer_sized_slot_and_no_array() {
+    let header = Header::new(
+        "slots.h",
+        "typedef struct { global void *p; } Slot; typedef struct { global int *p; } Ints;",
+    );
+    let types = [
+        r#"{"name":"Slot","fields":[{"name":"p","type":"uintptr_t"}]}"#,
+        r#"{"name":"Ints","fields":[{"name":"p","type":"int[2]"}]}"#,
+    ]
+    .map(described);
+    let found = findings(&device().verify_header(&types, &header).unwrap());
+    assert_eq!(
+        found,
+        if has_32_bit_pointers() {
+            &["Size Slot.p", "Size Slot", "Kind Ints.p", "Size Ints"][..]
+        } else {
+            &["Kind Ints.p"]
+        }
+    );
+}
+
+#[test]
+fn a_check_that_cannot_run_does_not_pass() {
+    let pair = [type_of::<Pair>().unwrap()];
+    assert_eq!(
+        findings(&device().verify_header(&pair, &Header::new("empty.h", "")).unwrap()),
+        ["Missing Pair"]
+    );
+    refused(
+        device()
+            .verify_header(&pair, &Header::new("bad.h", "\ntypedef struct { floot key; } Pair;")),
+        ErrorKind::Build,
+        &["bad.h:2:", "floot"],
+    );
+    refused(device().verify_types(&[], Padding::Minimal), ErrorKind::Argument, &["no type"]);
+}

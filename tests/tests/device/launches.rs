@@ -1,0 +1,192 @@
+use std::sync::LazyLock;
+
+use cl_layout::{ClStruct, Device, ErrorKind, Float3, Kernel, Local, Program, SizeT};
+use cl_layout_tests::refused;
+use cl_layout_tests::zoo::{Body, Pair};
+
+use crate::{device, is_mesa};
+
+#[derive(ClStruct, Clone, Copy)]
+struct Twin {
+    key: u32,
+    value: f32,
+}
+
+#[derive(ClStruct, Clone, Copy)]
+struct Knobs {
+    #[cl(vector)]
+    offset: [f32; 3],
+    gain: i32,
+    is_on: bool,
+}
+
+#[derive(ClStruct, Clone, Copy)]
+struct Tail(i32, u8);
+
+const SOURCE: &str = "
+typedef float real;
+typedef Pair Entry;
+typedef struct { uint key; float value; } Own;
+struct Longer { uint key; float value; int more; };
+kernel void pairs(global Pair *pairs, float gain) { pairs->value *= gain; }
+kernel void by_value(global float *out, Knobs knobs, Tail tail, float3 v) { *out = knobs.offset.z * knobs.gain + knobs.is_on + tail._1 + v.z; }
+kernel void typedefs(constant Entry *in, global Own *out, real gain) { out->value = in->value * gain; }
+kernel void longer(struct Longer longer) {}
+kernel void scratch(global int *sums, local Pair *room, global void *anything) {
+    room[get_local_id(0)].key = get_global_id(0) + get_global_id(1);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) == 0) sums[get_global_id(1)] = room[0].key + room[1].key;
+}";
+
+fn kernel(name: &str) -> Kernel {
+    static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
+        device()
+            .program(SOURCE)
+            .declare::<Pair>()
+            .declare::<Knobs>()
+            .declare::<Tail>()
+            .build()
+            .unwrap()
+    });
+    PROGRAM.kernel(name).unwrap()
+}
+
+fn launch(kernel: Kernel) -> cl_layout::Result<()> {
+    // SAFETY: each kernel here takes one record from each buffer, and they all have one.
+    unsafe { kernel.launch(1) }
+}
+
+const PAIR: Pair = Pair { key: 1, value: 2.0 };
+
+#[test]
+fn structs_by_value_are_converted() {
+    let out = device().zeroed::<f32>(1).unwrap();
+    launch(
+        kernel("by_value")
+            .arg(&out)
+            .arg(Knobs { offset: [0.0, 0.0, 100.0], gain: 30, is_on: true })
+            .arg(Tail(0, 20))
+            .arg(Float3([0.0, 0.0, 500.0])),
+    )
+    .unwrap();
+    assert_eq!(out.to_vec().unwrap(), [3521.0]);
+}
+
+#[test]
+fn typedefs_and_the_users_own_structs_take_a_right_call() {
+    let (from, to) = (device().upload(&[PAIR]).unwrap(), device().upload(&[PAIR]).unwrap());
+    launch(kernel("typedefs").arg(&from).arg(&to).arg(4.0_f32)).unwrap();
+    assert_eq!(to.to_vec().unwrap()[0].value, 8.0);
+}
+
+#[test]
+fn local_memory_and_groups() {
+    let sums = device().upload(&[[0_i32; 3]]).unwrap();
+    let kernel =
+        kernel("scratch").arg(&sums).arg(Local::<Pair>::new(2)).arg(&sums).group_size([2, 1]);
+    // SAFETY: each group has two work-items, and there are three sums.
+    unsafe { kernel.launch([2, 3]) }.unwrap();
+    assert_eq!(sums.to_vec().unwrap(), [[1, 3, 5]]);
+    refused(launch(kernel), ErrorKind::Argument, &["grid [1]"]);
+}
+
+#[test]
+fn a_wrong_argument_is_named_before_the_driver_sees_it() {
+    #[derive(ClStruct)]
+    struct Sized(u32, SizeT);
+
+    let (pairs, twins, bodies) = (
+        device().upload(&[PAIR]).unwrap(),
+        device().zeroed::<Twin>(1).unwrap(),
+        device().zeroed::<Body>(1).unwrap(),
+    );
+    let elsewhere = Device::open().unwrap().upload(&[PAIR]).unwrap();
+    let cases = [
+        (kernel("pairs").arg(&pairs), "takes 2 arguments, but 1", "float gain"),
+        (kernel("pairs").arg(&pairs).arg(1.0_f32).arg(1), "but 3", "`pairs`"),
+        (
+            kernel("pairs").arg(&twins).arg(1.0_f32),
+            "argument 0 (`global Pair* pairs`)",
+            "`Twin` was given",
+        ),
+        (kernel("pairs").arg(&pairs).arg(1), "argument 1 (`float gain`)", "`int` was given"),
+        (kernel("pairs").arg(7_u64).arg(1.0_f32), "argument 0", "a value was given"),
+        (kernel("pairs").arg(&pairs).arg(&pairs), "argument 1", "a buffer was given"),
+        (kernel("pairs").arg(&elsewhere).arg(1.0_f32), "argument 0", "another `Device`"),
+        (kernel("typedefs").arg(&pairs).arg(&bodies).arg(1.0_f32), "argument 1", "`Own` differs"),
+        (
+            kernel("typedefs").arg(&pairs).arg(&pairs).arg(1_u32),
+            "real gain",
+            "expected `uint`, found `float`",
+        ),
+        (kernel("longer").arg(PAIR), "longer", "expected size 8, found size 12"),
+        (kernel("longer").arg(Sized(0, SizeT(0))), "longer", "forbids `size_t` (the member `_1`)"),
+        (
+            kernel("scratch")
+                .arg(&device().zeroed::<i32>(1).unwrap())
+                .arg(Local::<Pair>::new(usize::MAX)),
+            "room",
+            "local memory",
+        ),
+    ];
+    for (kernel, place, cause) in cases {
+        refused(launch(kernel), ErrorKind::Argument, &[place, cause]);
+    }
+    assert_eq!(pairs.to_vec().unwrap(), [PAIR]);
+}
+
+#[test]
+fn a_failed_build_has_the_log_with_the_users_line_numbers() {
+    let source = "kernel void fine(global Body *b) {}\n\nkernel void broken(global Body *b) { b->nothing = 1; }";
+    refused(
+        device().program(source).declare::<Body>().build(),
+        ErrorKind::Build,
+        &["source:3:", "nothing"],
+    );
+    refused(device().program(SOURCE).options("-\0").build(), ErrorKind::Build, &["options"]);
+    refused(
+        device().program("kernel void advance() {}").build().unwrap().kernel("advnace"),
+        ErrorKind::Argument,
+        &["did you mean `advance`"],
+    );
+}
+
+#[test]
+fn a_programs_options_must_agree_with_the_measurement() {
+    #[derive(ClStruct)]
+    struct Spread {
+        first: u32,
+        second: u32,
+    }
+
+    let (source, spread) =
+        ("kernel void mark(global Spread *s) { s->second = 5; }", [Spread { first: 1, second: 0 }]);
+    let harmless =
+        device().program(source).declare::<Spread>().options("-DUNUSED=1").build().unwrap();
+    launch(harmless.kernel("mark").unwrap().arg(&device().upload(&spread).unwrap())).unwrap();
+
+    // The macro adds a member, under which the type cannot be measured.
+    let renamed =
+        device().program(source).declare::<Spread>().options("-Dfirst=gap,first").build().unwrap();
+    let outcome = launch(renamed.kernel("mark").unwrap().arg(&device().upload(&spread).unwrap()));
+    assert!(outcome.unwrap_err().to_string().contains("argument 0"));
+
+    // Of the drivers here, only Mesa takes an option that packs.
+    if is_mesa() {
+        #[derive(ClStruct)]
+        struct Gapped(u8, u32);
+
+        let packing = device().with_build_options("-fpack-struct=1");
+        let program = packing
+            .program("kernel void mark(global Gapped *g) { g->_1 = 5; }")
+            .declare::<Gapped>()
+            .build()
+            .unwrap();
+        let mark = |buffer| launch(program.kernel("mark").unwrap().arg(buffer));
+        let (natural, packed) =
+            (device().upload(&[Gapped(1, 0)]).unwrap(), packing.upload(&[Gapped(1, 0)]).unwrap());
+        refused(mark(&natural), ErrorKind::Argument, &["build options", "`Gapped`"]);
+        mark(&packed).unwrap();
+        assert_eq!((packed.layout().size(), packed.to_vec().unwrap()[0].1), (5, 5));
+    }
+}

@@ -1,0 +1,106 @@
+//! Random types of every kind: the prediction is the measurement, and kernels read what was sent.
+
+use cl_layout::layout::Shape;
+use cl_layout::types::Scalar;
+use cl_layout::{Layout, Type};
+use cl_layout_tests::described;
+use cl_layout_tests::random::{Generator, Leaf, records};
+
+use crate::{caps_alignment, device, has_32_bit_pointers};
+
+const TYPES: usize = 500;
+const TYPES_PER_KERNEL: usize = 20;
+
+/// C that appends the bits of every lane of `place` to `out`, reaching each by name.
+fn dump(layout: &Layout, place: &str, depth: usize) -> String {
+    match (layout.number(), layout.shape()) {
+        (Some(number), _) if number.scalar() == Scalar::Half => {
+            format!(
+                "for (int h = 0; h < {}; h++) *out++ = ((global uchar *)&{place})[2 * h] | ((global uchar *)&{place})[2 * h + 1] << 8;\n",
+                number.lanes()
+            )
+        }
+        (Some(number), _) => {
+            let bits = match number.scalar() {
+                Scalar::Float => "as_uint",
+                Scalar::Double => "as_ulong",
+                scalar if scalar.is_pointer_sized() => "(long)",
+                scalar => &format!("({})", Scalar::integer(scalar.size(), false).unwrap().name()),
+            };
+            let lane = |lane: usize| {
+                if number.lanes() == 1 { String::new() } else { format!(".s{lane:x}") }
+            };
+            (0..number.lanes())
+                .map(|index| format!("*out++ = {bits}({place}{});\n", lane(index)))
+                .collect()
+        }
+        (_, Shape::Array(element, len)) => {
+            format!(
+                "for (int i{depth} = 0; i{depth} < {len} * one; i{depth}++) {{\n{}}}\n",
+                dump(element, &format!("{place}[i{depth}]"), depth + 1)
+            )
+        }
+        _ => layout
+            .named_members()
+            .iter()
+            .map(|member| dump(&member.layout, &format!("{place}.{}", member.label()), depth))
+            .collect(),
+    }
+}
+
+fn places(layout: &Layout) -> (usize, usize, Vec<usize>) {
+    (layout.size(), layout.align(), Leaf::all(layout).iter().map(|leaf| leaf.offset).collect())
+}
+
+#[test]
+fn kernels_read_by_name_exactly_what_was_uploaded() {
+    let device = device();
+    let mut generator = Generator::new(2, device.info().has_doubles);
+    let types: Vec<Type> = (0..TYPES).map(|_| described(&generator.record().to_string())).collect();
+    let predicted: Vec<Layout> = types.iter().map(|ty| Layout::predicted(ty).unwrap()).collect();
+
+    let measured = device.measure_types(&types).unwrap();
+    let departing: Vec<&Type> = (0..TYPES)
+        .filter(|&index| places(&measured[index]) != places(&predicted[index]))
+        .map(|index| &types[index])
+        .collect();
+    if caps_alignment() || has_32_bit_pointers() {
+        assert!(departing.len() > 20, "this device was meant to depart from the rules");
+    } else {
+        assert_eq!(departing, [] as [&Type; 0]);
+    }
+
+    for (types, layouts) in types.chunks(TYPES_PER_KERNEL).zip(predicted.chunks(TYPES_PER_KERNEL)) {
+        // The second record shows the stride too. `one` keeps compilers from unrolling loops.
+        let parameters: String = types.iter().map(|ty| format!(", global {ty} *in_{ty}")).collect();
+        let body: String = types
+            .iter()
+            .zip(layouts)
+            .map(|(ty, layout)| dump(layout, &format!("in_{ty}[1]"), 0))
+            .collect();
+        let source =
+            format!("kernel void dump(global ulong *out, int one{parameters}) {{\n{body}}}");
+
+        let (mut sent, mut expected) = (Vec::new(), Vec::new());
+        for (ty, layout) in types.iter().zip(layouts) {
+            let bytes = records(layout, 2, &mut generator.rng);
+            expected.extend(Leaf::all(layout).iter().map(|leaf| leaf.get(&bytes[layout.size()..])));
+            sent.push((device.upload_records(ty, &bytes).unwrap(), bytes));
+        }
+        let out = device.zeroed::<u64>(expected.len()).unwrap();
+        let kernel = device
+            .program(&source)
+            .declare_types(types)
+            .build()
+            .unwrap()
+            .kernel("dump")
+            .unwrap()
+            .arg(&out)
+            .arg(1);
+        // SAFETY: each buffer has two records, and `out` has room for every lane of one.
+        unsafe { sent.iter().fold(kernel, |kernel, (buffer, _)| kernel.arg(buffer)).launch(1) }
+            .unwrap();
+        assert!(out.to_vec().unwrap() == expected, "{source}");
+        assert!(sent.iter().all(|(buffer, bytes)| buffer.to_bytes().unwrap() == *bytes));
+    }
+}

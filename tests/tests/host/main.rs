@@ -1,0 +1,8 @@
+//! Tests that need no device.
+
+mod copies;
+mod derive;
+mod descriptions;
+mod fuzz;
+mod registry;
+mod views;
