@@ -244,8 +244,8 @@ impl Screen {
         };
         within_bounds
             && self.others.iter().all(|(offset, integer, rule)| {
-                // SAFETY: the integer lies within each of the `count` records.
                 (0..count).all(|index| {
+                    // SAFETY: the integer lies within each of the `count` records.
                     rule.allows(unsafe { integer.read(src.add(index * size + offset)) })
                 })
             })

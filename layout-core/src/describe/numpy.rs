@@ -10,11 +10,15 @@ use crate::types::{
     ByteOrder, Field, Kind, MAX_NESTING, Record, RecordKind, Type, c_name, too_deep,
 };
 
+const PRINTED_INNER_RECORD: &str = "Python prints an inner record without saying whether it is aligned, so it is read as \
+    numpy would read this text; `json.dumps(dtype.descr)` and .npy files leave no doubt";
+
 pub(super) fn read(value: &Value, root_name: &str, notes: &mut Vec<String>) -> Result<Type> {
     let mut reader = Reader {
         rules: Rules::default(),
         records: HashMap::new(),
         taken: HashSet::from([c_name::global(root_name)]),
+        is_printed: matches!(value.data, Data::Dtype(..)),
         notes,
     };
     let place = Place {
@@ -34,6 +38,8 @@ struct Reader<'a> {
     /// numpy's inner records have no names, so those that are alike become one type.
     records: HashMap<(Vec<Field>, usize), Type>,
     taken: HashSet<String>,
+    /// Whether the text is Python's `dtype(..)`.
+    is_printed: bool,
     notes: &'a mut Vec<String>,
 }
 
@@ -103,7 +109,12 @@ impl Reader<'_> {
                     let dtype = self.dtype(base, if place.is_root { &element } else { place })?;
                     self.array(dtype, &shape.shape()?)
                 }
-                _ => self.list(items, place),
+                _ => {
+                    if place.depth > 0 && self.is_printed {
+                        self.notes.push(PRINTED_INNER_RECORD.to_owned());
+                    }
+                    self.list(items, place)
+                }
             },
             _ => Err(value.expected("a dtype")),
         };

@@ -152,9 +152,8 @@ impl Context {
             device,
         });
         // SAFETY: the caller's promise.
-        context
-            .handle
-            .call("clRetainCommandQueue", |_| unsafe { queue::retain_command_queue(queue) })?;
+        let retain = |_| unsafe { queue::retain_command_queue(queue) };
+        context.handle.call("clRetainCommandQueue", retain)?;
         Ok(Queue(context.handle.sibling(queue, queue::release_command_queue), context))
     }
 

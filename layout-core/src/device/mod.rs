@@ -55,12 +55,14 @@ pub struct Device {
     transfers: Arc<transfer::Transfers>,
 }
 
+/// A cache whose entries hold only under the build options that they were made with.
+type ByOptions<K, V> = Mutex<HashMap<(Arc<str>, K), V>>;
+
 struct Shared {
     info: DeviceInfo,
     queue: Queue,
-    /// Both caches are keyed by build options too.
-    measured: Mutex<HashMap<(Arc<str>, Type), Layout>>,
-    elements: Mutex<HashMap<(Arc<str>, ElementKey), Arc<Element>>>,
+    measured: ByOptions<Type, Layout>,
+    elements: ByOptions<ElementKey, Arc<Element>>,
     helpers: helpers::Programs,
     /// Views share buffers and are written through `&`, so array operations take turns here.
     #[cfg(feature = "ndarray")]

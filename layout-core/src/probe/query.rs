@@ -177,34 +177,25 @@ fn numbers() -> impl Iterator<Item = Number> {
     Number::all().chain([Scalar::Bool.into()])
 }
 
-/// Selects on a pointer, since some compilers refuse any expression of type `half`. An enum is
-/// compatible with `uint`, and yet not with another enum.
+/// A sum over all numbers, since NVIDIA's `_Generic` matches nothing. An enum is compatible with
+/// `uint`, and yet not with another enum.
 fn number_macro(doubles: bool) -> String {
-    let (mut typedefs, mut cases) = (String::new(), String::new());
-    let mut add = |code: usize, name: &str, c_type: &str| {
-        typedefs += &format!(
-            "typedef {c_type} cl_layout_{name};\ntypedef const volatile global cl_layout_{name} *cl_layout_p_{name};\n"
-        );
-        cases += &format!("cl_layout_p_{name}: {code}, ");
-    };
-    for (code, number) in
-        (1..).zip(numbers()).filter(|(_, number)| doubles || number.scalar() != Scalar::Double)
-    {
-        let name = number.to_string();
+    let is = |name: &str| format!("__builtin_types_compatible_p(T, {name})");
+    let mut typedefs = "enum cl_layout_enum { cl_layout_enumerator };\n".to_owned();
+    let mut terms = format!("{IS_ENUM} * ({} && !{})", is("uint"), is("enum cl_layout_enum"));
+    for (code, number) in (1..).zip(numbers()) {
+        let mut name = number.to_string();
         match (number.scalar(), number.lanes()) {
+            (Scalar::Double, _) if !doubles => continue,
+            (Scalar::Char, 1) => terms += &format!(" | {code} * {}", is("signed char")),
             (Scalar::Half, lanes @ 2..) => {
-                add(code, &name, &format!("half __attribute__((ext_vector_type({lanes})))"))
+                name.insert_str(0, "cl_layout_");
+                typedefs +=
+                    &format!("typedef half {name} __attribute__((ext_vector_type({lanes})));\n");
             }
-            (Scalar::Char, 1) => {
-                add(code, &name, &name);
-                add(code, "schar", "signed char");
-            }
-            _ => add(code, &name, &name),
+            _ => {}
         }
+        terms += &format!(" | {code} * {}", is(&name));
     }
-    format!(
-        "{typedefs}enum cl_layout_enum {{ cl_layout_enumerator }};\n\
-         #define CL_LAYOUT_NUMBER(T) (_Generic((const volatile T *)0, {cases}default: 0) | {IS_ENUM} * \
-         (__builtin_types_compatible_p(T, global uint) && !__builtin_types_compatible_p(T, global enum cl_layout_enum)))\n"
-    )
+    format!("{typedefs}#define CL_LAYOUT_NUMBER(T) ({terms})\n")
 }

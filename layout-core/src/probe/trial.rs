@@ -118,7 +118,11 @@ impl<'a> Trial<'a> {
     /// The kernels to run, and their source, to follow the declarations.
     pub fn batches(&self) -> (Vec<Batch<'a>>, String) {
         let mut batches: Vec<Batch> = Vec::new();
-        for (subject, &found) in self.subjects.iter().enumerate() {
+        // PoCL crashes on a struct by value that needs padding before it among the arguments.
+        let mut subjects: Vec<(usize, &Found)> =
+            self.subjects.iter().copied().enumerate().collect();
+        subjects.sort_by_key(|(_, found)| std::cmp::Reverse(found.layout.align()));
+        for (subject, found) in subjects {
             let accesses: Vec<Access> = ACCESSES
                 .into_iter()
                 .filter(|&access| !self.excused.contains_key(&(subject, access)))

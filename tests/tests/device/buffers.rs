@@ -257,11 +257,14 @@ fn alone_with_ten_thousand_transfers() {
             assert_eq!(device.upload(&bodies).unwrap().to_vec().unwrap(), bodies)
         })
     };
-    transfer(1000);
-    let before = resident_kib();
-    transfer(5000);
-    // One event leaked for each transfer would be several times this.
-    assert!(resident_kib() - before < 512, "{} KiB more", resident_kib() - before);
+    let growth = |_| {
+        let before = resident_kib();
+        transfer(1000);
+        resident_kib() - before
+    };
+    // Allocators grow in fits, but a leak of even 32 bytes a transfer shows in every round.
+    let growths = Vec::from_iter((0..5).map(growth));
+    assert!(growths.iter().any(|kib| *kib < 32), "{growths:?} KiB more");
 }
 
 #[test]

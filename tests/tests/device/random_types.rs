@@ -9,14 +9,18 @@ use cl_layout_tests::random::{Generator, Leaf, records};
 use crate::{caps_alignment, device, has_32_bit_pointers};
 
 const TYPES: usize = 500;
-const TYPES_PER_KERNEL: usize = 20;
+const TYPES_PER_KERNEL: usize = 10;
 
-/// C that appends the bits of every lane of `place` to `out`, reaching each by name.
+/// A store for each lane takes Mesa minutes to compile, so each type has one sum. The factor is
+/// odd, so any one wrong lane changes the sum.
+const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// C that mixes the bits of every lane of `place` into a sum, reaching each by name.
 fn dump(layout: &Layout, place: &str, depth: usize) -> String {
     match (layout.number(), layout.shape()) {
         (Some(number), _) if number.scalar() == Scalar::Half => {
             format!(
-                "for (int h = 0; h < {}; h++) *out++ = ((global uchar *)&{place})[2 * h] | ((global uchar *)&{place})[2 * h + 1] << 8;\n",
+                "for (int h = 0; h < {}; h++) MIX(((global uchar *)&{place})[2 * h] | ((global uchar *)&{place})[2 * h + 1] << 8);\n",
                 number.lanes()
             )
         }
@@ -31,7 +35,7 @@ fn dump(layout: &Layout, place: &str, depth: usize) -> String {
                 if number.lanes() == 1 { String::new() } else { format!(".s{lane:x}") }
             };
             (0..number.lanes())
-                .map(|index| format!("*out++ = {bits}({place}{});\n", lane(index)))
+                .map(|index| format!("MIX({bits}({place}{}));\n", lane(index)))
                 .collect()
         }
         (_, Shape::Array(element, len)) => {
@@ -76,15 +80,21 @@ fn kernels_read_by_name_exactly_what_was_uploaded() {
         let body: String = types
             .iter()
             .zip(layouts)
-            .map(|(ty, layout)| dump(layout, &format!("in_{ty}[1]"), 0))
+            .map(|(ty, layout)| {
+                format!("sum = 0;\n{}*out++ = sum;\n", dump(layout, &format!("in_{ty}[1]"), 0))
+            })
             .collect();
-        let source =
-            format!("kernel void dump(global ulong *out, int one{parameters}) {{\n{body}}}");
+        let source = format!(
+            "#define MIX(bits) sum = sum * {FACTOR}ul + (bits)\nkernel void dump(global ulong *out, int one{parameters}) {{\nulong sum;\n{body}}}"
+        );
 
         let (mut sent, mut expected) = (Vec::new(), Vec::new());
         for (ty, layout) in types.iter().zip(layouts) {
             let bytes = records(layout, 2, &mut generator.rng);
-            expected.extend(Leaf::all(layout).iter().map(|leaf| leaf.get(&bytes[layout.size()..])));
+            let mix = |sum: u64, leaf: &Leaf| {
+                sum.wrapping_mul(FACTOR).wrapping_add(leaf.get(&bytes[layout.size()..]))
+            };
+            expected.push(Leaf::all(layout).iter().fold(0, mix));
             sent.push((device.upload_records(ty, &bytes).unwrap(), bytes));
         }
         let out = device.zeroed::<u64>(expected.len()).unwrap();
@@ -97,7 +107,7 @@ fn kernels_read_by_name_exactly_what_was_uploaded() {
             .unwrap()
             .arg(&out)
             .arg(1);
-        // SAFETY: each buffer has two records, and `out` has room for every lane of one.
+        // SAFETY: each buffer has two records, and `out` has a sum for each.
         unsafe { sent.iter().fold(kernel, |kernel, (buffer, _)| kernel.arg(buffer)).launch(1) }
             .unwrap();
         assert!(out.to_vec().unwrap() == expected, "{source}");

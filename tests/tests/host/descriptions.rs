@@ -150,6 +150,7 @@ fn notes_warn_of_what_surprises() {
     let notes = |text: &str| Description::parse(text, "S").unwrap().notes().join("\n");
     assert!(notes(r#"[["a","u1"],["b","f4"]]"#).contains("`--align` avoids them"));
     assert!(notes(r#"[["a",">i4"]]"#).contains("big-endian"));
+    assert!(notes("dtype([('a', [('b', 'u1')])])").contains("whether it is aligned"));
     assert!(notes(r#"[["a","float"]]"#).contains("8 bytes"));
     assert_eq!(notes(r#"[["a","f4"],["b","u4"]]"#), "");
     let realigned = Description::parse(r#"[["a","u1"],["b","f4"],["c","u1"]]"#, "S")

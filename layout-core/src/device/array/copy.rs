@@ -7,6 +7,7 @@ use ndarray::Order;
 use super::strided_copy::Side;
 use super::{DeviceArray, view_order};
 use crate::copy::{reserve, same_places};
+use crate::device::driver::lock;
 use crate::device::storage::{Element, Storage};
 use crate::device::transfer::Span;
 use crate::error::Result;
@@ -14,7 +15,7 @@ use crate::host::{Backing, HostType};
 use crate::view::{self, View};
 
 /// Device memory is not the host's to count, and larger slabs keep the link busier.
-const DISCRETE_SLAB_BYTES: usize = 512 << 20;
+const DISCRETE_SLAB_BYTES: usize = 256 << 20;
 
 impl<T> DeviceArray<T> {
     /// A compact copy on the device that keeps this array's order of axes in memory: that of a
@@ -60,7 +61,7 @@ impl<T> DeviceArray<T> {
     }
 
     /// A new array with the compact `view`, whose contents the caller must write.
-    pub(super) fn blank(&self, view: View) -> Result<Self> {
+    fn blank(&self, view: View) -> Result<Self> {
         Ok(Self {
             descr: self.descr.clone(),
             ..Self::new(Storage::allocate(self.device(), self.element.clone(), view.len())?, view)
@@ -127,12 +128,29 @@ impl<T> DeviceArray<T> {
             DISCRETE_SLAB_BYTES.min(info.max_allocation / 8)
         };
         let max_len = (bytes / self.element.size()).max(1).min(self.len());
-        let (room, mut done) = (self.blank(View::compact(&[max_len], view::Order::RowMajor)?)?, 0);
+        let (spare, needed) = (&self.device().transfers.spare, max_len * self.element.size());
+        let kept = lock(spare).take().filter(|(_, size)| *size >= needed);
+        let (memory, size) = match kept {
+            Some(kept) => kept,
+            None => (Arc::new(self.device().context().memory(needed, false)?), needed),
+        };
+        let room = Storage {
+            device: self.device().clone(),
+            element: self.element.clone(),
+            len: max_len,
+            memory: Some(memory.clone()),
+        };
+        let mut done = 0;
         for selects in self.view.slabs(max_len) {
             let slab = self.viewed(self.view.slice(&selects)?);
-            visit(&slab, &room.viewed(View::compact(slab.shape(), view::Order::RowMajor)?), done)?;
+            visit(
+                &slab,
+                &Self::new(room.clone(), View::compact(slab.shape(), view::Order::RowMajor)?),
+                done,
+            )?;
             done += slab.len();
         }
+        *lock(spare) = Some((memory, size));
         Ok(())
     }
 

@@ -20,7 +20,8 @@
 #define GROUP 256
 
 // `tiles` is for a source that moves least along the second axis. A group of GROUP work-items
-// turns one tile in local memory, so that reads and writes both run along memory.
+// turns one tile in local memory, so that reads and writes both run along memory. Intel's CPU
+// compiler turns it wrongly if the local id is divided as a `size_t`.
 #define KERNELS(T)                                                                     \
     kernel void words_##T(PARAMETERS, long count) {                                    \
         ulong index = get_global_id(0);                                                \
@@ -39,7 +40,8 @@
         dst_at += x0 * dst_steps.s0 + y0 * dst_steps.s1;                               \
         src_at += x0 * src_steps.s0 + y0 * src_steps.s1;                               \
         int width = min(shape.s0 - x0, (long)TILE), height = min(shape.s1 - y0, (long)TILE); \
-        int along = get_local_id(0) % TILE, first = get_local_id(0) / TILE;            \
+        uint id = get_local_id(0);                                                     \
+        int along = id % TILE, first = id / TILE;                                      \
         for (int turn = 0; turn < TILE; turn += GROUP / TILE) {                        \
             int x = first + turn;                                                      \
             if (x < width && along < height)                                           \

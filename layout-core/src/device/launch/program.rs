@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::Kernel;
 use crate::device::Device;
 use crate::device::build_log::{numbered_from_one, renumbered};
-use crate::device::driver;
+use crate::device::driver::{self, BuildFailure};
 use crate::emit::{self, Padding};
 use crate::error::{Result, error, suggest};
 use crate::host::{ClStruct, type_of};
@@ -33,9 +33,12 @@ pub(super) struct Built {
     pub text: String,
     /// The types that we declared, by their C names.
     pub declared: HashMap<String, Type>,
-    /// Whether a type that the source declares can take a layout; the key's layout is kept alive.
-    pub verdicts: Mutex<HashMap<(String, usize), (Layout, Result<()>)>>,
+    /// By a parameter's type name and the identity of an argument's layout.
+    pub verdicts: Mutex<HashMap<(String, usize), Verdict>>,
 }
+
+/// Whether a named type can take a layout, which is kept so that its identity stays its own.
+type Verdict = (Layout, Result<()>);
 
 impl Device {
     /// Starts a program from OpenCL C.
@@ -91,10 +94,14 @@ impl ProgramBuilder {
         types.iter().try_for_each(|ty| device.check_features(&rules.layout(ty)?))?;
         let text = emit::opencl(&types, Padding::Minimal)? + &numbered_from_one("source", &source);
         let options = format!("{} -cl-kernel-arg-info", device.build_options);
-        let raw = device
-            .context()
-            .build(&text, options.trim_start())
-            .map_err(|failure| failure.explain("the program"))?;
+        let raw = match device.context().build(&text, options.trim_start()) {
+            // NVIDIA's compiler writes broken argument info for a kernel without parameters.
+            Err(BuildFailure::Log(log)) if log.contains("ptxas") => {
+                device.context().build(&text, &device.build_options)
+            }
+            built => built,
+        }
+        .map_err(|failure| failure.explain("the program"))?;
         let declared = emit::declared(&types)
             .into_iter()
             .map(|ty| (emit::opencl_name(ty), ty.clone()))

@@ -30,7 +30,7 @@ struct Table {
     dst_units: usize,
 }
 
-/// One thread's kernel.
+/// One transfer's kernel.
 pub(super) struct Converting<'a> {
     device: &'a Device,
     conversion: &'a DeviceConversion,

@@ -5,11 +5,11 @@ use std::ops::Range;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION};
 
 use super::Transfer;
-use super::workers::{Address, Chunks};
+use super::crew::{Address, Crew, records_in};
 use crate::copy::Mode;
 use crate::error::Result;
 
-const CHUNK_BYTES: usize = 1 << 20;
+const PIECE_BYTES: usize = 512 << 10;
 
 /// # Safety
 ///
@@ -50,7 +50,7 @@ pub(super) unsafe fn fetch(transfer: Transfer) -> Result<()> {
     })
 }
 
-/// Calls `work` with each chunk and its place in the mapping.
+/// Calls `work` with each piece and its place in the mapping.
 fn with_mapping(
     transfer: Transfer,
     flags: u64,
@@ -58,9 +58,9 @@ fn with_mapping(
 ) -> Result<()> {
     let (queue, span, size) = (transfer.device.queue(), transfer.span, transfer.element.size());
     let mapping = &Address(queue.map(span.memory, span.at, span.count * size, flags)?);
-    let chunks = Chunks::new(span.count, transfer.record_size(), CHUNK_BYTES);
-    let outcome = chunks.share(transfer.threads(), |range| {
-        work(range.clone(), mapping.0.wrapping_add(range.start * size))
+    let piece_len = records_in(PIECE_BYTES, transfer.record_size());
+    let outcome = Crew::share(transfer.threads(), piece_len, span.count, &|piece| {
+        work(piece.clone(), mapping.0.wrapping_add(piece.start * size))
     });
     // SAFETY: every thread has finished with the mapping.
     let unmapped = unsafe { queue.unmap(span.memory, mapping.0) }.and_then(|event| event.wait());

@@ -1,10 +1,10 @@
 //! Moving records between host memory and a buffer, by the way that suits the device and the size.
 
 mod conversion;
+mod crew;
 mod mapped;
 mod plain;
 mod staged;
-mod workers;
 
 use std::sync::{Mutex, OnceLock};
 
@@ -14,10 +14,13 @@ use super::Device;
 use super::driver::Memory;
 use super::storage::Element;
 use crate::error::Result;
-use workers::{Address, Chunks};
+use crew::{Address, Crew, records_in};
 
 /// Below this, starting threads and mapping or staging cost more than they gain.
 const MIN_PARALLEL_BYTES: usize = 2 << 20;
+
+/// A thread with less to do than this takes longer to start than to work.
+const BYTES_PER_THREAD: usize = 8 << 20;
 
 /// Below this, converting on the device does not repay building its kernel.
 const MIN_DEVICE_CONVERSION_BYTES: usize = 64 << 20;
@@ -40,7 +43,7 @@ pub enum Strategy {
     /// Threads convert straight into or out of the mapped buffer. Chosen where the device shares
     /// the host's memory.
     Mapped,
-    /// Threads convert through pinned memory while other chunks are on the link. Chosen for
+    /// Threads convert through pinned memory while other batches are on the link. Chosen for
     /// discrete devices.
     Staged,
     /// As `Staged`, but host bytes cross the link and a kernel converts them. Chosen for large
@@ -81,12 +84,16 @@ impl TransferOptions {
 #[derive(Default)]
 pub(super) struct Transfers {
     options: TransferOptions,
-    lanes: Mutex<Vec<staged::Lane>>,
+    slots: Mutex<Vec<staged::Slot>>,
+    /// Device memory that views are gathered in, with its size. Allocating it anew each time would
+    /// take longer than the gathering.
+    #[cfg(feature = "ndarray")]
+    pub spare: Mutex<Option<(std::sync::Arc<Memory>, usize)>>,
 }
 
 impl Transfers {
     pub fn new(options: TransferOptions) -> Self {
-        Self { options, lanes: Mutex::default() }
+        Self { options, ..Self::default() }
     }
 
     /// How many bytes one step of a piecewise operation may hold on the host.
@@ -179,7 +186,7 @@ impl<'a> Transfer<'a> {
     }
 
     fn threads(&self) -> usize {
-        self.options().max_threads.min(self.bytes().div_ceil(MIN_PARALLEL_BYTES / 2))
+        self.options().max_threads.min(1 + self.bytes() / BYTES_PER_THREAD)
     }
 
     fn strategy(&self) -> Strategy {
@@ -191,7 +198,7 @@ impl<'a> Transfer<'a> {
             _ => Strategy::Staged,
         });
         let is_staged = matches!(strategy, Strategy::Staged | Strategy::StagedWithKernel);
-        if is_staged && self.record_size() > staged::slot_bytes(self.options()) {
+        if is_staged && self.record_size() > staged::max_slot_bytes(self.options()) {
             Strategy::Plain
         } else {
             strategy
@@ -208,9 +215,11 @@ impl<'a> Transfer<'a> {
         if !plan.has_checks() {
             return Ok(());
         }
-        Chunks::new(self.span.count, self.host_size(), MIN_PARALLEL_BYTES).share(
+        Crew::share(
             self.threads(),
-            |range| {
+            records_in(MIN_PARALLEL_BYTES, self.host_size()),
+            self.span.count,
+            &|range| {
                 // SAFETY: the range is among the caller's records.
                 unsafe {
                     plan.validate(

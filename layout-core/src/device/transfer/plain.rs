@@ -1,7 +1,9 @@
 //! Blocking transfers on the calling thread.
 
+use std::ops::Range;
+
 use super::Transfer;
-use super::workers::Chunks;
+use super::crew::records_in;
 use crate::copy::{Mode, reserve};
 use crate::device::driver::Wait;
 use crate::error::Result;
@@ -22,7 +24,7 @@ pub(super) unsafe fn send(transfer: Transfer) -> Result<()> {
         .map(drop);
     }
     let (chunks, mut scratch) = scratch(transfer)?;
-    while let Some(range) = chunks.take() {
+    for range in chunks {
         // SAFETY: the scratch has room for a chunk, the plan writes all of it, and the call blocks.
         unsafe {
             element.codec.up.convert(
@@ -58,7 +60,7 @@ pub(super) unsafe fn fetch(transfer: Transfer) -> Result<()> {
     }
     let (chunks, mut scratch) = scratch(transfer)?;
     let mode = Mode::for_size(transfer.bytes());
-    while let Some(range) = chunks.take() {
+    for range in chunks {
         // SAFETY: the scratch has room for a chunk, which the blocking call initialises.
         unsafe {
             queue.read(
@@ -81,13 +83,12 @@ pub(super) unsafe fn fetch(transfer: Transfer) -> Result<()> {
 }
 
 /// The chunks, and an empty vector with room for one.
-fn scratch(transfer: Transfer) -> Result<(Chunks, Vec<u8>)> {
-    let size = transfer.element.size();
-    let chunks = Chunks::new(
-        transfer.span.count,
-        size,
-        MAX_SCRATCH_BYTES.min(transfer.options().max_staging_bytes),
-    );
-    let scratch = reserve(chunks.chunk_len() * size)?;
-    Ok((chunks, scratch))
+fn scratch(transfer: Transfer) -> Result<(impl Iterator<Item = Range<usize>>, Vec<u8>)> {
+    let (size, count) = (transfer.element.size(), transfer.span.count);
+    let len =
+        records_in(MAX_SCRATCH_BYTES.min(transfer.options().max_staging_bytes), size).min(count);
+    Ok((
+        (0..count).step_by(len).map(move |start| start..count.min(start + len)),
+        reserve(len * size)?,
+    ))
 }

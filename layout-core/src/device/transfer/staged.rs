@@ -1,211 +1,212 @@
-//! Transfers through pinned memory. Each thread has a queue and two slots, and converts in one
-//! while the other is on the link.
+//! Transfers through a ring of pinned slots. All threads convert in one slot while the others are
+//! on the link. Each command costs the driver tens of microseconds, so slots are few and large,
+//! and only the caller's thread talks to it.
 //!
-//! The driver only ever sees the slots, never the caller's memory, and each queue is drained
+//! The driver only ever sees the slots, never the caller's memory, and every queue is drained
 //! before a transfer returns. So no error can leave a command running on memory that is freed.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
 
 use super::conversion::{Converting, DeviceConversion};
-use super::workers::{Address, Chunks};
+use super::crew::{Address, Crew, records_in};
 use super::{Strategy, Transfer, TransferOptions};
 use crate::copy::{Codec, Mode};
 use crate::device::driver::{Context, Event, Memory, Queue, Wait, lock};
 use crate::error::Result;
 
-const MAX_SLOT_BYTES: usize = 4 << 20;
+const SLOTS: usize = 4;
+const MAX_SLOT_BYTES: usize = 32 << 20;
+const MIN_BATCH_BYTES: usize = 1 << 20;
+const PIECE_BYTES: usize = 256 << 10;
 
-/// One thread's means, kept from one transfer to the next.
-pub(in crate::device) struct Lane {
+/// Nothing overlaps with the first and the last batch, so each is only this share of the whole.
+const BATCHES_WANTED: usize = 12;
+
+/// Pinned memory with a queue of its own, so that one slot's kernel and another's copy overlap.
+pub(in crate::device) struct Slot {
     queue: Queue,
-    slot_bytes: usize,
-    /// Two slots, one after the other.
+    len: usize,
     pinned: Memory,
     mapping: Address,
     /// Where host bytes lie on the device while a kernel converts them.
     scratch: Option<Memory>,
 }
 
-pub(super) fn slot_bytes(options: TransferOptions) -> usize {
-    let share = (options.max_staging_bytes / 2 / options.max_threads).min(MAX_SLOT_BYTES);
-    share - share % 64
+pub(super) fn max_slot_bytes(options: TransferOptions) -> usize {
+    (options.max_staging_bytes / SLOTS).min(MAX_SLOT_BYTES)
 }
 
-impl Lane {
-    fn new(context: &Arc<Context>, slot_bytes: usize) -> Result<Self> {
-        let (queue, pinned) = (context.queue()?, context.memory(2 * slot_bytes, true)?);
-        let mapping = Address(queue.map(&pinned, 0, 2 * slot_bytes, CL_MAP_READ | CL_MAP_WRITE)?);
-        Ok(Self { queue, slot_bytes, pinned, mapping, scratch: None })
-    }
-
-    fn slot(&self, turn: usize) -> *mut u8 {
-        self.mapping.0.wrapping_add(turn % 2 * self.slot_bytes)
+impl Slot {
+    fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
+        let (queue, pinned) = (context.queue()?, context.memory(len, true)?);
+        let mapping = Address(queue.map(&pinned, 0, len, CL_MAP_READ | CL_MAP_WRITE)?);
+        Ok(Self { queue, len, pinned, mapping, scratch: None })
     }
 }
 
-impl Drop for Lane {
+impl Drop for Slot {
     fn drop(&mut self) {
-        // SAFETY: the mapping is this lane's own, and goes with it.
+        // SAFETY: the mapping is this slot's own, and goes with it.
         let _ = unsafe { self.queue.unmap(&self.pinned, self.mapping.0) }.and_then(Event::wait);
     }
 }
 
-/// One thread's view of a transfer.
-struct Worker<'a> {
+/// A transfer, cut into batches that take the slots in turn.
+struct Ring<'a> {
     transfer: Transfer<'a>,
-    lane: &'a Lane,
+    slots: &'a [Slot],
     /// Between the host's records and those in a slot.
     codec: &'a Codec,
-    /// Between those in a slot and the buffer's, if they differ, with its place to work in.
-    kernel: Option<(Converting<'a>, &'a Memory)>,
+    piece_len: usize,
+    /// A whole number of pieces, which fits in a slot.
+    batch_len: usize,
 }
 
 /// # Safety
 ///
 /// As for [`Device::send`](crate::Device::send).
 pub(super) unsafe fn send(transfer: Transfer, strategy: Strategy) -> Result<()> {
-    run(transfer, strategy, |worker, chunks| {
-        let mut in_flight: [Option<Event>; 2] = [None, None];
-        for (turn, range) in std::iter::from_fn(|| chunks.take()).enumerate() {
-            let (slot, start) = (worker.lane.slot(turn), range.start);
-            in_flight[turn % 2]
-                .take()
-                .map_or(Ok(()), Event::wait)
-                .map_err(|error| (start, error))?;
-            // SAFETY: the slot holds a chunk, and its last write has finished.
-            let sent = unsafe {
-                worker.codec.up.convert(transfer.host_record(start), slot, range.len(), tune_up());
-                worker.start_write(slot, range)
+    let mode = Mode::for_size(transfer.bytes());
+    with_ring(transfer, strategy, |ring, mut kernel| {
+        let convert = |piece: Range<usize>| {
+            // SAFETY: a piece is open only while its slot is free, and no other thread has it.
+            unsafe {
+                ring.codec.up.convert(
+                    transfer.host_record(piece.start),
+                    ring.staged(piece.start),
+                    piece.len(),
+                    mode,
+                )
             };
-            in_flight[turn % 2] = Some(sent.map_err(|error| (start, error))?);
-        }
-        in_flight
-            .into_iter()
-            .flatten()
-            .try_for_each(Event::wait)
-            .map_err(|error| (usize::MAX, error))
+            Ok(())
+        };
+        Crew::lead(transfer.threads(), ring.piece_len, &convert, |crew| {
+            crew.open(ring.batch(SLOTS - 1).end);
+            let mut on_the_link: Option<Event> = None;
+            for index in 0..ring.batch_count() {
+                crew.finish(ring.batch(index).end)?;
+                // SAFETY: the batch is converted, and its slot stays closed until this event.
+                let written = unsafe { ring.start_write(index, kernel.as_mut()) }?;
+                if let Some(earlier) = on_the_link.replace(written) {
+                    earlier.wait()?;
+                    crew.open(ring.batch(index - 1 + SLOTS).end);
+                }
+            }
+            on_the_link.map_or(Ok(()), Event::wait)
+        })
     })
-}
-
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-fn tune_up() -> Mode {
-    Mode::for_size(tune("T_UP_STREAM", 0) << 30)
 }
 
 /// # Safety
 ///
 /// As for [`Device::fetch`](crate::Device::fetch).
 pub(super) unsafe fn fetch(transfer: Transfer, strategy: Strategy) -> Result<()> {
-    let mode = Mode::for_size(transfer.bytes() * tune("T_DOWN_STREAM", 1));
-    run(transfer, strategy, |worker, chunks| {
-        let mut arriving: Option<(Range<usize>, *mut u8, Event)> = None;
-        for turn in 0.. {
-            let slot = worker.lane.slot(turn);
-            // SAFETY: the slot holds a chunk, and the one that was in it has been converted.
-            let start_read =
-                |range: Range<usize>| match unsafe { worker.start_read(range.clone(), slot) } {
-                    Ok(event) => Ok((range, slot, event)),
-                    Err(error) => Err((range.start, error)),
-                };
-            let next = chunks.take().map(start_read).transpose()?;
-            if let Some((range, slot, event)) = std::mem::replace(&mut arriving, next) {
-                let (start, plan) = (range.start, &worker.codec.down);
-                event.wait().map_err(|error| (start, error))?;
-                // SAFETY: the read has filled the slot, and no other thread has this range.
-                unsafe {
-                    plan.run(
-                        slot,
-                        transfer.host_record(start),
-                        range.len(),
-                        transfer.span.first + start,
-                        mode,
-                    )
+    let mode = Mode::for_size(transfer.bytes());
+    with_ring(transfer, strategy, |ring, mut kernel| {
+        // SAFETY: a piece is open only once its read has finished, and no other thread has it.
+        let convert = |piece: Range<usize>| unsafe {
+            ring.codec.down.run(
+                ring.staged(piece.start),
+                transfer.host_record(piece.start),
+                piece.len(),
+                transfer.span.first + piece.start,
+                mode,
+            )
+        };
+        Crew::lead(transfer.threads(), ring.piece_len, &convert, |crew| {
+            let (mut arriving, mut started) = (VecDeque::new(), 0);
+            for index in 0..ring.batch_count() {
+                // The crew may still be at the batch before this one; the other slots are free.
+                while started < ring.batch_count().min(index + SLOTS - 1) {
+                    crew.finish(
+                        started.checked_sub(SLOTS).map_or(0, |previous| ring.batch(previous).end),
+                    )?;
+                    // SAFETY: the batch that was in this slot is finished.
+                    arriving.push_back(unsafe { ring.start_read(started, kernel.as_mut()) }?);
+                    started += 1;
                 }
-                .map_err(|error| (start, error))?;
+                arriving.pop_front().map_or(Ok(()), Event::wait)?;
+                crew.open(ring.batch(index).end);
             }
-            if arriving.is_none() {
-                break;
-            }
-        }
-        Ok(())
+            crew.finish(transfer.span.count)
+        })
     })
 }
 
-/// Runs `work` on each thread. It fails with the start of the chunk that was at fault.
-fn run(
+fn with_ring(
     transfer: Transfer,
     strategy: Strategy,
-    work: impl Fn(&mut Worker, &Chunks) -> Result<(), (usize, crate::Error)> + Sync,
+    run: impl FnOnce(&Ring, Option<Converting>) -> Result<()>,
 ) -> Result<()> {
-    let (device, slot_bytes, threads) = (
-        transfer.device,
-        slot_bytes(transfer.options()),
-        transfer.threads().min(tune("T_THREADS", 99)),
-    );
-    let strategy = match tune("T_KERNEL", 2) {
-        0 => Strategy::Staged,
-        1 => Strategy::StagedWithKernel,
-        _ => strategy,
-    };
+    let device = transfer.device;
     let conversion = (strategy == Strategy::StagedWithKernel)
         .then(|| DeviceConversion::of(device, transfer.element))
         .flatten();
     let codec = conversion.map_or(&transfer.element.codec, |conversion| &conversion.host_codec);
-    // The lanes' queues know nothing of what the device's own still has to do.
-    device.queue().finish()?;
+    let (size, max_bytes) = (codec.device.size(), max_slot_bytes(transfer.options()));
+    let batch_bytes =
+        (transfer.span.count * size / BATCHES_WANTED).max(MIN_BATCH_BYTES).max(size).min(max_bytes);
+    let piece_len = records_in(PIECE_BYTES.min(batch_bytes / 4), size);
+    let batch_len = batch_bytes / size / piece_len * piece_len;
 
-    let mut lanes = lock(&device.transfers.lanes);
-    while lanes.len() < threads {
-        lanes.push(Lane::new(device.context(), slot_bytes)?);
+    // Slots grow in steps, since pinning memory is slow.
+    let mut slots = lock(&device.transfers.slots);
+    slots.retain(|slot| slot.len >= batch_bytes);
+    while slots.len() < SLOTS {
+        slots.push(Slot::new(device.context(), batch_bytes.next_power_of_two().min(max_bytes))?);
     }
-    let mut workers = Vec::with_capacity(threads);
-    for lane in &mut lanes[..threads] {
-        if conversion.is_some() && lane.scratch.is_none() {
-            lane.scratch = Some(device.context().memory(slot_bytes, false)?);
-        }
-        let kernel = conversion
-            .map(|conversion| conversion.start(device))
-            .transpose()?
-            .zip(lane.scratch.as_ref());
-        workers.push(Worker { transfer, lane, codec, kernel });
+    for slot in slots.iter_mut().filter(|slot| conversion.is_some() && slot.scratch.is_none()) {
+        slot.scratch = Some(device.context().memory(slot.len, false)?);
     }
-    // Several chunks for each thread, or nothing would overlap.
-    let chunk_bytes = (transfer.span.count * codec.device.size() / (4 * threads))
-        .max(256 << 10)
-        .min(slot_bytes)
-        .min(tune("T_CHUNK", 4096) << 10);
-    Chunks::new(transfer.span.count, codec.device.size(), chunk_bytes).run(
-        &mut workers,
-        |worker, chunks| {
-            let outcome = work(worker, chunks);
-            let drained = worker.lane.queue.finish().map_err(|error| (usize::MAX, error));
-            outcome.and(drained).unwrap_or_else(|(start, error)| chunks.fail(start, error));
-        },
-    )
+    // The slots' queues know nothing of what the device's own still has to do.
+    device.queue().finish()?;
+    let kernel = conversion.map(|conversion| conversion.start(device)).transpose()?;
+    let outcome = run(&Ring { transfer, slots: &slots, codec, piece_len, batch_len }, kernel);
+    slots.iter().map(|slot| slot.queue.finish()).fold(outcome, Result::and)
 }
 
-impl Worker<'_> {
+impl Ring<'_> {
+    fn batch_count(&self) -> usize {
+        self.transfer.span.count.div_ceil(self.batch_len)
+    }
+
+    /// The records of a batch; none after the last.
+    fn batch(&self, index: usize) -> Range<usize> {
+        let [start, end] =
+            [index, index + 1].map(|index| (index * self.batch_len).min(self.transfer.span.count));
+        start..end
+    }
+
+    /// The place of a record in its batch's slot.
+    fn staged(&self, record: usize) -> *mut u8 {
+        self.slots[record / self.batch_len % SLOTS]
+            .mapping
+            .0
+            .wrapping_add(record % self.batch_len * self.codec.device.size())
+    }
+
     /// Returns the event after which the slot is free again.
     ///
     /// # Safety
     ///
-    /// `slot` must hold the range's records, unchanged until then.
-    unsafe fn start_write(&mut self, slot: *const u8, range: Range<usize>) -> Result<Event> {
-        let (queue, len) = (&self.lane.queue, range.len() * self.codec.device.size());
-        let (memory, at) = self.transfer.device_record(range.start);
-        // SAFETY: the caller's promise. The scratch is as large as a slot, and the range lies
+    /// The slot must hold the batch's records, unchanged until then.
+    unsafe fn start_write(&self, index: usize, kernel: Option<&mut Converting>) -> Result<Event> {
+        let (Slot { queue, mapping, scratch, .. }, batch) =
+            (&self.slots[index % SLOTS], self.batch(index));
+        let (len, (memory, at)) =
+            (batch.len() * self.codec.device.size(), self.transfer.device_record(batch.start));
+        // SAFETY: the caller's promise. The scratch is as large as the slot, and the batch lies
         // within the buffer.
         let written = unsafe {
-            match &mut self.kernel {
-                None => queue.write(memory, at, slot, len, Wait::No)?,
+            match kernel.zip(scratch.as_ref()) {
+                None => queue.write(memory, at, mapping.0, len, Wait::No)?,
                 Some((kernel, scratch)) => {
-                    let written = queue.write(scratch, 0, slot, len, Wait::No)?;
-                    kernel.expand(queue, scratch, (memory, at), range.len())?;
+                    let written = queue.write(scratch, 0, mapping.0, len, Wait::No)?;
+                    kernel.expand(queue, scratch, (memory, at), batch.len())?;
                     written
                 }
             }
@@ -213,21 +214,23 @@ impl Worker<'_> {
         queue.flush().map(|()| written)
     }
 
-    /// Returns the event after which the slot holds the range's records.
+    /// Returns the event after which the slot holds the batch's records.
     ///
     /// # Safety
     ///
-    /// `slot` must have room for them, and be unused until then.
-    unsafe fn start_read(&mut self, range: Range<usize>, slot: *mut u8) -> Result<Event> {
-        let (queue, len) = (&self.lane.queue, range.len() * self.codec.device.size());
-        let (memory, at) = self.transfer.device_record(range.start);
+    /// The slot must be unused until then.
+    unsafe fn start_read(&self, index: usize, kernel: Option<&mut Converting>) -> Result<Event> {
+        let (Slot { queue, mapping, scratch, .. }, batch) =
+            (&self.slots[index % SLOTS], self.batch(index));
+        let (len, (memory, at)) =
+            (batch.len() * self.codec.device.size(), self.transfer.device_record(batch.start));
         // SAFETY: as in `start_write`.
         let read = unsafe {
-            match &mut self.kernel {
-                None => queue.read(memory, at, slot, len, Wait::No)?,
+            match kernel.zip(scratch.as_ref()) {
+                None => queue.read(memory, at, mapping.0, len, Wait::No)?,
                 Some((kernel, scratch)) => {
-                    kernel.compact(queue, (memory, at), scratch, range.len())?;
-                    queue.read(scratch, 0, slot, len, Wait::No)?
+                    kernel.compact(queue, (memory, at), scratch, batch.len())?;
+                    queue.read(scratch, 0, mapping.0, len, Wait::No)?
                 }
             }
         };

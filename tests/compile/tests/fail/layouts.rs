@@ -1,0 +1,20 @@
+use cl_layout::{ClStruct, Float4};
+
+#[derive(ClStruct)]
+#[repr(C)]
+#[cl(zero_copy)]
+struct Moves {
+    #[cl(vector)]
+    pos: [f32; 3],
+    mass: f32,
+}
+
+#[derive(ClStruct)]
+#[repr(C)]
+#[cl(zero_copy)]
+struct Grows(#[cl(vector)] [f32; 3]);
+
+#[derive(ClStruct)]
+struct WrongSize(#[cl(as = Float4)] [f32; 3]);
+
+fn main() {}

@@ -1,0 +1,37 @@
+use cl_layout::ClStruct;
+
+#[derive(ClStruct)]
+#[cl(pakced)]
+struct Attributes {
+    #[cl(align = 3)]
+    a: u32,
+    #[cl(vector, vector)]
+    b: [f32; 2],
+    #[cl(skip, rename = "x")]
+    c: u32,
+    #[cl(rename = "a")]
+    d: u32,
+}
+
+#[derive(ClStruct)]
+struct Empty;
+
+#[derive(ClStruct)]
+struct Borrows<'a>(&'a u32);
+
+#[derive(ClStruct)]
+enum NoWidth {
+    Plain,
+    WithData(u32),
+}
+
+#[derive(ClStruct)]
+union Shared {
+    a: u32,
+    #[cl(skip)]
+    b: f32,
+}
+
+fn main() {
+    let _ = cl_layout::declaration::<Attributes>();
+}

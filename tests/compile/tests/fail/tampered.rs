@@ -1,0 +1,22 @@
+// Each impl would be unsound for the item that is left, and so must not compile.
+use cl_layout::ClStruct;
+use cl_layout_compile_tests::becomes;
+
+#[derive(ClStruct)]
+#[becomes(struct Retyped { a: Box<u8> })]
+struct Retyped { a: u64 }
+
+#[derive(ClStruct)]
+#[becomes(struct Extended { a: u64, b: Box<u8> })]
+struct Extended { a: u64 }
+
+#[derive(ClStruct)]
+#[becomes(#[repr(u32)] enum Widened { A })]
+#[repr(u8)]
+enum Widened { A }
+
+#[derive(ClStruct)]
+#[becomes(struct NoUnion { a: bool, b: u8 })]
+union NoUnion { a: bool, b: u8 }
+
+fn main() {}

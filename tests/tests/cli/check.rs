@@ -1,0 +1,167 @@
+use cl_layout_tests::programs::{Folder, OCLGRIND, Ran};
+use serde_json::{Value, json};
+
+use crate::{DTYPE, HOSTILE, LIGHT, NO_DRIVER};
+
+const ON_OCLGRIND: [(&str, &str); 1] = [("OCL_ICD_VENDORS", OCLGRIND)];
+
+#[test]
+fn the_dtype_measures_as_numpy_has_it() {
+    let text = Folder::default()
+        .write("a.json", DTYPE)
+        .cli("check a.json --name my_struct --device pocl --format json")
+        .expect(0, &[]);
+    let report: Value = serde_json::from_str(&text).unwrap();
+    let ty = &report["devices"][0]["types"][0];
+    assert_eq!(
+        json!([0, 1, 2].map(|member| &ty["members"][member]["measured"]["offset"])),
+        json!([0, 8, 12])
+    );
+    assert_eq!(
+        json!([report["version"], report["ok"], ty["name"], ty["measured"]["size"]]),
+        json!([1, true, "my_struct", 24])
+    );
+}
+
+#[test]
+fn a_device_that_lays_structs_out_otherwise_fails_until_padding_is_explicit() {
+    let (folder, capped) =
+        (Folder::default(), [ON_OCLGRIND[0], ("OCLGRIND_BUILD_OPTIONS", "-fpack-struct=4")]);
+    let ran = folder.write("light.json", LIGHT).cli_with("check light.json", &capped);
+    ran.expect(
+        1,
+        &[
+            "  at      float3    16        16         4  <- differs",
+            "`Light.watts`: expected offset 32, found offset 20",
+            "--explicit-padding",
+        ],
+    );
+    folder.cli_with("check light.json --explicit-padding", &capped).expect(0, &["Light: ok"]);
+    folder.cli_with("show light.json --device 0", &capped).expect(0, &["Light: 24 bytes"]);
+}
+
+#[test]
+fn without_a_loader_a_driver_or_a_device_the_status_is_3() {
+    let folder = Folder::default();
+    folder.write("light.json", LIGHT).write("libOpenCL.so.1", "");
+    let cases = [
+        (NO_DRIVER.to_vec(), "no OpenCL driver"),
+        (vec![("LD_LIBRARY_PATH", ".")], "no OpenCL loader"),
+        (
+            vec![("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/rusticl.icd"), ("RUSTICL_ENABLE", "")],
+            "(rusticl) have no device",
+        ),
+    ];
+    for (environment, cause) in cases {
+        for command in ["check light.json", "check light.json --device all", "devices"] {
+            folder.cli_with(command, &environment).expect(3, &[cause, "pocl-opencl-icd"]);
+        }
+    }
+    folder.cli("check light.json --device 99").expect(3, &["no device matches `99`"]);
+}
+
+#[test]
+fn rusticl_is_caught_misreading_packed_members_and_lacking_doubles() {
+    let (folder, mesa) =
+        (Folder::default(), [("RUSTICL_ENABLE", "llvmpipe"), ("CL_LAYOUT_DEVICE", "RustiCL")]);
+    folder
+        .write("packed.json", r#"[["flag","u1"],["value","f4"]]"#)
+        .write("precise.json", r#"[["time","f8"]]"#);
+    folder
+        .cli_with("check packed.json", &mesa)
+        .expect(1, &["`packed.value`", "read in private memory"]);
+    folder
+        .cli_with("check packed.json --align", &mesa)
+        .expect(0, &["data tried: global, constant, local, private, by value"]);
+    folder.cli_with("check precise.json", &mesa).expect(3, &["`time` of `precise` is `double`"]);
+}
+
+#[test]
+fn a_driver_that_crashes_or_hangs_is_its_own_devices_finding() {
+    let folder = Folder::default();
+    folder.write("light.json", LIGHT).write("driver.c", include_str!("../../data/broken_driver.c"));
+    Ran::of(&mut folder.command("gcc", &["-shared", "-fPIC", "-o", "driver.so", "driver.c"]))
+        .expect(0, &[]);
+    folder
+        .write("vendors/a.icd", folder.path("driver.so").to_str().unwrap())
+        .write("vendors/b.icd", OCLGRIND);
+    let ran = folder.cli_with(
+        "check light.json --device all --timeout 5",
+        &[("OCL_ICD_VENDORS", folder.path("vendors").to_str().unwrap())],
+    );
+    ran.expect(
+        1,
+        &[
+            "Broken: falls\nerror: expected an answer from the driver, found that it crashed",
+            "no answer in 5 s",
+            "Light: ok",
+            "3 devices: 2 findings",
+        ],
+    );
+}
+
+#[test]
+fn a_header_has_findings_and_a_broken_one_is_bad_input() {
+    let folder = Folder::default();
+    folder
+        .write("light.json", LIGHT)
+        .write("k.cl", "struct Light { char on; float at[3]; float power; };")
+        .write("bad.cl", "typedef floot Light;");
+    let ran = folder.cli("check light.json --header k.cl");
+    assert_eq!(ran.err, "");
+    ran.expect(
+        1,
+        &[
+            "`Light.on`: expected `uchar`, found `char`",
+            "expected `float3`, found `float[3]`",
+            "`Light.watts`: expected a member `float`",
+            "fix: ",
+        ],
+    );
+    folder.cli("check light.json --header bad.cl").expect(2, &["bad.cl:1:", "floot"]);
+    folder.cli("check light.json --header absent.cl").expect(2, &["absent.cl"]);
+}
+
+#[test]
+fn files_may_share_a_name() {
+    let folder = Folder::default();
+    folder.write("a/S.json", DTYPE).write("b/S.json", r#"[["q","i2"]]"#).write("light.json", LIGHT);
+    folder
+        .cli_with("check a/S.json b/S.json light.json", &ON_OCLGRIND)
+        .expect(0, &["checked 3 types"]);
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let folder = Folder::default();
+    folder.write("odd.json", HOSTILE).write("a,b.h", "struct A_________ { int other; };");
+    let render = |format: &str| {
+        folder
+            .cli_with(&format!("check odd.json --header a,b.h --format {format}"), &ON_OCLGRIND)
+            .expect(1, &[])
+    };
+    let annotations = render("github");
+    assert_eq!(annotations.lines().count(), 2, "{annotations}");
+    assert!(
+        annotations.starts_with(
+            "::error file=a%2Cb.h,title=cl-layout on Oclgrind%3A Oclgrind Simulator::`A<&>%25,:"
+        ),
+        "{annotations}"
+    );
+    assert!(!render("text").contains("\n::error"));
+    folder.write("report.xml", render("junit")).write("report.json", render("json"));
+    folder
+        .write("map.svg", folder.cli("show odd.json --format svg").expect(0, &[]))
+        .write("dtype.py", folder.cli("emit odd.json --to python").expect(0, &[]));
+    folder.python(
+        "import json, numpy as np, xml.etree.ElementTree as xml
+odd = json.load(open('odd.json'))
+name, member = odd['name'], odd['fields'][0]['name']
+suite = xml.parse('report.xml').find('testsuite')
+assert suite.get('failures') == '1' and suite.find('testcase').get('name') == name and '</text>' in suite.find('testcase/failure').text
+assert json.load(open('report.json'))['devices'][0]['types'][0]['findings'][0]['path'] == f'{name}.{member}'
+assert any('</text>' in text for text in xml.parse('map.svg').getroot().itertext())
+assert eval(open('dtype.py').read()).names == (member,)",
+        &[],
+    );
+}

@@ -1,0 +1,71 @@
+//! `import`, with the device's own compiler as the oracle.
+
+use cl_layout_tests::programs::Folder;
+
+fn scene() -> Folder {
+    let folder = Folder::default();
+    folder.write("scene.cl", include_str!("../../data/scene.cl"));
+    folder
+}
+
+#[test]
+fn what_is_imported_passes_against_its_header_and_as_our_own_c() {
+    let folder = scene();
+    let imported = folder.cli("import scene.cl -D STEPS=3").expect(
+        0,
+        &[
+            r#""next", "type": "uintptr_t""#,
+            r#""length", "type": "size_t""#,
+            r#""FINISH_GLOSS": 5"#,
+        ],
+    );
+    assert!(imported.contains("{\"name\": \"Block\", \"packed\": true, \"fields\": [\n    {\"name\": \"scale\", \"type\": \"half\"},"), "{imported}");
+    folder
+        .write("scene.json", imported)
+        .cli("check scene.json --header scene.cl -D STEPS=3")
+        .expect(0, &["World: ok", "Scene: ok", "Loose: ok"]);
+    folder.cli("check scene.json").expect(0, &[]);
+    folder
+        .cli("check scene.json --header scene.cl")
+        .expect(1, &["`Ramp.stops`: expected `float4[3]`, found `float4[4]`"]);
+    folder.cli("emit scene.json").expect(0, &["} __attribute__((packed, aligned(64))) Wide;"]);
+}
+
+#[test]
+fn chosen_types_come_with_what_they_need_in_any_language() {
+    let folder = scene();
+    assert!(
+        !folder
+            .cli("import scene.cl --type Ramp_s --type Row")
+            .expect(0, &[r#""name": "Ramp_s""#, r#""name": "Row", "type": "long""#])
+            .contains("Scene")
+    );
+    folder
+        .cli("import scene.cl --type Scene --to rust")
+        .expect(0, &["pub struct Ramp {", "pub enum Finish {", "pub union Scene_anonymous0 {"]);
+    let dtype = folder.cli("import scene.cl --type Ramp --to python").expect(0, &[]);
+    folder.python(
+        &format!(
+            "import numpy as np\nassert {}.fields['wraps'] == (np.dtype('?'), 66)",
+            dtype.trim()
+        ),
+        &[],
+    );
+}
+
+#[test]
+fn failures_say_what_to_do() {
+    let folder = scene();
+    folder.cli("import scene.cl --type Scen").expect(2, &["no type `Scen`", "Scene"]);
+    folder
+        .write("bad.h", "struct S { floot x; };")
+        .cli("import bad.h")
+        .expect(2, &["bad.h:1:12", "floot"]);
+    folder
+        .write("open.h", "struct S { int n; int rest[]; };")
+        .cli("import open.h --type S")
+        .expect(2, &["`S.rest`"]);
+    let no_libclang = [("LIBCLANG_PATH", "/nonexistent")];
+    folder.cli_with("import scene.cl", &no_libclang).expect(2, &["libclang-dev"]);
+    folder.write("a.json", crate::DTYPE).cli_with("emit a.json", &no_libclang).expect(0, &[]);
+}

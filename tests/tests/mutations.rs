@@ -1,0 +1,118 @@
+//! One drift at a time is planted in the emitted header of a random type. Each that changes what a
+//! kernel sees must be caught and named, and every other header must pass.
+
+use cl_layout::emit::{self, Padding};
+use cl_layout::{Device, Header, Layout, Type};
+use cl_layout_tests::random::Generator;
+use serde_json::{Value, json};
+
+fn parse(definition: &Value) -> Option<Type> {
+    Some(
+        cl_layout::describe::Description::parse(&definition.to_string(), "").ok()?.types()[0]
+            .clone(),
+    )
+}
+
+/// Plants a drift in `record` or in one within it, and returns its kind.
+fn mutate(record: &mut Value, generator: &mut Generator) -> &'static str {
+    let count = record["fields"].as_array().unwrap().len();
+    let (index, other) = (generator.rng.usize(..count), generator.rng.usize(..count));
+    if record["fields"][index]["type"].get("fields").is_some() && generator.rng.bool() {
+        return mutate(&mut record["fields"][index]["type"], generator);
+    }
+    let kind = ["swap", "retype", "resize", "repack", "realign", "drop"][generator.rng.usize(..6)];
+    match kind {
+        "swap" => record["fields"].as_array_mut().unwrap().swap(index, other),
+        // A `bool`, an enum or a `size_t` may be held by an integer of its size, which is no drift.
+        "retype"
+            if record["fields"][index]["type"]
+                .as_str()
+                .is_some_and(|name| name.starts_with("cl_")) =>
+        {
+            record["fields"][index]["type"] = json!(generator.number())
+        }
+        "retype" => {}
+        "resize" => record["fields"][index]["shape"] = json!([generator.rng.usize(1..5)]),
+        "repack" => record["packed"] = json!(record["packed"] != true),
+        "realign" => record["fields"][index]["align"] = json!(8 << generator.rng.usize(..4)),
+        _ => drop(record["fields"].as_array_mut().unwrap().remove(index)),
+    }
+    kind
+}
+
+/// What a kernel sees of each part: its path, offset, size and type.
+fn parts(layout: &Layout, path: String, offset: usize) -> Vec<(String, usize, usize, String)> {
+    let (element, shape) = layout.dimensions();
+    let inner = |member: cl_layout::layout::Member| {
+        parts(
+            &member.layout,
+            format!("{path}{}.{}", "[0]".repeat(shape.len()), member.label()),
+            offset + member.offset,
+        )
+    };
+    [(path.clone(), offset, layout.size(), layout.to_string())]
+        .into_iter()
+        .chain(element.named_members().into_iter().flat_map(inner))
+        .collect()
+}
+
+#[test]
+fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
+    let device = Device::open().unwrap();
+    let (mut generator, mut caught, mut passed) =
+        (Generator::new(4, device.info().has_doubles), Vec::new(), 0);
+    while caught.len() < 500 {
+        let mut cases = Vec::new();
+        while cases.len() < 100 {
+            let mut definition = generator.record();
+            let host = parse(&definition).unwrap();
+            let kind = mutate(&mut definition, &mut generator);
+            cases.extend(parse(&definition).map(|drifted| (host, drifted, kind)));
+        }
+        let (hosts, drifted): (Vec<Type>, Vec<Type>) =
+            cases.iter().map(|(host, drifted, _)| (host.clone(), drifted.clone())).unzip();
+        let report = device
+            .verify_header(
+                &hosts,
+                &Header::new("drifted.h", emit::opencl(&drifted, Padding::Minimal).unwrap()),
+            )
+            .unwrap();
+        assert_eq!(report.types.len(), cases.len());
+
+        for ((host, drifted, kind), found) in cases.iter().zip(&report.types) {
+            let [ours, theirs] =
+                [host, drifted].map(|ty| parts(&Layout::predicted(ty).unwrap(), ty.to_string(), 0));
+            let changed = Vec::from_iter(
+                ours.iter().filter(|part| !theirs.contains(part)).map(|part| &part.0),
+            );
+            let is_named =
+                |path: &String| found.findings.iter().any(|finding| finding.path == *path);
+            assert!(
+                found.findings.iter().all(|finding| changed.contains(&&finding.path)),
+                "{kind} blames the innocent: {found}"
+            );
+            // A member that only moved with its parent is named by that parent.
+            assert!(
+                changed.iter().all(|path| changed
+                    .iter()
+                    .any(|parent| path.starts_with(*parent) && is_named(parent))),
+                "{kind} of {changed:?}: {found}"
+            );
+            let first_member = changed.iter().find(|path| path.contains('.'));
+            assert!(
+                first_member.is_none_or(|path| is_named(path)),
+                "{kind} of {changed:?}: {found}"
+            );
+            if changed.is_empty() { passed += 1 } else { caught.push(*kind) }
+        }
+    }
+    println!("{} drifts caught, {passed} faithful headers passed", caught.len());
+    assert!(
+        passed >= 100
+            && ["swap", "retype", "resize", "repack", "realign", "drop"].iter().all(|kind| caught
+                .iter()
+                .filter(|found| *found == kind)
+                .count()
+                >= 20)
+    );
+}
