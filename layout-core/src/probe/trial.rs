@@ -267,8 +267,15 @@ impl<'a> Batch<'a> {
 
     /// Only small records share a kernel: all of them must fit among its arguments.
     fn has_room(&self, found: &Found, samples: usize, limits: Limits) -> bool {
-        let bytes =
-            self.jobs.iter().map(|job| footprint(job.found)).sum::<usize>() + footprint(found);
+        // Only the first and most aligned needs padding before it.
+        let padding = self.jobs.first().map_or(0, |job| job.found.layout.align());
+        let sizes = self
+            .jobs
+            .iter()
+            .map(|job| job.found)
+            .chain([found])
+            .map(|found| found.layout.size().next_multiple_of(8));
+        let bytes = padding + sizes.sum::<usize>();
         let samples = self.jobs.iter().map(|job| job.samples.len()).sum::<usize>() + samples;
         samples <= MAX_SAMPLES_PER_KERNEL
             && bytes + POINTER_ARGUMENT_BYTES <= limits.arguments

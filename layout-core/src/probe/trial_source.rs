@@ -104,9 +104,10 @@ impl Text {
     }
 }
 
+/// `volatile` spares the compiler from trying to merge thousands of these.
 fn slot_of(sample: &Sample, buffer: &str, at: usize) -> String {
     match sample.number {
-        Some(number) => format!("*(global {} *)({buffer} + {at})", number.opencl_name()),
+        Some(number) => format!("*(volatile global {} *)({buffer} + {at})", number.opencl_name()),
         None => format!("{buffer}[{at}]"),
     }
 }

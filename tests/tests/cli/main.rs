@@ -3,6 +3,7 @@
 mod check;
 mod emit;
 mod files;
+mod formats;
 mod import;
 mod manual;
 mod numpy;
