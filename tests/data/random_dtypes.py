@@ -5,7 +5,16 @@ import random
 
 import numpy as np
 
-CODES = "i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16 ? S3 U2".split()
+CODES = [kind + size for kind in "iu" for size in "1248"] + [
+    "f2",
+    "f4",
+    "f8",
+    "c8",
+    "c16",
+    "?",
+    "S3",
+    "U2",
+]
 rng = random.Random(8)
 
 

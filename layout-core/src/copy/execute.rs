@@ -12,7 +12,7 @@ use crate::types::ByteOrder;
 
 /// Records are taken in blocks of about this size, which stay in the first-level cache from one
 /// step, or from the checks, to the next.
-pub(super) const BLOCK_BYTES: usize = 6 << 10;
+pub(super) const BLOCK_BYTES: usize = 8 << 10;
 
 /// How a plan runs.
 #[derive(Clone, Copy, Debug)]

@@ -10,17 +10,16 @@ pub(super) const VECTOR_BYTES: usize = 16;
 const ZERO: u8 = 0x80;
 
 /// A larger table would crowd the data out of the cache.
-const MAX_HALF_BYTES: usize = 32 << 10;
+const MAX_GROUP_BYTES: usize = 32 << 10;
 
-/// Half a group is at least this long, so that the loop over the table is worth entering.
-const MIN_HALF_BYTES: usize = 256;
+/// A group is at least this long, so that the loop over the table is worth entering.
+const MIN_GROUP_BYTES: usize = 256;
 
 /// Past the block that is checked next, so that the checks find it in the cache.
 const PREFETCH_DISTANCE: usize = 2 * BLOCK_BYTES;
 
-/// Converts a group of records in two halves, which share each entry of the table to save loads.
-/// A half's destination is a whole number of vectors. Each is the OR of `depth` shuffled windows of
-/// the source, and every window lies within that half.
+/// Converts a group of records whose destination is a whole number of vectors. Each vector is
+/// the OR of `depth` shuffled windows of the source, and every window lies within the group.
 pub(super) struct Shuffle {
     pub records: usize,
     src_size: usize,
@@ -37,10 +36,11 @@ struct Window {
 impl Shuffle {
     pub fn new(plan: &Plan) -> Option<Self> {
         let unit = VECTOR_BYTES >> plan.dst_size.trailing_zeros().min(VECTOR_BYTES.ilog2());
-        let records =
-            MIN_HALF_BYTES.div_ceil(plan.dst_size.min(plan.src_size).max(1)).next_multiple_of(unit);
+        let records = MIN_GROUP_BYTES
+            .div_ceil(plan.dst_size.min(plan.src_size).max(1))
+            .next_multiple_of(unit);
         let src_size = u32::try_from(plan.src_size.checked_mul(records)?).ok()? as usize;
-        let map = plan.byte_map(MAX_HALF_BYTES / records)?;
+        let map = plan.byte_map(MAX_GROUP_BYTES / records)?;
         let sources: Vec<Option<usize>> = (0..records)
             .flat_map(|record| {
                 map.iter().map(move |byte| byte.map(|at| record * plan.src_size + at))
@@ -60,7 +60,7 @@ impl Shuffle {
                 masks.push(window.mask);
             }
         }
-        Some(Self { records: 2 * records, src_size: 2 * src_size, depth, starts, masks })
+        Some(Self { records, src_size, depth, starts, masks })
     }
 
     /// Converts as many whole groups as `count` records hold, and returns how many records that was.
@@ -110,28 +110,23 @@ impl Shuffle {
         groups: usize,
         streams: bool,
     ) {
-        let (half_src, half_dst) = (self.src_size / 2, self.masks.len() / depth * VECTOR_BYTES);
         for _ in 0..groups {
-            // SAFETY: each window lies within its half of this group of the source, and the table
-            // has one entry for each vector of a half of the destination.
+            // SAFETY: each window lies within this group of the source, and the table has one
+            // entry for each vector of this group of the destination.
             unsafe {
                 for (starts, masks) in
                     self.starts.chunks_exact(depth).zip(self.masks.chunks_exact(depth))
                 {
-                    let (start, mask) = (starts[0] as usize, masks[0]);
-                    V::prefetch(src.wrapping_add(2 * start + PREFETCH_DISTANCE));
-                    let mut pair =
-                        [V::pick(src.add(start), &mask), V::pick(src.add(half_src + start), &mask)];
+                    V::prefetch(src.wrapping_add(starts[0] as usize + PREFETCH_DISTANCE));
+                    let mut vector = V::pick(src.add(starts[0] as usize), &masks[0]);
                     for window in 1..depth {
-                        let (start, mask) = (starts[window] as usize, masks[window]);
-                        pair[0] = pair[0].or(V::pick(src.add(start), &mask));
-                        pair[1] = pair[1].or(V::pick(src.add(half_src + start), &mask));
+                        vector =
+                            vector.or(V::pick(src.add(starts[window] as usize), &masks[window]));
                     }
-                    pair[0].store(dst, streams);
-                    pair[1].store(dst.add(half_dst), streams);
+                    vector.store(dst, streams);
                     dst = dst.add(VECTOR_BYTES);
                 }
-                (src, dst) = (src.add(self.src_size), dst.add(half_dst));
+                src = src.add(self.src_size);
             }
         }
     }

@@ -35,14 +35,8 @@ static BUILT_IN: LazyLock<Result<Registry>> = LazyLock::new(|| {
     for number in Number::all() {
         registry.get_or_register(&[&format!("cl_{number}")], &number.into())?;
     }
-    let mut host = Registry::new();
-    host.add_names(NameSet::HostC { model: DataModel::Lp64, with_bool: true })?;
-    host.add_names(NameSet::Stdint(DataModel::Lp64))?;
-    // Where OpenCL has the name too, as with `size_t`, its meaning stands.
-    let opencl = Registry::opencl();
-    for name in host.names().filter(|name| opencl.get(name).is_none()) {
-        registry.get_or_register(&[name], host.lookup(&[name])?)?;
-    }
+    registry.add_names(NameSet::HostC { model: DataModel::Lp64, with_bool: true })?;
+    registry.add_names(NameSet::Stdint(DataModel::Lp64))?;
     let rust = [
         ("i16", Short),
         ("u16", UShort),

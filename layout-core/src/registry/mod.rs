@@ -27,7 +27,7 @@ pub(crate) use spelling::canonical;
 use crate::error::{Result, error, nearest};
 use crate::host::blueprint::Enrolment;
 use crate::host::{ClStruct, type_of};
-use crate::types::{Type, reachable};
+use crate::types::{Scalar, Type, reachable};
 
 /// A plain value that maps names to types and back. A call that fails changes nothing.
 #[derive(Clone, Debug, Default)]
@@ -128,9 +128,15 @@ impl Registry {
         Ok(ty.clone())
     }
 
-    /// Adds a ready set of names.
+    /// Adds a ready set of names. Where OpenCL C's `size_t` and its kin are there already, they stay.
     pub fn add_names(&mut self, set: NameSet) -> Result<()> {
-        let entries = set.entries();
+        let is_opencls = |name: &str| {
+            Scalar::POINTER_SIZED
+                .iter()
+                .any(|word| word.name() == name && self.get(name) == Some(&(*word).into()))
+        };
+        let mut entries = set.entries();
+        entries.retain(|(name, _)| !is_opencls(name));
         self.check(&entries)?;
         entries.into_iter().for_each(|(name, ty)| self.insert(name, ty));
         Ok(())

@@ -56,18 +56,18 @@ impl Default for TransferOptions {
         static CORES: OnceLock<usize> = OnceLock::new();
         let cores =
             *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from));
-        Self { max_threads: cores.min(16), max_staging_bytes: 128 << 20, strategy: None }
+        Self { max_threads: cores.min(12), max_staging_bytes: 48 << 20, strategy: None }
     }
 }
 
 impl TransferOptions {
     /// The most threads that one transfer uses, the caller's included. By default the number of
-    /// cores, up to 16.
+    /// cores, up to 12.
     pub fn max_threads(self, threads: usize) -> Self {
         Self { max_threads: threads.max(1), ..self }
     }
 
-    /// The most host memory held for staging; by default 128 MiB. A record that is larger still
+    /// The most host memory held for staging; by default 48 MiB. A record that is larger still
     /// needs room for itself while it is converted.
     pub fn max_staging_bytes(self, bytes: usize) -> Self {
         Self { max_staging_bytes: bytes, ..self }
@@ -132,7 +132,7 @@ impl Device {
         // SAFETY: the caller's promise. No way of sending writes through `host`.
         unsafe {
             transfer.validate_source()?;
-            match transfer.strategy() {
+            match transfer.strategy(element.codec.uploads_directly()) {
                 Strategy::Plain => plain::send(transfer),
                 Strategy::Mapped => mapped::send(transfer),
                 strategy => staged::send(transfer, strategy),
@@ -148,7 +148,7 @@ impl Device {
         let transfer = Transfer { device: self, element, span, host: Address(dst) };
         // SAFETY: the caller's promise.
         unsafe {
-            match transfer.strategy() {
+            match transfer.strategy(element.codec.downloads_directly()) {
                 Strategy::Plain => plain::fetch(transfer),
                 Strategy::Mapped => mapped::fetch(transfer),
                 strategy => staged::fetch(transfer, strategy),
@@ -189,10 +189,12 @@ impl<'a> Transfer<'a> {
         self.options().max_threads.min(1 + self.bytes() / BYTES_PER_THREAD)
     }
 
-    fn strategy(&self) -> Strategy {
+    fn strategy(&self, is_direct: bool) -> Strategy {
         let grows_on_device = 10 * self.element.size() as u64 >= 11 * self.host_size() as u64;
         let strategy = self.options().strategy.unwrap_or(match self.bytes() {
             ..MIN_PARALLEL_BYTES => Strategy::Plain,
+            // With nothing to convert, it takes more than one thread to beat the driver.
+            ..BYTES_PER_THREAD if is_direct => Strategy::Plain,
             _ if self.device.info().shares_host_memory => Strategy::Mapped,
             MIN_DEVICE_CONVERSION_BYTES.. if grows_on_device => Strategy::StagedWithKernel,
             _ => Strategy::Staged,

@@ -19,7 +19,11 @@ use crate::device::driver::{Context, Event, Memory, Queue, Wait, lock};
 use crate::error::Result;
 
 const SLOTS: usize = 4;
-const MAX_SLOT_BYTES: usize = 32 << 20;
+/// Writes that are queued behind the one being waited for, so that the link never idles.
+const WRITES_AHEAD: usize = 2;
+/// A ring of such slots stays in a large processor's cache, from where the device reads it faster
+/// than from memory that threads are writing to.
+const MAX_SLOT_BYTES: usize = 12 << 20;
 const MIN_BATCH_BYTES: usize = 1 << 20;
 const PIECE_BYTES: usize = 256 << 10;
 
@@ -70,7 +74,7 @@ struct Ring<'a> {
 ///
 /// As for [`Device::send`](crate::Device::send).
 pub(super) unsafe fn send(transfer: Transfer, strategy: Strategy) -> Result<()> {
-    let mode = Mode::for_size(transfer.bytes());
+    let mode = Mode::cached();
     with_ring(transfer, strategy, |ring, mut kernel| {
         let convert = |piece: Range<usize>| {
             // SAFETY: a piece is open only while its slot is free, and no other thread has it.
@@ -86,17 +90,17 @@ pub(super) unsafe fn send(transfer: Transfer, strategy: Strategy) -> Result<()> 
         };
         Crew::lead(transfer.threads(), ring.piece_len, &convert, |crew| {
             crew.open(ring.batch(SLOTS - 1).end);
-            let mut on_the_link: Option<Event> = None;
+            let mut on_the_link = VecDeque::new();
             for index in 0..ring.batch_count() {
                 crew.finish(ring.batch(index).end)?;
                 // SAFETY: the batch is converted, and its slot stays closed until this event.
-                let written = unsafe { ring.start_write(index, kernel.as_mut()) }?;
-                if let Some(earlier) = on_the_link.replace(written) {
-                    earlier.wait()?;
-                    crew.open(ring.batch(index - 1 + SLOTS).end);
+                on_the_link.push_back(unsafe { ring.start_write(index, kernel.as_mut()) }?);
+                if let Some(oldest) = index.checked_sub(WRITES_AHEAD) {
+                    on_the_link.pop_front().map_or(Ok(()), Event::wait)?;
+                    crew.open(ring.batch(oldest + SLOTS).end);
                 }
             }
-            on_the_link.map_or(Ok(()), Event::wait)
+            on_the_link.into_iter().try_for_each(Event::wait)
         })
     })
 }
