@@ -101,7 +101,8 @@ impl Folder {
     /// A command that runs in this folder.
     pub fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(self.0.path());
+        // Tests choose their drivers themselves.
+        command.args(args).current_dir(self.0.path()).env_remove("CL_LAYOUT_DEVICE");
         command
     }
 
