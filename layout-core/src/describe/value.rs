@@ -54,11 +54,11 @@ pub(super) fn parse(text: &str) -> Result<Value> {
 #[cfg(feature = "python")]
 fn other_than_json(text: &str, json_error: Error) -> Result<Value> {
     let start = |error: &Error| error.span().map_or(0, |span| span.start);
+    let starts_as_python =
+        text.trim_start().starts_with(|c: char| c.is_alphabetic() || "('#".contains(c));
     super::python::parse(text).map_err(|error| {
-        if error.kind() == crate::ErrorKind::Type
-            || start(&error) > start(&json_error) + 1
-            || start(&json_error) == 0
-        {
+        let is_too_deep = error.kind() == crate::ErrorKind::Type;
+        if starts_as_python || is_too_deep || start(&error) > start(&json_error) + 1 {
             error
         } else {
             json_error

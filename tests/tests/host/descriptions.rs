@@ -214,6 +214,7 @@ fn refusals_have_a_place_a_cause_and_a_remedy() {
         (r#"[["","|V80"]]"#.to_owned(), "", "str(dtype)"),
         (r#"{"version":2,"types":[]}"#.to_owned(), "version", "upgrade"),
         (r#"{"name": "S", "fields": ["#.to_owned(), "", "ends early"),
+        ("// mine\n[[\"a\", \"i4\"]]".to_owned(), "", "no comments"),
         ("[('a', open('x'))]".to_owned(), "open('x')", "never run"),
     ];
     for (text, place, words) in cases {
