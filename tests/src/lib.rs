@@ -5,12 +5,21 @@ pub mod random;
 pub mod zoo;
 
 use cl_layout::describe::Description;
-use cl_layout::{Error, ErrorKind, Type};
+use cl_layout::{Device, Error, ErrorKind, Type};
 
 /// The root type of a description, called `S` if it has no name.
 #[track_caller]
 pub fn described(text: &str) -> Type {
     Description::parse(text, "S").unwrap().root().unwrap().clone()
+}
+
+/// Oclgrind cannot run all that its own optimiser makes of random types.
+pub fn for_random_kernels(device: &Device) -> Device {
+    device.with_build_options(if device.info().platform == "Oclgrind" {
+        "-cl-opt-disable"
+    } else {
+        ""
+    })
 }
 
 /// Asserts that `result` is an error of `kind` whose text has each of `words`.

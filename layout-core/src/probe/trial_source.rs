@@ -120,10 +120,9 @@ fn assignment(
 ) -> String {
     match sample.number {
         Some(_) => format!("{to} = {from};\n"),
-        None => format!(
-            "for (int cl_layout_i = 0; cl_layout_i < {}; cl_layout_i++) \
-             (({to_space} uchar *)&{to})[cl_layout_i] = (({from_space} uchar *)&{from})[cl_layout_i];\n",
-            sample.len
-        ),
+        // No loop: PoCL's compile time doubles with each one in a kernel that has a barrier.
+        None => (0..sample.len)
+            .map(|byte| format!("(({to_space} uchar *)&{to})[{byte}] = (({from_space} uchar *)&{from})[{byte}];\n"))
+            .collect(),
     }
 }
