@@ -5,7 +5,7 @@
 
 use crate::copy::{Codec, Plan};
 use crate::device::Device;
-use crate::device::driver::{Kernel, Memory, Queue, Setting};
+use crate::device::driver::{Event, Kernel, Memory, Queue, Setting};
 use crate::device::storage::Element;
 use crate::error::Result;
 use crate::types::ByteOrder;
@@ -100,7 +100,7 @@ impl Converting<'_> {
         scratch: &Memory,
         to: (&Memory, usize),
         count: usize,
-    ) -> Result<()> {
+    ) -> Result<Event> {
         // SAFETY: the caller's promise.
         unsafe { self.launch(queue, &self.conversion.up, (scratch, 0), to, count) }
     }
@@ -116,7 +116,7 @@ impl Converting<'_> {
         from: (&Memory, usize),
         scratch: &Memory,
         count: usize,
-    ) -> Result<()> {
+    ) -> Result<Event> {
         // SAFETY: the caller's promise.
         unsafe { self.launch(queue, &self.conversion.down, from, (scratch, 0), count) }
     }
@@ -128,7 +128,7 @@ impl Converting<'_> {
         src: (&Memory, usize),
         dst: (&Memory, usize),
         count: usize,
-    ) -> Result<()> {
+    ) -> Result<Event> {
         let units = count * table.dst_units;
         let [src_at, src_units, dst_at, dst_units, total] =
             [src.1, table.src_units, dst.1, table.dst_units, units]
@@ -146,7 +146,7 @@ impl Converting<'_> {
                 Setting::Memory(table.entries.raw()),
                 Setting::Bytes(&total),
             ])?;
-            self.device.launch_linear(queue, &self.kernel, units, 256).map(drop)
+            self.device.launch_linear(queue, &self.kernel, units, 256)
         }
     }
 }

@@ -193,7 +193,8 @@ impl Ring<'_> {
             .wrapping_add(record % self.batch_len * self.codec.device.size())
     }
 
-    /// Returns the event after which the slot is free again.
+    /// Returns the event after which the batch is in the buffer. `finish` would not do for that:
+    /// rusticl's does not wait for commands that were flushed.
     ///
     /// # Safety
     ///
@@ -209,9 +210,8 @@ impl Ring<'_> {
             match kernel.zip(scratch.as_ref()) {
                 None => queue.write(memory, at, mapping.0, len, Wait::No)?,
                 Some((kernel, scratch)) => {
-                    let written = queue.write(scratch, 0, mapping.0, len, Wait::No)?;
-                    kernel.expand(queue, scratch, (memory, at), batch.len())?;
-                    written
+                    queue.write(scratch, 0, mapping.0, len, Wait::No)?;
+                    kernel.expand(queue, scratch, (memory, at), batch.len())?
                 }
             }
         };
