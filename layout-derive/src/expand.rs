@@ -18,13 +18,16 @@ pub fn implementation(item: &Item) -> TokenStream {
         Form::Enum(repr, variants) => {
             (variant_guard(variants), enumeration(item, repr.as_ref(), variants))
         }
-        Form::Transparent => (field_guards(item), wrapper(item)),
-        Form::Struct | Form::Union => (field_guards(item), record(item)),
+        Form::Transparent => (struct_guard(item), wrapper(item)),
+        Form::Struct => (struct_guard(item), record(item)),
+        Form::Union => (TokenStream::new(), record(item)),
     };
     let zero_copy = zero_copy(item);
     let enrolment = item.input.generics.params.is_empty().then(|| {
         quote!(__cl::submit! { __cl::Enrolment { module: ::core::module_path!(), blueprint: <#ident as __cl::ClStruct>::BLUEPRINT } })
     });
+    // SAFETY: offsets, sizes and field types are rustc's, and the guards prove that no field or
+    // variant is left out.
     scoped(quote! {
         #[automatically_derived]
         unsafe impl #parameters __cl::ClStruct for #ident #arguments #bounds {
@@ -75,7 +78,7 @@ fn record(item: &Item) -> TokenStream {
     let fields = item.sent().map(|field| {
         let name = optional((!field.options.has("anonymous")).then(|| field.name()));
         let (align, offset) = (optional(field.options.align), optional(field.options.offset));
-        let (member, blueprint) = (&field.member, field_blueprint(field));
+        let (member, blueprint) = (&field.member, field_blueprint(item, field));
         quote!(__cl::FieldPlan { name: #name, host_offset: ::core::mem::offset_of!(Self, #member), align: #align, offset: #offset, blueprint: #blueprint })
     });
     let skipped = skipped(item);
@@ -94,43 +97,49 @@ fn record(item: &Item) -> TokenStream {
 
 fn wrapper(item: &Item) -> TokenStream {
     let name = optional(item.options.has("name").then(|| generics::name(item)));
-    let (inner, skipped) = (item.sent().map(field_blueprint), skipped(item));
+    let (inner, skipped) = (item.sent().map(|field| field_blueprint(item, field)), skipped(item));
     quote!(__cl::Blueprint::wrapper::<Self>(#name, #(#inner)*, #skipped))
 }
 
 /// Names the trait once for each field, on the field's type, so that one that cannot cross gets
 /// one error.
-fn field_blueprint(field: &Field) -> TokenStream {
-    let (own, sent) = (field.ty, field.sent_type());
-    let blueprint = if field.options.has("vector") {
-        quote!(<#sent as __cl::VectorField>::AS_VECTOR)
-    } else {
-        quote!(<#sent as __cl::ClStruct>::BLUEPRINT)
-    };
-    if field.options.has("as") {
-        quote_spanned!(own.span()=> __cl::reinterpreted::<#own>(#blueprint))
-    } else {
-        blueprint
+fn field_blueprint(item: &Item, field: &Field) -> TokenStream {
+    let (own, span, sent) = (type_of_field(item, field), field.ty.span(), field.sent_type());
+    match (field.options.has("as"), field.options.has("vector")) {
+        (false, false) => quote_spanned!(span=> __cl::plain(#own)),
+        (false, true) => quote_spanned!(span=> __cl::vector(#own)),
+        (true, false) => {
+            quote_spanned!(span=> __cl::reinterpreted(#own, <#sent as __cl::ClStruct>::BLUEPRINT))
+        }
+        (true, true) => {
+            quote_spanned!(span=> __cl::reinterpreted(#own, <#sent as __cl::VectorField>::AS_VECTOR))
+        }
     }
 }
 
 fn skipped(item: &Item) -> TokenStream {
-    let fields = item.skipped().map(|Field { member, ty, .. }| quote!(__cl::Skipped::new::<#ty>(::core::mem::offset_of!(Self, #member))));
+    let fields = item.skipped().map(|field| {
+        let (own, member) = (type_of_field(item, field), &field.member);
+        quote!(__cl::Skipped::new(#own, ::core::mem::offset_of!(Self, #member)))
+    });
     quote!(const { &[#(#fields),*] })
 }
 
-/// Compiles only if the item has just the fields that the derive saw, with their types.
-fn field_guards(item: &Item) -> TokenStream {
-    let members: Vec<_> = item.fields.iter().map(|field| &field.member).collect();
-    let types = item.fields.iter().map(|field| field.ty);
+/// Compiles only if the field has the type that the derive saw.
+fn type_of_field(item: &Item, Field { member, ty, .. }: &Field) -> TokenStream {
     if matches!(item.form, Form::Union) {
         // Only a union can be built from any one of its fields.
-        return quote!(#(let _: fn(#types) -> Self = |__value| Self { #members: __value };)*);
+        quote_spanned!(ty.span()=> __cl::union_field::<Self, #ty>(|__value| Self { #member: __value }))
+    } else {
+        quote_spanned!(ty.span()=> __cl::struct_field::<Self, #ty>(|__record| &raw const __record.#member))
     }
-    quote! {
-        let _: fn(&Self) = |Self { #(#members: _),* }| ();
-        #(__cl::field_is::<Self, #types>(|__record| &raw const __record.#members);)*
-    }
+}
+
+/// Compiles only if the item has just the fields that the derive saw, and is no union, whose
+/// patterns cannot have `..`.
+fn struct_guard(item: &Item) -> TokenStream {
+    let members = item.fields.iter().map(|field| &field.member);
+    quote!(let _: fn(&Self, &Self) = |Self { #(#members: _),* }, Self { .. }| ();)
 }
 
 /// Compiles only if the enum has no variant that the derive did not see.
@@ -143,7 +152,7 @@ fn enumeration(item: &Item, repr: Option<&Repr>, variants: &[Variant]) -> TokenS
     let Some(Repr { integer, scalar }) = repr else { return TokenStream::new() };
     let values = variants.iter().map(|variant| {
         let (name, ident) = (variant.name(item), &variant.input.ident);
-        // The bytes of a real value, which proves the width too.
+        // SAFETY: a value of an enum with this `repr` is that integer; `transmute` proves the width.
         quote!((#name, unsafe { ::core::mem::transmute::<Self, ::core::primitive::#integer>(Self::#ident {}) } as ::core::primitive::i128))
     });
     let name = item.name();

@@ -133,6 +133,7 @@ pub(crate) unsafe fn collect<T: ClStruct>(
     // SAFETY: there is room for `len` values. Their members are valid once `fill` has succeeded,
     // and `fill_skipped` supplies the rest. A plan that spares skipped fields spares the spare
     // lane of a reinterpreted field too, which must be initialised: hence the zeros.
+    // Otherwise the plan zeroes that lane, or a direct download brings the driver's bytes for it.
     unsafe {
         if T::BLUEPRINT.skips {
             start.write_bytes(0, len);

@@ -128,7 +128,9 @@ impl Compiler {
                 draft.checks.push(Check::Member(to.name, from.offset, body));
             }
         }
-        if overlap(src.members()).is_some() || overlap(dst.members()).is_some() {
+        // A Rust union may have members that its derive was not shown.
+        let is_rust_union = self.source == Source::Trusted && src.is(RecordKind::Union);
+        if is_rust_union || overlap(src.members()).is_some() || overlap(dst.members()).is_some() {
             return union(draft, src, dst);
         }
         Ok(draft)

@@ -30,7 +30,7 @@ impl Device {
     ///
     /// # Safety
     ///
-    /// The kernel must stay within its arguments' memory, whatever the number of work-items.
+    /// The kernel must stay within its arguments' memory when `count` is rounded up to whole groups.
     pub(super) unsafe fn launch_linear(
         &self,
         queue: &Queue,

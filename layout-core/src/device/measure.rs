@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 
 use super::Device;
+use super::build_log::numbered_from_one;
 use super::driver::{BuildFailure, Setting, lock};
 use crate::emit::{self, Padding};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
 use crate::layout::{Layout, Rules};
-use crate::probe::{Found, PROBE_KERNEL, Scrutiny, Subject, Survey, first_member};
+use crate::probe::{
+    Found, PROBE_KERNEL, Scrutiny, Subject, Survey, after_declarations, first_member,
+};
 use crate::types::{Scalar, Type};
 
 /// Source text that declares types, and how to build it.
@@ -104,7 +107,8 @@ impl Device {
                     let mut table = vec![0; 4 * query.words()];
                     let (mut kernel, memory) =
                         (program.kernel(PROBE_KERNEL)?, self.context().memory(table.len(), false)?);
-                    // SAFETY: the probe takes one buffer, and writes just its table there.
+                    // SAFETY: the probe takes one buffer, and writes just its table there. The
+                    // unit's macros do not reach the built-in words that it is written in.
                     unsafe {
                         kernel.set(0, Setting::Memory(memory.raw()))?;
                         self.launch_linear(self.queue(), &kernel, query.words(), 64)?;
@@ -118,7 +122,8 @@ impl Device {
             };
             // An error in the user's own text must not pass for a missing member.
             if !std::mem::replace(&mut compiles_alone, true) {
-                self.build_after(unit, "\nkernel void cl_layout_nothing(void) {}")
+                let nothing = "kernel void cl_layout_nothing(void) {}";
+                self.build_after(unit, &numbered_from_one("(after the last line)", nothing))
                     .map_err(|failure| failure.explain(unit.name))?;
             }
             if !survey.reject(&query, &log) {
@@ -134,8 +139,8 @@ impl Device {
         unit: &Unit,
         code: &str,
     ) -> Result<std::sync::Arc<super::driver::Program>, BuildFailure> {
-        self.context()
-            .build(&format!("{}\n{code}", unit.text), format!("{} -w", unit.options).trim_start())
+        let source = after_declarations(unit.text, code);
+        self.context().build(&source, format!("{} -w", unit.options).trim_start())
     }
 
     /// Refuses a type that this device cannot even declare, by the member that is at fault.

@@ -82,6 +82,12 @@ impl Device {
 
     /// Opens one of [`DeviceInfo::all`].
     pub fn from_info(info: &DeviceInfo) -> Result<Self> {
+        // The caller's copy may be edited, or be that of an adopted sub-device that is gone.
+        let info =
+            DeviceInfo::all()?.iter().find(|listed| listed.id == info.id).ok_or_else(|| {
+                error!(NoDevice, "{info} is not among the listed devices")
+                    .help("for a sub-device, adopt a queue of your own")
+            })?;
         Ok(Self::new(info.clone(), Context::new(info.id, info.needs_one_thread())?.queue()?))
     }
 

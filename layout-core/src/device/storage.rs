@@ -148,7 +148,8 @@ impl Storage {
 
     /// # Safety
     ///
-    /// `dst` must be writable for `count` host records of the element.
+    /// `dst` must be writable for `count` host records of the element, and nothing may write to
+    /// those records meanwhile. A borrowed `Buffer` sees to that, as writing takes `&mut`.
     pub unsafe fn read(&self, start: usize, dst: *mut u8, count: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.span(start, count)?

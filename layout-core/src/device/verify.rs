@@ -213,7 +213,7 @@ fn kernels_with_values(
         let mut kernel = program.kernel(&Batch::kernel_name(index))?;
         for (parameter, (subject, found, bytes)) in (3..).zip(batch.values()) {
             let bytes: Vec<_> = bytes.into_iter().map(MaybeUninit::new).collect();
-            // SAFETY: this parameter is the subject by value, and no pointer.
+            // SAFETY: this parameter is the subject by value, and a trial leaves out what may be a pointer.
             if unsafe { set_by_value(&mut kernel, parameter, &found.layout, &bytes) }.is_err() {
                 trial.refuse_by_value(subject);
                 all_taken = false;

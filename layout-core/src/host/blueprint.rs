@@ -1,6 +1,7 @@
 //! The constants that the derive writes. Only [`Blueprint`]'s name is public API.
 
 use std::any::TypeId;
+use std::marker::PhantomData;
 
 use super::ClStruct;
 use crate::layout::Placer;
@@ -75,8 +76,8 @@ pub struct Skipped {
 }
 
 impl Skipped {
-    /// The field of type `F` at `host_offset`.
-    pub const fn new<F: Default>(host_offset: usize) -> Self {
+    /// The field at `host_offset`.
+    pub const fn new<F: Default>(_: TypeOfField<F>, host_offset: usize) -> Self {
         unsafe fn write_default<F: Default>(place: *mut u8) {
             // SAFETY: `fill_skipped` passes the place of an `F`, unaligned in a packed struct.
             unsafe { place.cast::<F>().write_unaligned(F::default()) }
@@ -85,12 +86,35 @@ impl Skipped {
     }
 }
 
-/// Compiles only if the field really has the type `F`, which an attribute macro that runs after
-/// the derive could have changed.
-pub const fn field_is<T, F>(_: fn(&T) -> *const F) {}
+/// Stands for the type that rustc gave a field. The derive's tokens may say otherwise: a later
+/// attribute macro can change the field, and a macro in its type can expand differently each time.
+pub struct TypeOfField<F>(PhantomData<F>);
 
-/// The blueprint for a field of type `F` with `#[cl(as = ..)]`.
-pub const fn reinterpreted<F: bytemuck::Pod>(blueprint: &'static Blueprint) -> &'static Blueprint {
+/// Compiles only if the struct's field has the type `F`.
+pub const fn struct_field<T, F>(_: fn(&T) -> *const F) -> TypeOfField<F> {
+    TypeOfField(PhantomData)
+}
+
+/// Compiles only if the union's field has the type `F`.
+pub const fn union_field<T, F>(_: fn(F) -> T) -> TypeOfField<F> {
+    TypeOfField(PhantomData)
+}
+
+/// The blueprint of a field without attributes.
+pub const fn plain<F: ClStruct>(_: TypeOfField<F>) -> &'static Blueprint {
+    F::BLUEPRINT
+}
+
+/// The blueprint of a field with `#[cl(vector)]`.
+pub const fn vector<F: VectorField>(_: TypeOfField<F>) -> &'static Blueprint {
+    F::AS_VECTOR
+}
+
+/// The blueprint of a field with `#[cl(as = ..)]`.
+pub const fn reinterpreted<F: bytemuck::Pod>(
+    _: TypeOfField<F>,
+    blueprint: &'static Blueprint,
+) -> &'static Blueprint {
     assert!(
         size_of::<F>() == blueprint.size,
         "the type in `#[cl(as = ..)]` must have the size of the field"
@@ -167,8 +191,10 @@ impl Blueprint {
             index += 1;
         }
         let predicted = plan.predict(plan.fields.len());
-        // Whatever lies in a union may be overwritten, and needs no default.
-        skips &= !matches!(plan.kind, RecordKind::Union);
+        assert!(
+            !(skips && matches!(plan.kind, RecordKind::Union)),
+            "a union is copied whole, so no type within it can have a `#[cl(skip)]` field"
+        );
         Self::new::<T>(Form::Record(TypeId::of::<T>, plan), skips, predicted)
     }
 

@@ -18,7 +18,7 @@ use crate::error::{Error, Result, error};
 use crate::types::{Enum, Number, RecordKind, Type, brackets, c_name};
 
 /// Every type is smaller than this: 2 GiB.
-pub const SIZE_LIMIT: usize = 1 << 31;
+pub(crate) const SIZE_LIMIT: usize = 1 << 31;
 
 /// The size, alignment and parts of a type. Every part lies within it, and parts overlap only in
 /// a union. Clones share it.
@@ -29,6 +29,7 @@ struct Node {
     size: usize,
     align: usize,
     data_size: usize,
+    unfolded_members: usize,
     shape: Shape,
 }
 
@@ -104,7 +105,15 @@ impl Layout {
             Shape::Record(name, kind, members) => record_data_size(name, *kind, members, size)?,
             Shape::Opaque => size,
         };
-        Ok(Self(Arc::new(Node { size, align, data_size, shape })))
+        let unfolded_members = match &shape {
+            Shape::Array(element, _) => element.unfolded_members(),
+            Shape::Record(_, _, members) => members
+                .iter()
+                .map(|member| member.layout.unfolded_members())
+                .fold(members.len(), usize::saturating_add),
+            _ => 0,
+        };
+        Ok(Self(Arc::new(Node { size, align, data_size, unfolded_members, shape })))
     }
 
     pub(crate) fn array(element: Self, len: usize) -> Result<Self> {
@@ -125,6 +134,13 @@ impl Layout {
     /// The bytes that are not padding. A union counts as its fullest member.
     pub fn data_size(&self) -> usize {
         self.0.data_size
+    }
+
+    /// The members at every depth, with an inner type's counted at each use. Some work of a C
+    /// compiler grows with this, and in a union no size bounds it.
+    #[doc(hidden)]
+    pub fn unfolded_members(&self) -> usize {
+        self.0.unfolded_members
     }
 
     /// The parts.

@@ -13,11 +13,25 @@ mod trial_source;
 
 use std::collections::HashSet;
 
+use crate::types::Number;
+
 pub(crate) use assemble::Found;
 pub(crate) use query::PROBE_KERNEL;
 pub(crate) use samples::first_member;
 pub(crate) use survey::{Scrutiny, Subject, Survey};
 pub(crate) use trial::{Batch, Image, Limits, Trial};
+
+/// `declarations` and then `code`, in which the built-in words mean what they did at the start:
+/// after a header's `#define uint ulong`, the probe would write past its buffer.
+pub(crate) fn after_declarations(declarations: &str, code: &str) -> String {
+    let others = "barrier bool constant get_global_id global kernel local volatile".split(' ');
+    let words: Vec<String> =
+        Number::all().map(|number| number.to_string()).chain(others.map(str::to_owned)).collect();
+    let [push, pop] = ["push", "pop"].map(|verb| {
+        String::from_iter(words.iter().map(|word| format!("#pragma {verb}_macro(\"{word}\")\n")))
+    });
+    format!("{push}{declarations}\n{pop}{code}")
+}
 
 /// Starts text whose compile errors will carry `number` in place of a file name.
 fn marker(number: usize) -> String {

@@ -74,10 +74,11 @@ impl Query {
         source.extend(needed.into_iter().map(|index| mark(index) + &typedef(survey, index)));
         source += &format!("constant uint cl_layout_table[] = {{\n{MAGIC},\n");
         source.extend(asked.iter().map(|&index| mark(index) + &row(survey, index)));
+        let words = words_for(asked.len());
         source += &format!(
             "#line 1 \"cl-layout probe\"\n{MAGIC}}};\n\
              kernel void {PROBE_KERNEL}(global uint *cl_layout_out) {{\n    \
-                 if (get_global_id(0) < sizeof cl_layout_table / 4) cl_layout_out[get_global_id(0)] = cl_layout_table[get_global_id(0)];\n\
+                 if (get_global_id(0) < {words}) cl_layout_out[get_global_id(0)] = cl_layout_table[get_global_id(0)];\n\
              }}\n"
         );
         Self { source, asked }
@@ -85,7 +86,7 @@ impl Query {
 
     /// The number of 32-bit words in the table.
     pub fn words(&self) -> usize {
-        self.asked.len() * WORDS_PER_ANSWER + 2
+        words_for(self.asked.len())
     }
 
     pub(super) fn decode(&self, table: &[u8]) -> Result<(ByteOrder, Vec<Answer>)> {
@@ -124,6 +125,10 @@ impl Query {
         };
         Ok((order, rows.as_chunks().0.iter().map(answer).collect()))
     }
+}
+
+fn words_for(answers: usize) -> usize {
+    answers * WORDS_PER_ANSWER + 2
 }
 
 /// Each question's type gets a name, through which its parts are asked about.

@@ -31,18 +31,21 @@ enum Take {
     Last,
 }
 
-pub(super) fn samples(layout: &Layout) -> Vec<Sample> {
-    let mut walk = Walk { opened: HashSet::new(), samples: Vec::new() };
-    walk.visit(layout, Take::All, ("", ""), 0);
-    walk.samples
-}
-
-struct Walk {
-    opened: HashSet<usize>,
+/// Samples one type after another, and remembers the inner types that it has been through.
+#[derive(Default)]
+pub(super) struct Sampler {
+    /// A misaligned use of a type is read in another way, so it counts apart.
+    opened: HashSet<(usize, bool)>,
     samples: Vec<Sample>,
 }
 
-impl Walk {
+impl Sampler {
+    pub fn samples(&mut self, layout: &Layout) -> Vec<Sample> {
+        self.opened.remove(&(layout.identity(), true));
+        self.visit(layout, Take::All, ("", ""), 0);
+        std::mem::take(&mut self.samples)
+    }
+
     fn visit(&mut self, layout: &Layout, take: Take, (path, access): (&str, &str), offset: usize) {
         match layout.shape() {
             Shape::Array(_, 0) => {}
@@ -68,8 +71,9 @@ impl Walk {
                     members.first().map(|member| (member, Take::First)),
                     members.last().map(|member| (member, Take::Last)),
                 );
+                let is_aligned = offset.is_multiple_of(layout.align());
                 let picked: Vec<(&Member, Take)> = match take {
-                    Take::All if self.opened.insert(layout.identity()) => {
+                    Take::All if self.opened.insert((layout.identity(), is_aligned)) => {
                         members.iter().map(|member| (member, Take::All)).collect()
                     }
                     Take::All => first.into_iter().chain(last).collect(),
@@ -106,7 +110,7 @@ pub(crate) fn first_member(
     layout: &Layout,
     is_wanted: impl Fn(Scalar) -> bool,
 ) -> Option<(String, Number)> {
-    samples(layout).into_iter().find_map(|sample| {
+    Sampler::default().samples(layout).into_iter().find_map(|sample| {
         Some((sample.path, sample.number.filter(|number| is_wanted(number.scalar()))?))
     })
 }

@@ -7,8 +7,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
-use super::samples::{Sample, first_member, samples};
+use super::samples::{Sample, Sampler, first_member};
 use super::{Found, blamed, trial_source};
+use crate::layout::{Layout, Shape};
 use crate::report::{Space, SpaceOutcome};
 use crate::types::Scalar;
 
@@ -18,6 +19,9 @@ const MAX_SAMPLES_PER_KERNEL: usize = 128;
 const MAX_ARGUMENT_BYTES: usize = 1024;
 /// Private memory has no limit that can be asked for.
 const MAX_PRIVATE_BYTES: usize = 8 << 10;
+/// To copy a record, a compiler visits every member of every use of every inner type.
+const MAX_COPIED_MEMBERS: usize = 1 << 16;
+const POINTER_ARGUMENT_BYTES: usize = 32;
 const PAGE_BYTES: usize = 4096;
 
 /// What a device has room for.
@@ -117,17 +121,19 @@ impl<'a> Trial<'a> {
 
     /// The kernels to run, and their source, to follow the declarations.
     pub fn batches(&self) -> (Vec<Batch<'a>>, String) {
-        let mut batches: Vec<Batch> = Vec::new();
-        // PoCL crashes on a struct by value that needs padding before it among the arguments.
+        let (mut batches, mut sampler) = (Vec::<Batch>::new(), Sampler::default());
+        // PoCL crashes on a struct by value that it pads among the arguments, which it may do to
+        // any power of two that divides the size, even for a packed one. This order needs none.
         let mut subjects: Vec<(usize, &Found)> =
             self.subjects.iter().copied().enumerate().collect();
-        subjects.sort_by_key(|(_, found)| std::cmp::Reverse(found.layout.align()));
+        subjects.sort_by_key(|(_, found)| std::cmp::Reverse(found.layout.size().trailing_zeros()));
         for (subject, found) in subjects {
             let accesses: Vec<Access> = ACCESSES
                 .into_iter()
                 .filter(|&access| !self.excused.contains_key(&(subject, access)))
                 .collect();
-            for samples in samples(&found.layout)
+            for samples in sampler
+                .samples(&found.layout)
                 .chunks(MAX_SAMPLES_PER_KERNEL)
                 .filter(|_| !accesses.is_empty())
             {
@@ -211,10 +217,17 @@ fn excuse(found: &Found, access: Access, limits: Limits) -> Option<&'static str>
     let room = match space {
         Space::Global => limits.allocation.saturating_sub(1 << 20),
         Space::Constant => limits.constant / 2,
+        _ if found.layout.unfolded_members() > MAX_COPIED_MEMBERS => {
+            return Some("a compiler would take too long over its inner types");
+        }
         Space::Local => (limits.local / 2).saturating_sub(256).min(limits.constant / 2),
         Space::Private => MAX_PRIVATE_BYTES,
         Space::Value if !matches!(found.layout.dimensions().1[..], []) => {
             return Some("an array cannot be an argument");
+        }
+        // The driver would follow our bytes as a memory object.
+        Space::Value if matches!(found.layout.shape(), Shape::Opaque) => {
+            return Some("it may be a pointer");
         }
         Space::Value if first_member(&found.layout, Scalar::is_pointer_sized).is_some() => {
             return Some("OpenCL forbids `size_t` and its kin there");
@@ -223,8 +236,6 @@ fn excuse(found: &Found, access: Access, limits: Limits) -> Option<&'static str>
     };
     (footprint(found) > room).then_some("it does not fit")
 }
-
-const POINTER_ARGUMENT_BYTES: usize = 32;
 
 /// The size, with the most padding that can come before it.
 fn footprint(found: &Found) -> usize {
@@ -267,15 +278,10 @@ impl<'a> Batch<'a> {
 
     /// Only small records share a kernel: all of them must fit among its arguments.
     fn has_room(&self, found: &Found, samples: usize, limits: Limits) -> bool {
-        // Only the first and most aligned needs padding before it.
-        let padding = self.jobs.first().map_or(0, |job| job.found.layout.align());
-        let sizes = self
-            .jobs
-            .iter()
-            .map(|job| job.found)
-            .chain([found])
-            .map(|found| found.layout.size().next_multiple_of(8));
-        let bytes = padding + sizes.sum::<usize>();
+        let layouts = || self.jobs.iter().map(|job| job.found).chain([found]).map(|f| &f.layout);
+        let padding = layouts().map(Layout::align).max().unwrap_or(0);
+        let bytes =
+            padding + layouts().map(|layout| layout.size().next_multiple_of(8)).sum::<usize>();
         let samples = self.jobs.iter().map(|job| job.samples.len()).sum::<usize>() + samples;
         samples <= MAX_SAMPLES_PER_KERNEL
             && bytes + POINTER_ARGUMENT_BYTES <= limits.arguments
@@ -294,9 +300,9 @@ impl<'a> Batch<'a> {
             })
             .collect();
         // Records are reached by index, and the large ones that have a kernel to themselves come first.
-        let size = found.layout.size();
-        let align = size.max(1)
-            << found.layout.align().trailing_zeros().saturating_sub(size.max(1).trailing_zeros());
+        let size = found.layout.size().max(1);
+        let align =
+            size << found.layout.align().trailing_zeros().saturating_sub(size.trailing_zeros());
         let slot_align =
             samples.iter().map(|(sample, _)| sample.size.next_power_of_two()).max().unwrap_or(1);
         let record_at = reserve(&mut self.input_len, size, align);

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{Finding, FindingKind, Part, Row, SpaceOutcome, TypeReport};
 use crate::error::Error;
-use crate::layout::Layout;
 use crate::layout::diff::{Comparison, Difference, compare};
+use crate::layout::{Layout, Shape};
+use crate::types::RecordKind;
 
 /// Whose declaration the device compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,8 +67,11 @@ impl TypeReport {
     }
 
     pub(crate) fn unsupported(name: &str, expected: &Layout, cause: &Error) -> Self {
-        let words =
-            ["a device that can take it", cause.message(), cause.remedy().unwrap_or_default()];
+        let words = [
+            "a device that can take it",
+            &format!("that {}", cause.message()),
+            cause.remedy().unwrap_or_default(),
+        ];
         Self::blank(name, expected).with_finding(FindingKind::Unsupported, words)
     }
 
@@ -92,7 +96,7 @@ impl TypeReport {
             path: qualified(&self.name, path),
             expected: "the bytes at the reported offset".to_owned(),
             found: format!("other bytes when {}", ways.join(", ")),
-            fix: "this is a fault of the driver: avoid packed and misaligned members (`--align`), or do not use the type in that way".to_owned(),
+            fix: "this is a fault of the driver: avoid packed and misaligned members (`--align`), align the type to 4 or more, or do not use the type in that way".to_owned(),
         }));
         self.spaces = spaces;
     }
@@ -120,6 +124,16 @@ fn qualified(name: &str, path: &str) -> String {
     format!("{name}{}{path}", if path.is_empty() || path.starts_with('[') { "" } else { "." })
 }
 
+/// A user's own name says nothing of what kind of type it is.
+fn named(layout: &Layout) -> String {
+    match layout.shape() {
+        Shape::Record(_, RecordKind::Struct, _) => format!("the struct `{layout}`"),
+        Shape::Record(_, RecordKind::Union, _) => format!("the union `{layout}`"),
+        Shape::Enum(number, _) => format!("the enum `{layout}` (`{number}`)"),
+        _ => format!("`{layout}`"),
+    }
+}
+
 fn finding(
     path: &str,
     part: &Comparison,
@@ -129,7 +143,7 @@ fn finding(
     let (offset, ours) = &part.expected;
     let (found_offset, theirs) = part.found.as_ref().unwrap_or(&part.expected);
     let redeclare =
-        format!("declare it as `{ours}` in the header, or change the host's type to match");
+        format!("declare it as {} in the header, or change the host's type to match", named(ours));
     let [moved, resized] = match declaration {
         Declaration::Ours => {
             ["this device departs from the OpenCL rules: cl-layout's buffers convert for it, and for other uploads `--explicit-padding` holds the offsets";
@@ -159,9 +173,7 @@ fn finding(
             format!("size {}", theirs.size()),
             resized.to_owned(),
         ),
-        Difference::Kind => {
-            (FindingKind::Kind, format!("`{ours}`"), format!("`{theirs}`"), redeclare)
-        }
+        Difference::Kind => (FindingKind::Kind, named(ours), format!("`{theirs}`"), redeclare),
         Difference::Extents => (
             FindingKind::Extents,
             format!("`{ours}`"),

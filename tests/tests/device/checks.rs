@@ -157,10 +157,7 @@ fn a_header_is_compared_member_by_member() {
             &Header::new("drifts.h", header).define("ROWS", "(1 + 1)"),
         )
         .unwrap();
-    // Mesa also misreads some of the smallest structs in local memory, which is no drift.
-    let mut found = findings(&report);
-    found.retain(|finding| !(is_mesa() && finding.starts_with("Data")));
-    assert_eq!(found, expected, "{report}");
+    assert_eq!(findings(&report), expected, "{report}");
 }
 
 #[test]

@@ -34,11 +34,14 @@ impl<T: ClStruct> DeviceArray<T> {
     pub fn to_ndarray(&self) -> Result<ArrayD<T>> {
         let axes = self.view.memory_order();
         let turned = self.permuted_axes(&axes)?;
-        let items = {
+        // The lock is not held while `collect` runs `Default`, which is the user's code.
+        let fetch = |items| {
             let _access = self.reading();
-            // SAFETY: the element is `T`'s, and every item is read.
-            unsafe { collect(self.len(), |items| turned.fetch_rows(&self.element, items, 0)) }?
+            // SAFETY: the element is `T`'s, and `collect` has room for every item.
+            unsafe { turned.fetch_rows(&self.element, items, 0) }
         };
+        // SAFETY: `fetch` reads every item.
+        let items = unsafe { collect(self.len(), fetch) }?;
         let mut back: Vec<usize> = (0..axes.len()).collect();
         back.sort_by_key(|&place| axes[place]);
         let array = ArrayD::from_shape_vec(turned.shape(), items)

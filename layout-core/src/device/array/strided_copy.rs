@@ -52,6 +52,9 @@ impl Device {
         started.and(self.queue().finish())
     }
 
+    /// # Safety
+    ///
+    /// As for [`Self::copy_strided`].
     unsafe fn start(&self, mut copy: WordCopy) -> Result<()> {
         let word = copy.word as isize;
         match copy.axes[..] {
@@ -104,6 +107,7 @@ impl Device {
             [copy.dst.1, copy.src.1, copy.axes.len() as isize, count as isize]
                 .map(|value| self.long(value as i64));
         // SAFETY: these are the kernel's parameters, and it touches only the words that they describe.
+        // The tiled one has no use for `count`, but gets just that many, in groups of `GROUP`.
         unsafe {
             kernel.set_all(&[
                 Setting::Memory(copy.dst.0.raw()),

@@ -64,7 +64,7 @@ struct Handle {
 }
 
 // SAFETY: OpenCL's calls are thread-safe, apart from setting a kernel's arguments, which `Kernel`
-// allows only through `&mut`.
+// allows only through `&mut`. Oclgrind's are not, and take turns by `is_serial`.
 unsafe impl Send for Handle {}
 // SAFETY: as above.
 unsafe impl Sync for Handle {}
@@ -100,7 +100,7 @@ impl Drop for Handle {
     }
 }
 
-/// A device's id, which lives as long as the process.
+/// A listed device's id lives as long as the process, and a sub-device's as long as its context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct DeviceId(pub cl_device_id);
 

@@ -32,8 +32,11 @@ impl Queue {
         self.0.raw
     }
 
+    /// Waits for every command so far. rusticl's `clFinish` forgets those that were flushed.
     pub fn finish(&self) -> Result<()> {
-        self.0.call("clFinish", queue::finish)
+        // SAFETY: the wait list is empty.
+        let mark = |raw| unsafe { queue::enqueue_marker_with_wait_list(raw, 0, ptr::null()) };
+        self.enqueue("clEnqueueMarkerWithWaitList", mark)?.wait()
     }
 
     pub fn flush(&self) -> Result<()> {
@@ -106,7 +109,7 @@ impl Queue {
         (to, to_at): (&Memory, usize),
         len: usize,
     ) -> Result<Event> {
-        // SAFETY: no host memory is involved.
+        // SAFETY: both objects are alive, and the ranges lie within them.
         self.enqueue("clEnqueueCopyBuffer", |raw| unsafe {
             queue::enqueue_copy_buffer(
                 raw,

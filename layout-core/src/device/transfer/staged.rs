@@ -170,7 +170,8 @@ fn with_ring(
     device.queue().finish()?;
     let kernel = conversion.map(|conversion| conversion.start(device)).transpose()?;
     let outcome = run(&Ring { transfer, slots: &slots, codec, piece_len, batch_len }, kernel);
-    slots.iter().map(|slot| slot.queue.finish()).fold(outcome, Result::and)
+    // Success has waited for every command. A slot that cannot be drained is not used again.
+    outcome.inspect_err(|_| slots.retain(|slot| slot.queue.finish().is_ok()))
 }
 
 impl Ring<'_> {
@@ -193,8 +194,7 @@ impl Ring<'_> {
             .wrapping_add(record % self.batch_len * self.codec.device.size())
     }
 
-    /// Returns the event after which the batch is in the buffer. `finish` would not do for that:
-    /// rusticl's does not wait for commands that were flushed.
+    /// Returns the event after which the batch is in the buffer.
     ///
     /// # Safety
     ///
