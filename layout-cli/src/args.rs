@@ -103,7 +103,7 @@ pub struct Emit {
     /// The language to print
     #[arg(long, value_enum, default_value_t = Language::Opencl)]
     pub to: Language,
-    /// Write to this file in place of standard output
+    /// Write to this file in place of standard output, which is -
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// Write nothing, and exit 1 with a diff if OUT is stale
@@ -179,7 +179,7 @@ pub enum ReportFormat {
 pub struct Import {
     /// An OpenCL C header or kernel file
     pub header: PathBuf,
-    /// A typedef or tag to import, with all that it needs [default: every struct, union and enum]
+    /// A typedef or tag to import, with all that it needs [default: every named struct, union and enum]
     #[arg(long = "type", value_name = "NAME")]
     pub types: Vec<String>,
     #[command(flatten)]

@@ -25,10 +25,18 @@ pub fn run(args: &Emit) -> Outcome {
     .map_err(|error| Failure::in_file(&error, &input.file, ""))?;
     match &args.output {
         Some(path) if args.check => return compare(path, &text),
+        Some(path) if is_same_file(path, &args.file) => {
+            let message = format!("{} is the input, and would be lost", path.display());
+            return Err(Failure::new(Status::BadInput, message, Some("give -o another file")));
+        }
         Some(path) => write_file(path, &text)?,
         None => print(&text)?,
     }
     Ok(Status::Fine)
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 pub fn padding(is_explicit: bool) -> Padding {

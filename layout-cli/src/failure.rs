@@ -63,7 +63,7 @@ impl Failure {
     }
 
     pub fn print(&self) {
-        // A compiler's log follows the first line, and is printed as it came.
+        // A compiler's log follows the first line, and is printed as it came, before the remedy.
         let (title, log) = self.message.split_once('\n').unwrap_or((&self.message, ""));
         let mut group = Group::with_title(Level::ERROR.primary_title(title));
         if let Some(Excerpt { file, text, span }) = &self.excerpt {
@@ -73,9 +73,13 @@ impl Failure {
                     .annotation(AnnotationKind::Primary.span(span.clone())),
             );
         }
-        group =
-            group.elements(self.remedy.iter().map(|remedy| Level::HELP.message(printable(remedy))));
-        let rendered = format!("{}\n{log}", Renderer::styled().render(&[group]));
+        let help = self.remedy.iter().map(|remedy| printable(remedy));
+        let rendered = if log.is_empty() {
+            Renderer::styled().render(&[group.elements(help.map(|help| Level::HELP.message(help)))])
+        } else {
+            let help: String = help.map(|help| format!("\nhelp: {help}")).collect();
+            format!("{}\n{}{help}", Renderer::styled().render(&[group]), log.trim_end())
+        };
         // There is nowhere to report that standard error is closed.
         let _ = writeln!(anstream::stderr(), "{}", rendered.trim_end());
     }

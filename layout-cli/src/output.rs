@@ -27,9 +27,12 @@ pub fn note(text: &str) {
 
 /// Replaces the file only once all of `text` is safely beside it.
 pub fn write_file(path: &Path, text: &str) -> Outcome<()> {
+    if ["-", "/dev/stdout"].map(Path::new).contains(&path) {
+        return print(text);
+    }
     let write = || {
-        // A link is written through, and a device such as /dev/stdout is not replaced.
-        if path.exists() && !path.is_file() {
+        // A link is written through, even to a file that is not there yet, and so is a device.
+        if path.symlink_metadata().is_ok() && !path.is_file() {
             return std::fs::write(path, text);
         }
         let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;

@@ -76,6 +76,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn replace(mut self, from: &str, to: &str) -> Self {
+        self.0.message = self.0.message.replace(from, to);
+        self
+    }
+
     /// Points into a description's text. The innermost place wins.
     pub(crate) fn at(mut self, span: &Range<usize>) -> Self {
         self.0.span.get_or_insert_with(|| span.clone());

@@ -27,7 +27,7 @@
 //! | Modules, each using only those above | Job |
 //! |---|---|
 //! | [`types`] | scalars, vectors, arrays, structs, unions, enums |
-//! | [`layout`], [`view`] | where bytes are; where an array's items are |
+//! | [`layout`], `view` | where bytes are; where an array's items are |
 //! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
 //! | [`emit`], [`describe`] | types to text; JSON and numpy text to types |
 //! | [`report`], `probe` | findings; the programs that measure |
@@ -40,6 +40,8 @@
 //! | `half`, `num-complex`, `mint` | those crates' types as fields |
 //! | `python` | descriptions in Python's notation and from `.npy` headers |
 //! | `npy` | loading and saving device arrays |
+//!
+//! opencl3 0.12 and ndarray 0.17 appear in the API, and are re-exported.
 
 // What only `device` uses stays compiled without it, so that the pure modules have no `cfg`.
 #![cfg_attr(not(feature = "opencl"), allow(dead_code, unused_imports))]
@@ -60,9 +62,11 @@ mod probe;
 pub mod registry;
 pub mod report;
 pub mod types;
-pub mod view;
+#[cfg(feature = "ndarray")]
+mod view;
 
 pub use cl_layout_derive::ClStruct;
+pub use copy::Route;
 #[cfg(feature = "opencl")]
 pub use device::*;
 pub use emit::declaration;

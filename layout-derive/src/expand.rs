@@ -104,34 +104,31 @@ fn wrapper(item: &Item) -> TokenStream {
 /// Names the trait once for each field, on the field's type, so that one that cannot cross gets
 /// one error.
 fn field_blueprint(item: &Item, field: &Field) -> TokenStream {
-    let (own, span, sent) = (type_of_field(item, field), field.ty.span(), field.sent_type());
-    match (field.options.has("as"), field.options.has("vector")) {
-        (false, false) => quote_spanned!(span=> __cl::plain(#own)),
-        (false, true) => quote_spanned!(span=> __cl::vector(#own)),
-        (true, false) => {
-            quote_spanned!(span=> __cl::reinterpreted(#own, <#sent as __cl::ClStruct>::BLUEPRINT))
-        }
-        (true, true) => {
-            quote_spanned!(span=> __cl::reinterpreted(#own, <#sent as __cl::VectorField>::AS_VECTOR))
-        }
-    }
+    let (own, sent, proof) = (field.ty, field.sent_type(), type_of_field(item, field));
+    let blueprint = match (field.options.has("as"), field.options.has("vector")) {
+        (false, false) => return quote!(__cl::plain::<#own>(#proof)),
+        (false, true) => return quote!(__cl::vector::<#own>(#proof)),
+        (true, false) => quote!(<#sent as __cl::ClStruct>::BLUEPRINT),
+        (true, true) => quote!(<#sent as __cl::VectorField>::AS_VECTOR),
+    };
+    quote_spanned!(own.span()=> __cl::reinterpreted::<#own>(#proof, #blueprint))
 }
 
 fn skipped(item: &Item) -> TokenStream {
-    let fields = item.skipped().map(|field| {
-        let (own, member) = (type_of_field(item, field), &field.member);
-        quote!(__cl::Skipped::new(#own, ::core::mem::offset_of!(Self, #member)))
+    let fields = item.skipped().map(|field @ Field { member, ty, .. }| {
+        let proof = type_of_field(item, field);
+        quote!(__cl::Skipped::new::<#ty>(#proof, ::core::mem::offset_of!(Self, #member)))
     });
     quote!(const { &[#(#fields),*] })
 }
 
-/// Compiles only if the field has the type that the derive saw.
-fn type_of_field(item: &Item, Field { member, ty, .. }: &Field) -> TokenStream {
+/// A value from which rustc infers the field's real type.
+fn type_of_field(item: &Item, Field { member, .. }: &Field) -> TokenStream {
     if matches!(item.form, Form::Union) {
         // Only a union can be built from any one of its fields.
-        quote_spanned!(ty.span()=> __cl::union_field::<Self, #ty>(|__value| Self { #member: __value }))
+        quote!(__cl::union_field::<Self, _>(|__value| Self { #member: __value }))
     } else {
-        quote_spanned!(ty.span()=> __cl::struct_field::<Self, #ty>(|__record| &raw const __record.#member))
+        quote!(__cl::struct_field::<Self, _>(|__record| &raw const __record.#member))
     }
 }
 

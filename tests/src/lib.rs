@@ -6,11 +6,22 @@ pub mod zoo;
 
 use cl_layout::describe::Description;
 use cl_layout::{Device, Error, ErrorKind, Type};
+use serde_json::json;
 
 /// The root type of a description, called `S` if it has no name.
 #[track_caller]
 pub fn described(text: &str) -> Type {
     Description::parse(text, "S").unwrap().root().unwrap().clone()
+}
+
+/// A description of structs or unions, each of which holds the one before it twice.
+pub fn doubling(kind: &str, levels: usize) -> String {
+    let level = |n: usize| {
+        let inner = n.checked_sub(1).map_or("uchar".to_owned(), |before| format!("T{before}"));
+        let fields = ["a", "b"].map(|name| json!({"name": name, "type": inner}));
+        json!({"name": format!("T{n}"), "kind": kind, "fields": fields})
+    };
+    json!({"types": Vec::from_iter((0..levels).map(level))}).to_string()
 }
 
 /// Oclgrind cannot run all that its own optimiser makes of random types.

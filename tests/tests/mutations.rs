@@ -57,7 +57,7 @@ fn parts(layout: &Layout, path: String, offset: usize) -> Vec<(String, usize, us
 }
 
 #[test]
-#[ignore = "scripts/test runs it on Oclgrind: PoCL crashes on some of these structs by value"]
+#[ignore = "slow on PoCL: scripts/test runs it on Oclgrind"]
 fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
     let device = cl_layout_tests::for_random_kernels(&Device::open().unwrap());
     let (mut generator, mut caught, mut passed) =

@@ -1,19 +1,21 @@
 //! `cl-layout check`.
 
 mod formats;
+mod header;
 pub mod worker;
 
 use std::time::Duration;
 
+use cl_layout::Report;
 use cl_layout::report::FindingKind;
-use cl_layout::{Header, Report};
+use header::HeaderFile;
 use indicatif::ProgressBar;
 use worker::{Assignment, Job, Trouble};
 
 use crate::args::Check;
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::Input;
-use crate::output::print;
+use crate::output::{note, print};
 
 pub fn run(args: &Check) -> Outcome {
     let inputs = args
@@ -21,9 +23,12 @@ pub fn run(args: &Check) -> Outcome {
         .iter()
         .map(|path| Ok(Input::load(path, &args.reading)?.0))
         .collect::<Outcome<_>>()?;
-    let (header, options) = header_and_options(args)?;
-    let assignment =
-        Assignment { inputs, header, options, explicit_padding: args.explicit_padding };
+    let assignment = Assignment {
+        inputs,
+        header: header(args)?,
+        options: args.preprocessing.build_options.clone(),
+        explicit_padding: args.explicit_padding,
+    };
     let timeout = Duration::from_secs(args.timeout.into());
 
     let devices: Vec<(usize, String)> = worker::ask(&Job::Choose(args.device.clone()), timeout).map_err(|trouble| match trouble {
@@ -64,19 +69,12 @@ pub fn run(args: &Check) -> Outcome {
     Ok(status(&reports))
 }
 
-/// With a header, `-I` and `-D` go with it. Without one they are plain build options.
-fn header_and_options(args: &Check) -> Outcome<(Option<Header>, String)> {
+fn header(args: &Check) -> Outcome<Option<HeaderFile>> {
     let given = &args.preprocessing;
-    let Some(path) = &args.header else {
-        let defines: String =
-            given.macros().map(|(name, value)| format!(" -D{name}={value}")).collect();
-        return Ok((None, format!("{}{defines}", given.build_options)));
-    };
-    let header = given.include_dirs.iter().fold(Header::read(path)?, Header::include_dir);
-    Ok((
-        Some(given.macros().fold(header, |header, (name, value)| header.define(name, value))),
-        given.build_options.clone(),
-    ))
+    if args.header.is_none() && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
+        note("-D and -I have no effect without --header");
+    }
+    args.header.as_deref().map(|path| HeaderFile::read(path, given)).transpose()
 }
 
 /// A type that a device could not take was not checked, which is no pass and no difference.

@@ -1,15 +1,16 @@
 //! Drivers crash and hang, so `check` talks to each from a process of its own, through files.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use cl_layout::{Device, DeviceInfo, Header, Report, Type, emit};
+use cl_layout::{Device, DeviceInfo, Report, Type, emit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
+use super::header::HeaderFile;
 use crate::emit::padding;
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::Input;
@@ -30,7 +31,7 @@ pub enum Job {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Assignment {
     pub inputs: Vec<Input>,
-    pub header: Option<Header>,
+    pub header: Option<HeaderFile>,
     pub options: String,
     pub explicit_padding: bool,
 }
@@ -51,10 +52,12 @@ pub fn ask<T: DeserializeOwned>(job: &Job, timeout: Duration) -> Result<T, Troub
         let mut child = Command::new(std::env::current_exe()?)
             .arg("worker")
             .arg(folder.path())
-            .stdin(Stdio::null())
+            .stdin(Stdio::piped())
             .stdout(chatter.try_clone()?)
             .stderr(chatter)
             .spawn()?;
+        // Open for as long as this process lives: see `end_with_parent`.
+        let _lifeline = child.stdin.take();
         let exit = child.wait_timeout(timeout)?;
         if exit.is_none() {
             child.kill().and_then(|()| child.wait())?;
@@ -88,8 +91,19 @@ fn pass_on(chatter: &str) {
     lines.take(20).for_each(|line| note(&format!("the driver says: {line}")));
 }
 
+/// A worker whose parent was killed has nobody to enforce its time limit, or to clear its files.
+fn end_with_parent(folder: PathBuf) {
+    std::thread::spawn(move || {
+        let _ = std::io::stdin().read_line(&mut String::new());
+        let _ = [JOB, CHATTER].map(|name| fs::remove_file(folder.join(name)));
+        let _ = fs::remove_dir(folder);
+        std::process::exit(Status::NoDevice as i32)
+    });
+}
+
 pub fn serve(folder: &Path) -> Outcome {
     let job = fs::read(folder.join(JOB)).map_err(|cause| Failure::io(folder, &cause))?;
+    end_with_parent(folder.to_owned());
     let answer = match serde_json::from_slice(&job)? {
         Job::Choose(selector) => serde_json::to_vec(&choose(selector.as_deref()))?,
         Job::Check(index, assignment) => serde_json::to_vec(&check(index, &assignment))?,
@@ -111,7 +125,7 @@ fn choose(selector: Option<&str>) -> Outcome<Vec<(usize, String)>> {
 fn check(index: usize, assignment: &Assignment) -> Outcome<Report> {
     let device = Device::select(&index.to_string())?.with_build_options(&assignment.options);
     let verify = |types: &[Type]| match &assignment.header {
-        Some(header) => device.verify_header(types, header),
+        Some(header) => device.verify_header(types, &header.to_header()),
         None => device.verify_types(types, padding(assignment.explicit_padding)),
     };
     let files = assignment

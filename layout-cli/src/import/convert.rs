@@ -1,5 +1,5 @@
-//! From libclang's types to ours. Every offset and size is libclang's, and what the OpenCL rules
-//! give anyway is then dropped.
+//! From libclang's types to ours. Every offset and size is stated, and what the OpenCL rules give
+//! anyway is then dropped.
 
 use std::collections::HashMap;
 
@@ -7,6 +7,7 @@ use cl_layout::layout::Rules;
 use cl_layout::types::{Enum, Field, MAX_NESTING, Record, RecordKind, Scalar, Type};
 use clang::{Entity, EntityKind, TypeKind};
 
+use super::offsets;
 use crate::failure::{Failure, Outcome, Status};
 
 pub struct Converter<'a> {
@@ -135,22 +136,28 @@ impl<'a> Converter<'a> {
         if self.depth > MAX_NESTING {
             return Err(refusal(&name, &format!("nesting deeper than the limit of {MAX_NESTING}")));
         }
-        let (mut fields, mut natural_align) = (Vec::new(), 1);
-        for (index, member) in ty.get_fields().unwrap_or_default().into_iter().enumerate() {
+        let members = ty.get_fields().unwrap_or_default();
+        let (mut fields, mut natural_align, mut unfolded) = (Vec::new(), 1, members.len());
+        for (index, &member) in members.iter().enumerate() {
             let place = format!(
                 "{name}.{}",
                 name_of(member).unwrap_or_else(|| format!("anonymous{index}"))
             );
-            let bits = member
-                .get_offset_of_field()
-                .ok()
-                .filter(|_| !member.is_bit_field())
-                .ok_or_else(|| refusal(&place, "a bit-field"))?;
+            if member.is_bit_field() {
+                return Err(refusal(&place, "a bit-field"));
+            }
             let mut field = Field::anonymous(self.type_of(member, &place)?);
-            natural_align = natural_align.max(self.rules.layout(&field.ty)?.align());
-            (field.name, field.offset) = (name_of(member), Some(bits / 8));
+            let layout = self.rules.layout(&field.ty)?;
+            natural_align = natural_align.max(layout.align());
+            unfolded = unfolded.saturating_add(layout.unfolded_members());
+            field.name = name_of(member);
             fields.push(field);
         }
+        let offsets = offsets::of(definition, &members, unfolded).ok_or_else(|| {
+            let message = format!("libclang would take too long over the members of `{name}`");
+            Failure::new(Status::BadInput, message, Some("describe it in JSON"))
+        })?;
+        fields.iter_mut().zip(offsets).for_each(|(field, offset)| field.offset = Some(offset));
         self.depth -= 1;
         let (size, align) = ty
             .get_sizeof()

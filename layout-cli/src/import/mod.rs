@@ -2,10 +2,13 @@
 //! only here, and only at run time.
 
 mod convert;
+mod offsets;
+
+use std::collections::HashSet;
 
 use cl_layout::{Header, Type, emit};
 use clang::diagnostic::Severity;
-use clang::{Clang, Entity, EntityKind, Index, TranslationUnit, Unsaved};
+use clang::{Clang, Entity, EntityKind, EntityVisitResult, Index, TranslationUnit, Unsaved};
 use convert::Converter;
 
 use crate::args::{Import, ImportLanguage};
@@ -29,11 +32,17 @@ pub fn run(args: &Import) -> Outcome {
     let index = Index::new(&clang, false, false);
     let unit = parse(&index, &header, args)?;
     let types = chosen_types(&unit, args)?;
-    print(&match args.to {
-        ImportLanguage::Json => emit::json(&types),
-        ImportLanguage::Rust => emit::rust(&types),
-        ImportLanguage::Python => emit::python(&types),
-    }?)?;
+    print(
+        &match args.to {
+            ImportLanguage::Json => emit::json(&types),
+            ImportLanguage::Rust => emit::rust(&types),
+            ImportLanguage::Python => emit::python(&types),
+        }
+        .map_err(|error| {
+            let message = format!("{}: {}", header.name(), error.message());
+            Failure::new(Status::BadInput, message, Some("choose among its types with --type"))
+        })?,
+    )?;
     Ok(Status::Fine)
 }
 
@@ -42,12 +51,17 @@ fn parse<'a>(index: &'a Index, header: &Header, args: &Import) -> Outcome<Transl
     let mut arguments = TARGET.map(str::to_owned).to_vec();
     arguments.extend(given.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
     arguments.extend(given.macros().map(|(name, value)| format!("-D{name}={value}")));
-    arguments.extend(given.build_options.split_whitespace().map(str::to_owned));
+    arguments.extend(shlex::split(&given.build_options).ok_or_else(|| {
+        Failure::new(Status::BadInput, "--build-options has an open quote", Some("close it"))
+    })?);
+    arguments.push(format!("-I{}", args.header.with_file_name(".").display()));
     let name = header.name();
+    // libclang takes a name that starts with `-` for an option.
+    let path = if name.starts_with('-') { format!("./{name}") } else { name.to_owned() };
     let parsed = index
-        .parser(name)
+        .parser(&path)
         .arguments(&arguments)
-        .unsaved(&[Unsaved::new(name, header.text()), Unsaved::new(PRELUDE_PATH, PRELUDE)])
+        .unsaved(&[Unsaved::new(&path, header.text()), Unsaved::new(PRELUDE_PATH, PRELUDE)])
         .skip_function_bodies(true)
         .parse();
     let unit = parsed.map_err(|cause| {
@@ -64,7 +78,11 @@ fn parse<'a>(index: &'a Index, header: &Header, args: &Import) -> Outcome<Transl
         .map(ToString::to_string)
         .collect();
     if !errors.is_empty() {
-        let remedy = "pass the -I and -D options that your own build uses";
+        let remedy = if errors.iter().any(|error| error.contains("byte order mark")) {
+            "save the included file as UTF-8, which is all that compilers read"
+        } else {
+            "pass the -I and -D options that your own build uses"
+        };
         return Err(Failure::new(
             Status::BadInput,
             format!("{name} does not compile:\n{}", errors.join("\n")),
@@ -75,18 +93,22 @@ fn parse<'a>(index: &'a Index, header: &Header, args: &Import) -> Outcome<Transl
 }
 
 fn chosen_types(unit: &TranslationUnit, args: &Import) -> Outcome<Vec<Type>> {
-    let is_named_type = |entity: &Entity| match entity.get_kind() {
+    let is_type = |entity: &Entity| match entity.get_kind() {
         EntityKind::TypedefDecl => true,
         EntityKind::StructDecl | EntityKind::UnionDecl | EntityKind::EnumDecl => {
             entity.is_definition()
         }
         _ => false,
     };
-    let mut declarations = unit.get_entity().get_children();
-    declarations.retain(|entity| {
-        is_named_type(entity)
-            && !entity.is_in_system_header()
-            && convert::name_of(*entity).is_some()
+    // C gives a tag that is declared within a struct to the whole file.
+    let mut declarations = Vec::new();
+    let mut seen = HashSet::new();
+    unit.get_entity().visit_children(|entity, _| {
+        if !is_type(&entity) || entity.is_in_system_header() || !seen.insert(entity) {
+            return EntityVisitResult::Continue;
+        }
+        declarations.extend(convert::name_of(entity).map(|_| entity));
+        EntityVisitResult::Recurse
     });
     let file = args.header.display();
     let find = |wanted: &String| {
@@ -117,13 +139,16 @@ fn chosen_types(unit: &TranslationUnit, args: &Import) -> Outcome<Vec<Type>> {
     {
         match converter.definition(entity) {
             Ok(ty) => types.push(ty),
-            Err(failure) => note(&format!("left out: {}", failure.message)),
+            Err(failure) => {
+                let name = convert::name_of(entity).unwrap_or_default();
+                note(&format!("`{name}` is left out: {}", failure.message));
+            }
         }
     }
     if types.is_empty() {
         return Err(Failure::new(
             Status::BadInput,
-            format!("{file} has no struct, union or enum to import"),
+            format!("{file} has no named struct, union or enum to import"),
             Some("check the -D options"),
         ));
     }

@@ -1,7 +1,7 @@
 // What OpenCL C predefines, as far as declarations outside functions need it. libclang often cannot
 // find its own copy of this. Only the integer limits can reach a layout, so the other values are
 // stand-ins.
-#define __OPENCL_VERSION__ 120
+#define __OPENCL_VERSION__ __OPENCL_C_VERSION__
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;
@@ -10,6 +10,10 @@ typedef unsigned long ulong;
 typedef ulong size_t, uintptr_t;
 typedef long ptrdiff_t, intptr_t;
 typedef uint cl_mem_fence_flags;
+#if __OPENCL_C_VERSION__ >= 200
+typedef int memory_order, memory_scope, kernel_enqueue_flags_t, clk_profiling_info;
+typedef struct { size_t dimensions; } ndrange_t;
+#endif
 
 #define CL_LAYOUT_VECTOR(T, N) typedef T T##N __attribute__((ext_vector_type(N)));
 #define CL_LAYOUT_VECTORS(T) \
@@ -35,6 +39,28 @@ CL_LAYOUT_VECTORS(half) CL_LAYOUT_VECTORS(float) CL_LAYOUT_VECTORS(double)
 #define LONG_MIN (-LONG_MAX - 1)
 #define ULONG_MAX 0xffffffffffffffffUL
 #define NULL 0
+
+#define FLT_DIG 6
+#define FLT_MANT_DIG 24
+#define FLT_MAX_10_EXP 38
+#define FLT_MAX_EXP 128
+#define FLT_MIN_10_EXP (-37)
+#define FLT_MIN_EXP (-125)
+#define FLT_RADIX 2
+#define DBL_DIG 15
+#define DBL_MANT_DIG 53
+#define DBL_MAX_10_EXP 308
+#define DBL_MAX_EXP 1024
+#define DBL_MIN_10_EXP (-307)
+#define DBL_MIN_EXP (-1021)
+#define DBL_RADIX 2
+#define HALF_DIG 3
+#define HALF_MANT_DIG 11
+#define HALF_MAX_10_EXP 4
+#define HALF_MAX_EXP 16
+#define HALF_MIN_10_EXP (-4)
+#define HALF_MIN_EXP (-13)
+#define HALF_RADIX 2
 
 #define CLK_NORMALIZED_COORDS_FALSE 0
 #define CLK_NORMALIZED_COORDS_TRUE 0
@@ -78,6 +104,9 @@ CL_LAYOUT_VECTORS(half) CL_LAYOUT_VECTORS(float) CL_LAYOUT_VECTORS(double)
 #define DBL_MAX 1.0f
 #define DBL_MIN 1.0f
 #define DBL_EPSILON 1.0f
+#define HALF_MAX 1.0f
+#define HALF_MIN 1.0f
+#define HALF_EPSILON 1.0f
 #define MAXFLOAT 1.0f
 #define HUGE_VAL 1.0f
 #define HUGE_VALF 1.0f

@@ -26,7 +26,10 @@ pub(super) fn compile(
     reach: Reach,
 ) -> Result<Arc<Plan>> {
     let mut compiler = Compiler { source, reach, done: HashMap::new() };
-    compiler.plan(src, dst).map_err(|error| error.within(format_args!("`{dst}`")))
+    compiler.plan(src, dst).map_err(|error| match dst.shape() {
+        Shape::Record(name, ..) => error.within(format_args!("`{name}`")),
+        _ => error,
+    })
 }
 
 struct Compiler {

@@ -1,5 +1,6 @@
 //! Conversions between host memory and bytes in another layout, without a device.
 
+use std::fmt;
 use std::marker::PhantomData;
 
 use super::codec::{Codec, Route, collect};
@@ -53,6 +54,7 @@ impl<T: ClStruct> Converter<T> {
     }
 
     /// Uses `executor` in place of the fastest. One that this processor lacks means the portable one.
+    #[doc(hidden)]
     pub fn with_executor(self, executor: Executor) -> Self {
         Self { executor, ..self }
     }
@@ -70,7 +72,7 @@ impl<T: ClStruct> Converter<T> {
                 Conversion,
                 "`{}` has a union, which may hold uninitialised bytes", self.codec.host.ty
             )
-            .help("write it to a buffer, and read that as bytes"));
+            .help("upload it to a device, or hold the union's bytes in an array"));
         }
         same_count(values.len(), whole_records(bytes.len(), &self.codec.device)?)?;
         let mode = mode(self.executor, bytes.len());
@@ -97,6 +99,12 @@ impl<T: ClStruct> Converter<T> {
         let mode = mode(self.executor, bytes.len());
         // SAFETY: the download plan of `T` runs over `len` records, which `bytes` holds.
         unsafe { collect(len, |values| self.codec.down.run(bytes.as_ptr(), values, len, 0, mode)) }
+    }
+}
+
+impl<T> fmt::Debug for Converter<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Converter({})", self.codec.host.ty)
     }
 }
 

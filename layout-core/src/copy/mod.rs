@@ -13,9 +13,12 @@ mod simd;
 
 pub(crate) use codec::{Codec, collect};
 pub use codec::{Path, Route};
-pub use converter::{Converter, convert_bytes};
+pub use converter::Converter;
+#[doc(hidden)]
+pub use converter::convert_bytes;
 pub(crate) use execute::Mode;
 pub(crate) use plan::Plan;
+#[doc(hidden)]
 pub use simd::Executor;
 
 use crate::error::{Result, error};

@@ -101,6 +101,9 @@ impl Shuffle {
         }
     }
 
+    /// # Safety
+    ///
+    /// As for [`Self::run_with`].
     #[inline(always)]
     unsafe fn run_at_depth<V: Vector>(
         &self,

@@ -98,6 +98,9 @@ mod native {
 
     use super::{Shuffle, VECTOR_BYTES, Vector};
 
+    /// # Safety
+    ///
+    /// As for [`Shuffle::run_with`].
     #[target_feature(enable = "ssse3")]
     pub unsafe fn run(table: &Shuffle, src: *const u8, dst: *mut u8, groups: usize, streams: bool) {
         // SAFETY: the caller's promise. Two calls take the branch out of the loop.
@@ -154,6 +157,9 @@ mod native {
 
     use super::{Shuffle, VECTOR_BYTES, Vector};
 
+    /// # Safety
+    ///
+    /// As for [`Shuffle::run_with`].
     pub unsafe fn run(
         table: &Shuffle,
         src: *const u8,

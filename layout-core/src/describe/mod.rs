@@ -25,7 +25,8 @@ mod value;
 
 use std::path::Path;
 
-pub use source::{MAX_DESCRIPTION_BYTES, Source};
+#[doc(hidden)]
+pub use source::Source;
 pub(crate) use spellings::is_ambiguous;
 use value::{Data, Value};
 
@@ -35,7 +36,7 @@ use crate::layout::Rules;
 use crate::types::{Type, c_name, roots};
 
 /// The `version` of the own form that this release writes.
-pub const FORMAT_VERSION: usize = 1;
+pub(crate) const FORMAT_VERSION: usize = 1;
 
 /// The types of one description, each with a name and a valid layout.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use super::npy;
 use crate::error::{Result, error};
 
 /// The most that a description may weigh: 16 MiB. A `.npy` file's data does not count.
-pub const MAX_DESCRIPTION_BYTES: usize = 16 << 20;
+const MAX_DESCRIPTION_BYTES: usize = 16 << 20;
 
 /// The text of a description, or the header of a `.npy` file.
 #[derive(Clone, Debug)]
@@ -21,6 +21,10 @@ impl Source {
         }
         bytes.extend(read_up_to(&mut reader, MAX_DESCRIPTION_BYTES)?);
         check_len(bytes.len())?;
+        if bytes.starts_with(b"PK\x03\x04") {
+            return Err(error!(Description, "this is a zip archive, such as a .npz file")
+                .help("unzip it, and give one of its .npy files"));
+        }
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
         if is_malformed || text.contains('\0') {
             return Err(error!(

@@ -36,6 +36,10 @@ pub(super) fn parse(text: &str) -> Result<Value> {
         return Err(error!(Description, "the description is empty")
             .help("write a type in the own form, or a numpy dtype"));
     }
+    if trimmed.ends_with(';') || trimmed.ends_with("#endif") {
+        return Err(error!(Description, "this looks like C, and not like a description")
+            .help("`cl-layout import` makes a description of a header"));
+    }
     // `print(dtype)` leaves a type string bare, as in `>i4`.
     if !trimmed.starts_with(['[', '{'])
         && !trimmed.contains(['"', '\''])

@@ -36,7 +36,8 @@ impl Device {
         Ok(buffer)
     }
 
-    /// A new buffer of `len` records whose bytes are all zero.
+    /// A new buffer of `len` records whose bytes are all zero. If `T` has an enum without a zero
+    /// value, a record cannot be read until it is written.
     pub fn zeroed<T: ClStruct>(&self, len: usize) -> Result<Buffer<T>> {
         Storage::zeroed(self, self.element::<T>()?, len).map(Buffer::new)
     }
@@ -95,8 +96,14 @@ impl<T> Buffer<T> {
         self.storage.element.codec.route()
     }
 
-    /// The memory object, for your own OpenCL calls; null for an empty buffer. It lives as long as
-    /// this buffer, and must not be written while one of the buffer's methods runs.
+    /// The device that the buffer is on.
+    pub fn device(&self) -> &Device {
+        &self.storage.device
+    }
+
+    /// The memory object, for your own OpenCL calls; null for an empty buffer. It is borrowed, so
+    /// retain it before you wrap it in an opencl3 type, and it must not be written while one of
+    /// the buffer's methods runs.
     pub fn cl_mem(&self) -> cl_mem {
         self.storage.cl_mem()
     }
@@ -122,7 +129,7 @@ impl<T> Buffer<T> {
             return Ok(());
         }
         Err(error!(Shape, "the buffer holds {} records, and the other side {len}", self.len())
-            .help("for a part, use the method that takes a start"))
+            .help("for a part, use `write_at`, `read_at` or `copy_range_from`"))
     }
 
     fn resolve(&self, range: &impl RangeBounds<usize>) -> Result<Range<usize>> {

@@ -7,6 +7,8 @@
 const MAIN_FILE_NAMES: [&str; 5] =
     ["input.cl:", "<kernel>:", "<source>:", "<program source>:", "1:"];
 
+const INCLUDED: &str = "In file included from ";
+
 /// `text`, so that a log counts its lines from 1 whatever comes before it.
 pub(super) fn numbered_from_one(name: &str, text: &str) -> String {
     let name = name.replace('\\', "/").replace(|c: char| c == '"' || c.is_control(), "_");
@@ -24,11 +26,13 @@ pub(super) fn renumbered(log: &str, source: &str) -> String {
         })
         .collect();
     let renumber = |line: &str| {
+        let (lead, line) =
+            line.split_at(if line.starts_with(INCLUDED) { INCLUDED.len() } else { 0 });
         let (number, rest) =
             MAIN_FILE_NAMES.iter().find_map(|name| line.strip_prefix(name))?.split_once(':')?;
         let number: usize = number.parse().ok()?;
         let (start, name) = marks[..marks.partition_point(|(start, _)| *start < number)].last()?;
-        Some(format!("{name}:{}:{rest}", number - start))
+        Some(format!("{lead}{name}:{}:{rest}", number - start))
     };
     log.lines()
         .map(|line| renumber(line).unwrap_or_else(|| line.to_owned()))

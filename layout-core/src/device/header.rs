@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::build_log::numbered_from_one;
@@ -11,10 +10,15 @@ use crate::error::{Error, Result, error};
 
 /// OpenCL C that declares the types to check: a header, or a whole kernel file. Only the device's
 /// compiler reads it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+///
+/// A header is code, as a `build.rs` is. A check runs kernels that are compiled with it, and a CPU
+/// device runs those inside your process.
+#[derive(Clone, Debug)]
+#[must_use]
 pub struct Header {
     name: String,
     text: String,
+    folder: Option<PathBuf>,
     include_dirs: Vec<PathBuf>,
     defines: Vec<(String, String)>,
     options: String,
@@ -24,7 +28,9 @@ pub struct Header {
 pub(super) struct Prepared {
     pub text: String,
     pub options: String,
-    _links: Option<TempDir>,
+    links: Option<TempDir>,
+    /// Each link's path, and the folder that it stands for.
+    linked: Vec<(String, String)>,
 }
 
 impl Header {
@@ -33,6 +39,7 @@ impl Header {
         Self {
             name: name.into(),
             text: text.into(),
+            folder: None,
             include_dirs: Vec::new(),
             defines: Vec::new(),
             options: String::new(),
@@ -40,7 +47,7 @@ impl Header {
     }
 
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark; other bytes may stand in its
-    /// comments. `#include` looks beside it first.
+    /// comments. It is [`in_folder`](Self::in_folder) that of the file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let bytes = std::fs::read(path).map_err(|cause| Error::io(path, &cause))?;
@@ -49,9 +56,12 @@ impl Header {
             return Err(error!(Io, "{}: this is not text", path.display())
                 .help("save it as UTF-8, or as UTF-16 with a byte-order mark"));
         }
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Ok(Self::new(path.display().to_string(), text).include_dir(folder))
+        Ok(Self::new(path.display().to_string(), text).in_folder(path.with_file_name(".")))
+    }
+
+    /// Says where the text lies. `#include "x.h"` looks there first, and `#include <x.h>` last.
+    pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
     }
 
     /// Adds a folder to look for included files in, as `-I` does.
@@ -87,30 +97,56 @@ impl Header {
     pub(super) fn prepare(&self, base_options: &str) -> Result<Prepared> {
         let mut text: String =
             self.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-        text += &numbered_from_one(&self.name, &self.text);
-        let (mut options, mut links) = (format!("{base_options} {}", self.options), None);
-        for (index, folder) in self.include_dirs.iter().enumerate() {
-            let io_error = |cause: std::io::Error| Error::io(folder, &cause);
-            let mut folder = std::path::absolute(folder).map_err(io_error)?;
-            if !is_plain(&folder) {
-                let parent = match links.take() {
-                    Some(parent) => parent,
-                    None => TempDir::new().map_err(io_error)?,
-                };
-                folder = link(folder, links.insert(parent).path().join(index.to_string()))
-                    .map_err(io_error)?;
-            }
-            options += &if is_plain(&folder) {
-                format!(" -I {}", folder.display())
-            } else {
-                format!(" -I \"{}\"", folder.display())
-            };
-        }
+        text += &numbered_from_one(&self.name, &self.text_with_neighbours());
         // Some drivers cache a build by its own text, and would miss a change in an included file.
         if self.text.contains("include") {
             text += &format!("\n// {:?}\n", SystemTime::now());
         }
-        Ok(Prepared { text, options: options.trim().to_owned(), _links: links })
+        let options = format!("{base_options} {}", self.options).trim().to_owned();
+        let mut prepared = Prepared { text, options, links: None, linked: Vec::new() };
+        for folder in self.include_dirs.iter().chain(&self.folder) {
+            prepared.search(folder).map_err(|cause| Error::io(folder, &cause))?;
+        }
+        Ok(prepared)
+    }
+
+    /// A driver gets text and no file, so it would take an included file from the current folder
+    /// over the one beside the header. Those beside it are therefore given their whole path.
+    fn text_with_neighbours(&self) -> String {
+        let located = |line: &str| {
+            let directive = line.trim_start().strip_prefix('#')?.trim_start();
+            let quoted = directive.strip_prefix("include")?.trim_start().strip_prefix('"')?;
+            let (name, rest) = quoted.split_once('"')?;
+            let path = std::path::absolute(self.folder.as_ref()?.join(name)).ok()?;
+            let whole = path.to_str().filter(|whole| path.is_file() && !whole.contains('"'))?;
+            Some(format!("#include \"{whole}\"{rest}"))
+        };
+        let lines = self.text.split_inclusive('\n');
+        lines.map(|line| located(line).unwrap_or_else(|| line.to_owned())).collect()
+    }
+}
+
+impl Prepared {
+    fn search(&mut self, folder: &Path) -> std::io::Result<()> {
+        let mut path = std::path::absolute(folder)?;
+        if !is_plain(&path) {
+            let links = self.links.take().map_or_else(TempDir::new, Ok)?;
+            path = link(path, self.links.insert(links).path().join(self.linked.len().to_string()))?;
+            self.linked.push((format!("{}/", path.display()), format!("{}/", folder.display())));
+        }
+        let quote = if is_plain(&path) { "" } else { "\"" };
+        self.options += &format!(" -I {quote}{}{quote}", path.display());
+        Ok(())
+    }
+
+    /// `error`, with the user's folders in place of our links to them.
+    pub fn explain(&self, error: Error) -> Error {
+        let error =
+            self.linked.iter().fold(error, |error, (link, folder)| error.replace(link, folder));
+        if error.message().contains("byte order mark") {
+            return error.help("save the included file as UTF-8, which is all that compilers read");
+        }
+        error
     }
 }
 

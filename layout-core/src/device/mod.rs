@@ -29,7 +29,9 @@ pub use header::Header;
 pub use launch::{Argument, Grid, Kernel, Local, Program, ProgramBuilder, Unchecked};
 pub use select::{DeviceInfo, DeviceKind};
 use storage::{Element, ElementKey};
-pub use transfer::{Strategy, TransferOptions};
+#[doc(hidden)]
+pub use transfer::Strategy;
+pub use transfer::TransferOptions;
 
 use crate::error::{Result, error};
 use crate::layout::Layout;
@@ -93,6 +95,16 @@ impl Device {
 
     /// Works in your own opencl3 queue, on its context and device, and keeps them alive. The
     /// queue must run in order.
+    ///
+    /// ```
+    /// use cl_layout::opencl3::{command_queue::CommandQueue, context::Context, device};
+    ///
+    /// let id = device::get_all_devices(device::CL_DEVICE_TYPE_ALL)?[0];
+    /// let context = Context::from_device(&id.into())?;
+    /// let device = cl_layout::Device::adopt(&CommandQueue::create_default(&context, 0)?)?;
+    /// assert_eq!(device.cl_context(), context.get());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn adopt(own: &CommandQueue) -> Result<Self> {
         let ask = |name| {
             queue::get_command_queue_data(own.get(), name)
@@ -136,11 +148,13 @@ impl Device {
 
     /// The same device, measuring types and building programs under `options` in place of this
     /// handle's. A launch refuses a buffer whose layout the program's options would change.
+    #[must_use = "this handle is left as it is"]
     pub fn with_build_options(&self, options: &str) -> Self {
         Self { build_options: options.trim().into(), ..self.clone() }
     }
 
     /// The same device, with other limits on the transfers of the buffers that it makes.
+    #[must_use = "this handle is left as it is"]
     pub fn with_transfer_options(&self, options: TransferOptions) -> Self {
         Self { transfers: Arc::new(transfer::Transfers::new(options)), ..self.clone() }
     }
@@ -150,12 +164,12 @@ impl Device {
         &self.shared.info
     }
 
-    /// The context, for your own OpenCL calls. It lives as long as this device.
+    /// The context, for your own OpenCL calls. It is borrowed, as [`Buffer::cl_mem`] is.
     pub fn cl_context(&self) -> cl_context {
         self.context().raw()
     }
 
-    /// The queue, for your own OpenCL calls. It lives as long as this device.
+    /// The queue, for your own OpenCL calls. It is borrowed, as [`Buffer::cl_mem`] is.
     pub fn cl_command_queue(&self) -> cl_command_queue {
         self.queue().raw()
     }

@@ -63,11 +63,13 @@ impl DeviceInfo {
     /// The position in [`all`](Self::all) of the device that `selector` means: an index, `gpu`,
     /// `cpu`, or part of a platform's or device's name in any case. With `None`, that is
     /// `CL_LAYOUT_DEVICE`, else the first GPU, else the first device.
+    #[doc(hidden)]
     pub fn position(selector: Option<&str>) -> Result<usize> {
         let all = Self::all()?;
         let from_environment =
             std::env::var("CL_LAYOUT_DEVICE").ok().filter(|selector| !selector.trim().is_empty());
         let first_of = |kind: DeviceKind| all.iter().position(|info| info.kind == kind);
+        let origin = if selector.is_none() { " (from CL_LAYOUT_DEVICE)" } else { "" };
         let Some(selector) = selector.or(from_environment.as_deref()) else {
             return Ok(first_of(DeviceKind::Gpu).unwrap_or(0));
         };
@@ -87,7 +89,7 @@ impl DeviceInfo {
         position.ok_or_else(|| {
             let listing: Vec<String> =
                 all.iter().enumerate().map(|(index, info)| format!("{index} ({info})")).collect();
-            error!(NoDevice, "no device matches `{selector}`")
+            error!(NoDevice, "no device matches `{selector}`{origin}")
                 .help(format!("choose one of {}", listing.join(", ")))
         })
     }

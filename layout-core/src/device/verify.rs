@@ -90,6 +90,7 @@ impl Device {
             }));
             Ok(reports)
         })
+        .map_err(|error| prepared.explain(error))
     }
 
     /// Reports the types that this device lacks a feature for, and has `check` report the rest.

@@ -1,7 +1,18 @@
 //! Printing types as OpenCL C, host C, Rust, Python and JSON.
 //!
 //! The text always has exactly the layout that the types mean. Nothing here needs a device, so a
-//! `build.rs` can write a header.
+//! `build.rs` can write a header:
+//!
+//! ```
+//! use cl_layout::emit::{self, Padding};
+//!
+//! #[derive(cl_layout::ClStruct)]
+//! struct Hit { distance: f32 }
+//!
+//! let header = emit::opencl(&[cl_layout::type_of::<Hit>()?], Padding::Minimal)?;
+//! assert!(header.contains("float distance;"));
+//! # Ok::<(), cl_layout::Error>(())
+//! ```
 
 mod arrangement;
 mod c;
@@ -116,6 +127,7 @@ pub(crate) fn check_names(declared: &[&Type], spell: impl Fn(&str) -> String) ->
         .iter()
         .flat_map(|ty| ty.global_names())
         .try_for_each(|name| c_name::claim(&mut taken, spell(name), name))
+        .map_err(|error| error.help("rename one of them; in Rust, with `#[cl(name = \"..\")]`"))
 }
 
 /// The name that OpenCL C knows `ty` by, without its array dimensions.

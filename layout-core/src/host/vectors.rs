@@ -7,16 +7,17 @@ use super::blueprint::Blueprint;
 use crate::types::Scalar;
 
 macro_rules! vectors {
-    ($scalar:ty, $kind:ident, $c_name:literal: $v2:ident $v3:ident $v4:ident $v8:ident $v16:ident; $a2:tt $a4:tt $a8:tt $a16:tt) => {
-        vectors!(@one $scalar, $kind, $c_name, $v2 2 $a2);
-        vectors!(@one $scalar, $kind, $c_name, $v3 3 $a4);
-        vectors!(@one $scalar, $kind, $c_name, $v4 4 $a4);
-        vectors!(@one $scalar, $kind, $c_name, $v8 8 $a8);
-        vectors!(@one $scalar, $kind, $c_name, $v16 16 $a16);
+    ($derive:meta, $scalar:ty, $kind:ident, $c_name:literal: $v2:ident $v3:ident $v4:ident $v8:ident $v16:ident; $a2:tt $a4:tt $a8:tt $a16:tt) => {
+        vectors!(@one $derive, $scalar, $kind, $c_name, $v2 2 $a2);
+        vectors!(@one $derive, $scalar, $kind, $c_name, $v3 3 $a4);
+        vectors!(@one $derive, $scalar, $kind, $c_name, $v4 4 $a4);
+        vectors!(@one $derive, $scalar, $kind, $c_name, $v8 8 $a8);
+        vectors!(@one $derive, $scalar, $kind, $c_name, $v16 16 $a16);
     };
-    (@one $scalar:ty, $kind:ident, $c_name:literal, $name:ident $lanes:literal $align:tt) => {
+    (@one $derive:meta, $scalar:ty, $kind:ident, $c_name:literal, $name:ident $lanes:literal $align:tt) => {
         #[doc = concat!("OpenCL's `", $c_name, $lanes, "`: ", $align, " bytes, and aligned to as many.")]
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        #[$derive]
         #[repr(C, align($align))]
         pub struct $name(pub [$scalar; $lanes]);
 
@@ -54,15 +55,15 @@ macro_rules! vectors {
     };
 }
 
-vectors!(i8, Char, "char": Char2 Char3 Char4 Char8 Char16; 2 4 8 16);
-vectors!(u8, UChar, "uchar": Uchar2 Uchar3 Uchar4 Uchar8 Uchar16; 2 4 8 16);
-vectors!(i16, Short, "short": Short2 Short3 Short4 Short8 Short16; 4 8 16 32);
-vectors!(u16, UShort, "ushort": Ushort2 Ushort3 Ushort4 Ushort8 Ushort16; 4 8 16 32);
-vectors!(i32, Int, "int": Int2 Int3 Int4 Int8 Int16; 8 16 32 64);
-vectors!(u32, UInt, "uint": Uint2 Uint3 Uint4 Uint8 Uint16; 8 16 32 64);
-vectors!(i64, Long, "long": Long2 Long3 Long4 Long8 Long16; 16 32 64 128);
-vectors!(u64, ULong, "ulong": Ulong2 Ulong3 Ulong4 Ulong8 Ulong16; 16 32 64 128);
-vectors!(f32, Float, "float": Float2 Float3 Float4 Float8 Float16; 8 16 32 64);
-vectors!(f64, Double, "double": Double2 Double3 Double4 Double8 Double16; 16 32 64 128);
+vectors!(derive(Eq, Hash), i8, Char, "char": Char2 Char3 Char4 Char8 Char16; 2 4 8 16);
+vectors!(derive(Eq, Hash), u8, UChar, "uchar": Uchar2 Uchar3 Uchar4 Uchar8 Uchar16; 2 4 8 16);
+vectors!(derive(Eq, Hash), i16, Short, "short": Short2 Short3 Short4 Short8 Short16; 4 8 16 32);
+vectors!(derive(Eq, Hash), u16, UShort, "ushort": Ushort2 Ushort3 Ushort4 Ushort8 Ushort16; 4 8 16 32);
+vectors!(derive(Eq, Hash), i32, Int, "int": Int2 Int3 Int4 Int8 Int16; 8 16 32 64);
+vectors!(derive(Eq, Hash), u32, UInt, "uint": Uint2 Uint3 Uint4 Uint8 Uint16; 8 16 32 64);
+vectors!(derive(Eq, Hash), i64, Long, "long": Long2 Long3 Long4 Long8 Long16; 16 32 64 128);
+vectors!(derive(Eq, Hash), u64, ULong, "ulong": Ulong2 Ulong3 Ulong4 Ulong8 Ulong16; 16 32 64 128);
+vectors!(derive(), f32, Float, "float": Float2 Float3 Float4 Float8 Float16; 8 16 32 64);
+vectors!(derive(), f64, Double, "double": Double2 Double3 Double4 Double8 Double16; 16 32 64 128);
 #[cfg(feature = "half")]
-vectors!(half::f16, Half, "half": Half2 Half3 Half4 Half8 Half16; 4 8 16 32);
+vectors!(derive(), half::f16, Half, "half": Half2 Half3 Half4 Half8 Half16; 4 8 16 32);

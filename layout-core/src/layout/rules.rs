@@ -42,6 +42,7 @@ impl Rules {
 
     /// `record` as a type that states no more than it must: offsets and a size that the rules
     /// give anyway are dropped, and `packed` replaces them where it means the same.
+    #[doc(hidden)]
     pub fn simplified(&mut self, record: Record) -> Result<Type> {
         let stated = Type::record(record.clone())?;
         self.layout(&stated)?;

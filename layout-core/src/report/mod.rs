@@ -8,6 +8,7 @@ mod text;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use findings::Declaration;
+#[doc(hidden)]
 pub use text::printable;
 
 /// The result of checking some types on one device. Print it to see the tables.
@@ -149,6 +150,7 @@ impl Space {
 
 impl Report {
     /// The report of a check that did not finish, because of what `happened` to the driver.
+    #[doc(hidden)]
     pub fn driver_failed(device: impl Into<String>, happened: impl Into<String>) -> Self {
         let finding = Finding {
             kind: FindingKind::Driver,

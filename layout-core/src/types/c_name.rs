@@ -6,6 +6,18 @@ use std::collections::HashMap;
 use super::reserved;
 use crate::error::{Result, error};
 
+/// Host assertions, tables and paths repeat a name for each member.
+const MAX_NAME_BYTES: usize = 1024;
+
+pub(super) fn check_len(name: &str) -> Result<()> {
+    if name.len() <= MAX_NAME_BYTES {
+        return Ok(());
+    }
+    let start: String = name.chars().take(20).collect();
+    Err(error!(Name, "the name `{start}…` is over the limit of {MAX_NAME_BYTES} bytes")
+        .help("shorten it"))
+}
+
 /// The name of a member in OpenCL C.
 pub(crate) fn member(name: &str) -> String {
     identifier(name, reserved::everywhere)
@@ -36,7 +48,7 @@ pub(crate) fn identifier(name: &str, is_reserved: impl Fn(&str) -> bool) -> Stri
 /// Whether a compiler would read `name` as one word, so that it can be tried as it is.
 pub(crate) fn is_one_word(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_numeric())
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$'))
 }
 
 /// Records that the user's `name` is printed as `word`, unless another already is.

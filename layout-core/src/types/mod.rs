@@ -26,7 +26,8 @@ use std::sync::Arc;
 pub use enumeration::Enum;
 pub use number::{ByteOrder, Number, Scalar};
 pub use record::{Field, Record, RecordKind};
-pub use walk::{reachable, roots};
+pub use walk::reachable;
+pub(crate) use walk::roots;
 
 use crate::error::{Error, Result, error};
 
@@ -126,13 +127,16 @@ impl Type {
 
     /// An enum.
     pub fn enumeration(definition: Enum) -> Result<Self> {
+        c_name::check_len(&definition.name)?;
         definition.validate()?;
         Ok(Self::new(Kind::Enum(Arc::new(definition)), None))
     }
 
     /// A typedef of `target`.
     pub fn alias(name: impl Into<String>, target: Self) -> Result<Self> {
-        Self::within_limits(Kind::Alias(name.into(), target))
+        let name = name.into();
+        c_name::check_len(&name)?;
+        Self::within_limits(Kind::Alias(name, target))
     }
 
     /// A complex number: `cfloat` or `cdouble`, a struct of `re` and `im` with their alignment.

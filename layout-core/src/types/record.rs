@@ -82,6 +82,7 @@ impl Record {
 
     pub(super) fn validate(&self) -> Result<()> {
         let name = &self.name;
+        c_name::check_len(name)?;
         if self.fields.is_empty() {
             return Err(error!(Type, "`{name}` is empty, and devices disagree on empty structs")
                 .help("give it a member"));
@@ -89,6 +90,7 @@ impl Record {
         check_alignment(self.align).map_err(|error| error.within(format_args!("`{name}`")))?;
         let mut taken = HashMap::new();
         for (index, field) in self.fields.iter().enumerate() {
+            c_name::check_len(field.label()).map_err(|error| error.on_field(index))?;
             validate_field(field, &mut taken).map_err(|error| {
                 error.within(format_args!("`{name}.{}`", field.label())).on_field(index)
             })?;

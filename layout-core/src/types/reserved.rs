@@ -98,10 +98,8 @@ static HOST_WORDS: Words = words!(
     dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr operator
     or or_eq protected public reinterpret_cast requires static_assert static_cast template this
     thread_local throw try typeid typename typeof_unqual using virtual wchar_t xor xor_eq
-    assert errno i386 linux unix offsetof std max_align_t nullptr_t intmax_t uintmax_t
-    int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t SIZE_MAX
-    INT8_MIN INT16_MIN INT32_MIN INT64_MIN INT8_MAX INT16_MAX INT32_MAX INT64_MAX
-    UINT8_MAX UINT16_MAX UINT32_MAX UINT64_MAX"
+    assert errno i386 linux unix offsetof std max_align_t nullptr_t
+    SIZE_MAX SIZE_WIDTH"
 );
 
 /// Words that are no use even as a member. `int local;` compiles, and the member vanishes.
@@ -126,7 +124,25 @@ pub(super) fn at_file_scope(word: &str) -> bool {
 }
 
 pub(super) fn on_host(word: &str) -> bool {
-    HOST_WORDS.contains(word)
+    HOST_WORDS.contains(word) || is_in_stdint(word)
+}
+
+/// `uint_fast8_t`, `INT64_MAX`, `WCHAR_MIN` and the like.
+fn is_in_stdint(word: &str) -> bool {
+    let Some((stem, ending)) = word.rsplit_once('_') else { return false };
+    let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_integer = |stem: &str| {
+        let stem = stem.strip_prefix('u').unwrap_or(stem);
+        ["int", "int_fast", "int_least", "intmax", "intptr"].contains(&stem)
+    };
+    match ending {
+        "t" => is_integer(stem),
+        "MIN" | "MAX" | "WIDTH" | "C" => {
+            is_integer(&stem.to_lowercase())
+                || ["PTRDIFF", "SIG_ATOMIC", "WCHAR", "WINT"].contains(&stem)
+        }
+        _ => false,
+    }
 }
 
 /// `float`, `float3`, and the reserved `float5` and `float4x4`.

@@ -18,7 +18,7 @@ pub fn reachable(types: &[Type]) -> Vec<&Type> {
 }
 
 /// Those of `types` that are no part of another.
-pub fn roots(types: &[Type]) -> Vec<&Type> {
+pub(crate) fn roots(types: &[Type]) -> Vec<&Type> {
     let mut taken: HashSet<&Type> =
         reachable(types).into_iter().flat_map(|ty| ty.kind().inner_types()).collect();
     types.iter().filter(|ty| taken.insert(ty)).collect()

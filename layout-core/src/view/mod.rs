@@ -1,17 +1,9 @@
 //! Shape, stride and offset arithmetic for N-dimensional arrays, apart from any storage.
-//!
-//! ```
-//! use cl_layout::view::{Order, Select, View};
-//!
-//! let matrix = View::compact(&[2, 3], Order::RowMajor)?;
-//! let flipped = matrix.slice(&[Select::Range { start: 0, end: None, step: -1 }])?;
-//! assert_eq!((flipped.offset(), flipped.strides()), (3, &[-3, 1][..]));
-//! assert!(matrix.transposed().is_contiguous(Order::ColumnMajor));
-//! # Ok::<(), cl_layout::Error>(())
-//! ```
 
 mod reshape;
 mod slice;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -118,11 +110,6 @@ impl View {
     /// matter, nor does any stride of an empty view.
     pub fn is_contiguous(&self, order: Order) -> bool {
         self.steps_like(&Self::dense(&self.shape, &order.axes(self.shape.len())))
-    }
-
-    /// Whether the items follow each other, forwards, in any order of the axes.
-    pub fn is_compact(&self) -> bool {
-        self.steps_like(&self.compacted())
     }
 
     fn steps_like(&self, other: &Self) -> bool {

@@ -123,6 +123,49 @@ fn a_header_has_findings_and_a_broken_one_is_bad_input() {
 }
 
 #[test]
+fn included_files_are_found_in_the_order_of_a_c_compiler() {
+    let declaring =
+        |watts: &str| format!("struct Light {{ uchar on; float3 at; {watts} watts; }};");
+    let folder = Folder::default();
+    folder
+        .write("light.json", LIGHT)
+        .write("light.h", declaring("float"))
+        .write("src/light.h", declaring("int"))
+        .write("src/quoted.cl", "  # include \"light.h\" // beside")
+        .write("src/other.h", declaring("float"))
+        .write("shared/other.h", declaring("uint"))
+        .write("src/angled.cl", "#include <other.h>");
+    for (header, watts) in [("src/quoted.cl", "int"), ("src/angled.cl -I shared", "uint")] {
+        folder
+            .cli_with(&format!("check light.json --header {header}"), &ON_OCLGRIND)
+            .expect(1, &[&format!("expected `float`, found `{watts}`")]);
+        folder
+            .cli(&format!("import {header}"))
+            .expect(0, &[&format!(r#""watts", "type": "{watts}""#)]);
+    }
+}
+
+#[test]
+fn an_error_in_an_included_file_names_the_users_paths() {
+    let folder = Folder::default();
+    folder.write("light.json", LIGHT).write("k.cl", "\n#include <a.h>").write("é/a.h", "floot x;");
+    let check = || folder.cli_with("check light.json --header k.cl -I é", &ON_OCLGRIND);
+    check().expect(2, &["included from k.cl:2", "\né/a.h:1:"]);
+    folder.write("é/a.h", b"\xff\xfe;\0");
+    check().expect(2, &["save the included file as UTF-8"]);
+}
+
+#[test]
+fn a_worker_ends_when_its_parent_does() {
+    let folder = Folder::default();
+    // The worker would wait for ever to write its answer.
+    folder.write("job/job.json", r#"{"Choose": null}"#);
+    Ran::of(&mut folder.command("mkfifo", &["job/answer.json"])).expect(0, &[]);
+    folder.cli_with("worker job", &NO_DRIVER).expect(3, &[]);
+    assert!(!folder.path("job/job.json").exists());
+}
+
+#[test]
 fn files_may_share_a_name() {
     let folder = Folder::default();
     folder.write("a/S.json", DTYPE).write("b/S.json", r#"[["q","i2"]]"#).write("light.json", LIGHT);

@@ -1,5 +1,6 @@
 use std::process::Stdio;
 
+use cl_layout_tests::doubling;
 use cl_layout_tests::programs::{Folder, Ran, binary};
 
 use crate::{DTYPE, LIGHT, NO_DRIVER};
@@ -80,6 +81,19 @@ fn a_failed_write_leaves_the_old_file_whole() {
 }
 
 #[test]
+fn the_output_may_be_standard_output_or_a_link_but_not_the_input() {
+    let folder = Folder::default();
+    folder.write("light.json", LIGHT).cli("emit light.json -o -").expect(0, &["} Light;"]);
+    folder.cli("emit light.json -o ./light.json").expect(2, &["is the input"]);
+    assert_eq!(folder.read("light.json"), LIGHT);
+    std::os::unix::fs::symlink("real.h", folder.path("link.h")).unwrap();
+    for _ in ["dangling", "whole"] {
+        folder.cli("emit light.json -o link.h").expect(0, &[]);
+        assert!(folder.path("link.h").is_symlink() && folder.read("real.h").contains("} Light;"));
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_quiet() {
     let folder = Folder::default();
     for args in [&["emit", "light.json"][..], &["completions", "bash"], &["show", "light.json"]] {
@@ -95,24 +109,19 @@ fn a_closed_pipe_is_quiet() {
 /// The caps are far above what any of these needs, and far below what unfolding them would.
 #[test]
 fn limits_are_refused_and_huge_types_are_cheap_under_caps_on_memory_and_time() {
-    let level = |n: usize| {
-        format!(
-            r#"{{"name":"T{n}","fields":[{{"name":"a","type":"{0}"}},{{"name":"b","type":"{0}"}}]}}"#,
-            if n == 0 { "char".to_owned() } else { format!("T{}", n - 1) }
-        )
-    };
-    let doubling = |levels: usize| {
-        format!(r#"{{"types":[{}]}}"#, Vec::from_iter((0..levels).map(level)).join(","))
-    };
     let cases = [
         (" ".repeat((16 << 20) + 1), 2, "16 MiB"),
         ("[".repeat(8 << 20), 2, "limit of 64"),
         (format!("[('a', {}1)]", "-".repeat(1 << 20)), 2, ""),
         (format!("dtype{}", "()".repeat(1 << 19)), 2, ""),
         (r#"[["a", "u1", [2147483648]]]"#.to_owned(), 2, "2 GiB"),
-        (doubling(31), 2, "2 GiB"),
+        (doubling("struct", 31), 2, "2 GiB"),
         (r#"[["a", "u1", [2147483647]]]"#.to_owned(), 0, "2147483647"),
-        (doubling(30), 0, ""),
+        (doubling("struct", 30), 0, ""),
+        (doubling("union", 60), 0, ""),
+        (LIGHT.replace("watts", &"w".repeat(1025)), 2, "limit of 1024"),
+        ("PK\u{3}\u{4}".to_owned(), 2, ".npz"),
+        ("struct S { int a; };".to_owned(), 2, "cl-layout import"),
     ];
     let folder = Folder::default();
     for (text, status, words) in cases {

@@ -1,6 +1,7 @@
 //! `import`, with the device's own compiler as the oracle.
 
-use cl_layout_tests::programs::Folder;
+use cl_layout_tests::doubling;
+use cl_layout_tests::programs::{Folder, Ran, binary};
 
 fn scene() -> Folder {
     let folder = Folder::default();
@@ -51,6 +52,39 @@ fn chosen_types_come_with_what_they_need_in_any_language() {
         ),
         &[],
     );
+}
+
+#[test]
+fn members_moved_without_an_attribute_of_their_own_are_found_where_the_device_has_them() {
+    let folder = Folder::default();
+    folder.write(
+        "moved.h",
+        "typedef int loose __attribute__((aligned(2)));
+         typedef int tight __attribute__((aligned(16)));
+         struct Typedefs { char a; loose b; tight c; struct Inner { char d[FLT_RADIX]; long e; } inner; };
+         #pragma pack(2)
+         struct Pragma { char a; long b; short c __attribute__((aligned(2))); };",
+    );
+    let imported = folder.cli("import moved.h --type Typedefs --type Inner --type Pragma");
+    folder.write("moved.json", imported.expect(0, &[]));
+    folder.cli("check moved.json --header moved.h").expect(0, &["checked 3 types"]);
+    folder
+        .write("plain.h", "struct Plain { char a; long b; };")
+        .cli("import plain.h --build-options -fpack-struct=2")
+        .expect(0, &[r#""offset": 2"#]);
+}
+
+#[test]
+fn deeply_shared_types_are_imported_or_refused_under_a_cap_on_time() {
+    let folder = Folder::default();
+    let header = folder.write("in.json", doubling("union", 60)).cli("emit in.json").expect(0, &[]);
+    let import = |header: String| {
+        let capped = "ulimit -t 20; exec \"$0\" import in.h --type T59";
+        Ran::of(folder.write("in.h", header).command("bash", &["-c", capped]).arg(binary()))
+    };
+    import(header.replace("} T59", "} __attribute__((packed)) T59"))
+        .expect(2, &["too long", "`T59`"]);
+    import(header).expect(0, &[r#""name": "T0""#]);
 }
 
 #[test]

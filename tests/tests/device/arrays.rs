@@ -207,3 +207,19 @@ fn a_view_goes_to_a_kernel_with_its_strides_and_never_as_a_wrong_pointer() {
     }
     assert_eq!(matrix.to_ndarray().unwrap(), array![[0, 13, 24], [30, 41, 52]].into_dyn());
 }
+
+#[test]
+fn a_skipped_fields_default_may_use_the_device() {
+    #[derive(Clone)]
+    struct Cache(usize);
+    impl Default for Cache {
+        fn default() -> Self {
+            Self(device().array(&array![1, 2, 3]).unwrap().len())
+        }
+    }
+    #[derive(ClStruct, Clone)]
+    struct Cached(u32, #[cl(skip)] Cache);
+
+    let back = device().array(&array![Cached(5, Cache(0))]).unwrap().to_ndarray().unwrap();
+    assert_eq!((back[0].0, back[0].1.0), (5, 3));
+}

@@ -116,6 +116,31 @@ fn an_invalid_value_from_a_kernel_is_named_and_never_stored() {
 }
 
 #[test]
+fn a_failed_download_leaves_no_read_running_into_the_next_transfer() {
+    let options = TransferOptions::default().strategy(Strategy::Staged).max_threads(1);
+    let device = device().with_transfer_options(options);
+    let (mut spoilt, sevens) = (vec![false; 120 << 20], vec![7_u8; 4 << 20]);
+    let (bools, mut bytes) =
+        (device.zeroed::<bool>(spoilt.len()).unwrap(), device.upload(&sevens).unwrap());
+    let program = device.program("kernel void spoil(global uchar *b) { *b = 2; }").build().unwrap();
+    // SAFETY: the buffer has that record.
+    unsafe { program.kernel("spoil").unwrap().arg(&bools).launch(1) }.unwrap();
+    for _ in 0..30 {
+        refused(bools.read(&mut spoilt), ErrorKind::InvalidValue, &["record 0"]);
+        bytes.write(&sevens).unwrap();
+        assert!(bytes.to_vec().unwrap() == sevens);
+    }
+}
+
+#[test]
+fn an_edited_device_info_opens_the_device_as_it_is() {
+    let mut info = device().info().clone();
+    (info.platform, info.max_allocation) = ("mine".to_owned(), usize::MAX);
+    let opened = Device::from_info(&info).unwrap();
+    assert_eq!(format!("{:?}", opened.info()), format!("{:?}", device().info()));
+}
+
+#[test]
 fn described_bytes_are_swapped_and_checked() {
     let ty = described(r#"[["values", ">i4", [2]], ["ok", "?"]]"#);
     let source = "kernel void take(global S *s, global int *out) { out[0] = s->values[0]; out[1] = s->values[1]; s->values[1] = 3; }";
@@ -229,6 +254,12 @@ fn alone_with_sixteen_threads() {
                 let buffer = device().upload(&bodies).unwrap();
                 assert_numbered(device(), &buffer);
                 assert!(buffer.to_vec().unwrap() == bodies);
+                // One thread's wait must not cut another's blocking transfer short.
+                let mut words = device().zeroed::<u32>(64).unwrap();
+                for round in 0..200 {
+                    words.fill(&round).unwrap();
+                    assert_eq!(words.to_vec().unwrap(), [round; 64]);
+                }
             });
         }
     });

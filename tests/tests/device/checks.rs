@@ -4,7 +4,8 @@ use cl_layout::emit::{self, Padding};
 use cl_layout::report::{FindingKind, Space};
 use cl_layout::{ErrorKind, Header, Registry, Report, type_of};
 use cl_layout_tests::zoo::{Body, Pair};
-use cl_layout_tests::{described, refused};
+use cl_layout_tests::{described, doubling, refused};
+use serde_json::json;
 
 use crate::{caps_alignment, device, has_32_bit_pointers, is_mesa};
 
@@ -66,20 +67,52 @@ fn data_shows_mesas_fault_with_packed_members_and_no_other_driver_has_it() {
 }
 
 #[test]
-fn huge_and_deeply_shared_types_are_sampled() {
-    let level = |n: usize| {
-        format!(
-            r#"{{"name":"T{n}","fields":[{{"name":"a","type":"{0}"}},{{"name":"b","type":"{0}"}}]}}"#,
-            if n == 0 { "uchar".to_owned() } else { format!("T{}", n - 1) }
-        )
+fn data_shows_mesas_fault_with_assigning_structs_of_bytes_and_alignment_cures_it() {
+    let verify = |align: usize| {
+        let text =
+            format!(r#"{{"align": {align}, "fields": [{{"name": "a", "type": "uchar[6]"}}]}}"#);
+        device().verify_types(&[described(&text)], Padding::Minimal).unwrap().is_ok()
     };
-    let doubling = described(&format!(
-        r#"{{"types":[{}]}}"#,
-        Vec::from_iter((0..if is_mesa() { 10 } else { 16 }).map(level)).join(",")
-    ));
+    assert_eq!([verify(1), verify(4)], [!is_mesa(), true]);
+}
+
+/// PoCL aligns such an argument by its vector in one place, and by its attribute in another.
+#[test]
+fn a_packed_struct_of_vectors_is_tried_by_value_among_others() {
+    let types = [("A", "cl_int8[3]", false), ("B", "long16[2]", true), ("C", "short[3]", false)]
+        .map(|(name, member, packed)| {
+            let bytes = (0..32).map(|n| json!({"name": format!("b{n}"), "type": "int"}));
+            let fields =
+                Vec::from_iter([json!({"name": "v", "type": member})].into_iter().chain(bytes));
+            described(&json!({"name": name, "packed": packed, "fields": fields}).to_string())
+        });
+    let report = device().verify_types(&types, Padding::Explicit).unwrap();
+    assert!(report.is_ok(), "{report}");
+}
+
+#[test]
+fn a_headers_pointer_typedef_and_macros_do_not_reach_our_kernels() {
+    let header = Header::new(
+        "tricky.h",
+        "typedef global float *Handle;
+         #define uint ulong
+         #define float int
+         #define get_global_id(axis) 100000000
+         typedef struct { unsigned key; float value; } Pair;",
+    );
+    let types = [described(r#"{"name":"Handle","type":"uintptr_t"}"#), type_of::<Pair>().unwrap()];
+    let report = device().verify_header(&types, &header).unwrap().to_string();
+    for words in ["by value: it may be a pointer", "`Pair.value`: expected `float`, found `int`"] {
+        assert!(report.contains(words), "{report}");
+    }
+}
+
+#[test]
+fn huge_and_deeply_shared_types_are_sampled() {
     let types = [
         described(r#"[["first", "i4"], ["cells", "f4", [100, 512, 512]], ["last", "i4"]]"#),
-        doubling,
+        described(&doubling("struct", if is_mesa() { 10 } else { 16 })),
+        described(&doubling("union", 40).replace('T', "U")),
     ];
     let header = Header::new("huge.h", emit::opencl(&types, Padding::Minimal).unwrap());
     let report = device().verify_header(&types, &header).unwrap();

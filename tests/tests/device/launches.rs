@@ -80,6 +80,16 @@ fn typedefs_and_the_users_own_structs_take_a_right_call() {
 }
 
 #[test]
+fn a_kernel_may_have_the_name_of_a_built_in_function() {
+    let source = "kernel void step(global Pair *pair) { pair->key += 1; }";
+    let program = device().program(source).declare::<Pair>().build().unwrap();
+    let pairs = device().upload(&[PAIR]).unwrap();
+    launch(program.kernel("step").unwrap().arg(&pairs)).unwrap();
+    assert_eq!(pairs.to_vec().unwrap()[0].key, 2);
+    refused(program.kernel("stop"), ErrorKind::Argument, &["did you mean `step`"]);
+}
+
+#[test]
 fn local_memory_and_groups() {
     let sums = device().upload(&[[0_i32; 3]]).unwrap();
     let kernel =
@@ -143,6 +153,7 @@ fn a_failed_build_has_the_log_with_the_users_line_numbers() {
         ErrorKind::Build,
         &["source:3:", "nothing"],
     );
+    refused(device().program(source).build(), ErrorKind::Build, &["Body", ".declare::<T>()"]);
     refused(device().program(SOURCE).options("-\0").build(), ErrorKind::Build, &["options"]);
     refused(
         device().program("kernel void advance() {}").build().unwrap().kernel("advnace"),

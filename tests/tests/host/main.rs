@@ -5,4 +5,3 @@ mod derive;
 mod descriptions;
 mod fuzz;
 mod registry;
-mod views;

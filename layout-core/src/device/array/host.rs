@@ -5,9 +5,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{
-    ArrayBase, ArrayD, ArrayViewD, Axis, Data, DataMut, Dimension, IxDyn, RawData, Slice,
-};
+use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Axis, Dimension, IxDyn, RawData, Slice};
 
 use super::DeviceArray;
 use crate::copy::collect;
@@ -19,12 +17,10 @@ use crate::view::{Select, View};
 
 impl Device {
     /// A new compact array that holds `host`'s items, and keeps its order of axes in memory.
-    pub fn array<T, S, D>(&self, host: &ArrayBase<S, D>) -> Result<DeviceArray<T>>
-    where
-        T: ClStruct + Clone,
-        S: Data<Elem = T>,
-        D: Dimension,
-    {
+    pub fn array<T: ClStruct + Clone, D: Dimension>(
+        &self,
+        host: &ArrayRef<T, D>,
+    ) -> Result<DeviceArray<T>> {
         DeviceArray::from_host(self, self.element::<T>()?, host.view().into_dyn())
     }
 }
@@ -52,10 +48,7 @@ impl<T: ClStruct> DeviceArray<T> {
 
 impl<T: ClStruct + Clone> DeviceArray<T> {
     /// Reads the items into `host`, which has this shape and any strides.
-    pub fn read<S: DataMut<Elem = T>, D: Dimension>(
-        &self,
-        host: &mut ArrayBase<S, D>,
-    ) -> Result<()> {
+    pub fn read<D: Dimension>(&self, host: &mut ArrayRef<T, D>) -> Result<()> {
         if host.shape() != self.shape() {
             return Err(error!(
                 Shape,
@@ -85,7 +78,7 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
 
     /// Overwrites the items with `host`'s, broadcast to this shape. Only this view's own bytes
     /// change.
-    pub fn write<S: Data<Elem = T>, D: Dimension>(&self, host: &ArrayBase<S, D>) -> Result<()> {
+    pub fn write<D: Dimension>(&self, host: &ArrayRef<T, D>) -> Result<()> {
         if host.shape() != self.shape() {
             return self.assign(&Self::from_host(
                 self.device(),

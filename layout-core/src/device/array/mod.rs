@@ -168,6 +168,7 @@ impl<T> DeviceArray<T> {
     }
 
     /// The view with the axes reversed.
+    #[must_use]
     pub fn t(&self) -> Self {
         self.viewed(self.view.transposed())
     }
@@ -191,8 +192,9 @@ impl<T> DeviceArray<T> {
     /// `body.pos`, `ids[1]`.
     pub fn field<F: ClStruct>(&self, path: &str) -> Result<DeviceArray<F>> {
         let (offset, layout) = self.layout().find(path)?;
-        let element = Element::new(HostType::of::<F>()?, layout)
-            .map_err(|error| error.within(format_args!("the field `{path}`")))?;
+        let element = Element::new(HostType::of::<F>()?, layout).map_err(|error| {
+            error.within(format_args!("the field `{path}` as `{}`", std::any::type_name::<F>()))
+        })?;
         Ok(self.part(offset, element))
     }
 

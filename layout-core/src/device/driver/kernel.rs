@@ -11,12 +11,17 @@ use opencl3::{kernel, program};
 use super::{Kernel, Program, number, text};
 use crate::error::{Result, error};
 
+/// PoCL puts this before the name of a kernel that is also a built-in function's, such as `step`.
+const RENAMED: &str = "_cl_";
+
 impl Program {
     pub fn kernel(self: &Arc<Self>, name: &str) -> Result<Kernel> {
-        let c_name =
-            CString::new(name).map_err(|_| error!(Argument, "a kernel's name cannot hold NUL"))?;
-        let raw =
-            self.0.call("clCreateKernel", |program| kernel::create_kernel(program, &c_name))?;
+        let create = |prefix: &str| {
+            let c_name = CString::new(format!("{prefix}{name}"))
+                .map_err(|_| error!(Argument, "a kernel's name cannot hold NUL"))?;
+            self.0.call("clCreateKernel", |program| kernel::create_kernel(program, &c_name))
+        };
+        let raw = create("").or_else(|error| create(RENAMED).or(Err(error)))?;
         Ok(Kernel(self.0.sibling(raw, kernel::release_kernel), self.clone()))
     }
 
@@ -24,7 +29,10 @@ impl Program {
         let names = self.0.call("clGetProgramInfo", |raw| {
             program::get_program_data(raw, program::CL_PROGRAM_KERNEL_NAMES)
         });
-        text(&names.unwrap_or_default()).split_terminator(';').map(str::to_owned).collect()
+        text(&names.unwrap_or_default())
+            .split_terminator(';')
+            .map(|name| name.strip_prefix(RENAMED).unwrap_or(name).to_owned())
+            .collect()
     }
 
     pub fn log(&self) -> String {

@@ -35,7 +35,7 @@ pub(super) fn failure(call: &str, code: cl_int) -> Error {
         }
         codes::CL_INVALID_WORK_GROUP_SIZE | codes::CL_INVALID_WORK_ITEM_SIZE => {
             error!(Argument, "{message}").help(
-                "use a group size that divides the grid, and that the device and the kernel allow",
+                "use a group size that divides the grid, and that the device and any `reqd_work_group_size` allow",
             )
         }
         _ => error!(Driver, "{message}"),

@@ -11,7 +11,15 @@ use crate::error::{Result, error};
 
 impl Event {
     pub fn wait(self) -> Result<()> {
-        self.0.call("clWaitForEvents", |raw| event::wait_for_events(&[raw]))
+        self.reached(Wait::Yes).map(drop)
+    }
+
+    /// A blocking call is not enough: rusticl's returns early if another thread flushes the queue.
+    fn reached(self, wait: Wait) -> Result<Self> {
+        if wait == Wait::Yes {
+            self.0.call("clWaitForEvents", |raw| event::wait_for_events(&[raw]))?;
+        }
+        Ok(self)
     }
 }
 
@@ -71,7 +79,8 @@ impl Queue {
         // SAFETY: the caller's promise.
         self.enqueue("clEnqueueWriteBuffer", |raw| unsafe {
             queue::enqueue_write_buffer(raw, to.raw(), blocks, at, len, src.cast(), 0, ptr::null())
-        })
+        })?
+        .reached(wait)
     }
 
     /// # Safety
@@ -89,7 +98,8 @@ impl Queue {
         // SAFETY: the caller's promise.
         self.enqueue("clEnqueueReadBuffer", |raw| unsafe {
             queue::enqueue_read_buffer(raw, from.raw(), blocks, at, len, dst.cast(), 0, ptr::null())
-        })
+        })?
+        .reached(wait)
     }
 
     pub fn write_bytes(&self, to: &Memory, at: usize, bytes: &[u8]) -> Result<()> {
@@ -158,7 +168,8 @@ impl Queue {
                 0,
                 ptr::null(),
             )
-        })?;
+        })?
+        .wait()?;
         if mapped.is_null() {
             Err(error!(Driver, "clEnqueueMapBuffer gave a null pointer"))
         } else {

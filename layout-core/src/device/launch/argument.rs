@@ -53,6 +53,23 @@ impl Binding {
 }
 
 /// Room for `len` records in `local` memory, in each work-group.
+///
+/// ```
+/// use cl_layout::{Device, Local};
+///
+/// let source = "kernel void flip(global int *xs, local int *room) {
+///     room[get_local_id(0)] = xs[get_local_id(0)];
+///     barrier(CLK_LOCAL_MEM_FENCE);
+///     xs[get_local_id(0)] = room[2 - get_local_id(0)];
+/// }";
+/// let device = Device::open()?;
+/// let xs = device.upload(&[1, 2, 3])?;
+/// let flip = device.program(source).build()?.kernel("flip")?.arg(&xs).arg(Local::<i32>::new(3));
+/// // SAFETY: there is one group of three, and both arguments hold three.
+/// unsafe { flip.group_size(3).launch(3)? };
+/// assert_eq!(xs.to_vec()?, [3, 2, 1]);
+/// # Ok::<(), cl_layout::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Local<T> {
     len: usize,

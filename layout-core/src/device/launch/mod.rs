@@ -19,13 +19,19 @@ use super::driver::{self, Setting, lock};
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Member};
 
-/// The number of work-items, or of those in one group: a `usize`, or an array of up to three.
+/// The number of work-items, or of those in one group: a `usize`, or an array or slice of up to three.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Grid(Vec<usize>);
 
 impl From<usize> for Grid {
     fn from(count: usize) -> Self {
         Self(vec![count])
+    }
+}
+
+impl From<&[usize]> for Grid {
+    fn from(counts: &[usize]) -> Self {
+        Self(counts.to_vec())
     }
 }
 
@@ -89,8 +95,9 @@ impl Kernel {
     /// # Safety
     ///
     /// The kernel is C: it must stay within its buffers on this grid. No other thread may transfer
-    /// to or from a buffer while the kernel writes to it. On a driver that gives no argument info,
-    /// the arguments must also be of the right types.
+    /// to or from a buffer while the kernel writes to it. The arguments must be of the right types
+    /// wherever that cannot be checked: on a driver that gives no argument info, for a type name
+    /// that the probe cannot resolve, and for members that the source has under other names.
     pub unsafe fn launch(&self, grid: impl Into<Grid>) -> Result<()> {
         self.mistake.clone().map_or(Ok(()), Err)?;
         let (name, Grid(grid)) = (&self.name, grid.into());
@@ -139,9 +146,10 @@ impl Kernel {
         }
         // SAFETY: the caller's promise, and the ranks agree.
         let launched = unsafe { self.program.device.queue().launch(&raw, &grid, group) };
-        launched
-            .and_then(driver::Event::wait)
-            .map_err(|error| error.within(format_args!("the kernel `{name}`")))
+        launched.and_then(driver::Event::wait).map_err(|error| {
+            let groups = group.map_or(String::new(), |group| format!(" in groups of {group:?}"));
+            error.within(format_args!("the kernel `{name}` on the grid {grid:?}{groups}"))
+        })
     }
 
     fn take(&mut self, binding: Binding) -> Result<()> {

@@ -19,7 +19,7 @@ use crate::layout::{Layout, Shape};
 use crate::probe::{Subject, first_member};
 use crate::registry::{AddressSpace, Registry};
 use crate::report::{Declaration, FindingKind, TypeReport};
-use crate::types::{Number, Scalar, c_name};
+use crate::types::{Kind, Number, Scalar, c_name};
 
 static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::opencl);
 
@@ -212,15 +212,20 @@ impl Parameter {
     }
 
     fn mismatch(&self, given: &Layout) -> Error {
-        let (what, remedy) = match self.type_name.ends_with('*') {
-            true => (
-                "memory of ",
-                "pass the type that the kernel takes; to reinterpret a buffer, pass `Unchecked(&buffer)`",
-            ),
-            false => (
-                "",
-                "pass the type that the kernel takes; a Rust literal is `i32` or `f64` unless it has a suffix",
-            ),
+        let is_pointer = self.type_name.ends_with('*');
+        let what = if is_pointer { "memory of " } else { "" };
+        let wants_vector = BUILT_IN
+            .get(self.bare_type())
+            .is_some_and(|ty| matches!(ty.kind(), Kind::Number(number) if number.lanes() > 1));
+        let remedy = match given.shape() {
+            Shape::Array(..) if wants_vector => "an array is no vector: use `Float3` or its kin",
+            _ if is_pointer => {
+                "pass the type that the kernel takes; to reinterpret a buffer, pass `Unchecked(&buffer)`"
+            }
+            Shape::Number(_) => {
+                "pass the type that the kernel takes; a Rust literal is `i32` or `f64` unless it has a suffix"
+            }
+            _ => "pass the type that the kernel takes",
         };
         error!(Argument, "{what}`{given}` was given for `{}`", self.bare_type()).help(remedy)
     }

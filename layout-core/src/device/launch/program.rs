@@ -8,7 +8,7 @@ use crate::device::Device;
 use crate::device::build_log::{numbered_from_one, renumbered};
 use crate::device::driver::{self, BuildFailure};
 use crate::emit::{self, Padding};
-use crate::error::{Result, error, suggest};
+use crate::error::{Error, Result, error, suggest};
 use crate::host::{ClStruct, type_of};
 use crate::layout::Layout;
 use crate::types::Type;
@@ -101,12 +101,23 @@ impl ProgramBuilder {
             }
             built => built,
         }
-        .map_err(|failure| failure.explain("the program"))?;
+        .map_err(|failure| with_likely_remedy(failure.explain("the program")))?;
         let declared = emit::declared(&types)
             .into_iter()
             .map(|ty| (emit::opencl_name(ty), ty.clone()))
             .collect();
         Ok(Program(Arc::new(Built { device, raw, text, declared, verdicts: Mutex::default() })))
+    }
+}
+
+/// For the mistakes that come from having declarations in two places.
+fn with_likely_remedy(error: Error) -> Error {
+    if error.message().contains("unknown type name") {
+        error.help("if the type is a Rust one, add `.declare::<T>()` before `build`")
+    } else if error.message().contains("redefinition") {
+        error.help("a type that is passed to `declare` must not be in the source too")
+    } else {
+        error
     }
 }
 

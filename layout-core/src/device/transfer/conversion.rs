@@ -121,6 +121,9 @@ impl Converting<'_> {
         unsafe { self.launch(queue, &self.conversion.down, from, (scratch, 0), count) }
     }
 
+    /// # Safety
+    ///
+    /// Both sides must hold `count` records, as `table` has them.
     unsafe fn launch(
         &mut self,
         queue: &Queue,

@@ -27,6 +27,7 @@ const MIN_DEVICE_CONVERSION_BYTES: usize = 64 << 20;
 
 /// Limits on transfers, for [`Device::with_transfer_options`]. The defaults suit most programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
 pub struct TransferOptions {
     max_threads: usize,
     max_staging_bytes: usize,
@@ -75,6 +76,7 @@ impl TransferOptions {
 
     /// Uses `strategy` whatever the device and size, where the records allow it. This is for tests
     /// and benchmarks.
+    #[doc(hidden)]
     pub fn strategy(self, strategy: Strategy) -> Self {
         Self { strategy: Some(strategy), ..self }
     }

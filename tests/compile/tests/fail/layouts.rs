@@ -17,4 +17,10 @@ struct Grows(#[cl(vector)] [f32; 3]);
 #[derive(ClStruct)]
 struct WrongSize(#[cl(as = Float4)] [f32; 3]);
 
+#[derive(ClStruct, Clone, Copy)]
+struct Tagged(u32, #[cl(skip)] u32);
+
+#[derive(ClStruct)]
+union Overwrites { tagged: Tagged, word: u64 }
+
 fn main() {}

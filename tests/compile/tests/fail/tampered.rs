@@ -19,4 +19,8 @@ enum Widened { A }
 #[becomes(struct NoUnion { a: bool, b: u8 })]
 union NoUnion { a: bool, b: u8 }
 
+#[derive(ClStruct)]
+#[becomes(union NoStruct { a: [u8; 64], none: () })]
+struct NoStruct { a: [u8; 64] }
+
 fn main() {}

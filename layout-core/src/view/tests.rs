@@ -1,9 +1,15 @@
 //! The edges of the stride arithmetic. The device tests hold the rest against ndarray.
 
-use cl_layout::ErrorKind;
-use cl_layout::view::Order::{ColumnMajor, RowMajor};
-use cl_layout::view::{Select, View};
-use cl_layout_tests::refused;
+use super::Order::{ColumnMajor, RowMajor};
+use super::{Select, View};
+use crate::error::{ErrorKind, Result};
+
+#[track_caller]
+fn refused<T: std::fmt::Debug>(result: Result<T>, words: &[&str]) {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Shape);
+    assert!(words.iter().all(|word| error.message().contains(word)), "{error}");
+}
 
 #[test]
 fn contiguity_ignores_the_strides_that_lead_nowhere() {
@@ -29,25 +35,17 @@ fn contiguity_ignores_the_strides_that_lead_nowhere() {
 
 #[test]
 fn overflow_and_bounds_are_errors() {
-    refused(View::compact(&[1 << 40, 0, 1 << 40], RowMajor), ErrorKind::Shape, &["too many"]);
-    refused(View::new(&[3], &[isize::MAX], 0, usize::MAX), ErrorKind::Shape, &["reaches"]);
-    refused(View::new(&[3], &[-1], 1, 3), ErrorKind::Shape, &["items -1 to 1"]);
-    refused(View::new(&[3], &[1], 1, 3), ErrorKind::Shape, &["items 1 to 3"]);
+    refused(View::compact(&[1 << 40, 0, 1 << 40], RowMajor), &["too many"]);
+    refused(View::new(&[3], &[isize::MAX], 0, usize::MAX), &["reaches"]);
+    refused(View::new(&[3], &[-1], 1, 3), &["items -1 to 1"]);
+    refused(View::new(&[3], &[1], 1, 3), &["items 1 to 3"]);
     let view = View::compact(&[2, 3], RowMajor).unwrap();
-    refused(
-        view.slice(&[Select::Index(0), Select::Index(-4)]),
-        ErrorKind::Shape,
-        &["axis 1", "-4"],
-    );
-    refused(view.slice(&[Select::Index(0); 3]), ErrorKind::Shape, &["more axes"]);
-    refused(
-        view.slice(&[Select::Range { start: 0, end: None, step: 0 }]),
-        ErrorKind::Shape,
-        &["zero"],
-    );
-    refused(view.permuted(&[1, 1]), ErrorKind::Shape, &["once"]);
-    refused(view.broadcast(&[2, 6]), ErrorKind::Shape, &["broadcast"]);
-    refused(view.reshaped(&[7], RowMajor), ErrorKind::Shape, &["6 items"]);
+    refused(view.slice(&[Select::Index(0), Select::Index(-4)]), &["axis 1", "-4"]);
+    refused(view.slice(&[Select::Index(0); 3]), &["more axes"]);
+    refused(view.slice(&[Select::Range { start: 0, end: None, step: 0 }]), &["zero"]);
+    refused(view.permuted(&[1, 1]), &["once"]);
+    refused(view.broadcast(&[2, 6]), &["broadcast"]);
+    refused(view.reshaped(&[7], RowMajor), &["6 items"]);
     assert_eq!(
         view.slice(&[Select::Range { start: 0, end: None, step: isize::MIN }]).unwrap().span(),
         3..6
