@@ -97,7 +97,7 @@ fn no_input_panics_and_what_is_read_can_be_printed() {
                     emit::opencl(types, Padding::Explicit).is_ok() && emit::rust(types).is_ok(),
                     "{text}"
                 );
-                let _ = (description.notes(), description.realigned());
+                let _ = (emit::host_c(types), description.notes(), description.realigned());
                 accepted += 1;
             }
         }
