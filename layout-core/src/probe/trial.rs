@@ -215,6 +215,8 @@ impl<'a> Trial<'a> {
 fn excuse(found: &Found, access: Access, limits: Limits) -> Option<&'static str> {
     let (Access::Read(space) | Access::Write(space)) = access;
     let room = match space {
+        // By value, the driver would follow our bytes as a memory object.
+        _ if matches!(found.layout.shape(), Shape::Opaque) => return Some("it may be a pointer"),
         Space::Global => limits.allocation.saturating_sub(1 << 20),
         Space::Constant => limits.constant / 2,
         _ if found.layout.unfolded_members() > MAX_COPIED_MEMBERS => {
@@ -224,10 +226,6 @@ fn excuse(found: &Found, access: Access, limits: Limits) -> Option<&'static str>
         Space::Private => MAX_PRIVATE_BYTES,
         Space::Value if !matches!(found.layout.dimensions().1[..], []) => {
             return Some("an array cannot be an argument");
-        }
-        // The driver would follow our bytes as a memory object.
-        Space::Value if matches!(found.layout.shape(), Shape::Opaque) => {
-            return Some("it may be a pointer");
         }
         Space::Value if first_member(&found.layout, Scalar::is_pointer_sized).is_some() => {
             return Some("OpenCL forbids `size_t` and its kin there");
