@@ -25,8 +25,12 @@ pub(super) struct Shuffle {
     src_size: usize,
     depth: usize,
     starts: Vec<u32>,
-    masks: Vec<[u8; VECTOR_BYTES]>,
+    masks: Vec<Mask>,
 }
+
+/// Aligned, so that a shuffle can take it straight from memory.
+#[repr(align(16))]
+pub(super) struct Mask(pub [u8; VECTOR_BYTES]);
 
 struct Window {
     start: usize,
@@ -57,7 +61,7 @@ impl Shuffle {
             let blank = std::iter::repeat_with(|| Window { start: 0, mask: [ZERO; VECTOR_BYTES] });
             for window in windows.into_iter().chain(blank).take(depth) {
                 starts.push(window.start as u32);
-                masks.push(window.mask);
+                masks.push(Mask(window.mask));
             }
         }
         Some(Self { records, src_size, depth, starts, masks })
@@ -121,10 +125,9 @@ impl Shuffle {
                     self.starts.chunks_exact(depth).zip(self.masks.chunks_exact(depth))
                 {
                     V::prefetch(src.wrapping_add(starts[0] as usize + PREFETCH_DISTANCE));
-                    let mut vector = V::pick(src.add(starts[0] as usize), &masks[0]);
+                    let mut vector = V::pick(src, starts[0] as usize, &masks[0]);
                     for window in 1..depth {
-                        vector =
-                            vector.or(V::pick(src.add(starts[window] as usize), &masks[window]));
+                        vector = vector.or(V::pick(src, starts[window] as usize, &masks[window]));
                     }
                     vector.store(dst, streams);
                     dst = dst.add(VECTOR_BYTES);

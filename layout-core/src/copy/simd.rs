@@ -1,7 +1,7 @@
 //! The vector instructions behind shuffle tables, and the choice among them at run time.
 
 use super::execute::Stores;
-use super::shuffle::{Shuffle, VECTOR_BYTES};
+use super::shuffle::{Mask, Shuffle};
 
 /// A way to run plans on the host. All give the same bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Executor {
 
 /// Sixteen bytes in a register.
 pub(super) trait Vector: Copy {
-    /// The bytes of the window at `src` that `mask` names, and zero elsewhere.
+    /// The bytes of the window `start` bytes after `src` that `mask` names, and zero elsewhere.
     ///
     /// The window may hold uninitialised padding, which Rust code must not load into an integer
     /// or a vector. So the load is assembly, whose result is some initialised value.
@@ -40,7 +40,7 @@ pub(super) trait Vector: Copy {
     /// # Safety
     ///
     /// The window must be readable, and the processor must have the instructions.
-    unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self;
+    unsafe fn pick(src: *const u8, start: usize, mask: &Mask) -> Self;
 
     /// Hints that `src`, which may be any address, will be read soon.
     fn prefetch(_src: *const u8) {}
@@ -92,11 +92,11 @@ pub(super) fn fence(stores: Stores) {
 mod native {
     use std::arch::asm;
     use std::arch::x86_64::{
-        __m128i, _MM_HINT_T0, _mm_loadu_si128, _mm_or_si128, _mm_prefetch, _mm_shuffle_epi8,
+        __m128i, _MM_HINT_T0, _mm_load_si128, _mm_or_si128, _mm_prefetch, _mm_shuffle_epi8,
         _mm_storeu_si128, _mm_stream_si128,
     };
 
-    use super::{Shuffle, VECTOR_BYTES, Vector};
+    use super::{Mask, Shuffle, Vector};
 
     /// # Safety
     ///
@@ -121,12 +121,12 @@ mod native {
         }
 
         #[inline(always)]
-        unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self {
+        unsafe fn pick(src: *const u8, start: usize, mask: &Mask) -> Self {
             let window: Self;
-            // SAFETY: the caller's promise; neither load needs alignment.
+            // SAFETY: the caller's promise; the window needs no alignment, and the mask has it.
             unsafe {
-                asm!("movdqu {}, [{}]", out(xmm_reg) window, in(reg) src, options(pure, readonly, nostack, preserves_flags));
-                _mm_shuffle_epi8(window, _mm_loadu_si128(mask.as_ptr().cast()))
+                asm!("movdqu {}, [{} + {}]", out(xmm_reg) window, in(reg) src, in(reg) start, options(pure, readonly, nostack, preserves_flags));
+                _mm_shuffle_epi8(window, _mm_load_si128(mask.0.as_ptr().cast()))
             }
         }
 
@@ -155,7 +155,7 @@ mod native {
     use std::arch::aarch64::{uint8x16_t, vld1q_u8, vorrq_u8, vqtbl1q_u8, vst1q_u8};
     use std::arch::asm;
 
-    use super::{Shuffle, VECTOR_BYTES, Vector};
+    use super::{Mask, Shuffle, Vector};
 
     /// # Safety
     ///
@@ -173,12 +173,12 @@ mod native {
 
     impl Vector for uint8x16_t {
         #[inline(always)]
-        unsafe fn pick(src: *const u8, mask: &[u8; VECTOR_BYTES]) -> Self {
+        unsafe fn pick(src: *const u8, start: usize, mask: &Mask) -> Self {
             let window: Self;
-            // SAFETY: the caller's promise; neither load needs alignment.
+            // SAFETY: the caller's promise; the window needs no alignment, and the mask has it.
             unsafe {
-                asm!("ldr {:q}, [{}]", out(vreg) window, in(reg) src, options(pure, readonly, nostack, preserves_flags));
-                vqtbl1q_u8(window, vld1q_u8(mask.as_ptr()))
+                asm!("ldr {:q}, [{}, {}]", out(vreg) window, in(reg) src, in(reg) start, options(pure, readonly, nostack, preserves_flags));
+                vqtbl1q_u8(window, vld1q_u8(mask.0.as_ptr()))
             }
         }
 
