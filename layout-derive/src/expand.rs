@@ -79,7 +79,15 @@ fn record(item: &Item) -> TokenStream {
         let name = optional((!field.options.has("anonymous")).then(|| field.name()));
         let (align, offset) = (optional(field.options.align), optional(field.options.offset));
         let (member, blueprint) = (&field.member, field_blueprint(item, field));
-        quote!(__cl::FieldPlan { name: #name, host_offset: ::core::mem::offset_of!(Self, #member), align: #align, offset: #offset, blueprint: #blueprint })
+        quote! {
+            __cl::FieldPlan {
+                name: #name,
+                host_offset: ::core::mem::offset_of!(Self, #member),
+                align: #align,
+                offset: #offset,
+                blueprint: #blueprint,
+            }
+        }
     });
     let skipped = skipped(item);
     quote! {

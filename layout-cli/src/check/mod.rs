@@ -31,13 +31,7 @@ pub fn run(args: &Check) -> Outcome {
     };
     let timeout = Duration::from_secs(args.timeout.into());
 
-    let devices: Vec<(usize, String)> = worker::ask(&Job::Choose(args.device.clone()), timeout).map_err(|trouble| match trouble {
-        Trouble::Refused(failure) => failure,
-        Trouble::Driver(happened) => {
-            let remedy = "find the driver by setting OCL_ICD_VENDORS to one .icd file at a time, then update or remove it";
-            Failure::new(Status::NoDevice, format!("while listing the devices: {happened}"), Some(remedy))
-        }
-    })?;
+    let devices = chosen_devices(args, timeout)?;
     let (mut reports, mut refusals) = (Vec::new(), Vec::new());
     for (done, (index, name)) in devices.iter().enumerate() {
         let progress = ProgressBar::new_spinner().with_message(format!(
@@ -67,6 +61,19 @@ pub fn run(args: &Check) -> Outcome {
         .map_or_else(|| assignment.inputs[0].file.clone(), |header| header.display().to_string());
     print(&formats::render(args.format, &reports, &file)?)?;
     Ok(status(&reports))
+}
+
+/// Each one's index and name.
+fn chosen_devices(args: &Check, timeout: Duration) -> Outcome<Vec<(usize, String)>> {
+    worker::ask(&Job::Choose(args.device.clone()), timeout).map_err(|trouble| match trouble {
+        Trouble::Refused(failure) => failure,
+        Trouble::Driver(happened) => {
+            let message = format!("while listing the devices: {happened}");
+            let remedy = "find the driver by setting OCL_ICD_VENDORS to one .icd file at a time, \
+                then update or remove it";
+            Failure::new(Status::NoDevice, message, Some(remedy))
+        }
+    })
 }
 
 fn header(args: &Check) -> Outcome<Option<HeaderFile>> {

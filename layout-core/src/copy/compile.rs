@@ -185,8 +185,15 @@ fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Result<Draft> {
     let shift = common_shift(&draft.steps)
         .filter(|_| src.is(RecordKind::Union) && dst.is(RecordKind::Union));
     let shift = shift.ok_or_else(|| {
-        error!(Conversion, "the members of the union `{dst}` do not lie alike on both sides, and nobody knows which is in use")
-            .help("give the union and its members `#[repr(C)]`, types such as `Float3`, fixed widths and the device's byte order")
+        error!(
+            Conversion,
+            "the members of the union `{dst}` do not lie alike on both sides, and nobody knows \
+             which is in use"
+        )
+        .help(
+            "give the union and its members `#[repr(C)]`, types such as `Float3`, fixed \
+             widths and the device's byte order",
+        )
     })?;
     // The last padding of a repeated body may lie outside the other side's record.
     let shared = shift.max(0) as usize..dst.size().min(src.size().saturating_add_signed(shift));

@@ -70,7 +70,10 @@ impl Printer {
     pub fn header(&mut self, types: &[Type]) -> Result<String> {
         let declared = declared(types);
         check_names(&declared, |name| self.dialect.global(name))?;
-        let is_half_vector = |ty: &&Type| matches!(ty.kind(), Kind::Number(number) if number.scalar() == Scalar::Half && number.lanes() > 1);
+        let is_half_vector = |ty: &&Type| match ty.kind() {
+            Kind::Number(number) => number.scalar() == Scalar::Half && number.lanes() > 1,
+            _ => false,
+        };
         let mut blocks = Vec::new();
         if self.dialect == Dialect::OpenCl && reachable(types).iter().any(is_half_vector) {
             blocks.push(HALF_VECTORS.to_owned());

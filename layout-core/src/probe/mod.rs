@@ -5,6 +5,7 @@
 //! because a compiler can report one offset and use another.
 
 mod assemble;
+mod batch;
 mod query;
 mod samples;
 mod survey;
@@ -16,10 +17,11 @@ use std::collections::HashSet;
 use crate::types::Number;
 
 pub(crate) use assemble::Found;
+pub(crate) use batch::{Batch, Image, Limits};
 pub(crate) use query::PROBE_KERNEL;
 pub(crate) use samples::first_member;
 pub(crate) use survey::{Scrutiny, Subject, Survey};
-pub(crate) use trial::{Batch, Image, Limits, Trial};
+pub(crate) use trial::Trial;
 
 /// `declarations` and then `code`, in which the built-in words mean what they did at the start:
 /// after a header's `#define uint ulong`, the probe would write past its buffer.

@@ -1,8 +1,8 @@
 //! The text of a trial's kernels. Every name has our prefix, to stay clear of a user's macros.
 
+use super::batch::{ACCESSES, Access, Batch, Job};
 use super::marker;
 use super::samples::Sample;
-use super::trial::{ACCESSES, Access, Batch, Job};
 use crate::report::Space;
 
 /// The parts of a kernel. Local memory is filled before the barrier and used after it, so that

@@ -8,6 +8,9 @@ use crate::layout::diff::{Comparison, Difference, compare};
 use crate::layout::{Layout, Shape};
 use crate::types::RecordKind;
 
+const DEPARTS: &str = "this device departs from the OpenCL rules: cl-layout's buffers convert for \
+    it, and for other uploads `--explicit-padding` holds the offsets";
+
 /// Whose declaration the device compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Declaration {
@@ -91,12 +94,16 @@ impl TypeReport {
         for row in &mut self.members {
             row.differs |= faults.contains_key(row.path.as_str());
         }
-        self.findings.extend(faults.into_iter().map(|(path, ways)| Finding {
-            kind: FindingKind::Data,
-            path: qualified(&self.name, path),
-            expected: "the bytes at the reported offset".to_owned(),
-            found: format!("other bytes when {}", ways.join(", ")),
-            fix: "this is a fault of the driver: avoid packed and misaligned members (`--align`), align the type to 4 or more, or do not use the type in that way".to_owned(),
+        self.findings.extend(faults.into_iter().map(|(path, ways)| {
+            Finding {
+                kind: FindingKind::Data,
+                path: qualified(&self.name, path),
+                expected: "the bytes at the reported offset".to_owned(),
+                found: format!("other bytes when {}", ways.join(", ")),
+                fix: "this is a fault of the driver: avoid packed and misaligned members \
+                (`--align`), align the type to 4 or more, or do not use the type in that way"
+                    .to_owned(),
+            }
         }));
         self.spaces = spaces;
     }
@@ -145,10 +152,7 @@ fn finding(
     let redeclare =
         format!("declare it as {} in the header, or change the host's type to match", named(ours));
     let [moved, resized] = match declaration {
-        Declaration::Ours => {
-            ["this device departs from the OpenCL rules: cl-layout's buffers convert for it, and for other uploads `--explicit-padding` holds the offsets";
-                2]
-        }
+        Declaration::Ours => [DEPARTS; 2],
         Declaration::Users => [
             "look at the members before it: their order, their types, and any `packed` or `aligned`",
             "look for a member that only one side has, and for `packed` or `aligned`",

@@ -4,10 +4,13 @@ mod check;
 mod emit;
 mod files;
 mod formats;
+mod headers;
 mod import;
 mod manual;
 mod numpy;
 mod show;
+
+use cl_layout_tests::programs::OCLGRIND;
 
 /// The dtype that has two arrays around a scalar.
 const DTYPE: &str = r#"[["x","<u4",[2]],["y","<f4"],["z","<u4",[3]]]"#;
@@ -20,3 +23,4 @@ const HOSTILE: &str =
     r#"{"name":"A<&>%,:\"*/","fields":[{"name":"x\n::error::\u0001</text>'\\","type":"int"}]}"#;
 
 const NO_DRIVER: [(&str, &str); 1] = [("OCL_ICD_VENDORS", "/nonexistent")];
+const ON_OCLGRIND: [(&str, &str); 1] = [("OCL_ICD_VENDORS", OCLGRIND)];

@@ -1,5 +1,3 @@
-use std::sync::Barrier;
-
 use cl_layout::copy::Path;
 use cl_layout::opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
 use cl_layout::opencl3::{context::Context, device::CL_DEVICE_TYPE_ALL, platform::get_platforms};
@@ -11,7 +9,7 @@ use cl_layout_tests::{described, refused};
 use crate::{assert_numbered, device, evaluate, raw_bytes};
 
 /// A handle for each strategy, with so little staging memory that every transfer has many chunks.
-fn strategies() -> [Device; 4] {
+pub fn strategies() -> [Device; 4] {
     let options = TransferOptions::default().max_threads(3).max_staging_bytes(24 << 10);
     [Strategy::Plain, Strategy::Mapped, Strategy::Staged, Strategy::StagedWithKernel]
         .map(|strategy| device().with_transfer_options(options.strategy(strategy)))
@@ -215,87 +213,6 @@ fn mistakes_are_errors() {
     refused(Device::select("no such thing"), ErrorKind::NoDevice, &["choose one of 0"]);
     assert_eq!(buffer.to_vec().unwrap(), [1, 2, 3]);
     assert_eq!(device().route::<Pair>().unwrap().upload, Path::Direct);
-}
-
-/// In a process of its own, where no driver has been touched and no other test allocates.
-fn run_alone(test: &str) {
-    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    let ran = cl_layout_tests::programs::Ran::of(command.args([
-        "--exact",
-        test,
-        "--ignored",
-        "--nocapture",
-    ]));
-    eprint!("{}", ran.err);
-    ran.expect(0, &["1 passed"]);
-}
-
-#[test]
-fn sixteen_threads_share_a_device_from_a_cold_start() {
-    run_alone("buffers::alone_with_sixteen_threads");
-}
-
-#[test]
-#[ignore = "run by the test above"]
-fn alone_with_sixteen_threads() {
-    let start = Barrier::new(16);
-    std::thread::scope(|scope| {
-        for thread in 0..16 {
-            let start = &start;
-            scope.spawn(move || {
-                start.wait();
-                assert!(
-                    cl_layout::DeviceInfo::all()
-                        .unwrap()
-                        .iter()
-                        .all(|info| info.max_allocation > 0)
-                );
-                let bodies = Body::many(if thread < 3 { 22_000 } else { 50 + thread });
-                let buffer = device().upload(&bodies).unwrap();
-                assert_numbered(device(), &buffer);
-                assert!(buffer.to_vec().unwrap() == bodies);
-                // One thread's wait must not cut another's blocking transfer short.
-                let mut words = device().zeroed::<u32>(64).unwrap();
-                for round in 0..200 {
-                    words.fill(&round).unwrap();
-                    assert_eq!(words.to_vec().unwrap(), [round; 64]);
-                }
-            });
-        }
-    });
-}
-
-#[test]
-fn ten_thousand_transfers_leak_nothing() {
-    run_alone("buffers::alone_with_ten_thousand_transfers");
-}
-
-#[test]
-#[ignore = "run by the test above"]
-fn alone_with_ten_thousand_transfers() {
-    let resident_kib = || {
-        4 * std::fs::read_to_string("/proc/self/statm")
-            .unwrap()
-            .split(' ')
-            .nth(1)
-            .unwrap()
-            .parse::<i64>()
-            .unwrap()
-    };
-    let (devices, bodies) = (strategies(), Body::many(2));
-    let transfer = |pairs: usize| {
-        devices.iter().cycle().take(pairs).for_each(|device| {
-            assert_eq!(device.upload(&bodies).unwrap().to_vec().unwrap(), bodies)
-        })
-    };
-    let growth = |_| {
-        let before = resident_kib();
-        transfer(1000);
-        resident_kib() - before
-    };
-    // Allocators grow in fits, but a leak of even 32 bytes a transfer shows in every round.
-    let growths = Vec::from_iter((0..5).map(growth));
-    assert!(growths.iter().any(|kib| *kib < 32), "{growths:?} KiB more");
 }
 
 #[test]

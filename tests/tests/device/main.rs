@@ -6,6 +6,7 @@ mod arrays;
 mod buffers;
 mod checks;
 mod derived;
+mod endurance;
 mod launches;
 mod npy;
 mod random_types;

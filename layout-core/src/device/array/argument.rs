@@ -59,8 +59,12 @@ impl<T> Sealed for &DeviceArray<T> {
                 || self.is_contiguous(ndarray::Order::ColumnMajor))
         {
             let (offset, strides) = (self.byte_offset(), self.byte_strides());
-            return Err(error!(Argument, "the view is not contiguous from its buffer's start (offset {offset}, strides {strides:?}, in bytes), so a plain pointer would misread it")
-                .help("pass `view.strided()`, or a copy from `to_order`"));
+            return Err(error!(
+                Argument,
+                "the view is not contiguous from its buffer's start (offset {offset}, strides \
+                 {strides:?}, in bytes), so a plain pointer would misread it"
+            )
+            .help("pass `view.strided()`, or a copy from `to_order`"));
         }
         Ok(vec![Binding::buffer(&self.storage, self.layout())])
     }

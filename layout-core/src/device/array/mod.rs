@@ -213,8 +213,13 @@ impl<T> DeviceArray<T> {
 
     fn writing(&self) -> Result<RwLockWriteGuard<'_, ()>> {
         if self.view.may_repeat_items() {
-            return Err(error!(Shape, "a view with shape {:?} and strides {:?} repeats items, as a broadcast does, and cannot be written", self.shape(), self.strides())
-                .help("write to the array that it was made from, or to a copy"));
+            let (shape, strides) = (self.shape(), self.strides());
+            return Err(error!(
+                Shape,
+                "a view with shape {shape:?} and strides {strides:?} repeats items, as a broadcast \
+                 does, and cannot be written"
+            )
+            .help("write to the array that it was made from, or to a copy"));
         }
         Ok(self.device().shared.array_access.write().unwrap_or_else(PoisonError::into_inner))
     }
