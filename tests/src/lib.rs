@@ -5,7 +5,7 @@ pub mod random;
 pub mod zoo;
 
 use cl_layout::describe::Description;
-use cl_layout::{Device, Error, ErrorKind, Type};
+use cl_layout::{Error, ErrorKind, Type};
 use serde_json::json;
 
 /// The root type of a description, called `S` if it has no name.
@@ -22,15 +22,6 @@ pub fn doubling(kind: &str, levels: usize) -> String {
         json!({"name": format!("T{n}"), "kind": kind, "fields": fields})
     };
     json!({"types": Vec::from_iter((0..levels).map(level))}).to_string()
-}
-
-/// Oclgrind cannot run all that its own optimiser makes of random types.
-pub fn for_random_kernels(device: &Device) -> Device {
-    device.with_build_options(if device.info().platform == "Oclgrind" {
-        "-cl-opt-disable"
-    } else {
-        ""
-    })
 }
 
 /// Asserts that `result` is an error of `kind` whose text has each of `words`.

@@ -59,7 +59,7 @@ fn parts(layout: &Layout, path: String, offset: usize) -> Vec<(String, usize, us
 #[test]
 #[ignore = "slow on PoCL: scripts/test runs it on Oclgrind"]
 fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
-    let device = cl_layout_tests::for_random_kernels(&Device::open().unwrap());
+    let device = Device::open().unwrap();
     let (mut generator, mut caught, mut passed) =
         (Generator::new(4, device.info().has_doubles), Vec::new(), 0);
     while caught.len() < 500 {

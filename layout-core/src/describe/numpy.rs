@@ -154,9 +154,9 @@ impl Reader<'_> {
             &text[..text.len() - after_order.len()],
             &after_order[..after_order.len() - code.len()],
         );
-        let lens = lens.split(|c: char| !c.is_ascii_digit()).filter(|len| !len.is_empty());
-        let shape: Vec<usize> =
-            lens.map(|len| len.parse().map_err(|_| too_large())).collect::<Result<_>>()?;
+        let shape = leading_shape(lens).ok_or_else(|| {
+            error!(Description, "`{}` is no shape", lens.trim()).help("write it as in `(2,3)f4`")
+        })?;
         let item = type_string::parse(&format!("{order}{code}"))?;
         self.notes.extend(item.note);
         let layout = self.rules.layout(&item.ty)?;
@@ -325,4 +325,15 @@ fn place_error(error: crate::Error, value: &Value, place: &Place) -> crate::Erro
     } else {
         error.within(format_args!("`{}`", place.path)).at(&value.span)
     }
+}
+
+/// `3`, `(2, 3)` or `(2,)` before a type's code. A length past `usize` is left to the size limit.
+fn leading_shape(text: &str) -> Option<Vec<usize>> {
+    let text = text.trim();
+    let inner = text.strip_prefix('(').map_or(Some(text), |rest| rest.strip_suffix(')'))?;
+    let len = |word: &str| {
+        let is_number = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
+        is_number.then(|| word.parse().unwrap_or(usize::MAX))
+    };
+    inner.trim().split_terminator(',').map(str::trim).map(len).collect()
 }

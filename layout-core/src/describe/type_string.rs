@@ -64,7 +64,7 @@ pub(super) fn parse(text: &str) -> Result<Item> {
         _ => None,
     };
     let ty = match (kind, size) {
-        ('M' | 'm', Some(8)) if unit.is_empty() || unit.ends_with(']') => {
+        ('M' | 'm', Some(8)) if unit.is_empty() || is_time_unit(unit) => {
             note = Some(format!("`{text}` is a `long` count of its unit in C"));
             Type::from(number(Scalar::Long)).spelled(spelling(mark))
         }
@@ -102,6 +102,14 @@ pub(super) fn parse(text: &str) -> Result<Item> {
         _ => return Err(unknown(text)),
     };
     Ok(Item { ty, is_void: kind == 'V', note })
+}
+
+/// `[ns]`, `[15m]` or `[s/4]`.
+fn is_time_unit(unit: &str) -> bool {
+    let is_count = |c: char| c.is_ascii_digit() || c == '/';
+    let inner = unit.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or_default();
+    let mut units = "Y M W D h m s ms us μs ns ps fs as generic".split(' ');
+    units.any(|known| known == inner.trim_matches(is_count))
 }
 
 fn unknown(text: &str) -> Error {

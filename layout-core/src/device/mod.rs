@@ -90,7 +90,7 @@ impl Device {
                 error!(NoDevice, "{info} is not among the listed devices")
                     .help("for a sub-device, adopt a queue of your own")
             })?;
-        Ok(Self::new(info.clone(), Context::new(info.id, info.needs_one_thread())?.queue()?))
+        Ok(Self::new(info.clone(), Context::new(info.id, info.is_oclgrind())?.queue()?))
     }
 
     /// Works in your own opencl3 queue, on its context and device, and keeps them alive. The
@@ -127,7 +127,7 @@ impl Device {
                 ask(queue::CL_QUEUE_CONTEXT)? as usize as _,
                 own.get(),
                 id,
-                info.needs_one_thread(),
+                info.is_oclgrind(),
             )
         }?;
         Ok(Self::new(info, queue))

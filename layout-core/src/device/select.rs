@@ -134,7 +134,7 @@ impl DeviceInfo {
         })
     }
 
-    pub(super) fn needs_one_thread(&self) -> bool {
+    pub(super) fn is_oclgrind(&self) -> bool {
         self.platform.contains("Oclgrind")
     }
 }

@@ -153,6 +153,9 @@ impl Device {
             arguments: info.max_arguments,
         };
         let mut trial = Trial::new(subjects, limits);
+        // Oclgrind cannot run all that its own optimiser makes of unions and packed structs.
+        let extra = if info.is_oclgrind() { "-cl-opt-disable" } else { "" };
+        let unit = &Unit { options: &format!("{} {extra}", unit.options), ..*unit };
         // Each round that does not end the loop leaves one more access out.
         loop {
             let (mut batches, source) = trial.batches();

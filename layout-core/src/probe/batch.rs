@@ -86,8 +86,9 @@ impl Image {
 }
 
 impl<'a> Batch<'a> {
+    /// Oclgrind charges a kernel for the local memory of all whose names start with its own.
     pub fn kernel_name(index: usize) -> String {
-        format!("cl_layout_trial{index}")
+        format!("cl_layout_trial{index}_")
     }
 
     /// Whether the input is passed as `constant` too.

@@ -109,6 +109,19 @@ fn a_worker_ends_when_its_parent_does() {
 }
 
 #[test]
+fn oclgrind_takes_a_union_of_a_vector_and_many_kernels_with_local_memory() {
+    let large =
+        |n| json!({"name": format!("L{n}"), "fields": [{"name": "a", "type": "int[1000]"}]});
+    let union = json!({"name": "U", "kind": "union", "fields": [
+        {"name": "a", "type": "char"}, {"name": "b", "type": "float3"}]});
+    let types = Vec::from_iter((0..20).map(large).chain([union]));
+    Folder::default()
+        .write("many.json", json!({"types": types}).to_string())
+        .cli_with("check many.json", &ON_OCLGRIND)
+        .expect(0, &["checked 21 types"]);
+}
+
+#[test]
 fn files_may_share_a_name() {
     let folder = Folder::default();
     folder.write("a/S.json", DTYPE).write("b/S.json", r#"[["q","i2"]]"#).write("light.json", LIGHT);

@@ -58,7 +58,9 @@ fn places(layout: &Layout) -> (usize, usize, Vec<usize>) {
 
 #[test]
 fn kernels_read_by_name_exactly_what_was_uploaded() {
-    let device = cl_layout_tests::for_random_kernels(device());
+    // Oclgrind cannot run all that its own optimiser makes of random types.
+    let is_oclgrind = device().info().platform == "Oclgrind";
+    let device = device().with_build_options(if is_oclgrind { "-cl-opt-disable" } else { "" });
     let mut generator = Generator::new(2, device.info().has_doubles);
     let types: Vec<Type> = (0..TYPES).map(|_| described(&generator.record().to_string())).collect();
     let predicted: Vec<Layout> = types.iter().map(|ty| Layout::predicted(ty).unwrap()).collect();

@@ -122,7 +122,7 @@ fn random_types(count: usize) -> Vec<Type> {
 #[test]
 fn host_headers_of_random_types_hold_their_assertions_and_share_types() {
     let mut types = random_types(400);
-    types.push(described(r#"[["class", "i4"], ["new", "f4"], ["int32_t", "u1"], ["linux", "u1"], ["_pad0", "u1"], ["", "V9"]]"#));
+    types.push(described(r#"[["class", "i4"], ["new", "f4"], ["int32_t", "u1"], ["linux", "u1"], ["WCHAR_MAX", "u1"], ["uint_fast8_t", "u1"], ["INTPTR_MIN", "u1"], ["_pad0", "u1"], ["", "V9"]]"#));
     compile_as_c_and_cpp(&(emit::host_c(&types).unwrap() + &emit::host_c(&types[..10]).unwrap()));
 }
 
@@ -171,6 +171,8 @@ fn refusals_have_a_place_a_cause_and_a_remedy() {
         )
     };
     let cases = [
+        ("u1, (2,24, 3f4".to_owned(), "(2,24", "(2,3)f4"),
+        (r#"[["when", "M8[9]"]]"#.to_owned(), "M8[9]", "type string"),
         (field(r#""type":"doubel""#), "doubel", "did you mean `double`"),
         (
             field(r#""type":"int16""#),
