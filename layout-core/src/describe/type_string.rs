@@ -52,7 +52,7 @@ pub(super) fn parse(text: &str) -> Result<Item> {
     let (kind, size) = (letters.next().unwrap_or(' '), letters.as_str().parse::<usize>().ok());
 
     let number = |scalar: Scalar| Number::from(scalar).with_order(order);
-    let spelling = |mark: char| format!("{mark}{code}{unit}");
+    let spelling = |mark: char| format!("{mark}{kind}{}{unit}", size.unwrap_or(0));
     let mark = if order == ByteOrder::Big { '>' } else { '<' };
     let mut note = match name {
         "float" | "int" | "uint" | "complex" => {
@@ -104,12 +104,11 @@ pub(super) fn parse(text: &str) -> Result<Item> {
     Ok(Item { ty, is_void: kind == 'V', note })
 }
 
-/// `[ns]`, `[15m]` or `[s/4]`.
+/// `[ns]` or `[15m]`.
 fn is_time_unit(unit: &str) -> bool {
-    let is_count = |c: char| c.is_ascii_digit() || c == '/';
     let inner = unit.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or_default();
     let mut units = "Y M W D h m s ms us μs ns ps fs as generic".split(' ');
-    units.any(|known| known == inner.trim_matches(is_count))
+    units.any(|known| known == inner.trim_start_matches(|c: char| c.is_ascii_digit()))
 }
 
 fn unknown(text: &str) -> Error {
