@@ -24,6 +24,10 @@ pub fn run(args: &Emit) -> Outcome {
     }
     .map_err(|error| Failure::in_file(&error, &input.file, ""))?;
     match &args.output {
+        Some(path) if args.check && path == Path::new("-") => {
+            let message = "--check cannot compare with standard output";
+            return Err(Failure::new(Status::BadInput, message, Some("give -o a file")));
+        }
         Some(path) if args.check => return compare(path, &text),
         Some(path) if is_same_file(path, &args.file) => {
             let message = format!("{} is the input, and would be lost", path.display());

@@ -27,7 +27,7 @@ pub fn implementation(item: &Item) -> TokenStream {
         quote!(__cl::submit! { __cl::Enrolment { module: ::core::module_path!(), blueprint: <#ident as __cl::ClStruct>::BLUEPRINT } })
     });
     // SAFETY: offsets, sizes and field types are rustc's, and the guards prove that no field or
-    // variant is left out.
+    // variant is left out. A union may have more, but is only ever copied as bytes.
     scoped(quote! {
         #[automatically_derived]
         unsafe impl #parameters __cl::ClStruct for #ident #arguments #bounds {

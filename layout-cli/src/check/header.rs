@@ -12,28 +12,31 @@ use crate::failure::Outcome;
 /// Paths are `OsString`s, which serialize also where they are not UTF-8.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct HeaderFile {
-    name: String,
+    path: OsString,
+    /// For a pipe, which can be read only once.
     text: String,
-    folder: OsString,
     include_dirs: Vec<OsString>,
     macros: Vec<(String, String)>,
 }
 
 impl HeaderFile {
     pub fn read(path: &Path, given: &Preprocessing) -> Outcome<Self> {
-        let header = Header::read(path)?;
         Ok(Self {
-            name: header.name().to_owned(),
-            text: header.text().to_owned(),
-            folder: path.with_file_name(".").into(),
+            path: path.into(),
+            text: Header::read(path)?.text().to_owned(),
             include_dirs: given.include_dirs.iter().map(OsString::from).collect(),
             macros: given.macros().map(|(name, value)| (name.into(), value.into())).collect(),
         })
     }
 
-    pub fn to_header(&self) -> Header {
-        let header = Header::new(&self.name, &self.text).in_folder(&self.folder);
+    pub fn to_header(&self) -> cl_layout::Result<Header> {
+        let path = Path::new(&self.path);
+        let header = if path.is_file() {
+            Header::read(path)?
+        } else {
+            Header::new(path.display().to_string(), &self.text)
+        };
         let header = self.include_dirs.iter().fold(header, Header::include_dir);
-        self.macros.iter().fold(header, |header, (name, value)| header.define(name, value))
+        Ok(self.macros.iter().fold(header, |header, (name, value)| header.define(name, value)))
     }
 }

@@ -49,11 +49,11 @@ pub fn run(args: &Import) -> Outcome {
 fn parse<'a>(index: &'a Index, header: &Header, args: &Import) -> Outcome<TranslationUnit<'a>> {
     let given = &args.preprocessing;
     let mut arguments = TARGET.map(str::to_owned).to_vec();
-    arguments.extend(given.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
-    arguments.extend(given.macros().map(|(name, value)| format!("-D{name}={value}")));
     arguments.extend(shlex::split(&given.build_options).ok_or_else(|| {
         Failure::new(Status::BadInput, "--build-options has an open quote", Some("close it"))
     })?);
+    arguments.extend(given.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
+    arguments.extend(given.macros().map(|(name, value)| format!("-D{name}={value}")));
     arguments.push(format!("-I{}", args.header.with_file_name(".").display()));
     let name = header.name();
     // libclang takes a name that starts with `-` for an option.

@@ -1,5 +1,7 @@
 //! A user's header or kernel file, with the options that their own build gives it.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -7,6 +9,8 @@ use tempfile::TempDir;
 
 use super::build_log::numbered_from_one;
 use crate::error::{Error, Result, error};
+
+const MAX_BYTES: usize = 64 << 20;
 
 /// OpenCL C that declares the types to check: a header, or a whole kernel file. Only the device's
 /// compiler reads it.
@@ -18,19 +22,32 @@ use crate::error::{Error, Result, error};
 pub struct Header {
     name: String,
     text: String,
-    folder: Option<PathBuf>,
+    origin: Origin,
     include_dirs: Vec<PathBuf>,
     defines: Vec<(String, String)>,
     options: String,
 }
+
+/// Where a header came from, which decides where its `#include "x.h"` looks first.
+#[derive(Clone, Debug)]
+enum Origin {
+    Text,
+    /// A file that the compiler reads itself, by this whole path.
+    File(String),
+    /// The folder of a file that the compiler could not read or name.
+    Folder(PathBuf),
+}
+
+/// What a log calls the line that includes an [`Origin::File`].
+const INCLUDER: &str = "cl-layout";
 
 /// A header as a driver takes it.
 pub(super) struct Prepared {
     pub text: String,
     pub options: String,
     links: Option<TempDir>,
-    /// Each link's path, and the folder that it stands for.
-    linked: Vec<(String, String)>,
+    /// What a log may say, and how the user knows it.
+    renamed: Vec<(String, String)>,
 }
 
 impl Header {
@@ -39,7 +56,7 @@ impl Header {
         Self {
             name: name.into(),
             text: text.into(),
-            folder: None,
+            origin: Origin::Text,
             include_dirs: Vec::new(),
             defines: Vec::new(),
             options: String::new(),
@@ -47,21 +64,31 @@ impl Header {
     }
 
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark; other bytes may stand in its
-    /// comments. It is [`in_folder`](Self::in_folder) that of the file.
+    /// comments. `#include "x.h"` looks beside it first.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|cause| Error::io(path, &cause))?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|cause| Error::io(path, &cause))?;
+        if bytes.len() > MAX_BYTES {
+            return Err(error!(Io, "{}: the header is over the limit of 64 MiB", path.display())
+                .help("give the file that declares the types"));
+        }
+        let (text, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
         if text.contains('\0') {
             return Err(error!(Io, "{}: this is not text", path.display())
                 .help("save it as UTF-8, or as UTF-16 with a byte-order mark"));
         }
-        Ok(Self::new(path.display().to_string(), text).in_folder(path.with_file_name(".")))
-    }
-
-    /// Says where the text lies. `#include "x.h"` looks there first, and `#include <x.h>` last.
-    pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), ..self }
+        let whole = std::path::absolute(path).map_err(|cause| Error::io(path, &cause))?;
+        let is_readable = encoding == encoding_rs::UTF_8 && path.is_file();
+        let origin = match whole.to_str() {
+            Some(whole) if is_readable && !whole.contains(['"', '\n']) => {
+                Origin::File(whole.to_owned())
+            }
+            _ => Origin::Folder(path.with_file_name(".")),
+        };
+        Ok(Self { origin, ..Self::new(path.display().to_string(), text) })
     }
 
     /// Adds a folder to look for included files in, as `-I` does.
@@ -97,32 +124,30 @@ impl Header {
     pub(super) fn prepare(&self, base_options: &str) -> Result<Prepared> {
         let mut text: String =
             self.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-        text += &numbered_from_one(&self.name, &self.text_with_neighbours());
+        let (mut folders, mut renamed) = (self.include_dirs.clone(), Vec::new());
+        text += &match &self.origin {
+            Origin::Text => numbered_from_one(&self.name, &self.text),
+            Origin::Folder(folder) => {
+                folders.insert(0, folder.clone());
+                numbered_from_one(&self.name, &self.text)
+            }
+            Origin::File(path) => {
+                folders.extend(Path::new(path).parent().map(Path::to_owned));
+                renamed.push((format!("In file included from {INCLUDER}:1:\n"), String::new()));
+                renamed.push((path.clone(), self.name.clone()));
+                numbered_from_one(INCLUDER, &format!("#include \"{path}\""))
+            }
+        };
         // Some drivers cache a build by its own text, and would miss a change in an included file.
-        if self.text.contains("include") {
+        if text.contains("include") {
             text += &format!("\n// {:?}\n", SystemTime::now());
         }
         let options = format!("{base_options} {}", self.options).trim().to_owned();
-        let mut prepared = Prepared { text, options, links: None, linked: Vec::new() };
-        for folder in self.include_dirs.iter().chain(&self.folder) {
+        let mut prepared = Prepared { text, options, links: None, renamed };
+        for folder in &folders {
             prepared.search(folder).map_err(|cause| Error::io(folder, &cause))?;
         }
         Ok(prepared)
-    }
-
-    /// A driver gets text and no file, so it would take an included file from the current folder
-    /// over the one beside the header. Those beside it are therefore given their whole path.
-    fn text_with_neighbours(&self) -> String {
-        let located = |line: &str| {
-            let directive = line.trim_start().strip_prefix('#')?.trim_start();
-            let quoted = directive.strip_prefix("include")?.trim_start().strip_prefix('"')?;
-            let (name, rest) = quoted.split_once('"')?;
-            let path = std::path::absolute(self.folder.as_ref()?.join(name)).ok()?;
-            let whole = path.to_str().filter(|whole| path.is_file() && !whole.contains('"'))?;
-            Some(format!("#include \"{whole}\"{rest}"))
-        };
-        let lines = self.text.split_inclusive('\n');
-        lines.map(|line| located(line).unwrap_or_else(|| line.to_owned())).collect()
     }
 }
 
@@ -131,18 +156,19 @@ impl Prepared {
         let mut path = std::path::absolute(folder)?;
         if !is_plain(&path) {
             let links = self.links.take().map_or_else(TempDir::new, Ok)?;
-            path = link(path, self.links.insert(links).path().join(self.linked.len().to_string()))?;
-            self.linked.push((format!("{}/", path.display()), format!("{}/", folder.display())));
+            path =
+                link(path, self.links.insert(links).path().join(self.renamed.len().to_string()))?;
+            self.renamed.push((format!("{}/", path.display()), format!("{}/", folder.display())));
         }
         let quote = if is_plain(&path) { "" } else { "\"" };
         self.options += &format!(" -I {quote}{}{quote}", path.display());
         Ok(())
     }
 
-    /// `error`, with the user's folders in place of our links to them.
+    /// `error`, with the user's paths in place of ours.
     pub fn explain(&self, error: Error) -> Error {
         let error =
-            self.linked.iter().fold(error, |error, (link, folder)| error.replace(link, folder));
+            self.renamed.iter().fold(error, |error, (ours, theirs)| error.replace(ours, theirs));
         if error.message().contains("byte order mark") {
             return error.help("save the included file as UTF-8, which is all that compilers read");
         }

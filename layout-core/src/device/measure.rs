@@ -139,7 +139,7 @@ impl Device {
         unit: &Unit,
         code: &str,
     ) -> Result<std::sync::Arc<super::driver::Program>, BuildFailure> {
-        let source = after_declarations(unit.text, code);
+        let source = after_declarations(unit.text, unit.options, code);
         self.context().build(&source, format!("{} -w", unit.options).trim_start())
     }
 

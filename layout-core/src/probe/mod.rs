@@ -23,16 +23,27 @@ pub(crate) use samples::first_member;
 pub(crate) use survey::{Scrutiny, Subject, Survey};
 pub(crate) use trial::Trial;
 
-/// `declarations` and then `code`, in which the built-in words mean what they did at the start:
-/// after a header's `#define uint ulong`, the probe would write past its buffer.
-pub(crate) fn after_declarations(declarations: &str, code: &str) -> String {
+/// `declarations` and then `code`, in which the built-in words mean what the driver has them mean:
+/// after `#define uint ulong`, or such a `-D` in `options`, the probe would write past its buffer.
+pub(crate) fn after_declarations(declarations: &str, options: &str, code: &str) -> String {
+    let is_name_end = |c: char| !c.is_alphanumeric() && c != '_';
+    let defined: HashSet<&str> = options
+        .split("-D")
+        .skip(1)
+        .filter_map(|rest| rest.split(is_name_end).find(|name| !name.is_empty()))
+        .collect();
     let others = "barrier bool constant get_global_id global kernel local volatile".split(' ');
-    let words: Vec<String> =
-        Number::all().map(|number| number.to_string()).chain(others.map(str::to_owned)).collect();
-    let [push, pop] = ["push", "pop"].map(|verb| {
-        String::from_iter(words.iter().map(|word| format!("#pragma {verb}_macro(\"{word}\")\n")))
-    });
-    format!("{push}{declarations}\n{pop}{code}")
+    let (mut before, mut after) = (String::new(), String::new());
+    for word in Number::all().map(|number| number.to_string()).chain(others.map(str::to_owned)) {
+        // Some of these are a driver's own macros, which must come back.
+        if defined.contains(word.as_str()) {
+            after += &format!("#undef {word}\n");
+        } else {
+            before += &format!("#pragma push_macro(\"{word}\")\n");
+            after += &format!("#pragma pop_macro(\"{word}\")\n");
+        }
+    }
+    format!("{before}{declarations}\n{after}{code}")
 }
 
 /// Starts text whose compile errors will carry `number` in place of a file name.

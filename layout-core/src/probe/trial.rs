@@ -47,7 +47,9 @@ impl<'a> Trial<'a> {
 
     /// The kernels to run, and their source, to follow the declarations.
     pub fn batches(&self) -> (Vec<Batch<'a>>, String) {
-        let (mut batches, mut sampler) = (Vec::<Batch>::new(), Sampler::default());
+        let mut batches: Vec<Batch> = Vec::new();
+        // An inner type counts as tried only by a subject that is tried in the same ways.
+        let mut samplers: HashMap<Vec<Access>, Sampler> = HashMap::new();
         // PoCL crashes on a struct by value that it pads among the arguments, which it may do to
         // any power of two that divides the size, even for a packed one. This order needs none.
         let mut subjects: Vec<(usize, &Found)> =
@@ -58,6 +60,7 @@ impl<'a> Trial<'a> {
                 .into_iter()
                 .filter(|&access| !self.excused.contains_key(&(subject, access)))
                 .collect();
+            let sampler = samplers.entry(accesses.clone()).or_default();
             for samples in sampler
                 .samples(&found.layout)
                 .chunks(MAX_SAMPLES_PER_KERNEL)

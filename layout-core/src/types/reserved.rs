@@ -98,9 +98,21 @@ static HOST_WORDS: Words = words!(
     dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr operator
     or or_eq protected public reinterpret_cast requires static_assert static_cast template this
     thread_local throw try typeid typename typeof_unqual using virtual wchar_t xor xor_eq
-    assert errno i386 linux unix offsetof std max_align_t nullptr_t
-    SIZE_MAX SIZE_WIDTH"
+    assert errno i386 linux unix offsetof std max_align_t nullptr_t"
 );
+
+/// `uint_fast8_t`, `INT64_MAX`, `WCHAR_MIN` and the like.
+static STDINT: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    let sized = ["int", "int_fast", "int_least"]
+        .map(|stem| [8, 16, 32, 64].map(|bits| format!("{stem}{bits}")));
+    let signed = sized.into_iter().flatten().chain(["intmax", "intptr"].map(str::to_owned));
+    let others = ["ptrdiff", "sig_atomic", "size", "wchar", "wint"].map(str::to_owned);
+    let names = |stem: String| {
+        let limits = ["MIN", "MAX", "WIDTH"].map(|end| format!("{}_{end}", stem.to_uppercase()));
+        limits.into_iter().chain([format!("{stem}_t")])
+    };
+    signed.flat_map(|stem| [format!("u{stem}"), stem]).chain(others).flat_map(names).collect()
+});
 
 /// Words that are no use even as a member. `int local;` compiles, and the member vanishes.
 pub(super) fn everywhere(word: &str) -> bool {
@@ -124,25 +136,7 @@ pub(super) fn at_file_scope(word: &str) -> bool {
 }
 
 pub(super) fn on_host(word: &str) -> bool {
-    HOST_WORDS.contains(word) || is_in_stdint(word)
-}
-
-/// `uint_fast8_t`, `INT64_MAX`, `WCHAR_MIN` and the like.
-fn is_in_stdint(word: &str) -> bool {
-    let Some((stem, ending)) = word.rsplit_once('_') else { return false };
-    let stem = stem.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_integer = |stem: &str| {
-        let stem = stem.strip_prefix('u').unwrap_or(stem);
-        ["int", "int_fast", "int_least", "intmax", "intptr"].contains(&stem)
-    };
-    match ending {
-        "t" => is_integer(stem),
-        "MIN" | "MAX" | "WIDTH" | "C" => {
-            is_integer(&stem.to_lowercase())
-                || ["PTRDIFF", "SIG_ATOMIC", "WCHAR", "WINT"].contains(&stem)
-        }
-        _ => false,
-    }
+    HOST_WORDS.contains(word) || STDINT.contains(word)
 }
 
 /// `float`, `float3`, and the reserved `float5` and `float4x4`.

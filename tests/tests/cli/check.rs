@@ -1,4 +1,4 @@
-use cl_layout_tests::programs::{Folder, OCLGRIND, Ran};
+use cl_layout_tests::programs::{Folder, OCLGRIND, Ran, binary};
 use serde_json::{Value, json};
 
 use crate::{DTYPE, HOSTILE, LIGHT, NO_DRIVER, ON_OCLGRIND};
@@ -104,7 +104,8 @@ fn a_worker_ends_when_its_parent_does() {
     // The worker would wait for ever to write its answer.
     folder.write("job/job.json", r#"{"Choose": null}"#);
     Ran::of(&mut folder.command("mkfifo", &["job/answer.json"])).expect(0, &[]);
-    folder.cli_with("worker job", &NO_DRIVER).expect(3, &[]);
+    let mut worker = folder.command("timeout", &["20"]);
+    Ran::of(worker.arg(binary()).args(["worker", "job"]).envs(NO_DRIVER)).expect(3, &[]);
     assert!(!folder.path("job/job.json").exists());
 }
 

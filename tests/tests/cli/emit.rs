@@ -84,6 +84,7 @@ fn a_failed_write_leaves_the_old_file_whole() {
 fn the_output_may_be_standard_output_or_a_link_but_not_the_input() {
     let folder = Folder::default();
     folder.write("light.json", LIGHT).cli("emit light.json -o -").expect(0, &["} Light;"]);
+    folder.cli("emit light.json -o - --check").expect(2, &["standard output"]);
     folder.cli("emit light.json -o ./light.json").expect(2, &["is the input"]);
     assert_eq!(folder.read("light.json"), LIGHT);
     std::os::unix::fs::symlink("real.h", folder.path("link.h")).unwrap();

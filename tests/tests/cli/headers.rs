@@ -1,6 +1,6 @@
 //! `check --header`, and the files that a header includes.
 
-use cl_layout_tests::programs::Folder;
+use cl_layout_tests::programs::{Folder, Ran, binary};
 
 use crate::{LIGHT, ON_OCLGRIND};
 
@@ -23,6 +23,7 @@ fn a_header_has_findings_and_a_broken_one_is_bad_input() {
         ],
     );
     folder.cli("check light.json --header bad.cl").expect(2, &["bad.cl:1:", "floot"]);
+    folder.cli("check light.json --header /dev/zero").expect(2, &["limit of 64 MiB"]);
     folder.cli("check light.json --header absent.cl").expect(2, &["absent.cl"]);
 }
 
@@ -36,10 +37,16 @@ fn included_files_are_found_in_the_order_of_a_c_compiler() {
         .write("light.h", declaring("float"))
         .write("src/light.h", declaring("int"))
         .write("src/quoted.cl", "  # include \"light.h\" // beside")
+        .write("shared/light.h", declaring("float"))
+        .write("src/macro.cl", "#define FILE \"light.h\"\n#include FILE")
         .write("src/other.h", declaring("float"))
         .write("shared/other.h", declaring("uint"))
         .write("src/angled.cl", "#include <other.h>");
-    for (header, watts) in [("src/quoted.cl", "int"), ("src/angled.cl -I shared", "uint")] {
+    for (header, watts) in [
+        ("src/quoted.cl", "int"),
+        ("src/macro.cl -I shared", "int"),
+        ("src/angled.cl -I shared", "uint"),
+    ] {
         folder
             .cli_with(&format!("check light.json --header {header}"), &ON_OCLGRIND)
             .expect(1, &[&format!("expected `float`, found `{watts}`")]);
@@ -57,4 +64,30 @@ fn an_error_in_an_included_file_names_the_users_paths() {
     check().expect(2, &["included from k.cl:2", "\né/a.h:1:"]);
     folder.write("é/a.h", b"\xff\xfe;\0");
     check().expect(2, &["save the included file as UTF-8"]);
+}
+
+#[test]
+fn a_macro_among_the_build_options_reaches_the_header_and_not_the_probe() {
+    let folder = Folder::default();
+    folder
+        .write("light.json", LIGHT)
+        .write("k.cl", "struct Light { uchar on; float3 at; uint watts; };");
+    let ran = folder
+        .cli_with("check light.json --header k.cl --build-options=-Duint=ulong", &ON_OCLGRIND);
+    assert_eq!(ran.err, "");
+    ran.expect(1, &["expected `float`, found `ulong`"]);
+}
+
+#[test]
+fn a_header_may_come_through_a_pipe() {
+    let folder = Folder::default();
+    let piped = "\"$0\" check light.json --header <(echo 'struct Light { uchar on; float3 at; float watts; };')";
+    Ran::of(
+        folder
+            .write("light.json", LIGHT)
+            .command("bash", &["-c", piped])
+            .arg(binary())
+            .envs(ON_OCLGRIND),
+    )
+    .expect(0, &["Light: ok"]);
 }

@@ -76,16 +76,33 @@ fn data_shows_mesas_fault_with_assigning_structs_of_bytes_and_alignment_cures_it
     assert_eq!([verify(1), verify(4)], [!is_mesa(), true]);
 }
 
+#[test]
+fn a_type_too_large_for_a_space_does_not_stand_in_for_one_that_fits() {
+    let holder = |name: &str, len: usize| {
+        let fields = [("a", "uchar"), ("b", "int"), ("c", "uchar[3]")]
+            .map(|(name, ty)| json!({"name": name, "type": ty}));
+        let inner = json!({"name": "Inner", "packed": true, "fields": fields});
+        let member = json!({"name": "inner", "type": inner, "shape": [len]});
+        described(&json!({"name": name, "fields": [member]}).to_string())
+    };
+    let types = [holder("Large", 1 << 15), holder("Small", 1)];
+    let report = device().verify_types(&types, Padding::Minimal).unwrap();
+    assert_eq!(
+        findings(&report).contains(&"Data Small.inner[0].b".to_owned()),
+        is_mesa(),
+        "{report}"
+    );
+}
+
 /// PoCL aligns such an argument by its vector in one place, and by its attribute in another.
 #[test]
 fn a_packed_struct_of_vectors_is_tried_by_value_among_others() {
-    let types = [("A", "cl_int8[3]", false), ("B", "long16[2]", true), ("C", "short[3]", false)]
-        .map(|(name, member, packed)| {
-            let bytes = (0..32).map(|n| json!({"name": format!("b{n}"), "type": "int"}));
-            let fields =
-                Vec::from_iter([json!({"name": "v", "type": member})].into_iter().chain(bytes));
+    let types = [("A", "cl_int8", false), ("B", "long16", true), ("C", "short", false)].map(
+        |(name, ty, packed)| {
+            let fields = ["a", "b", "c"].map(|name| json!({"name": name, "type": ty}));
             described(&json!({"name": name, "packed": packed, "fields": fields}).to_string())
-        });
+        },
+    );
     let report = device().verify_types(&types, Padding::Explicit).unwrap();
     assert!(report.is_ok(), "{report}");
 }

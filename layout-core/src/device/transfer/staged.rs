@@ -2,7 +2,7 @@
 //! on the link. Each command costs the driver tens of microseconds, so slots are few and large,
 //! and only the caller's thread talks to it.
 //!
-//! The driver only ever sees the slots, never the caller's memory, and every queue is drained
+//! The driver only ever sees the slots, never the caller's memory, and every command is waited for
 //! before a transfer returns. So no error can leave a command running on memory that is freed.
 
 use std::collections::VecDeque;
