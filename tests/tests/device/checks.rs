@@ -97,7 +97,7 @@ fn a_type_too_large_for_a_space_does_not_stand_in_for_one_that_fits() {
 /// PoCL aligns such an argument by its vector in one place, and by its attribute in another.
 #[test]
 fn a_packed_struct_of_vectors_is_tried_by_value_among_others() {
-    let types = [("A", "cl_int8", false), ("B", "long16", true), ("C", "short", false)].map(
+    let types = [("A", "cl_int8", false), ("B", "long16", true), ("C", "int", false)].map(
         |(name, ty, packed)| {
             let fields = ["a", "b", "c"].map(|name| json!({"name": name, "type": ty}));
             described(&json!({"name": name, "packed": packed, "fields": fields}).to_string())
