@@ -212,9 +212,11 @@ fn a_header_is_compared_member_by_member() {
 
 #[test]
 fn a_pointer_is_a_pointer_sized_slot_and_no_array() {
+    // Oclgrind's 32-bit setting still steps over 8 bytes for a pointer, so the unions hold 8.
     let header = Header::new(
         "slots.h",
-        "typedef struct { global void *p; } Slot; typedef struct { global int *p; } Ints;",
+        "typedef union { global void *p; ulong room; } Slot;
+         typedef union { global int *p; ulong room; } Ints;",
     );
     let types = [
         r#"{"name":"Slot","fields":[{"name":"p","type":"uintptr_t"}]}"#,
@@ -224,11 +226,7 @@ fn a_pointer_is_a_pointer_sized_slot_and_no_array() {
     let found = findings(&device().verify_header(&types, &header).unwrap());
     assert_eq!(
         found,
-        if has_32_bit_pointers() {
-            &["Size Slot.p", "Size Slot", "Kind Ints.p", "Size Ints"][..]
-        } else {
-            &["Kind Ints.p"]
-        }
+        if has_32_bit_pointers() { &["Size Slot.p", "Kind Ints.p"][..] } else { &["Kind Ints.p"] }
     );
 }
 
