@@ -124,8 +124,9 @@ fn choose(selector: Option<&str>) -> Outcome<Vec<(usize, String)>> {
 
 fn check(index: usize, assignment: &Assignment) -> Outcome<Report> {
     let device = Device::select(&index.to_string())?.with_build_options(&assignment.options);
-    let verify = |types: &[Type]| match &assignment.header {
-        Some(header) => device.verify_header(types, &header.to_header()?),
+    let header = assignment.header.as_ref().map(HeaderFile::to_header).transpose()?;
+    let verify = |types: &[Type]| match &header {
+        Some(header) => device.verify_header(types, header),
         None => device.verify_types(types, padding(assignment.explicit_padding)),
     };
     let files = assignment

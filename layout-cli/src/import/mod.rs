@@ -32,17 +32,16 @@ pub fn run(args: &Import) -> Outcome {
     let index = Index::new(&clang, false, false);
     let unit = parse(&index, &header, args)?;
     let types = chosen_types(&unit, args)?;
-    print(
-        &match args.to {
-            ImportLanguage::Json => emit::json(&types),
-            ImportLanguage::Rust => emit::rust(&types),
-            ImportLanguage::Python => emit::python(&types),
-        }
-        .map_err(|error| {
-            let message = format!("{}: {}", header.name(), error.message());
-            Failure::new(Status::BadInput, message, Some("choose among its types with --type"))
-        })?,
-    )?;
+    let text = match args.to {
+        ImportLanguage::Json => emit::json(&types),
+        ImportLanguage::Rust => emit::rust(&types),
+        ImportLanguage::Python => emit::python(&types),
+    }
+    .map_err(|error| {
+        let message = format!("{}: {}", header.name(), error.message());
+        Failure::new(Status::BadInput, message, Some("choose among its types with --type"))
+    })?;
+    print(&text)?;
     Ok(Status::Fine)
 }
 

@@ -27,6 +27,7 @@ use std::path::Path;
 
 #[doc(hidden)]
 pub use source::Source;
+pub(crate) use source::read_up_to;
 pub(crate) use spellings::is_ambiguous;
 use value::{Data, Value};
 

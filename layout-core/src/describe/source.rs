@@ -43,7 +43,7 @@ impl Source {
     }
 }
 
-pub(super) fn read_up_to(reader: &mut impl Read, len: usize) -> Result<Vec<u8>> {
+pub(crate) fn read_up_to(reader: &mut impl Read, len: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(len as u64).read_to_end(&mut bytes).map_err(|cause| error!(Io, "{cause}"))?;
     Ok(bytes)

@@ -1,13 +1,14 @@
 //! A user's header or kernel file, with the options that their own build gives it.
 
 use std::fs::File;
-use std::io::Read;
+
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use tempfile::TempDir;
 
 use super::build_log::numbered_from_one;
+use crate::describe::read_up_to;
 use crate::error::{Error, Result, error};
 
 const MAX_BYTES: usize = 64 << 20;
@@ -67,10 +68,9 @@ impl Header {
     /// comments. `#include "x.h"` looks beside it first.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|cause| Error::io(path, &cause))?;
+        let mut file = File::open(path).map_err(|cause| Error::io(path, &cause))?;
+        let bytes =
+            read_up_to(&mut file, MAX_BYTES + 1).map_err(|error| error.within(path.display()))?;
         if bytes.len() > MAX_BYTES {
             return Err(error!(Io, "{}: the header is over the limit of 64 MiB", path.display())
                 .help("give the file that declares the types"));

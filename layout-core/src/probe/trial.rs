@@ -144,7 +144,7 @@ impl<'a> Trial<'a> {
 fn excuse(found: &Found, access: Access, limits: Limits) -> Option<&'static str> {
     let (Access::Read(space) | Access::Write(space)) = access;
     let room = match space {
-        // By value, the driver would follow our bytes as a memory object.
+        // It has no members to try, and by value the driver would follow our bytes as a buffer.
         _ if matches!(found.layout.shape(), Shape::Opaque) => return Some("it may be a pointer"),
         Space::Global => limits.allocation.saturating_sub(1 << 20),
         Space::Constant => limits.constant / 2,

@@ -64,3 +64,11 @@ fn a_reshape_is_a_view_where_strides_allow() {
         View::compact(&[2, 3], ColumnMajor).unwrap().reshaped(&[6], ColumnMajor).unwrap().is_some()
     );
 }
+
+#[test]
+fn flipping_and_transposing_change_only_the_offset_and_strides() {
+    let matrix = View::compact(&[2, 3], RowMajor).unwrap();
+    let flipped = matrix.slice(&[Select::Range { start: 0, end: None, step: -1 }]).unwrap();
+    assert_eq!((flipped.offset(), flipped.strides()), (3, &[-3, 1][..]));
+    assert!(matrix.transposed().is_contiguous(ColumnMajor));
+}
