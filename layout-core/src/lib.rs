@@ -38,7 +38,6 @@
 //! | `opencl` (default) | devices; the driver is loaded at run time |
 //! | `ndarray` | `DeviceArray` |
 //! | `half`, `num-complex`, `mint` | those crates' types as fields |
-//! | `python` | descriptions in Python's notation and from `.npy` headers |
 //! | `npy` | loading and saving device arrays |
 //!
 //! opencl3 0.12 and ndarray 0.17 appear in the API, and are re-exported.

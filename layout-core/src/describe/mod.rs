@@ -8,15 +8,12 @@
 //! assert_eq!((layout.size(), layout.find("value")?.0), (5, 1));
 //! # Ok::<(), cl_layout::Error>(())
 //! ```
-//!
-//! Python's own notation, which `.npy` headers use too, needs the feature `python`.
 
 mod json;
 mod notes;
 pub(crate) mod npy;
 mod numpy;
 mod own;
-#[cfg(feature = "python")]
 mod python;
 mod source;
 mod spellings;

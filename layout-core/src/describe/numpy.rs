@@ -93,7 +93,7 @@ impl Reader<'_> {
             }
             Data::Text(text) => self.string(text, value, place),
             Data::Map(_) => self.dict(value, place),
-            Data::List(items) => match &items[..] {
+            Data::List(items) | Data::Tuple(items) => match &items[..] {
                 [base, fields] if matches!(base.as_text(), Some("record" | "void")) => {
                     self.dtype(fields, place)
                 }
@@ -186,7 +186,9 @@ impl Reader<'_> {
                 _ => return Err(value.expected("a field such as [\"x\", \"<f4\"]")),
             };
             let (title, name) = match &label.data {
-                Data::List(pair) if pair.len() == 2 => (pair[0].as_text(), pair[1].text()?),
+                Data::List(pair) | Data::Tuple(pair) if pair.len() == 2 => {
+                    (pair[0].as_text(), pair[1].text()?)
+                }
                 _ => (None, label.text()?),
             };
             let inner = place.inner(name);

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::json;
-use crate::error::{Error, Result, error, suggest};
+use super::{json, python};
+use crate::error::{Error, ErrorKind, Result, error, suggest};
 use crate::types::MAX_NESTING;
 
 /// One level of types takes up to four levels of brackets.
@@ -22,29 +22,27 @@ pub(super) enum Data {
     /// A number with a fraction, which no description has a use for.
     Fraction,
     Text(String),
-    /// A list or a tuple.
     List(Vec<Value>),
+    /// JSON has no tuples, so a list may stand wherever numpy wants one.
+    Tuple(Vec<Value>),
     Map(Vec<(Value, Value)>),
     /// `dtype(.., align=..)`.
-    #[cfg_attr(not(feature = "python"), allow(dead_code))]
     Dtype(Box<Value>, bool),
+    /// `name := value`, with which our Python output shares a long dtype.
+    Binding(String, Box<Value>),
 }
 
 pub(super) fn parse(text: &str) -> Result<Value> {
     let trimmed = text.trim();
     if trimmed.is_empty() {
         return Err(error!(Description, "the description is empty")
-            .help("write a type in the own form, or a numpy dtype"));
-    }
-    if trimmed.ends_with(';') || trimmed.ends_with("#endif") {
-        return Err(error!(Description, "this looks like C, and not like a description")
-            .help("`cl-layout import` makes a description of a header"));
+            .help("write a type in the JSON format, or a numpy dtype"));
     }
     // `print(dtype)` leaves a type string bare, as in `>i4`.
-    if !trimmed.starts_with(['[', '{'])
+    let is_bare = !trimmed.starts_with(['[', '{'])
         && !trimmed.contains(['"', '\''])
-        && !trimmed.contains("dtype")
-    {
+        && !trimmed.contains("dtype");
+    if is_bare && !looks_like_c(trimmed) {
         let start = text.len() - text.trim_start().len();
         return Ok(Value {
             data: Data::Text(trimmed.to_owned()),
@@ -55,28 +53,33 @@ pub(super) fn parse(text: &str) -> Result<Value> {
 }
 
 /// Where both notations fail, the one that got further is the one that was meant.
-#[cfg(feature = "python")]
 fn other_than_json(text: &str, json_error: Error) -> Result<Value> {
     let start = |error: &Error| error.span().map_or(0, |span| span.start);
     let starts_as_python =
         text.trim_start().starts_with(|c: char| c.is_alphabetic() || "('#".contains(c));
-    super::python::parse(text).map_err(|error| {
-        let is_too_deep = error.kind() == crate::ErrorKind::Type;
-        if starts_as_python || is_too_deep || start(&error) > start(&json_error) + 1 {
-            error
-        } else {
-            json_error
+    match python::parse(text) {
+        Ok(value) if !matches!(&value.data, Data::Tuple(items) if items.is_empty()) => Ok(value),
+        _ if looks_like_c(text.trim()) => {
+            Err(error!(Description, "this looks like C, and not like a description").help(
+                "give it to `check` after --header, or make a description of it with `cl-layout import`",
+            ))
         }
-    })
+        Err(error)
+            if starts_as_python
+                || error.kind() == ErrorKind::Type
+                || start(&error) > start(&json_error) + 1 =>
+        {
+            Err(error)
+        }
+        _ => Err(json_error),
+    }
 }
 
-#[cfg(not(feature = "python"))]
-fn other_than_json(text: &str, json_error: Error) -> Result<Value> {
-    Err(if text.contains('\'') {
-        json_error.help("to read Python's notation, enable the feature `python` of cl-layout")
-    } else {
-        json_error
-    })
+fn looks_like_c(text: &str) -> bool {
+    const LINE_STARTS: [&str; 8] =
+        ["typedef ", "struct ", "kernel ", "__kernel ", "#include", "#define", "#pragma", "#endif"];
+    let is_c = |line: &str| LINE_STARTS.iter().any(|start| line.trim_start().starts_with(start));
+    text.ends_with(';') || text.lines().any(is_c)
 }
 
 impl Value {
@@ -87,9 +90,9 @@ impl Value {
             Data::Integer(integer) => integer.to_string(),
             Data::Fraction => "a number that is not whole, or too large".to_owned(),
             Data::Text(_) => "a string".to_owned(),
-            Data::List(_) => "a list".to_owned(),
+            Data::List(_) | Data::Tuple(_) => "a list".to_owned(),
             Data::Map(_) => "an object".to_owned(),
-            Data::Dtype(..) => "a dtype".to_owned(),
+            Data::Dtype(..) | Data::Binding(..) => "a dtype".to_owned(),
         };
         error!(Description, "expected {what}, found {found}")
             .help(format!("write {what} here"))
@@ -128,7 +131,7 @@ impl Value {
     /// A list of lengths, or one length alone.
     pub fn shape(&self) -> Result<Vec<usize>> {
         match &self.data {
-            Data::List(lens) => lens.iter().map(Self::count).collect(),
+            Data::List(lens) | Data::Tuple(lens) => lens.iter().map(Self::count).collect(),
             Data::Integer(_) => Ok(vec![self.count()?]),
             _ => Err(self.expected("a shape such as [2, 3]")),
         }
@@ -136,7 +139,7 @@ impl Value {
 
     pub fn list(&self) -> Result<&[Self]> {
         match &self.data {
-            Data::List(items) => Ok(items),
+            Data::List(items) | Data::Tuple(items) => Ok(items),
             _ => Err(self.expected("a list")),
         }
     }
