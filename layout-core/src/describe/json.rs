@@ -1,7 +1,7 @@
 //! JSON text to a [`Value`].
 //!
-//! serde_json reports no places, but it lends out each string that has no escapes, and a loan's
-//! address is its place. Every other value takes the place of the nearest such string.
+//! serde_json reports no places, but it borrows each string that has no escapes, and a borrowed
+//! string's address gives its position in the input. Other values take that of the nearest one.
 
 use std::cell::Cell;
 use std::fmt;

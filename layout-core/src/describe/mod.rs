@@ -1,4 +1,4 @@
-//! Reading types from the own JSON form and from numpy's forms.
+//! Reading types from the JSON format and from numpy's forms.
 //!
 //! ```
 //! use cl_layout::describe::Description;
@@ -26,14 +26,13 @@ use std::path::Path;
 pub use source::Source;
 pub(crate) use source::read_up_to;
 pub(crate) use spellings::is_ambiguous;
-use value::{Data, Value};
 
 use crate::emit;
 use crate::error::{Result, error};
 use crate::layout::Rules;
 use crate::types::{Type, c_name, roots};
 
-/// The `version` of the own form that this release writes.
+/// The `version` of the JSON format that this release writes.
 pub(crate) const FORMAT_VERSION: usize = 1;
 
 /// The types of one description, each with a name and a valid layout.
@@ -60,10 +59,10 @@ impl Description {
         source::check_len(text.len())?;
         let value = value::parse(text)?;
         let mut reading_notes = Vec::new();
-        let types = if is_own_form(&value) {
-            own::read(&value, root_name, &mut reading_notes)?
+        let types = if numpy::is_dtype(&value) {
+            numpy::read(&value, root_name, &mut reading_notes)?
         } else {
-            vec![numpy::read(&value, root_name, &mut reading_notes)?]
+            own::read(&value, root_name, &mut reading_notes)?
         };
         emit::check_names(&emit::declared(&types), c_name::global)
             .map_err(|error| error.at(&value.span))?;
@@ -97,9 +96,4 @@ impl Description {
     pub fn notes(&self) -> Vec<String> {
         notes::collect(&self.reading_notes, &self.types)
     }
-}
-
-fn is_own_form(value: &Value) -> bool {
-    matches!(value.data, Data::Map(_))
-        && ["names", "formats", "descr"].iter().all(|key| value.get(key).is_none())
 }

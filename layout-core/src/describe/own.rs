@@ -1,4 +1,4 @@
-//! The own JSON form.
+//! The JSON format of descriptions.
 
 use std::collections::HashMap;
 
@@ -213,7 +213,7 @@ impl<'a> Reader<'a> {
                 .chain(spellings::names().map(|name| -> &str { name }));
             let remedy = match nearest(name.trim(), known) {
                 _ if name.contains('*') => {
-                    "a pointer cannot cross; use an index, or `uintptr_t` for its slot".to_owned()
+                    "a pointer cannot be sent to a device; use an index, or `uintptr_t` for its slot".to_owned()
                 }
                 Some(near) => format!("did you mean `{near}`?"),
                 None => {

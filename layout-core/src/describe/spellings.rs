@@ -1,4 +1,4 @@
-//! The names that the own form takes for a built-in type: any spelling that has one meaning.
+//! The names that the JSON format takes for a built-in type: any spelling that has one meaning.
 
 use std::sync::LazyLock;
 

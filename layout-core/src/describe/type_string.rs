@@ -4,9 +4,10 @@ use crate::error::{Error, Result, error, nearest};
 use crate::types::{ByteOrder, Number, Scalar, Type};
 
 /// numpy's names and letters, as on 64-bit Linux and macOS, under their sized codes.
-const NAMES: [(&str, &str); 16] = [
+const NAMES: [(&str, &str); 17] = [
     ("b1", "? bool bool_"),
     ("i1", "b int8 byte"),
+    ("S1", "c"),
     ("u1", "B uint8 ubyte"),
     ("i2", "h int16 short"),
     ("u2", "H uint16 ushort"),
@@ -33,6 +34,17 @@ pub(super) struct Item {
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
     NAMES.iter().flat_map(|(_, names)| names.split(' ')).filter(|name| name.len() > 2)
+}
+
+/// The code of text or bytes whose length is still to be given, as in `('S', 8)`.
+pub(super) fn without_length(text: &str) -> Option<&str> {
+    match text.strip_prefix(['<', '>', '=', '|']).unwrap_or(text) {
+        "S" | "U" | "V" | "a" => Some(text),
+        "bytes" | "bytes_" => Some("S"),
+        "str" | "str_" | "unicode" => Some("U"),
+        "void" => Some("V"),
+        _ => None,
+    }
 }
 
 pub(super) fn parse(text: &str) -> Result<Item> {
@@ -95,7 +107,7 @@ pub(super) fn parse(text: &str) -> Result<Item> {
         ('O', None) if code == "O" => {
             return Err(error!(
                 Description,
-                "`{text}` is a pointer to a Python object, which cannot cross to a device"
+                "`{text}` is a pointer to a Python object, which cannot be sent to a device"
             )
             .help("store an index, or text of a fixed length"));
         }

@@ -1,4 +1,4 @@
-//! The own JSON form, with one member to a line so that diffs are easy to read.
+//! The JSON format, with one member to a line so that diffs are easy to read.
 
 use std::collections::HashSet;
 

@@ -83,7 +83,7 @@ pub fn python(types: &[Type]) -> Result<String> {
     python::expression(types)
 }
 
-/// The own JSON form, which [`Description`](crate::describe::Description) reads back.
+/// The JSON format, which [`Description`](crate::describe::Description) reads back.
 pub fn json(types: &[Type]) -> Result<String> {
     checked(types)?;
     Ok(json::document(&declared(types)))

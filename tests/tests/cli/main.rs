@@ -8,6 +8,7 @@ mod headers;
 mod import;
 mod manual;
 mod numpy;
+mod python_reader;
 mod show;
 
 use cl_layout_tests::programs::OCLGRIND;

@@ -3,9 +3,9 @@
 use cl_layout::describe::{Description, Source};
 use cl_layout::emit::{self, Padding};
 use cl_layout::{Layout, Type};
-use cl_layout_tests::described;
 use cl_layout_tests::programs::{Folder, Ran};
 use cl_layout_tests::random::Generator;
+use cl_layout_tests::{described, doubling};
 
 /// A description, its size, and some members as `path offset type`.
 const FORMS: &[(&str, usize, &str)] = &[
@@ -21,6 +21,19 @@ const FORMS: &[(&str, usize, &str)] = &[
     ("('<i2', (2, 3))", 12, ""),
     ("dtype('float32')", 4, ""),
     (">u2", 2, ""),
+    ("{'descr': [(u'a', '<i2', (2L, 3L))], 'shape': (1L,)}", 12, "a 0 short[2][3]"),
+    ("dtype((numpy.uint32, [(np.str_('lo'), '<u2'), ('hi', '<u2')]))", 4, "hi 2 ushort"),
+    (
+        "dtype([('k', 'u1'), ('name', 'S', 3), ('w', 'f4')], align=1)",
+        8,
+        "name 1 char[3], w 4 float",
+    ),
+    (r#"{"names":["bits","value"],"formats":["u4","f4"],"offsets":[0,0]}"#, 4, "value 0 float"),
+    (
+        r#"{"k":["u1",0],"all":["u8",8],"lo":["u4",8],"hi":["u4",12],"end":["u1",16]}"#,
+        17,
+        "all 8 ulong, lo 8 uint, hi 12 uint, end 16 uchar",
+    ),
     (r#"[["", "<f8"]]"#, 8, ""),
     ("u1, (2,2)f4, 3S2", 23, "f1 1 float[2][2], f2 17 char[3][2]"),
     (r#"[["a","|i1"],["","|V7"],["b","<i8"],["c","<u2"],["","|V6"]]"#, 24, "b 8 long, c 16 ushort"),
@@ -138,6 +151,30 @@ fn json_reads_back_to_the_same_types() {
 }
 
 #[test]
+fn python_reads_back_with_the_same_members_in_the_same_places() {
+    fn places_of(layout: &Layout) -> Vec<(String, usize, usize)> {
+        let mut places = Vec::new();
+        for member in layout.dimensions().0.named_members() {
+            places.push((member.label().to_owned(), member.offset, member.layout.size()));
+            places.extend(places_of(&member.layout));
+        }
+        places.sort();
+        places
+    }
+    let mut types = random_types(300);
+    types.push(described(&doubling("union", 12)));
+    let text = emit::python(&types).unwrap();
+    assert!(text.contains(":="));
+    let read = Description::parse(&text, "").unwrap();
+    assert_eq!(read.types().len(), types.len());
+    for (ty, back) in types.iter().zip(read.types()) {
+        let [ours, theirs] = [ty, back].map(|ty| Layout::predicted(ty).unwrap());
+        assert_eq!((ty.name(), ours.size()), (back.name(), theirs.size()));
+        assert_eq!(places_of(&ours), places_of(&theirs), "{ty}");
+    }
+}
+
+#[test]
 fn names_change_by_one_rule_with_a_note() {
     let description = Description::parse(r#"[["local","i4"],["M_PI","i4"],["2nd try","i4"],["größe","i4"],["min","i4"],["a*/;","i4"]]"#, "step").unwrap();
     let text = emit::opencl(description.types(), Padding::Minimal).unwrap();
@@ -218,6 +255,10 @@ fn refusals_have_a_place_a_cause_and_a_remedy() {
         (r#"{"name": "S", "fields": ["#.to_owned(), "", "ends early"),
         ("// mine\n[[\"a\", \"i4\"]]".to_owned(), "", "no comments"),
         ("[('a', open('x'))]".to_owned(), "open('x')", "never run"),
+        ("np.dtype([('a', 'u1')], aligned=True)".to_owned(), "aligned", "did you mean `align`"),
+        (r#"{"names": ["a" "b"], "formats": ["u1"]}"#.to_owned(), "", "commas"),
+        (r#"{"name": "S" "T", "fields": []}"#.to_owned(), "", "commas"),
+        ("u1,".repeat(1 << 20), "u1", "limit of 64 KiB"),
     ];
     for (text, place, words) in cases {
         let error = Description::parse(&text, "S").expect_err(&text);

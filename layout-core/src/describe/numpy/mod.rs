@@ -1,36 +1,57 @@
 //! numpy's forms of a dtype. Names and layout are numpy's: packed, unless it says otherwise.
 
+mod record;
+mod unions;
+
 use std::collections::{HashMap, HashSet};
+
+use record::Entry;
 
 use super::type_string;
 use super::value::{Data, Value};
 use crate::error::{Result, error};
-use crate::layout::{Rules, too_large};
-use crate::types::{
-    ByteOrder, Field, Kind, MAX_NESTING, Record, RecordKind, Type, c_name, too_deep,
-};
+use crate::layout::Rules;
+use crate::types::{Field, MAX_NESTING, Type, c_name, too_deep};
+
+/// Each item of a type string costs about a kilobyte, and can be written in two bytes.
+const MAX_TYPE_STRING_BYTES: usize = 64 << 10;
 
 const PRINTED_INNER_RECORD: &str = "Python prints an inner record without saying whether it is aligned, so it is read as \
     numpy would read this text; `json.dumps(dtype.descr)` and .npy files leave no doubt";
 
-pub(super) fn read(value: &Value, root_name: &str, notes: &mut Vec<String>) -> Result<Type> {
+/// Whether `value` is one of numpy's forms, and not the JSON format.
+pub(super) fn is_dtype(value: &Value) -> bool {
+    !matches!(value.data, Data::Map(_))
+        || ["names", "formats", "descr"].iter().any(|key| value.get(key).is_some())
+        || has_fields_by_name(value)
+        || named_dtypes(value).is_some()
+}
+
+/// The entries of `{"Ball": np.dtype(..), ..}`, which is how we print several types.
+fn named_dtypes(value: &Value) -> Option<Vec<(&str, &Value)>> {
+    let entries = value.entries().ok().filter(|entries| !entries.is_empty())?;
+    let mut named = Vec::new();
+    for (name, dtype) in entries {
+        let Data::Dtype(..) = dtype.data else { return None };
+        named.push((name.as_text()?, dtype));
+    }
+    Some(named)
+}
+
+pub(super) fn read(value: &Value, root_name: &str, notes: &mut Vec<String>) -> Result<Vec<Type>> {
+    let roots = named_dtypes(value).unwrap_or_else(|| {
+        let descr = value.get("descr").filter(|_| !has_fields_by_name(value));
+        vec![(root_name, descr.unwrap_or(value))]
+    });
     let mut reader = Reader {
         rules: Rules::default(),
         records: HashMap::new(),
-        taken: HashSet::from([c_name::global(root_name)]),
+        taken: roots.iter().map(|(name, _)| c_name::global(name)).collect(),
+        bound: HashMap::new(),
         is_printed: matches!(value.data, Data::Dtype(..)),
         notes,
     };
-    let place = Place {
-        path: root_name.to_owned(),
-        type_name: root_name.to_owned(),
-        is_root: true,
-        aligned: false,
-        depth: 0,
-    };
-    let ty = reader.dtype(value.get("descr").unwrap_or(value), &place)?.ty;
-    if ty.name() == Some(root_name) { Ok(ty) } else { Type::alias(root_name, ty) }
-        .map_err(|error| error.at(&value.span))
+    roots.into_iter().map(|(name, dtype)| reader.root(dtype, name)).collect()
 }
 
 struct Reader<'a> {
@@ -38,6 +59,8 @@ struct Reader<'a> {
     /// numpy's inner records have no names, so those that are alike become one type.
     records: HashMap<(Vec<Field>, usize), Type>,
     taken: HashSet<String>,
+    /// What `name := ..` has given a name so far.
+    bound: HashMap<String, Dtype>,
     /// Whether the text is Python's `dtype(..)`.
     is_printed: bool,
     notes: &'a mut Vec<String>,
@@ -54,20 +77,12 @@ struct Place {
 }
 
 /// A type, with the size and alignment that numpy gives it.
+#[derive(Clone)]
 struct Dtype {
     ty: Type,
     size: usize,
     align: usize,
     is_void: bool,
-}
-
-/// A field as it was written.
-struct Entry<'a> {
-    name: &'a str,
-    title: Option<&'a str>,
-    dtype: Dtype,
-    offset: Option<usize>,
-    value: &'a Value,
 }
 
 impl Place {
@@ -83,6 +98,21 @@ impl Place {
 }
 
 impl Reader<'_> {
+    fn root(&mut self, value: &Value, name: &str) -> Result<Type> {
+        let place = Place {
+            path: name.to_owned(),
+            type_name: name.to_owned(),
+            is_root: true,
+            aligned: false,
+            depth: 0,
+        };
+        let ty = self.dtype(value, &place)?.ty;
+        if ty.name() == Some(name) {
+            return Ok(ty);
+        }
+        Type::alias(name, ty).map_err(|error| error.at(&value.span))
+    }
+
     fn dtype(&mut self, value: &Value, place: &Place) -> Result<Dtype> {
         if place.depth > MAX_NESTING + 1 {
             return Err(too_deep().at(&value.span));
@@ -91,38 +121,68 @@ impl Reader<'_> {
             Data::Dtype(inner, aligned) => {
                 self.dtype(inner, &Place { aligned: *aligned, ..place.clone() })
             }
-            Data::Text(text) => self.string(text, value, place),
+            Data::Binding(name, inner) => self.dtype(inner, place).inspect(|dtype| {
+                self.bound.insert(name.clone(), dtype.clone());
+            }),
+            Data::Text(text) => match self.bound.get(text) {
+                Some(dtype) => Ok(dtype.clone()),
+                None => self.string(text, value, place),
+            },
+            Data::Map(_) if has_fields_by_name(value) => self.fields_by_name(value, place),
             Data::Map(_) => self.dict(value, place),
             Data::List(items) | Data::Tuple(items) => match &items[..] {
-                [base, fields] if matches!(base.as_text(), Some("record" | "void")) => {
-                    self.dtype(fields, place)
-                }
-                [base, Value { data: Data::Map(_), .. }] if base.as_text().is_some() => {
-                    self.dtype(base, place)
-                }
-                [base, shape] if shape.shape().is_ok() => {
-                    let element = Place {
-                        type_name: format!("{}_element", place.type_name),
-                        is_root: false,
-                        ..place.clone()
-                    };
-                    let dtype = self.dtype(base, if place.is_root { &element } else { place })?;
-                    self.array(dtype, &shape.shape()?)
-                }
-                _ => {
-                    if place.depth > 0 && self.is_printed {
-                        self.notes.push(PRINTED_INNER_RECORD.to_owned());
-                    }
-                    self.list(items, place)
-                }
+                [base, second] if is_pair(value, base, second) => self.pair(base, second, place),
+                _ => self.list(items, place),
             },
             _ => Err(value.expected("a dtype")),
         };
         dtype.map_err(|error| place_error(error, value, place))
     }
 
+    /// `(format, shape)`, `(text, length)`, `(format, metadata)` or `(format, fields)`.
+    fn pair(&mut self, base: &Value, second: &Value, place: &Place) -> Result<Dtype> {
+        if second.shape().is_ok() {
+            let element = Place {
+                type_name: format!("{}_element", place.type_name),
+                is_root: false,
+                ..place.clone()
+            };
+            return self.shaped(base, second, if place.is_root { &element } else { place });
+        }
+        if matches!(base.as_text(), Some("record" | "void" | "V")) {
+            return self.dtype(second, place);
+        }
+        if matches!(second.data, Data::Map(_)) && !is_dtype(second) {
+            return self.dtype(base, place);
+        }
+        let base = self.dtype(base, &place.inner("base"))?;
+        // numpy does not pass `align=True` on to these fields.
+        let fields = self.dtype(second, &Place { aligned: false, ..place.clone() })?;
+        if base.size != fields.size {
+            let (over, under) = (fields.size, base.size);
+            return Err(error!(Description, "{over} bytes of fields lie over a type of {under}")
+                .help("give both the same size"));
+        }
+        let has_fields = fields.ty.as_record().is_some() && fields.ty.as_complex().is_none();
+        Ok(if has_fields { Dtype { align: base.align, ..fields } } else { base })
+    }
+
+    /// An array of `format`. For text or bytes without a length, `shape` is that length.
+    fn shaped(&mut self, format: &Value, shape: &Value, place: &Place) -> Result<Dtype> {
+        if let Some(code) = format.as_text().and_then(type_string::without_length) {
+            return self.item(&format!("{code}{}", shape.count()?));
+        }
+        let element = self.dtype(format, place)?;
+        self.array(element, &shape.shape()?)
+    }
+
     /// `<f4`, `(10,)<i8`, `3u2`, or several of them with commas between.
     fn string(&mut self, text: &str, value: &Value, place: &Place) -> Result<Dtype> {
+        if text.len() > MAX_TYPE_STRING_BYTES {
+            return Err(error!(Description, "the type string is over the limit of 64 KiB").help(
+                "write a run of one type as an array, such as `(1000,)f4`, or list the fields",
+            ));
+        }
         let mut brackets = 0;
         let is_separator = |c: char| {
             brackets += i32::from(c == '(') - i32::from(c == ')');
@@ -141,8 +201,8 @@ impl Reader<'_> {
                 value,
             })
         };
-        let entries =
-            items.into_iter().filter(|item| !item.is_empty()).map(entry).collect::<Result<_>>()?;
+        let entries = items.strip_suffix(&[""]).unwrap_or(&items).iter().copied().map(entry);
+        let entries = entries.collect::<Result<_>>()?;
         self.record(entries, None, place)
     }
 
@@ -178,23 +238,26 @@ impl Reader<'_> {
 
     /// `[(name, format), (name, format, shape), ((title, name), format), ..]`
     fn list(&mut self, items: &[Value], place: &Place) -> Result<Dtype> {
+        if place.depth > 0 && self.is_printed {
+            self.notes.push(PRINTED_INNER_RECORD.to_owned());
+        }
         let mut entries = Vec::with_capacity(items.len());
         for value in items {
             let (label, format, shape) = match value.list() {
-                Ok([label, format]) => (label, format, Vec::new()),
-                Ok([label, format, shape]) => (label, format, shape.shape()?),
+                Ok([label, format]) => (label, format, None),
+                Ok([label, format, shape]) => (label, format, Some(shape)),
                 _ => return Err(value.expected("a field such as [\"x\", \"<f4\"]")),
             };
-            let (title, name) = match &label.data {
-                Data::List(pair) | Data::Tuple(pair) if pair.len() == 2 => {
-                    (pair[0].as_text(), pair[1].text()?)
-                }
+            let (title, name) = match label.list() {
+                Ok([title, name]) => (title.as_text(), name.text()?),
                 _ => (None, label.text()?),
             };
             let inner = place.inner(name);
-            let dtype = self.dtype(format, &inner)?;
-            let dtype =
-                self.array(dtype, &shape).map_err(|error| place_error(error, value, &inner))?;
+            let dtype = match shape {
+                Some(shape) => self.shaped(format, shape, &inner),
+                None => self.dtype(format, &inner),
+            };
+            let dtype = dtype.map_err(|error| place_error(error, value, &inner))?;
             entries.push(Entry { name, title, dtype, offset: None, value });
         }
         // This is the `descr` of a dtype without fields.
@@ -247,77 +310,45 @@ impl Reader<'_> {
         self.record(entries, dict.optional("itemsize", Value::count)?, &place)
     }
 
-    fn record(
-        &mut self,
-        entries: Vec<Entry>,
-        itemsize: Option<usize>,
-        place: &Place,
-    ) -> Result<Dtype> {
-        let (mut fields, mut sources, mut end, mut align) = (Vec::new(), Vec::new(), 0_usize, 1);
-        for (index, entry) in entries.iter().enumerate() {
-            let own_align = if place.aligned { entry.dtype.align } else { 1 };
-            let offset =
-                entry.offset.or(end.checked_next_multiple_of(own_align)).ok_or_else(too_large)?;
-            (end, align) = (end.max(offset.saturating_add(entry.dtype.size)), align.max(own_align));
-            if !(entry.name.is_empty() && entry.dtype.is_void) {
-                let name =
-                    if entry.name.is_empty() { format!("f{index}") } else { entry.name.to_owned() };
-                fields.push(Field {
-                    offset: Some(offset),
-                    ..Field::new(name, entry.dtype.ty.clone())
+    /// `{name: (format, offset), name: (format, offset, title), ..}`
+    fn fields_by_name(&mut self, dict: &Value, place: &Place) -> Result<Dtype> {
+        let mut entries = Vec::new();
+        for (key, field) in dict.entries()? {
+            let (format, offset, title) = match field.list() {
+                Ok([format, offset]) => (format, offset, None),
+                Ok([format, offset, title]) => (format, offset, title.as_text()),
+                _ => return Err(field.expected("a format and an offset, such as [\"<f4\", 0]")),
+            };
+            let name = key.text()?;
+            // `dtype.fields` lists a field a second time, under its title.
+            if title != Some(name) {
+                let dtype = self.dtype(format, &place.inner(name))?;
+                entries.push(Entry {
+                    name,
+                    title,
+                    dtype,
+                    offset: Some(offset.count()?),
+                    value: key,
                 });
-                sources.push(entry.value);
             }
         }
-        let size = itemsize.or(end.checked_next_multiple_of(align)).ok_or_else(too_large)?;
-        let is_titled = entries.first().is_some_and(|first| first.title == Some("x"));
-        let ty = match pyopencl_vector(&fields, size).filter(|_| is_titled) {
-            Some(vector) => vector,
-            None => self.named_record(fields, size, place).map_err(|error| {
-                match error.field().and_then(|index| sources.get(index)) {
-                    Some(source) => error.at(&source.span),
-                    None => error,
-                }
-            })?,
-        };
-        Ok(Dtype { ty, size, align, is_void: false })
-    }
-
-    fn named_record(&mut self, fields: Vec<Field>, size: usize, place: &Place) -> Result<Type> {
-        let key = (fields, size);
-        if let Some(known) = self.records.get(&key) {
-            return Ok(known.clone());
-        }
-        let mut name = place.type_name.clone();
-        while !place.is_root && !self.taken.insert(c_name::global(&name)) {
-            name += &self.taken.len().to_string();
-        }
-        let ty = self.rules.simplified(Record {
-            size: Some(size),
-            ..Record::new(name, RecordKind::Struct, key.0.clone())
-        })?;
-        self.records.insert(key, ty.clone());
-        Ok(ty)
+        entries.sort_by_key(|entry| entry.offset);
+        self.record(entries, None, place)
     }
 }
 
-/// pyopencl's vectors are records of `s0`, `s1` and so on, with `padding0` after three.
-fn pyopencl_vector(fields: &[Field], size: usize) -> Option<Type> {
-    let first = fields.first()?;
-    let Kind::Number(lane) = first.ty.kind() else { return None };
-    let lanes = fields.len() - usize::from(fields.len() == 4 && fields[3].label() == "padding0");
-    let is_lane = |(index, field): (usize, &Field)| {
-        field.ty == first.ty
-            && field.offset == Some(index * lane.size())
-            && (index == lanes || field.label() == format!("s{index}"))
-    };
-    let is_vector = lanes > 1
-        && lane.lanes() == 1
-        && lane.order() == ByteOrder::Little
-        && size == lane.size() * lanes.next_power_of_two();
-    Type::vector(lane.scalar(), lanes)
-        .ok()
-        .filter(|_| is_vector && fields.iter().enumerate().all(is_lane))
+/// Whether the two items of `list` are a format and what modifies it, and not two fields.
+fn is_pair(list: &Value, base: &Value, second: &Value) -> bool {
+    let is_format = matches!(base.data, Data::Text(_) | Data::Dtype(..));
+    // In JSON, `["x", "<f4"]` is a field that lacks its outer brackets.
+    let is_lone_field = matches!((&list.data, &second.data), (Data::List(_), Data::Text(_)));
+    second.shape().is_ok() || (is_format && !is_lone_field)
+}
+
+/// Whether `value` is a dict of fields by name. No object of the JSON format has this form.
+fn has_fields_by_name(value: &Value) -> bool {
+    let is_field = |(_, field): &(Value, Value)| matches!(field.list(), Ok([_, offset] | [_, offset, _]) if offset.integer().is_ok());
+    value.entries().is_ok_and(|entries| !entries.is_empty() && entries.iter().all(is_field))
 }
 
 /// An error that has a place already names it too.
