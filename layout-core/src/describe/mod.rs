@@ -64,7 +64,8 @@ impl Description {
         } else {
             own::read(&value, root_name, &mut reading_notes)?
         };
-        emit::check_names(&emit::declared(&types), c_name::global)
+        emit::GlobalNames::new(&emit::declared(&types))
+            .check(c_name::global)
             .map_err(|error| error.at(&value.span))?;
         Ok(Self { types, reading_notes })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::emit::declared;
+use crate::emit::{GlobalNames, declared};
 use crate::layout::Rules;
 use crate::types::{ByteOrder, Kind, Type, c_name, reachable};
 
@@ -22,12 +22,16 @@ pub(super) fn collect(reading_notes: &[String], types: &[Type]) -> Vec<String> {
     let fields = records()
         .flat_map(|record| &record.fields)
         .filter_map(|field| changed(field.name.as_ref()?, c_name::member));
-    let globals = declared(types)
-        .into_iter()
-        .flat_map(|ty| ty.global_names())
-        .filter_map(|name| changed(name, c_name::global));
+    let names = GlobalNames::new(&declared(types));
+    let globals = names.all().into_iter().filter_map(|name| changed(&name, c_name::global));
     notes.extend(
         listed(globals.chain(fields)).map(|names| format!("C cannot use some names, so {names}")),
+    );
+    let qualified =
+        names.qualified().map(|(name, word)| format!("`{name}` is `{}`", c_name::global(&word)));
+    notes.extend(
+        listed(qualified)
+            .map(|names| format!("several enums have a constant of one name, so in C {names}")),
     );
 
     let misaligned =

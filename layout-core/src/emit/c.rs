@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::arrangement::{Arrangement, Slot};
-use super::{Padding, check_names, declared, host_c};
+use super::{GlobalNames, Padding, declared, host_c};
 use crate::error::Result;
 use crate::layout::Rules;
 use crate::types::{Enum, Kind, Record, RecordKind, Scalar, Type, brackets, c_name, reachable};
@@ -50,9 +50,10 @@ impl Dialect {
     }
 }
 
-pub(super) struct Printer {
+struct Printer<'a> {
     dialect: Dialect,
     padding: Padding,
+    names: GlobalNames<'a>,
     rules: Rules,
 }
 
@@ -62,28 +63,26 @@ struct Scope {
     paddings: usize,
 }
 
-impl Printer {
-    pub fn new(dialect: Dialect, padding: Padding) -> Self {
-        Self { dialect, padding, rules: Rules::default() }
+pub(super) fn header(types: &[Type], dialect: Dialect, padding: Padding) -> Result<String> {
+    let declared = declared(types);
+    let names = GlobalNames::new(&declared);
+    names.check(|name| dialect.global(name))?;
+    let is_half_vector = |ty: &&Type| match ty.kind() {
+        Kind::Number(number) => number.scalar() == Scalar::Half && number.lanes() > 1,
+        _ => false,
+    };
+    let mut blocks = Vec::new();
+    if dialect == Dialect::OpenCl && reachable(types).iter().any(is_half_vector) {
+        blocks.push(HALF_VECTORS.to_owned());
     }
-
-    pub fn header(&mut self, types: &[Type]) -> Result<String> {
-        let declared = declared(types);
-        check_names(&declared, |name| self.dialect.global(name))?;
-        let is_half_vector = |ty: &&Type| match ty.kind() {
-            Kind::Number(number) => number.scalar() == Scalar::Half && number.lanes() > 1,
-            _ => false,
-        };
-        let mut blocks = Vec::new();
-        if self.dialect == Dialect::OpenCl && reachable(types).iter().any(is_half_vector) {
-            blocks.push(HALF_VECTORS.to_owned());
-        }
-        for ty in declared {
-            blocks.push(self.guarded(ty)?);
-        }
-        Ok(blocks.join("\n"))
+    let mut printer = Printer { dialect, padding, names, rules: Rules::default() };
+    for ty in declared {
+        blocks.push(printer.guarded(ty)?);
     }
+    Ok(blocks.join("\n"))
+}
 
+impl Printer<'_> {
     /// The guard holds a hash of the plain text. So the same type may come twice, while two
     /// different types of one name stay a compile error.
     fn guarded(&mut self, ty: &Type) -> Result<String> {
@@ -195,7 +194,8 @@ impl Printer {
     /// A typedef and loose constants, since a C enum's width is up to the compiler.
     fn enumeration(&self, definition: &Enum, name: &str) -> String {
         let constant = |(constant, value): &(String, i128)| {
-            format!("    {} = {},\n", self.dialect.global(constant), literal(*value))
+            let name = self.dialect.global(&self.names.constant(definition, constant));
+            format!("    {name} = {},\n", literal(*value))
         };
         let constants: String = definition.values.iter().map(constant).collect();
         format!(

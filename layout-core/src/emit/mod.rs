@@ -18,18 +18,20 @@ mod arrangement;
 mod c;
 mod host_c;
 mod json;
+mod names;
 mod python;
 mod rust;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+pub(crate) use names::GlobalNames;
 #[cfg(feature = "npy")]
 pub(crate) use python::{dense_descr, tuple};
 
 use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
 use crate::layout::Rules;
-use crate::types::{Kind, Type, c_name, reachable};
+use crate::types::{Kind, Type, c_name, reachable, roots};
 
 /// How the gaps between members are written in OpenCL C.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,12 +66,12 @@ pub fn declaration<T: ClStruct>() -> Result<String> {
 /// OpenCL C for `types`: each inner type once, before its user. Two such texts that share a type
 /// can be included together.
 pub fn opencl(types: &[Type], padding: Padding) -> Result<String> {
-    c::Printer::new(c::Dialect::OpenCl, padding).header(types)
+    c::header(types, c::Dialect::OpenCl, padding)
 }
 
 /// A header for host C11 and C++11 with the same bytes, which it asserts. It uses GCC's attributes.
 pub fn host_c(types: &[Type]) -> Result<String> {
-    Ok(host_c::wrap(&c::Printer::new(c::Dialect::Host, Padding::Explicit).header(types)?))
+    Ok(host_c::wrap(&c::header(types, c::Dialect::Host, Padding::Explicit)?))
 }
 
 /// Rust items that derive [`ClStruct`] and give the same OpenCL C.
@@ -80,7 +82,14 @@ pub fn rust(types: &[Type]) -> Result<String> {
 /// A numpy expression for the one outermost type, or a dict of them where there are several.
 pub fn python(types: &[Type]) -> Result<String> {
     checked(types)?;
-    python::expression(types)
+    python::expression(&roots(types))
+}
+
+/// As [`python`], but a type that is part of another gets an entry of its own too.
+pub fn python_each(types: &[Type]) -> Result<String> {
+    checked(types)?;
+    let mut seen = HashSet::new();
+    python::expression(&Vec::from_iter(types.iter().filter(|ty| seen.insert(*ty))))
 }
 
 /// The JSON format, which [`Description`](crate::describe::Description) reads back.
@@ -116,18 +125,8 @@ pub(crate) fn declared(types: &[Type]) -> Vec<&Type> {
 fn checked(types: &[Type]) -> Result<Vec<&Type>> {
     let mut rules = Rules::default();
     types.iter().try_for_each(|ty| rules.layout(ty).map(drop))?;
-    check_names(&declared(types), c_name::global)?;
+    GlobalNames::new(&declared(types)).check(c_name::global)?;
     Ok(reachable(types))
-}
-
-/// Types and enum constants share one name space in C.
-pub(crate) fn check_names(declared: &[&Type], spell: impl Fn(&str) -> String) -> Result<()> {
-    let mut taken = HashMap::new();
-    declared
-        .iter()
-        .flat_map(|ty| ty.global_names())
-        .try_for_each(|name| c_name::claim(&mut taken, spell(name), name))
-        .map_err(|error| error.help("rename one of them; in Rust, with `#[cl(name = \"..\")]`"))
 }
 
 /// The name that OpenCL C knows `ty` by, without its array dimensions.

@@ -6,16 +6,16 @@ use serde_json::json;
 
 use crate::error::{Result, error};
 use crate::layout::{Layout, Rules, Shape, overlap};
-use crate::types::{ByteOrder, Kind, Number, Record, RecordKind, Scalar, Type, roots};
+use crate::types::{ByteOrder, Kind, Number, Record, RecordKind, Scalar, Type};
 
 /// A dtype whose text is longer than this is bound to a name if it comes again. Otherwise shared
 /// inner types would make the text grow exponentially.
 const MAX_REPEATED_TEXT: usize = 2000;
 
-pub(super) fn expression(types: &[Type]) -> Result<String> {
+pub(super) fn expression(types: &[&Type]) -> Result<String> {
     let mut writer = Writer::default();
     let mut dtypes = Vec::new();
-    for ty in roots(types) {
+    for ty in types {
         dtypes.push((ty.to_string(), format!("np.dtype({})", writer.dtype(ty)?)));
     }
     Ok(match &dtypes[..] {

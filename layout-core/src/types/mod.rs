@@ -180,15 +180,6 @@ impl Type {
         }
     }
 
-    /// The names that this type's declaration adds to a C file: its own, and an enum's constants.
-    pub(crate) fn global_names(&self) -> impl Iterator<Item = &str> {
-        let constants = match self.kind() {
-            Kind::Enum(definition) => &definition.values[..],
-            _ => &[],
-        };
-        self.name().into_iter().chain(constants.iter().map(|(name, _)| name.as_str()))
-    }
-
     /// The record, if this is one.
     pub fn as_record(&self) -> Option<&Record> {
         match self.kind() {

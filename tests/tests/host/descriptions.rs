@@ -183,6 +183,16 @@ fn names_change_by_one_rule_with_a_note() {
 }
 
 #[test]
+fn a_constant_that_two_enums_have_is_qualified_in_both() {
+    let text = r#"{"types": [{"name": "Edge", "kind": "enum", "values": {"Off": 0, "Wrap": 1}},
+        {"name": "Lamp", "kind": "enum", "values": {"On": 0, "Off": 1}}]}"#;
+    let description = Description::parse(text, "S").unwrap();
+    assert!(description.notes()[0].ends_with("`Off` is `Edge_Off`, `Off` is `Lamp_Off`"));
+    let claim = "CL_LAYOUT_ASSERT(Edge_Off + 2 * Lamp_Off + 4 * Wrap + 8 * On == 6);";
+    compile_as_c_and_cpp(&(emit::host_c(description.types()).unwrap() + claim));
+}
+
+#[test]
 fn notes_warn_of_what_surprises() {
     let notes = |text: &str| Description::parse(text, "S").unwrap().notes().join("\n");
     assert!(notes(r#"[["a","u1"],["b","f4"]]"#).contains("`--align` avoids them"));
