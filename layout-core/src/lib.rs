@@ -89,9 +89,10 @@ pub use types::Type;
 #[doc(hidden)]
 pub mod __derive {
     pub use bytemuck::Pod;
-    pub use inventory::submit;
 
+    pub use crate::__enrol as enrol;
     pub use crate::host::ClStruct;
     pub use crate::host::blueprint::*;
+    pub use crate::host::enrolment::Enrolment;
     pub use crate::types::{RecordKind, Scalar};
 }

@@ -89,7 +89,7 @@ impl<'a> Item<'a> {
         self.options.name.clone().unwrap_or_else(|| self.input.ident.unraw().to_string())
     }
 
-    /// The fields that cross to the device.
+    /// The fields that are sent to the device.
     pub fn sent(&self) -> impl Iterator<Item = &Field<'a>> {
         self.fields.iter().filter(|field| !field.options.has("skip"))
     }

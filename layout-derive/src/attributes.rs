@@ -21,10 +21,10 @@ impl Place {
     fn keys(self) -> (&'static str, &'static [&'static str]) {
         match self {
             Self::Record => {
-                ("a struct or union", &["name", "packed", "align", "size", "zero_copy"])
+                ("a struct or union", &["name", "packed", "align", "size", "zero_copy", "crate"])
             }
-            Self::Transparent => ("a transparent struct", &["name", "zero_copy"]),
-            Self::Enum => ("an enum", &["name"]),
+            Self::Transparent => ("a transparent struct", &["name", "zero_copy", "crate"]),
+            Self::Enum => ("an enum", &["name", "crate"]),
             Self::Field => {
                 ("a field", &["rename", "vector", "align", "offset", "anonymous", "as", "skip"])
             }
@@ -47,6 +47,8 @@ pub struct Options {
     pub size: Option<usize>,
     pub offset: Option<usize>,
     pub sent_as: Option<Type>,
+    /// From `crate`: where the library is.
+    pub library: Option<Path>,
 }
 
 impl Options {
@@ -80,6 +82,7 @@ impl Options {
         match key {
             "name" | "rename" => self.name = Some(meta.value()?.parse::<LitStr>()?.value()),
             "as" => self.sent_as = Some(meta.value()?.parse()?),
+            "crate" => self.library = Some(library_path(meta)?),
             "size" => self.size = Some(number(meta)?.base10_parse()?),
             "offset" => self.offset = Some(number(meta)?.base10_parse()?),
             "align" => self.align = Some(alignment(&number(meta)?)?),
@@ -87,6 +90,15 @@ impl Options {
         }
         Ok(())
     }
+}
+
+/// Reads `= my::path`, or `= "my::path"` as serde has it.
+fn library_path(meta: &ParseNestedMeta) -> Result<Path> {
+    let value = meta.value()?;
+    if value.peek(LitStr) {
+        return value.parse::<LitStr>()?.parse_with(Path::parse_mod_style);
+    }
+    value.call(Path::parse_mod_style)
 }
 
 /// Reads `= 16`, or `(16)` as `repr` has it.

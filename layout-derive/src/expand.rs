@@ -5,7 +5,7 @@ use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Ident};
+use syn::{Ident, Path, parse_quote};
 
 use crate::ast::{Field, Form, Item, Repr, Variant};
 use crate::generics;
@@ -23,51 +23,67 @@ pub fn implementation(item: &Item) -> TokenStream {
         Form::Union => (TokenStream::new(), record(item)),
     };
     let zero_copy = zero_copy(item);
-    let enrolment = item.input.generics.params.is_empty().then(|| {
-        quote!(__cl::submit! { __cl::Enrolment { module: ::core::module_path!(), blueprint: <#ident as __cl::ClStruct>::BLUEPRINT } })
-    });
+    let enrolment = item
+        .input
+        .generics
+        .params
+        .is_empty()
+        .then(|| quote!(__cl::enrol!(<#ident as __cl::ClStruct>::BLUEPRINT);));
     // SAFETY: offsets, sizes and field types are rustc's, and the guards prove that no field or
     // variant is left out. A union may have more, but is only ever copied as bytes.
-    scoped(quote! {
-        #[automatically_derived]
-        unsafe impl #parameters __cl::ClStruct for #ident #arguments #bounds {
-            const BLUEPRINT: &'static __cl::Blueprint = {
-                #guards
-                let __blueprint = const { &#blueprint };
-                #zero_copy
-                __blueprint
-            };
-        }
-        #enrolment
-    })
+    scoped(
+        item,
+        quote! {
+            #[automatically_derived]
+            unsafe impl #parameters __cl::ClStruct for #ident #arguments #bounds {
+                const BLUEPRINT: &'static __cl::Blueprint = {
+                    #guards
+                    let __blueprint = const { &#blueprint };
+                    #zero_copy
+                    __blueprint
+                };
+            }
+            #enrolment
+        },
+    )
 }
 
 /// The errors, and an impl that keeps each use of the type from being one more.
-pub fn fallback(input: &DeriveInput, error: &syn::Error) -> TokenStream {
+pub fn fallback(item: &Item, error: &syn::Error) -> TokenStream {
+    let input = item.input;
     let (ident, error) = (&input.ident, error.to_compile_error());
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     let bounds = bounds.into_iter().flat_map(|bounds| &bounds.predicates);
-    scoped(quote! {
-        #error
-        unsafe impl #parameters __cl::ClStruct for #ident #arguments where Self: 'static, #(#bounds),* {
-            const BLUEPRINT: &'static __cl::Blueprint = <::core::primitive::u8 as __cl::ClStruct>::BLUEPRINT;
-        }
-    })
+    scoped(
+        item,
+        quote! {
+            #error
+            unsafe impl #parameters __cl::ClStruct for #ident #arguments where Self: 'static, #(#bounds),* {
+                const BLUEPRINT: &'static __cl::Blueprint = <::core::primitive::u8 as __cl::ClStruct>::BLUEPRINT;
+            }
+        },
+    )
 }
 
-/// Gives `items` the library as `__cl`, under whatever name the user's manifest has for it.
-fn scoped(items: TokenStream) -> TokenStream {
+/// Gives `code` the library as `__cl`.
+fn scoped(item: &Item, code: TokenStream) -> TokenStream {
+    let library = item.options.library.clone().unwrap_or_else(library_in_manifest);
+    quote! {
+        const _: () = {
+            use #library::__derive as __cl;
+            #code
+        };
+    }
+}
+
+/// The library, under whatever name the user's manifest has for it.
+fn library_in_manifest() -> Path {
     let name = match crate_name("cl-layout") {
         Ok(FoundCrate::Name(name)) => name,
         Ok(FoundCrate::Itself) | Err(_) => "cl_layout".to_owned(),
     };
     let library = Ident::new(&name, Span::call_site());
-    quote! {
-        const _: () = {
-            use ::#library::__derive as __cl;
-            #items
-        };
-    }
+    parse_quote!(::#library)
 }
 
 fn record(item: &Item) -> TokenStream {

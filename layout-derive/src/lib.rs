@@ -19,11 +19,12 @@ use syn::{DeriveInput, parse_macro_input};
 /// | a type | `name = "Body"` | its name in C |
 /// | | `packed`, `align = 32`, `size = 64` | its layout in C |
 /// | | `zero_copy` | a compile error unless the host has the predicted layout |
+/// | | `crate = path` | where this library is, if another crate re-exports it |
 /// | a field | `rename = "pos"` | its name in C; also on an enum's variant |
 /// | | `vector` | `[f32; 3]` is `float3` |
 /// | | `align = 16`, `offset = 8` | its place in C |
 /// | | `anonymous` | a struct or union whose members are reached directly |
-/// | | `as = Float4` | any `bytemuck::Pod` field crosses as that type of its size |
+/// | | `as = Float4` | any `bytemuck::Pod` field is sent as that type of its size |
 /// | | `skip` | it stays on the host, and new values get its `Default` |
 #[proc_macro_derive(ClStruct, attributes(cl))]
 pub fn derive_cl_struct(input: TokenStream) -> TokenStream {
@@ -33,7 +34,7 @@ pub fn derive_cl_struct(input: TokenStream) -> TokenStream {
     validate::validate(&item, &mut errors);
     match errors.0 {
         None => expand::implementation(&item),
-        Some(error) => expand::fallback(&input, &error),
+        Some(error) => expand::fallback(&item, &error),
     }
     .into()
 }

@@ -276,13 +276,3 @@ pub unsafe trait VectorField {
     /// The blueprint in which the innermost array is a vector.
     const AS_VECTOR: &'static Blueprint;
 }
-
-/// A derived type that is not generic, as [`Registry::enrolled`](crate::Registry::enrolled)
-/// finds it.
-#[allow(missing_docs)]
-pub struct Enrolment {
-    pub module: &'static str,
-    pub blueprint: &'static Blueprint,
-}
-
-inventory::collect!(Enrolment);

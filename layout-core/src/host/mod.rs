@@ -1,6 +1,7 @@
-//! Rust types that can cross to a device, and where rustc puts their bytes.
+//! Rust types that can be sent to a device, and where rustc puts their bytes.
 
 pub(crate) mod blueprint;
+pub(crate) mod enrolment;
 mod impls;
 mod resolve;
 mod vectors;

@@ -4,7 +4,8 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::blueprint::{Blueprint, Enrolment, Form, Name, NameArgument, RecordPlan};
+use super::blueprint::{Blueprint, Form, Name, NameArgument, RecordPlan};
+use super::enrolment::Enrolment;
 use crate::error::Result;
 use crate::layout::{Layout, Member, Shape};
 use crate::types::{ByteOrder, Enum, Field, Number, Record, RecordKind, Scalar, Type};

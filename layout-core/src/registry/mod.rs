@@ -25,7 +25,7 @@ pub use parameter::{AddressSpace, Parameter, Qualifiers};
 pub(crate) use spelling::canonical;
 
 use crate::error::{Result, error, nearest};
-use crate::host::blueprint::Enrolment;
+use crate::host::enrolment::Enrolment;
 use crate::host::{ClStruct, type_of};
 use crate::types::{Scalar, Type, reachable};
 
@@ -66,8 +66,7 @@ impl Registry {
     }
 
     fn enrolled_where(is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
-        let enrolled =
-            inventory::iter::<Enrolment>.into_iter().filter(|entry| is_wanted(entry.module));
+        let enrolled = Enrolment::all().filter(|entry| is_wanted(entry.module));
         let mut types = enrolled.map(Enrolment::ty).collect::<Result<Vec<_>>>()?;
         if types.is_empty() {
             return Err(error!(Name, "no type derives `ClStruct`")

@@ -143,3 +143,18 @@ mod hygiene {
         ::core::assert_eq!(::cl_layout::Layout::of::<Holder<Switch, 3>>().unwrap().size(), 3);
     }
 }
+
+#[test]
+fn the_library_can_be_reached_through_another_crate() {
+    mod engine {
+        pub use cl_layout as gpu;
+    }
+    #[derive(ClStruct)]
+    #[cl(crate = engine::gpu)]
+    struct ByPath(u8);
+    #[derive(ClStruct)]
+    #[cl(crate = "engine::gpu")]
+    struct ByString(ByPath);
+
+    assert!(c::<ByString>().ends_with("{ ByPath _0; } ByString;"));
+}
