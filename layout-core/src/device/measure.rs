@@ -10,7 +10,7 @@ use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
 use crate::layout::{Layout, Rules};
 use crate::probe::{
-    Found, PROBE_KERNEL, Scrutiny, Subject, Survey, after_declarations, first_member,
+    Detail, Found, LayoutProbe, PROBE_KERNEL, Subject, after_declarations, first_member,
 };
 use crate::types::{Scalar, Type};
 
@@ -43,7 +43,7 @@ impl Device {
             .collect();
         if !unknown.is_empty() {
             let named = with_names(&unknown)?;
-            let (_, found) = self.survey_ours(&named, Padding::Minimal)?;
+            let (_, found) = self.probe_generated(&named, Padding::Minimal)?;
             measured
                 .extend(unknown.iter().map(key).zip(found.into_iter().map(|found| found.layout)));
         }
@@ -63,7 +63,7 @@ impl Device {
     }
 
     /// Measures our own declaration of `types`, which all have names, and returns its text too.
-    pub(super) fn survey_ours(
+    pub(super) fn probe_generated(
         &self,
         types: &[Type],
         padding: Padding,
@@ -76,32 +76,32 @@ impl Device {
             subjects.push(Subject { spellings: vec![emit::opencl_name(ty)], expected });
         }
         let text = emit::opencl(types, padding)?;
-        let found = self.survey(
+        let found = self.probe(
             &Unit { text: &text, options: &self.build_options, name: "the generated declaration" },
             subjects,
-            Scrutiny::Places,
+            Detail::Places,
         )?;
         Ok((text, found.into_iter().flatten().collect()))
     }
 
     /// Looks for `subjects` in a user's source.
-    pub(super) fn survey_theirs(
+    pub(super) fn probe_source(
         &self,
         unit: &Unit,
         subjects: Vec<Subject>,
     ) -> Result<Vec<Option<Found>>> {
-        self.survey(unit, subjects, Scrutiny::Kinds { doubles: self.info().has_doubles })
+        self.probe(unit, subjects, Detail::Kinds { doubles: self.info().has_doubles })
     }
 
-    fn survey(
+    fn probe(
         &self,
         unit: &Unit,
         subjects: Vec<Subject>,
-        scrutiny: Scrutiny,
+        detail: Detail,
     ) -> Result<Vec<Option<Found>>> {
-        let mut survey = Survey::new(subjects, scrutiny);
+        let mut probe = LayoutProbe::new(subjects, detail);
         let mut compiles_alone = false;
-        while let Some(query) = survey.next_query(self.info().max_constant)? {
+        while let Some(query) = probe.next_query(self.info().max_constant)? {
             let log = match self.build_after(unit, &query.source) {
                 Ok(program) => {
                     let mut table = vec![0; 4 * query.words()];
@@ -114,7 +114,7 @@ impl Device {
                         self.launch_linear(self.queue(), &kernel, query.words(), 64)?;
                     }
                     self.queue().read_bytes(&memory, 0, &mut table)?;
-                    survey.accept(&query, &table)?;
+                    probe.accept(&query, &table)?;
                     continue;
                 }
                 Err(BuildFailure::Log(log)) => log,
@@ -126,11 +126,11 @@ impl Device {
                 self.build_after(unit, &numbered_from_one("(after the last line)", nothing))
                     .map_err(|failure| failure.explain(unit.name))?;
             }
-            if !survey.reject(&query, &log) {
+            if !probe.reject(&query, &log) {
                 return Err(BuildFailure::Log(log).explain(&format!("the probe of {}", unit.name)));
             }
         }
-        survey.finish()
+        probe.finish()
     }
 
     /// Builds generated code after `unit`. Its warnings must not meet a user's `-Werror`.

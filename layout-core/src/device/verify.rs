@@ -12,7 +12,7 @@ use crate::emit::Padding;
 use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
 use crate::layout::{Layout, Rules};
-use crate::probe::{Batch, Found, Image, Limits, Subject, Trial};
+use crate::probe::{Batch, DataCheck, Found, Image, Limits, Subject};
 use crate::report::{Declaration, Report, SpaceOutcome, TypeReport};
 use crate::types::{Type, roots};
 
@@ -39,7 +39,7 @@ impl Device {
             let named = with_names(
                 &candidates.iter().map(|candidate| candidate.ty.clone()).collect::<Vec<_>>(),
             )?;
-            let (text, found) = self.survey_ours(&named, padding)?;
+            let (text, found) = self.probe_generated(&named, padding)?;
             let unit = Unit {
                 text: &text,
                 options: &self.build_options,
@@ -71,7 +71,7 @@ impl Device {
             let subjects = candidates.iter().map(|candidate| {
                 Subject::in_header(&candidate.ty.to_string(), candidate.expected.clone())
             });
-            let found = self.survey_theirs(&unit, subjects.collect())?;
+            let found = self.probe_source(&unit, subjects.collect())?;
             let pairs = || candidates.iter().zip(&found);
             let mut reports = self.compare(
                 &unit,
@@ -138,7 +138,7 @@ impl Device {
                 &found.layout,
                 declaration,
             );
-            report.add_trial(spaces);
+            report.add_data_check(spaces);
             (candidate.place, report)
         };
         Ok(pairs.into_iter().zip(outcomes).map(report).collect())
@@ -152,29 +152,29 @@ impl Device {
             local: info.max_local,
             arguments: info.max_arguments,
         };
-        let mut trial = Trial::new(subjects, limits);
+        let mut check = DataCheck::new(subjects, limits);
         // Oclgrind cannot run all that its own optimiser makes of unions and packed structs.
         let extra = if info.is_oclgrind() { "-cl-opt-disable" } else { "" };
         let unit = &Unit { options: &format!("{} {extra}", unit.options), ..*unit };
         // Each round that does not end the loop leaves one more access out.
         loop {
-            let (mut batches, source) = trial.batches();
+            let (mut batches, source) = check.batches();
             let kernels = match self.build_after(unit, &source) {
                 _ if batches.is_empty() => Vec::new(),
-                Err(BuildFailure::Log(log)) if trial.reject(&log) => continue,
+                Err(BuildFailure::Log(log)) if check.reject(&log) => continue,
                 Err(failure) => {
                     return Err(failure.explain(&format!("the data check of {}", unit.name)));
                 }
-                Ok(program) => match kernels_with_values(&program, &batches, &mut trial)? {
+                Ok(program) => match kernels_with_values(&program, &batches, &mut check)? {
                     Some(kernels) => kernels,
                     None => continue,
                 },
             };
             for (batch, kernel) in batches.iter_mut().zip(kernels) {
                 let output = self.run_batch(batch, kernel)?;
-                trial.judge(batch, &output);
+                check.judge(batch, &output);
             }
-            return Ok((0..count).map(|subject| trial.outcomes(subject)).collect());
+            return Ok((0..count).map(|subject| check.outcomes(subject)).collect());
         }
     }
 
@@ -210,16 +210,16 @@ impl Device {
 fn kernels_with_values(
     program: &Arc<Program>,
     batches: &[Batch],
-    trial: &mut Trial,
+    check: &mut DataCheck,
 ) -> Result<Option<Vec<Kernel>>> {
     let (mut kernels, mut all_taken) = (Vec::new(), true);
     for (index, batch) in batches.iter().enumerate() {
         let mut kernel = program.kernel(&Batch::kernel_name(index))?;
         for (parameter, (subject, found, bytes)) in (3..).zip(batch.values()) {
             let bytes: Vec<_> = bytes.into_iter().map(MaybeUninit::new).collect();
-            // SAFETY: this parameter is the subject by value, and a trial leaves out what may be a pointer.
+            // SAFETY: this parameter is the subject by value, and a data check leaves out what may be a pointer.
             if unsafe { set_by_value(&mut kernel, parameter, &found.layout, &bytes) }.is_err() {
-                trial.refuse_by_value(subject);
+                check.refuse_by_value(subject);
                 all_taken = false;
             }
         }

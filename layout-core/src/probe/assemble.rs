@@ -1,11 +1,11 @@
-//! From a survey's answers to layouts. Each answer passes through [`Layout::new`], so a driver's
+//! From a probe's answers to layouts. Each answer passes through [`Layout::new`], so a driver's
 //! nonsense becomes an error here and never reaches a copy.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::query::Answer;
-use super::survey::{Question, Scrutiny, Survey};
+use super::questions::{Detail, LayoutProbe, Question};
 use crate::error::{Result, error};
 use crate::layout::{Layout, Member, Shape, overlap};
 use crate::types::{Enum, Number, RecordKind, Scalar};
@@ -16,10 +16,10 @@ pub(crate) struct Found {
     pub layout: Layout,
 }
 
-impl Survey {
+impl LayoutProbe {
     /// What was found for each subject, in their order.
     pub fn finish(&self) -> Result<Vec<Option<Found>>> {
-        let mut assembler = Assembler { survey: self, done: HashMap::new() };
+        let mut assembler = Assembler { probe: self, done: HashMap::new() };
         let found = |&root: &usize| {
             let question = &self.questions[root];
             let layout = assembler.layout(root).map_err(|cause| {
@@ -33,13 +33,13 @@ impl Survey {
 }
 
 struct Assembler<'a> {
-    survey: &'a Survey,
+    probe: &'a LayoutProbe,
     done: HashMap<usize, Layout>,
 }
 
 impl Assembler<'_> {
     fn layout(&mut self, index: usize) -> Result<Option<Layout>> {
-        let question = &self.survey.questions[index];
+        let question = &self.probe.questions[index];
         let Some(answer) = question.answer() else { return Ok(None) };
         if let Some(twin) = question.twin {
             return self.layout(twin);
@@ -52,10 +52,10 @@ impl Assembler<'_> {
     }
 
     fn shape(&mut self, question: &Question, answer: Answer) -> Result<Shape> {
-        let is_ours = self.survey.scrutiny == Scrutiny::Places;
-        let (expected, order) = (&question.expected, self.survey.byte_order);
+        let is_ours = self.probe.detail == Detail::Places;
+        let (expected, order) = (&question.expected, self.probe.byte_order);
         let element = question.element.filter(|&index| {
-            is_ours || self.survey.questions[index].answer().is_some_and(|answer| answer.is_element)
+            is_ours || self.probe.questions[index].answer().is_some_and(|answer| answer.is_element)
         });
         let element = element.map(|index| self.layout(index)).transpose()?.flatten();
         Ok(match (expected.shape(), element) {
@@ -86,10 +86,10 @@ impl Assembler<'_> {
     }
 
     fn number(&self, expected: &Layout, found: Number, is_enum: bool) -> Shape {
-        match (expected.shape(), self.survey.constants.get(&expected.identity())) {
+        match (expected.shape(), self.probe.constants.get(&expected.identity())) {
             (Shape::Enum(_, definition), Some(questions)) => {
                 let value = |((name, _), &index): (&(String, i128), &usize)| {
-                    Some((name.clone(), self.survey.questions[index].answer()?.constant()))
+                    Some((name.clone(), self.probe.questions[index].answer()?.constant()))
                 };
                 let values = definition.values.iter().zip(questions).filter_map(value).collect();
                 Shape::Enum(found, Arc::new(Enum::new(found.to_string(), found, values)))
@@ -110,7 +110,7 @@ impl Assembler<'_> {
             if member.name.is_none() {
                 members.extend(self.anonymous(&member.layout, questions)?);
             } else if let Some(&index) = questions.next() {
-                let question = &self.survey.questions[index];
+                let question = &self.probe.questions[index];
                 let found = self.layout(index)?.zip(question.answer());
                 let c_name = Some(question.spelling().to_owned());
                 members.extend(found.map(|(layout, answer)| Member {
@@ -123,7 +123,7 @@ impl Assembler<'_> {
         }
         let kind = match expected.shape() {
             Shape::Record(_, kind, _)
-                if self.survey.scrutiny == Scrutiny::Places || overlap(&members).is_none() =>
+                if self.probe.detail == Detail::Places || overlap(&members).is_none() =>
             {
                 *kind
             }

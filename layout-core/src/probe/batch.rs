@@ -1,4 +1,4 @@
-//! One kernel of a trial: what it tries, and where that lies in its buffers.
+//! One kernel of a data check: what it tries, and where that lies in its buffers.
 //!
 //! A kernel's input holds a record, and each sampled member's value in a slot of its own. It reads
 //! members into slots, and writes members from slots. So each direction is held against the
@@ -88,7 +88,7 @@ impl Image {
 impl<'a> Batch<'a> {
     /// Oclgrind charges a kernel for the local memory of all whose names start with its own.
     pub fn kernel_name(index: usize) -> String {
-        format!("cl_layout_trial{index}_")
+        format!("cl_layout_data{index}_")
     }
 
     /// Whether the input is passed as `constant` too.

@@ -1,16 +1,16 @@
 //! The programs that ask a device's compiler about types, and the decoding of their answers.
 //! All of it is pure: `device` builds and runs them.
 //!
-//! A [`Survey`] asks where members are and what they are. A [`Trial`] sends data through them,
+//! A [`LayoutProbe`] asks where members are and what they are. A [`DataCheck`] sends data through them,
 //! because a compiler can report one offset and use another.
 
 mod assemble;
 mod batch;
+mod data_check;
+mod data_kernel;
 mod query;
+mod questions;
 mod samples;
-mod survey;
-mod trial;
-mod trial_source;
 
 use std::collections::HashSet;
 
@@ -18,10 +18,10 @@ use crate::types::Number;
 
 pub(crate) use assemble::Found;
 pub(crate) use batch::{Batch, Image, Limits};
+pub(crate) use data_check::DataCheck;
 pub(crate) use query::PROBE_KERNEL;
+pub(crate) use questions::{Detail, LayoutProbe, Subject};
 pub(crate) use samples::first_member;
-pub(crate) use survey::{Scrutiny, Subject, Survey};
-pub(crate) use trial::Trial;
 
 /// `declarations` and then `code`, in which the built-in words mean what the driver has them mean:
 /// after `#define uint ulong`, or such a `-D` in `options`, the probe would write past its buffer.

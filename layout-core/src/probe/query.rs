@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::marker;
-use super::survey::{About, Scrutiny, Survey};
+use super::questions::{About, Detail, LayoutProbe};
 use crate::error::{Result, error};
 use crate::types::{ByteOrder, Number, Scalar};
 
@@ -51,29 +51,26 @@ impl Query {
         (max_bytes.saturating_sub(1024) / (4 * WORDS_PER_ANSWER)).max(1)
     }
 
-    pub(super) fn new(survey: &Survey, asked: Vec<usize>) -> Self {
+    pub(super) fn new(probe: &LayoutProbe, asked: Vec<usize>) -> Self {
         let mut needed = BTreeSet::new();
         let mut pending = asked.clone();
         while let Some(index) = pending.pop() {
             if needed.insert(index) {
                 pending.extend(
-                    survey.questions[index]
-                        .parent()
-                        .into_iter()
-                        .chain(survey.questions[index].twin),
+                    probe.questions[index].parent().into_iter().chain(probe.questions[index].twin),
                 );
             }
         }
         let mark = |index: usize| {
-            if survey.scrutiny == Scrutiny::Places { String::new() } else { marker(index) }
+            if probe.detail == Detail::Places { String::new() } else { marker(index) }
         };
         let mut source = "\n#line 1 \"cl-layout probe\"\n".to_owned();
-        if let Scrutiny::Kinds { doubles } = survey.scrutiny {
+        if let Detail::Kinds { doubles } = probe.detail {
             source += &number_macro(doubles);
         }
-        source.extend(needed.into_iter().map(|index| mark(index) + &typedef(survey, index)));
+        source.extend(needed.into_iter().map(|index| mark(index) + &typedef(probe, index)));
         source += &format!("constant uint cl_layout_table[] = {{\n{MAGIC},\n");
-        source.extend(asked.iter().map(|&index| mark(index) + &row(survey, index)));
+        source.extend(asked.iter().map(|&index| mark(index) + &row(probe, index)));
         let words = words_for(asked.len());
         source += &format!(
             "#line 1 \"cl-layout probe\"\n{MAGIC}}};\n\
@@ -132,8 +129,8 @@ fn words_for(answers: usize) -> usize {
 }
 
 /// Each question's type gets a name, through which its parts are asked about.
-fn typedef(survey: &Survey, index: usize) -> String {
-    let question = &survey.questions[index];
+fn typedef(probe: &LayoutProbe, index: usize) -> String {
+    let question = &probe.questions[index];
     let spelling = question.spelling();
     match question.about {
         About::Type => format!("typedef global {spelling} cl_layout_t{index};\n"),
@@ -147,8 +144,8 @@ fn typedef(survey: &Survey, index: usize) -> String {
     }
 }
 
-fn row(survey: &Survey, index: usize) -> String {
-    let question = &survey.questions[index];
+fn row(probe: &LayoutProbe, index: usize) -> String {
+    let question = &probe.questions[index];
     let (name, spelling) = (format!("cl_layout_t{index}"), question.spelling());
     let offset = match question.about {
         About::Constant => {
@@ -159,7 +156,7 @@ fn row(survey: &Survey, index: usize) -> String {
         About::MemberOf(parent) => format!("__builtin_offsetof(cl_layout_t{parent}, {spelling})"),
         About::Type | About::ElementOf(_) => "0".to_owned(),
     };
-    if survey.scrutiny == Scrutiny::Places {
+    if probe.detail == Detail::Places {
         return format!("sizeof({name}), __alignof__({name}), {offset}, 0,\n");
     }
     let mut bits = format!("CL_LAYOUT_NUMBER({name})");

@@ -1,4 +1,4 @@
-//! The members that a trial sends data through: every one of every type once, and arrays and
+//! The members that a data check sends data through: every one of every type once, and arrays and
 //! further uses of a type at their ends.
 
 use std::collections::HashSet;

@@ -79,7 +79,7 @@ impl TypeReport {
     }
 
     /// Adds one finding for each member that data did not pass through.
-    pub(crate) fn add_trial(&mut self, spaces: Vec<SpaceOutcome>) {
+    pub(crate) fn add_data_check(&mut self, spaces: Vec<SpaceOutcome>) {
         let mut faults: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for outcome in &spaces {
             for (verb, paths) in [("read", &outcome.misread), ("written", &outcome.miswritten)] {

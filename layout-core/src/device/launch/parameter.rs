@@ -179,7 +179,7 @@ impl Parameter {
         // A name that cannot be resolved must not refuse a right call.
         let Some(found) = program
             .device
-            .survey_theirs(&unit, vec![subject])
+            .probe_source(&unit, vec![subject])
             .ok()
             .and_then(|mut found| found.pop()?)
         else {

@@ -1,4 +1,4 @@
-//! The text of a trial's kernels. Every name has our prefix, to stay clear of a user's macros.
+//! The text of a data check's kernels. Every name has our prefix, to stay clear of a user's macros.
 
 use super::batch::{ACCESSES, Access, Batch, Job};
 use super::marker;
@@ -24,7 +24,7 @@ pub(super) fn kernel(index: usize, batch: &Batch) -> String {
     }
     let Text { parameters, locals, before_barrier, after_barrier } = text;
     format!(
-        "\n#line 1 \"cl-layout trial\"\n\
+        "\n#line 1 \"cl-layout check\"\n\
          kernel void {}(global uchar *cl_layout_in, constant uchar *cl_layout_fixed, global uchar *cl_layout_out\n{parameters}) {{\n\
          {locals}{before_barrier}barrier(CLK_LOCAL_MEM_FENCE);\n{after_barrier}}}\n",
         Batch::kernel_name(index)

@@ -6,7 +6,7 @@ use super::batch::{
     ACCESSES, Access, Batch, Image, Limits, MAX_SAMPLES_PER_KERNEL, POINTER_ARGUMENT_BYTES,
 };
 use super::samples::{Sampler, first_member};
-use super::{Found, blamed, trial_source};
+use super::{Found, blamed, data_kernel};
 use crate::layout::Shape;
 use crate::report::{Space, SpaceOutcome};
 use crate::types::Scalar;
@@ -18,31 +18,29 @@ const MAX_PRIVATE_BYTES: usize = 8 << 10;
 /// To copy a record, a compiler visits every member of every use of every inner type.
 const MAX_COPIED_MEMBERS: usize = 1 << 16;
 
-pub(crate) struct Trial<'a> {
+pub(crate) struct DataCheck<'a> {
     subjects: Vec<&'a Found>,
     limits: Limits,
     /// Why a subject is not tried in some way.
-    excused: HashMap<(usize, Access), &'static str>,
+    skipped: HashMap<(usize, Access), &'static str>,
     /// The paths that each access to a subject got wrong.
     faults: BTreeMap<(usize, Access), BTreeSet<String>>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> DataCheck<'a> {
     pub fn new(subjects: Vec<&'a Found>, limits: Limits) -> Self {
         let limits = Limits {
             arguments: limits.arguments.min(MAX_ARGUMENT_BYTES),
             constant: limits.constant.min(64 << 10),
             ..limits
         };
-        let mut excused = HashMap::new();
+        let mut skipped = HashMap::new();
         for (subject, found) in subjects.iter().enumerate() {
-            excused.extend(
-                ACCESSES
-                    .into_iter()
-                    .filter_map(|access| Some(((subject, access), excuse(found, access, limits)?))),
-            );
+            skipped.extend(ACCESSES.into_iter().filter_map(|access| {
+                Some(((subject, access), reason_to_skip(found, access, limits)?))
+            }));
         }
-        Self { subjects, limits, excused, faults: BTreeMap::new() }
+        Self { subjects, limits, skipped, faults: BTreeMap::new() }
     }
 
     /// The kernels to run, and their source, to follow the declarations.
@@ -58,7 +56,7 @@ impl<'a> Trial<'a> {
         for (subject, found) in subjects {
             let accesses: Vec<Access> = ACCESSES
                 .into_iter()
-                .filter(|&access| !self.excused.contains_key(&(subject, access)))
+                .filter(|&access| !self.skipped.contains_key(&(subject, access)))
                 .collect();
             let sampler = samplers.entry(accesses.clone()).or_default();
             for samples in sampler
@@ -76,7 +74,7 @@ impl<'a> Trial<'a> {
         let source = batches
             .iter()
             .enumerate()
-            .map(|(index, batch)| trial_source::kernel(index, batch))
+            .map(|(index, batch)| data_kernel::kernel(index, batch))
             .collect();
         (batches, source)
     }
@@ -84,17 +82,17 @@ impl<'a> Trial<'a> {
     /// Leaves out the accesses that a build log blames, such as writes to a `const` member. False
     /// means that it blames none.
     pub fn reject(&mut self, log: &str) -> bool {
-        let before = self.excused.len();
+        let before = self.skipped.len();
         for number in blamed(log) {
             let key = (number / ACCESSES.len(), ACCESSES[number % ACCESSES.len()]);
-            self.excused.entry(key).or_insert("the compiler does not allow the type there");
+            self.skipped.entry(key).or_insert("the compiler does not allow the type there");
         }
-        self.excused.len() > before
+        self.skipped.len() > before
     }
 
     /// Leaves out a subject that the driver does not take as an argument.
     pub fn refuse_by_value(&mut self, subject: usize) {
-        self.excused.insert(
+        self.skipped.insert(
             (subject, Access::Read(Space::Value)),
             "the driver refuses its size; explicit padding cures that",
         );
@@ -131,7 +129,7 @@ impl<'a> Trial<'a> {
         let outcome = |space| SpaceOutcome {
             space,
             not_tried: self
-                .excused
+                .skipped
                 .get(&(subject, Access::Read(space)))
                 .map(|&reason| reason.to_owned()),
             misread: paths(Access::Read(space)),
@@ -141,7 +139,7 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn excuse(found: &Found, access: Access, limits: Limits) -> Option<&'static str> {
+fn reason_to_skip(found: &Found, access: Access, limits: Limits) -> Option<&'static str> {
     let (Access::Read(space) | Access::Write(space)) = access;
     let room = match space {
         // It has no members to try, and by value the driver would follow our bytes as a buffer.

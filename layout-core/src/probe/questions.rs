@@ -17,7 +17,7 @@ const MAX_QUESTIONS: usize = 4 << 20;
 
 /// How much is asked about each member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scrutiny {
+pub(crate) enum Detail {
     /// Its place and size. We wrote the declaration, and know the rest.
     Places,
     /// Also whether it exists, and what it is. `doubles` says whether that word compiles.
@@ -50,8 +50,8 @@ impl Subject {
     }
 }
 
-pub(crate) struct Survey {
-    pub(super) scrutiny: Scrutiny,
+pub(crate) struct LayoutProbe {
+    pub(super) detail: Detail,
     pub(super) questions: Vec<Question>,
     pub(super) roots: Vec<usize>,
     /// The questions about each enum's constants, by its layout.
@@ -110,21 +110,21 @@ impl Question {
     }
 }
 
-impl Survey {
-    pub fn new(subjects: Vec<Subject>, scrutiny: Scrutiny) -> Self {
-        let mut survey = Self {
-            scrutiny,
+impl LayoutProbe {
+    pub fn new(subjects: Vec<Subject>, detail: Detail) -> Self {
+        let mut probe = Self {
+            detail,
             questions: Vec::new(),
             roots: Vec::new(),
             constants: HashMap::new(),
             byte_order: ByteOrder::Little,
             first_uses: HashMap::new(),
         };
-        survey.roots = subjects
+        probe.roots = subjects
             .into_iter()
-            .map(|subject| survey.ask(About::Type, subject.expected, subject.spellings))
+            .map(|subject| probe.ask(About::Type, subject.expected, subject.spellings))
             .collect();
-        survey
+        probe
     }
 
     /// The next program to run, whose table takes at most `max_bytes`, or `None` when all is known.
@@ -223,7 +223,7 @@ impl Survey {
                 }
             }
             Shape::Enum(_, definition)
-                if self.scrutiny != Scrutiny::Places
+                if self.detail != Detail::Places
                     && !self.constants.contains_key(&expected.identity()) =>
             {
                 let ask = |(name, _): &(String, i128)| {
@@ -249,7 +249,7 @@ impl Survey {
             self.questions[index].state = State::Missing;
             return;
         }
-        if self.scrutiny == Scrutiny::Places
+        if self.detail == Detail::Places
             || is_missing(index)
             || matches!(question.about, About::Constant)
         {
