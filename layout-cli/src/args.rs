@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -46,7 +47,7 @@ Examples:
     /// Turn the types of an OpenCL C header into a description (needs libclang)
     #[command(after_help = "\
 Examples:
-  cl-layout import kernels.cl > types.json
+  cl-layout import kernels.cl -o types.json
   cl-layout import scene.h --type Camera -D FAST --to rust")]
     Import(Import),
     /// List the OpenCL devices
@@ -57,7 +58,7 @@ Examples:
         /// The shell
         shell: clap_complete::Shell,
     },
-    /// Talks to a driver on behalf of `check`, in a process of its own
+    /// Talks to a driver on behalf of `check` and `show`, in a process of its own
     #[command(hide = true)]
     Worker { folder: PathBuf },
 }
@@ -92,23 +93,39 @@ pub struct Preprocessing {
 }
 
 #[derive(Args)]
-pub struct Emit {
-    /// A description, a numpy dtype or a .npy file; - for standard input
-    pub file: PathBuf,
-    #[command(flatten)]
-    pub reading: Reading,
-    /// Write every gap as a member, to hold the offsets on compilers that cap alignment
-    #[arg(long)]
-    pub explicit_padding: bool,
-    /// The language to print
-    #[arg(long, value_enum, default_value_t = Language::Opencl)]
-    pub to: Language,
+pub struct Destination {
     /// Write to this file in place of standard output, which is -
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// Write nothing, and exit 1 with a diff if OUT is stale
     #[arg(long, requires = "output")]
     pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Timeout {
+    /// How long to wait for one device
+    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+}
+
+#[derive(Args)]
+pub struct Emit {
+    /// A description, a numpy dtype or a .npy file; - for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Print this type, with all that it needs [default: every type]
+    #[arg(long = "type", value_name = "NAME")]
+    pub types: Vec<String>,
+    /// Write every gap as a member, to hold the offsets on compilers that cap alignment
+    #[arg(long)]
+    pub explicit_padding: bool,
+    /// The language to print
+    #[arg(long, value_enum, default_value_t = Language::Opencl)]
+    pub to: Language,
+    #[command(flatten)]
+    pub destination: Destination,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -129,6 +146,8 @@ pub struct Show {
     /// Draw the layout as measured on this device: an index, gpu, cpu, or part of a name
     #[arg(long, value_name = "SEL")]
     pub device: Option<String>,
+    #[command(flatten)]
+    pub timeout: Timeout,
     /// How to draw it
     #[arg(long, value_enum, default_value_t = Drawing::Text)]
     pub format: Drawing,
@@ -148,20 +167,28 @@ pub struct Check {
     pub files: Vec<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
-    /// Check against the declarations in this header or kernel file
-    #[arg(long, value_name = "H")]
-    pub header: Option<PathBuf>,
+    /// Check against this header or kernel file; several are one program, and - is standard input
+    #[arg(long = "header", value_name = "H")]
+    pub headers: Vec<PathBuf>,
+    /// Check this type [default: every type]
+    #[arg(long = "type", value_name = "NAME")]
+    pub types: Vec<String>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Compare the layouts, and send no data through them; far quicker
+    #[arg(long)]
+    pub no_data: bool,
     #[command(flatten)]
     pub preprocessing: Preprocessing,
     /// Check the C that `emit --explicit-padding` prints
-    #[arg(long, conflicts_with = "header")]
+    #[arg(long, conflicts_with = "headers")]
     pub explicit_padding: bool,
     /// An index, gpu, cpu, part of a name, or all [default: CL_LAYOUT_DEVICE, else the first GPU, else any]
     #[arg(long, value_name = "SEL")]
     pub device: Option<String>,
-    /// How long one device may take before it counts as hung
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
-    pub timeout: u32,
+    #[command(flatten)]
+    pub timeout: Timeout,
     /// How to print the report
     #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
     pub format: ReportFormat,
@@ -187,6 +214,8 @@ pub struct Import {
     /// The language to print
     #[arg(long, value_enum, default_value_t = ImportLanguage::Json)]
     pub to: ImportLanguage,
+    #[command(flatten)]
+    pub destination: Destination,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -194,6 +223,12 @@ pub enum ImportLanguage {
     Json,
     Rust,
     Python,
+}
+
+impl Timeout {
+    pub fn duration(&self) -> Duration {
+        Duration::from_secs(self.timeout.into())
+    }
 }
 
 impl Preprocessing {

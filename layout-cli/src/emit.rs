@@ -1,66 +1,27 @@
 //! `cl-layout emit`.
 
-use std::io::ErrorKind;
-use std::path::Path;
-use std::time::Duration;
-
 use cl_layout::emit::{self, Padding};
-use similar::TextDiff;
 
 use crate::args::{Emit, Language};
-use crate::failure::{Failure, Outcome, Status};
-use crate::input::Input;
-use crate::output::{note, print, write_file};
+use crate::failure::{Failure, Outcome};
+use crate::input::{Input, pick};
 
 pub fn run(args: &Emit) -> Outcome {
     let (input, description) = Input::load(&args.file, &args.reading)?;
-    let types = description.types();
+    let picked = pick(description.types(), &args.types)?;
+    let types = if picked.is_empty() { description.types() } else { &picked };
     let text = match args.to {
         Language::Opencl => emit::opencl(types, padding(args.explicit_padding)),
         Language::C => emit::host_c(types),
         Language::Rust => emit::rust(types),
-        Language::Python => emit::python(types),
+        Language::Python if picked.is_empty() => emit::python(types),
+        Language::Python => emit::python_each(types),
         Language::Json => emit::json(types),
     }
     .map_err(|error| Failure::in_file(&error, &input.file, ""))?;
-    match &args.output {
-        Some(path) if args.check && path == Path::new("-") => {
-            let message = "--check cannot compare with standard output";
-            return Err(Failure::new(Status::BadInput, message, Some("give -o a file")));
-        }
-        Some(path) if args.check => return compare(path, &text),
-        Some(path) if is_same_file(path, &args.file) => {
-            let message = format!("{} is the input, and would be lost", path.display());
-            return Err(Failure::new(Status::BadInput, message, Some("give -o another file")));
-        }
-        Some(path) => write_file(path, &text)?,
-        None => print(&text)?,
-    }
-    Ok(Status::Fine)
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+    args.destination.deliver(&text, &args.file)
 }
 
 pub fn padding(is_explicit: bool) -> Padding {
     if is_explicit { Padding::Explicit } else { Padding::Minimal }
-}
-
-/// A file that differs only in its encoding or line ends, as a checkout on Windows has it, is fresh.
-fn compare(path: &Path, fresh: &str) -> Outcome {
-    let bytes = match std::fs::read(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
-        read => read.map_err(|cause| Failure::io(path, &cause))?,
-    };
-    let committed = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
-    if committed == fresh {
-        return Ok(Status::Fine);
-    }
-    let name = path.display().to_string();
-    let diff =
-        TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(committed.as_str(), fresh);
-    print(&diff.unified_diff().header(&name, &format!("{name} (fresh)")).to_string())?;
-    note(&format!("{name} is stale; run the same command without --check to write it"));
-    Ok(Status::Difference)
 }

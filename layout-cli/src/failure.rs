@@ -44,6 +44,10 @@ impl Failure {
         })
     }
 
+    pub fn remedy(&self) -> Option<&str> {
+        self.remedy.as_deref()
+    }
+
     pub fn io(path: &Path, cause: &std::io::Error) -> Box<Self> {
         Self::new(Status::BadInput, format!("{}: {cause}", path.display()), None)
     }

@@ -4,14 +4,40 @@ use std::fs::File;
 use std::path::Path;
 
 use cl_layout::describe::{Description, Source};
+use cl_layout::report::printable;
+use cl_layout::types::{Type, reachable};
 use serde::{Deserialize, Serialize};
 
 use crate::args::Reading;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, Status};
 use crate::output::note;
 
 /// The name of a root from standard input, which has no stem.
 const UNNAMED: &str = "Record";
+
+/// What messages call standard input.
+pub const STDIN: &str = "<stdin>";
+
+pub fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// The types called `names`, among `types` and their inner types.
+pub fn pick(types: &[Type], names: &[String]) -> Outcome<Vec<Type>> {
+    let all = reachable(types);
+    let find = |name: &String| {
+        all.iter().find(|ty| ty.name() == Some(name)).map(|&ty| ty.clone()).ok_or_else(|| {
+            let known: Vec<&str> = all.iter().filter_map(|ty| ty.name()).take(40).collect();
+            let remedy = format!("choose among: {}", known.join(", "));
+            Failure::new(
+                Status::BadInput,
+                printable(&format!("no type is called `{name}`")),
+                Some(&remedy),
+            )
+        })
+    };
+    names.iter().map(find).collect()
+}
 
 /// A description's text and how to read it, which a worker process gets as it is.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,8 +51,8 @@ pub struct Input {
 impl Input {
     /// Reads and parses `path`, and prints the notes.
     pub fn load(path: &Path, reading: &Reading) -> Outcome<(Self, Description)> {
-        let (file, stem, source) = if path == Path::new("-") {
-            ("<stdin>".to_owned(), UNNAMED.into(), Source::read(std::io::stdin().lock()))
+        let (file, stem, source) = if is_stdin(path) {
+            (STDIN.to_owned(), UNNAMED.into(), Source::read(std::io::stdin().lock()))
         } else {
             let opened = File::open(path).map_err(|cause| Failure::io(path, &cause))?;
             (

@@ -4,13 +4,16 @@
 
 mod args;
 mod check;
+mod destination;
 mod devices;
 mod emit;
 mod failure;
 mod import;
 mod input;
 mod output;
+mod scratch;
 mod show;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -26,7 +29,7 @@ fn main() -> ExitCode {
         Command::Import(args) => import::run(&args),
         Command::Devices => devices::run(),
         Command::Completions { shell } => completions(shell),
-        Command::Worker { folder } => check::worker::serve(&folder),
+        Command::Worker { folder } => worker::serve(&folder),
     };
     let status = outcome.unwrap_or_else(|failure| {
         failure.print();

@@ -41,8 +41,3 @@ pub fn write_file(path: &Path, text: &str) -> Outcome<()> {
     };
     write().map_err(|cause| Failure::io(path, &cause))
 }
-
-/// `text` for XML, which cannot hold control characters even when escaped.
-pub fn xml(text: &str) -> String {
-    quick_xml::escape::escape(printable(text)).into_owned()
-}

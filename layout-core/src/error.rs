@@ -76,8 +76,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn replace(mut self, from: &str, to: &str) -> Self {
-        self.0.message = self.0.message.replace(from, to);
+    pub(crate) fn with_message(mut self, message: String) -> Self {
+        self.0.message = message;
         self
     }
 

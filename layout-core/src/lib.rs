@@ -30,7 +30,8 @@
 //! | [`layout`], `view` | where bytes are; where an array's items are |
 //! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
 //! | [`emit`], [`describe`] | types to text; JSON and numpy text to types |
-//! | [`report`], `probe` | findings; the programs that measure |
+//! | `source` | a user's [`Header`], and what its text shows |
+//! | [`report`], `probe`, `check` | findings; the programs that measure; from measurements to a report |
 //! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches a driver |
 //!
 //! | Feature | Adds |
@@ -46,6 +47,7 @@
 #![cfg_attr(not(feature = "opencl"), allow(dead_code, unused_imports))]
 #![deny(unsafe_code)]
 
+mod check;
 #[allow(unsafe_code)]
 pub mod copy;
 pub mod describe;
@@ -60,10 +62,12 @@ pub mod layout;
 mod probe;
 pub mod registry;
 pub mod report;
+mod source;
 pub mod types;
 #[cfg(feature = "ndarray")]
 mod view;
 
+pub use check::CheckOptions;
 pub use cl_layout_derive::ClStruct;
 pub use copy::Route;
 #[cfg(feature = "opencl")]
@@ -83,6 +87,7 @@ pub use num_complex::Complex;
 pub use opencl3;
 pub use registry::Registry;
 pub use report::Report;
+pub use source::Header;
 pub use types::Type;
 
 /// What the derive's output refers to. It is no part of the API.

@@ -1,97 +1,118 @@
 //! `cl-layout check`.
 
-mod formats;
+mod assignment;
 mod header;
-pub mod worker;
 
 use std::time::Duration;
 
+pub use assignment::Assignment;
 use cl_layout::Report;
-use cl_layout::report::FindingKind;
-use header::HeaderFile;
+use cl_layout::report::{FindingKind, Format};
+use header::HeaderFiles;
 use indicatif::ProgressBar;
-use worker::{Assignment, Job, Trouble};
 
-use crate::args::Check;
+use crate::args::{Check, ReportFormat};
 use crate::failure::{Failure, Outcome, Status};
-use crate::input::Input;
+use crate::input::{Input, is_stdin, pick};
 use crate::output::{note, print};
+use crate::worker::{self, Job, Trouble};
 
 pub fn run(args: &Check) -> Outcome {
-    let inputs = args
-        .files
-        .iter()
-        .map(|path| Ok(Input::load(path, &args.reading)?.0))
-        .collect::<Outcome<_>>()?;
-    let assignment = Assignment {
-        inputs,
-        header: header(args)?,
-        options: args.preprocessing.build_options.clone(),
-        explicit_padding: args.explicit_padding,
-    };
-    let timeout = Duration::from_secs(args.timeout.into());
-
-    let devices = chosen_devices(args, timeout)?;
-    let (mut reports, mut refusals) = (Vec::new(), Vec::new());
+    let assignment = assignment(args)?;
+    let timeout = args.timeout.duration();
+    let devices: Vec<(usize, String)> = worker::ask(&Job::Choose(args.device.clone()), timeout)
+        .map_err(|trouble| trouble.into_failure("listing the devices", timeout))?;
+    let mut reports = Vec::new();
+    let mut refusals = Vec::new();
     for (done, (index, name)) in devices.iter().enumerate() {
-        let progress = ProgressBar::new_spinner().with_message(format!(
-            "checking on {name} ({} of {})",
-            done + 1,
-            devices.len()
-        ));
+        let message = format!("checking on {name} ({} of {})", done + 1, devices.len());
+        let progress = ProgressBar::new_spinner().with_message(message);
         progress.enable_steady_tick(Duration::from_millis(100));
         let answer = worker::ask(&Job::Check(*index, Box::new(assignment.clone())), timeout);
         progress.finish_and_clear();
-        reports.push(answer.unwrap_or_else(|trouble| match trouble {
-            Trouble::Driver(happened) => Report::driver_failed(name, happened),
-            Trouble::Refused(failure) => {
-                let report = Report::driver_failed(name, &failure.message);
+        let report = answer.unwrap_or_else(|trouble| {
+            let report = failed(name, &trouble, timeout);
+            if let Trouble::Refused(failure) = trouble {
                 refusals.push(failure);
-                report
             }
-        }));
+            report
+        });
+        reports.push(if args.strict { report.strict() } else { report });
     }
     // What every device refuses is bad input. What only some refuse is a finding about those.
     if refusals.len() == reports.len() {
+        refusals.sort_by_key(|failure| failure.status != Status::BadInput);
         return refusals.into_iter().next().map_or(Ok(Status::NoDevice), Err);
     }
     let file = args
-        .header
-        .as_ref()
+        .headers
+        .iter()
+        .find(|path| !is_stdin(path))
         .map_or_else(|| assignment.inputs[0].file.clone(), |header| header.display().to_string());
-    print(&formats::render(args.format, &reports, &file)?)?;
+    let format = match args.format {
+        ReportFormat::Text => Format::Text,
+        ReportFormat::Json => Format::Json,
+        ReportFormat::Junit => Format::Junit,
+        ReportFormat::Github => Format::Github(&file),
+    };
+    print(&format.render(&reports))?;
     Ok(status(&reports))
 }
 
-/// Each one's index and name.
-fn chosen_devices(args: &Check, timeout: Duration) -> Outcome<Vec<(usize, String)>> {
-    worker::ask(&Job::Choose(args.device.clone()), timeout).map_err(|trouble| match trouble {
-        Trouble::Refused(failure) => failure,
-        Trouble::Driver(happened) => {
-            let message = format!("while listing the devices: {happened}");
-            let remedy = "find the driver by setting OCL_ICD_VENDORS to one .icd file at a time, \
-                then update or remove it";
-            Failure::new(Status::NoDevice, message, Some(remedy))
-        }
+fn assignment(args: &Check) -> Outcome<Assignment> {
+    if args.files.iter().chain(&args.headers).filter(|path| is_stdin(path)).count() > 1 {
+        let message = "`-` is given twice, but standard input can be read only once";
+        return Err(Failure::new(Status::BadInput, message, Some("give a file for one of them")));
+    }
+    let mut inputs = Vec::new();
+    let mut types = Vec::new();
+    for path in &args.files {
+        let (input, description) = Input::load(path, &args.reading)?;
+        inputs.push(input);
+        types.extend_from_slice(description.types());
+    }
+    pick(&types, &args.types)?;
+    let given = &args.preprocessing;
+    if args.headers.is_empty() && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
+        note("-D and -I have no effect without --header");
+    }
+    Ok(Assignment {
+        inputs,
+        picked: args.types.clone(),
+        header: HeaderFiles::read(&args.headers, given)?,
+        build_options: given.build_options.clone(),
+        explicit_padding: args.explicit_padding,
+        no_data: args.no_data,
     })
 }
 
-fn header(args: &Check) -> Outcome<Option<HeaderFile>> {
-    let given = &args.preprocessing;
-    if args.header.is_none() && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
-        note("-D and -I have no effect without --header");
+fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {
+    let replace = "update or remove this driver, or choose other devices";
+    match trouble {
+        Trouble::Refused(failure) => {
+            Report::driver_failed(device, &failure.message, failure.remedy().unwrap_or(replace))
+        }
+        Trouble::Crashed(exit) => {
+            Report::driver_failed(device, format!("that it crashed ({exit})"), replace)
+        }
+        Trouble::TimedOut => Report::driver_failed(
+            device,
+            format!("no answer in {} s", timeout.as_secs()),
+            "some compilers are slow: raise --timeout, or leave the data check out with --no-data",
+        ),
     }
-    args.header.as_deref().map(|path| HeaderFile::read(path, given)).transpose()
 }
 
 /// A type that a device could not take was not checked, which is no pass and no difference.
 fn status(reports: &[Report]) -> Status {
-    let findings = || reports.iter().flat_map(Report::all_findings);
-    match findings().next() {
-        None => Status::Fine,
-        Some(_) if findings().all(|finding| finding.kind == FindingKind::Unsupported) => {
-            Status::NoDevice
-        }
-        Some(_) => Status::Difference,
+    let mut findings = reports.iter().flat_map(Report::all_findings).peekable();
+    if reports.iter().all(Report::is_ok) {
+        Status::Fine
+    } else if findings.peek().is_some()
+        && findings.all(|finding| finding.kind == FindingKind::Unsupported)
+    {
+        Status::NoDevice
+    } else {
+        Status::Difference
     }
 }

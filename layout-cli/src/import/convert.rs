@@ -1,8 +1,10 @@
 //! From libclang's types to ours. Every offset and size is stated, and what the OpenCL rules give
 //! anyway is then dropped.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
+use cl_layout::Registry;
 use cl_layout::layout::Rules;
 use cl_layout::types::{Enum, Field, MAX_NESTING, Record, RecordKind, Scalar, Type};
 use clang::{Entity, EntityKind, TypeKind};
@@ -11,11 +13,12 @@ use super::offsets;
 use crate::failure::{Failure, Outcome, Status};
 
 pub struct Converter<'a> {
-    /// What to call each struct, union and enum, by its definition.
-    names: HashMap<Entity<'a>, String>,
+    /// The declaration that names each struct, union and enum, by its definition.
+    namers: HashMap<Entity<'a>, Entity<'a>>,
     done: HashMap<Entity<'a>, Type>,
     rules: Rules,
     depth: usize,
+    pub notes: BTreeSet<String>,
 }
 
 /// The name of a declaration. For one without, libclang's versions give nothing or a remark.
@@ -34,27 +37,64 @@ pub fn definition_of(entity: Entity) -> Option<Entity> {
 impl<'a> Converter<'a> {
     /// A type is called what the user asked for, else by its first typedef, else by its tag.
     pub fn new(declarations: impl Iterator<Item = Entity<'a>>, wanted: &[Entity<'a>]) -> Self {
-        let mut names = HashMap::new();
+        let mut namers = HashMap::new();
         for entity in declarations.filter(|entity| {
             entity.get_kind() == EntityKind::TypedefDecl || wanted.contains(entity)
         }) {
-            if let Some((definition, name)) = definition_of(entity).zip(name_of(entity)) {
-                names.entry(definition).or_insert(name);
+            if let Some(definition) = definition_of(entity) {
+                namers.entry(definition).or_insert(entity);
             }
         }
-        Self { names, done: HashMap::new(), rules: Rules::default(), depth: 0 }
+        Self {
+            namers,
+            done: HashMap::new(),
+            rules: Rules::default(),
+            depth: 0,
+            notes: BTreeSet::new(),
+        }
+    }
+
+    pub fn name_of_definition(&self, entity: Entity<'a>) -> String {
+        let namer = definition_of(entity).and_then(|definition| self.namers.get(&definition));
+        name_of(*namer.unwrap_or(&entity)).unwrap_or_default()
     }
 
     /// The declared type, under the declaration's own name.
     pub fn declaration(&mut self, entity: Entity<'a>) -> Outcome<Type> {
-        let (name, ty) = (name_of(entity).unwrap_or_default(), self.definition(entity)?);
-        Ok(if ty.name() == Some(&name) { ty } else { Type::alias(name, ty)? })
+        let name = name_of(entity).unwrap_or_default();
+        let ty = self.definition(entity)?;
+        if ty.name() == Some(&name) {
+            return Ok(ty);
+        }
+        let own_align = self.rules.layout(&ty)?.align();
+        let align = entity.get_type().and_then(|typedef| typedef.get_alignof().ok());
+        if let Some(align) = align.filter(|align| *align > own_align) {
+            let aligned = ty.as_record().map(|record| {
+                let mut record = record.clone();
+                record.name = name.clone();
+                record.align = Some(align);
+                record
+            });
+            let size = self.rules.layout(&ty)?.size();
+            match aligned.filter(|_| size.is_multiple_of(align)) {
+                Some(record) => return Ok(Type::record(record)?),
+                None => self.note_lost_alignment(&name, align),
+            }
+        }
+        Ok(Type::alias(name, ty)?)
+    }
+
+    fn note_lost_alignment(&mut self, name: &str, align: usize) {
+        self.notes.insert(format!(
+            "the typedef `{name}` is aligned to {align}, which a description can say only of a \
+             struct or union whose size is a multiple of it; members of this type keep their offsets"
+        ));
     }
 
     /// The declared type, under its usual name.
     pub fn definition(&mut self, entity: Entity<'a>) -> Outcome<Type> {
         self.depth = 0;
-        self.type_of(entity, &name_of(entity).unwrap_or_default())
+        self.type_of(entity, &self.name_of_definition(entity))
     }
 
     /// `place` names a record that has no name, and the member in an error.
@@ -65,14 +105,15 @@ impl<'a> Converter<'a> {
                 .ok_or_else(|| refusal(place, "a type that libclang does not know"))?,
             Vec::new(),
         );
-        // Typedefs are followed one at a time, as `size_t` is only a name for an integer.
+        // Typedefs are followed one at a time, as `size_t` and `atomic_int` are known by name.
         let element = loop {
             let declaration = ty
                 .get_declaration()
                 .filter(|declaration| declaration.get_kind() == EntityKind::TypedefDecl);
-            if let Some(word) = declaration.and_then(name_of).and_then(|name| pointer_sized(&name))
+            if let Some(word) =
+                declaration.and_then(name_of).and_then(|name| built_in_typedef(&name))
             {
-                break word.into();
+                break word;
             } else if let Some(target) =
                 declaration.and_then(|typedef| typedef.get_typedef_underlying_type())
             {
@@ -110,9 +151,9 @@ impl<'a> Converter<'a> {
                     return Ok(known.clone());
                 }
                 let name = self
-                    .names
+                    .namers
                     .get(&definition)
-                    .cloned()
+                    .and_then(|namer| name_of(*namer))
                     .or_else(|| name_of(definition))
                     .unwrap_or_else(|| place.replace('.', "_"));
                 let converted = if ty.get_kind() == TypeKind::Enum {
@@ -159,11 +200,16 @@ impl<'a> Converter<'a> {
         })?;
         fields.iter_mut().zip(offsets).for_each(|(field, offset)| field.offset = Some(offset));
         self.depth -= 1;
-        let (size, align) = ty
+        let (size, mut align) = ty
             .get_sizeof()
             .ok()
             .zip(ty.get_alignof().ok())
             .ok_or_else(|| refusal(&name, "a type without a size"))?;
+        match self.namers.get(&definition).and_then(|namer| namer.get_type()?.get_alignof().ok()) {
+            Some(of_typedef) if size.is_multiple_of(of_typedef) => align = of_typedef,
+            Some(of_typedef) => self.note_lost_alignment(&name, of_typedef),
+            None => {}
+        }
         let kind = if definition.get_kind() == EntityKind::UnionDecl {
             RecordKind::Union
         } else {
@@ -219,10 +265,9 @@ fn scalar(ty: clang::Type) -> Option<Scalar> {
     }
 }
 
-fn pointer_sized(name: &str) -> Option<Scalar> {
-    [Scalar::SizeT, Scalar::PtrdiffT, Scalar::IntptrT, Scalar::UintptrT]
-        .into_iter()
-        .find(|word| word.name() == name)
+fn built_in_typedef(name: &str) -> Option<Type> {
+    static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::opencl);
+    BUILT_IN.get(name).filter(|_| name.starts_with("atomic_") || name.ends_with("_t")).cloned()
 }
 
 fn refusal(place: &str, what: &str) -> Box<Failure> {

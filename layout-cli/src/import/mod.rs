@@ -13,7 +13,7 @@ use convert::Converter;
 
 use crate::args::{Import, ImportLanguage};
 use crate::failure::{Failure, Outcome, Status};
-use crate::output::{note, print};
+use crate::output::note;
 
 /// A 64-bit device that follows the OpenCL rules and has every extension.
 const TARGET: [&str; 8] =
@@ -30,24 +30,32 @@ pub fn run(args: &Import) -> Outcome {
         Failure::new(Status::BadInput, format!("`import` needs libclang\n{cause}"), Some(remedy))
     })?;
     let index = Index::new(&clang, false, false);
-    let unit = parse(&index, &header, args)?;
+    // OpenCL C 1.2 has no atomic types, but most drivers take them by default.
+    let unit = parse(&index, &header, args, &[]).or_else(|failure| {
+        parse(&index, &header, args, &["-DCL_LAYOUT_ATOMICS"]).or(Err(failure))
+    })?;
     let types = chosen_types(&unit, args)?;
     let text = match args.to {
         ImportLanguage::Json => emit::json(&types),
         ImportLanguage::Rust => emit::rust(&types),
-        ImportLanguage::Python => emit::python(&types),
+        ImportLanguage::Python if args.types.is_empty() => emit::python(&types),
+        ImportLanguage::Python => emit::python_each(&types),
     }
     .map_err(|error| {
         let message = format!("{}: {}", header.name(), error.message());
         Failure::new(Status::BadInput, message, Some("choose among its types with --type"))
     })?;
-    print(&text)?;
-    Ok(Status::Fine)
+    args.destination.deliver(&text, &args.header)
 }
 
-fn parse<'a>(index: &'a Index, header: &Header, args: &Import) -> Outcome<TranslationUnit<'a>> {
+fn parse<'a>(
+    index: &'a Index,
+    header: &Header,
+    args: &Import,
+    extra: &[&str],
+) -> Outcome<TranslationUnit<'a>> {
     let given = &args.preprocessing;
-    let mut arguments = TARGET.map(str::to_owned).to_vec();
+    let mut arguments = Vec::from_iter(TARGET.iter().chain(extra).map(|word| word.to_string()));
     arguments.extend(shlex::split(&given.build_options).ok_or_else(|| {
         Failure::new(Status::BadInput, "--build-options has an open quote", Some("close it"))
     })?);
@@ -129,21 +137,24 @@ fn chosen_types(unit: &TranslationUnit, args: &Import) -> Outcome<Vec<Type>> {
     };
     let wanted = args.types.iter().map(find).collect::<Outcome<Vec<_>>>()?;
     let mut converter = Converter::new(wanted.iter().chain(&declarations).copied(), &wanted);
-    if !wanted.is_empty() {
-        return wanted.into_iter().map(|entity| converter.declaration(entity)).collect();
-    }
     let mut types = Vec::new();
-    for entity in
-        declarations.into_iter().filter(|entity| convert::definition_of(*entity).is_some())
-    {
-        match converter.definition(entity) {
-            Ok(ty) => types.push(ty),
-            Err(failure) => {
-                let name = convert::name_of(entity).unwrap_or_default();
-                note(&format!("`{name}` is left out: {}", failure.message));
+    for &entity in &wanted {
+        types.push(converter.declaration(entity)?);
+    }
+    // A tag and its typedefs are one type.
+    let mut definitions = HashSet::new();
+    for entity in declarations.into_iter().filter(|_| wanted.is_empty()) {
+        if convert::definition_of(entity).is_some_and(|definition| definitions.insert(definition)) {
+            match converter.definition(entity) {
+                Ok(ty) => types.push(ty),
+                Err(failure) => {
+                    let name = converter.name_of_definition(entity);
+                    note(&format!("`{name}` is left out: {}", failure.message));
+                }
             }
         }
     }
+    converter.notes.iter().for_each(|text| note(text));
     if types.is_empty() {
         return Err(Failure::new(
             Status::BadInput,

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use cl_layout::Layout;
 use cl_layout::types::{RecordKind, Type};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Map {
     pub name: String,
     pub size: usize,
@@ -19,7 +19,7 @@ pub struct Map {
     pub best_order: Option<BestOrder>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Stretch {
     pub name: String,
     #[serde(rename = "type")]
@@ -30,13 +30,13 @@ pub struct Stretch {
     pub wasted: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Hole {
     pub offset: usize,
     pub size: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct BestOrder {
     pub members: Vec<String>,
     pub size: usize,

@@ -14,6 +14,7 @@ use crate::args::{Drawing, Show};
 use crate::failure::{Outcome, Status};
 use crate::input::Input;
 use crate::output::print;
+use crate::worker::{self, Job};
 
 /// The `version` of the JSON. Within one version, keys are only ever added.
 const MAP_VERSION: u32 = 1;
@@ -26,17 +27,20 @@ struct Document<'a> {
 }
 
 pub fn run(args: &Show) -> Outcome {
-    let (_, description) = Input::load(&args.file, &args.reading)?;
-    let types = to_draw(description.types());
-    let device = args.device.as_deref().map(Device::select).transpose()?;
-    let mut rules = Rules::default();
-    let layouts: Vec<Layout> = match &device {
-        Some(device) => device.measure_types(&types)?,
-        None => types.iter().map(|ty| rules.layout(ty)).collect::<Result<_, _>>()?,
+    let (input, description) = Input::load(&args.file, &args.reading)?;
+    let (device, maps) = match &args.device {
+        Some(selector) => {
+            let timeout = args.timeout.duration();
+            worker::ask(&Job::Show(selector.clone(), input), timeout)
+                .map_err(|trouble| trouble.into_failure("measuring the types", timeout))?
+        }
+        None => {
+            let types = to_draw(description.types());
+            let mut rules = Rules::default();
+            let layouts = types.iter().map(|ty| rules.layout(ty)).collect::<Result<Vec<_>, _>>()?;
+            (None, maps(&types, &layouts))
+        }
     };
-    let maps: Vec<Map> =
-        types.iter().zip(&layouts).map(|(ty, layout)| Map::new(ty, layout)).collect();
-    let device = device.map(|device| device.info().to_string());
     print(&match args.format {
         Drawing::Text => {
             device.map_or(String::new(), |name| format!("measured on {name}\n\n"))
@@ -49,6 +53,17 @@ pub fn run(args: &Show) -> Outcome {
         Drawing::Svg => svg::draw(&maps),
     })?;
     Ok(Status::Fine)
+}
+
+/// The worker's side of `--device`: the device's name, and the maps.
+pub fn measure(selector: &str, input: &Input) -> Outcome<(Option<String>, Vec<Map>)> {
+    let types = to_draw(input.parse()?.types());
+    let device = Device::select(selector)?;
+    Ok((Some(device.info().to_string()), maps(&types, &device.measure_types(&types)?)))
+}
+
+fn maps(types: &[Type], layouts: &[Layout]) -> Vec<Map> {
+    types.iter().zip(layouts).map(|(ty, layout)| Map::new(ty, layout)).collect()
 }
 
 /// The description's own types, then the records within them. An anonymous member is drawn in its

@@ -3,7 +3,7 @@
 use cl_layout::report::printable;
 
 use super::map::{Line, Map};
-use crate::output::xml;
+use cl_layout::report::escape_xml;
 
 const MARGIN: usize = 20;
 const LINE_HEIGHT: usize = 24;
@@ -87,7 +87,10 @@ impl Canvas {
 
     fn text(&mut self, x: usize, text: &str, attributes: &str) {
         self.width = self.width.max(x + printable(text).chars().count() * CHAR_WIDTH);
-        self.body +=
-            &format!("<text x=\"{x}\" y=\"{}\" {attributes}>{}</text>\n", self.y + 16, xml(text));
+        self.body += &format!(
+            "<text x=\"{x}\" y=\"{}\" {attributes}>{}</text>\n",
+            self.y + 16,
+            escape_xml(text)
+        );
     }
 }

@@ -82,9 +82,14 @@ impl Description {
         &self.types
     }
 
+    /// The types that are no part of another.
+    pub fn roots(&self) -> Vec<&Type> {
+        roots(&self.types)
+    }
+
     /// The one type that is no part of another.
     pub fn root(&self) -> Result<&Type> {
-        match roots(&self.types)[..] {
+        match self.roots()[..] {
             [root] => Ok(root),
             ref several => {
                 Err(error!(Description, "the description has {} outermost types", several.len())

@@ -1,4 +1,4 @@
-//! Line numbers in a compiler's log.
+//! Places and errors in a compiler's log.
 //!
 //! We put declarations before a user's source and probes after it, and mark each piece with
 //! `#line`. Some drivers ignore that in their logs, so it is applied here.
@@ -38,4 +38,28 @@ pub(super) fn renumbered(log: &str, source: &str) -> String {
         .map(|line| renumber(line).unwrap_or_else(|| line.to_owned()))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+pub(super) struct CompileError {
+    /// The file and line.
+    pub place: Option<(String, usize)>,
+    pub message: String,
+}
+
+/// Most drivers write `file:1:2: error: message`, and PoCL `error: file:1:2: message`.
+pub(super) fn errors_in(log: &str) -> Vec<CompileError> {
+    let error = |line: &str| {
+        let (place, message) = match line.split_once("error: ")? {
+            ("", rest) => rest.split_once(": ").unwrap_or(("", rest)),
+            parts => parts,
+        };
+        let file: Vec<&str> =
+            place.split(':').take_while(|field| field.parse::<usize>().is_err()).collect();
+        let line = place.split(':').nth(file.len()).and_then(|line| line.parse().ok());
+        Some(CompileError {
+            place: line.map(|line| (file.join(":"), line)),
+            message: message.to_owned(),
+        })
+    };
+    log.lines().filter_map(error).collect()
 }

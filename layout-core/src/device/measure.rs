@@ -1,18 +1,24 @@
 //! Running the probe: the only source of the layouts that buffers use.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::Device;
 use super::build_log::numbered_from_one;
-use super::driver::{BuildFailure, Setting, lock};
+use super::driver::{BuildFailure, Program, Setting, lock};
 use crate::emit::{self, Padding};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
 use crate::layout::{Layout, Rules};
 use crate::probe::{
-    Detail, Found, LayoutProbe, PROBE_KERNEL, Subject, after_declarations, first_member,
+    Detail, Found, LayoutProbe, Members, PROBE_KERNEL, Query, Subject, after_declarations,
+    first_member,
 };
+use crate::source::Outline;
 use crate::types::{Scalar, Type};
+
+/// What errors call the C that we emit.
+pub(super) const GENERATED: &str = "the generated declaration";
 
 /// Source text that declares types, and how to build it.
 pub(super) struct Unit<'a> {
@@ -76,61 +82,90 @@ impl Device {
             subjects.push(Subject { spellings: vec![emit::opencl_name(ty)], expected });
         }
         let text = emit::opencl(types, padding)?;
-        let found = self.probe(
-            &Unit { text: &text, options: &self.build_options, name: "the generated declaration" },
-            subjects,
-            Detail::Places,
-        )?;
+        let unit = Unit { text: &text, options: &self.build_options, name: GENERATED };
+        let found = self.find(&unit, subjects, Detail::Places)?;
         Ok((text, found.into_iter().flatten().collect()))
     }
 
-    /// Looks for `subjects` in a user's source.
+    /// Looks for `subjects` in a user's source, by the expected names alone.
     pub(super) fn probe_source(
         &self,
         unit: &Unit,
         subjects: Vec<Subject>,
     ) -> Result<Vec<Option<Found>>> {
-        self.probe(unit, subjects, Detail::Kinds { doubles: self.info().has_doubles })
+        self.find(unit, subjects, Detail::Kinds { doubles: self.info().has_doubles })
     }
 
-    fn probe(
+    fn find(
         &self,
         unit: &Unit,
         subjects: Vec<Subject>,
         detail: Detail,
     ) -> Result<Vec<Option<Found>>> {
-        let mut probe = LayoutProbe::new(subjects, detail);
-        let mut compiles_alone = false;
+        let outline = Outline::default();
+        let mut probe = LayoutProbe::new(detail, &outline);
+        subjects.into_iter().for_each(|subject| probe.add_type(subject));
+        self.answer(unit, &mut probe)?;
+        probe.found(Members::Expected)
+    }
+
+    /// Builds and runs the probe's queries until it has no question left.
+    pub(super) fn answer(&self, unit: &Unit, probe: &mut LayoutProbe) -> Result<()> {
+        let mut is_known_to_compile = false;
         while let Some(query) = probe.next_query(self.info().max_constant)? {
-            let log = match self.build_after(unit, &query.source) {
-                Ok(program) => {
-                    let mut table = vec![0; 4 * query.words()];
-                    let (mut kernel, memory) =
-                        (program.kernel(PROBE_KERNEL)?, self.context().memory(table.len(), false)?);
-                    // SAFETY: the probe takes one buffer, and writes just its table there. The
-                    // unit's macros do not reach the built-in words that it is written in.
-                    unsafe {
-                        kernel.set(0, Setting::Memory(memory.raw()))?;
-                        self.launch_linear(self.queue(), &kernel, query.words(), 64)?;
-                    }
-                    self.queue().read_bytes(&memory, 0, &mut table)?;
-                    probe.accept(&query, &table)?;
-                    continue;
-                }
-                Err(BuildFailure::Log(log)) => log,
+            match self.build_after(unit, &query.source) {
+                Ok(program) => probe.accept(&query, &self.read_table(&program, &query)?)?,
                 Err(BuildFailure::Other(error)) => return Err(error),
-            };
-            // An error in the user's own text must not pass for a missing member.
-            if !std::mem::replace(&mut compiles_alone, true) {
-                let nothing = "kernel void cl_layout_nothing(void) {}";
-                self.build_after(unit, &numbered_from_one("(after the last line)", nothing))
-                    .map_err(|failure| failure.explain(unit.name))?;
+                Err(BuildFailure::Log(log)) => {
+                    // An error in the user's own text must not pass for a missing member.
+                    if !is_known_to_compile {
+                        self.compile_alone(unit)?;
+                    }
+                    if !probe.reject(&query, &log) {
+                        let what = format!("the probe of {}", unit.name);
+                        return Err(BuildFailure::Log(log).explain(&what));
+                    }
+                }
             }
-            if !probe.reject(&query, &log) {
-                return Err(BuildFailure::Log(log).explain(&format!("the probe of {}", unit.name)));
-            }
+            is_known_to_compile = true;
         }
-        probe.finish()
+        Ok(())
+    }
+
+    fn read_table(&self, program: &Arc<Program>, query: &Query) -> Result<Vec<u8>> {
+        let mut table = vec![0; 4 * query.words()];
+        let mut kernel = program.kernel(PROBE_KERNEL)?;
+        let memory = self.context().memory(table.len(), false)?;
+        // SAFETY: the probe takes one buffer, and writes just its table there. The unit's macros
+        // do not reach the built-in words that it is written in.
+        unsafe {
+            kernel.set(0, Setting::Memory(memory.raw()))?;
+            self.launch_linear(self.queue(), &kernel, query.words(), 64)?;
+        }
+        self.queue().read_bytes(&memory, 0, &mut table)?;
+        Ok(table)
+    }
+
+    /// Fails with the log of `unit`, unless the driver cannot compile anything at all.
+    pub(super) fn compile_alone(&self, unit: &Unit) -> Result<()> {
+        let nothing = "kernel void cl_layout_nothing(global int *cl_layout_out) {}";
+        let Err(failure) =
+            self.build_after(unit, &numbered_from_one("(after the last line)", nothing))
+        else {
+            return Ok(());
+        };
+        match self.context().build(nothing, "") {
+            Err(BuildFailure::Log(log)) => {
+                let cause = log.lines().next().unwrap_or_default();
+                Err(error!(
+                    Driver,
+                    "the driver of {} cannot compile even an empty kernel: {cause}",
+                    self.info()
+                )
+                .help("reinstall the driver with its compiler, or choose another device"))
+            }
+            _ => Err(failure.explain(unit.name)),
+        }
     }
 
     /// Builds generated code after `unit`. Its warnings must not meet a user's `-Werror`.
@@ -138,7 +173,7 @@ impl Device {
         &self,
         unit: &Unit,
         code: &str,
-    ) -> Result<std::sync::Arc<super::driver::Program>, BuildFailure> {
+    ) -> Result<Arc<Program>, BuildFailure> {
         let source = after_declarations(unit.text, unit.options, code);
         self.context().build(&source, format!("{} -w", unit.options).trim_start())
     }

@@ -4,11 +4,13 @@
 mod array;
 mod buffer;
 mod build_log;
+mod data_check;
 mod driver;
-mod header;
+mod header_check;
 mod helpers;
 mod launch;
 mod measure;
+mod prepared;
 mod select;
 mod storage;
 mod transfer;
@@ -25,7 +27,6 @@ use opencl3::types::{cl_command_queue, cl_context};
 pub use array::{DeviceArray, Strided};
 pub use buffer::{Buffer, Records};
 use driver::{Context, DeviceId, Queue, failure, number};
-pub use header::Header;
 pub use launch::{Argument, Grid, Kernel, Local, Program, ProgramBuilder, Unchecked};
 pub use select::{DeviceInfo, DeviceKind};
 use storage::{Element, ElementKey};
@@ -33,6 +34,7 @@ use storage::{Element, ElementKey};
 pub use transfer::Strategy;
 pub use transfer::TransferOptions;
 
+use crate::check::CheckOptions;
 use crate::error::{Result, error};
 use crate::layout::Layout;
 use crate::types::Type;
@@ -55,6 +57,7 @@ pub struct Device {
     shared: Arc<Shared>,
     build_options: Arc<str>,
     transfers: Arc<transfer::Transfers>,
+    checks: Arc<CheckOptions>,
 }
 
 /// A cache whose entries hold only under the build options that they were made with.
@@ -143,7 +146,12 @@ impl Device {
             #[cfg(feature = "ndarray")]
             array_access: std::sync::RwLock::default(),
         };
-        Self { shared: Arc::new(shared), build_options: "".into(), transfers: Arc::default() }
+        Self {
+            shared: Arc::new(shared),
+            build_options: "".into(),
+            transfers: Arc::default(),
+            checks: Arc::default(),
+        }
     }
 
     /// The same device, measuring types and building programs under `options` in place of this
@@ -157,6 +165,12 @@ impl Device {
     #[must_use = "this handle is left as it is"]
     pub fn with_transfer_options(&self, options: TransferOptions) -> Self {
         Self { transfers: Arc::new(transfer::Transfers::new(options)), ..self.clone() }
+    }
+
+    /// The same device, with other options for [`verify`](Self::verify) and the other checks.
+    #[must_use = "this handle is left as it is"]
+    pub fn with_check_options(&self, options: CheckOptions) -> Self {
+        Self { checks: Arc::new(options), ..self.clone() }
     }
 
     /// The device's names and abilities.

@@ -80,10 +80,7 @@ impl DeviceInfo {
             (_, Ok(index)) if index < all.len() => Some(index),
             // A short number is an index that is out of range; a long one is a model, as in `4090`.
             (_, Ok(0..100)) => None,
-            ("pocl", _) => all.iter().position(|info| {
-                info.version.to_lowercase().contains("pocl")
-                    || info.platform.starts_with("Portable")
-            }),
+            ("pocl", _) => all.iter().position(Self::is_pocl),
             _ => all.iter().position(|info| info.to_string().to_lowercase().contains(&wanted)),
         };
         position.ok_or_else(|| {
@@ -132,6 +129,10 @@ impl DeviceInfo {
             max_group: size(query::CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1),
             id,
         })
+    }
+
+    pub(super) fn is_pocl(&self) -> bool {
+        self.version.to_lowercase().contains("pocl") || self.platform.starts_with("Portable")
     }
 
     pub(super) fn is_oclgrind(&self) -> bool {

@@ -1,8 +1,9 @@
 //! Comparing an expected layout with one that was found, member by member.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::{Layout, Member, Shape};
+use super::{CType, Layout, Location, Member, Shape, names};
 use crate::types::{Enum, Number, RecordKind, Scalar};
 
 /// One way in which a part differs.
@@ -16,6 +17,10 @@ pub(crate) enum Difference {
     Extents,
     /// An enum constant, with the expected and the found value.
     Constant(String, i128, i128),
+    /// An enum constant that was not found, although others were, with its expected value.
+    MissingConstant(String, i128),
+    /// None of an enum's constants was found.
+    NoConstants,
 }
 
 /// The root or a member, on both sides. Offsets count from the root, through first elements.
@@ -25,12 +30,17 @@ pub(crate) struct Comparison {
     pub expected: (usize, Layout),
     pub found: Option<(usize, Layout)>,
     pub differences: Vec<Difference>,
+    /// The members that only the found record has, by their paths, with offsets from the root.
+    pub extras: Vec<(String, Member)>,
+    /// The found declaration, or else the one around it.
+    pub location: Option<Arc<Location>>,
 }
 
 /// The root, then every member, depth first. An inner type is opened at its first use only.
 pub(crate) fn compare(expected: &Layout, found: &Layout) -> Vec<Comparison> {
     let mut walk = Walk::default();
-    walk.part(String::new(), (0, expected), (0, found), false);
+    let location = found.origin().location.clone();
+    walk.part(String::new(), (0, expected), (0, found), location, false);
     walk.comparisons
 }
 
@@ -46,6 +56,7 @@ impl Walk {
         path: String,
         expected: (usize, &Layout),
         found: (usize, &Layout),
+        location: Option<Arc<Location>>,
         moved: bool,
     ) {
         let mut differences = own_differences(expected.1, found.1);
@@ -53,51 +64,82 @@ impl Walk {
             differences.push(Difference::Offset);
         }
         let (element, shape) = expected.1.dimensions();
+        let found_element = found.1.dimensions().0;
         let inner_path = format!("{path}{}", "[0]".repeat(shape.len()));
+        let is_opened = [element, found_element]
+            .iter()
+            .all(|layout| matches!(layout.shape(), Shape::Record(..)))
+            && self.opened.insert((element.identity(), found_element.identity()));
+        let placed = |extra: Member| {
+            (joined(&inner_path, extra.label()), Member { offset: found.0 + extra.offset, ..extra })
+        };
+        let extras = if is_opened { extra_members(element, found_element) } else { Vec::new() };
         self.comparisons.push(Comparison {
             path,
             expected: (expected.0, expected.1.clone()),
             found: Some((found.0, found.1.clone())),
             differences,
+            extras: extras.into_iter().map(placed).collect(),
+            location: location.clone(),
         });
-        let found_element = found.1.dimensions().0;
-        if matches!(found_element.shape(), Shape::Record(..))
-            && self.opened.insert((element.identity(), found_element.identity()))
-        {
-            self.members(&inner_path, (expected.0, element), (found.0, found_element));
+        if is_opened {
+            self.members(&inner_path, (expected.0, element), (found.0, found_element), location);
         }
     }
 
-    fn members(&mut self, parent: &str, expected: (usize, &Layout), found: (usize, &Layout)) {
+    fn members(
+        &mut self,
+        parent: &str,
+        expected: (usize, &Layout),
+        found: (usize, &Layout),
+        around: Option<Arc<Location>>,
+    ) {
         let found_members = found.1.named_members();
         let by_name: HashMap<&str, &Member> =
             found_members.iter().map(|member| (member.label(), member)).collect();
         for member in expected.1.named_members() {
-            let path = if parent.is_empty() {
-                member.label().to_owned()
-            } else {
-                format!("{parent}.{}", member.label())
-            };
+            let path = joined(parent, member.label());
             let offset = expected.0 + member.offset;
             match by_name.get(member.label()) {
-                Some(other) => {
-                    let moved = member.offset != other.offset;
-                    self.part(
-                        path,
-                        (offset, &member.layout),
-                        (found.0 + other.offset, &other.layout),
-                        moved,
-                    );
-                }
+                Some(other) => self.part(
+                    path,
+                    (offset, &member.layout),
+                    (found.0 + other.offset, &other.layout),
+                    other.location.clone().or_else(|| around.clone()),
+                    member.offset != other.offset,
+                ),
                 None => self.comparisons.push(Comparison {
                     path,
                     expected: (offset, member.layout),
                     found: None,
                     differences: vec![Difference::Missing],
+                    extras: Vec::new(),
+                    location: around.clone(),
                 }),
             }
         }
     }
+}
+
+pub(crate) fn joined(parent: &str, member: &str) -> String {
+    if parent.is_empty() { member.to_owned() } else { format!("{parent}.{member}") }
+}
+
+/// The members that only `found` has, apart from padding and other views of a shared member's bytes.
+fn extra_members(expected: &Layout, found: &Layout) -> Vec<Member> {
+    let expected = expected.named_members();
+    let expected: HashSet<&str> = expected.iter().map(Member::label).collect();
+    let (mut shared, mut extras): (Vec<Member>, Vec<Member>) =
+        found.named_members().into_iter().partition(|member| expected.contains(member.label()));
+    shared.sort_by_key(|member| member.offset);
+    let is_covered = |extra: &Member| {
+        let reach = |end: usize, member: &Member| {
+            if member.offset <= end { end.max(member.end()) } else { end }
+        };
+        extra.layout.size() > 0 && shared.iter().fold(extra.offset, reach) >= extra.end()
+    };
+    extras.retain(|extra| !names::is_padding(extra.label()) && !is_covered(extra));
+    extras
 }
 
 /// How two parts differ, apart from their place and their members.
@@ -142,9 +184,7 @@ fn is_complex_as_pair(expected: &Layout, found: &Layout) -> bool {
 fn same_kind(expected: &Layout, found: &Layout) -> bool {
     match (expected.number(), found.number()) {
         (Some(ours), Some(theirs)) => same_number((ours, expected), (theirs, found)),
-        (Some(ours), None) => {
-            ours.scalar().is_pointer_sized() && matches!(found.shape(), Shape::Opaque)
-        }
+        (Some(ours), None) => ours.scalar().is_pointer_sized() && found.is_pointer(),
         (None, _) => matches!(found.shape(), Shape::Record(..)),
     }
 }
@@ -163,23 +203,40 @@ fn same_number((ours, expected): (Number, &Layout), (theirs, found): (Number, &L
     // Signedness does not matter where both sides hold every value that can occur. A C enum is
     // signed or not as its compiler likes.
     let values_fit = match (expected.shape(), found.shape()) {
-        (Shape::Enum(_, definition), _) => {
-            definition.values.iter().all(|(_, value)| b.range(b.size()).contains(value))
+        _ if found.origin().c_type == Some(CType::Enum) => true,
+        (Shape::Enum(_, ours), Shape::Enum(_, theirs)) if !theirs.values.is_empty() => {
+            // C converts a constant to the type of a wide member before it compares the two.
+            b.size() >= 4
+                || holds(b, if theirs.values.len() == ours.values.len() { theirs } else { ours })
         }
+        (Shape::Enum(_, ours), _) => holds(b, ours),
         (_, Shape::Enum(..)) => true,
         _ => a == Scalar::Bool,
     };
     a.size() == b.size() && values_fit
 }
 
-fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference> {
+fn holds(integer: Scalar, definition: &Enum) -> bool {
+    definition.values.iter().all(|(_, value)| integer.range(integer.size()).contains(value))
+}
+
+/// `found` has the constants that were found, under the expected names.
+pub(super) fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference> {
+    if found.values.is_empty() {
+        return vec![Difference::NoConstants];
+    }
     let found: HashMap<&String, i128> =
         found.values.iter().map(|(name, value)| (name, *value)).collect();
-    let changed = |(name, value): &(String, i128)| {
-        found
-            .get(name)
-            .filter(|other| *other != value)
-            .map(|other| Difference::Constant(name.clone(), *value, *other))
+    let changed = |(name, value): &(String, i128)| match found.get(name) {
+        None => Some(Difference::MissingConstant(name.clone(), *value)),
+        Some(other) if have_equal_bits(*value, *other, expected.repr.size()) => None,
+        Some(other) => Some(Difference::Constant(name.clone(), *value, *other)),
     };
     expected.values.iter().filter_map(changed).collect()
+}
+
+/// Whether `b` is `a`, or its bits read with the other signedness, as `0xFFFFFFFF` is for -1.
+fn have_equal_bits(a: i128, b: i128, size: usize) -> bool {
+    let count = 1_i128 << (8 * size);
+    a == b || (a.min(b) >= -count / 2 && a.min(b) < 0 && a.max(b) - a.min(b) == count)
 }

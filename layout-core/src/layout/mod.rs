@@ -4,13 +4,18 @@
 //! copying is a plan compiled from two.
 
 pub(crate) mod diff;
+pub(crate) mod names;
+mod origin;
 mod path;
 mod placer;
 mod rules;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
+pub use origin::Location;
+pub(crate) use origin::{CType, Origin};
 pub(crate) use placer::Placer;
 pub use rules::Rules;
 
@@ -31,6 +36,7 @@ struct Node {
     data_size: usize,
     unfolded_members: usize,
     shape: Shape,
+    origin: Origin,
 }
 
 /// The parts of a [`Layout`].
@@ -61,11 +67,19 @@ pub struct Member {
     pub offset: usize,
     /// The member's own layout.
     pub layout: Layout,
+    /// Where it is declared, if it comes from C source.
+    pub location: Option<Arc<Location>>,
 }
 
 impl Member {
     pub(crate) fn new(name: Option<&str>, offset: usize, layout: Layout) -> Self {
-        Self { name: name.map(str::to_owned), c_name: name.map(c_name::member), offset, layout }
+        Self {
+            name: name.map(str::to_owned),
+            c_name: name.map(c_name::member),
+            offset,
+            layout,
+            location: None,
+        }
     }
 
     /// The offset of the first byte after the member.
@@ -113,7 +127,26 @@ impl Layout {
                 .fold(members.len(), usize::saturating_add),
             _ => 0,
         };
-        Ok(Self(Arc::new(Node { size, align, data_size, unfolded_members, shape })))
+        Ok(Self(Arc::new(Node {
+            size,
+            align,
+            data_size,
+            unfolded_members,
+            shape,
+            origin: Origin::default(),
+        })))
+    }
+
+    pub(crate) fn with_origin(&self, origin: Origin) -> Self {
+        Self(Arc::new(Node { shape: self.shape().clone(), origin, ..*self.0 }))
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    pub(crate) fn is_pointer(&self) -> bool {
+        self.origin().c_type == Some(CType::Pointer)
     }
 
     pub(crate) fn array(element: Self, len: usize) -> Result<Self> {
@@ -177,6 +210,21 @@ impl Layout {
             }
         }
         named
+    }
+
+    /// The bytes of a record that no member takes.
+    pub fn holes(&self) -> Vec<Range<usize>> {
+        let members = self.named_members();
+        let mut spans = Vec::from_iter(members.iter().map(|member| member.offset..member.end()));
+        spans.sort_by_key(|span| span.start);
+        spans.extend(matches!(self.shape(), Shape::Record(..)).then(|| self.size()..self.size()));
+        let mut holes = Vec::new();
+        let mut end = 0;
+        for span in spans {
+            holes.extend((span.start > end).then_some(end..span.start));
+            end = end.max(span.end);
+        }
+        holes
     }
 
     pub(crate) fn is(&self, kind: RecordKind) -> bool {
@@ -263,7 +311,7 @@ impl fmt::Display for Layout {
             Shape::Number(number) => write!(f, "{number}")?,
             Shape::Enum(_, definition) => f.write_str(&definition.name)?,
             Shape::Record(name, ..) => f.write_str(name)?,
-            Shape::Array(..) | Shape::Opaque => f.write_str("(struct, union or pointer)")?,
+            Shape::Array(..) | Shape::Opaque => f.write_str(element.origin().opaque_name())?,
         }
         f.write_str(&brackets(&shape))
     }

@@ -4,36 +4,50 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::query::Answer;
-use super::questions::{Detail, LayoutProbe, Question};
+use super::layout_probe::{Detail, LayoutProbe, sketched_record};
+use super::question::{Answer, Class, Question};
 use crate::error::{Result, error};
-use crate::layout::{Layout, Member, Shape, overlap};
+use crate::layout::{CType, Layout, Member, Origin, Shape, overlap};
 use crate::types::{Enum, Number, RecordKind, Scalar};
 
 /// A type as the device's compiler has it.
+#[derive(Clone)]
 pub(crate) struct Found {
     pub spelling: String,
     pub layout: Layout,
 }
 
-impl LayoutProbe {
-    /// What was found for each subject, in their order.
-    pub fn finish(&self) -> Result<Vec<Option<Found>>> {
-        let mut assembler = Assembler { probe: self, done: HashMap::new() };
+/// Which members the layouts get.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Members {
+    Expected,
+    /// Also those that only the header has.
+    All,
+}
+
+impl LayoutProbe<'_> {
+    /// What was found for each type, in their order.
+    pub fn found(&self, members: Members) -> Result<Vec<Option<Found>>> {
+        let mut assembler = Assembler { probe: self, members, done: HashMap::new() };
         let found = |&root: &usize| {
-            let question = &self.questions[root];
+            let spelling = self.questions[root].spelling().to_owned();
             let layout = assembler.layout(root).map_err(|cause| {
-                error!(Driver, "the device's layout of `{}` cannot be used: {}", question.expected, cause.message())
+                error!(Driver, "the device's layout of `{spelling}` cannot be used: {}", cause.message())
                     .help("check the declaration's size; else update the driver, or choose another device")
             })?;
-            Ok(layout.map(|layout| Found { spelling: question.spelling().to_owned(), layout }))
+            let location =
+                self.questions[root].sketch.as_ref().and_then(|sketch| sketch.location.clone());
+            let located =
+                |layout: Layout| layout.with_origin(Origin { location, ..layout.origin().clone() });
+            Ok(layout.map(|layout| Found { spelling, layout: located(layout) }))
         };
         self.roots.iter().map(found).collect()
     }
 }
 
 struct Assembler<'a> {
-    probe: &'a LayoutProbe,
+    probe: &'a LayoutProbe<'a>,
+    members: Members,
     done: HashMap<usize, Layout>,
 }
 
@@ -45,49 +59,114 @@ impl Assembler<'_> {
             return self.layout(twin);
         }
         if !self.done.contains_key(&index) {
-            let layout = Layout::new(self.shape(question, answer)?, answer.size, answer.align)?;
-            self.done.insert(index, layout);
+            let (shape, c_type) = match (&question.expected, self.probe.detail) {
+                (Some(expected), Detail::Places) => {
+                    (self.declared_shape(question, expected, answer)?, None)
+                }
+                _ => self.found_shape(question, answer)?,
+            };
+            let is_partial = matches!(shape, Shape::Record(..))
+                && self.probe.detail != Detail::Places
+                && sketched_record(question.sketch.as_ref())
+                    .is_none_or(|sketch| !sketch.is_complete);
+            let origin = Origin { location: None, c_type, is_partial };
+            self.done.insert(
+                index,
+                Layout::new(shape, answer.size(), answer.align())?.with_origin(origin),
+            );
         }
         Ok(self.done.get(&index).cloned())
     }
 
-    fn shape(&mut self, question: &Question, answer: Answer) -> Result<Shape> {
-        let is_ours = self.probe.detail == Detail::Places;
-        let (expected, order) = (&question.expected, self.probe.byte_order);
-        let element = question.element.filter(|&index| {
-            is_ours || self.probe.questions[index].answer().is_some_and(|answer| answer.is_element)
-        });
-        let element = element.map(|index| self.layout(index)).transpose()?.flatten();
+    /// The shape of something that we declared ourselves.
+    fn declared_shape(
+        &mut self,
+        question: &Question,
+        expected: &Layout,
+        answer: Answer,
+    ) -> Result<Shape> {
+        let order = self.probe.byte_order;
+        let element = question.element.map(|index| self.layout(index)).transpose()?.flatten();
         Ok(match (expected.shape(), element) {
             (Shape::Number(number), _)
-                if is_ours
-                    && (number.scalar().is_pointer_sized() || answer.size == number.size()) =>
+                if number.scalar().is_pointer_sized() || answer.size() == number.size() =>
             {
                 Shape::Number(number.with_order(order))
             }
-            (Shape::Number(number), _) if is_ours => {
-                return Err(error!(Driver, "`{number}` is {} bytes", answer.size));
+            (Shape::Number(number), _) => {
+                return Err(error!(Driver, "`{number}` is {} bytes", answer.size()));
             }
-            (Shape::Enum(number, definition), _) if is_ours => {
+            (Shape::Enum(number, definition), _) => {
                 Shape::Enum(number.with_order(order), definition.clone())
             }
-            (Shape::Array(_, len), Some(element)) if is_ours => Shape::Array(element, *len),
-            (_, Some(element)) if element.size() > 0 => {
-                Shape::Array(element.clone(), answer.size / element.size())
-            }
-            _ if answer.is_enum || answer.number.is_some() => self.number(
-                expected,
-                answer.number.unwrap_or(Number::from(Scalar::UInt).with_order(order)),
-                answer.is_enum,
-            ),
-            (Shape::Record(..), _) => self.record(expected, &mut question.members.iter())?,
+            (Shape::Array(_, len), Some(element)) => Shape::Array(element, *len),
+            (Shape::Record(..), _) => self.record(question)?,
             _ => Shape::Opaque,
         })
     }
 
-    fn number(&self, expected: &Layout, found: Number, is_enum: bool) -> Shape {
-        match (expected.shape(), self.probe.constants.get(&expected.identity())) {
-            (Shape::Enum(_, definition), Some(questions)) => {
+    /// The shape of something in a user's source.
+    fn found_shape(
+        &mut self,
+        question: &Question,
+        answer: Answer,
+    ) -> Result<(Shape, Option<CType>)> {
+        let answer_of = |index: usize| self.probe.questions[index].answer();
+        if question.is_unsized {
+            return Ok((Shape::Opaque, Some(CType::FlexibleArray)));
+        }
+        if let Some(number) = answer.number {
+            return Ok((
+                self.number(question, number, answer.is_enum),
+                answer.is_enum.then_some(CType::Enum),
+            ));
+        }
+        let element = question
+            .element
+            .filter(|&index| answer_of(index).is_some_and(|answer| answer.is_element));
+        let element = element.map(|index| self.layout(index)).transpose()?.flatten();
+        if let Some(element) = element.filter(|element| element.size() > 0) {
+            let len = answer.size() / element.size();
+            return Ok((Shape::Array(element, len), None));
+        }
+        let has_members = question
+            .members
+            .iter()
+            .chain(&question.extras)
+            .any(|&index| answer_of(index).is_some());
+        let class = question.class.and_then(answer_of).map_or(Class::Unknown, Answer::class);
+        let other = |name: &str| (Shape::Opaque, Some(CType::Other(name.to_owned())));
+        Ok(match class {
+            _ if has_members => (self.record(question)?, None),
+            Class::Struct | Class::Union | Class::Unknown if !question.members.is_empty() => {
+                (self.record(question)?, None)
+            }
+            Class::Atomic(number) => (self.number(question, number, false), Some(CType::Atomic)),
+            // OpenCL reserves it for 128 bits, but some compilers have C's 64.
+            Class::LongLong { is_signed } => match Scalar::integer(answer.size(), is_signed) {
+                Some(scalar) => (
+                    self.number(
+                        question,
+                        Number::from(scalar).with_order(self.probe.byte_order),
+                        false,
+                    ),
+                    None,
+                ),
+                None => other(if is_signed { "long long" } else { "unsigned long long" }),
+            },
+            Class::Pointer => (Shape::Opaque, Some(CType::Pointer)),
+            Class::Struct => other("struct"),
+            Class::Union => other("union"),
+            Class::Unknown => (Shape::Opaque, None),
+        })
+    }
+
+    /// For an expected enum, the constants that the header has, under the host's names.
+    fn number(&self, question: &Question, found: Number, is_enum: bool) -> Shape {
+        let expected = question.expected.as_ref();
+        let constants = expected.and_then(|layout| self.probe.constants.get(&layout.identity()));
+        match (expected.map(Layout::shape), constants) {
+            (Some(Shape::Enum(_, definition)), Some(questions)) => {
                 let value = |((name, _), &index): (&(String, i128), &usize)| {
                     Some((name.clone(), self.probe.questions[index].answer()?.constant()))
                 };
@@ -99,37 +178,56 @@ impl Assembler<'_> {
         }
     }
 
+    fn record(&mut self, question: &Question) -> Result<Shape> {
+        let expected = question.expected.as_ref().filter(|_| !question.members.is_empty());
+        let mut members = match expected {
+            Some(expected) => self.expected_members(expected, &mut question.members.iter())?,
+            None => Vec::new(),
+        };
+        let extras = if self.members == Members::All { &question.extras[..] } else { &[] };
+        for &index in extras {
+            let name =
+                self.probe.questions[index].sketch.as_ref().map(|sketch| sketch.name.clone());
+            members.extend(self.member(index, name)?);
+        }
+        Ok(self.record_of(expected, members))
+    }
+
+    fn record_of(&self, expected: Option<&Layout>, members: Vec<Member>) -> Shape {
+        let (name, kind) = match expected.map(Layout::shape) {
+            Some(Shape::Record(name, kind, _)) => (name.as_str(), *kind),
+            _ => ("struct", RecordKind::Struct),
+        };
+        let is_union = self.probe.detail != Detail::Places && overlap(&members).is_some();
+        Shape::Record(name.to_owned(), if is_union { RecordKind::Union } else { kind }, members)
+    }
+
     /// The members have offsets from the nearest named record. `questions` has one for each name.
-    fn record(
+    fn expected_members(
         &mut self,
         expected: &Layout,
         questions: &mut std::slice::Iter<usize>,
-    ) -> Result<Shape> {
+    ) -> Result<Vec<Member>> {
         let mut members = Vec::new();
         for member in expected.members() {
             if member.name.is_none() {
                 members.extend(self.anonymous(&member.layout, questions)?);
             } else if let Some(&index) = questions.next() {
-                let question = &self.probe.questions[index];
-                let found = self.layout(index)?.zip(question.answer());
-                let c_name = Some(question.spelling().to_owned());
-                members.extend(found.map(|(layout, answer)| Member {
-                    name: member.name.clone(),
-                    c_name,
-                    offset: answer.offset,
-                    layout,
-                }));
+                members.extend(self.member(index, member.name.clone())?);
             }
         }
-        let kind = match expected.shape() {
-            Shape::Record(_, kind, _)
-                if self.probe.detail == Detail::Places || overlap(&members).is_none() =>
-            {
-                *kind
-            }
-            _ => RecordKind::Union,
-        };
-        Ok(Shape::Record(expected.to_string(), kind, members))
+        Ok(members)
+    }
+
+    fn member(&mut self, index: usize, name: Option<String>) -> Result<Option<Member>> {
+        let question = &self.probe.questions[index];
+        Ok(self.layout(index)?.zip(question.answer()).map(|(layout, answer)| Member {
+            name,
+            c_name: Some(question.spelling().to_owned()),
+            location: question.sketch.as_ref().and_then(|sketch| sketch.location.clone()),
+            offset: answer.offset(),
+            layout,
+        }))
     }
 
     /// C cannot name an anonymous member, so it is taken to span just its own members.
@@ -138,16 +236,11 @@ impl Assembler<'_> {
         expected: &Layout,
         questions: &mut std::slice::Iter<usize>,
     ) -> Result<Option<Member>> {
-        let Shape::Record(name, kind, mut members) = self.record(expected, questions)? else {
-            return Ok(None);
-        };
+        let mut members = self.expected_members(expected, questions)?;
         let Some(start) = members.iter().map(|member| member.offset).min() else { return Ok(None) };
         members.iter_mut().for_each(|member| member.offset -= start);
         let size = members.iter().map(Member::end).max().unwrap_or(0);
-        Ok(Some(Member::new(
-            None,
-            start,
-            Layout::new(Shape::Record(name, kind, members), size, 1)?,
-        )))
+        let layout = Layout::new(self.record_of(Some(expected), members), size, 1)?;
+        Ok(Some(Member::new(None, start, layout)))
     }
 }

@@ -1,4 +1,4 @@
-//! One kernel of a data check: what it tries, and where that lies in its buffers.
+//! One kernel of a data check: what it tries, and where that is in its buffers.
 //!
 //! A kernel's input holds a record, and each sampled member's value in a slot of its own. It reads
 //! members into slots, and writes members from slots. So each direction is held against the
@@ -24,10 +24,12 @@ pub(crate) struct Limits {
     pub constant: usize,
     pub local: usize,
     pub arguments: usize,
+    /// How many samples of different types may share a kernel.
+    pub shared_samples: usize,
 }
 
 /// One direction in one address space.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Access {
     Read(Space),
     Write(Space),
@@ -70,7 +72,7 @@ pub(super) struct Job<'a> {
 pub(crate) struct Image(BTreeMap<usize, Vec<u8>>);
 
 impl Image {
-    fn set(&mut self, at: usize, byte: u8) {
+    pub(super) fn set(&mut self, at: usize, byte: u8) {
         self.0.entry(at - at % PAGE_BYTES).or_insert_with(|| vec![0; PAGE_BYTES])
             [at % PAGE_BYTES] = byte;
     }
@@ -127,7 +129,7 @@ impl<'a> Batch<'a> {
         let bytes =
             padding + layouts().map(|layout| layout.size().next_multiple_of(8)).sum::<usize>();
         let samples = self.jobs.iter().map(|job| job.samples.len()).sum::<usize>() + samples;
-        samples <= MAX_SAMPLES_PER_KERNEL
+        samples <= limits.shared_samples
             && bytes + POINTER_ARGUMENT_BYTES <= limits.arguments
             && 2 * bytes <= limits.local
     }

@@ -5,6 +5,9 @@ use super::marker;
 use super::samples::Sample;
 use crate::report::Space;
 
+/// In the name of each assertion that a type is still as it was measured.
+pub(super) const UNCHANGED: &str = "cl_layout_unchanged";
+
 /// The parts of a kernel. Local memory is filled before the barrier and used after it, so that
 /// the compiler cannot leave it out.
 #[derive(Default)]
@@ -23,11 +26,38 @@ pub(super) fn kernel(index: usize, batch: &Batch) -> String {
             .for_each(|&(access, output_at)| text.add(job, number, access, output_at));
     }
     let Text { parameters, locals, before_barrier, after_barrier } = text;
+    let assertions: String = batch
+        .jobs
+        .iter()
+        .enumerate()
+        .map(|(number, job)| assertion(job, &format!("{index}_{number}")))
+        .collect();
     format!(
-        "\n#line 1 \"cl-layout check\"\n\
+        "\n#line 1 \"{UNCHANGED}\"\n{assertions}#line 1 \"cl-layout data check\"\n\
          kernel void {}(global uchar *cl_layout_in, constant uchar *cl_layout_fixed, global uchar *cl_layout_out\n{parameters}) {{\n\
          {locals}{before_barrier}barrier(CLK_LOCAL_MEM_FENCE);\n{after_barrier}}}\n",
         Batch::kernel_name(index)
+    )
+}
+
+/// The compiler reads the header anew, and the buffers have room only for what was measured. So
+/// this does not compile if the header was saved with other sizes or offsets in between.
+fn assertion(job: &Job, suffix: &str) -> String {
+    let (ty, size) = (&job.found.spelling, job.found.layout.size());
+    let holder = format!("cl_layout_holder{suffix}");
+    let mut claim = format!("sizeof({ty}) == {size}");
+    for (Sample { access, offset, size, .. }, _) in &job.samples {
+        claim += &format!(
+            " && __builtin_offsetof({holder}, cl_layout_it{access}) == {offset} \
+             && sizeof((({holder} *)0)->cl_layout_it{access}) == {size}"
+        );
+    }
+    // By value, a driver would follow our bytes if the type had become a pointer.
+    if job.tries(Access::Read(Space::Value)) && job.found.layout.number().is_some() && size >= 4 {
+        claim += &format!(" && __builtin_classify_type(*({ty} *)0) != 5");
+    }
+    format!(
+        "typedef struct {{ {ty} cl_layout_it; }} {holder};\ntypedef char {UNCHANGED}{suffix}[{claim} ? 1 : -1];\n"
     )
 }
 

@@ -8,19 +8,22 @@ mod assemble;
 mod batch;
 mod data_check;
 mod data_kernel;
+mod layout_probe;
+pub(crate) mod member_count;
 mod query;
-mod questions;
+mod question;
 mod samples;
+mod spellings;
 
 use std::collections::HashSet;
 
 use crate::types::Number;
 
-pub(crate) use assemble::Found;
+pub(crate) use assemble::{Found, Members};
 pub(crate) use batch::{Batch, Image, Limits};
-pub(crate) use data_check::DataCheck;
-pub(crate) use query::PROBE_KERNEL;
-pub(crate) use questions::{Detail, LayoutProbe, Subject};
+pub(crate) use data_check::{DataCheck, Obstacle, by_value_obstacle};
+pub(crate) use layout_probe::{Detail, LayoutProbe, Subject};
+pub(crate) use query::{PROBE_KERNEL, Query};
 pub(crate) use samples::first_member;
 
 /// `declarations` and then `code`, in which the built-in words mean what the driver has them mean:

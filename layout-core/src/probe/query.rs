@@ -3,14 +3,17 @@
 //! All numbers stand in one `constant` table that a kernel copies out: a store for each would take
 //! some compilers minutes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::marker;
-use super::questions::{About, Detail, LayoutProbe};
+use super::layout_probe::{Detail, LayoutProbe};
+use super::question::{About, Answer, Question};
+use super::{blamed, marker};
 use crate::error::{Result, error};
+use crate::layout::Shape;
 use crate::types::{ByteOrder, Number, Scalar};
 
 pub(crate) const PROBE_KERNEL: &str = "cl_layout_probe";
+pub(crate) const PROBE_TABLE: &str = "cl_layout_table";
 
 /// Begins and ends the table. Its bytes also give the device's byte order away.
 const MAGIC: u32 = 0x434c_4c31;
@@ -25,25 +28,6 @@ pub(crate) struct Query {
     /// To follow the declarations.
     pub source: String,
     pub(super) asked: Vec<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Answer {
-    pub size: usize,
-    pub align: usize,
-    pub offset: usize,
-    pub number: Option<Number>,
-    pub is_enum: bool,
-    /// Whether the parent is a real array. A pointer or a vector takes `[0]` too.
-    pub is_element: bool,
-    pub is_as_twin: bool,
-}
-
-impl Answer {
-    /// The answer about a constant holds its low half, its high half and whether it is negative.
-    pub fn constant(self) -> i128 {
-        (self.size as i128 | (self.align as i128) << 32) - ((self.offset as i128 & 1) << 64)
-    }
 }
 
 impl Query {
@@ -61,24 +45,41 @@ impl Query {
                 );
             }
         }
-        let mark = |index: usize| {
-            if probe.detail == Detail::Places { String::new() } else { marker(index) }
+        // A question's typedef has an even marker, and its row the next.
+        let mark = |number: usize| {
+            if probe.detail == Detail::Places { String::new() } else { marker(number) }
         };
         let mut source = "\n#line 1 \"cl-layout probe\"\n".to_owned();
         if let Detail::Kinds { doubles } = probe.detail {
             source += &number_macro(doubles);
         }
-        source.extend(needed.into_iter().map(|index| mark(index) + &typedef(probe, index)));
-        source += &format!("constant uint cl_layout_table[] = {{\n{MAGIC},\n");
-        source.extend(asked.iter().map(|&index| mark(index) + &row(probe, index)));
+        let questions = &probe.questions;
+        source.extend(
+            needed.into_iter().map(|index| mark(2 * index) + &typedef(&questions[index], index)),
+        );
+        source += &format!("constant uint {PROBE_TABLE}[] = {{\n{MAGIC},\n");
+        source.extend(
+            asked
+                .iter()
+                .map(|&index| mark(2 * index + 1) + &row(&questions[index], index, probe.detail)),
+        );
         let words = words_for(asked.len());
         source += &format!(
             "#line 1 \"cl-layout probe\"\n{MAGIC}}};\n\
              kernel void {PROBE_KERNEL}(global uint *cl_layout_out) {{\n    \
-                 if (get_global_id(0) < {words}) cl_layout_out[get_global_id(0)] = cl_layout_table[get_global_id(0)];\n\
+                 if (get_global_id(0) < {words}) cl_layout_out[get_global_id(0)] = {PROBE_TABLE}[get_global_id(0)];\n\
              }}\n"
         );
         Self { source, asked }
+    }
+
+    /// The questions whose typedefs a build log has errors in, and those whose rows it has.
+    pub(super) fn blamed(log: &str) -> (HashSet<usize>, HashSet<usize>) {
+        let markers = blamed(log);
+        let questions = |parity| {
+            markers.iter().filter(|marker| *marker % 2 == parity).map(|marker| marker / 2).collect()
+        };
+        (questions(0), questions(1))
     }
 
     /// The number of 32-bit words in the table.
@@ -108,10 +109,8 @@ impl Query {
             }
         };
         let numbers: Vec<Number> = numbers().collect();
-        let answer = |&[size, align, offset, bits]: &[u32; WORDS_PER_ANSWER]| Answer {
-            size: size as usize,
-            align: align as usize,
-            offset: offset as usize,
+        let answer = |&[first, second, third, bits]: &[u32; WORDS_PER_ANSWER]| Answer {
+            words: [first, second, third],
             number: (bits as u8 as usize)
                 .checked_sub(1)
                 .and_then(|code| numbers.get(code))
@@ -129,49 +128,85 @@ fn words_for(answers: usize) -> usize {
 }
 
 /// Each question's type gets a name, through which its parts are asked about.
-fn typedef(probe: &LayoutProbe, index: usize) -> String {
-    let question = &probe.questions[index];
+fn typedef(question: &Question, index: usize) -> String {
     let spelling = question.spelling();
-    match question.about {
-        About::Type => format!("typedef global {spelling} cl_layout_t{index};\n"),
-        About::MemberOf(parent) => format!(
-            "typedef __typeof__(((cl_layout_t{parent} *)0)->{spelling}) cl_layout_t{index};\n"
-        ),
-        About::ElementOf(parent) => {
-            format!("typedef __typeof__((*(cl_layout_t{parent} *)0)[0]) cl_layout_t{index};\n")
-        }
-        About::Constant => String::new(),
-    }
+    let ty = match question.about {
+        About::Type => format!("global {spelling}"),
+        About::MemberOf(parent) => format!("__typeof__(((cl_layout_t{parent} *)0)->{spelling})"),
+        About::ElementOf(parent) => format!("__typeof__((*(cl_layout_t{parent} *)0)[0])"),
+        About::ClassOf(_) | About::Constant => return String::new(),
+    };
+    format!("typedef {ty} cl_layout_t{index};\n")
 }
 
-fn row(probe: &LayoutProbe, index: usize) -> String {
-    let question = &probe.questions[index];
-    let (name, spelling) = (format!("cl_layout_t{index}"), question.spelling());
+fn row(question: &Question, index: usize, detail: Detail) -> String {
+    let name = format!("cl_layout_t{index}");
+    let spelling = question.spelling();
     let offset = match question.about {
         About::Constant => {
-            return format!(
-                "(uint)({spelling}), (uint)((ulong)({spelling}) >> 32), ({spelling}) < 0, 0,\n"
-            );
+            // Only an integer takes `|`.
+            let value = format!("(({spelling}) | 0)");
+            return format!("(uint){value}, (uint)((ulong){value} >> 32), {value} < 0, 0,\n");
+        }
+        About::ClassOf(parent) => {
+            return class_row(&format!("cl_layout_t{parent}"), spelling);
         }
         About::MemberOf(parent) => format!("__builtin_offsetof(cl_layout_t{parent}, {spelling})"),
-        About::Type | About::ElementOf(_) => "0".to_owned(),
+        // An empty macro would pass for `int` in the typedef, but not here.
+        About::Type => format!("0 * sizeof({spelling})"),
+        About::ElementOf(_) => "0".to_owned(),
     };
-    if probe.detail == Detail::Places {
+    if detail == Detail::Places {
         return format!("sizeof({name}), __alignof__({name}), {offset}, 0,\n");
     }
-    let mut bits = format!("CL_LAYOUT_NUMBER({name})");
+    if question.is_unsized {
+        return format!("0, 1, {offset}, 0,\n");
+    }
+    let mut bits = number_code(question, &name);
     if let About::ElementOf(parent) = question.about {
         bits += &format!(
-            " | {IS_ELEMENT} * __builtin_types_compatible_p(cl_layout_t{parent}, {name}[])"
+            " | {IS_ELEMENT} * {}",
+            is_same(&format!("cl_layout_t{parent}"), &format!("{name}[]"))
         );
     }
     if let Some(twin) = question.twin {
-        bits +=
-            &format!(" | {IS_AS_TWIN} * __builtin_types_compatible_p(cl_layout_t{twin}, {name})");
+        bits += &format!(" | {IS_AS_TWIN} * {}", is_same(&format!("cl_layout_t{twin}"), &name));
     }
     format!(
         "sizeof({name}) > 0xffffffffu ? 0xffffffffu : sizeof({name}), __alignof__({name}), {offset}, {bits},\n"
     )
+}
+
+/// `atomics` names the numbers whose atomic types `ty` is compared with.
+fn class_row(ty: &str, atomics: &str) -> String {
+    let [signed, unsigned] = ["long long", "unsigned long long"].map(|other| is_same(ty, other));
+    let mut code_of_atomic = "0".to_owned();
+    for (code, number) in (1..).zip(numbers()) {
+        if atomics.split(' ').any(|name| name == number.to_string()) {
+            code_of_atomic += &format!(" | {code} * {}", is_same(ty, &format!("atomic_{number}")));
+        }
+    }
+    format!("__builtin_classify_type(*({ty} *)0), {signed}, {unsigned}, {code_of_atomic},\n")
+}
+
+/// An expression for the code of the number that the type `name` is.
+fn number_code(question: &Question, name: &str) -> String {
+    let thorough = || format!("CL_LAYOUT_NUMBER({name})");
+    match question.expected.as_ref().filter(|_| !question.is_thorough).map(|layout| layout.shape())
+    {
+        Some(Shape::Record(..) | Shape::Array(..)) => "0".to_owned(),
+        Some(Shape::Number(expected)) => (1..)
+            .zip(Number::all())
+            .find(|(_, number)| number == expected)
+            .map_or_else(thorough, |(code, number)| {
+                format!("{code} * {}", is_same(name, &spelled(number)))
+            }),
+        _ => thorough(),
+    }
+}
+
+fn is_same(a: &str, b: &str) -> String {
+    format!("__builtin_types_compatible_p({a}, {b})")
 }
 
 /// The numbers that an answer can name; its code is the position here, from 1.
@@ -179,19 +214,28 @@ fn numbers() -> impl Iterator<Item = Number> {
     Number::all().chain([Scalar::Bool.into()])
 }
 
+/// Without an extension, vectors of `half` have no names, so the probe declares its own.
+fn spelled(number: Number) -> String {
+    let is_half_vector = number.scalar() == Scalar::Half && number.lanes() > 1;
+    format!("{}{number}", if is_half_vector { "cl_layout_" } else { "" })
+}
+
 /// A sum over all numbers, since NVIDIA's `_Generic` matches nothing. An enum is compatible with
-/// `uint`, and yet not with another enum.
+/// `uint` or `int`, and yet not with another enum.
 fn number_macro(doubles: bool) -> String {
-    let is = |name: &str| format!("__builtin_types_compatible_p(T, {name})");
-    let mut typedefs = "enum cl_layout_enum { cl_layout_enumerator };\n".to_owned();
-    let mut terms = format!("{IS_ENUM} * ({} && !{})", is("uint"), is("enum cl_layout_enum"));
+    let is = |name: &str| is_same("T", name);
+    let mut typedefs = "enum cl_layout_uint { cl_layout_zero };\n\
+        enum cl_layout_int { cl_layout_negative = -1 };\n"
+        .to_owned();
+    let [unsigned, signed] = ["uint", "int"]
+        .map(|ty| format!("({} && !{})", is(ty), is(&format!("enum cl_layout_{ty}"))));
+    let mut terms = format!("{IS_ENUM} * ({unsigned} || {signed})");
     for (code, number) in (1..).zip(numbers()) {
-        let mut name = number.to_string();
+        let name = spelled(number);
         match (number.scalar(), number.lanes()) {
             (Scalar::Double, _) if !doubles => continue,
             (Scalar::Char, 1) => terms += &format!(" | {code} * {}", is("signed char")),
             (Scalar::Half, lanes @ 2..) => {
-                name.insert_str(0, "cl_layout_");
                 typedefs +=
                     &format!("typedef half {name} __attribute__((ext_vector_type({lanes})));\n");
             }

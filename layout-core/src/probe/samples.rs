@@ -3,11 +3,8 @@
 
 use std::collections::HashSet;
 
-use crate::layout::{Layout, Member, Shape};
+use crate::layout::{CType, Layout, Member, Shape};
 use crate::types::{Number, Scalar};
-
-/// An opaque member that is larger is no pointer, and has been reported as the wrong kind.
-const MAX_OPAQUE_BYTES: usize = 8;
 
 #[derive(Clone)]
 pub(super) struct Sample {
@@ -20,7 +17,7 @@ pub(super) struct Sample {
     pub len: usize,
     pub size: usize,
     pub is_bool: bool,
-    /// `None` where a kernel can move it only as bytes: a `half` or a pointer.
+    /// `None` where a kernel can move it only as bytes: a `half`, an atomic or a pointer.
     pub number: Option<Number>,
 }
 
@@ -91,7 +88,8 @@ impl Sampler {
                     self.visit(&member.layout, take, (&path, &access), offset + member.offset);
                 }
             }
-            Shape::Opaque if !(1..=MAX_OPAQUE_BYTES).contains(&layout.size()) => {}
+            // It has been reported as the wrong kind.
+            Shape::Opaque if !layout.is_pointer() => {}
             Shape::Number(_) | Shape::Enum(..) | Shape::Opaque => self.samples.push(Sample {
                 path: path.to_owned(),
                 access: access.to_owned(),
@@ -99,7 +97,9 @@ impl Sampler {
                 len: layout.data_size(),
                 size: layout.size(),
                 is_bool: layout.number().is_some_and(|number| number.scalar() == Scalar::Bool),
-                number: layout.number().filter(|number| number.scalar() != Scalar::Half),
+                number: layout.number().filter(|number| {
+                    number.scalar() != Scalar::Half && layout.origin().c_type != Some(CType::Atomic)
+                }),
             }),
         }
     }

@@ -127,7 +127,7 @@ impl Registry {
         Ok(ty.clone())
     }
 
-    /// Adds a ready set of names. Where OpenCL C's `size_t` and its kin are there already, they stay.
+    /// Adds a ready set of names. Where OpenCL C's pointer-sized integers are there already, they stay.
     pub fn add_names(&mut self, set: NameSet) -> Result<()> {
         let is_opencls = |name: &str| {
             Scalar::POINTER_SIZED

@@ -19,7 +19,7 @@ pub enum DataModel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NameSet {
-    /// OpenCL C's scalars and vectors.
+    /// OpenCL C's scalars and vectors. An atomic type is its number.
     OpenCl,
     /// The built-in types of a host's C, and `size_t`.
     HostC {
@@ -49,9 +49,13 @@ impl NameSet {
                     ("unsigned int", UInt),
                     ("unsigned long", ULong),
                 ];
+                let atomics = Scalar::ATOMIC
+                    .map(|scalar| (format!("atomic_{}", scalar.name()), scalar.into()));
                 numbers
                     .map(|number| (number.to_string(), number.into()))
                     .chain(scalars(&c_spellings))
+                    .chain(atomics)
+                    .chain(scalars(&[("atomic_flag", Int)]))
                     .collect()
             }
             Self::HostC { model, with_bool } => {

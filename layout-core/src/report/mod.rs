@@ -1,15 +1,22 @@
-//! What a check found: for each type a table of members, the findings, and what data was tried.
+//! What a check found: for each type a table of members, errors, warnings, and what data was tried.
 //!
 //! These types serialize to the JSON that `cl-layout check --format json` prints.
 
+mod data;
 mod findings;
+mod format;
+mod github;
+mod junit;
 mod text;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use findings::Declaration;
+pub use format::Format;
 #[doc(hidden)]
-pub use text::printable;
+pub use text::{escape_xml, printable};
+
+pub use crate::layout::Location;
 
 /// The result of checking some types on one device. Print it to see the tables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +29,12 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// One for each type.
     pub types: Vec<TypeReport>,
+    /// The warnings that are about no one type, such as a function that does not compile.
+    #[serde(default)]
+    pub warnings: Vec<Finding>,
+    /// Whether warnings fail the check.
+    #[serde(default)]
+    pub strict: bool,
 }
 
 /// The result for one type.
@@ -36,8 +49,14 @@ pub struct TypeReport {
     pub measured: Option<Part>,
     /// Every member at every depth. An inner type is opened at its first use only.
     pub members: Vec<Row>,
-    /// Everything that is wrong.
+    /// The errors.
     pub findings: Vec<Finding>,
+    /// What may be wrong, or was not compared.
+    #[serde(default)]
+    pub warnings: Vec<Finding>,
+    /// What else there is to know.
+    #[serde(default)]
+    pub notes: Vec<String>,
     /// Where data was sent through the members.
     pub spaces: Vec<SpaceOutcome>,
 }
@@ -67,11 +86,11 @@ pub struct Row {
     pub expected: Part,
     /// What the device has, if it has the member.
     pub measured: Option<Part>,
-    /// Whether there is a finding about it.
+    /// Whether there is an error about it.
     pub differs: bool,
 }
 
-/// One thing that is wrong.
+/// An error or a warning.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -85,6 +104,9 @@ pub struct Finding {
     pub found: String,
     /// The likely fix.
     pub fix: String,
+    /// The declaration in the header, where it was found.
+    #[serde(default)]
+    pub location: Option<Location>,
 }
 
 /// The class of a [`Finding`].
@@ -102,14 +124,20 @@ pub enum FindingKind {
     Kind,
     /// The dimensions of an array differ.
     Extents,
-    /// An enum's constant has another value.
+    /// An enum's constant has another value, or is missing.
     Constant,
     /// A kernel reads or writes other bytes than its compiler reports.
     Data,
     /// The device cannot take the type, so that it was not checked.
     Unsupported,
-    /// The driver crashed, hung or failed.
+    /// The driver crashed, failed, or did not answer in time.
     Driver,
+    /// Only the header has the member.
+    Extra,
+    /// Something could not be compared or tried.
+    NotCompared,
+    /// A source file has an error that does not touch the types.
+    Source,
 }
 
 /// Where a kernel can hold a record.
@@ -141,6 +169,9 @@ pub struct SpaceOutcome {
     pub misread: Vec<String>,
     /// The members that a kernel wrote wrongly.
     pub miswritten: Vec<String>,
+    /// Whether the compiler refused to write its members there, as for a `const` one.
+    #[serde(default)]
+    pub is_write_refused: bool,
 }
 
 impl Space {
@@ -149,26 +180,47 @@ impl Space {
 }
 
 impl Report {
+    /// A report of `types`, as compared on `device`.
+    pub fn new(device: impl Into<String>, types: Vec<TypeReport>) -> Self {
+        Self {
+            device: device.into(),
+            findings: Vec::new(),
+            types,
+            warnings: Vec::new(),
+            strict: false,
+        }
+    }
+
     /// The report of a check that did not finish, because of what `happened` to the driver.
     #[doc(hidden)]
-    pub fn driver_failed(device: impl Into<String>, happened: impl Into<String>) -> Self {
-        let finding = Finding {
-            kind: FindingKind::Driver,
-            path: String::new(),
-            expected: "an answer from the driver".to_owned(),
-            found: happened.into(),
-            fix: "update or remove this driver, or choose other devices".to_owned(),
-        };
-        Self { device: device.into(), findings: vec![finding], types: Vec::new() }
+    pub fn driver_failed(
+        device: impl Into<String>,
+        happened: impl Into<String>,
+        fix: &str,
+    ) -> Self {
+        let finding =
+            Finding::new(FindingKind::Driver, "", "an answer from the driver", happened, fix);
+        Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
     }
 
-    /// Whether every check ran and found nothing.
+    /// The same report, but one that warnings fail.
+    pub fn strict(self) -> Self {
+        Self { strict: true, ..self }
+    }
+
+    /// Whether every check ran and found no error, nor a warning if the report is
+    /// [strict](Self::strict()).
     pub fn is_ok(&self) -> bool {
-        self.all_findings().next().is_none()
+        self.all_findings().chain(self.all_warnings().filter(|_| self.strict)).next().is_none()
     }
 
-    /// The findings about the device, then those about each type.
+    /// The errors about the device, then those about each type.
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().chain(self.types.iter().flat_map(|ty| &ty.findings))
+    }
+
+    /// The warnings about the whole check, then those about each type.
+    pub fn all_warnings(&self) -> impl Iterator<Item = &Finding> {
+        self.warnings.iter().chain(self.types.iter().flat_map(|ty| &ty.warnings))
     }
 }

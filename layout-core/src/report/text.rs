@@ -25,20 +25,21 @@ impl Display for Space {
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "device: {}", self.device)?;
-        self.findings
-            .iter()
-            .try_for_each(|finding| writeln!(f, "error: {finding}\n  fix: {}", finding.fix))?;
+        write_findings(f, "", "error", &self.findings)?;
+        write_findings(f, "", "warning", &self.warnings)?;
         self.types.iter().try_for_each(|ty| write!(f, "\n{ty}"))
     }
 }
 
 impl Display for TypeReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let verdict = match self.findings.len() {
+        let mut verdict = match self.findings.len() {
             0 => "ok".to_owned(),
-            1 => "1 finding".to_owned(),
-            count => format!("{count} findings"),
+            count => counted(count, "finding"),
         };
+        if !self.warnings.is_empty() {
+            verdict += &format!(", {}", counted(self.warnings.len(), "warning"));
+        }
         writeln!(f, "{}: {verdict}", printable(&self.name))?;
         if let Some(measured) = &self.measured {
             self.write_table(f, measured)?;
@@ -57,13 +58,31 @@ impl Display for TypeReport {
                 writeln!(f, "  not tried {}: {reason}", outcome.space.phrase())
             })?;
         }
-        // Findings in a row that share a fix say it once.
-        for run in self.findings.chunk_by(|a, b| a.fix == b.fix) {
-            run.iter().try_for_each(|finding| writeln!(f, "  error: {finding}"))?;
-            writeln!(f, "    fix: {}", printable(&run[0].fix))?;
-        }
-        Ok(())
+        self.notes.iter().try_for_each(|note| writeln!(f, "  note: {}", printable(note)))?;
+        write_findings(f, "  ", "error", &self.findings)?;
+        write_findings(f, "  ", "warning", &self.warnings)
     }
+}
+
+/// Findings in a row that share a fix say it once.
+fn write_findings(
+    f: &mut Formatter<'_>,
+    indent: &str,
+    level: &str,
+    findings: &[Finding],
+) -> fmt::Result {
+    for run in findings.chunk_by(|a, b| a.fix == b.fix) {
+        for finding in run {
+            writeln!(f, "{indent}{level}: {finding}")?;
+            finding.declarations().try_for_each(|line| writeln!(f, "{indent}  {line}"))?;
+        }
+        writeln!(f, "{indent}  fix: {}", printable(&run[0].fix))?;
+    }
+    Ok(())
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl TypeReport {
@@ -110,6 +129,15 @@ impl TypeReport {
     }
 }
 
+impl Finding {
+    /// A line for each declaration that is known.
+    pub(super) fn declarations(&self) -> impl Iterator<Item = String> {
+        self.location
+            .iter()
+            .map(|location| printable(&format!("kernel: {location}: {}", location.text)))
+    }
+}
+
 /// The place and both sides, on one line.
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -130,4 +158,11 @@ pub fn printable(text: &str) -> String {
             }
         })
         .collect()
+}
+
+/// `text` for XML, which cannot hold control characters even when escaped.
+pub fn escape_xml(text: &str) -> String {
+    let entities =
+        [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
+    entities.iter().fold(printable(text), |text, (c, entity)| text.replace(*c, entity))
 }

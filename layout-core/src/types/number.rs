@@ -63,6 +63,20 @@ impl Scalar {
         Self::Float,
         Self::Double,
     ];
+    /// The scalars that have an `atomic_` type.
+    pub(crate) const ATOMIC: [Self; 11] = [
+        Self::Int,
+        Self::UInt,
+        Self::Long,
+        Self::ULong,
+        Self::Half,
+        Self::Float,
+        Self::Double,
+        Self::SizeT,
+        Self::PtrdiffT,
+        Self::IntptrT,
+        Self::UintptrT,
+    ];
     pub(crate) const POINTER_SIZED: [Self; 4] =
         [Self::SizeT, Self::PtrdiffT, Self::IntptrT, Self::UintptrT];
 

@@ -9,8 +9,8 @@ mod transfers;
 use cl_layout::Device;
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 8] =
-    ["large", "host", "small", "sizes", "memory", "arrays", "probe", "emit"];
+const SECTIONS: [&str; 9] =
+    ["large", "host", "small", "sizes", "memory", "arrays", "probe", "growth", "emit"];
 
 fn main() -> cl_layout::Result<()> {
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
@@ -47,6 +47,7 @@ fn main() -> cl_layout::Result<()> {
             "memory" => for_each_record!(memory),
             "arrays" => arrays::run(&device)?,
             "probe" => tools::probe(&device)?,
+            "growth" => tools::growth(&device)?,
             _ => tools::emit()?,
         }
     }

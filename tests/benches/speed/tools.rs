@@ -2,7 +2,7 @@
 
 use cl_layout::describe::Description;
 use cl_layout::emit::{self, Padding};
-use cl_layout::{Device, Header, Result};
+use cl_layout::{CheckOptions, Device, Header, Result};
 use serde_json::{Value, json};
 
 use crate::timing::{python_peer, seconds};
@@ -24,23 +24,80 @@ fn structs(count: usize) -> Value {
 }
 
 pub fn probe(device: &Device) -> Result<()> {
-    let fresh = || Description::parse(&structs(200).to_string(), "");
+    // The first build of a process loads the compiler, which is no part of a check.
+    check(device, 1, "")?;
     let theirs = python_peer(&["offsets", &structs(200).to_string(), &device.info().name]);
     println!("pyopencl's offsets of 200 structs {theirs:8.2} s");
     let show =
         |what: &str, ours: f64| println!("{what:<33} {ours:8.2} s  {:.1}x as fast", theirs / ours);
 
-    let description = fresh()?;
+    let description = Description::parse(&structs(200).to_string(), "")?;
     let (time, layouts) = seconds(|| device.measure_types(description.types()));
     assert_eq!(layouts?.len(), 200);
     show("measuring them", time);
 
-    let description = fresh()?;
-    let header = Header::new("structs.h", emit::opencl(description.types(), Padding::Minimal)?);
-    let (time, report) = seconds(|| device.verify_header(description.types(), &header));
-    assert!(report?.is_ok());
-    show("checking a header, data included", time);
+    show("checking a header, data included", check(device, 200, "")?);
+    show(
+        "checking it without data",
+        check(&device.with_check_options(CheckOptions::default().without_data()), 200, "")?,
+    );
     Ok(())
+}
+
+/// How the time of a check grows with the header's functions, and with its types.
+pub fn growth(device: &Device) -> Result<()> {
+    let median = |count: usize, functions: fn() -> String| -> Result<f64> {
+        let mut times =
+            (0..3).map(|_| check(device, count, &functions())).collect::<Result<Vec<_>>>()?;
+        times.sort_by(f64::total_cmp);
+        Ok(times[1])
+    };
+    let alone = median(1, String::new)?;
+    let beside = median(1, heavy_kernels)?;
+    println!(
+        "1 struct {alone:.2} s, beside 24 heavy kernels {beside:.2} s: {:.2}x",
+        beside / alone
+    );
+    let kernels = heavy_kernels();
+    let (building, program) = seconds(|| device.program(kernels).build());
+    program?;
+    println!("building those kernels {building:.2} s");
+    let few = check(device, 20, "")?;
+    let many = check(device, 200, "")?;
+    println!("20 structs {few:.2} s, 200 structs {many:.2} s: {:.1}x", many / few);
+    Ok(())
+}
+
+/// The seconds of a cold check of a header with `count` structs and `functions`.
+fn check(device: &Device, count: usize, functions: &str) -> Result<f64> {
+    let description = Description::parse(&structs(count).to_string(), "")?;
+    let header =
+        Header::new("structs.cl", emit::opencl(description.types(), Padding::Minimal)? + functions);
+    let (time, report) = seconds(|| device.verify_header(description.types(), &header));
+    let report = report?.strict();
+    assert!(report.is_ok() && report.types.len() == count, "{report}");
+    Ok(time)
+}
+
+/// 24 kernels that each unroll the rounds of a hash, as password crackers and miners do.
+fn heavy_kernels() -> String {
+    let round = |n: usize| {
+        let [a, b, c] = [n, n + 1, n + 5].map(|word| word % 16);
+        format!(
+            "    w[{a}] += rotate(w[{b}], {}u) ^ (w[{c}] >> 3) ^ {}u;\n",
+            n % 31 + 1,
+            fastrand::u32(..)
+        )
+    };
+    let kernel = |index: usize| {
+        format!(
+            "kernel void hash{index}(global uint *data) {{\n    uint w[16];\n    \
+             for (int i = 0; i < 16; i++) w[i] = data[16 * get_global_id(0) + i];\n{}    \
+             for (int i = 0; i < 16; i++) data[16 * get_global_id(0) + i] = w[i];\n}}\n",
+            (0..400).map(round).collect::<String>()
+        )
+    };
+    (0..24).map(kernel).collect()
 }
 
 pub fn emit() -> Result<()> {

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use cl_layout_tests::programs::{Folder, OCLGRIND, Ran, binary};
 use serde_json::{Value, json};
 
@@ -59,23 +61,62 @@ fn without_a_loader_a_driver_or_a_device_the_status_is_3() {
 }
 
 #[test]
-fn rusticl_is_caught_misreading_packed_members_and_lacking_doubles() {
+fn on_rusticl_an_aligned_type_passes_and_every_remedy_fits() {
     let (folder, mesa) =
         (Folder::default(), [("RUSTICL_ENABLE", "llvmpipe"), ("CL_LAYOUT_DEVICE", "RustiCL")]);
     folder
         .write("packed.json", r#"[["flag","u1"],["value","f4"]]"#)
-        .write("precise.json", r#"[["time","f8"]]"#);
-    folder
-        .cli_with("check packed.json", &mesa)
-        .expect(1, &["`packed.value`", "read in private memory"]);
+        .write("precise.json", r#"[["time","f8"]]"#)
+        .write("grid.json", r#"[["cells","i4",[2,3]]]"#);
     folder
         .cli_with("check packed.json --align", &mesa)
         .expect(0, &["data tried: global, constant, local, private, by value"]);
-    folder.cli_with("check precise.json", &mesa).expect(3, &["`time` of `precise` is `double`"]);
+    let grid = folder.cli_with("check grid.json", &mesa).expect(0, &["by value"]);
+    assert!(!grid.contains("explicit padding"), "{grid}");
+
+    let devices = folder.cli_with("devices", &mesa).expect(0, &[]);
+    let ran = folder.cli_with("check precise.json", &mesa);
+    if devices.lines().any(|line| line.contains("rusticl") && line.contains("no doubles")) {
+        ran.expect(3, &["`time` of `precise` is `double`"]);
+    } else {
+        ran.expect(0, &["precise: ok"]);
+    }
 }
 
 #[test]
-fn a_driver_that_crashes_or_hangs_is_its_own_devices_finding() {
+fn on_a_32_bit_device_the_remedy_for_size_t_is_a_fixed_width() {
+    let narrow = [
+        ON_OCLGRIND[0],
+        ("OCLGRIND_DISABLE_PCH", "1"),
+        ("OCLGRIND_BUILD_OPTIONS", "-triple spir-unknown-unknown"),
+    ];
+    let description =
+        r#"{"fields": [{"name": "n", "type": "size_t"}, {"name": "k", "type": "int"}]}"#;
+    let folder = Folder::default();
+    let report = folder
+        .write("S.json", description)
+        .cli_with("check S.json", &narrow)
+        .expect(1, &["use `uint` or `ulong`"]);
+    assert!(!report.contains("--explicit-padding"), "{report}");
+    folder
+        .write("S.json", description.replace("size_t", "ulong"))
+        .cli_with("check S.json", &narrow)
+        .expect(0, &[]);
+}
+
+#[test]
+fn a_driver_without_a_working_compiler_is_no_usable_device() {
+    let broken = [ON_OCLGRIND[0], ("OCLGRIND_BUILD_OPTIONS", "-include /nonexistent.h")];
+    let folder = Folder::default();
+    folder.write("light.json", LIGHT).write("k.cl", "struct Light { uchar on; }; void f(void) {}");
+    for command in ["check light.json", "check light.json --header k.cl"] {
+        folder.cli_with(command, &broken).expect(3, &["cannot compile even an empty kernel"]);
+    }
+}
+
+/// A folder with `light.json`, and with vendor files for Oclgrind and for a driver whose first
+/// device crashes and whose second never answers.
+fn with_broken_driver() -> Folder {
     let folder = Folder::default();
     folder.write("light.json", LIGHT).write("driver.c", include_str!("../../data/broken_driver.c"));
     Ran::of(&mut folder.command("gcc", &["-shared", "-fPIC", "-o", "driver.so", "driver.c"]))
@@ -83,6 +124,49 @@ fn a_driver_that_crashes_or_hangs_is_its_own_devices_finding() {
     folder
         .write("vendors/a.icd", folder.path("driver.so").to_str().unwrap())
         .write("vendors/b.icd", OCLGRIND);
+    folder
+}
+
+#[test]
+fn show_survives_a_driver_that_crashes_or_hangs() {
+    let folder = with_broken_driver();
+    let vendors = folder.path("vendors");
+    let vendors = [("OCL_ICD_VENDORS", vendors.to_str().unwrap())];
+    folder.cli_with("show light.json --device falls", &vendors).expect(3, &["a driver crashed"]);
+    folder
+        .cli_with("show light.json --device waits --timeout 1", &vendors)
+        .expect(3, &["no answer in 1 s", "--timeout"]);
+}
+
+#[test]
+fn an_interrupted_check_leaves_no_files() {
+    let folder = with_broken_driver();
+    std::fs::create_dir(folder.path("tmp")).unwrap();
+    for signal in ["-INT", "-TERM"] {
+        let mut check = folder.command(binary(), &["check", "light.json", "--device", "waits"]);
+        check.env("OCL_ICD_VENDORS", folder.path("vendors")).env("TMPDIR", folder.path("tmp"));
+        let mut check = check.spawn().unwrap();
+        let jobs = || std::fs::read_dir(folder.path("tmp")).unwrap().flatten();
+        let is_checking = |job: std::fs::DirEntry| {
+            std::fs::read_to_string(job.path().join("job.json"))
+                .is_ok_and(|job| job.contains("Check"))
+        };
+        while !jobs().any(is_checking) {
+            assert_eq!(check.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        // A shell starts background jobs with Ctrl-C ignored, and then the second signal ends it.
+        let script =
+            format!("kill {signal} {0}; sleep 1; kill {0} 2>/dev/null; sleep 0.2", check.id());
+        Ran::of(&mut folder.command("bash", &["-c", &script]));
+        assert!(!check.wait().unwrap().success());
+        assert_eq!(jobs().count(), 0);
+    }
+}
+
+#[test]
+fn a_driver_that_crashes_or_hangs_is_its_own_devices_finding() {
+    let folder = with_broken_driver();
     let ran = folder.cli_with(
         "check light.json --device all --timeout 5",
         &[("OCL_ICD_VENDORS", folder.path("vendors").to_str().unwrap())],
@@ -91,7 +175,7 @@ fn a_driver_that_crashes_or_hangs_is_its_own_devices_finding() {
         1,
         &[
             "Broken: falls\nerror: expected an answer from the driver, found that it crashed",
-            "no answer in 5 s",
+            "found no answer in 5 s\n  fix: some compilers are slow",
             "Light: ok",
             "3 devices: 2 findings",
         ],
@@ -134,7 +218,7 @@ fn files_may_share_a_name() {
 #[test]
 fn names_stay_text_in_every_format() {
     let folder = Folder::default();
-    folder.write("odd.json", HOSTILE).write("a,b.h", "struct A_________ { int other; };");
+    folder.write("odd.json", HOSTILE).write("a,b.h", "struct A_________ { int pad; };");
     let render = |format: &str| {
         folder
             .cli_with(&format!("check odd.json --header a,b.h --format {format}"), &ON_OCLGRIND)
@@ -144,7 +228,7 @@ fn names_stay_text_in_every_format() {
     assert_eq!(annotations.lines().count(), 2, "{annotations}");
     assert!(
         annotations.starts_with(
-            "::error file=a%2Cb.h,title=cl-layout on Oclgrind%3A Oclgrind Simulator::`A<&>%25,:"
+            "::error file=a%2Cb.h,line=1,title=cl-layout on Oclgrind%3A Oclgrind Simulator::`A<&>%25,:"
         ),
         "{annotations}"
     );

@@ -91,3 +91,65 @@ fn a_header_may_come_through_a_pipe() {
     )
     .expect(0, &["Light: ok"]);
 }
+
+#[test]
+fn several_headers_are_one_program_and_one_may_be_standard_input() {
+    let folder = Folder::default();
+    folder
+        .write("light.json", LIGHT)
+        .write("a.cl", "#define POWER float")
+        .write("b.cl", "struct Light { uchar on; float3 at; POWER watts; };");
+    folder
+        .cli_with("check light.json --header a.cl --header b.cl --strict", &ON_OCLGRIND)
+        .expect(0, &[]);
+    folder
+        .cli_with("check light.json --header b.cl --header a.cl", &ON_OCLGRIND)
+        .expect(2, &["b.cl:1:"]);
+    let piped = "echo 'typedef int POWER;' | \"$0\" check light.json --header - --header b.cl";
+    Ran::of(folder.command("bash", &["-c", piped]).arg(binary()).envs(ON_OCLGRIND))
+        .expect(1, &["`Light.watts`", "b.cl:1"]);
+    folder.cli("check - --header -").expect(2, &["only once"]);
+    folder.cli("check b.cl").expect(2, &["looks like C", "--header"]);
+}
+
+#[test]
+fn a_type_that_was_asked_for_must_be_in_the_header() {
+    let material = r#"{"name": "Material", "fields": [{"name": "rough", "type": "float"}]}"#;
+    let scene =
+        format!(r#"{{"name": "Scene", "fields": [{{"name": "floor", "type": {material}}}]}}"#);
+    let folder = Folder::default();
+    folder
+        .write("material.json", material)
+        .write("scene.json", &scene)
+        .write("both.json", format!(r#"{{"types": [{material}, {scene}]}}"#))
+        .write("k.cl", "typedef struct { struct { float rough; } floor; } Scene;");
+    let check = |args: &str| folder.cli_with(&format!("check {args} --header k.cl"), &ON_OCLGRIND);
+    check("scene.json --strict").expect(0, &[]);
+    check("material.json scene.json").expect(1, &["error: `Material`"]);
+    check("scene.json --type Material").expect(1, &["error: `Material`", "checked 1 type"]);
+    check("both.json").expect(0, &["warning: `Material`"]);
+    check("both.json --type Scene --strict").expect(0, &["checked 1 type"]);
+    check("both.json --type Stage").expect(2, &["no type is called `Stage`", "Material, Scene"]);
+    assert!(!check("scene.json --no-data").expect(0, &["Scene: ok"]).contains("data tried"));
+}
+
+#[test]
+fn functions_of_included_files_are_left_out_and_their_errors_are_located() {
+    let folder = Folder::default();
+    folder
+        .write("light.json", LIGHT)
+        .write("k.cl", "#include \"lib/types.h\"\n#include <util.h>\nkernel void k(global Light *l) { broken(); }")
+        .write("lib/types.h", "#pragma once\n\ntypedef struct { uchar on; float3 at;\n  int watts; } Light;")
+        .write("lib/util.h", "#include \"../lib/types.h\"\nvoid broken(void) {\n  undeclared = 1;\n}");
+    let check = || folder.cli("check light.json --header k.cl -I lib");
+    check().expect(
+        1,
+        &[
+            "kernel: lib/types.h:4: int watts; } Light;",
+            "warning: ",
+            "kernel: lib/util.h:3: undeclared = 1;",
+        ],
+    );
+    folder.write("lib/types.h", "\ntypedef floot Light;");
+    check().expect(2, &["lib/types.h:2:", "floot"]);
+}

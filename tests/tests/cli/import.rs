@@ -103,3 +103,47 @@ fn failures_say_what_to_do() {
     folder.cli_with("import scene.cl", &no_libclang).expect(2, &["libclang-dev"]);
     folder.write("a.json", crate::DTYPE).cli_with("emit a.json", &no_libclang).expect(0, &[]);
 }
+
+#[test]
+fn atomics_and_built_in_constants_are_what_the_device_has() {
+    let constants = "CLK_FILTER_LINEAR CLK_ADDRESS_REPEAT CLK_ADDRESS_CLAMP_TO_EDGE CLK_GLOBAL_MEM_FENCE \
+        CLK_NORMALIZED_COORDS_TRUE CLK_BGRA CLK_HALF_FLOAT (int)(M_PI_F*1000) (int)(M_2_SQRTPI*1e6) (int)(1/FLT_EPSILON)";
+    let constants: String =
+        constants.split(' ').enumerate().map(|(n, value)| format!("C{n} = {value}, ")).collect();
+    let folder = Folder::default();
+    folder.write("k.cl", format!("enum Known {{ {constants} }}; struct Tally {{ atomic_uint hits; atomic_float sum[2]; }};"));
+    for options in ["", " --build-options=-cl-std=CL2.0"] {
+        folder.cli(&format!("import k.cl -o k.json{options}")).expect(0, &[]);
+        assert!(folder.read("k.json").contains(r#""hits", "type": "uint""#));
+        folder
+            .cli("check k.json --header k.cl --strict --device pocl")
+            .expect(0, &["Known: ok", "Tally: ok"]);
+    }
+}
+
+#[test]
+fn a_typedefs_alignment_is_kept_and_each_note_comes_once() {
+    let folder = Folder::default();
+    folder.write(
+        "k.cl",
+        "typedef struct { float4 a, b; } Pair __attribute__((aligned(32)));
+         typedef struct Open { int n; int rest[]; } Open; typedef Open Again;",
+    );
+    let ran = folder.cli("import k.cl");
+    assert_eq!(ran.err.lines().count(), 1, "{}", ran.err);
+    ran.expect(0, &[r#""name": "Pair", "align": 32"#, "`Open` is left out"]);
+}
+
+#[test]
+fn output_reads_back_with_every_type_that_was_asked_for_and_can_be_checked() {
+    let folder = scene();
+    let import = "import scene.cl --type Ramp --type Scene --to python -o types.py";
+    folder.cli(&format!("{import} --check")).expect(1, &["stale"]);
+    folder.cli(import).expect(0, &[]);
+    folder.cli(&format!("{import} --check")).expect(0, &[]);
+    folder.cli("show types.py").expect(0, &["Ramp: 80 bytes", "Scene: "]);
+    folder
+        .cli("emit types.py --type Ramp --type Scene --to python")
+        .expect(0, &["\"Ramp\": np.dtype"]);
+    folder.cli("import scene.cl -o scene.cl").expect(2, &["would be lost"]);
+}

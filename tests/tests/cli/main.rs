@@ -9,6 +9,7 @@ mod import;
 mod manual;
 mod numpy;
 mod python_reader;
+mod reports;
 mod show;
 
 use cl_layout_tests::programs::OCLGRIND;

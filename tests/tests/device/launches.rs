@@ -146,6 +146,40 @@ fn a_wrong_argument_is_named_before_the_driver_sees_it() {
 }
 
 #[test]
+fn an_atomic_parameter_takes_its_number() {
+    let source = "#if __OPENCL_C_VERSION__ < 200
+        typedef volatile int atomic_int;
+        #define atomic_fetch_add_explicit(at, n, order, scope) atomic_add(at, n)
+        #endif
+        typedef struct { atomic_int key; float value; } Tally;
+        typedef atomic_int Count;
+        #define BUMP(at) atomic_fetch_add_explicit(at, 1, memory_order_relaxed, memory_scope_work_group)
+        kernel void count(global atomic_int *a, global Count *b, global Tally *c) { BUMP(a); BUMP(b); BUMP(&c->key); }";
+    #[derive(ClStruct)]
+    struct Tally {
+        key: i32,
+        value: f32,
+    }
+    let program = device().program(source).build().unwrap();
+    let counts = device().upload(&[5_i32]).unwrap();
+    let floats = device().upload(&[5_f32]).unwrap();
+    let tallies = device().upload(&[Tally { key: 1, value: 0.0 }]).unwrap();
+    let count = || program.kernel("count").unwrap();
+    launch(count().arg(&counts).arg(&counts).arg(&tallies)).unwrap();
+    assert_eq!((counts.to_vec().unwrap()[0], tallies.to_vec().unwrap()[0].key), (7, 2));
+    refused(
+        launch(count().arg(&floats).arg(&counts).arg(&tallies)),
+        ErrorKind::Argument,
+        &["`float`"],
+    );
+    refused(
+        launch(count().arg(&counts).arg(&floats).arg(&tallies)),
+        ErrorKind::Argument,
+        &["`float`"],
+    );
+}
+
+#[test]
 fn a_failed_build_has_the_log_with_the_users_line_numbers() {
     let source = "kernel void fine(global Body *b) {}\n\nkernel void broken(global Body *b) { b->nothing = 1; }";
     refused(

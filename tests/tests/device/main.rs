@@ -7,6 +7,7 @@ mod buffers;
 mod checks;
 mod derived;
 mod endurance;
+mod kernel_files;
 mod launches;
 mod npy;
 mod random_types;

@@ -21,6 +21,11 @@ const FORMS: &[(&str, usize, &str)] = &[
     ("('<i2', (2, 3))", 12, ""),
     ("dtype('float32')", 4, ""),
     (">u2", 2, ""),
+    (
+        r#"{"fields":[{"name":"n","type":"atomic_uint"},{"name":"w","type":"atomic_float"}]}"#,
+        8,
+        "n 0 uint, w 4 float",
+    ),
     ("{'descr': [(u'a', '<i2', (2L, 3L))], 'shape': (1L,)}", 12, "a 0 short[2][3]"),
     ("dtype((numpy.uint32, [(np.str_('lo'), '<u2'), ('hi', '<u2')]))", 4, "hi 2 ushort"),
     (

@@ -18,6 +18,7 @@ pub use program::{Program, ProgramBuilder};
 use super::driver::{self, Setting, lock};
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Member};
+use crate::probe::{Obstacle, by_value_obstacle};
 
 /// The number of work-items, or of those in one group: a `usize`, or an array or slice of up to three.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -208,6 +209,12 @@ pub(super) unsafe fn set_by_value(
             bytes.len(),
             cause.message()
         )
-        .help("pass it in a buffer, or end each inner struct in an explicit padding member")
+        .help(match by_value_obstacle(layout) {
+            Some(Obstacle::NestedArray) => "pass it in a buffer, or give each array one dimension",
+            Some(Obstacle::InnerPadding) => {
+                "pass it in a buffer, or end each inner struct in an explicit padding member"
+            }
+            None => "pass it in a buffer",
+        })
     })
 }

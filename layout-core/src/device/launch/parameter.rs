@@ -14,7 +14,7 @@ use crate::copy::same_places;
 use crate::device::driver::{self, lock, number, text};
 use crate::device::measure::Unit;
 use crate::error::{Error, Result, error};
-use crate::layout::diff::compare;
+use crate::layout::diff::{Difference, compare};
 use crate::layout::{Layout, Shape};
 use crate::probe::{Subject, first_member};
 use crate::registry::{AddressSpace, Registry};
@@ -86,7 +86,7 @@ impl Parameter {
                 {
                     return Err(error!(
                         Argument,
-                        "the program's build options lay `{ty}` out otherwise than the buffer's did"
+                        "`{ty}` has one layout under the program's build options, and another under the buffer's"
                     )
                     .help("make both from one `device.with_build_options(..)`"));
                 }
@@ -187,8 +187,14 @@ impl Parameter {
         };
         // Nor must members under other names, in a type that has the right name and size.
         let is_namesake = c_name::global(&layout.to_string()) == untagged;
+        // A constant that the kernel has no name for moves no byte.
+        let mut comparisons = compare(layout, &found.layout);
+        for part in &mut comparisons {
+            part.differences
+                .retain(|difference| !matches!(difference, Difference::MissingConstant(..)));
+        }
         let findings =
-            TypeReport::compared(&layout.to_string(), layout, &found.layout, Declaration::Users)
+            TypeReport::compared(&layout.to_string(), layout, &comparisons, Declaration::Users)
                 .findings;
         let findings: Vec<String> = findings
             .iter()
@@ -218,7 +224,9 @@ impl Parameter {
             .get(self.bare_type())
             .is_some_and(|ty| matches!(ty.kind(), Kind::Number(number) if number.lanes() > 1));
         let remedy = match given.shape() {
-            Shape::Array(..) if wants_vector => "an array is no vector: use `Float3` or its kin",
+            Shape::Array(..) if wants_vector => {
+                "an array is no vector: use `Float3` or another vector type"
+            }
             _ if is_pointer => {
                 "pass the type that the kernel takes; to reinterpret a buffer, pass `Unchecked(&buffer)`"
             }

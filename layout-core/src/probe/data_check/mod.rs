@@ -7,7 +7,8 @@ use super::batch::{
 };
 use super::samples::{Sampler, first_member};
 use super::{Found, blamed, data_kernel};
-use crate::layout::Shape;
+use crate::error::{Result, error};
+use crate::layout::{Layout, Shape};
 use crate::report::{Space, SpaceOutcome};
 use crate::types::Scalar;
 
@@ -17,6 +18,8 @@ const MAX_ARGUMENT_BYTES: usize = 1024;
 const MAX_PRIVATE_BYTES: usize = 8 << 10;
 /// To copy a record, a compiler visits every member of every use of every inner type.
 const MAX_COPIED_MEMBERS: usize = 1 << 16;
+
+const NOT_ALLOWED: &str = "the compiler does not allow the type there";
 
 pub(crate) struct DataCheck<'a> {
     subjects: Vec<&'a Found>,
@@ -81,21 +84,31 @@ impl<'a> DataCheck<'a> {
 
     /// Leaves out the accesses that a build log blames, such as writes to a `const` member. False
     /// means that it blames none.
-    pub fn reject(&mut self, log: &str) -> bool {
+    pub fn reject(&mut self, log: &str) -> Result<bool> {
+        if log.contains(data_kernel::UNCHANGED) {
+            return Err(error!(Io, "the header has changed since its types were measured")
+                .help("run the check again"));
+        }
         let before = self.skipped.len();
         for number in blamed(log) {
             let key = (number / ACCESSES.len(), ACCESSES[number % ACCESSES.len()]);
-            self.skipped.entry(key).or_insert("the compiler does not allow the type there");
+            self.skipped.entry(key).or_insert(NOT_ALLOWED);
         }
-        self.skipped.len() > before
+        Ok(self.skipped.len() > before)
     }
 
     /// Leaves out a subject that the driver does not take as an argument.
-    pub fn refuse_by_value(&mut self, subject: usize) {
-        self.skipped.insert(
-            (subject, Access::Read(Space::Value)),
-            "the driver refuses its size; explicit padding cures that",
-        );
+    pub fn refuse_by_value(&mut self, subject: usize, is_padded: bool) {
+        let reason = match by_value_obstacle(&self.subjects[subject].layout) {
+            Some(Obstacle::NestedArray) => {
+                "the driver refuses an array of arrays; one dimension cures that"
+            }
+            Some(Obstacle::InnerPadding) if !is_padded => {
+                "the driver refuses its size; explicit padding cures that"
+            }
+            _ => "the driver refuses its size",
+        };
+        self.skipped.insert((subject, Access::Read(Space::Value)), reason);
     }
 
     /// Takes in what a batch's kernel wrote.
@@ -134,9 +147,34 @@ impl<'a> DataCheck<'a> {
                 .map(|&reason| reason.to_owned()),
             misread: paths(Access::Read(space)),
             miswritten: paths(Access::Write(space)),
+            is_write_refused: self.skipped.get(&(subject, Access::Write(space)))
+                == Some(&NOT_ALLOWED),
         };
         Space::ALL.map(outcome).to_vec()
     }
+}
+
+/// What makes rusticl work out a wrong size for an argument.
+pub(crate) enum Obstacle {
+    NestedArray,
+    InnerPadding,
+}
+
+pub(crate) fn by_value_obstacle(layout: &Layout) -> Option<Obstacle> {
+    let mut has_inner_padding = false;
+    let mut seen = HashSet::new();
+    let mut pending = layout.named_members();
+    while let Some(member) = pending.pop() {
+        let (element, shape) = member.layout.dimensions();
+        if shape.len() > 1 {
+            return Some(Obstacle::NestedArray);
+        }
+        if seen.insert(element.identity()) {
+            has_inner_padding |= !element.holes().is_empty();
+            pending.extend(element.named_members());
+        }
+    }
+    has_inner_padding.then_some(Obstacle::InnerPadding)
 }
 
 fn reason_to_skip(found: &Found, access: Access, limits: Limits) -> Option<&'static str> {
@@ -155,7 +193,7 @@ fn reason_to_skip(found: &Found, access: Access, limits: Limits) -> Option<&'sta
             return Some("an array cannot be an argument");
         }
         Space::Value if first_member(&found.layout, Scalar::is_pointer_sized).is_some() => {
-            return Some("OpenCL forbids `size_t` and its kin there");
+            return Some("OpenCL forbids `size_t` and other pointer-sized integers there");
         }
         Space::Value => limits.arguments.saturating_sub(POINTER_ARGUMENT_BYTES),
     };
@@ -166,3 +204,6 @@ fn reason_to_skip(found: &Found, access: Access, limits: Limits) -> Option<&'sta
 fn footprint(found: &Found) -> usize {
     found.layout.size() + found.layout.align()
 }
+
+#[cfg(test)]
+mod tests;

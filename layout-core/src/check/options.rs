@@ -1,0 +1,41 @@
+//! What a check can be told.
+
+use std::collections::{HashMap, HashSet};
+
+/// How to check. Pass it to `Device::with_check_options`.
+///
+/// ```
+/// let options = cl_layout::CheckOptions::default().without_data().require("Material");
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct CheckOptions {
+    pub(crate) skips_data: bool,
+    pub(crate) required: HashSet<String>,
+    kernel_names: HashMap<String, String>,
+}
+
+impl CheckOptions {
+    /// Compares the layouts, and sends no data through them. That is far quicker, and finds every
+    /// drift, but no fault of the driver.
+    pub fn without_data(self) -> Self {
+        Self { skips_data: true, ..self }
+    }
+
+    /// Makes it an error if the header has no type of this name, even where the type is part of
+    /// another that is checked. Otherwise that is a warning, as it is still compared as that part.
+    pub fn require(mut self, name: impl Into<String>) -> Self {
+        self.required.insert(name.into());
+        self
+    }
+
+    /// Looks for the host's type `host` under the name `kernel` in the header.
+    pub fn pair(mut self, host: impl Into<String>, kernel: impl Into<String>) -> Self {
+        self.kernel_names.insert(host.into(), kernel.into());
+        self
+    }
+
+    pub(crate) fn kernel_name<'a>(&'a self, host: &'a str) -> &'a str {
+        self.kernel_names.get(host).map_or(host, String::as_str)
+    }
+}

@@ -1,0 +1,151 @@
+//! A user's header as a driver takes it.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use tempfile::TempDir;
+
+use super::build_log::numbered_from_one;
+use super::measure::Unit;
+use crate::error::{Error, Result};
+use crate::source::{Files, Header, Home, Omit};
+
+/// What a log calls the line that includes a file of the header.
+const INCLUDER: &str = "cl-layout";
+
+/// Drivers split their options at spaces, each with its own idea of quoting. So macros become
+/// text, and a folder with an awkward name is reached through a link.
+pub(super) struct Prepared {
+    name: String,
+    text: String,
+    options: String,
+    /// Holds links, and copies of files.
+    scratch: Option<TempDir>,
+    /// What a log may say, and how the user knows it.
+    renamed: Vec<(String, String)>,
+}
+
+impl Prepared {
+    /// The header as it is.
+    pub fn new(header: &Header, base_options: &str) -> Result<Self> {
+        let mut prepared = Self::empty(header, base_options);
+        for part in &header.parts {
+            match &part.home {
+                Home::File(path) => {
+                    prepared.renamed.push((path.clone(), part.name.clone()));
+                    prepared.include(path);
+                }
+                Home::Memory | Home::Folder(_) => {
+                    prepared.text += &numbered_from_one(&part.name, &part.text)
+                }
+            }
+        }
+        prepared.finish(&header.search_path())
+    }
+
+    /// Copies of the header's files with less of their functions.
+    pub fn reduced(header: &Header, base_options: &str, files: &Files, omit: Omit) -> Result<Self> {
+        let mut prepared = Self::empty(header, base_options);
+        let folder = prepared.scratch()?;
+        let copy_of = |index: usize| folder.join(format!("{index}.h")).display().to_string();
+        for (index, file) in files.all.iter().enumerate() {
+            let text = file.reduced(omit, copy_of);
+            let Home::File(_) = file.part.home else {
+                prepared.text += &numbered_from_one(&file.part.name, &text);
+                continue;
+            };
+            let copy = copy_of(index);
+            std::fs::write(&copy, text).map_err(|cause| Error::io(Path::new(&copy), &cause))?;
+            if index < header.parts.len() {
+                prepared.include(&copy);
+            }
+            prepared.renamed.push((copy, file.part.name.clone()));
+        }
+        // A copy is not beside the files that its original is.
+        let beside = files.unfollowed.iter().filter_map(|&index| files.all[index].part.folder());
+        let mut folders = Vec::from_iter(beside);
+        folders.dedup();
+        folders.extend(header.search_path());
+        prepared.finish(&folders)
+    }
+
+    fn empty(header: &Header, base_options: &str) -> Self {
+        Self {
+            name: header.name().to_owned(),
+            text: header.definitions(),
+            options: format!("{base_options} {}", header.options).trim().to_owned(),
+            scratch: None,
+            renamed: vec![(format!("In file included from {INCLUDER}:1:\n"), String::new())],
+        }
+    }
+
+    fn include(&mut self, path: &str) {
+        self.text += &numbered_from_one(INCLUDER, &format!("#include \"{path}\""));
+    }
+
+    fn finish(mut self, folders: &[PathBuf]) -> Result<Self> {
+        // Some drivers cache a build by its own text, and would miss a change in an included file.
+        if self.text.contains("include") {
+            self.text += &format!("\n// {:?}\n", SystemTime::now());
+        }
+        folders.iter().try_for_each(|folder| self.search(folder))?;
+        Ok(self)
+    }
+
+    fn scratch(&mut self) -> Result<PathBuf> {
+        let scratch = self.scratch.take().map_or_else(TempDir::new, Ok).map_err(|cause| {
+            Error::io(&std::env::temp_dir(), &cause)
+                .help("set TMPDIR to a folder that can be written")
+        })?;
+        Ok(self.scratch.insert(scratch).path().to_owned())
+    }
+
+    fn search(&mut self, folder: &Path) -> Result<()> {
+        let failure = |cause| Error::io(folder, &cause);
+        let mut path = std::path::absolute(folder).map_err(failure)?;
+        if !is_plain(&path) {
+            path = link(path, self.scratch()?.join(self.renamed.len().to_string()))
+                .map_err(failure)?;
+            self.renamed.push((format!("{}/", path.display()), format!("{}/", folder.display())));
+        }
+        let quote = if is_plain(&path) { "" } else { "\"" };
+        self.options += &format!(" -I {quote}{}{quote}", path.display());
+        Ok(())
+    }
+
+    pub fn unit(&self) -> Unit<'_> {
+        Unit { text: &self.text, options: &self.options, name: &self.name }
+    }
+
+    pub fn with_users_paths(&self, log: &str) -> String {
+        self.renamed.iter().fold(log.to_owned(), |log, (ours, theirs)| log.replace(ours, theirs))
+    }
+
+    /// `error`, with the user's paths in place of ours.
+    pub fn explain(&self, error: Error) -> Error {
+        let message = self.with_users_paths(error.message());
+        if message.contains("byte order mark") {
+            return error
+                .with_message(message)
+                .help("save the included file as UTF-8, which is all that compilers read");
+        }
+        error.with_message(message)
+    }
+}
+
+fn is_plain(path: &Path) -> bool {
+    path.to_str().is_some_and(|path| {
+        path.chars().all(|c| c.is_ascii_alphanumeric() || "/\\:._-+".contains(c))
+    })
+}
+
+#[cfg(unix)]
+fn link(folder: PathBuf, link: PathBuf) -> std::io::Result<PathBuf> {
+    std::os::unix::fs::symlink(folder, &link).map(|()| link)
+}
+
+/// Links need privileges here, so the name is left to the driver's quoting.
+#[cfg(not(unix))]
+fn link(folder: PathBuf, _: PathBuf) -> std::io::Result<PathBuf> {
+    Ok(folder)
+}

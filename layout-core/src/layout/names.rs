@@ -1,0 +1,53 @@
+//! What a member's or constant's name says, across naming styles.
+
+const PADDING_WORDS: [&str; 10] = [
+    "pad",
+    "pads",
+    "padding",
+    "unused",
+    "reserved",
+    "spare",
+    "dummy",
+    "filler",
+    "align",
+    "alignment",
+];
+
+/// `name` without case and underscores, so that `timeStep` equals `TIME_STEP`.
+pub(crate) fn folded(name: &str) -> String {
+    name.chars().filter(|c| *c != '_').flat_map(char::to_lowercase).collect()
+}
+
+/// The lowercase words of a name in any style. Digits only separate them.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    let mut previous = '_';
+    for c in name.chars() {
+        let starts_word =
+            !previous.is_alphabetic() || (c.is_uppercase() && previous.is_lowercase());
+        match words.last_mut() {
+            _ if !c.is_alphabetic() => {}
+            Some(word) if !starts_word => word.extend(c.to_lowercase()),
+            _ => words.push(c.to_lowercase().collect()),
+        }
+        previous = c;
+    }
+    words
+}
+
+/// Whether the last word calls the member padding: `_pad0` and `tailPadding`, but not `pad_left`.
+pub(crate) fn is_padding(name: &str) -> bool {
+    words(name).last().is_some_and(|word| PADDING_WORDS.contains(&word.as_str()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn padding_is_known_by_its_last_word() {
+        let padding = ["pad", "_pad0", "m_padding", "tailPadding", "UNUSED_2", "__reserved1"];
+        assert_eq!(padding.map(is_padding), [true; 6]);
+        assert_eq!(["paddle", "pad_left", "notepad", "_0", ""].map(is_padding), [false; 5]);
+    }
+}

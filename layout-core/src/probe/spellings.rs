@@ -1,0 +1,130 @@
+//! What a user's header may call a type, a member or an enum's constant, the likeliest first.
+
+use std::collections::HashSet;
+
+use crate::layout::names::{folded, words};
+use crate::layout::{Layout, Shape};
+use crate::source::{Outline, Sketch};
+use crate::types::{Enum, RecordKind, c_name};
+
+/// `S` or `struct S`.
+pub(super) fn of_type(name: &str, expected: &Layout, outline: &Outline) -> Vec<String> {
+    let tags: &[&str] = match expected.shape() {
+        Shape::Record(..) => &["", "struct ", "union "],
+        Shape::Enum(..) => &["", "enum "],
+        _ => &[""],
+    };
+    let names = by_rule_or_as_it_is(name, c_name::global);
+    let mut spellings: Vec<String> =
+        names.iter().flat_map(|name| tags.iter().map(move |tag| format!("{tag}{name}"))).collect();
+    spellings.sort_by_key(|spelling| outline.declared(spelling).is_none());
+    spellings
+}
+
+pub(super) fn of_member(name: &str, parent: RecordKind, sketch: Option<&Sketch>) -> Vec<String> {
+    let mut names = match (parent, name) {
+        (RecordKind::Complex, "re") => ["re", "real", "x"].map(str::to_owned).to_vec(),
+        (RecordKind::Complex, _) => ["im", "imag", "y"].map(str::to_owned).to_vec(),
+        _ => by_rule_or_as_it_is(name, c_name::member),
+    };
+    if let (Some(sketch), [_, _, ..]) = (sketch, &names[..]) {
+        names.sort_by_cached_key(|name| sketch.members.iter().all(|member| member.name != *name));
+    }
+    names
+}
+
+/// A macro that is defined after a struct does not rename its member, and one before it does. So
+/// where there may be a macro, the member is asked for both without and with it.
+pub(super) fn around_macros(names: Vec<String>, outline: &Outline) -> Vec<String> {
+    let both = |name: String| {
+        let without = || {
+            format!(
+                "\n#pragma push_macro(\"{name}\")\n#undef {name}\n{name}\n#pragma pop_macro(\"{name}\")\n"
+            )
+        };
+        if outline.is_macro(&name) {
+            vec![without(), name]
+        } else if outline.is_partial {
+            vec![name.clone(), without()]
+        } else {
+            vec![name]
+        }
+    };
+    names.into_iter().flat_map(both).collect()
+}
+
+/// In any case, with or without the enum's name before it: `PHASE_GAS`, `Phase_Gas` or `gas`.
+pub(super) fn of_constant(constant: &str, definition: &Enum, outline: &Outline) -> Vec<String> {
+    let exact = c_name::global(constant);
+    let type_name = definition.name.strip_suffix("_t").unwrap_or(&definition.name);
+    let bare = without_prefix(constant, type_name).unwrap_or(constant);
+    let prefixed = format!("{type_name}_{bare}");
+    let like = |name: &str, enum_name| {
+        let mut found: Vec<String> =
+            outline.constants_like(name, enum_name).map(str::to_owned).collect();
+        found.sort_by_key(|spelling| *spelling != exact);
+        found
+    };
+    let own_enum = Some(definition.name.as_str());
+    let qualified = format!("{}_{constant}", definition.name);
+    let mut spellings = [
+        like(&prefixed, None),
+        like(&qualified, None),
+        like(constant, own_enum),
+        like(bare, own_enum),
+    ]
+    .concat();
+    if spellings.is_empty() {
+        // Macros may have made the name. One that the text shows in another enum is not ours.
+        let capitals = |name: &str| words(name).join("_").to_uppercase();
+        let is_plain = !constant.contains(|c: char| c.is_ascii_digit());
+        let guesses = [
+            is_plain.then(|| capitals(&prefixed)),
+            is_plain.then(|| capitals(bare)),
+            Some(prefixed),
+            Some(bare.to_owned()),
+        ];
+        let guesses = guesses
+            .into_iter()
+            .flatten()
+            .filter(|guess| outline.may_hide_names && c_name::global(guess) == *guess);
+        spellings.extend(
+            [exact]
+                .into_iter()
+                .chain(guesses)
+                .filter(|name| outline.constants_like(name, None).next().is_none()),
+        );
+    }
+    let mut seen = HashSet::new();
+    spellings.retain(|spelling| seen.insert(spelling.clone()));
+    spellings
+}
+
+/// The numbers of `size` bytes that may have an atomic type. A compiler has some of them, or none.
+pub(super) fn of_atomics(size: usize) -> Vec<String> {
+    let lists: &[&str] = match size {
+        2 => &["half", ""],
+        4 => &["int uint float", ""],
+        8 => &["long ulong double", "long ulong", ""],
+        _ => &[""],
+    };
+    lists.iter().map(|list| list.to_string()).collect()
+}
+
+/// `constant` without `prefix`, in any style, if a new word starts after it.
+fn without_prefix<'a>(constant: &'a str, prefix: &str) -> Option<&'a str> {
+    let prefix = folded(prefix);
+    let is_word_start = |at: usize, c: char| {
+        let after_lowercase = constant[..at].ends_with(char::is_lowercase);
+        c != '_' && (constant[..at].ends_with('_') || (c.is_uppercase() && after_lowercase))
+    };
+    let mut starts = constant.char_indices().filter(|&(at, c)| is_word_start(at, c));
+    starts.find(|&(at, _)| folded(&constant[..at]) == prefix).map(|(at, _)| &constant[at..])
+}
+
+/// A name by our rule, and then as the user's own header may have it.
+fn by_rule_or_as_it_is(name: &str, rule: fn(&str) -> String) -> Vec<String> {
+    let ours = rule(name);
+    let theirs = (ours != name && c_name::is_one_word(name)).then(|| name.to_owned());
+    std::iter::once(ours).chain(theirs).collect()
+}

@@ -1,0 +1,70 @@
+//! Reports as the workflow commands from which GitHub Actions makes annotations.
+
+use super::format::titled;
+use super::{Finding, Report, printable};
+
+/// GitHub shows this many errors for a step, and as many warnings, and drops the rest.
+const MAX_ANNOTATIONS: usize = 10;
+
+/// A finding, and the title of its report.
+type Entry<'a> = (&'a str, &'a Finding);
+
+pub(super) fn annotations(reports: &[Report], fallback_file: &str) -> String {
+    let reports: Vec<(String, &Report)> = titled(reports).collect();
+    let mut errors: Vec<Entry> = Vec::new();
+    let mut warnings: Vec<Entry> = Vec::new();
+    for (title, report) in &reports {
+        errors.extend(report.all_findings().map(|finding| (title.as_str(), finding)));
+        warnings.extend(report.all_warnings().map(|finding| (title.as_str(), finding)));
+    }
+    commands("error", &errors, fallback_file) + &commands("warning", &warnings, fallback_file)
+}
+
+/// Past the limit, the last annotation lists all that are left. GitHub cuts a long message short,
+/// so they go to the log too.
+fn commands(level: &str, entries: &[Entry], fallback_file: &str) -> String {
+    let shown = if entries.len() > MAX_ANNOTATIONS { MAX_ANNOTATIONS - 1 } else { entries.len() };
+    let (own, rest) = entries.split_at(shown);
+    let mut text: String = own.iter().map(|entry| command(level, entry, fallback_file)).collect();
+    if rest.is_empty() {
+        return text;
+    }
+    let line = |(title, finding): &Entry| {
+        let place = finding.location.as_ref().map_or(String::new(), |place| format!("{place}: "));
+        format!("{level}: {place}{finding} (on {title})")
+    };
+    let lines: Vec<String> = rest.iter().map(line).collect();
+    text += &format!(
+        "::{level} file={},title=cl-layout found {} more::{}\n",
+        property(fallback_file),
+        rest.len(),
+        Vec::from_iter(lines.iter().map(|line| data(line))).join("%0A")
+    );
+    for (line, (_, finding)) in lines.iter().zip(rest) {
+        // The runner takes its older commands from anywhere in a line.
+        let plain = |text: &str| printable(text).replace("##[", "## [");
+        text += &format!("{}\n  fix: {}\n", plain(line), plain(&finding.fix));
+    }
+    text
+}
+
+fn command(level: &str, (title, finding): &Entry, fallback_file: &str) -> String {
+    let place = match &finding.location {
+        Some(location) => format!("file={},line={}", property(&location.file), location.line),
+        None => format!("file={}", property(fallback_file)),
+    };
+    let title = property(&format!("cl-layout on {title}"));
+    format!(
+        "::{level} {place},title={title}::{}%0Afix: {}\n",
+        data(&finding.to_string()),
+        data(&finding.fix)
+    )
+}
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

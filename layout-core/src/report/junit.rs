@@ -1,0 +1,87 @@
+//! Reports as JUnit XML.
+
+use super::format::titled;
+use super::text::escape_xml;
+use super::{Finding, FindingKind, Report};
+
+pub(super) fn document(reports: &[Report]) -> String {
+    let suites: String = titled(reports).map(|(title, report)| suite(&title, report)).collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"cl-layout\">\n{suites}</testsuites>\n"
+    )
+}
+
+/// A type, or the check as a whole.
+struct Case<'a> {
+    name: &'a str,
+    findings: &'a [Finding],
+    warnings: &'a [Finding],
+}
+
+fn suite(title: &str, report: &Report) -> String {
+    let mut cases = Vec::new();
+    if !report.findings.is_empty() {
+        cases.push(Case { name: "driver", findings: &report.findings, warnings: &[] });
+    }
+    if !report.warnings.is_empty() {
+        cases.push(Case { name: "source files", findings: &[], warnings: &report.warnings });
+    }
+    cases.extend(report.types.iter().map(|ty| Case {
+        name: &ty.name,
+        findings: &ty.findings,
+        warnings: &ty.warnings,
+    }));
+    let count = |element| {
+        cases
+            .iter()
+            .filter(|case| case.verdict(report.strict).is_some_and(|(own, _)| own == element))
+            .count()
+    };
+    let title = escape_xml(title);
+    format!(
+        "  <testsuite name=\"{title}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n{}  </testsuite>\n",
+        cases.len(),
+        count("failure"),
+        count("error"),
+        cases.iter().map(|case| case.to_xml(&title, report.strict)).collect::<String>()
+    )
+}
+
+impl Case<'_> {
+    /// To JUnit, a test that ran and found something is a `failure`, and one that could not run is
+    /// an `error`.
+    fn verdict(&self, is_strict: bool) -> Option<(&'static str, &Finding)> {
+        let first = self.findings.first().or(self.warnings.first().filter(|_| is_strict))?;
+        let could_not_run = matches!(first.kind, FindingKind::Driver | FindingKind::Unsupported);
+        Some((if could_not_run { "error" } else { "failure" }, first))
+    }
+
+    fn to_xml(&self, suite: &str, is_strict: bool) -> String {
+        let warnings = details("warning: ", self.warnings);
+        let mut body = String::new();
+        if let Some((element, first)) = self.verdict(is_strict) {
+            let text = details("", self.findings) + if is_strict { &warnings } else { "" };
+            body += &format!(
+                "<{element} message=\"{}\">{text}</{element}>",
+                escape_xml(&first.to_string())
+            );
+        }
+        if !warnings.is_empty() {
+            body += &format!("<system-out>{warnings}</system-out>");
+        }
+        format!(
+            "    <testcase classname=\"{suite}\" name=\"{}\">{body}</testcase>\n",
+            escape_xml(self.name)
+        )
+    }
+}
+
+fn details(label: &str, findings: &[Finding]) -> String {
+    let mut text = String::new();
+    for finding in findings {
+        text += &format!("{label}{}\n", escape_xml(&finding.to_string()));
+        text.extend(finding.declarations().map(|line| format!("  {}\n", escape_xml(&line))));
+        text += &format!("  fix: {}\n", escape_xml(&finding.fix));
+    }
+    text
+}

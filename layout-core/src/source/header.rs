@@ -1,0 +1,170 @@
+//! A user's header or kernel files, with the options that their own build gives them.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::describe::read_up_to;
+use crate::error::{Error, Result, error};
+
+const MAX_BYTES: usize = 64 << 20;
+
+/// OpenCL C that declares the types to check: a header, or whole kernel files.
+///
+/// A header is code, as a `build.rs` is. A check runs kernels that are compiled with it, and a CPU
+/// device runs those inside your process.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Header {
+    name: String,
+    /// Never empty.
+    pub(crate) parts: Vec<Part>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    pub(crate) defines: Vec<(String, String)>,
+    pub(crate) options: String,
+}
+
+/// One file or text of a [`Header`].
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub name: String,
+    pub text: String,
+    pub home: Home,
+}
+
+/// Where a part came from, which decides where its `#include "x.h"` looks first.
+#[derive(Clone, Debug)]
+pub(crate) enum Home {
+    Memory,
+    /// A file that the compiler reads itself, by this absolute path.
+    File(String),
+    /// The folder of a file that the compiler could not read or name.
+    Folder(PathBuf),
+}
+
+impl Header {
+    /// A header from its text. Compile errors call it `name`.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::of(Part { name: name.into(), text: text.into(), home: Home::Memory })
+    }
+
+    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark; other bytes may stand in its
+    /// comments. `#include "x.h"` looks beside it first.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Part::read(path.as_ref()).map(Self::of)
+    }
+
+    /// Reads a stream, such as standard input, as [`read`](Self::read) does a file.
+    pub fn from_reader(name: impl Into<String>, mut reader: impl Read) -> Result<Self> {
+        let name = name.into();
+        let (text, _) = decode(&mut reader).map_err(|error| error.within(&name))?;
+        Ok(Self::new(name, text))
+    }
+
+    fn of(part: Part) -> Self {
+        Self {
+            name: part.name.clone(),
+            parts: vec![part],
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+            options: String::new(),
+        }
+    }
+
+    /// One program of this header and then `next`, under the options of both.
+    pub fn followed_by(mut self, next: Self) -> Self {
+        self.name = format!("{} with {}", self.name, next.name);
+        self.parts.extend(next.parts);
+        self.include_dirs.extend(next.include_dirs);
+        self.defines.extend(next.defines);
+        self.options(&next.options)
+    }
+
+    /// Adds a folder to look for included files in, as `-I` does.
+    pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_dirs.push(folder.into());
+        self
+    }
+
+    /// Defines a macro, as `-D name=value` does.
+    pub fn define(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.defines.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds other build options, such as `-cl-std=CL2.0`.
+    pub fn options(mut self, options: &str) -> Self {
+        self.options = format!("{} {options}", self.options).trim().to_owned();
+        self
+    }
+
+    /// The name that messages use.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text of the first file, without the macros.
+    pub fn text(&self) -> &str {
+        &self.parts[0].text
+    }
+
+    /// The macros, as lines of C.
+    pub(crate) fn definitions(&self) -> String {
+        self.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect()
+    }
+
+    /// The folders to pass as `-I`, in order.
+    pub(crate) fn search_path(&self) -> Vec<PathBuf> {
+        let folders_of = |are_files: bool| {
+            let parts = self.parts.iter();
+            parts
+                .filter(move |part| matches!(part.home, Home::File(_)) == are_files)
+                .filter_map(Part::folder)
+        };
+        let mut folders = Vec::new();
+        for folder in folders_of(false).chain(self.include_dirs.clone()).chain(folders_of(true)) {
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
+}
+
+impl Part {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let mut file = File::open(path).map_err(|cause| Error::io(path, &cause))?;
+        let (text, is_utf8) = decode(&mut file).map_err(|error| error.within(path.display()))?;
+        let absolute = std::path::absolute(path).map_err(|cause| Error::io(path, &cause))?;
+        let home = match absolute.to_str() {
+            Some(absolute) if is_utf8 && path.is_file() && !absolute.contains(['"', '\n']) => {
+                Home::File(absolute.to_owned())
+            }
+            _ => Home::Folder(path.with_file_name(".")),
+        };
+        Ok(Self { name: path.display().to_string(), text, home })
+    }
+
+    pub fn folder(&self) -> Option<PathBuf> {
+        match &self.home {
+            Home::Memory => None,
+            Home::File(path) => Path::new(path).parent().map(Path::to_owned),
+            Home::Folder(folder) => Some(folder.clone()),
+        }
+    }
+}
+
+/// The text, and whether it was UTF-8.
+fn decode(reader: &mut impl Read) -> Result<(String, bool)> {
+    let bytes = read_up_to(reader, MAX_BYTES + 1)?;
+    if bytes.len() > MAX_BYTES {
+        return Err(error!(Io, "the header is over the limit of 64 MiB")
+            .help("give the file that declares the types"));
+    }
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\0') {
+        return Err(error!(Io, "this is not text")
+            .help("save it as UTF-8, or as UTF-16 with a byte-order mark"));
+    }
+    Ok((text.into_owned(), encoding == encoding_rs::UTF_8))
+}

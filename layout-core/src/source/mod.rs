@@ -1,0 +1,19 @@
+//! A user's OpenCL C: its files, and what can be told from their text without a compiler.
+//!
+//! Nothing here decides a layout, and no `#if` is evaluated. The text only suggests what to ask the
+//! device's compiler, says where things are declared, and shows which function bodies to leave out.
+
+mod declarations;
+mod files;
+mod header;
+mod lexer;
+mod outline;
+mod scan;
+mod sketch;
+
+pub(crate) use files::Files;
+pub use header::Header;
+pub(crate) use header::Home;
+pub(crate) use outline::Outline;
+pub(crate) use scan::Omit;
+pub(crate) use sketch::{Sketch, SketchMember};
