@@ -2,9 +2,13 @@
 //! kernel sees must be caught and named, and every other header must pass.
 
 use cl_layout::emit::{self, Padding};
+use cl_layout::layout::Shape;
 use cl_layout::{Device, Header, Layout, Type};
 use cl_layout_tests::random::Generator;
 use serde_json::{Value, json};
+
+const KINDS: [&str; 9] =
+    ["swap", "retype", "resize", "repack", "realign", "drop", "add", "renumber", "rename"];
 
 fn parse(definition: &Value) -> Option<Type> {
     Some(
@@ -20,7 +24,11 @@ fn mutate(record: &mut Value, generator: &mut Generator) -> &'static str {
     if record["fields"][index]["type"].get("fields").is_some() && generator.rng.bool() {
         return mutate(&mut record["fields"][index]["type"], generator);
     }
-    let kind = ["swap", "retype", "resize", "repack", "realign", "drop"][generator.rng.usize(..6)];
+    let kind = KINDS[generator.rng.usize(..KINDS.len())];
+    let is_union = record["kind"] == "union";
+    let fields = record["fields"].as_array_mut().unwrap();
+    let constants =
+        fields.iter_mut().find_map(|field| field["type"].get_mut("values")?.as_object_mut());
     match kind {
         "swap" => record["fields"].as_array_mut().unwrap().swap(index, other),
         // A `bool`, an enum or a `size_t` may be held by an integer of its size, which is no drift.
@@ -32,6 +40,20 @@ fn mutate(record: &mut Value, generator: &mut Generator) -> &'static str {
             record["fields"][index]["type"] = json!(generator.number())
         }
         "retype" => {}
+        "renumber" => constants
+            .into_iter()
+            .for_each(|values| *values.values_mut().next().unwrap() = json!(99)),
+        "rename" => constants.into_iter().for_each(|values| {
+            let first = values.keys().next().unwrap().clone();
+            let value = values.remove(&first).unwrap();
+            values.insert(format!("{first}_OTHER"), value);
+        }),
+        // In a union it would be another view of the same bytes, which is no drift.
+        "add" if is_union => {}
+        "add" => record["fields"]
+            .as_array_mut()
+            .unwrap()
+            .insert(index + 1, json!({"name": "added", "type": "uchar"})),
         "resize" => record["fields"][index]["shape"] = json!([generator.rng.usize(1..5)]),
         "repack" => record["packed"] = json!(record["packed"] != true),
         "realign" => record["fields"][index]["align"] = json!(8 << generator.rng.usize(..4)),
@@ -50,10 +72,24 @@ fn parts(layout: &Layout, path: String, offset: usize) -> Vec<(String, usize, us
             offset + member.offset,
         )
     };
-    [(path.clone(), offset, layout.size(), layout.to_string())]
+    let constants = match element.shape() {
+        Shape::Enum(_, definition) => format!("{:?}", definition.values),
+        _ => String::new(),
+    };
+    [(path.clone(), offset, layout.size(), format!("{layout}{constants}"))]
         .into_iter()
         .chain(element.named_members().into_iter().flat_map(inner))
         .collect()
+}
+
+/// The emitted header with its constants in another style, and then macros that have members' names
+/// and a kernel.
+fn as_people_write(types: &[Type]) -> String {
+    let text = emit::opencl(types, Padding::Minimal).unwrap().replace("    K", "    k_");
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    let members = words.filter(|word| word.starts_with('m') && word.ends_with('7'));
+    let macros: String = members.map(|member| format!("#define {member} 0\n")).collect();
+    format!("{text}{macros}kernel void run(global int *out) {{ *out = 1; }}")
 }
 
 #[test]
@@ -73,10 +109,7 @@ fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
         let (hosts, drifted): (Vec<Type>, Vec<Type>) =
             cases.iter().map(|(host, drifted, _)| (host.clone(), drifted.clone())).unzip();
         let report = device
-            .verify_header(
-                &hosts,
-                &Header::new("drifted.h", emit::opencl(&drifted, Padding::Minimal).unwrap()),
-            )
+            .verify_header(&hosts, &Header::new("drifted.h", as_people_write(&drifted)))
             .unwrap();
         assert_eq!(report.types.len(), cases.len());
 
@@ -104,16 +137,13 @@ fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
                 first_member.is_none_or(|path| is_named(path)),
                 "{kind} of {changed:?}: {found}"
             );
-            if changed.is_empty() { passed += 1 } else { caught.push(*kind) }
+            let added = theirs.iter().find(|part| part.0.ends_with(".added")).map(|part| &part.0);
+            let warned = Vec::from_iter(found.warnings.iter().map(|warning| &warning.path));
+            assert_eq!(warned, Vec::from_iter(added), "{kind}: {found}");
+            if changed.is_empty() && added.is_none() { passed += 1 } else { caught.push(*kind) }
         }
     }
     println!("{} drifts caught, {passed} faithful headers passed", caught.len());
-    assert!(
-        passed >= 100
-            && ["swap", "retype", "resize", "repack", "realign", "drop"].iter().all(|kind| caught
-                .iter()
-                .filter(|found| *found == kind)
-                .count()
-                >= 20)
-    );
+    let counts = KINDS.map(|kind| caught.iter().filter(|found| **found == kind).count());
+    assert!(passed >= 100 && counts.iter().all(|count| *count >= 10), "{KINDS:?}: {counts:?}");
 }

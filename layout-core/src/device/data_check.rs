@@ -89,7 +89,7 @@ impl Device {
         padding: Padding,
     ) -> Result<Vec<Outcomes>> {
         let mut check = DataCheck::new(subjects.to_vec(), limits);
-        // Each round that does not end the loop leaves one more access out.
+        // Each round finishes some types, or tries them in a plainer way next.
         loop {
             let (mut batches, source) = check.batches();
             if batches.is_empty() {
@@ -106,11 +106,9 @@ impl Device {
             else {
                 continue;
             };
-            for (batch, kernel) in batches.iter_mut().zip(kernels) {
-                let output = run_batch(queue, batch, kernel)?;
-                check.judge(batch, &output);
-            }
-            break;
+            let run = |(batch, kernel)| run_batch(queue, batch, kernel);
+            let outputs = batches.iter_mut().zip(kernels).map(run).collect::<Result<Vec<_>>>()?;
+            check.judge_round(&batches, &outputs);
         }
         Ok((0..subjects.len()).map(|subject| check.outcomes(subject)).collect())
     }

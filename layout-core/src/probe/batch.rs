@@ -3,6 +3,9 @@
 //! A kernel's input holds a record, and each sampled member's value in a slot of its own. It reads
 //! members into slots, and writes members from slots. So each direction is held against the
 //! measured offsets alone, and two faults cannot cancel out.
+//!
+//! A *paired* job writes each member from a read in another space, which compiles in two thirds of
+//! the time. A wrong offset on either side still leaves wrong bytes, but does not say which it was.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -46,6 +49,16 @@ pub(super) const ACCESSES: [Access; 8] = [
     Access::Read(Space::Value),
 ];
 
+/// The space that a paired job reads from to write in `written`.
+pub(super) fn paired_read(written: Space) -> Option<Space> {
+    match written {
+        Space::Global => Some(Space::Local),
+        Space::Local => Some(Space::Constant),
+        Space::Private => Some(Space::Global),
+        Space::Constant | Space::Value => None,
+    }
+}
+
 /// One kernel, and the contents of its buffers.
 #[derive(Default)]
 pub(crate) struct Batch<'a> {
@@ -65,6 +78,8 @@ pub(super) struct Job<'a> {
     pub slots_at: usize,
     /// Each with the place of its output: slots for a read, a record for a write.
     pub accesses: Vec<(Access, usize)>,
+    /// Whether it makes every access, although `accesses` leaves out the reads that feed writes.
+    pub is_paired: bool,
 }
 
 /// The pages of a buffer that matter, so that a huge record costs no more than a small one.
@@ -140,6 +155,7 @@ impl<'a> Batch<'a> {
         found: &'a Found,
         samples: &[Sample],
         accesses: &[Access],
+        is_paired: bool,
     ) {
         let mut slots_len = 0;
         let samples: Vec<_> = samples
@@ -163,7 +179,14 @@ impl<'a> Batch<'a> {
             Access::Read(_) => (access, reserve(&mut self.output_len, slots_len, slot_align)),
             Access::Write(_) => (access, reserve(&mut self.output_len, size, align)),
         };
-        let accesses = accesses.iter().map(output).collect();
+        let feeds_a_write = |access: &Access| {
+            Space::ALL.into_iter().filter_map(paired_read).any(|read| *access == Access::Read(read))
+        };
+        let accesses = accesses
+            .iter()
+            .filter(|access| !(is_paired && feeds_a_write(access)))
+            .map(output)
+            .collect();
 
         for at in samples.iter().flat_map(|(sample, _)| sample.offset..sample.offset + sample.len) {
             self.input.set(record_at + at, pattern(at));
@@ -178,13 +201,13 @@ impl<'a> Batch<'a> {
                     .set(slots_at + slot + byte, self.input.get(record_at + sample.offset + byte))
             });
         }
-        self.jobs.push(Job { subject, found, samples, record_at, slots_at, accesses });
+        self.jobs.push(Job { subject, found, samples, record_at, slots_at, accesses, is_paired });
     }
 }
 
 impl Job<'_> {
     pub fn tries(&self, wanted: Access) -> bool {
-        self.accesses.iter().any(|(access, _)| *access == wanted)
+        self.is_paired || self.accesses.iter().any(|(access, _)| *access == wanted)
     }
 
     /// Where in the output each access leaves each sample's bytes.

@@ -1,6 +1,6 @@
 //! The text of a data check's kernels. Every name has our prefix, to stay clear of a user's macros.
 
-use super::batch::{ACCESSES, Access, Batch, Job};
+use super::batch::{ACCESSES, Access, Batch, Job, paired_read};
 use super::marker;
 use super::samples::Sample;
 use crate::report::Space;
@@ -21,9 +21,9 @@ struct Text {
 pub(super) fn kernel(index: usize, batch: &Batch) -> String {
     let mut text = Text::default();
     for (number, job) in batch.jobs.iter().enumerate() {
-        job.accesses
-            .iter()
-            .for_each(|&(access, output_at)| text.add(job, number, access, output_at));
+        for &(access, output_at) in &job.accesses {
+            text.add(job, number, access, output_at);
+        }
     }
     let Text { parameters, locals, before_barrier, after_barrier } = text;
     let assertions: String = batch
@@ -61,77 +61,131 @@ fn assertion(job: &Job, suffix: &str) -> String {
     )
 }
 
+/// A record that a kernel can name members of.
+struct Record {
+    space: &'static str,
+    name: String,
+    /// Whether it has its bytes only after the barrier.
+    is_late: bool,
+}
+
+/// The names and markers of one access to one job's type.
+struct Site<'a> {
+    job: &'a Job<'a>,
+    mark: String,
+    variable: String,
+    /// The type of `variable`. Arrays cannot be assigned, so a copy goes through a struct.
+    whole: String,
+    /// The job's type within `variable`.
+    part: String,
+}
+
 impl Text {
     fn add(&mut self, job: &Job, number: usize, access: Access, output_at: usize) {
+        let site = self.site(job, number, access);
+        match access {
+            Access::Read(space) => {
+                let from = self.source(&site, space);
+                let read = |(sample, slot): &(Sample, usize)| {
+                    let to = ("global", slot_of(sample, "cl_layout_out", output_at + slot));
+                    assignment(sample, to, from.member(sample))
+                };
+                self.push(&site, from.is_late, &job.samples.iter().map(read).collect::<String>());
+            }
+            Access::Write(space) => {
+                let from = paired_read(space).filter(|_| job.is_paired).map(|read| {
+                    let site = self.site(job, number, Access::Read(read));
+                    self.source(&site, read)
+                });
+                let to = match space {
+                    Space::Local | Space::Private => self.variable(&site, space),
+                    _ => in_buffer(job, "global", "cl_layout_out", output_at),
+                };
+                let write = |(sample, slot): &(Sample, usize)| {
+                    let slot = || ("global", slot_of(sample, "cl_layout_in", job.slots_at + slot));
+                    assignment(
+                        sample,
+                        to.member(sample),
+                        from.as_ref().map_or_else(slot, |from| from.member(sample)),
+                    )
+                };
+                let is_late = from.as_ref().is_some_and(|from| from.is_late);
+                self.push(&site, is_late, &job.samples.iter().map(write).collect::<String>());
+                if space != Space::Global {
+                    let output = element(job, "global", &site.whole, "cl_layout_out", output_at);
+                    self.push(&site, to.is_late, &format!("{output} = {};\n", site.variable));
+                }
+            }
+        }
+    }
+
+    fn site<'a>(&mut self, job: &'a Job, number: usize, access: Access) -> Site<'a> {
         let position = ACCESSES.iter().position(|known| *known == access).unwrap_or_default();
         let mark = marker(job.subject * ACCESSES.len() + position);
-        let (ty, own) = (&job.found.spelling, format!("cl_layout_{number}_{position}"));
-        // By index, as Mesa's compiler crashes on copying a record from a byte pointer's offset.
-        let record = |space: &str, ty: &str, buffer: &str, at: usize| {
-            format!("(({space} {ty} *){buffer})[{}]", at / job.found.layout.size().max(1))
-        };
-        let input = record("global", ty, "cl_layout_in", job.record_at);
-        let output = record("global", ty, "cl_layout_out", output_at);
-        let reads = |space: &str, record: &str| -> String {
-            let read = |(sample, slot): &(Sample, usize)| {
-                assignment(
-                    sample,
-                    ("global", slot_of(sample, "cl_layout_out", output_at + slot)),
-                    (space, format!("{record}{}", sample.access)),
-                )
-            };
-            job.samples.iter().map(read).collect()
-        };
-        let writes = |space: &str, record: &str| -> String {
-            let write = |(sample, slot): &(Sample, usize)| {
-                assignment(
-                    sample,
-                    (space, format!("{record}{}", sample.access)),
-                    ("global", slot_of(sample, "cl_layout_in", job.slots_at + slot)),
-                )
-            };
-            job.samples.iter().map(write).collect()
-        };
-        // Arrays cannot be assigned, so a copy goes through a struct that holds one.
-        let is_array = !job.found.layout.dimensions().1.is_empty();
-        let (whole, part) = if is_array {
-            (format!("{own}_t"), format!("{own}.cl_layout_array"))
-        } else {
-            (ty.clone(), own.clone())
-        };
-        if is_array {
-            self.locals += &format!("{mark}typedef struct {{ {ty} cl_layout_array; }} {whole};\n");
+        let ty = &job.found.spelling;
+        let variable = format!("cl_layout_{number}_{position}");
+        if job.found.layout.dimensions().1.is_empty() {
+            return Site { job, mark, whole: ty.clone(), part: variable.clone(), variable };
         }
-        let copy_in =
-            format!("{own} = {};\n", record("global", &whole, "cl_layout_in", job.record_at));
-        let copy_out =
-            format!("{} = {own};\n", record("global", &whole, "cl_layout_out", output_at));
-
-        if matches!(access, Access::Read(Space::Local) | Access::Write(Space::Local)) {
-            self.locals += &format!("{mark}local {whole} {own};\n");
-        }
-        let (before, after) = match access {
-            Access::Read(Space::Global) => (reads("global", &input), None),
-            Access::Read(Space::Constant) => {
-                (reads("constant", &record("constant", ty, "cl_layout_fixed", job.record_at)), None)
-            }
-            Access::Read(Space::Local) => (copy_in, Some(reads("local", &part))),
-            Access::Read(Space::Private) => {
-                (format!("{whole} {copy_in}{}", reads("private", &part)), None)
-            }
-            Access::Read(Space::Value) => {
-                self.parameters += &format!("{mark}, {ty} {own}\n");
-                (reads("private", &own), None)
-            }
-            Access::Write(Space::Local) => (writes("local", &part), Some(copy_out)),
-            Access::Write(Space::Private) => {
-                (format!("{whole} {own};\n{}{copy_out}", writes("private", &part)), None)
-            }
-            Access::Write(_) => (writes("global", &output), None),
-        };
-        self.before_barrier += &format!("{mark}{{\n{before}}}\n");
-        self.after_barrier.extend(after.map(|after| format!("{mark}{after}")));
+        let whole = format!("{variable}_t");
+        self.locals += &format!("{mark}typedef struct {{ {ty} cl_layout_array; }} {whole};\n");
+        Site { job, mark, whole, part: format!("{variable}.cl_layout_array"), variable }
     }
+
+    /// The job's input record, in `space`.
+    fn source(&mut self, site: &Site, space: Space) -> Record {
+        let job = site.job;
+        match space {
+            Space::Global => in_buffer(job, "global", "cl_layout_in", job.record_at),
+            Space::Constant => in_buffer(job, "constant", "cl_layout_fixed", job.record_at),
+            Space::Value => {
+                self.parameters += &format!("{}, {} {}\n", site.mark, site.whole, site.variable);
+                Record { space: "private", name: site.part.clone(), is_late: false }
+            }
+            Space::Local | Space::Private => {
+                let input = element(job, "global", &site.whole, "cl_layout_in", job.record_at);
+                self.push(site, false, &format!("{} = {input};\n", site.variable));
+                self.variable(site, space)
+            }
+        }
+    }
+
+    fn variable(&mut self, site: &Site, space: Space) -> Record {
+        let is_local = space == Space::Local;
+        let qualifier = if is_local { "local " } else { "" };
+        self.locals += &format!("{}{qualifier}{} {};\n", site.mark, site.whole, site.variable);
+        Record {
+            space: if is_local { "local" } else { "private" },
+            name: site.part.clone(),
+            is_late: is_local,
+        }
+    }
+
+    fn push(&mut self, site: &Site, is_late: bool, statements: &str) {
+        let part = if is_late { &mut self.after_barrier } else { &mut self.before_barrier };
+        *part += &format!("{}{statements}", site.mark);
+    }
+}
+
+impl Record {
+    fn member(&self, sample: &Sample) -> (&'static str, String) {
+        (self.space, format!("{}{}", self.name, sample.access))
+    }
+}
+
+/// Where a paired job has no slot on either side, `volatile` does the same for the record.
+fn in_buffer(job: &Job, space: &'static str, buffer: &str, at: usize) -> Record {
+    let qualifiers = if job.is_paired { format!("volatile {space}") } else { space.to_owned() };
+    Record {
+        space,
+        name: element(job, &qualifiers, &job.found.spelling, buffer, at),
+        is_late: false,
+    }
+}
+
+/// By index, as Mesa's compiler crashes on copying a record from a byte pointer's offset.
+fn element(job: &Job, space: &str, ty: &str, buffer: &str, at: usize) -> String {
+    format!("(({space} {ty} *){buffer})[{}]", at / job.found.layout.size().max(1))
 }
 
 /// `volatile` spares the compiler from trying to merge thousands of these.

@@ -79,7 +79,7 @@ fn check(device: &Device, count: usize, functions: &str) -> Result<f64> {
     Ok(time)
 }
 
-/// 24 kernels that each unroll the rounds of a hash, as password crackers and miners do.
+/// 24 kernels that each unroll 2,048 rounds of a hash, as password crackers and miners do.
 fn heavy_kernels() -> String {
     let round = |n: usize| {
         let [a, b, c] = [n, n + 1, n + 5].map(|word| word % 16);
@@ -92,9 +92,10 @@ fn heavy_kernels() -> String {
     let kernel = |index: usize| {
         format!(
             "kernel void hash{index}(global uint *data) {{\n    uint w[16];\n    \
-             for (int i = 0; i < 16; i++) w[i] = data[16 * get_global_id(0) + i];\n{}    \
+             for (int i = 0; i < 16; i++) w[i] = data[16 * get_global_id(0) + i];\n\
+             #pragma unroll\nfor (int pass = 0; pass < 64; pass++) {{\n{}}}\n\
              for (int i = 0; i < 16; i++) data[16 * get_global_id(0) + i] = w[i];\n}}\n",
-            (0..400).map(round).collect::<String>()
+            (0..32).map(round).collect::<String>()
         )
     };
     (0..24).map(kernel).collect()

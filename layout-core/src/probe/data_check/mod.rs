@@ -19,15 +19,26 @@ const MAX_PRIVATE_BYTES: usize = 8 << 10;
 /// To copy a record, a compiler visits every member of every use of every inner type.
 const MAX_COPIED_MEMBERS: usize = 1 << 16;
 
+/// With fewer types, pairing saves less than a second round would cost.
+const MIN_TYPES_TO_PAIR: usize = 8;
+
 const NOT_ALLOWED: &str = "the compiler does not allow the type there";
+
+type Faults = BTreeMap<(usize, Access), BTreeSet<String>>;
 
 pub(crate) struct DataCheck<'a> {
     subjects: Vec<&'a Found>,
     limits: Limits,
+    /// The subjects that the next round tries.
+    pending: BTreeSet<usize>,
+    /// Those of them that may be paired. One that fails so is tried again, one access at a time.
+    paired: HashSet<usize>,
     /// Why a subject is not tried in some way.
     skipped: HashMap<(usize, Access), &'static str>,
     /// The paths that each access to a subject got wrong.
-    faults: BTreeMap<(usize, Access), BTreeSet<String>>,
+    faults: Faults,
+    /// The same from paired jobs, where a write stands for its read too.
+    paired_faults: Faults,
 }
 
 impl<'a> DataCheck<'a> {
@@ -43,10 +54,21 @@ impl<'a> DataCheck<'a> {
                 Some(((subject, access), reason_to_skip(found, access, limits)?))
             }));
         }
-        Self { subjects, limits, skipped, faults: BTreeMap::new() }
+        let pending: BTreeSet<usize> = (0..subjects.len()).collect();
+        let paired =
+            pending.iter().copied().filter(|_| subjects.len() >= MIN_TYPES_TO_PAIR).collect();
+        Self {
+            subjects,
+            limits,
+            pending,
+            paired,
+            skipped,
+            faults: Faults::new(),
+            paired_faults: Faults::new(),
+        }
     }
 
-    /// The kernels to run, and their source, to follow the declarations.
+    /// The kernels of the next round, if any, and their source, to follow the declarations.
     pub fn batches(&self) -> (Vec<Batch<'a>>, String) {
         let mut batches: Vec<Batch> = Vec::new();
         // An inner type counts as tried only by a subject that is tried in the same ways.
@@ -54,13 +76,14 @@ impl<'a> DataCheck<'a> {
         // PoCL crashes on a struct by value that it pads among the arguments, which it may do to
         // any power of two that divides the size, even for a packed one. This order needs none.
         let mut subjects: Vec<(usize, &Found)> =
-            self.subjects.iter().copied().enumerate().collect();
+            self.pending.iter().map(|&subject| (subject, self.subjects[subject])).collect();
         subjects.sort_by_key(|(_, found)| std::cmp::Reverse(found.layout.size().trailing_zeros()));
         for (subject, found) in subjects {
             let accesses: Vec<Access> = ACCESSES
                 .into_iter()
                 .filter(|&access| !self.skipped.contains_key(&(subject, access)))
                 .collect();
+            let is_paired = self.paired.contains(&subject) && accesses == ACCESSES;
             let sampler = samplers.entry(accesses.clone()).or_default();
             for samples in sampler
                 .samples(&found.layout)
@@ -70,7 +93,7 @@ impl<'a> DataCheck<'a> {
                 let mut batch = batches
                     .pop_if(|batch| batch.has_room(found, samples.len(), self.limits))
                     .unwrap_or_default();
-                batch.add(subject, found, samples, &accesses);
+                batch.add(subject, found, samples, &accesses, is_paired);
                 batches.push(batch);
             }
         }
@@ -89,12 +112,17 @@ impl<'a> DataCheck<'a> {
             return Err(error!(Io, "the header has changed since its types were measured")
                 .help("run the check again"));
         }
-        let before = self.skipped.len();
+        let was_paired = self.paired.clone();
+        let mut has_learnt = false;
         for number in blamed(log) {
             let key = (number / ACCESSES.len(), ACCESSES[number % ACCESSES.len()]);
-            self.skipped.entry(key).or_insert(NOT_ALLOWED);
+            if was_paired.contains(&key.0) {
+                has_learnt |= self.paired.remove(&key.0);
+            } else {
+                has_learnt |= self.skipped.insert(key, NOT_ALLOWED).is_none();
+            }
         }
-        Ok(self.skipped.len() > before)
+        Ok(has_learnt)
     }
 
     /// Leaves out a subject that the driver does not take as an argument.
@@ -111,8 +139,13 @@ impl<'a> DataCheck<'a> {
         self.skipped.insert((subject, Access::Read(Space::Value)), reason);
     }
 
-    /// Takes in what a batch's kernel wrote.
-    pub fn judge(&mut self, batch: &Batch, output: &Image) {
+    /// Takes in what each kernel of a round wrote.
+    pub fn judge_round(&mut self, batches: &[Batch], outputs: &[Image]) {
+        self.pending.clear();
+        batches.iter().zip(outputs).for_each(|(batch, output)| self.judge(batch, output));
+    }
+
+    fn judge(&mut self, batch: &Batch, output: &Image) {
         for job in &batch.jobs {
             // Storing three lanes may overwrite a fourth, which in a union is another's data.
             let spare_lanes: HashSet<usize> = job
@@ -125,11 +158,15 @@ impl<'a> DataCheck<'a> {
                     output.get(at) == batch.input.get(job.record_at + offset)
                         || (matches!(access, Access::Write(_)) && spare_lanes.contains(&offset))
                 };
-                if !written.zip(sample.offset..).all(is_right) {
-                    self.faults
-                        .entry((job.subject, access))
-                        .or_default()
-                        .insert(sample.path.clone());
+                if written.zip(sample.offset..).all(is_right) {
+                    continue;
+                }
+                // The fault stays on record, in case the next round does not show it.
+                let faults = if job.is_paired { &mut self.paired_faults } else { &mut self.faults };
+                faults.entry((job.subject, access)).or_default().insert(sample.path.clone());
+                if job.is_paired {
+                    self.paired.remove(&job.subject);
+                    self.pending.insert(job.subject);
                 }
             }
         }
@@ -137,8 +174,10 @@ impl<'a> DataCheck<'a> {
 
     /// What came of one subject in each address space.
     pub fn outcomes(&self, subject: usize) -> Vec<SpaceOutcome> {
+        let is_blamed = ACCESSES.iter().any(|access| self.faults.contains_key(&(subject, *access)));
+        let faults = if is_blamed { &self.faults } else { &self.paired_faults };
         let paths =
-            |access| self.faults.get(&(subject, access)).into_iter().flatten().cloned().collect();
+            |access| faults.get(&(subject, access)).into_iter().flatten().cloned().collect();
         let outcome = |space| SpaceOutcome {
             space,
             not_tried: self

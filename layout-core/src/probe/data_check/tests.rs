@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::describe::Description;
+use crate::probe::batch::paired_read;
 
 const LIMITS: Limits = Limits {
     allocation: 1 << 30,
@@ -25,25 +26,35 @@ fn found(name: &str) -> Found {
     }
 }
 
-/// Plays a device on two types. `fault` may change the bytes of each access to a member of the
-/// second, given the record's bytes from that member on. Returns what is reported of both.
-fn faults(fault: impl Fn(Access, &str, &mut [u8], &[u8])) -> Vec<(usize, Access, String)> {
-    let subjects = [found("Sound"), found("Faulty")];
+/// Plays a device on `count` types. `fault` may change the bytes of each access to a member of the
+/// second, given the record's bytes from that member on. Returns what is reported of all.
+fn faults(
+    count: usize,
+    fault: impl Fn(Access, &str, &mut [u8], &[u8]),
+) -> Vec<(usize, Access, String)> {
+    let subjects = Vec::from_iter((0..count).map(|index| found(&format!("S{index}"))));
     let mut check = DataCheck::new(subjects.iter().collect(), LIMITS);
-    for batch in check.batches().0 {
+    let run = |batch: &Batch| {
         let mut output = batch.blank_output();
         for job in &batch.jobs {
             for (access, sample, range) in job.outputs() {
                 let start = job.record_at + sample.offset;
                 let record = Vec::from_iter((start..start + 32).map(|at| batch.input.get(at)));
                 let mut bytes = record[..range.len()].to_vec();
-                if job.subject == 1 {
+                let read = match access {
+                    Access::Write(space) if job.is_paired => paired_read(space).map(Access::Read),
+                    _ => None,
+                };
+                for access in read.into_iter().chain([access]).filter(|_| job.subject == 1) {
                     fault(access, &sample.path, &mut bytes, &record);
                 }
                 range.zip(bytes).for_each(|(at, byte)| output.set(at, byte));
             }
         }
-        check.judge(&batch, &output);
+        output
+    };
+    while let batches @ [_, ..] = &check.batches().0[..] {
+        check.judge_round(batches, &Vec::from_iter(batches.iter().map(run)));
     }
     let mut faults = Vec::new();
     for subject in 0..subjects.len() {
@@ -57,7 +68,7 @@ fn faults(fault: impl Fn(Access, &str, &mut [u8], &[u8])) -> Vec<(usize, Access,
 
 #[test]
 fn right_bytes_pass() {
-    assert_eq!(faults(|_, _, _, _| {}), []);
+    assert_eq!(faults(MIN_TYPES_TO_PAIR, |_, _, _, _| {}), []);
 }
 
 #[test]
@@ -73,8 +84,8 @@ fn each_kind_of_wrong_bytes_is_blamed_on_its_member_and_access_alone() {
     for (damage, access) in
         damages.iter().flat_map(|damage| ACCESSES.map(|access| (damage, access)))
     {
-        for member in MEMBERS {
-            let reported = faults(|current, path, bytes, record| {
+        for (member, count) in MEMBERS.into_iter().zip([2, MIN_TYPES_TO_PAIR].into_iter().cycle()) {
+            let reported = faults(count, |current, path, bytes, record| {
                 if (current, path) == (access, member) {
                     damage(bytes, record);
                 }
@@ -86,7 +97,10 @@ fn each_kind_of_wrong_bytes_is_blamed_on_its_member_and_access_alone() {
 
 #[test]
 fn a_kernel_that_writes_nothing_fails_everywhere() {
-    assert_eq!(faults(|_, _, bytes, _| bytes.fill(0)).len(), ACCESSES.len() * MEMBERS.len());
+    assert_eq!(
+        faults(MIN_TYPES_TO_PAIR, |_, _, bytes, _| bytes.fill(0)).len(),
+        ACCESSES.len() * MEMBERS.len()
+    );
 }
 
 #[test]
