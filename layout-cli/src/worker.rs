@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::thread::ScopedJoinHandle;
 use std::time::Duration;
 
 use cl_layout::DeviceInfo;
@@ -65,6 +66,25 @@ pub fn ask<T: DeserializeOwned>(job: &Job, timeout: Duration) -> Result<T, Troub
     run(job, timeout).unwrap_or_else(|cause| {
         let message = format!("cannot run a worker process: {cause}");
         Err(Trouble::Refused(Failure::new(Status::NoDevice, message, None)))
+    })
+}
+
+/// How many workers to run at once.
+pub fn max_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(8)
+}
+
+/// Runs all `jobs` at once. The answers are in their order.
+pub fn ask_all<T: DeserializeOwned + Send>(
+    jobs: &[Job],
+    timeout: Duration,
+) -> Vec<Result<T, Trouble>> {
+    std::thread::scope(|scope| {
+        let waiters = Vec::from_iter(jobs.iter().map(|job| scope.spawn(move || ask(job, timeout))));
+        let answer = |waiter: ScopedJoinHandle<_>| {
+            waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        waiters.into_iter().map(answer).collect()
     })
 }
 

@@ -125,7 +125,7 @@ fn wrapper(item: &Item) -> TokenStream {
     quote!(__cl::Blueprint::wrapper::<Self>(#name, #(#inner)*, #skipped))
 }
 
-/// Names the trait once for each field, on the field's type, so that one that cannot cross gets
+/// Names the trait once for each field, on the field's type, so that one that cannot be sent gets
 /// one error.
 fn field_blueprint(item: &Item, field: &Field) -> TokenStream {
     let (own, sent, proof) = (field.ty, field.sent_type(), type_of_field(item, field));
@@ -185,7 +185,7 @@ fn zero_copy(item: &Item) -> Option<TokenStream> {
     let remedy = "use `#[repr(C)]` and types such as `Float3`, or drop `zero_copy`";
     let fields = item.sent().zip(1_usize..).map(|(field, count)| {
         let message = format!(
-            "the field `{}` lies otherwise on the host than on a device; {remedy}",
+            "the field `{}` has another offset or size on the host than on a device; {remedy}",
             field.name()
         );
         quote_spanned!(span=> ::core::assert!(__blueprint.fields_agree(#count), "{}", #message);)

@@ -8,7 +8,7 @@ use crate::ast::{Field, Form, Item};
 pub fn validate(item: &Item, errors: &mut Errors) {
     let ident = &item.input.ident;
     for lifetime in item.input.generics.lifetimes() {
-        errors.on(lifetime, "a borrow cannot cross to a device; let the type own its data");
+        errors.on(lifetime, "a borrow cannot be sent to a device; let the type own its data");
     }
     if let Form::Enum(repr, variants) = &item.form {
         if repr.is_none() {

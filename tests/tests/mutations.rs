@@ -26,9 +26,6 @@ fn mutate(record: &mut Value, generator: &mut Generator) -> &'static str {
     }
     let kind = KINDS[generator.rng.usize(..KINDS.len())];
     let is_union = record["kind"] == "union";
-    let fields = record["fields"].as_array_mut().unwrap();
-    let constants =
-        fields.iter_mut().find_map(|field| field["type"].get_mut("values")?.as_object_mut());
     match kind {
         "swap" => record["fields"].as_array_mut().unwrap().swap(index, other),
         // A `bool`, an enum or a `size_t` may be held by an integer of its size, which is no drift.
@@ -40,10 +37,10 @@ fn mutate(record: &mut Value, generator: &mut Generator) -> &'static str {
             record["fields"][index]["type"] = json!(generator.number())
         }
         "retype" => {}
-        "renumber" => constants
+        "renumber" => constants(record)
             .into_iter()
             .for_each(|values| *values.values_mut().next().unwrap() = json!(99)),
-        "rename" => constants.into_iter().for_each(|values| {
+        "rename" => constants(record).into_iter().for_each(|values| {
             let first = values.keys().next().unwrap().clone();
             let value = values.remove(&first).unwrap();
             values.insert(format!("{first}_OTHER"), value);
@@ -60,6 +57,12 @@ fn mutate(record: &mut Value, generator: &mut Generator) -> &'static str {
         _ => drop(record["fields"].as_array_mut().unwrap().remove(index)),
     }
     kind
+}
+
+/// The constants of the first member that is an enum.
+fn constants(record: &mut Value) -> Option<&mut serde_json::Map<String, Value>> {
+    let mut fields = record["fields"].as_array_mut()?.iter_mut();
+    fields.find_map(|field| field["type"].get_mut("values")?.as_object_mut())
 }
 
 /// What a kernel sees of each part: its path, offset, size and type.

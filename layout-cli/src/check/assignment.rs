@@ -18,6 +18,8 @@ pub struct Assignment {
     pub build_options: String,
     pub explicit_padding: bool,
     pub no_data: bool,
+    /// Which of how many shares of the data check is this worker's.
+    pub share: (usize, usize),
 }
 
 impl Assignment {
@@ -64,6 +66,7 @@ impl Assignment {
             groups = vec![all];
         }
         let options = required.into_iter().fold(CheckOptions::default(), CheckOptions::require);
+        let options = options.with_data_share(self.share.0, self.share.1);
         Ok((groups, if self.no_data { options.without_data() } else { options }))
     }
 }

@@ -17,8 +17,11 @@ use crate::input::{Input, is_stdin, pick};
 use crate::output::{note, print};
 use crate::worker::{self, Job, Trouble};
 
+/// Each worker loads the compiler and measures every type, which fewer would not repay.
+const MIN_TYPES_PER_WORKER: usize = 32;
+
 pub fn run(args: &Check) -> Outcome {
-    let assignment = assignment(args)?;
+    let (assignment, type_count) = assignment(args)?;
     let timeout = args.timeout.duration();
     let devices: Vec<(usize, String)> = worker::ask(&Job::Choose(args.device.clone()), timeout)
         .map_err(|trouble| trouble.into_failure("listing the devices", timeout))?;
@@ -28,7 +31,11 @@ pub fn run(args: &Check) -> Outcome {
         let message = format!("checking on {name} ({} of {})", done + 1, devices.len());
         let progress = ProgressBar::new_spinner().with_message(message);
         progress.enable_steady_tick(Duration::from_millis(100));
-        let answer = worker::ask(&Job::Check(*index, Box::new(assignment.clone())), timeout);
+        // PoCL compiles on one thread of a process, where other drivers let the library use several.
+        let is_pocl = name.starts_with("Portable Computing Language");
+        let shares = if is_pocl && !args.no_data { type_count / MIN_TYPES_PER_WORKER } else { 1 };
+        let answer =
+            check_in_shares(*index, &assignment, shares.clamp(1, worker::max_count()), timeout);
         progress.finish_and_clear();
         let report = answer.unwrap_or_else(|trouble| {
             let report = failed(name, &trouble, timeout);
@@ -59,7 +66,35 @@ pub fn run(args: &Check) -> Outcome {
     Ok(status(&reports))
 }
 
-fn assignment(args: &Check) -> Outcome<Assignment> {
+/// Each of `count` workers sends data through its share of the types.
+fn check_in_shares(
+    device: usize,
+    assignment: &Assignment,
+    count: usize,
+    timeout: Duration,
+) -> Result<Report, Trouble> {
+    let job = |index| {
+        Job::Check(device, Box::new(Assignment { share: (index, count), ..assignment.clone() }))
+    };
+    let mut whole = Report::new("", Vec::new());
+    for (index, answer) in worker::ask_all::<Report>(&Vec::from_iter((0..count).map(job)), timeout)
+        .into_iter()
+        .enumerate()
+    {
+        let report = answer?;
+        if index == 0 {
+            whole = report;
+            continue;
+        }
+        let tried =
+            whole.types.iter_mut().zip(report.types).filter(|(_, ty)| !ty.spaces.is_empty());
+        tried.for_each(|(untried, ty)| *untried = ty);
+    }
+    Ok(whole)
+}
+
+/// What to check, and how many types that is.
+fn assignment(args: &Check) -> Outcome<(Assignment, usize)> {
     if args.files.iter().chain(&args.headers).filter(|path| is_stdin(path)).count() > 1 {
         let message = "`-` is given twice, but standard input can be read only once";
         return Err(Failure::new(Status::BadInput, message, Some("give a file for one of them")));
@@ -76,14 +111,16 @@ fn assignment(args: &Check) -> Outcome<Assignment> {
     if args.headers.is_empty() && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
         note("-D and -I have no effect without --header");
     }
-    Ok(Assignment {
+    let assignment = Assignment {
         inputs,
         picked: args.types.clone(),
         header: HeaderFiles::read(&args.headers, given)?,
         build_options: given.build_options.clone(),
         explicit_padding: args.explicit_padding,
         no_data: args.no_data,
-    })
+        share: (0, 1),
+    };
+    Ok((assignment, if args.types.is_empty() { types.len() } else { args.types.len() }))
 }
 
 fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {

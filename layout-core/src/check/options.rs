@@ -10,9 +10,11 @@ use std::collections::{HashMap, HashSet};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct CheckOptions {
-    pub(crate) skips_data: bool,
+    skips_data: bool,
     pub(crate) required: HashSet<String>,
     kernel_names: HashMap<String, String>,
+    /// Which of how many equal shares of the types to send data through.
+    data_share: Option<(usize, usize)>,
 }
 
 impl CheckOptions {
@@ -33,6 +35,17 @@ impl CheckOptions {
     pub fn pair(mut self, host: impl Into<String>, kernel: impl Into<String>) -> Self {
         self.kernel_names.insert(host.into(), kernel.into());
         self
+    }
+
+    /// Sends data through one of `count` shares of the types, for a check that several processes
+    /// divide among them.
+    #[doc(hidden)]
+    pub fn with_data_share(self, index: usize, count: usize) -> Self {
+        Self { data_share: Some((index, count.max(1))), ..self }
+    }
+
+    pub(crate) fn sends_data_through(&self, position: usize) -> bool {
+        !self.skips_data && self.data_share.is_none_or(|(index, count)| position % count == index)
     }
 
     pub(crate) fn kernel_name<'a>(&'a self, host: &'a str) -> &'a str {

@@ -179,7 +179,7 @@ impl Compiler {
     }
 }
 
-/// Nobody knows which member of a union is in use, so all must lie alike on both sides. Then the
+/// Nobody knows which member of a union is in use, so all must have the same offsets on both sides. Then the
 /// bytes of all are copied, and nothing is checked: reading a Rust union is `unsafe`.
 fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Result<Draft> {
     let shift = common_shift(&draft.steps)
@@ -187,7 +187,7 @@ fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Result<Draft> {
     let shift = shift.ok_or_else(|| {
         error!(
             Conversion,
-            "the members of the union `{dst}` do not lie alike on both sides, and nobody knows \
+            "the members of the union `{dst}` do not have the same offsets on both sides, and nobody knows \
              which is in use"
         )
         .help(

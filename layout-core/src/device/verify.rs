@@ -91,15 +91,14 @@ impl Device {
         padding: Padding,
     ) -> Result<Report> {
         compared.sort_by_key(|compared| compared.position);
-        if !self.checks.skips_data {
-            let (reports, subjects): (Vec<_>, Vec<_>) = compared
-                .iter_mut()
-                .filter_map(|Compared { report, found, .. }| Some((report, found.as_ref()?)))
-                .unzip();
-            let outcomes = self.check_data(unit, &subjects, padding)?;
-            for ((report, found), spaces) in reports.into_iter().zip(subjects).zip(outcomes) {
-                report.add_data_check(spaces, &found.layout);
-            }
+        let (reports, subjects): (Vec<_>, Vec<_>) = compared
+            .iter_mut()
+            .filter(|compared| self.checks.sends_data_through(compared.position))
+            .filter_map(|Compared { report, found, .. }| Some((report, found.as_ref()?)))
+            .unzip();
+        let outcomes = self.check_data(unit, &subjects, padding)?;
+        for ((report, found), spaces) in reports.into_iter().zip(subjects).zip(outcomes) {
+            report.add_data_check(spaces, &found.layout);
         }
         let types = compared.into_iter().map(|compared| compared.report).collect();
         Ok(Report::new(self.info().to_string(), types))

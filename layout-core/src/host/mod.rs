@@ -39,7 +39,7 @@ use blueprint::Blueprint;
 /// # Ok::<(), cl_layout::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot cross to an OpenCL device",
+    message = "`{Self}` cannot be sent to an OpenCL device",
     label = "no OpenCL type has these bytes",
     note = "use a number of fixed width (`u64` for `usize`, `u32` for `char`), `[u8; N]` for text, an index for a pointer, or a type that derives `ClStruct`",
     note = "`#[cl(skip)]` keeps a field on the host, and `#[cl(as = ..)]` sends a maths library's type"

@@ -1,4 +1,4 @@
-//! `Float3` and its kin, which have the device's size and alignment on the host.
+//! `Float3` and the other vector types, which have the device's size and alignment on the host.
 
 use std::ops::{Deref, DerefMut};
 

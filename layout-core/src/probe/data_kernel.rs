@@ -45,19 +45,18 @@ pub(super) fn kernel(index: usize, batch: &Batch) -> String {
 fn assertion(job: &Job, suffix: &str) -> String {
     let (ty, size) = (&job.found.spelling, job.found.layout.size());
     let holder = format!("cl_layout_holder{suffix}");
-    let mut claim = format!("sizeof({ty}) == {size}");
+    let mut claims = vec![format!("sizeof({ty}) == {size}")];
     for (Sample { access, offset, size, .. }, _) in &job.samples {
-        claim += &format!(
-            " && __builtin_offsetof({holder}, cl_layout_it{access}) == {offset} \
-             && sizeof((({holder} *)0)->cl_layout_it{access}) == {size}"
-        );
+        claims.push(format!("__builtin_offsetof({holder}, cl_layout_it{access}) == {offset}"));
+        claims.push(format!("sizeof((({holder} *)0)->cl_layout_it{access}) == {size}"));
     }
     // By value, a driver would follow our bytes if the type had become a pointer.
     if job.tries(Access::Read(Space::Value)) && job.found.layout.number().is_some() && size >= 4 {
-        claim += &format!(" && __builtin_classify_type(*({ty} *)0) != 5");
+        claims.push(format!("__builtin_classify_type(*({ty} *)0) != 5"));
     }
     format!(
-        "typedef struct {{ {ty} cl_layout_it; }} {holder};\ntypedef char {UNCHANGED}{suffix}[{claim} ? 1 : -1];\n"
+        "typedef struct {{ {ty} cl_layout_it; }} {holder};\ntypedef char {UNCHANGED}{suffix}[({}) ? 1 : -1];\n",
+        claims.join(")\n& (")
     )
 }
 

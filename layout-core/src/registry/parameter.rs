@@ -45,7 +45,7 @@ pub struct Parameter {
     pub is_pointer: bool,
     /// The address space, if one is written.
     pub address_space: Option<AddressSpace>,
-    /// `const` and its kin.
+    /// `const` and the other qualifiers.
     pub qualifiers: Qualifiers,
 }
 
@@ -180,6 +180,6 @@ fn c_integer(text: &str) -> Option<usize> {
 }
 
 fn pointers_in_memory() -> crate::Error {
-    error!(Description, "a pointer to pointers cannot cross to a device")
+    error!(Description, "a pointer to pointers cannot be sent to a device")
         .help("pass indices in their place")
 }

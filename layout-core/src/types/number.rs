@@ -103,7 +103,7 @@ impl Scalar {
         }
     }
 
-    /// The size in bytes. `size_t` and its kin are predicted as 8.
+    /// The size in bytes. Pointer-sized integers are predicted as 8.
     pub const fn size(self) -> usize {
         match self {
             Self::Bool | Self::Char | Self::UChar => 1,

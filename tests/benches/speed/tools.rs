@@ -3,6 +3,7 @@
 use cl_layout::describe::Description;
 use cl_layout::emit::{self, Padding};
 use cl_layout::{CheckOptions, Device, Header, Result};
+use cl_layout_tests::programs::{Folder, Ran, binary};
 use serde_json::{Value, json};
 
 use crate::timing::{python_peer, seconds};
@@ -37,6 +38,15 @@ pub fn probe(device: &Device) -> Result<()> {
     show("measuring them", time);
 
     show("checking a header, data included", check(device, 200, "")?);
+    let folder = Folder::default();
+    folder
+        .write("structs.json", structs(200).to_string())
+        .cli("emit structs.json -o structs.h")
+        .expect(0, &[]);
+    let mut command = folder.command(binary(), &["check", "structs.json", "--header", "structs.h"]);
+    let (time, ran) = seconds(|| Ran::of(command.args(["--device", &device.info().to_string()])));
+    ran.expect(0, &["checked 200 types"]);
+    show("the same by the command", time);
     show(
         "checking it without data",
         check(&device.with_check_options(CheckOptions::default().without_data()), 200, "")?,

@@ -207,6 +207,19 @@ fn oclgrind_takes_a_union_of_a_vector_and_many_kernels_with_local_memory() {
 }
 
 #[test]
+fn workers_that_share_a_check_send_data_through_every_type() {
+    let one = |n| json!({"name": format!("S{n}"), "fields": [{"name": "a", "type": "int"}]});
+    let report = Folder::default()
+        .write("many.json", json!({"types": Vec::from_iter((0..64).map(one))}).to_string())
+        .cli("check many.json --device pocl")
+        .expect(0, &["checked 64 types"]);
+    assert_eq!(
+        report.matches("data tried: global, constant, local, private, by value").count(),
+        64
+    );
+}
+
+#[test]
 fn files_may_share_a_name() {
     let folder = Folder::default();
     folder.write("a/S.json", DTYPE).write("b/S.json", r#"[["q","i2"]]"#).write("light.json", LIGHT);

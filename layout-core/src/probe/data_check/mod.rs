@@ -108,7 +108,8 @@ impl<'a> DataCheck<'a> {
     /// Leaves out the accesses that a build log blames, such as writes to a `const` member. False
     /// means that it blames none.
     pub fn reject(&mut self, log: &str) -> Result<bool> {
-        if log.contains(data_kernel::UNCHANGED) {
+        if log.lines().any(|line| line.contains("error:") && line.contains(data_kernel::UNCHANGED))
+        {
             return Err(error!(Io, "the header has changed since its types were measured")
                 .help("run the check again"));
         }
