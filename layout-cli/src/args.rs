@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use cl_layout::clang::Dialect;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde::{Deserialize, Serialize};
 
 /// Gets structs to OpenCL devices with every byte in the right place.
 #[derive(Parser)]
@@ -14,6 +16,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 Examples:
   cl-layout emit particle.json -o particle.h
   cl-layout check particle.json --header kernels.cl
+  cl-layout check --host host.cpp --header kernels.cl
   cl-layout import kernels.cl --type Particle --to rust
 
 Exit status: 0 fine, 1 a check found a difference, 2 bad input or usage, 3 no usable device."
@@ -42,9 +45,11 @@ Examples:
     #[command(after_help = "\
 Examples:
   cl-layout check types.json --device all
+  cl-layout check --host host.cpp --header kernels.cl --type BodyData=Body
+  cl-layout check --config cl-layout.toml --device-target spir64
   cl-layout check types.json --header kernels.cl -I include -D LAYERS=4 --format github")]
-    Check(Check),
-    /// Turn the types of an OpenCL C header into a description (needs libclang)
+    Check(Box<Check>),
+    /// Turn the types of an OpenCL C, C or C++ file into a description (needs libclang)
     #[command(after_help = "\
 Examples:
   cl-layout import kernels.cl -o types.json
@@ -90,6 +95,22 @@ pub struct Preprocessing {
         hide_default_value = true
     )]
     pub build_options: String,
+}
+
+#[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct HostCompiler {
+    /// Options for the host's compiler alone, such as '-std=c++20'
+    #[arg(
+        long,
+        value_name = "OPTIONS",
+        allow_hyphen_values = true,
+        default_value = "",
+        hide_default_value = true
+    )]
+    pub host_options: String,
+    /// Lay the host's types out for this target of clang's, such as x86_64-pc-windows-msvc
+    #[arg(long, value_name = "TRIPLE")]
+    pub host_target: Option<String>,
 }
 
 #[derive(Args)]
@@ -143,6 +164,16 @@ pub struct Show {
     pub file: PathBuf,
     #[command(flatten)]
     pub reading: Reading,
+    /// Read FILE as a host's C or C++ (needs libclang)
+    #[arg(long, conflicts_with = "name")]
+    pub host: bool,
+    #[command(flatten)]
+    pub compiler: HostCompiler,
+    #[command(flatten)]
+    pub preprocessing: Preprocessing,
+    /// Draw this type, with those within it [default: every type]
+    #[arg(long = "type", value_name = "NAME")]
+    pub types: Vec<String>,
     /// Draw the layout as measured on this device: an index, gpu, cpu, or part of a name
     #[arg(long, value_name = "SEL")]
     pub device: Option<String>,
@@ -163,16 +194,35 @@ pub enum Drawing {
 #[derive(Args)]
 pub struct Check {
     /// Descriptions, numpy dtypes or .npy files; - for standard input
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present_any = ["hosts", "config"], value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Check the structs of this C or C++ file (needs libclang)
+    #[arg(long = "host", value_name = "FILE", requires = "headers")]
+    pub hosts: Vec<PathBuf>,
+    #[command(flatten)]
+    pub compiler: HostCompiler,
+    /// Run every [[check]] table of this file
+    #[arg(long, value_name = "TOML", conflicts_with_all = [
+        "files", "hosts", "headers", "types", "compare", "allow", "name", "align", "host_options", "build_options", "explicit_padding",
+    ])]
+    pub config: Option<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
     /// Check against this header or kernel file; several are one program, and - is standard input
     #[arg(long = "header", value_name = "H")]
     pub headers: Vec<PathBuf>,
-    /// Check this type [default: every type]
+    /// Check this type, or with HOST=KERNEL pair two names [default: every type]
     #[arg(long = "type", value_name = "NAME")]
     pub types: Vec<String>,
+    /// What has to agree [default: names for a description, bytes for --host]
+    #[arg(long, value_enum, requires = "headers")]
+    pub compare: Option<Comparison>,
+    /// Accept the differences in a type or member, such as Light or Light.pad
+    #[arg(long, value_name = "PATH")]
+    pub allow: Vec<String>,
+    /// Ask clang in place of a device, for a target such as spir64 or aarch64-linux-gnu
+    #[arg(long, value_name = "TRIPLE", conflicts_with = "device")]
+    pub device_target: Option<String>,
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
@@ -194,6 +244,14 @@ pub struct Check {
     pub format: ReportFormat,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Comparison {
+    /// Each member's name, offset and type, for records that cl-layout converts
+    Names,
+    /// What the kernel would read, for a host that uploads its own bytes
+    Bytes,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum ReportFormat {
     Text,
@@ -206,6 +264,11 @@ pub enum ReportFormat {
 pub struct Import {
     /// An OpenCL C header or kernel file
     pub header: PathBuf,
+    /// Read it as a host's C or C++
+    #[arg(long)]
+    pub host: bool,
+    #[command(flatten)]
+    pub compiler: HostCompiler,
     /// A typedef or tag to import, with all that it needs [default: every named struct, union and enum]
     #[arg(long = "type", value_name = "NAME")]
     pub types: Vec<String>,
@@ -223,6 +286,12 @@ pub enum ImportLanguage {
     Json,
     Rust,
     Python,
+}
+
+impl HostCompiler {
+    pub fn dialect(&self) -> Dialect {
+        self.host_target.iter().fold(Dialect::host(), Dialect::target)
+    }
 }
 
 impl Timeout {

@@ -54,9 +54,20 @@ impl Failure {
 
     /// An error about the contents of `file`, which are `text`.
     pub fn in_file(error: &cl_layout::Error, file: &str, text: &str) -> Box<Self> {
-        let message = printable(error.message());
-        let mut failure = Self::new(Status::BadInput, &message, error.remedy());
-        match error.span().filter(|span| text.get(span.clone()).is_some()) {
+        Self::at(error.message(), error.remedy(), file, text, error.span())
+    }
+
+    /// As [`Self::in_file`], about the bytes `span` of the text if that is known.
+    pub fn at(
+        message: &str,
+        remedy: Option<&str>,
+        file: &str,
+        text: &str,
+        span: Option<Range<usize>>,
+    ) -> Box<Self> {
+        let message = printable(message);
+        let mut failure = Self::new(Status::BadInput, &message, remedy);
+        match span.filter(|span| text.get(span.clone()).is_some()) {
             Some(span) => {
                 failure.excerpt =
                     Some(Excerpt { file: file.to_owned(), text: text.to_owned(), span })

@@ -80,6 +80,14 @@ impl Input {
         Ok((input, description))
     }
 
+    /// A description of just these types.
+    pub fn of_types(file: &Path, types: &[Type], align: bool) -> Outcome<Self> {
+        let file = file.display().to_string();
+        let text =
+            cl_layout::emit::json(types).map_err(|error| Failure::in_file(&error, &file, ""))?;
+        Ok(Self { file, text, root_name: UNNAMED.to_owned(), align })
+    }
+
     pub fn parse(&self) -> Outcome<Description> {
         let description = Description::parse(&self.text, &self.root_name);
         if self.align { description.and_then(Description::realigned) } else { description }

@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use anstyle::AnsiColor;
 use atomic_write_file::AtomicWriteFile;
 use cl_layout::report::printable;
 
@@ -20,9 +21,17 @@ pub fn print(text: &str) -> Outcome<()> {
 }
 
 pub fn note(text: &str) {
-    let style = anstyle::AnsiColor::Cyan.on_default().bold();
+    remark("note", AnsiColor::Cyan, text);
+}
+
+pub fn warn(text: &str) {
+    remark("warning", AnsiColor::Yellow, text);
+}
+
+fn remark(level: &str, colour: AnsiColor, text: &str) {
+    let style = colour.on_default().bold();
     // There is nowhere to report that standard error is closed.
-    let _ = writeln!(anstream::stderr(), "{style}note{style:#}: {}", printable(text));
+    let _ = writeln!(anstream::stderr(), "{style}{level}{style:#}: {}", printable(text));
 }
 
 /// Replaces the file only once all of `text` is safely beside it.

@@ -32,11 +32,13 @@
 //! | [`emit`], [`describe`] | types to text; JSON and numpy text to types |
 //! | `source` | a user's [`Header`], and what its text shows |
 //! | [`report`], `probe`, `check` | findings; the programs that measure; from measurements to a report |
+//! | `clang` | layouts from C, C++ and OpenCL C files |
 //! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches a driver |
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `opencl` (default) | devices; the driver is loaded at run time |
+//! | `clang` | reading C and C++ files; libclang is loaded at run time |
 //! | `ndarray` | `DeviceArray` |
 //! | `half`, `num-complex`, `mint` | those crates' types as fields |
 //! | `npy` | loading and saving device arrays |
@@ -48,6 +50,8 @@
 #![deny(unsafe_code)]
 
 mod check;
+#[cfg(feature = "clang")]
+pub mod clang;
 #[allow(unsafe_code)]
 pub mod copy;
 pub mod describe;
@@ -67,7 +71,7 @@ pub mod types;
 #[cfg(feature = "ndarray")]
 mod view;
 
-pub use check::CheckOptions;
+pub use check::{CheckOptions, Compare};
 pub use cl_layout_derive::ClStruct;
 pub use copy::Route;
 #[cfg(feature = "opencl")]

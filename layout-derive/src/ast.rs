@@ -91,7 +91,13 @@ impl<'a> Item<'a> {
 
     /// The fields that are sent to the device.
     pub fn sent(&self) -> impl Iterator<Item = &Field<'a>> {
-        self.fields.iter().filter(|field| !field.options.has("skip"))
+        self.fields
+            .iter()
+            .filter(|field| !field.options.has("skip") && !field.options.has("padding"))
+    }
+
+    pub fn padding(&self) -> impl Iterator<Item = &Field<'a>> {
+        self.fields.iter().filter(|field| field.options.has("padding"))
     }
 
     pub fn skipped(&self) -> impl Iterator<Item = &Field<'a>> {

@@ -25,9 +25,10 @@ impl Place {
             }
             Self::Transparent => ("a transparent struct", &["name", "zero_copy", "crate"]),
             Self::Enum => ("an enum", &["name", "crate"]),
-            Self::Field => {
-                ("a field", &["rename", "vector", "align", "offset", "anonymous", "as", "skip"])
-            }
+            Self::Field => (
+                "a field",
+                &["rename", "vector", "align", "offset", "anonymous", "as", "skip", "padding"],
+            ),
             Self::TransparentField => {
                 ("the field of a transparent struct", &["vector", "as", "skip"])
             }

@@ -157,10 +157,14 @@ fn type_of_field(item: &Item, Field { member, .. }: &Field) -> TokenStream {
 }
 
 /// Compiles only if the item has just the fields that the derive saw, and is no union, whose
-/// patterns cannot have `..`.
+/// patterns cannot have `..`. Its padding fields must take any bytes.
 fn struct_guard(item: &Item) -> TokenStream {
     let members = item.fields.iter().map(|field| &field.member);
-    quote!(let _: fn(&Self, &Self) = |Self { #(#members: _),* }, Self { .. }| ();)
+    let padding = item.padding().map(|field| {
+        let (ty, proof) = (field.ty, type_of_field(item, field));
+        quote_spanned!(ty.span()=> __cl::padding::<#ty>(#proof);)
+    });
+    quote!(let _: fn(&Self, &Self) = |Self { #(#members: _),* }, Self { .. }| (); #(#padding)*)
 }
 
 /// Compiles only if the enum has no variant that the derive did not see.

@@ -34,6 +34,9 @@ pub fn bounded(item: &Item) -> Generics {
             bounds.push(parse_quote!(#own: __cl::Pod));
         }
     }
+    for ty in item.padding().map(|field| field.ty).filter(|ty| is_generic(ty)) {
+        bounds.push(parse_quote!(#ty: __cl::Pod));
+    }
     for ty in item.skipped().map(|field| field.ty).filter(|ty| is_generic(ty)) {
         bounds.push(parse_quote!(#ty: ::core::default::Default));
     }

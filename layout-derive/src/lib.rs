@@ -25,6 +25,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | | `align = 16`, `offset = 8` | its place in C |
 /// | | `anonymous` | a struct or union whose members are reached directly |
 /// | | `as = Float4` | any `bytemuck::Pod` field is sent as that type of its size |
+/// | | `padding` | it only moves the host's later fields: no member in C, and zero on the device |
 /// | | `skip` | it stays on the host, and new values get its `Default` |
 #[proc_macro_derive(ClStruct, attributes(cl))]
 pub fn derive_cl_struct(input: TokenStream) -> TokenStream {

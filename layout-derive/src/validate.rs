@@ -62,6 +62,15 @@ fn validate_field(item: &Item, field: &Field, errors: &mut Errors) {
             errors.on(other, "a skipped field does not reach C; drop this attribute");
         }
     }
+    if let Some(padding) = options.key("padding") {
+        if matches!(item.form, Form::Union) {
+            errors.on(padding, "the fields of a union share their bytes, so none is padding; use `#[cl(size = ..)]`");
+        } else if let Some(other) =
+            options.keys.iter().find(|key| !key.is_ident("padding") && !key.is_ident("skip"))
+        {
+            errors.on(other, "padding does not reach C; drop this attribute");
+        }
+    }
     if let (true, Some(rename)) = (options.has("anonymous"), options.key("rename")) {
         errors.on(rename, "an anonymous member has no name; drop this attribute");
     }

@@ -1,4 +1,4 @@
-//! The header to check against, in a form that a worker process can be sent.
+//! Kernel files or a host's files, in a form that a worker process can be sent.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -34,13 +34,14 @@ impl HeaderFiles {
         })
     }
 
-    /// The files as one program, if there are any.
-    pub fn to_header(&self) -> cl_layout::Result<Option<Header>> {
-        let files = self.files.iter().map(HeaderFile::to_header).collect::<Result<Vec<_>, _>>()?;
-        Ok(files.into_iter().reduce(Header::followed_by).map(|header| {
-            let header = self.include_dirs.iter().fold(header, Header::include_dir);
-            self.macros.iter().fold(header, |header, (name, value)| header.define(name, value))
-        }))
+    /// Each file, without the `-I` and `-D` options.
+    pub fn each(&self) -> cl_layout::Result<Vec<Header>> {
+        self.files.iter().map(HeaderFile::to_header).collect()
+    }
+
+    pub fn with_preprocessing(&self, header: Header) -> Header {
+        let header = self.include_dirs.iter().fold(header, Header::include_dir);
+        self.macros.iter().fold(header, |header, (name, value)| header.define(name, value))
     }
 }
 

@@ -1,126 +1,100 @@
 //! `cl-layout check`.
 
 mod assignment;
+mod config;
 mod header;
+mod plan;
 
+use std::path::Path;
 use std::time::Duration;
 
 pub use assignment::Assignment;
 use cl_layout::Report;
 use cl_layout::report::{FindingKind, Format};
-use header::HeaderFiles;
-use indicatif::ProgressBar;
+use plan::Results;
 
 use crate::args::{Check, ReportFormat};
 use crate::failure::{Failure, Outcome, Status};
-use crate::input::{Input, is_stdin, pick};
-use crate::output::{note, print};
-use crate::worker::{self, Job, Trouble};
-
-/// Each worker loads the compiler and measures every type, which fewer would not repay.
-const MIN_TYPES_PER_WORKER: usize = 32;
+use crate::input::{STDIN, is_stdin};
+use crate::output::print;
+use crate::worker::Trouble;
 
 pub fn run(args: &Check) -> Outcome {
-    let (assignment, type_count) = assignment(args)?;
+    if let Some(path) = &args.config {
+        return run_config(path, args);
+    }
     let timeout = args.timeout.duration();
-    let devices: Vec<(usize, String)> = worker::ask(&Job::Choose(args.device.clone()), timeout)
-        .map_err(|trouble| trouble.into_failure("listing the devices", timeout))?;
-    let mut reports = Vec::new();
-    let mut refusals = Vec::new();
-    for (done, (index, name)) in devices.iter().enumerate() {
-        let message = format!("checking on {name} ({} of {})", done + 1, devices.len());
-        let progress = ProgressBar::new_spinner().with_message(message);
-        progress.enable_steady_tick(Duration::from_millis(100));
-        // PoCL compiles on one thread of a process, where other drivers let the library use several.
-        let is_pocl = name.starts_with("Portable Computing Language");
-        let shares = if is_pocl && !args.no_data { type_count / MIN_TYPES_PER_WORKER } else { 1 };
-        let answer =
-            check_in_shares(*index, &assignment, shares.clamp(1, worker::max_count()), timeout);
-        progress.finish_and_clear();
-        let report = answer.unwrap_or_else(|trouble| {
-            let report = failed(name, &trouble, timeout);
-            if let Trouble::Refused(failure) = trouble {
-                refusals.push(failure);
-            }
-            report
-        });
-        reports.push(if args.strict { report.strict() } else { report });
-    }
-    // What every device refuses is bad input. What only some refuse is a finding about those.
-    if refusals.len() == reports.len() {
-        refusals.sort_by_key(|failure| failure.status != Status::BadInput);
-        return refusals.into_iter().next().map_or(Ok(Status::NoDevice), Err);
-    }
-    let file = args
-        .headers
-        .iter()
-        .find(|path| !is_stdin(path))
-        .map_or_else(|| assignment.inputs[0].file.clone(), |header| header.display().to_string());
-    let format = match args.format {
-        ReportFormat::Text => Format::Text,
-        ReportFormat::Json => Format::Json,
-        ReportFormat::Junit => Format::Junit,
-        ReportFormat::Github => Format::Github(&file),
-    };
-    print(&format.render(&reports))?;
+    let results = plan::run(&[(args, &Assignment::new(args)?)], timeout)?.pop().unwrap_or_default();
+    let reports = reports(results, args, timeout)?;
+    let file = args.headers.iter().chain(&args.files).find(|path| !is_stdin(path));
+    print_reports(
+        &reports,
+        args.format,
+        &file.map_or(STDIN.to_owned(), |path| path.display().to_string()),
+    )?;
     Ok(status(&reports))
 }
 
-/// Each of `count` workers sends data through its share of the types.
-fn check_in_shares(
-    device: usize,
-    assignment: &Assignment,
-    count: usize,
-    timeout: Duration,
-) -> Result<Report, Trouble> {
-    let job = |index| {
-        Job::Check(device, Box::new(Assignment { share: (index, count), ..assignment.clone() }))
-    };
-    let mut whole = Report::new("", Vec::new());
-    for (index, answer) in worker::ask_all::<Report>(&Vec::from_iter((0..count).map(job)), timeout)
-        .into_iter()
-        .enumerate()
-    {
-        let report = answer?;
-        if index == 0 {
-            whole = report;
-            continue;
-        }
-        let tried =
-            whole.types.iter_mut().zip(report.types).filter(|(_, ty)| !ty.spaces.is_empty());
-        tried.for_each(|(untried, ty)| *untried = ty);
+/// A check that cannot run is reported among the others, which still do.
+fn run_config(path: &Path, common: &Check) -> Outcome {
+    let timeout = common.timeout.duration();
+    let checks = config::read(path, common)?;
+    let assignments = Vec::from_iter(checks.iter().map(|(_, args)| Assignment::new(args)));
+    let ready = checks
+        .iter()
+        .zip(&assignments)
+        .filter_map(|((_, args), assignment)| Some((args, assignment.as_ref().ok()?)));
+    let mut results = plan::run(&Vec::from_iter(ready), timeout)?.into_iter();
+
+    let mut all = Vec::new();
+    let mut statuses = Vec::new();
+    for ((place, args), assignment) in checks.iter().zip(assignments) {
+        let outcome =
+            assignment.and_then(|_| reports(results.next().unwrap_or_default(), args, timeout));
+        statuses.push(
+            outcome.as_ref().map_or_else(|failure| failure.status, |reports| status(reports)),
+        );
+        let mut reports = outcome.unwrap_or_else(|failure| {
+            failure.print();
+            let cause = failure.message.lines().take(2).collect::<Vec<_>>().join(" ");
+            vec![Report::refused(
+                "none",
+                cause,
+                failure.remedy().unwrap_or("mend this table, or its files"),
+            )]
+        });
+        let files = args
+            .files
+            .iter()
+            .chain(&args.hosts)
+            .chain(&args.headers)
+            .map(|path| path.display().to_string());
+        let title = format!("{place} ({})", Vec::from_iter(files).join(", "));
+        reports.iter_mut().for_each(|report| report.check = Some(title.clone()));
+        all.extend(reports);
     }
-    Ok(whole)
+    print_reports(&all, common.format, &path.display().to_string())?;
+    let gravest_first = [Status::BadInput, Status::Difference, Status::NoDevice];
+    Ok(gravest_first.into_iter().find(|status| statuses.contains(status)).unwrap_or(Status::Fine))
 }
 
-/// What to check, and how many types that is.
-fn assignment(args: &Check) -> Outcome<(Assignment, usize)> {
-    if args.files.iter().chain(&args.headers).filter(|path| is_stdin(path)).count() > 1 {
-        let message = "`-` is given twice, but standard input can be read only once";
-        return Err(Failure::new(Status::BadInput, message, Some("give a file for one of them")));
+/// What every device refuses is bad input. What only some refuse is a finding about those.
+fn reports(mut results: Results, args: &Check, timeout: Duration) -> Outcome<Vec<Report>> {
+    if results.iter().all(|(_, answer)| matches!(answer, Err(Trouble::Refused(_)))) {
+        let is_bad_input = |answer: &_| matches!(answer, Err(Trouble::Refused(failure)) if failure.status == Status::BadInput);
+        results.sort_by_key(|(_, answer)| !is_bad_input(answer));
+        return Err(match results.into_iter().next() {
+            Some((_, Err(Trouble::Refused(failure)))) => failure,
+            _ => Failure::new(Status::NoDevice, "there is no device to check on", None),
+        });
     }
-    let mut inputs = Vec::new();
-    let mut types = Vec::new();
-    for path in &args.files {
-        let (input, description) = Input::load(path, &args.reading)?;
-        inputs.push(input);
-        types.extend_from_slice(description.types());
-    }
-    pick(&types, &args.types)?;
-    let given = &args.preprocessing;
-    if args.headers.is_empty() && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
-        note("-D and -I have no effect without --header");
-    }
-    let assignment = Assignment {
-        inputs,
-        picked: args.types.clone(),
-        header: HeaderFiles::read(&args.headers, given)?,
-        build_options: given.build_options.clone(),
-        explicit_padding: args.explicit_padding,
-        no_data: args.no_data,
-        share: (0, 1),
+    let report = |(device, answer): (String, Result<Report, Trouble>)| {
+        let report = answer.unwrap_or_else(|trouble| failed(&device, &trouble, timeout));
+        if args.strict { report.strict() } else { report }
     };
-    Ok((assignment, if args.types.is_empty() { types.len() } else { args.types.len() }))
+    let mut reports = Vec::from_iter(results.into_iter().map(report));
+    Report::allow_in_all(&mut reports, &args.allow);
+    Ok(reports)
 }
 
 fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {
@@ -138,6 +112,17 @@ fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {
             "some compilers are slow: raise --timeout, or leave the data check out with --no-data",
         ),
     }
+}
+
+/// `file` gets the annotations whose declarations were not found.
+fn print_reports(reports: &[Report], format: ReportFormat, file: &str) -> Outcome<()> {
+    let format = match format {
+        ReportFormat::Text => Format::Text,
+        ReportFormat::Json => Format::Json,
+        ReportFormat::Junit => Format::Junit,
+        ReportFormat::Github => Format::Github(file),
+    };
+    print(&format.render(reports))
 }
 
 /// A type that a device could not take was not checked, which is no pass and no difference.

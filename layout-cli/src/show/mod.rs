@@ -1,18 +1,19 @@
 //! `cl-layout show`.
 
-mod map;
+mod lines;
 mod svg;
 mod text;
 
 use cl_layout::layout::Rules;
+use cl_layout::layout::map::Map;
 use cl_layout::types::{Type, reachable};
 use cl_layout::{Device, Layout};
-use map::Map;
 use serde::Serialize;
 
 use crate::args::{Drawing, Show};
 use crate::failure::{Outcome, Status};
-use crate::input::Input;
+use crate::import::read_types;
+use crate::input::{Input, pick};
 use crate::output::print;
 use crate::worker::{self, Job};
 
@@ -27,7 +28,7 @@ struct Document<'a> {
 }
 
 pub fn run(args: &Show) -> Outcome {
-    let (input, description) = Input::load(&args.file, &args.reading)?;
+    let input = input(args)?;
     let (device, maps) = match &args.device {
         Some(selector) => {
             let timeout = args.timeout.duration();
@@ -35,7 +36,7 @@ pub fn run(args: &Show) -> Outcome {
                 .map_err(|trouble| trouble.into_failure("measuring the types", timeout))?
         }
         None => {
-            let types = to_draw(description.types());
+            let types = to_draw(input.parse()?.types());
             let mut rules = Rules::default();
             let layouts = types.iter().map(|ty| rules.layout(ty)).collect::<Result<Vec<_>, _>>()?;
             (None, maps(&types, &layouts))
@@ -53,6 +54,19 @@ pub fn run(args: &Show) -> Outcome {
         Drawing::Svg => svg::draw(&maps),
     })?;
     Ok(Status::Fine)
+}
+
+fn input(args: &Show) -> Outcome<Input> {
+    let types = if args.host {
+        read_types(&args.file, Some(&args.compiler), &args.preprocessing, &args.types)?
+    } else {
+        let (input, description) = Input::load(&args.file, &args.reading)?;
+        if args.types.is_empty() {
+            return Ok(input);
+        }
+        pick(description.types(), &args.types)?
+    };
+    Input::of_types(&args.file, &types, args.reading.align)
 }
 
 /// The worker's side of `--device`: the device's name, and the maps.

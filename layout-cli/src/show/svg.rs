@@ -2,7 +2,9 @@
 
 use cl_layout::report::printable;
 
-use super::map::{Line, Map};
+use cl_layout::layout::map::Map;
+
+use super::lines::{Line, advice, headline, lines};
 use cl_layout::report::escape_xml;
 
 const MARGIN: usize = 20;
@@ -48,11 +50,11 @@ impl Canvas {
             });
         };
         self.y += MARGIN;
-        self.text(MARGIN, &format!("{}: {}", map.name, map.headline()), r#"font-weight="bold""#);
+        self.text(MARGIN, &format!("{}: {}", map.name, headline(map)), r#"font-weight="bold""#);
         self.y += LINE_HEIGHT;
         numbers(self, ["offset".to_owned(), "size".to_owned()]);
         self.y += LINE_HEIGHT;
-        for line in map.lines() {
+        for line in lines(map) {
             numbers(self, [line.offset.to_string(), line.size.to_string()]);
             self.bar(bar_x, &line, map.size);
             self.text(
@@ -62,7 +64,7 @@ impl Canvas {
             );
             self.y += LINE_HEIGHT;
         }
-        if let Some(advice) = map.advice() {
+        if let Some(advice) = advice(map) {
             self.y += LINE_HEIGHT / 3;
             self.text(MARGIN, &advice, "");
             self.y += LINE_HEIGHT;

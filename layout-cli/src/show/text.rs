@@ -3,7 +3,9 @@
 use anstyle::{AnsiColor, Style};
 use cl_layout::report::printable;
 
-use super::map::{Line, Map};
+use cl_layout::layout::map::Map;
+
+use super::lines::{Line, advice, headline, lines};
 
 const MAX_CELLS: usize = 48;
 const COLOURS: [AnsiColor; 4] =
@@ -19,11 +21,11 @@ fn draw_one(map: &Map) -> String {
     let mut text = format!(
         "{bold}{}{bold:#}: {}\n  {:>width$}  {:>width$}\n",
         printable(&map.name),
-        map.headline(),
+        headline(map),
         "offset",
         "size"
     );
-    for line in map.lines() {
+    for line in lines(map) {
         text += &format!(
             "  {:width$}  {:width$}  {}  {}\n",
             line.offset,
@@ -32,7 +34,7 @@ fn draw_one(map: &Map) -> String {
             printable(&line.label())
         );
     }
-    text.extend(map.advice().map(|advice| format!("  {}\n", printable(&advice))));
+    text.extend(advice(map).map(|advice| format!("  {}\n", printable(&advice))));
     text
 }
 

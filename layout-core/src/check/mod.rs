@@ -1,26 +1,15 @@
 //! From types and a compiler's answers to a report. It needs no driver: the caller runs each probe.
 
+mod candidates;
 mod header;
 mod options;
 
-use std::collections::HashSet;
-
+pub(crate) use candidates::{Candidate, Role};
 pub(crate) use header::HeaderCheck;
-pub use options::CheckOptions;
+pub use options::{CheckOptions, Compare};
 
-use crate::error::{Result, error};
-use crate::layout::{Layout, Rules};
 use crate::probe::Found;
 use crate::report::TypeReport;
-use crate::types::Type;
-
-/// A type to check.
-pub(crate) struct Candidate<'a> {
-    /// Its position among the types that were asked for.
-    pub position: usize,
-    pub ty: &'a Type,
-    pub expected: Layout,
-}
 
 /// The result for one type, before any data is sent through it.
 #[derive(Clone)]
@@ -29,20 +18,4 @@ pub(crate) struct Compared {
     pub report: TypeReport,
     /// What to send data through.
     pub found: Option<Found>,
-}
-
-/// Each of `types` once, with the layout that it means.
-pub(crate) fn candidates(types: &[Type]) -> Result<Vec<Candidate<'_>>> {
-    if types.is_empty() {
-        return Err(error!(
-            Argument,
-            "there is no type to check, and a check of nothing must not pass"
-        ));
-    }
-    let mut rules = Rules::default();
-    let mut seen = HashSet::new();
-    let distinct = types.iter().enumerate().filter(|(_, ty)| seen.insert(*ty));
-    distinct
-        .map(|(position, ty)| Ok(Candidate { position, ty, expected: rules.layout(ty)? }))
-        .collect()
 }

@@ -2,6 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+/// What has to agree between the host's type and the kernel's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Compare {
+    /// Each member's name, offset and type. This suits a host whose records cl-layout converts.
+    Names,
+    /// What the kernel would read. This suits a host that uploads its own bytes.
+    Bytes,
+}
+
 /// How to check. Pass it to `Device::with_check_options`.
 ///
 /// ```
@@ -11,6 +21,7 @@ use std::collections::{HashMap, HashSet};
 #[must_use]
 pub struct CheckOptions {
     skips_data: bool,
+    pub(crate) compare: Option<Compare>,
     pub(crate) required: HashSet<String>,
     kernel_names: HashMap<String, String>,
     /// Which of how many equal shares of the types to send data through.
@@ -22,6 +33,12 @@ impl CheckOptions {
     /// drift, but no fault of the driver.
     pub fn without_data(self) -> Self {
         Self { skips_data: true, ..self }
+    }
+
+    /// How to compare with a header. Without this, types are compared by names, and hosts' files by
+    /// bytes.
+    pub fn compare(self, compare: Compare) -> Self {
+        Self { compare: Some(compare), ..self }
     }
 
     /// Makes it an error if the header has no type of this name, even where the type is part of

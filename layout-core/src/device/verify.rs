@@ -1,11 +1,14 @@
 //! Checking types against a device: their members' places and kinds, and then real data.
 
+use std::collections::HashSet;
+
 use super::Device;
 use super::measure::{GENERATED, Unit, with_names};
-use crate::check::{self, Candidate, Compared};
+use crate::check::{Candidate, Compared};
 use crate::emit::Padding;
 use crate::error::Result;
 use crate::host::{ClStruct, type_of};
+use crate::layout::Layout;
 use crate::layout::diff::compare;
 use crate::report::{Declaration, Report, TypeReport};
 use crate::source::Header;
@@ -23,18 +26,16 @@ impl Device {
 
     /// As [`verify`](Self::verify), for any number of types at once.
     pub fn verify_types(&self, types: &[Type], padding: Padding) -> Result<Report> {
-        let (candidates, mut compared) = self.supported(types)?;
-        let named =
-            with_names(&Vec::from_iter(candidates.iter().map(|candidate| candidate.ty.clone())))?;
-        let (text, found) = self.probe_generated(&named, padding)?;
-        for (Candidate { position, ty, expected }, found) in candidates.into_iter().zip(found) {
-            let comparisons = compare(&expected, &found.layout);
-            let report = TypeReport::compared(
-                &ty.to_string(),
-                &expected,
-                &comparisons,
-                Declaration::Ours(padding),
-            );
+        let (candidates, mut compared) = self.supported(Candidate::of_types(types, &self.checks)?);
+        let mut seen = HashSet::new();
+        let distinct = Vec::from_iter(types.iter().filter(|ty| seen.insert(*ty)));
+        let supported =
+            Vec::from_iter(candidates.iter().map(|candidate| distinct[candidate.position].clone()));
+        let (text, found) = self.probe_generated(&with_names(&supported)?, padding)?;
+        for (Candidate { position, name, host, .. }, found) in candidates.into_iter().zip(found) {
+            let comparisons = compare(&host, &found.layout);
+            let report =
+                TypeReport::compared(&name, &host, &comparisons, Declaration::Ours(padding));
             compared.push(Compared { position, report, found: Some(found) });
         }
         let unit = Unit { text: &text, options: &self.build_options, name: GENERATED };
@@ -56,31 +57,57 @@ impl Device {
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn verify_header(&self, types: &[Type], header: &Header) -> Result<Report> {
-        let (candidates, unsupported) = self.supported(types)?;
+        self.verify_candidates(Candidate::of_types(types, &self.checks)?, header)
+    }
+
+    /// Checks that the kernels of `header` would read `layouts` right if their bytes were uploaded
+    /// as they are, by your own OpenCL calls. Names matter only where both sides have them.
+    ///
+    /// ```
+    /// use cl_layout::{ClStruct, Device, Header, Layout};
+    ///
+    /// #[derive(ClStruct)]
+    /// #[repr(C)]
+    /// struct Light { at: [f32; 3], #[cl(padding)] _pad: f32 }
+    ///
+    /// let header = Header::new("light.h", "typedef struct { float3 at; } Light;");
+    /// let report = Device::open()?.verify_layouts(&[Layout::of::<Light>()?], &header)?;
+    /// assert!(report.is_ok(), "{report}");
+    /// # Ok::<(), cl_layout::Error>(())
+    /// ```
+    pub fn verify_layouts(&self, layouts: &[Layout], header: &Header) -> Result<Report> {
+        self.verify_candidates(Candidate::of_layouts(layouts, &self.checks)?, header)
+    }
+
+    /// Checks the types of C or C++ files against their twins in `header`.
+    #[cfg(feature = "clang")]
+    pub fn verify_pairs(&self, pairs: &crate::clang::Pairs, header: &Header) -> Result<Report> {
+        let report = self.verify_candidates(pairs.candidates(&self.checks), header)?;
+        Ok(pairs.annotate(report))
+    }
+
+    fn verify_candidates(&self, candidates: Vec<Candidate>, header: &Header) -> Result<Report> {
+        let (candidates, unsupported) = self.supported(candidates);
         self.check_header(header, |check| {
-            Ok([check.by_names(types, &candidates)?, unsupported.clone()].concat())
+            Ok([check.compare(&candidates)?, unsupported.clone()].concat())
         })
     }
 
     /// The types that this device can take, and the reports of the others.
-    fn supported<'a>(&self, types: &'a [Type]) -> Result<(Vec<Candidate<'a>>, Vec<Compared>)> {
+    fn supported(&self, candidates: Vec<Candidate>) -> (Vec<Candidate>, Vec<Compared>) {
         let mut supported = Vec::new();
         let mut unsupported = Vec::new();
-        for candidate in check::candidates(types)? {
-            match self.check_features(&candidate.expected) {
+        for candidate in candidates {
+            match self.check_features(candidate.predicted.as_ref().unwrap_or(&candidate.host)) {
                 Ok(()) => supported.push(candidate),
                 Err(cause) => unsupported.push(Compared {
                     position: candidate.position,
-                    report: TypeReport::unsupported(
-                        &candidate.ty.to_string(),
-                        &candidate.expected,
-                        &cause,
-                    ),
+                    report: TypeReport::unsupported(&candidate.name, &candidate.host, &cause),
                     found: None,
                 }),
             }
         }
-        Ok((supported, unsupported))
+        (supported, unsupported)
     }
 
     /// Sends data through the types that were found, unless the options leave that out.

@@ -123,6 +123,10 @@ pub const fn reinterpreted<F: bytemuck::Pod>(
     blueprint
 }
 
+/// Compiles only if any bytes are a value of a field with `#[cl(padding)]`, as a copy treats it as
+/// padding, and may fill it with zeros.
+pub const fn padding<F: bytemuck::Pod>(_: TypeOfField<F>) {}
+
 /// A generic argument that stays on the host, without its module paths.
 pub fn short_type_name<T: ?Sized>() -> String {
     let paths =

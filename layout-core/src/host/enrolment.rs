@@ -6,13 +6,14 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::blueprint::Blueprint;
+use crate::error::{Result, error};
 
 /// The list is linked through statics, as the allocator may not be ready before `main`.
 static NEWEST: Mutex<Option<&'static Enrolment>> = Mutex::new(None);
 
 /// A derived type that is not generic.
 pub struct Enrolment {
-    pub(crate) module: &'static str,
+    module: &'static str,
     pub(crate) blueprint: &'static Blueprint,
     previous: OnceLock<Option<&'static Self>>,
 }
@@ -29,8 +30,24 @@ impl Enrolment {
         self.previous.get_or_init(|| newest.replace(self));
     }
 
-    /// Every entry, in an order that the linker decides.
-    pub(crate) fn all() -> impl Iterator<Item = &'static Self> {
+    /// The entries of a crate or module, or with `""` all, in an order that the linker decides.
+    /// Finding none is an error, so that a misspelt path cannot pass a check.
+    pub(crate) fn within(module: &str) -> Result<Vec<&'static Self>> {
+        let wanted = module.replace('-', "_");
+        let is_inside = |entry: &&Self| {
+            let rest = entry.module.strip_prefix(&wanted);
+            wanted.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+        };
+        let entries: Vec<&Self> = Self::all().filter(is_inside).collect();
+        if entries.is_empty() {
+            let place = if module.is_empty() { String::new() } else { format!("in `{module}`: ") };
+            return Err(error!(Name, "{place}no type derives `ClStruct`")
+                .help("check the path, and use some item of that crate so that it is linked"));
+        }
+        Ok(entries)
+    }
+
+    fn all() -> impl Iterator<Item = &'static Self> {
         let newest = *NEWEST.lock().unwrap_or_else(PoisonError::into_inner);
         std::iter::successors(newest, |entry| *entry.previous.get()?)
     }

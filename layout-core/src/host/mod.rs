@@ -14,9 +14,10 @@ pub use impls::{IntptrT, PtrdiffT, SizeT, UintptrT};
 pub use vectors::*;
 
 use crate::error::{Result, error};
-use crate::layout::Layout;
+use crate::layout::{Language, Layout, Origin};
 use crate::types::Type;
 use blueprint::Blueprint;
+use enrolment::Enrolment;
 
 /// A Rust type with a twin in OpenCL C. Derive it.
 ///
@@ -57,8 +58,24 @@ pub fn type_of<T: ClStruct>() -> Result<Type> {
 impl Layout {
     /// The layout that rustc gave `T`.
     pub fn of<T: ClStruct>() -> Result<Self> {
-        Ok(HostType::of::<T>()?.layout)
+        Ok(written_in_rust(&HostType::of::<T>()?.layout))
     }
+
+    /// The layouts that rustc gave every derived struct and union that is not generic, from one
+    /// crate or module such as `"my_crate::gpu"`. Finding no type is an error.
+    pub fn enrolled_in(module: &str) -> Result<Vec<Self>> {
+        let mut layouts = Vec::new();
+        for entry in Enrolment::within(module)? {
+            let (_, layout) = resolve::resolve(entry.blueprint)?;
+            layouts.extend((!layout.members().is_empty()).then(|| written_in_rust(&layout)));
+        }
+        layouts.sort_by_cached_key(Self::to_string);
+        Ok(layouts)
+    }
+}
+
+fn written_in_rust(layout: &Layout) -> Layout {
+    layout.with_origin(Origin { language: Language::Rust, ..Origin::default() })
 }
 
 /// A type, with the layout that its values have in host memory.

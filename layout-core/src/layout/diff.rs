@@ -34,6 +34,7 @@ pub(crate) struct Comparison {
     pub extras: Vec<(String, Member)>,
     /// The found declaration, or else the one around it.
     pub location: Option<Arc<Location>>,
+    pub expected_location: Option<Arc<Location>>,
 }
 
 /// The root, then every member, depth first. An inner type is opened at its first use only.
@@ -81,6 +82,7 @@ impl Walk {
             differences,
             extras: extras.into_iter().map(placed).collect(),
             location: location.clone(),
+            expected_location: expected.1.origin().location.clone(),
         });
         if is_opened {
             self.members(&inner_path, (expected.0, element), (found.0, found_element), location);
@@ -100,6 +102,7 @@ impl Walk {
         for member in expected.1.named_members() {
             let path = joined(parent, member.label());
             let offset = expected.0 + member.offset;
+            let index = self.comparisons.len();
             match by_name.get(member.label()) {
                 Some(other) => self.part(
                     path,
@@ -115,8 +118,10 @@ impl Walk {
                     differences: vec![Difference::Missing],
                     extras: Vec::new(),
                     location: around.clone(),
+                    expected_location: None,
                 }),
             }
+            self.comparisons[index].expected_location = member.location;
         }
     }
 }
@@ -221,7 +226,7 @@ fn holds(integer: Scalar, definition: &Enum) -> bool {
 }
 
 /// `found` has the constants that were found, under the expected names.
-pub(super) fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference> {
+fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference> {
     if found.values.is_empty() {
         return vec![Difference::NoConstants];
     }
@@ -236,7 +241,7 @@ pub(super) fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference
 }
 
 /// Whether `b` is `a`, or its bits read with the other signedness, as `0xFFFFFFFF` is for -1.
-fn have_equal_bits(a: i128, b: i128, size: usize) -> bool {
-    let count = 1_i128 << (8 * size);
+pub(super) fn have_equal_bits(a: i128, b: i128, size: usize) -> bool {
+    let count = 1_i128 << (8 * size.min(8));
     a == b || (a.min(b) >= -count / 2 && a.min(b) < 0 && a.max(b) - a.min(b) == count)
 }

@@ -3,7 +3,9 @@
 //! All four origins give the same validated [`Layout`]. Checking is a diff of two layouts, and
 //! copying is a plan compiled from two.
 
+pub(crate) mod bytes;
 pub(crate) mod diff;
+pub mod map;
 pub(crate) mod names;
 mod origin;
 mod path;
@@ -15,8 +17,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use origin::Location;
-pub(crate) use origin::{CType, Origin};
-pub(crate) use placer::Placer;
+pub(crate) use origin::{CType, Language, Origin};
+pub(crate) use placer::{Placed, Placer};
 pub use rules::Rules;
 
 use crate::error::{Error, Result, error};

@@ -40,6 +40,17 @@ pub(crate) fn is_padding(name: &str) -> bool {
     words(name).last().is_some_and(|word| PADDING_WORDS.contains(&word.as_str()))
 }
 
+/// `constant` without `prefix`, in any style, if a new word starts after it.
+pub(crate) fn without_prefix<'a>(constant: &'a str, prefix: &str) -> Option<&'a str> {
+    let prefix = folded(prefix);
+    let is_word_start = |at: usize, c: char| {
+        let after_lowercase = constant[..at].ends_with(char::is_lowercase);
+        c != '_' && (constant[..at].ends_with('_') || (c.is_uppercase() && after_lowercase))
+    };
+    let mut starts = constant.char_indices().filter(|&(at, c)| is_word_start(at, c));
+    starts.find(|&(at, _)| folded(&constant[..at]) == prefix).map(|(at, _)| &constant[at..])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

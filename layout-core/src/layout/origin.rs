@@ -1,4 +1,4 @@
-//! What a layout from C source knows beyond its bytes.
+//! What a layout from source code knows beyond its bytes.
 
 use std::fmt;
 use std::sync::Arc;
@@ -45,8 +45,18 @@ pub(crate) enum CType {
     Other(String),
 }
 
+/// What a type was written in, and so what a fix for it is written in.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Language {
+    #[default]
+    Description,
+    C,
+    Rust,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
+    pub language: Language,
     pub location: Option<Arc<Location>>,
     pub c_type: Option<CType>,
     /// Whether this record may have members that were not found.

@@ -62,6 +62,11 @@ impl Placer {
         offset
     }
 
+    /// Where the next member would go if it had `align`.
+    pub const fn next_offset(&self, align: usize) -> usize {
+        round_up(self.next, align)
+    }
+
     pub const fn finish(self, stated_size: Option<usize>) -> Placed {
         let odd_size =
             matches!(stated_size, Some(size) if !size.is_multiple_of(self.natural_align));

@@ -69,7 +69,7 @@ impl Assembler<'_> {
                 && self.probe.detail != Detail::Places
                 && sketched_record(question.sketch.as_ref())
                     .is_none_or(|sketch| !sketch.is_complete);
-            let origin = Origin { location: None, c_type, is_partial };
+            let origin = Origin { c_type, is_partial, ..Origin::default() };
             self.done.insert(
                 index,
                 Layout::new(shape, answer.size(), answer.align())?.with_origin(origin),

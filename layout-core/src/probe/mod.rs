@@ -23,6 +23,8 @@ pub(crate) use assemble::{Found, Members};
 pub(crate) use batch::{Batch, Image, Limits};
 pub(crate) use data_check::{DataCheck, Obstacle, by_value_obstacle};
 pub(crate) use layout_probe::{Detail, LayoutProbe, Subject};
+#[cfg(feature = "clang")]
+pub(crate) use query::PROBE_TABLE;
 pub(crate) use query::{PROBE_KERNEL, Query};
 pub(crate) use samples::first_member;
 

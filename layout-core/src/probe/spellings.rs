@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::layout::names::{folded, words};
+use crate::layout::names::{without_prefix, words};
 use crate::layout::{Layout, Shape};
 use crate::source::{Outline, Sketch};
 use crate::types::{Enum, RecordKind, c_name};
@@ -109,17 +109,6 @@ pub(super) fn of_atomics(size: usize) -> Vec<String> {
         _ => &[""],
     };
     lists.iter().map(|list| list.to_string()).collect()
-}
-
-/// `constant` without `prefix`, in any style, if a new word starts after it.
-fn without_prefix<'a>(constant: &'a str, prefix: &str) -> Option<&'a str> {
-    let prefix = folded(prefix);
-    let is_word_start = |at: usize, c: char| {
-        let after_lowercase = constant[..at].ends_with(char::is_lowercase);
-        c != '_' && (constant[..at].ends_with('_') || (c.is_uppercase() && after_lowercase))
-    };
-    let mut starts = constant.char_indices().filter(|&(at, c)| is_word_start(at, c));
-    starts.find(|&(at, _)| folded(&constant[..at]) == prefix).map(|(at, _)| &constant[at..])
 }
 
 /// A name by our rule, and then as the user's own header may have it.

@@ -52,26 +52,14 @@ impl Registry {
 
     /// Every derived type that is not generic, from all crates of this program.
     pub fn enrolled() -> Result<Self> {
-        Self::enrolled_where(|_| true)
+        Self::enrolled_in("")
     }
 
     /// Every derived type that is not generic, from one crate or module such as `"my_crate"` or
     /// `"my_crate::gpu"`. Finding none is an error, so that a misspelt path cannot pass a check.
     pub fn enrolled_in(module: &str) -> Result<Self> {
-        let wanted = module.replace('-', "_");
-        let is_inside = |path: &str| {
-            path.strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
-        };
-        Self::enrolled_where(is_inside).map_err(|error| error.within(format_args!("in `{module}`")))
-    }
-
-    fn enrolled_where(is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
-        let enrolled = Enrolment::all().filter(|entry| is_wanted(entry.module));
+        let enrolled = Enrolment::within(module)?.into_iter();
         let mut types = enrolled.map(Enrolment::ty).collect::<Result<Vec<_>>>()?;
-        if types.is_empty() {
-            return Err(error!(Name, "no type derives `ClStruct`")
-                .help("check the path, and use some item of that crate so that it is linked"));
-        }
         // The linker decides the order of enrolment.
         types.sort_by_cached_key(Type::to_string);
         let mut registry = Self::new();

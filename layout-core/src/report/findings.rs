@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Finding, FindingKind, Part, Row, TypeReport};
 use crate::emit::Padding;
 use crate::error::Error;
-use crate::layout::diff::{Comparison, Difference};
+use crate::layout::diff::{Comparison, Difference, compare};
 use crate::layout::{CType, Layout, Location, Member, Shape};
 use crate::types::RecordKind;
 
@@ -43,6 +43,7 @@ impl Finding {
             found: found.into(),
             fix: fix.into(),
             location: None,
+            host_location: None,
         }
     }
 
@@ -52,6 +53,12 @@ impl Finding {
 }
 
 impl TypeReport {
+    /// Compares two layouts member by member and by name, as for a host whose records cl-layout
+    /// converts. No device is needed.
+    pub fn by_names(name: &str, expected: &Layout, found: &Layout) -> Self {
+        Self::compared(name, expected, &compare(expected, found), Declaration::Users)
+    }
+
     /// `comparisons` has the whole type first, and then its members.
     pub(crate) fn compared(
         name: &str,
@@ -70,6 +77,10 @@ impl TypeReport {
             for difference in &part.differences {
                 let finding =
                     describe(&path, part, difference, &remedies).at(part.location.as_ref());
+                let finding = Finding {
+                    host_location: part.expected_location.as_deref().cloned(),
+                    ..finding
+                };
                 if *difference != Difference::NoConstants {
                     report.findings.push(finding);
                 } else if enums_without_constants.insert(part.expected.1.dimensions().0.identity())
@@ -160,6 +171,7 @@ impl TypeReport {
             members: Vec::new(),
             findings: Vec::new(),
             warnings: Vec::new(),
+            allowed: Vec::new(),
             notes: Vec::new(),
             spaces: Vec::new(),
         }

@@ -1,5 +1,7 @@
 //! Several devices' reports as one document, for people or for a CI system.
 
+use std::collections::HashSet;
+
 use super::text::counted;
 use super::{Report, github, junit};
 
@@ -50,24 +52,40 @@ struct Document<'a> {
 /// Each report with a title that no other has: two equal GPUs are numbered.
 pub(super) fn titled(reports: &[Report]) -> impl Iterator<Item = (String, &Report)> {
     reports.iter().enumerate().map(|(index, report)| {
-        let has_namesake = reports.iter().filter(|other| other.device == report.device).count() > 1;
-        let number = if has_namesake { format!(" (device {index})") } else { String::new() };
-        (format!("{}{number}", report.device), report)
+        let is_same_check = |other: &&Report| other.check == report.check;
+        let namesakes =
+            reports.iter().filter(is_same_check).filter(|other| other.device == report.device);
+        let mut title = report.device.clone();
+        if namesakes.count() > 1 {
+            title +=
+                &format!(" (device {})", reports[..index].iter().filter(is_same_check).count());
+        }
+        title.extend(report.check.iter().map(|check| format!(": {check}")));
+        (title, report)
     })
 }
 
 fn summary(reports: &[Report]) -> String {
-    let types = reports.iter().map(|report| report.types.len()).max().unwrap_or(0);
+    let checks = || reports.chunk_by(|a, b| a.check == b.check);
+    let most_types = |check: &[Report]| check.iter().map(|report| report.types.len()).max();
+    let types = checks().filter_map(most_types).sum();
+    let names: HashSet<&str> = reports.iter().map(|report| report.device.as_str()).collect();
+    let devices = checks().map(<[Report]>::len).max().unwrap_or(0).max(names.len());
     let findings = reports.iter().flat_map(Report::all_findings).count();
     let mut summary = format!(
         "checked {} on {}: {}",
         counted(types, "type"),
-        counted(reports.len(), "device"),
+        counted(devices, "device"),
         counted(findings, "finding")
     );
     let warnings = reports.iter().flat_map(Report::all_warnings).count();
     if warnings > 0 {
         summary += &format!(", {}", counted(warnings, "warning"));
+    }
+    let allowed: usize =
+        reports.iter().flat_map(|report| &report.types).map(|ty| ty.allowed.len()).sum();
+    if allowed > 0 {
+        summary += &format!(", {allowed} allowed");
     }
     if warnings > 0 && reports.iter().any(|report| report.strict) {
         summary += " (a strict check fails on warnings)";

@@ -17,7 +17,21 @@ pub(super) fn annotations(reports: &[Report], fallback_file: &str) -> String {
         errors.extend(report.all_findings().map(|finding| (title.as_str(), finding)));
         warnings.extend(report.all_warnings().map(|finding| (title.as_str(), finding)));
     }
-    commands("error", &errors, fallback_file) + &commands("warning", &warnings, fallback_file)
+    let mut text =
+        commands("error", &errors, fallback_file) + &commands("warning", &warnings, fallback_file);
+    for (_, report) in &reports {
+        text.extend(report.notes.iter().map(|note| format!("note: {}\n", log_text(note))));
+        let allowed = report.types.iter().flat_map(|ty| &ty.allowed);
+        text.extend(
+            allowed.map(|finding| format!("allowed: {}\n", log_text(&finding.to_string()))),
+        );
+    }
+    text
+}
+
+/// The runner takes its older commands from anywhere in a line.
+fn log_text(text: &str) -> String {
+    printable(text).replace("##[", "## [")
 }
 
 /// Past the limit, the last annotation lists all that are left. GitHub cuts a long message short,
@@ -41,23 +55,24 @@ fn commands(level: &str, entries: &[Entry], fallback_file: &str) -> String {
         Vec::from_iter(lines.iter().map(|line| data(line))).join("%0A")
     );
     for (line, (_, finding)) in lines.iter().zip(rest) {
-        // The runner takes its older commands from anywhere in a line.
-        let plain = |text: &str| printable(text).replace("##[", "## [");
-        text += &format!("{}\n  fix: {}\n", plain(line), plain(&finding.fix));
+        text += &format!("{}\n  fix: {}\n", log_text(line), log_text(&finding.fix));
     }
     text
 }
 
 fn command(level: &str, (title, finding): &Entry, fallback_file: &str) -> String {
-    let place = match &finding.location {
+    let place = match finding.host_location.as_ref().or(finding.location.as_ref()) {
         Some(location) => format!("file={},line={}", property(&location.file), location.line),
         None => format!("file={}", property(fallback_file)),
     };
     let title = property(&format!("cl-layout on {title}"));
+    // With one declaration, the annotation is on it.
+    let both = finding.declarations().filter(|_| finding.host_location.is_some());
+    let lines =
+        [finding.to_string()].into_iter().chain(both).chain([format!("fix: {}", finding.fix)]);
     format!(
-        "::{level} {place},title={title}::{}%0Afix: {}\n",
-        data(&finding.to_string()),
-        data(&finding.fix)
+        "::{level} {place},title={title}::{}\n",
+        Vec::from_iter(lines.map(|line| data(&line))).join("%0A")
     )
 }
 

@@ -16,20 +16,32 @@ struct Case<'a> {
     name: &'a str,
     findings: &'a [Finding],
     warnings: &'a [Finding],
+    allowed: &'a [Finding],
 }
 
 fn suite(title: &str, report: &Report) -> String {
     let mut cases = Vec::new();
     if !report.findings.is_empty() {
-        cases.push(Case { name: "driver", findings: &report.findings, warnings: &[] });
+        cases.push(Case {
+            name: if report.findings[0].kind == FindingKind::Input { "input" } else { "driver" },
+            findings: &report.findings,
+            warnings: &[],
+            allowed: &[],
+        });
     }
     if !report.warnings.is_empty() {
-        cases.push(Case { name: "source files", findings: &[], warnings: &report.warnings });
+        cases.push(Case {
+            name: "source files",
+            findings: &[],
+            warnings: &report.warnings,
+            allowed: &[],
+        });
     }
     cases.extend(report.types.iter().map(|ty| Case {
         name: &ty.name,
         findings: &ty.findings,
         warnings: &ty.warnings,
+        allowed: &ty.allowed,
     }));
     let count = |element| {
         cases
@@ -52,7 +64,10 @@ impl Case<'_> {
     /// an `error`.
     fn verdict(&self, is_strict: bool) -> Option<(&'static str, &Finding)> {
         let first = self.findings.first().or(self.warnings.first().filter(|_| is_strict))?;
-        let could_not_run = matches!(first.kind, FindingKind::Driver | FindingKind::Unsupported);
+        let could_not_run = matches!(
+            first.kind,
+            FindingKind::Driver | FindingKind::Unsupported | FindingKind::Input
+        );
         Some((if could_not_run { "error" } else { "failure" }, first))
     }
 
@@ -66,8 +81,9 @@ impl Case<'_> {
                 escape_xml(&first.to_string())
             );
         }
-        if !warnings.is_empty() {
-            body += &format!("<system-out>{warnings}</system-out>");
+        let output = warnings + &details("allowed: ", self.allowed);
+        if !output.is_empty() {
+            body += &format!("<system-out>{output}</system-out>");
         }
         format!(
             "    <testcase classname=\"{suite}\" name=\"{}\">{body}</testcase>\n",

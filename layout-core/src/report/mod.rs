@@ -2,6 +2,8 @@
 //!
 //! These types serialize to the JSON that `cl-layout check --format json` prints.
 
+mod allow;
+mod bytes;
 mod data;
 mod findings;
 mod format;
@@ -32,6 +34,12 @@ pub struct Report {
     /// The warnings that are about no one type, such as a function that does not compile.
     #[serde(default)]
     pub warnings: Vec<Finding>,
+    /// What else there is to know.
+    #[serde(default)]
+    pub notes: Vec<String>,
+    /// What was checked, where a document holds several checks.
+    #[serde(default)]
+    pub check: Option<String>,
     /// Whether warnings fail the check.
     #[serde(default)]
     pub strict: bool,
@@ -54,6 +62,9 @@ pub struct TypeReport {
     /// What may be wrong, or was not compared.
     #[serde(default)]
     pub warnings: Vec<Finding>,
+    /// The errors and warnings that [`Report::allow`] has set aside.
+    #[serde(default)]
+    pub allowed: Vec<Finding>,
     /// What else there is to know.
     #[serde(default)]
     pub notes: Vec<String>,
@@ -107,6 +118,9 @@ pub struct Finding {
     /// The declaration in the header, where it was found.
     #[serde(default)]
     pub location: Option<Location>,
+    /// The declaration in the host's C or C++ file.
+    #[serde(default)]
+    pub host_location: Option<Location>,
 }
 
 /// The class of a [`Finding`].
@@ -138,6 +152,12 @@ pub enum FindingKind {
     NotCompared,
     /// A source file has an error that does not touch the types.
     Source,
+    /// The two sides have different names for the same bytes.
+    Name,
+    /// A path that was allowed matches nothing.
+    Unused,
+    /// The check could not run, because of one of its files or options.
+    Input,
 }
 
 /// Where a kernel can hold a record.
@@ -187,6 +207,8 @@ impl Report {
             findings: Vec::new(),
             types,
             warnings: Vec::new(),
+            notes: Vec::new(),
+            check: None,
             strict: false,
         }
     }
@@ -200,6 +222,13 @@ impl Report {
     ) -> Self {
         let finding =
             Finding::new(FindingKind::Driver, "", "an answer from the driver", happened, fix);
+        Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
+    }
+
+    /// The report of a check that did not start, because of bad input.
+    #[doc(hidden)]
+    pub fn refused(device: impl Into<String>, cause: impl Into<String>, fix: &str) -> Self {
+        let finding = Finding::new(FindingKind::Input, "", "files that can be checked", cause, fix);
         Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
     }
 

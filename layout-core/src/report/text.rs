@@ -24,7 +24,9 @@ impl Display for Space {
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.check.iter().try_for_each(|check| writeln!(f, "check: {}", printable(check)))?;
         writeln!(f, "device: {}", self.device)?;
+        self.notes.iter().try_for_each(|note| writeln!(f, "note: {}", printable(note)))?;
         write_findings(f, "", "error", &self.findings)?;
         write_findings(f, "", "warning", &self.warnings)?;
         self.types.iter().try_for_each(|ty| write!(f, "\n{ty}"))
@@ -59,6 +61,7 @@ impl Display for TypeReport {
             })?;
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "  note: {}", printable(note)))?;
+        self.allowed.iter().try_for_each(|finding| writeln!(f, "  allowed: {finding}"))?;
         write_findings(f, "  ", "error", &self.findings)?;
         write_findings(f, "  ", "warning", &self.warnings)
     }
@@ -132,9 +135,12 @@ impl TypeReport {
 impl Finding {
     /// A line for each declaration that is known.
     pub(super) fn declarations(&self) -> impl Iterator<Item = String> {
-        self.location
-            .iter()
-            .map(|location| printable(&format!("kernel: {location}: {}", location.text)))
+        let sides = [("host:  ", &self.host_location), ("kernel:", &self.location)];
+        sides.into_iter().filter_map(|(side, location)| {
+            location
+                .as_ref()
+                .map(|location| printable(&format!("{side} {location}: {}", location.text)))
+        })
     }
 }
 

@@ -186,8 +186,8 @@ fn a_driver_that_crashes_or_hangs_is_its_own_devices_finding() {
 fn a_worker_ends_when_its_parent_does() {
     let folder = Folder::default();
     // The worker would wait for ever to write its answer.
-    folder.write("job/job.json", r#"{"Choose": null}"#);
-    Ran::of(&mut folder.command("mkfifo", &["job/answer.json"])).expect(0, &[]);
+    folder.write("job/job.json", r#"[{"Choose": null}]"#);
+    Ran::of(&mut folder.command("mkfifo", &["job/answer0.json"])).expect(0, &[]);
     let mut worker = folder.command("timeout", &["20"]);
     Ran::of(worker.arg(binary()).args(["worker", "job"]).envs(NO_DRIVER)).expect(3, &[]);
     assert!(!folder.path("job/job.json").exists());

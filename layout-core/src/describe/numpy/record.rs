@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Dtype, Place, Reader};
 use crate::describe::value::Value;
 use crate::error::{Error, Result, error};
-use crate::layout::too_large;
+use crate::layout::{Placed, Placer};
 use crate::types::{ByteOrder, Field, Kind, Record, RecordKind, Type, c_name};
 
 /// A field as it was written.
@@ -27,17 +27,13 @@ impl Reader<'_> {
         check_titles(&entries)?;
         let mut fields = Vec::new();
         let mut sources = Vec::new();
-        let mut end = 0_usize;
-        let mut align = 1;
+        let mut placer = Placer::new(false, !place.aligned, None);
         for (index, entry) in entries.iter().enumerate() {
-            let own_align = if place.aligned { entry.dtype.align } else { 1 };
-            let offset =
-                entry.offset.or(end.checked_next_multiple_of(own_align)).ok_or_else(too_large)?;
+            let own_align = Placer::member_align(!place.aligned, entry.dtype.align, None);
+            let offset = placer.place(entry.dtype.size, own_align, None, entry.offset);
             if !offset.is_multiple_of(own_align) {
                 return Err(misaligned("offset", offset, own_align).at(&entry.value.span));
             }
-            end = end.max(offset.saturating_add(entry.dtype.size));
-            align = align.max(own_align);
             if !(entry.name.is_empty() && entry.dtype.is_void) {
                 let name =
                     if entry.name.is_empty() { format!("f{index}") } else { entry.name.to_owned() };
@@ -48,7 +44,8 @@ impl Reader<'_> {
                 sources.push(entry.value);
             }
         }
-        let size = itemsize.or(end.checked_next_multiple_of(align)).ok_or_else(too_large)?;
+        let Placed { size, align, .. } = placer.finish(None);
+        let size = itemsize.unwrap_or(size);
         if !size.is_multiple_of(align) {
             return Err(misaligned("itemsize", size, align));
         }

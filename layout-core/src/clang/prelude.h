@@ -6,8 +6,8 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
-typedef ulong size_t, uintptr_t;
-typedef long ptrdiff_t, intptr_t;
+typedef __SIZE_TYPE__ size_t, uintptr_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t, intptr_t;
 typedef uint cl_mem_fence_flags;
 #if __OPENCL_C_VERSION__ >= 200
 typedef int memory_order, memory_scope, kernel_enqueue_flags_t, clk_profiling_info;

@@ -1,57 +1,77 @@
-//! What there is to say about one type's bytes.
+//! Where a type's bytes go: members, holes, and an order that wastes less.
+//!
+//! These types serialize to the JSON that `cl-layout show --format json` prints.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use cl_layout::Layout;
-use cl_layout::types::{RecordKind, Type};
 use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
+use super::{Layout, Placer};
+use crate::types::{RecordKind, Type};
+
+/// The members and holes of one type.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Map {
+    /// The type's name.
     pub name: String,
+    /// Its size in bytes.
     pub size: usize,
+    /// Its alignment in bytes.
     pub align: usize,
-    /// Holes, spare lanes and the padding within inner types.
+    /// The bytes of holes, spare lanes and the padding within inner types.
     pub wasted: usize,
+    /// Those bytes as a share of the size.
     pub wasted_share: f64,
+    /// The members, by offset.
     pub members: Vec<Stretch>,
+    /// The gaps between and after them.
     pub holes: Vec<Hole>,
+    /// An order of the members that takes fewer bytes, if there is one.
     pub best_order: Option<BestOrder>,
 }
 
-#[derive(Serialize, Deserialize)]
+/// The bytes of one member.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Stretch {
+    /// The member's name.
     pub name: String,
+    /// Its type as C names it.
     #[serde(rename = "type")]
     pub type_name: String,
+    /// Its offset in bytes.
     pub offset: usize,
+    /// Its size in bytes.
     pub size: usize,
-    /// The padding within the member.
+    /// The padding within it.
     pub wasted: usize,
 }
 
-#[derive(Serialize, Deserialize)]
+/// Bytes that no member takes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Hole {
+    /// The first of them.
     pub offset: usize,
+    /// How many they are.
     pub size: usize,
 }
 
-#[derive(Serialize, Deserialize)]
+/// An order of a struct's members.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct BestOrder {
+    /// Their names.
     pub members: Vec<String>,
+    /// The struct's size in this order.
     pub size: usize,
+    /// How many bytes fewer that is.
     pub saves: usize,
 }
 
-/// One line of a drawing.
-pub struct Line<'a> {
-    pub offset: usize,
-    pub size: usize,
-    /// `None` for a hole.
-    pub member: Option<(usize, &'a Stretch)>,
-}
-
 impl Map {
+    /// The map of `layout`, which is one of `ty`.
     pub fn new(ty: &Type, layout: &Layout) -> Self {
         let stretch = |name: &str, offset: usize, part: &Layout| Stretch {
             name: name.to_owned(),
@@ -69,13 +89,11 @@ impl Map {
             members.push(stretch(&ty.to_string(), 0, layout));
         }
         members.sort_by_key(|member| member.offset);
-        let (mut holes, mut end) = (Vec::new(), 0);
-        for (offset, size) in
-            members.iter().map(|member| (member.offset, member.size)).chain([(layout.size(), 0)])
-        {
-            holes.extend((offset > end).then(|| Hole { offset: end, size: offset - end }));
-            end = end.max(offset + size);
-        }
+        let holes = layout
+            .holes()
+            .into_iter()
+            .map(|hole| Hole { offset: hole.start, size: hole.len() })
+            .collect();
         let (size, wasted) = (layout.size(), layout.size() - layout.data_size());
         let best_order = BestOrder::of(ty, layout);
         Self {
@@ -87,56 +105,6 @@ impl Map {
             members,
             holes,
             best_order,
-        }
-    }
-
-    pub fn headline(&self) -> String {
-        format!(
-            "{} bytes, aligned to {}, {} wasted ({:.0}%)",
-            self.size,
-            self.align,
-            self.wasted,
-            100.0 * self.wasted_share
-        )
-    }
-
-    pub fn advice(&self) -> Option<String> {
-        let BestOrder { members, size, saves } = self.best_order.as_ref()?;
-        Some(format!("In the order {} it takes {size} bytes, {saves} fewer.", members.join(", ")))
-    }
-
-    /// Members and holes, by offset.
-    pub fn lines(&self) -> Vec<Line<'_>> {
-        let members = self.members.iter().enumerate().map(|(index, member)| Line {
-            offset: member.offset,
-            size: member.size,
-            member: Some((index, member)),
-        });
-        let mut lines: Vec<Line> = members
-            .chain(self.holes.iter().map(|hole| Line {
-                offset: hole.offset,
-                size: hole.size,
-                member: None,
-            }))
-            .collect();
-        lines.sort_by_key(|line| line.offset);
-        lines
-    }
-}
-
-impl Line<'_> {
-    /// The bytes that are drawn as data.
-    pub fn data(&self) -> usize {
-        self.member.map_or(0, |(_, member)| member.size - member.wasted)
-    }
-
-    pub fn label(&self) -> String {
-        match self.member {
-            None => "(hole)".to_owned(),
-            Some((_, Stretch { name, type_name, wasted: 0, .. })) => format!("{name}: {type_name}"),
-            Some((_, Stretch { name, type_name, wasted, .. })) => {
-                format!("{name}: {type_name} ({wasted} unused)")
-            }
         }
     }
 }
@@ -158,18 +126,19 @@ impl BestOrder {
                 .or_default()
                 .push_back(member);
         }
-        let (mut members, mut end) = (Vec::new(), 0_usize);
+        let mut members = Vec::new();
+        let mut placer = Placer::new(false, false, Some(layout.align()));
         while let Some((align, waiting)) = by_align
             .iter_mut()
             .rev()
             .filter(|(_, waiting)| !waiting.is_empty())
-            .min_by_key(|(align, _)| end.next_multiple_of(**align))
+            .min_by_key(|(align, _)| placer.next_offset(**align))
         {
             let member = waiting.pop_front()?;
-            end = end.next_multiple_of(*align) + member.layout.size();
+            placer.place(member.layout.size(), *align, None, None);
             members.push(member.label().to_owned());
         }
-        let size = end.next_multiple_of(layout.align());
+        let size = placer.finish(None).size;
         (size < layout.size()).then(|| Self { members, size, saves: layout.size() - size })
     }
 }

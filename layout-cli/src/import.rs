@@ -1,0 +1,54 @@
+//! `cl-layout import`.
+
+use std::path::Path;
+
+use cl_layout::clang::{Dialect, LibClang};
+use cl_layout::{Header, Type, emit};
+
+use crate::args::{HostCompiler, Import, ImportLanguage, Preprocessing};
+use crate::failure::{Failure, Outcome, Status};
+use crate::output::{note, warn};
+
+pub fn run(args: &Import) -> Outcome {
+    let host = (args.host || args.compiler != HostCompiler::default()).then_some(&args.compiler);
+    let types = read_types(&args.header, host, &args.preprocessing, &args.types)?;
+    let text = match args.to {
+        ImportLanguage::Json => emit::json(&types),
+        ImportLanguage::Rust => emit::rust(&types),
+        ImportLanguage::Python if args.types.is_empty() => emit::python(&types),
+        ImportLanguage::Python => emit::python_each(&types),
+    }
+    .map_err(|error| {
+        let message = format!("{}: {}", args.header.display(), error.message());
+        Failure::new(Status::BadInput, message, Some("choose among its types with --type"))
+    })?;
+    args.destination.deliver(&text, &args.header)
+}
+
+/// The types of a kernel file, or with `host` those of a C or C++ file. Prints the notes.
+pub fn read_types(
+    path: &Path,
+    host: Option<&HostCompiler>,
+    given: &Preprocessing,
+    names: &[String],
+) -> Outcome<Vec<Type>> {
+    let header = given.include_dirs.iter().fold(Header::read(path)?, Header::include_dir);
+    let header = given.macros().fold(header, |header, (name, value)| header.define(name, value));
+    let (header, dialect) = match host {
+        Some(compiler) => (header.options(&compiler.host_options), compiler.dialect()),
+        None => (header.options(&given.build_options), Dialect::opencl()),
+    };
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let declarations = LibClang::load()?.read(&header, &dialect, &names)?;
+    if host.is_none() {
+        declarations.require_no_errors()?;
+    }
+    for warning in &declarations.warnings {
+        let place =
+            warning.host_location.as_ref().map_or(String::new(), |place| format!("{place}: "));
+        warn(&format!("{place}{}", warning.found));
+    }
+    let (types, notes) = declarations.to_types(&names)?;
+    notes.iter().for_each(|text| note(text));
+    Ok(types)
+}

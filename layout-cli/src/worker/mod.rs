@@ -1,0 +1,173 @@
+//! Drivers and libclang crash and hang, so commands talk to them from processes of their own,
+//! through files. This is the commands' side; `serve` is the workers'.
+
+mod serve;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+pub use serve::{Tools, serve};
+use wait_timeout::ChildExt;
+
+use crate::check::Assignment;
+use crate::failure::{Failure, Outcome, Status};
+use crate::input::Input;
+use crate::output::note;
+use crate::scratch::Scratch;
+
+const JOBS: &str = "job.json";
+const OUTPUT: &str = "output.txt";
+/// The worker's `TMPDIR`, so that its files go with the job's however it ends.
+const TEMPORARY: &str = "cl-layout-tmp";
+const MAX_WORKERS: usize = 8;
+
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    /// Answers with the index and name of each device that the selector means.
+    Choose(Option<String>),
+    /// Answers with the report of the device at this index, or else with clang's prediction.
+    Check(Option<usize>, Box<Assignment>),
+    /// Answers with the name of the selected device, and the maps of the types as measured there.
+    Show(String, Input),
+}
+
+pub enum Trouble {
+    /// The worker ran, and has a reason.
+    Refused(Box<Failure>),
+    /// The worker ended without an answer, with this exit status.
+    Crashed(String),
+    TimedOut,
+}
+
+pub type Answer<T> = Result<T, Trouble>;
+
+impl Trouble {
+    /// For a job without which the command cannot go on. `doing` is what the driver was asked for.
+    pub fn into_failure(self, doing: &str, timeout: Duration) -> Box<Failure> {
+        let remedy = "find the driver by setting OCL_ICD_VENDORS to one .icd file at a time, then update or remove it";
+        match self {
+            Self::Refused(failure) => failure,
+            Self::Crashed(exit) => Failure::new(
+                Status::NoDevice,
+                format!("a driver crashed while {doing} ({exit})"),
+                Some(remedy),
+            ),
+            Self::TimedOut => Failure::new(
+                Status::NoDevice,
+                format!("a driver gave no answer in {} s while {doing}", timeout.as_secs()),
+                Some(&format!("if it is only slow, raise --timeout; else {remedy}")),
+            ),
+        }
+    }
+}
+
+/// How many workers to run at once.
+pub fn max_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS)
+}
+
+pub fn ask<T: DeserializeOwned>(job: &Job, timeout: Duration) -> Answer<T> {
+    ask_in_turn(&[job], timeout).pop().unwrap_or(Err(Trouble::TimedOut))
+}
+
+/// Deals `jobs` out to several workers. The answers are in their order, and `timeout` is for each.
+pub fn ask_all<T: DeserializeOwned + Send>(jobs: &[Job], timeout: Duration) -> Vec<Answer<T>> {
+    let count = max_count().min(jobs.len());
+    let mut hands: Vec<std::vec::IntoIter<Answer<T>>> = std::thread::scope(|scope| {
+        let deal = |first: usize| {
+            let hand = Vec::from_iter(jobs.iter().skip(first).step_by(count));
+            scope.spawn(move || ask_in_turn(&hand, timeout))
+        };
+        let waiters = Vec::from_iter((0..count).map(deal));
+        let answers = waiters
+            .into_iter()
+            .map(|waiter| waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        answers.map(Vec::into_iter).collect()
+    });
+    (0..jobs.len()).filter_map(|index| hands[index % count].next()).collect()
+}
+
+/// One worker takes `jobs` in turn, as loading a compiler is slow. If it dies over one, another
+/// takes the rest.
+fn ask_in_turn<T: DeserializeOwned>(jobs: &[&Job], timeout: Duration) -> Vec<Answer<T>> {
+    let mut answers = Vec::new();
+    while answers.len() < jobs.len() {
+        answers.extend(run(&jobs[answers.len()..], timeout).unwrap_or_else(|cause| {
+            let message = format!("cannot run a worker process: {cause}");
+            vec![Err(Trouble::Refused(Failure::new(Status::NoDevice, message, None)))]
+        }));
+    }
+    answers
+}
+
+fn answer_path(folder: &Path, job: usize) -> PathBuf {
+    folder.join(format!("answer{job}.json"))
+}
+
+/// The answers up to the first job that got none, and then the trouble with that one.
+fn run<T: DeserializeOwned>(jobs: &[&Job], timeout: Duration) -> std::io::Result<Vec<Answer<T>>> {
+    let scratch = Scratch::new()?;
+    let folder = scratch.path();
+    fs::write(folder.join(JOBS), serde_json::to_vec(jobs)?)?;
+    let mut child = spawn(folder)?;
+    // Open for as long as this process lives: see `end_with_parent`.
+    let _lifeline = child.stdin.take();
+    let exit = wait(&mut child, folder, timeout)?;
+    pass_on(&String::from_utf8_lossy(&fs::read(folder.join(OUTPUT))?));
+    let read =
+        |job| serde_json::from_slice::<Outcome<T>>(&fs::read(answer_path(folder, job)).ok()?).ok();
+    let mut answers = Vec::from_iter(
+        (0..jobs.len()).map_while(read).map(|answer| answer.map_err(Trouble::Refused)),
+    );
+    if answers.len() < jobs.len() {
+        answers
+            .push(Err(exit.map_or(Trouble::TimedOut, |exit| Trouble::Crashed(exit.to_string()))));
+    }
+    Ok(answers)
+}
+
+fn spawn(folder: &Path) -> std::io::Result<Child> {
+    fs::create_dir(folder.join(TEMPORARY))?;
+    let output = File::create(folder.join(OUTPUT))?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("worker").arg(folder).env("TMPDIR", folder.join(TEMPORARY));
+    command.stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(output);
+    // Ctrl-C must not reach the worker, where it would look like a driver's crash.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.spawn()
+}
+
+/// Waits for the worker to end, and kills it once one job has taken longer than `timeout`.
+fn wait(
+    child: &mut Child,
+    folder: &Path,
+    timeout: Duration,
+) -> std::io::Result<Option<ExitStatus>> {
+    let mut answered = 0;
+    let mut started = Instant::now();
+    while started.elapsed() < timeout {
+        if let Some(exit) = child.wait_timeout(Duration::from_millis(200))? {
+            return Ok(Some(exit));
+        }
+        while answer_path(folder, answered).exists() {
+            answered += 1;
+            started = Instant::now();
+        }
+    }
+    child.kill().and_then(|()| child.wait()).map(|_| None)
+}
+
+/// Compilers count the errors of each probe for a missing member, and Mesa warns of most kernels.
+fn pass_on(output: &str) {
+    let lines = output.lines().filter(|line| {
+        !line.trim().is_empty()
+            && !line.ends_with(" generated.")
+            && !line.starts_with("MESA: warning")
+    });
+    lines.take(20).for_each(|line| note(&format!("the driver says: {line}")));
+}

@@ -1,0 +1,77 @@
+//! A worker process: it does the jobs in a folder, and leaves an answer to each.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cl_layout::clang::LibClang;
+use cl_layout::{Device, DeviceInfo};
+
+use super::{JOBS, Job, OUTPUT, TEMPORARY, answer_path};
+use crate::failure::{Failure, Outcome, Status};
+use crate::show;
+
+/// What is slow to load, and so is kept from one job to the next.
+#[derive(Default)]
+pub struct Tools {
+    devices: HashMap<usize, Device>,
+    libclang: Option<LibClang>,
+}
+
+impl Tools {
+    pub fn device(&mut self, index: usize) -> Outcome<Device> {
+        Ok(match self.devices.entry(index) {
+            Entry::Occupied(open) => open.get().clone(),
+            Entry::Vacant(place) => place.insert(Device::select(&index.to_string())?).clone(),
+        })
+    }
+
+    pub fn libclang(&mut self) -> Outcome<LibClang> {
+        // While one is kept, loading gives the same again.
+        Ok(self.libclang.insert(LibClang::load()?).clone())
+    }
+}
+
+pub fn serve(folder: &Path) -> Outcome {
+    let jobs = fs::read(folder.join(JOBS)).map_err(|cause| Failure::io(folder, &cause))?;
+    let jobs: Vec<Job> = serde_json::from_slice(&jobs)?;
+    end_with_parent(folder.to_owned(), jobs.len());
+    let mut tools = Tools::default();
+    for (number, job) in jobs.iter().enumerate() {
+        let answer = match job {
+            Job::Choose(selector) => serde_json::to_vec(&choose(selector.as_deref()))?,
+            Job::Check(device, assignment) => {
+                serde_json::to_vec(&assignment.run(*device, &mut tools))?
+            }
+            Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
+        };
+        fs::write(answer_path(folder, number), answer)
+            .map_err(|cause| Failure::io(folder, &cause))?;
+    }
+    Ok(Status::Fine)
+}
+
+/// A worker whose parent was killed has nobody to enforce its time limit, or to clear its files.
+fn end_with_parent(folder: PathBuf, job_count: usize) {
+    std::thread::spawn(move || {
+        let _ = std::io::stdin().read_line(&mut String::new());
+        let answers = (0..job_count).map(|job| answer_path(&folder, job));
+        for file in [JOBS, OUTPUT].map(|name| folder.join(name)).into_iter().chain(answers) {
+            let _ = fs::remove_file(file);
+        }
+        let _ = fs::remove_dir_all(folder.join(TEMPORARY));
+        let _ = fs::remove_dir(folder);
+        std::process::exit(Status::NoDevice as i32)
+    });
+}
+
+fn choose(selector: Option<&str>) -> Outcome<Vec<(usize, String)>> {
+    let only = if selector.is_some_and(|selector| selector.eq_ignore_ascii_case("all")) {
+        None
+    } else {
+        Some(DeviceInfo::position(selector)?)
+    };
+    let named = DeviceInfo::all()?.iter().map(DeviceInfo::to_string).enumerate();
+    Ok(named.filter(|(index, _)| only.is_none_or(|only| only == *index)).collect())
+}

@@ -1,0 +1,349 @@
+//! Reading a file's named types.
+
+use std::collections::{HashMap, HashSet};
+
+use clang::{Entity, EntityKind, EntityVisitResult};
+
+use super::bases::{self, QUESTIONS_FILE, Question};
+use super::layouts::{Converter, definition_of, is_typedef, name_of};
+use super::unit::{ParseError, Unit};
+use super::{Dialect, LibClang};
+use crate::error::{Error, Result, error};
+use crate::layout::{Layout, Location};
+use crate::report::{Finding, FindingKind};
+use crate::source::Header;
+
+/// Each level of bases that depend on template parameters takes a parse.
+const MAX_PARSES: usize = 8;
+
+/// The types of a file and of those that it includes, system headers aside.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Declarations {
+    /// The types that were asked for.
+    pub types: Vec<Declared>,
+    /// The missing includes, and the other errors in the file.
+    pub warnings: Vec<Finding>,
+    pub(super) notes: Vec<String>,
+    pub(super) file: String,
+    /// Every name that the file has for a type.
+    pub(super) known: Vec<String>,
+    /// All errors, as a compiler prints them.
+    pub(super) log: Vec<String>,
+}
+
+/// One type of a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Declared {
+    /// The name that it was asked for by; else its first typedef, or its tag.
+    pub name: String,
+    /// That name with its namespaces and classes.
+    pub qualified_name: String,
+    /// Where that name is declared.
+    pub location: Option<Location>,
+    /// Its layout, or why it has none, such as an error in something that it depends on.
+    pub layout: Result<Layout>,
+    /// All its typedefs, and its tag.
+    pub(super) aliases: Vec<String>,
+    /// The alignment of the name, which a typedef may raise.
+    pub(super) align: Option<usize>,
+}
+
+impl LibClang {
+    /// Reads the types called `names`, or without names every struct, class, union and enum. A name
+    /// may be qualified, or be a template's instance. It may match no type, or several.
+    ///
+    /// Errors in the file are warnings, but leave the types that depend on them without a layout.
+    pub fn read(&self, header: &Header, dialect: &Dialect, names: &[&str]) -> Result<Declarations> {
+        let index = self.index();
+        let (arguments, mut unit) = self.best_reading(&index, header, dialect)?;
+        let mut asked: Vec<Question> = Vec::new();
+        for _ in 1..MAX_PARSES {
+            let (declarations, mut questions) = declarations(&unit, header, dialect, names, &asked);
+            let mut seen: HashSet<Question> = asked.iter().cloned().collect();
+            questions.retain(|question| seen.insert(question.clone()));
+            if questions.is_empty() {
+                return Ok(declarations);
+            }
+            asked.extend(questions);
+            unit = Unit::parse(&index, header, dialect, &arguments, &bases::source(&asked))?;
+        }
+        Ok(declarations(&unit, header, dialect, names, &asked).0)
+    }
+
+    /// The arguments under which `header` has the fewest errors, and its parse.
+    pub(super) fn best_reading<'a>(
+        &self,
+        index: &'a clang::Index,
+        header: &Header,
+        dialect: &Dialect,
+    ) -> Result<(Vec<String>, Unit<'a>)> {
+        let error_count = |reading: &Result<(Vec<String>, Unit)>| match reading {
+            Ok((_, unit)) => unit.errors.iter().filter(|error| !error.is_missing_include()).count(),
+            Err(_) => usize::MAX,
+        };
+        let mut best = None;
+        for arguments in dialect.readings(self, header)? {
+            let reading =
+                Unit::parse(index, header, dialect, &arguments, "").map(|unit| (arguments, unit));
+            if error_count(&reading) == 0 {
+                return reading;
+            }
+            if best.as_ref().is_none_or(|best| error_count(&reading) < error_count(best)) {
+                best = Some(reading);
+            }
+        }
+        let (arguments, unit) = best.unwrap_or_else(|| {
+            Err(error!(Argument, "{} is in no known language", header.name()))
+        })?;
+        // An error without a place is about the options, and no layout can be trusted under it.
+        match unit.errors.iter().find(|error| error.place.is_none()) {
+            Some(error) => {
+                Err(error!(Argument, "libclang cannot read {}: {}", header.name(), error.message)
+                    .help("check the compiler's options"))
+            }
+            None => Ok((arguments, unit)),
+        }
+    }
+}
+
+impl Declarations {
+    /// The layout of the one type called `name`.
+    pub fn layout(&self, name: &str) -> Result<&Layout> {
+        self.named(name)?.layout.as_ref().map_err(Error::clone)
+    }
+
+    pub(super) fn named(&self, name: &str) -> Result<&Declared> {
+        let is_called = |ty: &&Declared| ty.name == name || ty.qualified_name == name;
+        match &Vec::from_iter(self.types.iter().filter(is_called))[..] {
+            [only] => Ok(only),
+            [] if !self.log.is_empty() && self.known.is_empty() => Err(self.does_not_compile()),
+            [] => Err(error!(Name, "{} has no type `{name}`", self.file)
+                .help(format!("it declares: {}", self.some_names()))),
+            several => Err(ambiguous(name, several)),
+        }
+    }
+
+    pub(super) fn some_names(&self) -> String {
+        Vec::from_iter(self.known.iter().take(40).map(String::as_str)).join(", ")
+    }
+
+    pub(super) fn does_not_compile(&self) -> Error {
+        let remedy = if self.log.iter().any(|error| error.contains("byte order mark")) {
+            "save the included file as UTF-8, which is all that compilers read"
+        } else {
+            "pass the -I and -D options that your own build uses"
+        };
+        error!(
+            Build,
+            "{} does not compile:\n{}",
+            self.file,
+            self.log[..self.log.len().min(20)].join("\n")
+        )
+        .help(remedy)
+    }
+}
+
+pub(super) fn ambiguous(name: &str, types: &[&Declared]) -> Error {
+    let describe = |ty: &&Declared| {
+        let place = ty.location.as_ref().map_or(String::new(), |location| format!(" ({location})"));
+        format!("`{}`{place}", ty.qualified_name)
+    };
+    error!(
+        Name,
+        "`{name}` is ambiguous: it may be {}",
+        Vec::from_iter(types.iter().map(describe)).join(" or ")
+    )
+    .help("pick one by its qualified name with --type, or check the files apart")
+}
+
+/// The declarations of one parse, and what a further parse would have to answer.
+fn declarations(
+    unit: &Unit,
+    header: &Header,
+    dialect: &Dialect,
+    names: &[&str],
+    asked: &[Question],
+) -> (Declarations, Vec<Question>) {
+    let all = named_types(unit);
+    let picked: Vec<(&str, Entity)> = names
+        .iter()
+        .flat_map(|name| called(&all, name).into_iter().map(|entity| (*name, entity)))
+        .collect();
+    let answers = bases::answers(unit.tree.get_entity(), asked);
+    let typedefs = all.iter().map(|(entity, _)| *entity).filter(is_typedef);
+    let mut converter = Converter::new(
+        unit,
+        dialect,
+        picked.iter().map(|(_, entity)| *entity).chain(typedefs),
+        &answers,
+    );
+
+    let mut aliases: HashMap<Entity, Vec<String>> = HashMap::new();
+    let mut chosen: Vec<(String, Entity)> =
+        picked.iter().map(|(name, entity)| (bare(name).to_owned(), *entity)).collect();
+    for &(entity, _) in &all {
+        let Some(definition) = definition_of(entity) else { continue };
+        if names.is_empty() && !aliases.contains_key(&definition) {
+            chosen.push((converter.usual_name(entity), entity));
+        }
+        aliases.entry(definition).or_default().extend(name_of(entity));
+    }
+    let mut types = Vec::new();
+    for (name, entity) in chosen {
+        let Some(ty) = entity.get_type() else { continue };
+        types.push(Declared {
+            layout: converter.layout(ty, &name),
+            qualified_name: qualified_name(entity),
+            location: unit.location_of(entity).as_deref().cloned(),
+            aliases: definition_of(entity)
+                .and_then(|definition| aliases.get(&definition))
+                .cloned()
+                .unwrap_or_default(),
+            align: ty.get_alignof().ok().filter(|_| !names.is_empty()),
+            name,
+        });
+    }
+    for name in names.iter().filter(|name| name.contains('<')) {
+        let question = Question { derived: name.to_string(), base: name.to_string() };
+        types.extend(answers.get(&question).map(|(ty, _)| Declared {
+            name: name.to_string(),
+            qualified_name: bases::spelling(*ty),
+            location: None,
+            layout: converter.layout(*ty, name),
+            aliases: Vec::new(),
+            align: None,
+        }));
+        converter.questions.push(question);
+    }
+    let is_users = |error: &&ParseError| {
+        error.presumed_file != QUESTIONS_FILE
+            && (!error.is_in_system_header || error.is_missing_include())
+    };
+    let errors: Vec<&ParseError> = unit.errors.iter().filter(is_users).collect();
+    let mut seen = HashSet::new();
+    let declarations = Declarations {
+        types,
+        warnings: warnings(unit, &errors),
+        notes: converter.notes.into_iter().collect(),
+        file: header.name().to_owned(),
+        known: all
+            .iter()
+            .filter_map(|(entity, _)| name_of(*entity))
+            .filter(|name| seen.insert(name.clone()))
+            .collect(),
+        log: errors.iter().map(|error| unit.describe(error)).collect(),
+    };
+    (declarations, converter.questions)
+}
+
+/// Every typedef, and every definition that has a tag, with its qualified name.
+fn named_types<'a>(unit: &'a Unit) -> Vec<(Entity<'a>, String)> {
+    use EntityKind::{
+        ClassDecl, ClassTemplate, ClassTemplatePartialSpecialization, EnumDecl, FunctionTemplate,
+        StructDecl, TypeAliasTemplateDecl, UnionDecl,
+    };
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
+    unit.tree.get_entity().visit_children(|entity, _| {
+        let kind = entity.get_kind();
+        let is_template = matches!(
+            kind,
+            ClassTemplate
+                | ClassTemplatePartialSpecialization
+                | FunctionTemplate
+                | TypeAliasTemplateDecl
+        );
+        if is_template
+            || entity.is_expression()
+            || entity.is_in_system_header()
+            || (entity.is_declaration() && !seen.insert(entity))
+        {
+            return EntityVisitResult::Continue;
+        }
+        let is_definition =
+            matches!(kind, StructDecl | ClassDecl | UnionDecl | EnumDecl) && entity.is_definition();
+        if (is_definition || is_typedef(&entity))
+            && name_of(entity).is_some_and(|name| !name.starts_with("cl_layout_base"))
+        {
+            found.push((entity, qualified_name(entity)));
+        }
+        EntityVisitResult::Recurse
+    });
+    found
+}
+
+fn qualified_name(entity: Entity) -> String {
+    let scopes = std::iter::successors(Some(entity), |entity| entity.get_semantic_parent());
+    let mut names: Vec<String> =
+        scopes.take_while(|scope| scope.is_declaration()).filter_map(name_of).collect();
+    names.reverse();
+    names.join("::")
+}
+
+/// `struct S` is `S`.
+pub(super) fn bare(name: &str) -> &str {
+    ["struct ", "union ", "enum ", "class "]
+        .iter()
+        .find_map(|tag| name.strip_prefix(tag))
+        .unwrap_or(name)
+        .trim()
+}
+
+/// The declarations of different types whose qualified names are `name`, or end in it.
+fn called<'a>(all: &[(Entity<'a>, String)], name: &str) -> Vec<Entity<'a>> {
+    let name = bare(name);
+    let ending = if name.starts_with("::") { name.to_owned() } else { format!("::{name}") };
+    let is_called = |qualified: &str| {
+        qualified == &ending[2..] || (!name.starts_with("::") && qualified.ends_with(&ending))
+    };
+    let mut found: Vec<&(Entity, String)> = Vec::new();
+    // A typedef comes after a tag of the same name, and goes before it.
+    for candidate @ (entity, qualified) in
+        all.iter().rev().filter(|(_, qualified)| is_called(qualified))
+    {
+        let canonical = |entity: &Entity<'a>| entity.get_type().map(|ty| ty.get_canonical_type());
+        if !found
+            .iter()
+            .any(|(other, its_name)| its_name == qualified || canonical(other) == canonical(entity))
+        {
+            found.push(candidate);
+        }
+    }
+    found.into_iter().rev().map(|(entity, _)| *entity).collect()
+}
+
+/// One for each missing include, and one for all other errors.
+fn warnings(unit: &Unit, errors: &[&ParseError]) -> Vec<Finding> {
+    let (missing, others): (Vec<&ParseError>, Vec<&ParseError>) =
+        errors.iter().partition(|error| error.is_missing_include());
+    let warning = |error: &ParseError, found: String| {
+        let fix =
+            "pass the -I and -D options that your own build uses, and generate any missing file";
+        let location = error.place.as_ref().map(|place| Location::clone(&unit.location(place)));
+        Finding {
+            host_location: location,
+            ..Finding::new(FindingKind::Source, "", "a file that compiles", found, fix)
+        }
+    };
+    let mut seen = HashSet::new();
+    let missing = missing.into_iter().filter(|error| seen.insert(&error.message));
+    let mut warnings: Vec<Finding> = missing
+        .map(|error| {
+            warning(
+                error,
+                format!("a missing include, whose macros could move members: {}", error.message),
+            )
+        })
+        .collect();
+    warnings.extend(others.first().map(|first| {
+        let more = if others.len() > 1 {
+            format!(" (and {} more)", others.len() - 1)
+        } else {
+            String::new()
+        };
+        warning(first, format!("an error outside the types: {}{more}", first.message))
+    }));
+    warnings
+}

@@ -1,0 +1,89 @@
+//! Layouts from C, C++ and OpenCL C files, as clang lays them out for a target.
+//!
+//! Real headers need a real compiler, so libclang reads them. It is loaded at run time, and no
+//! device is needed.
+//!
+//! ```
+//! use cl_layout::clang::{Dialect, LibClang};
+//! use cl_layout::{Header, report::TypeReport};
+//!
+//! let libclang = LibClang::load()?;
+//! let text = Header::new("count.h", "struct Count { long n; };");
+//! let host = libclang.read(&text, &Dialect::host().target("x86_64-pc-windows-msvc"), &[])?;
+//! let kernel = libclang.read(&text, &Dialect::opencl(), &[])?;
+//! let report = TypeReport::by_bytes("Count", host.layout("Count")?, kernel.layout("Count")?);
+//! assert_eq!(report.findings[1].to_string(), "`Count`: expected size 4, found size 8");
+//! # Ok::<(), cl_layout::Error>(())
+//! ```
+
+mod bases;
+mod damage;
+mod declarations;
+mod dialect;
+mod layouts;
+mod numbers;
+mod offsets;
+mod pairs;
+mod predict;
+mod system_headers;
+mod to_type;
+mod unit;
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::{Rc, Weak};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use declarations::{Declarations, Declared};
+pub use dialect::Dialect;
+pub use pairs::Pairs;
+use system_headers::SystemHeaders;
+
+use crate::error::{Result, error};
+
+/// The loaded libclang. Loading is slow, so keep it for as long as there are files to read.
+///
+/// One thread at a time can have it; another waits in [`load`](Self::load).
+#[derive(Clone)]
+pub struct LibClang(Rc<Loaded>);
+
+struct Loaded {
+    clang: clang::Clang,
+    system_headers: OnceCell<SystemHeaders>,
+    /// Dropped after `clang`, of which a process may have only one.
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl LibClang {
+    /// Finds libclang in the usual places, or at `LIBCLANG_PATH`.
+    pub fn load() -> Result<Self> {
+        static TURN: Mutex<()> = Mutex::new(());
+        thread_local!(static CURRENT: RefCell<Weak<Loaded>> = const { RefCell::new(Weak::new()) });
+        if let Some(loaded) = CURRENT.with_borrow(Weak::upgrade) {
+            return Ok(Self(loaded));
+        }
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        // The bindings count a failed load as an instance, and then refuse every later one.
+        let clang = clang_sys::load().and_then(|()| clang::Clang::new()).map_err(|cause| {
+            error!(Io, "reading C needs libclang: {cause}").help(
+                "install libclang (Debian and Ubuntu: `sudo apt install libclang-dev`), or set LIBCLANG_PATH to its folder",
+            )
+        })?;
+        let loaded = Rc::new(Loaded { clang, system_headers: OnceCell::new(), _turn: turn });
+        CURRENT.set(Rc::downgrade(&loaded));
+        Ok(Self(loaded))
+    }
+
+    fn index(&self) -> clang::Index<'_> {
+        clang::Index::new(&self.0.clang, false, false)
+    }
+
+    fn system_headers(&self) -> &SystemHeaders {
+        self.0.system_headers.get_or_init(SystemHeaders::find)
+    }
+}
+
+impl std::fmt::Debug for LibClang {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&clang::get_version())
+    }
+}

@@ -1,0 +1,145 @@
+//! The parts of one side, and how they find their partners on the other.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::layout::diff::joined;
+use crate::layout::{Layout, Location, Shape, names};
+
+/// A type, or a member or element at any depth.
+#[derive(Clone)]
+pub(crate) struct Piece {
+    /// From the whole type, for which it is empty.
+    pub path: String,
+    pub name: String,
+    /// From the start of the whole type.
+    pub offset: usize,
+    pub layout: Layout,
+    pub location: Option<Arc<Location>>,
+    /// The bytes of the inner record that it was taken out of, to meet separate members.
+    spread_from: Option<Range<usize>>,
+}
+
+impl Piece {
+    pub(super) fn whole(layout: &Layout) -> Self {
+        Self {
+            path: String::new(),
+            name: String::new(),
+            offset: 0,
+            layout: layout.clone(),
+            location: layout.origin().location.clone(),
+            spread_from: None,
+        }
+    }
+
+    pub fn bytes(&self) -> Range<usize> {
+        self.offset..self.offset + self.layout.size()
+    }
+
+    /// An element, if this is an array.
+    pub(super) fn element(&self, index: usize) -> Self {
+        let Shape::Array(element, _) = self.layout.shape() else { return self.clone() };
+        Self {
+            path: format!("{}[{index}]", self.path),
+            offset: self.offset + index * element.size(),
+            layout: element.clone(),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn is_record(&self) -> bool {
+        matches!(self.layout.shape(), Shape::Record(..))
+    }
+
+    pub(super) fn is_padding(&self) -> bool {
+        names::is_padding(&self.name)
+    }
+
+    /// Whether both have the same bytes, perhaps but for a spare lane.
+    pub(super) fn has_place_of(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.layout, &other.layout);
+        self.offset == other.offset
+            && (ours.size() == theirs.size() || ours.data_size() == theirs.data_size())
+    }
+
+    /// Whether another of `siblings`, which include this one, shares a byte with it.
+    pub(super) fn is_alias_in(&self, siblings: &[Self]) -> bool {
+        siblings.iter().filter(|other| overlaps(&other.bytes(), &self.bytes())).count() > 1
+    }
+
+    /// Names are equal if they differ only in case, underscores or a leading `m_`.
+    fn key(&self) -> String {
+        names::folded(self.name.strip_prefix("m_").unwrap_or(&self.name))
+    }
+}
+
+pub(super) fn overlaps(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// The members of a record, with those of anonymous ones in their place.
+pub(super) fn members_of(record: &Piece) -> Vec<Piece> {
+    let members = record.layout.named_members().into_iter();
+    let pieces = members.map(|member| Piece {
+        path: joined(&record.path, member.label()),
+        name: member.label().to_owned(),
+        offset: record.offset + member.offset,
+        location: member.location.or_else(|| record.location.clone()),
+        layout: member.layout,
+        spread_from: None,
+    });
+    pieces.collect()
+}
+
+/// `pieces`, with its members in place of each inner record that the other side has as separate
+/// members. Their names can then be compared.
+pub(super) fn spread_unpaired(pieces: Vec<Piece>, others: &[Piece]) -> Vec<Piece> {
+    let mut spread = Vec::new();
+    for piece in pieces {
+        let is_partner = |other: &Piece| other.has_place_of(&piece) || other.key() == piece.key();
+        if !piece.is_record() || others.iter().any(is_partner) {
+            spread.push(piece);
+            continue;
+        }
+        let members = members_of(&piece).into_iter().filter(|member| !member.is_padding());
+        spread.extend(members.map(|member| Piece { spread_from: Some(piece.bytes()), ..member }));
+    }
+    spread
+}
+
+/// For each of the kernel's pieces, the index of the host's piece of the same name.
+pub(super) fn namesakes(host: &[Piece], kernel: &[Piece]) -> Vec<Option<usize>> {
+    let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
+    for (index, piece) in host.iter().enumerate() {
+        by_key.entry(piece.key()).or_default().push(index);
+    }
+    let is_near =
+        |a: &Piece, b: &Piece| a.spread_from.as_ref().is_none_or(|bytes| bytes.contains(&b.offset));
+    let candidates = |theirs: &Piece| {
+        let indices = by_key.get(&theirs.key()).into_iter().flatten().copied();
+        Vec::from_iter(
+            indices.filter(|&index| is_near(&host[index], theirs) && is_near(theirs, &host[index])),
+        )
+    };
+    // Several names may be equal, as `a` and `A` are. Exact names choose first, then equal offsets.
+    let tests: [fn(&Piece, &Piece) -> bool; 4] = [
+        |a, b| a.name == b.name && a.offset == b.offset,
+        |a, b| a.name == b.name,
+        |a, b| a.offset == b.offset,
+        |_, _| true,
+    ];
+    let mut namesakes = vec![None; kernel.len()];
+    let mut is_taken = vec![false; host.len()];
+    for suits in tests {
+        for (theirs, namesake) in
+            kernel.iter().zip(&mut namesakes).filter(|(_, found)| found.is_none())
+        {
+            *namesake = candidates(theirs)
+                .into_iter()
+                .find(|&index| !is_taken[index] && suits(&host[index], theirs));
+            namesake.iter().for_each(|&index| is_taken[index] = true);
+        }
+    }
+    namesakes
+}
