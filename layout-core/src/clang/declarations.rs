@@ -79,15 +79,19 @@ impl LibClang {
         header: &Header,
         dialect: &Dialect,
     ) -> Result<(Vec<String>, Unit<'a>)> {
+        // Read as C, a C++ header misses its library and little else, so missing includes weigh most.
         let error_count = |reading: &Result<(Vec<String>, Unit)>| match reading {
-            Ok((_, unit)) => unit.errors.iter().filter(|error| !error.is_missing_include()).count(),
-            Err(_) => usize::MAX,
+            Ok((_, unit)) => {
+                let missing = unit.errors.iter().filter(|error| error.is_missing_include()).count();
+                (missing, unit.errors.len() - missing)
+            }
+            Err(_) => (usize::MAX, usize::MAX),
         };
         let mut best = None;
         for arguments in dialect.readings(self, header)? {
             let reading =
                 Unit::parse(index, header, dialect, &arguments, "").map(|unit| (arguments, unit));
-            if error_count(&reading) == 0 {
+            if best.is_none() && error_count(&reading).1 == 0 {
                 return reading;
             }
             if best.as_ref().is_none_or(|best| error_count(&reading) < error_count(best)) {

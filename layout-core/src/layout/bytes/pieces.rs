@@ -116,11 +116,21 @@ pub(super) fn namesakes(host: &[Piece], kernel: &[Piece]) -> Vec<Option<usize>> 
     }
     let is_near =
         |a: &Piece, b: &Piece| a.spread_from.as_ref().is_none_or(|bytes| bytes.contains(&b.offset));
+    // A union's view of several members may have the name that the other side gives one of them.
+    let is_wider_view = |a: &Piece, siblings: &[Piece], b: &Piece| {
+        a.offset < b.offset
+            && b.bytes().end <= a.bytes().end
+            && siblings.iter().any(|sibling| sibling.has_place_of(b))
+    };
     let candidates = |theirs: &Piece| {
+        let may_pair = |ours: &Piece| {
+            is_near(ours, theirs)
+                && is_near(theirs, ours)
+                && !is_wider_view(ours, host, theirs)
+                && !is_wider_view(theirs, kernel, ours)
+        };
         let indices = by_key.get(&theirs.key()).into_iter().flatten().copied();
-        Vec::from_iter(
-            indices.filter(|&index| is_near(&host[index], theirs) && is_near(theirs, &host[index])),
-        )
+        Vec::from_iter(indices.filter(|&index| may_pair(&host[index])))
     };
     // Several names may be equal, as `a` and `A` are. Exact names choose first, then equal offsets.
     let tests: [fn(&Piece, &Piece) -> bool; 4] = [

@@ -135,15 +135,14 @@ pub(super) fn compare(
                     && theirs.iter().any(|read| overlaps(&read.bytes, &other.bytes))
             })
         };
-        let has_error = || {
-            verdicts
-                .iter()
-                .any(|verdict| verdict.clash.is_some_and(|(_, ours)| ours.owner == run.owner))
+        let is_explained = || {
+            let mut clashes = verdicts.iter().filter_map(|verdict| verdict.clash);
+            clashes.any(|(clash, ours)| ours.owner == run.owner && clash >= Clash::RawBytes)
         };
         if reported != Some(run.owner)
             && !is_read(run, &host[run.owner], &theirs)
             && !is_alias()
-            && !has_error()
+            && !is_explained()
         {
             reported = Some(run.owner);
             add(Mismatch::OnlyOnHost, Some(&run.piece), None);
