@@ -9,8 +9,8 @@ mod transfers;
 use cl_layout::Device;
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 9] =
-    ["large", "host", "small", "sizes", "memory", "arrays", "probe", "growth", "emit"];
+const SECTIONS: [&str; 10] =
+    ["large", "host", "small", "sizes", "memory", "arrays", "probe", "growth", "config", "emit"];
 
 fn main() -> cl_layout::Result<()> {
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
@@ -48,6 +48,7 @@ fn main() -> cl_layout::Result<()> {
             "arrays" => arrays::run(&device)?,
             "probe" => tools::probe(&device)?,
             "growth" => tools::growth(&device)?,
+            "config" => tools::config(&device)?,
             _ => tools::emit()?,
         }
     }

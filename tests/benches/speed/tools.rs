@@ -111,6 +111,40 @@ fn heavy_kernels() -> String {
     (0..24).map(kernel).collect()
 }
 
+/// 100 pairs of a host and a kernel file: a run for each, against one config of all.
+pub fn config(device: &Device) -> Result<()> {
+    const PAIRS: usize = 100;
+    let folder = Folder::default();
+    let write_pairs = || -> Result<()> {
+        for pair in 0..PAIRS {
+            let description = Description::parse(&structs(1).to_string(), "")?;
+            folder.write(&format!("{pair}.c"), emit::host_c(description.types())?);
+            folder
+                .write(&format!("{pair}.cl"), emit::opencl(description.types(), Padding::Minimal)?);
+        }
+        Ok(())
+    };
+    let table = |pair| format!("[[check]]\nhost = '{pair}.c'\nheader = '{pair}.cl'\n");
+    folder.write("cl-layout.toml", (0..PAIRS).map(table).collect::<String>());
+    let run = |args: &[&str]| {
+        seconds(|| Ran::of(folder.command(binary(), &["check"]).args(args)).expect(0, &[])).0
+    };
+    let name = device.info().to_string();
+
+    write_pairs()?;
+    let alone = |pair| {
+        run(&["--host", &format!("{pair}.c"), "--header", &format!("{pair}.cl"), "--device", &name])
+    };
+    let apart: f64 = (0..PAIRS).map(alone).sum();
+    println!("{PAIRS} separate runs {apart:.1} s");
+    for flags in [["--device", &name], ["--device-target", "spir64"]] {
+        write_pairs()?;
+        let together = run(&["--config", "cl-layout.toml", flags[0], flags[1]]);
+        println!("one config with {} {together:.1} s: {:.3} of that", flags[0], together / apart);
+    }
+    Ok(())
+}
+
 pub fn emit() -> Result<()> {
     let huge = json!({"name": "Bank", "fields": [{"name": "mode", "type": "int"}, {"name": "cells", "type": "float", "shape": [17, 128, 128, 128]}]});
     for (what, description) in [

@@ -1,8 +1,8 @@
 //! The manual's snippets that are not Rust; rustdoc runs those.
 //!
 //! In a `console` block each command runs, and what follows it must be in its output. A `json`
-//! block must be a description that passes the schema. A `python` block runs, and so do the
-//! `cl-layout` lines of a `yaml` block.
+//! block must be a description that passes the schema. A `python` block runs, and so do a `toml`
+//! config and the `cl-layout` lines of a `yaml` block.
 
 use cl_layout::describe::Description;
 use cl_layout::emit;
@@ -31,7 +31,9 @@ fn blocks(language: &str) -> Vec<String> {
 
 fn with_examples() -> Folder {
     let folder = Folder::default();
-    for name in ["examples/dtype.json", "examples/particle.json", "examples/kernels.cl"] {
+    for name in ["dtype.json", "particle.json", "kernels.cl", "lights/host.cpp", "lights/shade.cl"]
+    {
+        let name = &format!("examples/{name}");
         folder.write(name, std::fs::read(root().join(name)).unwrap());
     }
     folder
@@ -62,6 +64,10 @@ fn commands_print_what_the_manual_shows() {
         blocks("yaml").concat().lines().filter_map(|line| line.split_once("run: cl-layout "))
     {
         shell(&with_examples(), &format!("cl-layout {}", line.1)).expect(0, &[]);
+    }
+    for config in blocks("toml") {
+        let folder = with_examples();
+        folder.write("cl-layout.toml", config).cli("check --config cl-layout.toml").expect(0, &[]);
     }
     blocks("python").iter().for_each(|script| drop(with_examples().python(script, &[])));
 }

@@ -10,6 +10,7 @@ mod endurance;
 mod kernel_files;
 mod launches;
 mod npy;
+mod own_bytes;
 mod random_types;
 
 use std::sync::LazyLock;
