@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::plan::{Integer, Plan};
+use super::integer::Integer;
 use crate::error::{Error, error};
 use crate::layout::{Layout, Shape};
 use crate::types::{ByteOrder, Scalar};
@@ -21,14 +21,24 @@ pub(super) struct Rule {
 
 pub(super) enum Check {
     Value(Integer, Rule),
-    /// A member's name, its offset in the source, and the plan that has its checks.
-    Member(Option<String>, usize, Arc<Plan>),
-    Elements(Arc<Plan>, usize),
+    /// A member's name, its offset in the source, and its checks.
+    Member(Option<String>, usize, Arc<Checks>),
+    Elements(Arc<Checks>, usize),
 }
 
-pub(super) struct Checks {
+/// What one source record must satisfy. Each check lies within the record.
+pub(crate) struct Checks {
+    src_size: usize,
     list: Vec<Check>,
     screen: OnceLock<Option<Screen>>,
+}
+
+/// An integer in a record, and the inclusive ranges of its valid values.
+pub(crate) struct CheckedValue {
+    pub offset: usize,
+    pub width: usize,
+    pub order: ByteOrder,
+    pub ranges: Vec<(i128, i128)>,
 }
 
 /// The checks of several records, flattened. Most rules allow `0..=n` with a small `n`, which is
@@ -68,46 +78,41 @@ impl Rule {
     }
 }
 
-impl Integer {
-    /// # Safety
-    ///
-    /// `width` bytes at `place` must be readable and initialised.
-    #[inline]
-    pub unsafe fn read(self, place: *const u8) -> i128 {
-        // SAFETY: the caller's promise, for each of the four widths that integers have.
-        let native = unsafe {
-            match self.width {
-                1 => u64::from(place.read()),
-                2 => u64::from(place.cast::<u16>().read_unaligned()),
-                4 => u64::from(place.cast::<u32>().read_unaligned()),
-                _ => place.cast::<u64>().read_unaligned(),
-            }
-        };
-        let unused = 64 - 8 * self.width;
-        let top = if self.number.order() == ByteOrder::NATIVE {
-            native << unused
-        } else {
-            native.swap_bytes()
-        };
-        if self.number.scalar().is_signed() {
-            i128::from(top as i64 >> unused)
-        } else {
-            i128::from(top >> unused)
-        }
-    }
-}
-
 impl Checks {
-    pub fn new(list: Vec<Check>) -> Self {
-        Self { list, screen: OnceLock::new() }
+    pub(super) fn new(src_size: usize, list: Vec<Check>) -> Arc<Self> {
+        Arc::new(Self { src_size, list, screen: OnceLock::new() })
     }
 
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
     }
-}
 
-impl Plan {
+    /// Each checked integer of a record. Arrays are unrolled, so the record should be small.
+    pub fn values(&self) -> Vec<CheckedValue> {
+        let mut values = Vec::new();
+        self.for_each_value(0, &mut |offset, integer, rule| {
+            let order = integer.number.order();
+            values.push(CheckedValue {
+                offset,
+                width: integer.width,
+                order,
+                ranges: rule.ranges.clone(),
+            });
+        });
+        values
+    }
+
+    fn for_each_value(&self, base: usize, visit: &mut impl FnMut(usize, Integer, &Rule)) {
+        for check in &self.list {
+            match check {
+                Check::Value(integer, rule) => visit(base, *integer, rule),
+                Check::Member(_, offset, inner) => inner.for_each_value(base + offset, visit),
+                Check::Elements(inner, len) => (0..*len)
+                    .for_each(|index| inner.for_each_value(base + index * inner.src_size, visit)),
+            }
+        }
+    }
+
     /// Checks `count` records, of which the first is number `first` to the user.
     ///
     /// # Safety
@@ -117,7 +122,7 @@ impl Plan {
     pub unsafe fn validate(&self, src: *const u8, count: usize, first: usize) -> Result<(), Error> {
         // SAFETY: the caller's promise covers each of these records.
         unsafe {
-            if !self.has_checks() || self.all_valid(src, count) {
+            if self.is_empty() || self.all_valid(src, count) {
                 return Ok(());
             }
             let fault = (0..count)
@@ -139,14 +144,14 @@ impl Plan {
     ///
     /// As for [`Self::validate`].
     unsafe fn all_valid(&self, src: *const u8, count: usize) -> bool {
-        let screen = self.checks.screen.get_or_init(|| Screen::new(self));
+        let screen = self.screen.get_or_init(|| Screen::new(self));
         // SAFETY: the caller's promise; each check lies within a source record.
         unsafe {
             if let Some(screen) = screen {
                 return screen.passes(src, count, self.src_size);
             }
             (0..count).map(|index| src.add(index * self.src_size)).all(|record| {
-                self.checks.list.iter().all(|check| match check {
+                self.list.iter().all(|check| match check {
                     Check::Value(integer, rule) => rule.allows(integer.read(record)),
                     Check::Member(_, offset, inner) => inner.all_valid(record.add(*offset), 1),
                     Check::Elements(inner, len) => inner.all_valid(record, *len),
@@ -162,7 +167,7 @@ impl Plan {
     /// As for [`Self::validate`].
     unsafe fn first_fault(&self, record: *const u8) -> Option<(String, String)> {
         // SAFETY: the caller's promise; each check lies within the source record.
-        self.checks.list.iter().find_map(|check| unsafe {
+        self.list.iter().find_map(|check| unsafe {
             match check {
                 Check::Value(integer, rule) => {
                     let value = integer.read(record);
@@ -188,48 +193,32 @@ impl Plan {
 }
 
 impl Screen {
-    fn new(plan: &Plan) -> Option<Self> {
-        if plan.src_size > MAX_SCREENED_SIZE {
+    fn new(checks: &Checks) -> Option<Self> {
+        if checks.src_size > MAX_SCREENED_SIZE {
             return None;
         }
-        let mut screen = Self { bounds: vec![u8::MAX; plan.src_size], others: Vec::new() };
-        screen.add(plan, 0);
+        let mut screen = Self { bounds: vec![u8::MAX; checks.src_size], others: Vec::new() };
+        checks.for_each_value(0, &mut |offset, integer, rule| screen.add(offset, integer, rule));
         // Only an unchecked source has rules that become bounds, and it has no uninitialised byte.
         let is_used = screen.bounds.iter().any(|bound| *bound != u8::MAX);
-        screen.bounds =
-            screen.bounds.repeat(if is_used { 1024_usize.div_ceil(plan.src_size) } else { 0 });
+        let records = if is_used { 1024_usize.div_ceil(checks.src_size) } else { 0 };
+        screen.bounds = screen.bounds.repeat(records);
         Some(screen)
     }
 
-    fn add(&mut self, plan: &Plan, base: usize) {
-        for check in &plan.checks.list {
-            match check {
-                Check::Member(_, offset, inner) => self.add(inner, base + offset),
-                Check::Elements(inner, len) => {
-                    (0..*len).for_each(|index| self.add(inner, base + index * inner.src_size))
-                }
-                Check::Value(integer, rule) => match rule.ranges[..] {
-                    [(0, last @ 0..=255)] => {
-                        let lowest = if integer.number.order() == ByteOrder::Big {
-                            integer.width - 1
-                        } else {
-                            0
-                        };
-                        for (index, bound) in
-                            self.bounds[base..base + integer.width].iter_mut().enumerate()
-                        {
-                            *bound = (*bound).min(if index == lowest { last as u8 } else { 0 });
-                        }
-                    }
-                    _ => self.others.push((base, *integer, rule.clone())),
-                },
-            }
+    fn add(&mut self, offset: usize, integer: Integer, rule: &Rule) {
+        let [(0, last @ 0..=255)] = rule.ranges[..] else {
+            return self.others.push((offset, integer, rule.clone()));
+        };
+        let lowest = if integer.number.order() == ByteOrder::Big { integer.width - 1 } else { 0 };
+        for (index, bound) in self.bounds[offset..offset + integer.width].iter_mut().enumerate() {
+            *bound = (*bound).min(if index == lowest { last as u8 } else { 0 });
         }
     }
 
     /// # Safety
     ///
-    /// As for [`Plan::validate`], with records of `size` bytes.
+    /// As for [`Checks::validate`], with records of `size` bytes.
     unsafe fn passes(&self, src: *const u8, count: usize, size: usize) -> bool {
         let within_bounds = self.bounds.is_empty() || {
             // SAFETY: there are bounds only for a source whose bytes are all initialised.

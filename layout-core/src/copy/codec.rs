@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::compile::{Source, compile};
 use super::plan::{Plan, Reach};
+use super::sizes::reserve;
 use crate::error::Result;
 use crate::host::{Backing, ClStruct, HostType};
 use crate::layout::Layout;
@@ -128,7 +129,7 @@ pub(crate) unsafe fn collect<T: ClStruct>(
     len: usize,
     fill: impl FnOnce(*mut u8) -> Result<()>,
 ) -> Result<Vec<T>> {
-    let mut values: Vec<T> = crate::copy::reserve(len)?;
+    let mut values: Vec<T> = reserve(len)?;
     let start = values.as_mut_ptr();
     // SAFETY: there is room for `len` values. Their members are valid once `fill` has succeeded,
     // and `fill_skipped` supplies the rest. A plan that spares skipped fields spares the spare

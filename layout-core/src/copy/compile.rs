@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use super::checks::{Check, Checks, Rule};
-use super::plan::{Action, Integer, Plan, Reach, Step};
+use super::integer::Integer;
+use super::plan::{Action, Plan, Reach, Step};
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Member, Shape, overlap};
 use crate::types::{Number, RecordKind, Scalar};
@@ -103,7 +104,8 @@ impl Compiler {
             }
             _ => Action::Repeat { body: body.clone(), count: len },
         };
-        let checks = Vec::from_iter(body.has_checks().then_some(Check::Elements(body, len)));
+        let checks =
+            Vec::from_iter(body.has_checks().then(|| Check::Elements(body.checks.clone(), len)));
         Ok(Draft { steps: vec![Step { src: 0, dst: 0, action }], checks })
     }
 
@@ -128,7 +130,7 @@ impl Compiler {
                 });
             }
             if body.has_checks() {
-                draft.checks.push(Check::Member(to.name, from.offset, body));
+                draft.checks.push(Check::Member(to.name, from.offset, body.checks.clone()));
             }
         }
         // A Rust union may have members that its derive was not shown.
@@ -172,7 +174,7 @@ impl Compiler {
             dst_size,
             steps,
             reach: self.reach,
-            checks: Checks::new(checks),
+            checks: Checks::new(src_size, checks),
             shift,
             shuffle: OnceLock::new(),
         }
@@ -275,4 +277,10 @@ fn interchangeable(a: Scalar, b: Scalar) -> bool {
 fn mismatch(src: &Layout, dst: &Layout) -> Error {
     error!(Conversion, "`{src}` cannot become `{dst}`")
         .help("a copy moves values and never casts them: use the same types on both sides")
+}
+
+/// Whether two layouts have the same members in the same places, so that bytes can pass as they are.
+pub(crate) fn same_places(a: &Layout, b: &Layout) -> bool {
+    a.identity() == b.identity()
+        || compile(a, b, Source::Trusted, Reach::WholeRecords).is_ok_and(|plan| plan.keeps_places())
 }

@@ -5,10 +5,9 @@ use std::marker::PhantomData;
 
 use super::codec::{Codec, Route, collect};
 use super::compile::{Source, compile};
-use super::execute::Mode;
+use super::mode::{Executor, Mode};
 use super::plan::Reach;
-use super::simd::Executor;
-use super::whole_records;
+use super::sizes::whole_records;
 use crate::error::{Result, error};
 use crate::host::{ClStruct, HostType};
 use crate::layout::Layout;

@@ -4,43 +4,11 @@
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::plan::{Action, Integer, Plan, Step};
+use super::mode::{BLOCK_BYTES, Executor, Mode, Stores};
+use super::plan::{Action, Plan, Step};
 use super::shuffle::Shuffle;
-use super::simd::{self, Executor};
+use super::simd;
 use crate::error::Result;
-use crate::types::ByteOrder;
-
-/// Records are taken in blocks of about this size, which stay in the first-level cache from one
-/// step, or from the checks, to the next.
-pub(super) const BLOCK_BYTES: usize = 8 << 10;
-
-/// How a plan runs.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Mode {
-    pub executor: Executor,
-    pub stores: Stores,
-}
-
-/// Whether the destination is worth keeping in the cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stores {
-    Cached,
-    /// Straight to memory, which spares reading each line before it is overwritten.
-    Streaming,
-}
-
-impl Mode {
-    /// The fastest way to write a destination that is about to be read.
-    pub fn cached() -> Self {
-        Self::for_size(0)
-    }
-
-    /// The fastest way to write a destination of `total_bytes`, in one call or many.
-    pub fn for_size(total_bytes: usize) -> Self {
-        let stores = if total_bytes >= 16 << 20 { Stores::Streaming } else { Stores::Cached };
-        Self { executor: Executor::best(), stores }
-    }
-}
 
 impl Plan {
     /// Checks and converts `count` records, of which the first is number `first` to the user. An
@@ -48,7 +16,7 @@ impl Plan {
     ///
     /// # Safety
     ///
-    /// That of both [`Self::validate`] and [`Self::convert`].
+    /// That of both [`Checks::validate`](super::checks::Checks::validate) and [`Self::convert`].
     pub unsafe fn run(
         &self,
         src: *const u8,
@@ -65,7 +33,7 @@ impl Plan {
             // SAFETY: records `start..start + len` are among the caller's `count`.
             unsafe {
                 let src = src.add(start * self.src_size);
-                self.validate(src, len, first + start)?;
+                self.checks.validate(src, len, first + start)?;
                 self.convert_unfenced(src, dst.add(start * self.dst_size), len, mode);
             }
             Ok(())
@@ -129,7 +97,11 @@ impl Plan {
         if mode.executor == Executor::Portable {
             return None;
         }
-        self.shuffle.get_or_init(|| Shuffle::new(self)).as_ref()
+        self.shuffle
+            .get_or_init(|| {
+                Shuffle::new(self.src_size, self.dst_size, |limit| self.byte_map(limit))
+            })
+            .as_ref()
     }
 
     /// Runs each step over a whole column of records, so that choosing the step costs little.
@@ -139,6 +111,7 @@ impl Plan {
     /// Each place in `records` must be a record as [`Self::convert`] asks.
     unsafe fn interpret(&self, records: Column, mode: Mode) {
         for step in &self.steps {
+            debug_assert!(step.dst_range().end <= self.dst_size && step.src <= self.src_size);
             // SAFETY: a step stays within its records, which is the plan's invariant.
             unsafe {
                 let column = records.at(step);
@@ -212,6 +185,7 @@ impl Column {
 
     /// `len` must be within `N..=2 * N`.
     unsafe fn copy_ends<const N: usize>(self, len: usize) {
+        debug_assert!((N..=2 * N).contains(&len));
         // SAFETY: both ends lie within `len` bytes. `MaybeUninit` carries a union's unused bytes.
         self.each(|src, dst| unsafe {
             for at in [0, len - N] {
@@ -245,20 +219,5 @@ impl Column {
                 };
             }
         });
-    }
-}
-
-impl Integer {
-    /// # Safety
-    ///
-    /// `width` bytes at `place` must be writable.
-    unsafe fn write(self, place: *mut u8, value: i128) {
-        let mut bytes = value.to_le_bytes();
-        let bytes = &mut bytes[..self.width];
-        if self.number.order() == ByteOrder::Big {
-            bytes.reverse();
-        }
-        // SAFETY: the caller's promise.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), place, self.width) };
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::checks::Checks;
+use super::integer::Integer;
 use super::shuffle::Shuffle;
-use crate::types::Number;
 
 /// Turns a record of `src_size` bytes into one of `dst_size`.
 ///
@@ -18,7 +18,7 @@ pub(crate) struct Plan {
     /// destination unless the plan is [`Reach::MembersOnly`].
     pub(super) steps: Vec<Step>,
     pub(super) reach: Reach,
-    pub(super) checks: Checks,
+    pub checks: Arc<Checks>,
     /// How far every byte moves, if all move alike and none changes.
     pub(super) shift: Option<isize>,
     pub(super) shuffle: OnceLock<Option<Shuffle>>,
@@ -65,13 +65,6 @@ pub(super) enum Action {
         body: Arc<Plan>,
         count: usize,
     },
-}
-
-/// An integer as one side stores it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Integer {
-    pub number: Number,
-    pub width: usize,
 }
 
 impl Step {

@@ -1,10 +1,8 @@
 //! A plan as a table of 16-byte shuffles, which moves, swaps and zeroes in one go.
 
-use super::execute::{BLOCK_BYTES, Mode, Stores};
-use super::plan::Plan;
-use super::simd::{self, Vector};
-
-pub(super) const VECTOR_BYTES: usize = 16;
+use super::mode::{BLOCK_BYTES, Mode, Stores};
+use super::simd::{self, Mask, VECTOR_BYTES, Vector, VectorLoop};
+use super::sizes::gcd;
 
 /// A mask entry that gives zero, for `pshufb` and for `tbl` alike.
 const ZERO: u8 = 0x80;
@@ -28,9 +26,13 @@ pub(super) struct Shuffle {
     masks: Vec<Mask>,
 }
 
-/// Aligned, so that a shuffle can take it straight from memory.
-#[repr(align(16))]
-pub(super) struct Mask(pub [u8; VECTOR_BYTES]);
+/// Some whole groups to convert.
+struct Groups<'a> {
+    table: &'a Shuffle,
+    src: *const u8,
+    dst: *mut u8,
+    count: usize,
+}
 
 struct Window {
     start: usize,
@@ -38,18 +40,22 @@ struct Window {
 }
 
 impl Shuffle {
-    pub fn new(plan: &Plan) -> Option<Self> {
-        let unit = VECTOR_BYTES >> plan.dst_size.trailing_zeros().min(VECTOR_BYTES.ilog2());
-        let records = MIN_GROUP_BYTES
-            .div_ceil(plan.dst_size.min(plan.src_size).max(1))
-            .next_multiple_of(unit);
-        let src_size = u32::try_from(plan.src_size.checked_mul(records)?).ok()? as usize;
-        let map = plan.byte_map(MAX_GROUP_BYTES / records)?;
+    /// `byte_map` gives [`Plan::byte_map`](super::Plan::byte_map) for a limit.
+    pub fn new(
+        src_record: usize,
+        dst_record: usize,
+        byte_map: impl FnOnce(usize) -> Option<Vec<Option<usize>>>,
+    ) -> Option<Self> {
+        // So many records fill whole vectors, so that no store reaches past a group.
+        let unit = VECTOR_BYTES / gcd(dst_record, VECTOR_BYTES);
+        let records =
+            MIN_GROUP_BYTES.div_ceil(dst_record.min(src_record).max(1)).next_multiple_of(unit);
+        let src_size = u32::try_from(src_record.checked_mul(records)?).ok()? as usize;
+        let map = byte_map(MAX_GROUP_BYTES / records)?;
         let sources: Vec<Option<usize>> = (0..records)
-            .flat_map(|record| {
-                map.iter().map(move |byte| byte.map(|at| record * plan.src_size + at))
-            })
+            .flat_map(|record| map.iter().map(move |byte| byte.map(|at| record * src_record + at)))
             .collect();
+        debug_assert!(sources.len().is_multiple_of(VECTOR_BYTES));
 
         let vectors: Vec<Vec<Window>> = sources
             .chunks(VECTOR_BYTES)
@@ -60,6 +66,7 @@ impl Shuffle {
         for windows in vectors {
             let blank = std::iter::repeat_with(|| Window { start: 0, mask: [ZERO; VECTOR_BYTES] });
             for window in windows.into_iter().chain(blank).take(depth) {
+                debug_assert!(window.start + VECTOR_BYTES <= src_size);
                 starts.push(window.start as u32);
                 masks.push(Mask(window.mask));
             }
@@ -71,58 +78,47 @@ impl Shuffle {
     ///
     /// # Safety
     ///
-    /// As for [`Plan::convert`], and the caller must fence streaming stores.
+    /// As for [`Plan::convert`](super::Plan::convert), and the caller must fence streaming stores.
     pub unsafe fn run(&self, src: *const u8, dst: *mut u8, count: usize, mode: Mode) -> usize {
         let groups = count / self.records;
         let streams = mode.stores == Stores::Streaming && dst.addr().is_multiple_of(VECTOR_BYTES);
+        let work = Groups { table: self, src, dst, count: groups };
         // SAFETY: the caller's records hold these groups, and streaming has its alignment.
-        let has_run =
-            groups > 0 && unsafe { simd::run(mode.executor, self, src, dst, groups, streams) };
+        let has_run = groups > 0 && unsafe { simd::run(mode.executor, work, streams) };
         if has_run { groups * self.records } else { 0 }
     }
+}
 
-    /// # Safety
-    ///
-    /// `src` and `dst` must hold `groups` groups, `dst` must be aligned to a vector if it
-    /// `streams`, and the processor must have `V`'s instructions.
+impl VectorLoop for Groups<'_> {
     #[inline(always)]
-    pub(super) unsafe fn run_with<V: Vector>(
-        &self,
-        src: *const u8,
-        dst: *mut u8,
-        groups: usize,
-        streams: bool,
-    ) {
+    unsafe fn run<V: Vector>(self, streams: bool) {
         // SAFETY: the caller's promise. A constant depth lets the compiler unroll the inner loop.
         unsafe {
-            match self.depth {
-                1 => self.run_at_depth::<V>(1, src, dst, groups, streams),
-                2 => self.run_at_depth::<V>(2, src, dst, groups, streams),
-                3 => self.run_at_depth::<V>(3, src, dst, groups, streams),
-                4 => self.run_at_depth::<V>(4, src, dst, groups, streams),
-                depth => self.run_at_depth::<V>(depth, src, dst, groups, streams),
+            match self.table.depth {
+                1 => self.run_at_depth::<V>(1, streams),
+                2 => self.run_at_depth::<V>(2, streams),
+                3 => self.run_at_depth::<V>(3, streams),
+                4 => self.run_at_depth::<V>(4, streams),
+                depth => self.run_at_depth::<V>(depth, streams),
             }
         }
     }
+}
 
+impl Groups<'_> {
     /// # Safety
     ///
-    /// As for [`Self::run_with`].
+    /// As for [`VectorLoop::run`], and `depth` must be the table's.
     #[inline(always)]
-    unsafe fn run_at_depth<V: Vector>(
-        &self,
-        depth: usize,
-        mut src: *const u8,
-        mut dst: *mut u8,
-        groups: usize,
-        streams: bool,
-    ) {
-        for _ in 0..groups {
+    unsafe fn run_at_depth<V: Vector>(self, depth: usize, streams: bool) {
+        let Self { table, mut src, mut dst, count } = self;
+        let (all_starts, all_masks) = (&table.starts[..], &table.masks[..]);
+        for _ in 0..count {
             // SAFETY: each window lies within this group of the source, and the table has one
             // entry for each vector of this group of the destination.
             unsafe {
                 for (starts, masks) in
-                    self.starts.chunks_exact(depth).zip(self.masks.chunks_exact(depth))
+                    all_starts.chunks_exact(depth).zip(all_masks.chunks_exact(depth))
                 {
                     V::prefetch(src.wrapping_add(starts[0] as usize + PREFETCH_DISTANCE));
                     let mut vector = V::pick(src, starts[0] as usize, &masks[0]);
@@ -132,7 +128,7 @@ impl Shuffle {
                     vector.store(dst, streams);
                     dst = dst.add(VECTOR_BYTES);
                 }
-                src = src.add(self.src_size);
+                src = src.add(table.src_size);
             }
         }
     }
@@ -153,4 +149,21 @@ fn windows(sources: &[Option<usize>], last_start: usize) -> Vec<Window> {
         }
     }
     windows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_hold_every_source_and_start_early_enough() {
+        let sources = [Some(40), None, Some(3), Some(18), Some(19), Some(47)];
+        let found = windows(&sources, 32);
+        assert_eq!(Vec::from_iter(found.iter().map(|window| window.start)), [3, 19, 32]);
+        for (lane, source) in sources.iter().enumerate() {
+            let picks = found.iter().filter(|window| window.mask[lane] != ZERO);
+            let picked = picks.map(|window| window.start + usize::from(window.mask[lane]));
+            assert_eq!(Vec::from_iter(picked), Vec::from_iter(*source));
+        }
+    }
 }

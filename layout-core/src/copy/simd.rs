@@ -1,33 +1,21 @@
 //! The vector instructions behind shuffle tables, and the choice among them at run time.
 
-use super::execute::Stores;
-use super::shuffle::{Mask, Shuffle};
+use super::mode::{Executor, Stores};
 
-/// A way to run plans on the host. All give the same bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Executor {
-    /// Plain Rust, on any processor.
-    Portable,
-    /// x86-64's `pshufb`.
-    Ssse3,
-    /// aarch64's `tbl`.
-    Neon,
-}
+pub(super) const VECTOR_BYTES: usize = 16;
 
-impl Executor {
-    /// The fastest one that this processor has.
-    pub fn best() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("ssse3") {
-            return Self::Ssse3;
-        }
-        if cfg!(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon")) {
-            Self::Neon
-        } else {
-            Self::Portable
-        }
-    }
+/// For each byte of a vector, the byte of a window that it takes. It is aligned, so that a shuffle
+/// can take it straight from memory.
+#[repr(align(16))]
+pub(super) struct Mask(pub [u8; VECTOR_BYTES]);
+
+/// A loop that is written once for all kinds of vector.
+pub(super) trait VectorLoop {
+    /// # Safety
+    ///
+    /// The processor must have `V`'s instructions, and the loop's memory must allow what it does
+    /// with them. If it `streams`, its destination must be aligned to a vector.
+    unsafe fn run<V: Vector>(self, streams: bool);
 }
 
 /// Sixteen bytes in a register.
@@ -56,23 +44,16 @@ pub(super) trait Vector: Copy {
     unsafe fn store(self, dst: *mut u8, streams: bool);
 }
 
-/// Runs `table` and returns true, if `executor` is one that this processor has.
+/// Runs `work` and returns true, if `executor` is one that this processor has.
 ///
 /// # Safety
 ///
-/// As for [`Shuffle::run_with`], apart from the instructions.
-pub(super) unsafe fn run(
-    executor: Executor,
-    table: &Shuffle,
-    src: *const u8,
-    dst: *mut u8,
-    groups: usize,
-    streams: bool,
-) -> bool {
+/// As for [`VectorLoop::run`], apart from the instructions.
+pub(super) unsafe fn run(executor: Executor, work: impl VectorLoop, streams: bool) -> bool {
     let is_available = executor != Executor::Portable && executor == Executor::best();
     if is_available {
         // SAFETY: the caller's promise, and `best` has found the instructions.
-        unsafe { native::run(table, src, dst, groups, streams) };
+        unsafe { native::run(work, streams) };
     }
     is_available
 }
@@ -96,21 +77,15 @@ mod native {
         _mm_storeu_si128, _mm_stream_si128,
     };
 
-    use super::{Mask, Shuffle, Vector};
+    use super::{Mask, Vector, VectorLoop};
 
     /// # Safety
     ///
-    /// As for [`Shuffle::run_with`].
+    /// As for [`VectorLoop::run`].
     #[target_feature(enable = "ssse3")]
-    pub unsafe fn run(table: &Shuffle, src: *const u8, dst: *mut u8, groups: usize, streams: bool) {
+    pub unsafe fn run(work: impl VectorLoop, streams: bool) {
         // SAFETY: the caller's promise. Two calls take the branch out of the loop.
-        unsafe {
-            if streams {
-                table.run_with::<__m128i>(src, dst, groups, true)
-            } else {
-                table.run_with::<__m128i>(src, dst, groups, false)
-            }
-        }
+        unsafe { if streams { work.run::<__m128i>(true) } else { work.run::<__m128i>(false) } }
     }
 
     impl Vector for __m128i {
@@ -155,20 +130,14 @@ mod native {
     use std::arch::aarch64::{uint8x16_t, vld1q_u8, vorrq_u8, vqtbl1q_u8, vst1q_u8};
     use std::arch::asm;
 
-    use super::{Mask, Shuffle, Vector};
+    use super::{Mask, Vector, VectorLoop};
 
     /// # Safety
     ///
-    /// As for [`Shuffle::run_with`].
-    pub unsafe fn run(
-        table: &Shuffle,
-        src: *const u8,
-        dst: *mut u8,
-        groups: usize,
-        _streams: bool,
-    ) {
+    /// As for [`VectorLoop::run`].
+    pub unsafe fn run(work: impl VectorLoop, _streams: bool) {
         // SAFETY: the caller's promise. These cores notice a stream of stores by themselves.
-        unsafe { table.run_with::<uint8x16_t>(src, dst, groups, false) }
+        unsafe { work.run::<uint8x16_t>(false) }
     }
 
     impl Vector for uint8x16_t {
@@ -201,5 +170,5 @@ mod native {
     all(target_arch = "aarch64", target_endian = "little", target_feature = "neon")
 )))]
 mod native {
-    pub unsafe fn run(_: &super::Shuffle, _: *const u8, _: *mut u8, _: usize, _: bool) {}
+    pub unsafe fn run(_: impl super::VectorLoop, _: bool) {}
 }

@@ -25,15 +25,11 @@ use std::path::Path;
 #[doc(hidden)]
 pub use source::Source;
 pub(crate) use source::read_up_to;
-pub(crate) use spellings::is_ambiguous;
 
 use crate::emit;
 use crate::error::{Result, error};
 use crate::layout::Rules;
 use crate::types::{Type, c_name, roots};
-
-/// The `version` of the JSON format that this release writes.
-pub(crate) const FORMAT_VERSION: usize = 1;
 
 /// The types of one description, each with a name and a valid layout.
 #[derive(Clone, Debug)]

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::spellings;
 use super::value::{Data, Value};
-use super::{FORMAT_VERSION, spellings};
+use crate::emit::FORMAT_VERSION;
 use crate::error::{Error, Result, error, nearest, suggest};
 use crate::layout::Rules;
 use crate::types::{Enum, Field, Kind, MAX_NESTING, Record, RecordKind, Scalar, Type, too_deep};

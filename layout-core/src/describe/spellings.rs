@@ -4,29 +4,8 @@ use std::sync::LazyLock;
 
 use super::type_string;
 use crate::error::{ErrorKind, Result, error};
-use crate::registry::{DataModel, NameSet, Registry};
+use crate::registry::{DataModel, NameSet, Registry, two_meanings};
 use crate::types::{Number, Scalar, Type};
-
-/// Each spelling that has two meanings, and a spelling for each of them.
-const AMBIGUOUS: [(&str, &str); 8] = [
-    ("int8", "`cl_int8` for OpenCL's vector of 8 `int`, or `int8_t` for numpy's 8-bit scalar"),
-    ("int16", "`cl_int16` for OpenCL's vector of 16 `int`, or `int16_t` for numpy's 16-bit scalar"),
-    (
-        "uint8",
-        "`cl_uint8` for OpenCL's vector of 8 `uint`, or `uint8_t` (`uchar`) for numpy's 8-bit scalar",
-    ),
-    (
-        "uint16",
-        "`cl_uint16` for OpenCL's vector of 16 `uint`, or `uint16_t` (`ushort`) for numpy's 16-bit scalar",
-    ),
-    (
-        "float16",
-        "`cl_float16` for OpenCL's vector of 16 `float`, or `half` for numpy's 16-bit scalar",
-    ),
-    ("i8", "`char` (`int8_t`) for Rust's 8 bits, or `long` (`int64_t`) for numpy's 8 bytes"),
-    ("u8", "`uchar` (`uint8_t`) for Rust's 8 bits, or `ulong` (`uint64_t`) for numpy's 8 bytes"),
-    ("f16", "`half` for Rust's 16 bits; numpy's 16 bytes are a `long double`, which no device has"),
-];
 
 static BUILT_IN: LazyLock<Result<Registry>> = LazyLock::new(|| {
     use Scalar::*;
@@ -55,13 +34,9 @@ static BUILT_IN: LazyLock<Result<Registry>> = LazyLock::new(|| {
     Ok(registry)
 });
 
-pub(crate) fn is_ambiguous(name: &str) -> bool {
-    AMBIGUOUS.iter().any(|(known, _)| *known == name)
-}
-
 /// The type called `name`, if there is one.
 pub(super) fn built_in(name: &str, notes: &mut Vec<String>) -> Result<Option<Type>> {
-    if let Some((_, choices)) = AMBIGUOUS.iter().find(|(known, _)| *known == name) {
+    if let Some(choices) = two_meanings(name) {
         return Err(error!(Name, "`{name}` has two meanings").help(format!("write {choices}")));
     }
     if let Some(ty) = BUILT_IN.as_ref().map_err(Clone::clone)?.get(name) {

@@ -5,8 +5,11 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::python::type_string;
-use crate::describe::{FORMAT_VERSION, is_ambiguous};
+use crate::registry::two_meanings;
 use crate::types::{ByteOrder, Field, Kind, Number, RecordKind, Type};
+
+/// The `version` of the JSON format that this release writes.
+pub(crate) const FORMAT_VERSION: usize = 1;
 
 pub(super) fn document(declared: &[&Type]) -> String {
     // A complex number is a word of the format, and needs no definition.
@@ -106,7 +109,7 @@ impl Writer<'_> {
 fn number_spelling(number: Number) -> String {
     match number.to_string() {
         _ if number.order() == ByteOrder::Big => super::python::scalar_string(number),
-        name if is_ambiguous(&name) => format!("cl_{name}"),
+        name if two_meanings(&name).is_some() => format!("cl_{name}"),
         name => name,
     }
 }

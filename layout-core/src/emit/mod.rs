@@ -24,6 +24,7 @@ mod rust;
 
 use std::collections::HashSet;
 
+pub(crate) use json::FORMAT_VERSION;
 pub(crate) use names::GlobalNames;
 #[cfg(feature = "npy")]
 pub(crate) use python::{dense_descr, tuple};

@@ -14,12 +14,14 @@
 //! # Ok::<(), cl_layout::Error>(())
 //! ```
 
+mod ambiguous;
 mod name_sets;
 mod parameter;
 mod spelling;
 
 use std::collections::HashMap;
 
+pub(crate) use ambiguous::two_meanings;
 pub use name_sets::{DataModel, NameSet};
 pub use parameter::{AddressSpace, Parameter, Qualifiers};
 pub(crate) use spelling::canonical;

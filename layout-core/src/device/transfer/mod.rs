@@ -226,7 +226,7 @@ impl<'a> Transfer<'a> {
             &|range| {
                 // SAFETY: the range is among the caller's records.
                 unsafe {
-                    plan.validate(
+                    plan.checks.validate(
                         self.host_record(range.start),
                         range.len(),
                         self.span.first + range.start,
