@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -37,8 +39,7 @@ pub enum ErrorKind {
 }
 
 /// Any failure of this crate. It prints its place and cause, then the remedy.
-#[derive(Clone, thiserror::Error)]
-#[error("{}{}", .0.message, .0.remedy.iter().map(|text| format!("\nhelp: {text}")).collect::<String>())]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
@@ -47,8 +48,16 @@ struct Details {
     message: String,
     remedy: Option<String>,
     span: Option<Range<usize>>,
-    field: Option<usize>,
+    blamed_field: Option<usize>,
+    status: Option<i32>,
+    build_log: Option<String>,
+    record: Option<usize>,
+    field: Option<String>,
+    cause: Option<Arc<Cause>>,
 }
+
+/// It is never changed, so a panic cannot leave it half changed.
+type Cause = AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>;
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
@@ -57,12 +66,46 @@ impl Error {
             message: message.into(),
             remedy: None,
             span: None,
+            blamed_field: None,
+            status: None,
+            build_log: None,
+            record: None,
             field: None,
+            cause: None,
         }))
     }
 
-    pub(crate) fn io(path: &std::path::Path, cause: &std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, format!("{}: {cause}", path.display()))
+    pub(crate) fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("{}: {cause}", path.display())).caused_by(cause)
+    }
+
+    /// `path` leads from the record to the value, as in `.hits[2].kind`, and may be empty.
+    pub(crate) fn invalid_value(record: usize, path: &str, complaint: &str) -> Self {
+        let field = path.strip_prefix('.').unwrap_or(path);
+        let place = if field.is_empty() { String::new() } else { format!(", field `{field}`") };
+        let mut error =
+            Self::new(ErrorKind::InvalidValue, format!("record {record}{place}: {complaint}"));
+        error.0.record = Some(record);
+        error.0.field = (!field.is_empty()).then(|| field.to_owned());
+        error
+    }
+
+    pub(crate) fn caused_by(
+        mut self,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        self.0.cause = Some(Arc::new(AssertUnwindSafe(cause.into())));
+        self
+    }
+
+    pub(crate) fn with_status(mut self, status: i32) -> Self {
+        self.0.status = Some(status);
+        self
+    }
+
+    pub(crate) fn with_build_log(mut self, log: String) -> Self {
+        self.0.build_log = Some(log);
+        self
     }
 
     pub(crate) fn help(mut self, remedy: impl Into<String>) -> Self {
@@ -89,12 +132,12 @@ impl Error {
 
     /// Blames one field of a record, so that a reader can point at it.
     pub(crate) fn on_field(mut self, index: usize) -> Self {
-        self.0.field = Some(index);
+        self.0.blamed_field = Some(index);
         self
     }
 
-    pub(crate) fn field(&self) -> Option<usize> {
-        self.0.field
+    pub(crate) fn blamed_field(&self) -> Option<usize> {
+        self.0.blamed_field
     }
 
     /// The class of this error.
@@ -115,6 +158,39 @@ impl Error {
     /// For an error in a description, the bytes of its text that are at fault.
     pub fn span(&self) -> Option<Range<usize>> {
         self.0.span.clone()
+    }
+
+    /// The OpenCL status of the call or command that failed, such as -5 for `CL_OUT_OF_RESOURCES`.
+    pub fn status(&self) -> Option<i32> {
+        self.0.status
+    }
+
+    /// For a program that does not compile, the compiler's log.
+    pub fn build_log(&self) -> Option<&str> {
+        self.0.build_log.as_deref()
+    }
+
+    /// For an invalid value, the number of its record.
+    pub fn record(&self) -> Option<usize> {
+        self.0.record
+    }
+
+    /// For an invalid value within a record, its path as in C, such as `hits[2].kind`.
+    pub fn field(&self) -> Option<&str> {
+        self.0.field.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        self.remedy().map_or(Ok(()), |remedy| write!(f, "\nhelp: {remedy}"))
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.cause.as_ref()?.0.as_ref())
     }
 }
 

@@ -99,7 +99,7 @@ impl SystemHeaders {
             }
             Ok(folder)
         };
-        write().map_err(|cause| Error::io(&std::env::temp_dir(), &cause))
+        write().map_err(|cause| Error::io(&std::env::temp_dir(), cause))
     }
 }
 

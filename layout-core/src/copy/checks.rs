@@ -4,7 +4,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::integer::Integer;
-use crate::error::{Error, error};
+use crate::error::Error;
 use crate::layout::{Layout, Shape};
 use crate::types::{ByteOrder, Scalar};
 
@@ -128,12 +128,7 @@ impl Checks {
             let fault = (0..count)
                 .find_map(|index| Some((index, self.first_fault(src.add(index * self.src_size))?)));
             fault.map_or(Ok(()), |(index, (path, complaint))| {
-                let field = if path.is_empty() {
-                    path
-                } else {
-                    format!(", field `{}`", path.strip_prefix('.').unwrap_or(&path))
-                };
-                Err(error!(InvalidValue, "record {}{field}: {complaint}", first + index).help(
+                Err(Error::invalid_value(first + index, &path, &complaint).help(
                     "store only values that the type has, or declare the field as a plain integer",
                 ))
             })

@@ -42,7 +42,7 @@ impl Description {
     /// Reads a description or `.npy` file. A root without a name takes the file's stem.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let file = std::fs::File::open(path).map_err(|cause| crate::Error::io(path, &cause))?;
+        let file = std::fs::File::open(path).map_err(|cause| crate::Error::io(path, cause))?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         Source::read(file)
             .and_then(|source| Self::parse(source.text(), &stem))

@@ -228,6 +228,7 @@ impl<'a> Reader<'a> {
 }
 
 fn point_at_field(error: Error, definition: &Value) -> Error {
-    let field = error.field().and_then(|index| definition.get("fields")?.list().ok()?.get(index));
+    let field =
+        error.blamed_field().and_then(|index| definition.get("fields")?.list().ok()?.get(index));
     error.at(&field.unwrap_or(definition).span)
 }

@@ -55,7 +55,7 @@ impl Prepared {
                 continue;
             };
             let copy = copy_of(index);
-            std::fs::write(&copy, text).map_err(|cause| Error::io(Path::new(&copy), &cause))?;
+            std::fs::write(&copy, text).map_err(|cause| Error::io(Path::new(&copy), cause))?;
             if index < header.parts.len() {
                 prepared.include(&copy);
             }
@@ -94,14 +94,14 @@ impl Prepared {
 
     fn scratch(&mut self) -> Result<PathBuf> {
         let scratch = self.scratch.take().map_or_else(TempDir::new, Ok).map_err(|cause| {
-            Error::io(&std::env::temp_dir(), &cause)
+            Error::io(&std::env::temp_dir(), cause)
                 .help("set TMPDIR to a folder that can be written")
         })?;
         Ok(self.scratch.insert(scratch).path().to_owned())
     }
 
     fn search(&mut self, folder: &Path) -> Result<()> {
-        let failure = |cause| Error::io(folder, &cause);
+        let failure = |cause| Error::io(folder, cause);
         let mut path = std::path::absolute(folder).map_err(failure)?;
         if !is_plain(&path) {
             path = link(path, self.scratch()?.join(self.renamed.len().to_string()))

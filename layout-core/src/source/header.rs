@@ -133,9 +133,9 @@ impl Header {
 
 impl Part {
     pub(super) fn read(path: &Path) -> Result<Self> {
-        let mut file = File::open(path).map_err(|cause| Error::io(path, &cause))?;
+        let mut file = File::open(path).map_err(|cause| Error::io(path, cause))?;
         let (text, is_utf8) = decode(&mut file).map_err(|error| error.within(path.display()))?;
-        let absolute = std::path::absolute(path).map_err(|cause| Error::io(path, &cause))?;
+        let absolute = std::path::absolute(path).map_err(|cause| Error::io(path, cause))?;
         let home = match absolute.to_str() {
             Some(absolute) if is_utf8 && path.is_file() && !absolute.contains(['"', '\n']) => {
                 Home::File(absolute.to_owned())

@@ -53,7 +53,7 @@ impl Reader<'_> {
         let ty = match pyopencl_vector(&fields, size).filter(|_| is_titled) {
             Some(vector) => vector,
             None => self.named_record(fields, size, place).map_err(|error| {
-                match error.field().and_then(|index| sources.get(index)) {
+                match error.blamed_field().and_then(|index| sources.get(index)) {
                     Some(source) => error.at(&source.span),
                     None => error,
                 }

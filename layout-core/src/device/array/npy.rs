@@ -103,7 +103,7 @@ impl<T> DeviceArray<T> {
     /// file that was there is left whole.
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let io_error = |cause: std::io::Error| Error::io(path, &cause);
+        let io_error = |cause: std::io::Error| Error::io(path, cause);
         let descr = match &self.descr {
             Some(descr) => descr.to_string(),
             None => dense_descr(self.layout())?.0,
