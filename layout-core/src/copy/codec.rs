@@ -1,6 +1,7 @@
 //! The two plans between a host type and a device layout, and whether either can be skipped.
 
 use std::fmt;
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use super::compile::{Source, compile};
@@ -124,24 +125,24 @@ impl Codec {
 /// # Safety
 ///
 /// If `fill` succeeds, it must have run a [`Codec::down`] plan of `T` (or a direct download) over
-/// all `len` records at the pointer.
+/// all `len` records in the slice.
 pub(crate) unsafe fn collect<T: ClStruct>(
     len: usize,
-    fill: impl FnOnce(*mut u8) -> Result<()>,
+    fill: impl FnOnce(&mut [MaybeUninit<T>]) -> Result<()>,
 ) -> Result<Vec<T>> {
     let mut values: Vec<T> = reserve(len)?;
-    let start = values.as_mut_ptr();
+    let room = &mut values.spare_capacity_mut()[..len];
     // SAFETY: there is room for `len` values. Their members are valid once `fill` has succeeded,
     // and `fill_skipped` supplies the rest. A plan that spares skipped fields spares the spare
     // lane of a reinterpreted field too, which must be initialised: hence the zeros.
     // Otherwise the plan zeroes that lane, or a direct download brings the driver's bytes for it.
     unsafe {
         if T::BLUEPRINT.skips {
-            start.write_bytes(0, len);
+            room.as_mut_ptr().write_bytes(0, len);
         }
-        fill(start.cast())?;
+        fill(room)?;
         if T::BLUEPRINT.skips {
-            (0..len).for_each(|index| T::BLUEPRINT.fill_skipped(start.add(index).cast()));
+            room.iter_mut().for_each(|value| T::BLUEPRINT.fill_skipped(value.as_mut_ptr().cast()));
         }
         values.set_len(len);
     }

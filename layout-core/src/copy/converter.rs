@@ -97,7 +97,11 @@ impl<T: ClStruct> Converter<T> {
         let len = whole_records(bytes.len(), &self.codec.device)?;
         let mode = mode(self.executor, bytes.len());
         // SAFETY: the download plan of `T` runs over `len` records, which `bytes` holds.
-        unsafe { collect(len, |values| self.codec.down.run(bytes.as_ptr(), values, len, 0, mode)) }
+        unsafe {
+            collect(len, |values| {
+                self.codec.down.run(bytes.as_ptr(), values.as_mut_ptr().cast(), len, 0, mode)
+            })
+        }
     }
 }
 

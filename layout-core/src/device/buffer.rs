@@ -6,8 +6,9 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use opencl3::types::cl_mem;
 
-use super::Device;
+use super::handle::Device;
 use super::storage::Storage;
+use super::transfer::{HostSource, HostTarget};
 use crate::copy::{Route, collect, reserve, whole_records};
 use crate::error::{Result, error};
 use crate::host::ClStruct;
@@ -121,7 +122,12 @@ impl<T> Buffer<T> {
         source: &Self,
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
-        self.storage.copy_from(start, &source.storage, source.resolve(&range)?)
+        match self.storage.copy_from(start, &source.storage, source.resolve(&range)?)? {
+            Some(copy) => {
+                self.device().queue.run(copy.uses.clone(), |operation| copy.enqueue(operation))
+            }
+            None => Ok(()),
+        }
     }
 
     fn check_len(&self, len: usize) -> Result<()> {
@@ -164,8 +170,7 @@ impl<T: ClStruct> Buffer<T> {
 
     /// Overwrites the records from `start`.
     pub fn write_at(&mut self, start: usize, values: &[T]) -> Result<()> {
-        // SAFETY: the element is `T`'s, and the slice holds that many.
-        unsafe { self.storage.write(start, values.as_ptr().cast(), values.len()) }
+        self.storage.write(start, self.source(values))
     }
 
     /// Reads every record; `values` has the buffer's length. Skipped fields keep what they hold.
@@ -176,14 +181,17 @@ impl<T: ClStruct> Buffer<T> {
 
     /// Reads the records from `start`.
     pub fn read_at(&self, start: usize, values: &mut [T]) -> Result<()> {
-        // SAFETY: the element is `T`'s, and the slice holds that many.
-        unsafe { self.storage.read(start, values.as_mut_ptr().cast(), values.len()) }
+        // SAFETY: a `Buffer<T>` has the element of `T`.
+        self.storage.read(start, unsafe { HostTarget::values(&self.storage.element, values) })
     }
 
     /// Reads every record into a new vector. Skipped fields get their defaults.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        // SAFETY: the element is `T`'s, and all records are read.
-        unsafe { collect(self.len(), |values| self.storage.read(0, values, self.len())) }
+        let element = &self.storage.element;
+        // SAFETY: a `Buffer<T>` has the element of `T`, and all records are read.
+        unsafe {
+            collect(self.len(), |values| self.storage.read(0, HostTarget::values(element, values)))
+        }
     }
 
     /// Sets every record to `value`.
@@ -193,11 +201,12 @@ impl<T: ClStruct> Buffer<T> {
 
     /// Sets the records in `range` to `value`.
     pub fn fill_range(&mut self, range: impl RangeBounds<usize>, value: &T) -> Result<()> {
-        let range = self.resolve(&range)?;
-        if !range.is_empty() {
-            self.write_at(range.start, std::slice::from_ref(value))?;
-        }
-        self.storage.spread(range)
+        self.storage.fill(self.resolve(&range)?, self.source(std::slice::from_ref(value)))
+    }
+
+    fn source<'a>(&'a self, values: &'a [T]) -> HostSource<'a> {
+        // SAFETY: a `Buffer<T>` has the element of `T`.
+        unsafe { HostSource::values(&self.storage.element, values) }
     }
 }
 
@@ -205,39 +214,21 @@ impl Buffer<Records> {
     /// Overwrites the records from number `start` with those in `bytes`. If one of them is
     /// invalid, nothing is written.
     pub fn write_bytes(&mut self, start: usize, bytes: &[u8]) -> Result<()> {
-        // SAFETY: the slice holds that many records, and the element's plans check them.
-        unsafe {
-            self.storage.write(
-                start,
-                bytes.as_ptr(),
-                whole_records(bytes.len(), self.host_layout())?,
-            )
-        }
+        self.storage.write(start, HostSource::bytes(&self.storage.element, bytes)?)
     }
 
     /// Reads the records from number `start` into `bytes`.
     pub fn read_bytes(&self, start: usize, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: the slice holds that many records, and a device's bytes are initialised.
-        unsafe {
-            self.storage.read(
-                start,
-                bytes.as_mut_ptr(),
-                whole_records(bytes.len(), self.host_layout())?,
-            )
-        }
+        self.storage.read(start, HostTarget::bytes(&self.storage.element, bytes)?)
     }
 
     /// Reads every record into new bytes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let len = self.len().saturating_mul(self.host_layout().size());
+        let len = self.len().saturating_mul(self.storage.element.host_size());
         let mut bytes = reserve(len)?;
         bytes.resize(len, 0);
         self.read_bytes(0, &mut bytes)?;
         Ok(bytes)
-    }
-
-    fn host_layout(&self) -> &Layout {
-        &self.storage.element.codec.host.layout
     }
 }
 

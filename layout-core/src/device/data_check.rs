@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Device;
-use super::driver::{BuildFailure, Kernel, Program, Queue, Setting};
+use super::driver::{Allocation, BuildFailure, Kernel, Program, Queue, Setting, WorkItems};
+use super::handle::Device;
 use super::launch::set_by_value;
 use super::measure::Unit;
 use crate::emit::Padding;
@@ -35,14 +35,14 @@ impl Device {
         let unit = &Unit { options: &format!("{} {extra}", unit.options), ..*unit };
         // These two compile on one thread at a time, and at a high cost for each kernel.
         if info.is_pocl() || info.is_oclgrind() {
-            return self.check_program(self.queue(), unit, subjects, self.limits(128), padding);
+            return self.check_program(&self.queue, unit, subjects, self.limits(128), padding);
         }
         // The others' time grows faster than a kernel's length.
         let limits = self.limits(8);
         let programs: Vec<&[&Found]> = subjects.chunks(TYPES_PER_PROGRAM).collect();
         let next = AtomicUsize::new(0);
         let work = || -> Result<Vec<(usize, Vec<Outcomes>)>> {
-            let queue = self.context().queue()?;
+            let queue = Queue::new(&self.context.driver)?;
             let claim = || {
                 Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < programs.len())
             };
@@ -115,27 +115,32 @@ impl Device {
 }
 
 fn run_batch(queue: &Queue, batch: &mut Batch, mut kernel: Kernel) -> Result<Image> {
-    let context = queue.context();
-    let (input, output) =
-        (context.memory(batch.input_len, false)?, context.memory(batch.output_len, false)?);
-    let mut image = batch.blank_output();
-    batch
-        .input
-        .pages(batch.input_len)
-        .try_for_each(|(at, page)| queue.write_bytes(&input, at, page))?;
-    image
-        .pages(batch.output_len)
-        .try_for_each(|(at, page)| queue.write_bytes(&output, at, page))?;
+    let input = Allocation::new(queue.context(), batch.input_len)?;
+    let output = Allocation::new(queue.context(), batch.output_len)?;
     // A larger input than the constant limit is not read as such, but must not be passed.
-    let small = context.memory(16, false)?;
+    let small = Allocation::new(queue.context(), 16)?;
     let constant = if batch.reads_constant() { &input } else { &small };
-    // SAFETY: these are the kernel's first parameters, and the batch has made room in them
-    // for each record by the size that the kernel's own program asserts.
-    unsafe {
-        kernel.set_all(&[input.raw(), constant.raw(), output.raw()].map(Setting::Memory))?;
-        queue.launch(&kernel, &[1], Some(&[1]))?.wait()?;
-    }
-    image.pages(batch.output_len).try_for_each(|(at, page)| queue.read_bytes(&output, at, page))?;
+    let mut image = batch.blank_output();
+    queue.run([], |operation| {
+        for (at, page) in batch.input.pages(batch.input_len) {
+            operation.write_bytes(input.region(at, page.len())?, page)?;
+        }
+        for (at, page) in image.pages(batch.output_len) {
+            operation.write_bytes(output.region(at, page.len())?, page)?;
+        }
+        // SAFETY: these are the kernel's first parameters, and the batch has made room in them
+        // for each record by the size that the kernel's own program asserts.
+        unsafe {
+            for (index, memory) in [&input, constant, &output].into_iter().enumerate() {
+                kernel.set(index, Setting::Memory(memory.raw()))?;
+            }
+            operation.launch(&kernel, WorkItems { grid: &[1], group: Some(&[1]), offset: None })?;
+        }
+        for (at, page) in image.pages(batch.output_len) {
+            operation.read_bytes(output.region(at, page.len())?, page)?;
+        }
+        Ok(())
+    })?;
     Ok(image)
 }
 

@@ -3,9 +3,9 @@
 //! Compiling a large kernel takes seconds, and it may need what this device lacks. Neither says
 //! anything about the types.
 
-use super::Device;
 use super::build_log::{CompileError, errors_in, numbered_from_one};
 use super::driver::BuildFailure;
+use super::handle::Device;
 use super::prepared::Prepared;
 use crate::check::{Compared, HeaderCheck};
 use crate::emit::Padding;

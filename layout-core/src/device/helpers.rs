@@ -1,54 +1,156 @@
 //! The kernels that this crate runs for itself, built when first needed.
+//!
+//! Each works on a line of items. Its last two parameters are `long first, long end`: a work-item
+//! takes item `first + get_global_id(0)`, unless that is `end` or more.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::Device;
-use super::driver::{Event, Kernel, Program, Queue, lock};
+use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
+
+use super::driver::{
+    self, Allocation, Event, Kernel, Operation, Program, Setting, WorkItems, lock, number,
+};
+use super::info::DeviceInfo;
 use crate::error::Result;
+use crate::types::ByteOrder;
 
-/// Built programs, by the address of their source.
-#[derive(Default)]
-pub(super) struct Programs(Mutex<HashMap<usize, Arc<Program>>>);
+/// Some drivers refuse a grid of 2^32 work-items, and others give wrong ids past 2^31.
+pub(super) const MAX_GRID: usize = 1 << 30;
 
-impl Device {
-    /// A new kernel object, as two threads must not set the arguments of one.
-    pub(super) fn helper(&self, source: &'static str, name: &str) -> Result<Kernel> {
-        let mut programs = lock(&self.shared.helpers.0);
-        let program = match programs.get(&source.as_ptr().addr()) {
-            Some(program) => program.clone(),
-            None => self
-                .context()
-                .build(source, "")
-                .map_err(|failure| failure.explain("cl-layout's own kernel"))?,
-        };
-        programs.entry(source.as_ptr().addr()).or_insert(program).kernel(name)
+/// A fixed size, because PoCL compiles a kernel anew for each group size that it picks.
+pub(super) const GROUP: usize = 256;
+
+pub(super) struct Helpers {
+    context: Arc<driver::Context>,
+    info: DeviceInfo,
+    /// By the address of their source.
+    programs: Mutex<HashMap<usize, Arc<Program>>>,
+    kernels: Mutex<HashMap<String, Arc<Helper>>>,
+}
+
+pub(super) struct Helper {
+    kernel: Mutex<Kernel>,
+    byte_order: ByteOrder,
+    /// [`GROUP`], or the most that this kernel allows.
+    pub group: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum HelperArgument<'a> {
+    Memory(&'a Allocation),
+    Long(i64),
+    #[cfg(feature = "ndarray")]
+    Long8([i64; 8]),
+}
+
+impl From<usize> for HelperArgument<'_> {
+    fn from(value: usize) -> Self {
+        Self::Long(value as i64)
+    }
+}
+
+impl Helpers {
+    pub fn new(context: &Arc<driver::Context>, info: &DeviceInfo) -> Self {
+        Self {
+            context: context.clone(),
+            info: info.clone(),
+            programs: Mutex::default(),
+            kernels: Mutex::default(),
+        }
     }
 
-    /// Runs at least `count` work-items in groups of a fixed size: PoCL compiles a kernel anew for
-    /// each group size that it picks.
+    /// No two sources may have a kernel of one name.
+    pub fn kernel(&self, source: &'static str, name: &str) -> Result<Arc<Helper>> {
+        if let Some(helper) = lock(&self.kernels).get(name) {
+            return Ok(helper.clone());
+        }
+        let kernel = self.program(source)?.kernel(name)?;
+        let helper = Helper {
+            group: group_size(&kernel, &self.info, GROUP)?,
+            kernel: Mutex::new(kernel),
+            byte_order: self.info.byte_order,
+        };
+        Ok(lock(&self.kernels).entry(name.to_owned()).or_insert(Arc::new(helper)).clone())
+    }
+
+    fn program(&self, source: &'static str) -> Result<Arc<Program>> {
+        let key = source.as_ptr().addr();
+        let mut programs = lock(&self.programs);
+        if let Some(program) = programs.get(&key) {
+            return Ok(program.clone());
+        }
+        let program = Program::build(&self.context, source, "")
+            .map_err(|failure| failure.explain("cl-layout's own kernel"))?;
+        Ok(programs.entry(key).or_insert(program).clone())
+    }
+}
+
+/// The largest power of two up to `wanted` that `kernel` can have in a work-group. A kernel's own
+/// limit may be below the device's.
+pub(super) fn group_size(kernel: &Kernel, info: &DeviceInfo, wanted: usize) -> Result<usize> {
+    let own_limit = number(&kernel.group_info(CL_KERNEL_WORK_GROUP_SIZE)?) as usize;
+    let limit = wanted.min(own_limit).min(info.max_group).min(info.max_group_sides[0]);
+    Ok(1 << limit.max(1).ilog2())
+}
+
+impl Helper {
+    /// Queues the kernel for `count` items, in as many launches as that takes. Gives the last event.
     ///
     /// # Safety
     ///
-    /// The kernel must stay within its arguments' memory when `count` is rounded up to whole groups.
-    pub(super) unsafe fn launch_linear(
+    /// `arguments` must be the kernel's parameters but for the last two, and it must stay within
+    /// their memory for `count` items.
+    pub unsafe fn launch(
         &self,
-        queue: &Queue,
-        kernel: &Kernel,
+        operation: &mut Operation,
+        arguments: &[HelperArgument],
         count: usize,
-        group: usize,
     ) -> Result<Event> {
-        let group = group.min(self.info().max_group);
-        // SAFETY: the caller's promise.
-        unsafe { queue.launch(kernel, &[count.next_multiple_of(group)], Some(&[group])) }
-    }
-
-    /// A `ulong` or `long` argument in the device's byte order.
-    pub(super) fn long(&self, value: i64) -> [u8; 8] {
-        if self.info().byte_order == crate::types::ByteOrder::Big {
-            value.to_be_bytes()
-        } else {
-            value.to_le_bytes()
+        let mut kernel = lock(&self.kernel);
+        let mut first = 0;
+        loop {
+            let range = [first.into(), count.into()];
+            for (index, argument) in arguments.iter().chain(&range).enumerate() {
+                // SAFETY: each argument suits its parameter.
+                unsafe { self.set(&mut kernel, index, *argument) }?;
+            }
+            let len = MAX_GRID.min(count - first);
+            let grid = [len.max(1).next_multiple_of(self.group)];
+            let items = WorkItems { grid: &grid, group: Some(&[self.group]), offset: None };
+            // SAFETY: the kernel stops at item `count`.
+            let event = unsafe { operation.launch(&kernel, items) }?;
+            first += len;
+            if first == count {
+                return Ok(event);
+            }
         }
     }
+
+    /// # Safety
+    ///
+    /// The argument must suit the parameter.
+    unsafe fn set(
+        &self,
+        kernel: &mut Kernel,
+        index: usize,
+        argument: HelperArgument,
+    ) -> Result<()> {
+        let long = |value| long_bytes(value, self.byte_order);
+        // SAFETY: the setting is the argument, in the device's byte order.
+        unsafe {
+            match argument {
+                HelperArgument::Memory(memory) => kernel.set(index, Setting::Memory(memory.raw())),
+                HelperArgument::Long(value) => kernel.set(index, Setting::Bytes(&long(value))),
+                #[cfg(feature = "ndarray")]
+                HelperArgument::Long8(values) => {
+                    kernel.set(index, Setting::Bytes(values.map(long).as_flattened()))
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn long_bytes(value: i64, order: ByteOrder) -> [u8; 8] {
+    if order == ByteOrder::Big { value.to_be_bytes() } else { value.to_le_bytes() }
 }

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Device;
 use super::build_log::numbered_from_one;
-use super::driver::{BuildFailure, Program, Setting, lock};
+use super::driver::{BuildFailure, Program, Setting, WorkItems, lock};
+use super::handle::Device;
+use super::helpers::group_size;
 use crate::emit::{self, Padding};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
@@ -40,7 +41,7 @@ impl Device {
     pub fn measure_types(&self, types: &[Type]) -> Result<Vec<Layout>> {
         let key = |ty: &Type| (self.build_options.clone(), ty.clone());
         // Held while probing, so that threads that want the same type wait for one measurement.
-        let mut measured = lock(&self.shared.measured);
+        let mut measured = lock(&self.context.measured);
         let mut seen = HashSet::new();
         let unknown: Vec<Type> = types
             .iter()
@@ -135,14 +136,21 @@ impl Device {
     fn read_table(&self, program: &Arc<Program>, query: &Query) -> Result<Vec<u8>> {
         let mut table = vec![0; 4 * query.words()];
         let mut kernel = program.kernel(PROBE_KERNEL)?;
-        let memory = self.context().memory(table.len(), false)?;
-        // SAFETY: the probe takes one buffer, and writes just its table there. The unit's macros
-        // do not reach the built-in words that it is written in.
-        unsafe {
-            kernel.set(0, Setting::Memory(memory.raw()))?;
-            self.launch_linear(self.queue(), &kernel, query.words(), 64)?;
-        }
-        self.queue().read_bytes(&memory, 0, &mut table)?;
+        let memory = self.context.allocate(table.len())?;
+        let group = group_size(&kernel, self.info(), 64)?;
+        let grid = [query.words().next_multiple_of(group)];
+        self.queue.run([], |operation| {
+            // SAFETY: the probe takes one buffer, and writes just its table there. The unit's
+            // macros do not reach the words that it is written in.
+            unsafe {
+                kernel.set(0, Setting::Memory(memory.raw()))?;
+                operation.launch(
+                    &kernel,
+                    WorkItems { grid: &grid, group: Some(&[group]), offset: None },
+                )?;
+            }
+            operation.read_bytes(memory.whole(), &mut table)
+        })?;
         Ok(table)
     }
 
@@ -154,7 +162,7 @@ impl Device {
         else {
             return Ok(());
         };
-        match self.context().build(nothing, "") {
+        match self.context.build(nothing, "") {
             Err(BuildFailure::Log(log)) => {
                 let cause = log.lines().next().unwrap_or_default();
                 Err(error!(
@@ -175,7 +183,7 @@ impl Device {
         code: &str,
     ) -> Result<Arc<Program>, BuildFailure> {
         let source = after_declarations(unit.text, unit.options, code);
-        self.context().build(&source, format!("{} -w", unit.options).trim_start())
+        self.context.build(&source, format!("{} -w", unit.options).trim_start())
     }
 
     /// Refuses a type that this device cannot even declare, by the member that is at fault.

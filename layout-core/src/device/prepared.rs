@@ -124,7 +124,7 @@ impl Prepared {
     /// `error`, with the user's paths in place of ours.
     pub fn explain(&self, error: Error) -> Error {
         let message = self.with_users_paths(error.message());
-        if message.contains("byte order mark") {
+        if error.build_log().is_some_and(|log| log.contains("byte order mark")) {
             return error
                 .with_message(message)
                 .help("save the included file as UTF-8, which is all that compilers read");

@@ -2,63 +2,18 @@
 
 use std::any::TypeId;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use opencl3::types::cl_mem;
 
-use super::Device;
-use super::driver::{Memory, lock};
-use super::transfer::{DeviceConversion, Span};
-use crate::copy::{Codec, same_places};
+use super::driver::{Access, Allocation, Operation, Use, lock};
+use super::element::{Element, ElementKey};
+use super::handle::Device;
+use super::transfer::{HostSource, HostTarget, Span};
+use crate::copy::same_places;
 use crate::error::{Result, error};
 use crate::host::{ClStruct, HostType};
-use crate::layout::Layout;
 use crate::types::Type;
-
-/// A host type, bound to a layout that was measured.
-pub(super) struct Element {
-    pub codec: Codec,
-    pub conversion: OnceLock<Option<DeviceConversion>>,
-    /// For a complex number, the offset and element of `re` and `im`. They are made here so that
-    /// taking a view of one cannot fail.
-    #[cfg_attr(not(all(feature = "ndarray", feature = "num-complex")), expect(dead_code))]
-    pub parts: Vec<(usize, Arc<Element>)>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-pub(super) enum ElementKey {
-    Rust(TypeId),
-    Described(Type),
-}
-
-impl Element {
-    pub fn new(host: HostType, measured: Layout) -> Result<Arc<Self>> {
-        let codec = Codec::new(host, measured)?;
-        let mut parts = Vec::new();
-        if let Some(number) = codec.host.ty.as_complex() {
-            for ours in codec.host.layout.members() {
-                let (offset, theirs) = codec.device.find(ours.label())?;
-                parts.push((
-                    offset,
-                    Self::new(
-                        HostType { ty: number.into(), layout: ours.layout.clone(), ..codec.host },
-                        theirs,
-                    )?,
-                ));
-            }
-        }
-        Ok(Arc::new(Self { codec, conversion: OnceLock::new(), parts }))
-    }
-
-    pub fn layout(&self) -> &Layout {
-        &self.codec.device
-    }
-
-    /// The bytes of one record on the device.
-    pub fn size(&self) -> usize {
-        self.layout().size()
-    }
-}
 
 impl Device {
     pub(super) fn element<T: ClStruct>(&self) -> Result<Arc<Element>> {
@@ -75,13 +30,13 @@ impl Device {
         host: impl FnOnce() -> Result<HostType>,
     ) -> Result<Arc<Element>> {
         let key = (self.build_options.clone(), key);
-        if let Some(element) = lock(&self.shared.elements).get(&key) {
+        if let Some(element) = lock(&self.context.elements).get(&key) {
             return Ok(element.clone());
         }
         let host = host()?;
         let measured = self.measure_one(&host.ty)?;
         let element = Element::new(host, measured)?;
-        Ok(lock(&self.shared.elements).entry(key).or_insert(element).clone())
+        Ok(lock(&self.context.elements).entry(key).or_insert(element).clone())
     }
 }
 
@@ -92,27 +47,30 @@ pub(super) struct Storage {
     pub element: Arc<Element>,
     pub len: usize,
     /// `None` when there are no records: OpenCL has no empty buffers.
-    pub memory: Option<Arc<Memory>>,
+    pub memory: Option<Arc<Allocation>>,
 }
 
 impl Storage {
     /// The contents are undefined, and must all be written before a user can read them.
     pub fn allocate(device: &Device, element: Arc<Element>, len: usize) -> Result<Self> {
         let limit = device.info().max_allocation;
-        let bytes = len.checked_mul(element.size()).filter(|bytes| *bytes <= limit).ok_or_else(|| {
-            error!(Unsupported, "{len} records of {} bytes pass the device's limit of {limit} bytes for one buffer", element.size())
-                .help("split the data over several buffers")
-        })?;
-        let memory =
-            (bytes > 0).then(|| device.context().memory(bytes, false).map(Arc::new)).transpose()?;
-        Ok(Self { device: device.clone(), element, len, memory })
+        let size = element.size();
+        let Some(bytes) = len.checked_mul(size).filter(|bytes| *bytes <= limit) else {
+            return Err(error!(
+                Unsupported,
+                "{len} records of {size} bytes pass the device's limit of {limit} bytes for one buffer"
+            )
+            .help("split the data over several buffers"));
+        };
+        let memory = (bytes > 0).then(|| device.context.allocate(bytes)).transpose()?;
+        Ok(Self { device: device.clone(), element, len, memory: memory.map(Arc::new) })
     }
 
     pub fn zeroed(device: &Device, element: Arc<Element>, len: usize) -> Result<Self> {
         let storage = Self::allocate(device, element, len)?;
-        storage.memory.iter().try_for_each(|memory| {
-            device.queue().zero(memory, len * storage.element.size())?.wait()
-        })?;
+        if let Some(memory) = &storage.memory {
+            device.queue.run([], |operation| operation.zero(memory.whole()))?;
+        }
         Ok(storage)
     }
 
@@ -129,71 +87,88 @@ impl Storage {
             )
             .help("check the range"));
         }
-        Ok(self.memory.as_deref().filter(|_| count > 0).map(|memory| Span {
-            memory,
-            at: start * self.element.size(),
-            count,
-            first: start,
-        }))
+        let Some(memory) = self.memory.as_deref().filter(|_| count > 0) else { return Ok(None) };
+        let record_size = self.element.size();
+        let region = memory.region(start * record_size, count * record_size)?;
+        Ok(Some(Span { region, record_size, first: start }))
     }
 
-    /// # Safety
-    ///
-    /// `src` must be readable for `count` host records of the element.
-    pub unsafe fn write(&self, start: usize, src: *const u8, count: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
-        self.span(start, count)?
-            .map_or(Ok(()), |span| unsafe { self.device.send(&self.element, src, span) })
+    pub fn reading(&self) -> Option<Use<'_>> {
+        Some((self.memory.as_deref()?, Access::Read))
     }
 
-    /// # Safety
-    ///
-    /// `dst` must be writable for `count` host records of the element, and nothing may write to
-    /// those records meanwhile. A borrowed `Buffer` sees to that, as writing takes `&mut`.
-    pub unsafe fn read(&self, start: usize, dst: *mut u8, count: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
-        self.span(start, count)?
-            .map_or(Ok(()), |span| unsafe { self.device.fetch(&self.element, span, dst) })
+    /// The use of an operation that writes `count` whole records.
+    pub fn writing(&self, count: usize) -> Option<Use<'_>> {
+        let access = if count == self.len { Access::Overwrite } else { Access::Update };
+        Some((self.memory.as_deref()?, access))
     }
 
-    /// Repeats the first record of `range` over the rest of it, by copies that double. OpenCL's
-    /// own fill takes only patterns whose size is a small power of two.
-    pub fn spread(&self, range: Range<usize>) -> Result<()> {
+    pub fn write(&self, start: usize, source: HostSource) -> Result<()> {
+        let Some(span) = self.span(start, source.count())? else { return Ok(()) };
+        let device = &self.device;
+        device
+            .queue
+            .run(self.writing(span.count()), |operation| device.send(operation, source, span))
+    }
+
+    pub fn read(&self, start: usize, target: HostTarget) -> Result<()> {
+        let Some(span) = self.span(start, target.count())? else { return Ok(()) };
+        self.device
+            .queue
+            .run(self.reading(), |operation| self.device.fetch(operation, span, target))
+    }
+
+    /// Repeats the one record of `source` over `range`, by copies that double. OpenCL's own fill
+    /// takes only patterns whose size is a small power of two.
+    pub fn fill(&self, range: Range<usize>, source: HostSource) -> Result<()> {
         let Some(span) = self.span(range.start, range.len())? else { return Ok(()) };
-        let (size, mut done) = (self.element.size(), 1);
-        while done < span.count {
-            let count = done.min(span.count - done);
-            self.device.queue().copy(
-                (span.memory, span.at),
-                (span.memory, span.at + done * size),
-                count * size,
-            )?;
-            done += count;
-        }
-        self.device.queue().finish()
+        self.device.queue.run(self.writing(range.len()), |operation| {
+            self.device.send(operation, source, Span { region: span.part(&(0..1))?, ..span })?;
+            let mut done = 1;
+            while done < range.len() {
+                let count = done.min(range.len() - done);
+                operation.copy(span.part(&(0..count))?, span.part(&(done..done + count))?)?;
+                done += count;
+            }
+            Ok(())
+        })
     }
 
-    /// The ranges must not overlap.
-    pub fn copy_from(&self, start: usize, source: &Self, range: Range<usize>) -> Result<()> {
+    /// The copy of `range` of `source` to the records from `start`, if there is anything to copy.
+    pub fn copy_from<'a>(
+        &'a self,
+        start: usize,
+        source: &'a Self,
+        range: Range<usize>,
+    ) -> Result<Option<DeviceCopy<'a>>> {
         self.device.check_owns(&source.device)?;
-        let (ours, theirs) = (self.element.layout(), source.element.layout());
+        let ours = self.element.layout();
+        let theirs = source.element.layout();
         if !same_places(ours, theirs) {
             return Err(error!(
                 Conversion,
-                "`{theirs}` and `{ours}` lie differently in these two buffers"
+                "the members of `{theirs}` and `{ours}` have different offsets in these two buffers"
             )
             .help(
                 "make both from one type under the same build options, or copy through the host",
             ));
         }
-        let (Some(from), Some(to)) =
-            (source.span(range.start, range.len())?, self.span(start, range.len())?)
-        else {
-            return Ok(());
-        };
-        self.device
-            .queue()
-            .copy((from.memory, from.at), (to.memory, to.at), to.count * ours.size())?
-            .wait()
+        let from = source.span(range.start, range.len())?;
+        let to = self.span(start, range.len())?;
+        let uses = source.reading().into_iter().chain(self.writing(range.len())).collect();
+        Ok(from.zip(to).map(|(from, to)| DeviceCopy { from, to, uses }))
+    }
+}
+
+/// A copy between buffers that was checked, and can be queued.
+pub(super) struct DeviceCopy<'a> {
+    from: Span<'a>,
+    to: Span<'a>,
+    pub uses: Vec<Use<'a>>,
+}
+
+impl DeviceCopy<'_> {
+    pub fn enqueue(&self, operation: &mut Operation) -> Result<()> {
+        operation.copy(self.from.region, self.to.region)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Device;
+use super::handle::Device;
 use super::measure::{GENERATED, Unit, with_names};
 use crate::check::{Candidate, Compared};
 use crate::emit::Padding;

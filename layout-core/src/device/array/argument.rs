@@ -1,7 +1,7 @@
 //! Passing arrays to kernels.
 
 use super::DeviceArray;
-use crate::device::Device;
+use crate::device::handle::Device;
 use crate::device::launch::{Argument, Binding, Sealed};
 use crate::error::{Result, error};
 

@@ -6,7 +6,7 @@ use num_complex::Complex;
 
 use super::DeviceArray;
 use super::strided_copy::SOURCE;
-use crate::device::driver::Setting;
+use crate::device::helpers::HelperArgument;
 use crate::error::Result;
 use crate::host::ClStruct;
 use crate::types::ByteOrder;
@@ -28,26 +28,19 @@ where
     /// A compact copy on the device with the imaginary parts negated, which keeps this array's
     /// order of axes in memory.
     pub fn conj(&self) -> Result<Self> {
-        let (copy, device) = (self.copy()?, self.device());
-        if copy.is_empty() {
-            return Ok(copy);
-        }
+        let device = self.device();
+        let copy = self.copy()?;
+        let Some(memory) = &copy.storage.memory else { return Ok(copy) };
         let imag = copy.imag();
         let sign_at = imag.field_offset
             + if device.info().byte_order == ByteOrder::Big { 0 } else { imag.element.size() - 1 };
-        let [sign_at, step, count] =
-            [sign_at, copy.element.size(), copy.len()].map(|value| device.long(value as i64));
-        let mut kernel = device.helper(SOURCE, "flip_signs")?;
-        // SAFETY: these are the kernel's parameters, and the copy is `count` records from its start.
-        unsafe {
-            kernel.set_all(&[
-                Setting::Memory(copy.cl_mem()),
-                Setting::Bytes(&sign_at),
-                Setting::Bytes(&step),
-                Setting::Bytes(&count),
-            ])?;
-            device.launch_linear(device.queue(), &kernel, copy.len(), 256)?.wait()?;
-        }
+        let arguments =
+            [HelperArgument::Memory(memory), sign_at.into(), copy.element.size().into()];
+        let kernel = device.context.helpers.kernel(SOURCE, "flip_signs")?;
+        device.queue.run([], |operation| {
+            // SAFETY: these are the kernel's parameters, and the copy is that many records.
+            unsafe { kernel.launch(operation, &arguments, copy.len()) }
+        })?;
         Ok(copy)
     }
 

@@ -3,14 +3,17 @@
 //! Both sides are turned so that the host's memory is walked forwards, and the device does what
 //! reordering is left.
 
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Axis, Dimension, IxDyn, RawData, Slice};
 
 use super::DeviceArray;
 use crate::copy::collect;
-use crate::device::Device;
-use crate::device::storage::{Element, Storage};
+use crate::device::element::Element;
+use crate::device::handle::Device;
+use crate::device::storage::Storage;
+use crate::device::transfer::{HostSource, HostTarget};
 use crate::error::{Result, error};
 use crate::host::ClStruct;
 use crate::view::{Select, View};
@@ -30,11 +33,10 @@ impl<T: ClStruct> DeviceArray<T> {
     pub fn to_ndarray(&self) -> Result<ArrayD<T>> {
         let axes = self.view.memory_order();
         let turned = self.permuted_axes(&axes)?;
-        // The lock is not held while `collect` runs `Default`, which is the user's code.
-        let fetch = |items| {
-            let _access = self.reading();
-            // SAFETY: the element is `T`'s, and `collect` has room for every item.
-            unsafe { turned.fetch_rows(&self.element, items, 0) }
+        let fetch = |items: &mut [MaybeUninit<T>]| {
+            // SAFETY: a `DeviceArray<T>` has the element of `T`.
+            let target = unsafe { HostTarget::values(&self.element, items) };
+            self.reading(|operation| turned.fetch_rows(operation, target, 0))
         };
         // SAFETY: `fetch` reads every item.
         let items = unsafe { collect(self.len(), fetch) }?;
@@ -59,9 +61,9 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         }
         let (array, mut host) = self.turned_with(host.view_mut().into_dyn())?;
         let fetch = |array: &Self, items: &mut [T], first: usize| {
-            let _access = self.reading();
-            // SAFETY: the element is `T`'s, and the slice has as many items as the array.
-            unsafe { array.fetch_rows(&self.element, items.as_mut_ptr().cast(), first) }
+            // SAFETY: a `DeviceArray<T>` has the element of `T`.
+            let target = unsafe { HostTarget::values(&self.element, items) };
+            self.reading(|operation| array.fetch_rows(operation, target, first))
         };
         if let Some(items) = host.as_slice_mut() {
             return fetch(&array, items, 0);
@@ -103,11 +105,11 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
 
     fn write_items(&self, host: ArrayViewD<T>) -> Result<()> {
         let (array, host) = self.turned_with(host)?;
-        // The lock is not held while `T::clone` runs, which is the user's code.
+        // A slab alone may repeat no item, though the whole view does.
+        self.writing()?;
         let send = |array: &Self, items: &[T], first: usize| {
-            let _access = self.writing()?;
-            // SAFETY: the element is `T`'s, and the slice has as many items as the array.
-            unsafe { array.send_rows(&self.element, items.as_ptr().cast(), first) }
+            // SAFETY: a `DeviceArray<T>` has the element of `T`.
+            array.send_rows(unsafe { HostSource::values(&self.element, items) }, first)
         };
         if let Some(items) = host.as_slice() {
             return send(&array, items, 0);
@@ -149,7 +151,7 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         mut visit: impl FnMut(&Self, &[Slice], usize) -> Result<()>,
     ) -> Result<()> {
         let mut done = 0;
-        for selects in self.view.slabs(self.device().transfers.slab_bytes() / size_of::<T>()) {
+        for selects in self.view.slabs(self.device().staging.slab_bytes() / size_of::<T>()) {
             let range = |axis: usize| match selects.get(axis) {
                 Some(&Select::Range { start, end, step }) => Slice { start, end, step },
                 _ => Slice::from(..),

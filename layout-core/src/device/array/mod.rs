@@ -11,14 +11,16 @@ mod strided_copy;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, PoisonError, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::Arc;
 
 pub use argument::Strided;
 use ndarray::{Order, SliceInfoElem};
 use opencl3::types::cl_mem;
 
-use super::Device;
-use super::storage::{Element, Storage};
+use super::driver::{Operation, Use};
+use super::element::Element;
+use super::storage::Storage;
+use crate::device::handle::Device;
 use crate::error::{Result, error};
 use crate::host::{ClStruct, HostType};
 use crate::layout::Layout;
@@ -207,11 +209,13 @@ impl<T> DeviceArray<T> {
         }
     }
 
-    fn reading(&self) -> RwLockReadGuard<'_, ()> {
-        self.device().shared.array_access.read().unwrap_or_else(PoisonError::into_inner)
+    /// Runs `work` while nothing writes to the buffer.
+    fn reading<R>(&self, work: impl FnOnce(&mut Operation) -> Result<R>) -> Result<R> {
+        self.device().queue.run(self.storage.reading(), work)
     }
 
-    fn writing(&self) -> Result<RwLockWriteGuard<'_, ()>> {
+    /// The use of an operation that writes every item.
+    fn writing(&self) -> Result<Option<Use<'_>>> {
         if self.view.may_repeat_items() {
             let (shape, strides) = (self.shape(), self.strides());
             return Err(error!(
@@ -221,7 +225,8 @@ impl<T> DeviceArray<T> {
             )
             .help("write to the array that it was made from, or to a copy"));
         }
-        Ok(self.device().shared.array_access.write().unwrap_or_else(PoisonError::into_inner))
+        let has_whole_records = self.element.size() == self.storage.element.size();
+        Ok(self.storage.writing(if has_whole_records { self.len() } else { 0 }))
     }
 }
 

@@ -10,8 +10,11 @@ use atomic_write_file::AtomicWriteFile;
 use super::DeviceArray;
 use crate::copy::reserve;
 use crate::describe::npy::Header;
-use crate::device::storage::{Element, Storage};
-use crate::device::{Device, Records};
+use crate::device::buffer::Records;
+use crate::device::element::Element;
+use crate::device::handle::Device;
+use crate::device::storage::Storage;
+use crate::device::transfer::{HostSource, HostTarget};
 use crate::emit::dense_descr;
 use crate::error::{Error, Result, error};
 use crate::host::{ClStruct, HostType};
@@ -43,7 +46,7 @@ fn load<T>(
     name: &str,
     element: impl FnOnce(&Type) -> Result<Arc<Element>>,
 ) -> Result<DeviceArray<T>> {
-    let io_error = |cause: std::io::Error| error!(Io, "{cause}");
+    let io_error = |cause: std::io::Error| error!(Io, "{cause}").caused_by(cause);
     let load = || {
         let mut file = File::open(path).map_err(io_error)?;
         let mut header = Header::read(&mut file)?;
@@ -82,8 +85,7 @@ fn load<T>(
         };
         array.for_each_file_slab(header.order, &reader, |slab, bytes, first| {
             file.read_exact(bytes).map_err(io_error)?;
-            // SAFETY: the bytes are the slab's records, and nobody else has the new array yet.
-            unsafe { slab.send_rows(&reader, bytes.as_ptr(), first) }
+            slab.send_rows(HostSource::bytes(&reader, bytes)?, first)
         })?;
         Ok(array)
     };
@@ -126,11 +128,11 @@ impl<T> DeviceArray<T> {
 
         let mut file = AtomicWriteFile::open(path).map_err(io_error)?;
         file.write_all(&header.to_bytes()).map_err(io_error)?;
-        let _access = self.reading();
-        self.for_each_file_slab(header.order, &writer, |slab, bytes, first| {
-            // SAFETY: the bytes have room for the slab's records, and the lock is held.
-            unsafe { slab.fetch_rows(&writer, bytes.as_mut_ptr(), first) }?;
-            file.write_all(bytes).map_err(io_error)
+        self.reading(|operation| {
+            self.for_each_file_slab(header.order, &writer, |slab, bytes, first| {
+                slab.fetch_rows(operation, HostTarget::bytes(&writer, bytes)?, first)?;
+                file.write_all(bytes).map_err(io_error)
+            })
         })?;
         file.commit().map_err(io_error)
     }
@@ -145,7 +147,7 @@ impl<T> DeviceArray<T> {
     ) -> Result<()> {
         let rows = if order == Order::ColumnMajor { self.t() } else { self.clone() };
         let size = element.codec.host.layout.size();
-        let max_len = (self.device().transfers.slab_bytes() / size).max(1).min(self.len());
+        let max_len = (self.device().staging.slab_bytes() / size).max(1).min(self.len());
         let (mut bytes, mut done) = (reserve(max_len * size)?, 0);
         bytes.resize(max_len * size, 0);
         for selects in rows.view.slabs(max_len) {

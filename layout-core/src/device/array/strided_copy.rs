@@ -1,20 +1,22 @@
 //! Copying items between any two sets of strides, on the device.
 
-use crate::device::Device;
-use crate::device::driver::{Memory, Setting};
+use crate::copy::gcd;
+use crate::device::context::Context;
+use crate::device::driver::{Allocation, Operation};
+use crate::device::helpers::{GROUP, HelperArgument};
 use crate::error::Result;
 
 pub(super) static SOURCE: &str = include_str!("strided_copy.cl");
 
-/// These three are fixed by the kernels.
+/// These are fixed by the kernels.
 const MAX_RANK: usize = 8;
 const TILE: usize = 32;
-const GROUP: usize = 256;
+const MAX_WORD: usize = 16;
 
 /// Where one side's items are, in bytes.
 #[derive(Clone)]
 pub(super) struct Side<'a> {
-    pub memory: &'a Memory,
+    pub memory: &'a Allocation,
     pub at: isize,
     pub strides: Vec<isize>,
 }
@@ -26,102 +28,37 @@ struct Axis {
     src: isize,
 }
 
-/// A copy of words, along as few axes as can describe it.
+/// A copy of words, along as few axes as can describe it. All lie within their allocations.
 struct WordCopy<'a> {
-    dst: (&'a Memory, isize),
-    src: (&'a Memory, isize),
+    dst: (&'a Allocation, isize),
+    src: (&'a Allocation, isize),
     word: usize,
     /// From the one that moves least in the destination.
     axes: Vec<Axis>,
 }
 
-impl Device {
-    /// # Safety
-    ///
-    /// Every item of `shape`, which is not empty, must lie within its memory on both sides, and no
-    /// destination may overlap another item.
-    pub(super) unsafe fn copy_strided(
-        &self,
-        dst: Side,
-        src: Side,
-        shape: &[usize],
-        item_size: usize,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise; the copy has the same bytes in another order.
-        let started = unsafe { self.start(WordCopy::new(&dst, &src, shape, item_size)) };
-        started.and(self.queue().finish())
-    }
+/// Queues the copy of the items of `shape`, which is not empty. No destination may overlap another
+/// item, or the result is garbage.
+pub(super) fn copy_strided(
+    context: &Context,
+    operation: &mut Operation,
+    dst: &Side,
+    src: &Side,
+    shape: &[usize],
+    item_size: usize,
+) -> Result<()> {
+    dst.check_bounds(shape, item_size)?;
+    src.check_bounds(shape, item_size)?;
+    WordCopy::new(dst, src, shape, item_size).enqueue(context, operation)
+}
 
-    /// # Safety
-    ///
-    /// As for [`Self::copy_strided`].
-    unsafe fn start(&self, mut copy: WordCopy) -> Result<()> {
-        let word = copy.word as isize;
-        match copy.axes[..] {
-            [Axis { len, dst, src }] if dst == word && src == word => {
-                return self
-                    .queue()
-                    .copy(
-                        (copy.src.0, copy.src.1 as usize),
-                        (copy.dst.0, copy.dst.1 as usize),
-                        len * copy.word,
-                    )
-                    .map(drop);
-            }
-            [.., slowest] if copy.axes.len() > MAX_RANK => {
-                return (0..slowest.len as isize).try_for_each(|index| {
-                    let (dst, src) = (
-                        (copy.dst.0, copy.dst.1 + index * slowest.dst),
-                        (copy.src.0, copy.src.1 + index * slowest.src),
-                    );
-                    // SAFETY: this is one layer of the caller's items.
-                    unsafe {
-                        self.start(WordCopy {
-                            dst,
-                            src,
-                            axes: copy.axes[..copy.axes.len() - 1].to_vec(),
-                            ..copy
-                        })
-                    }
-                });
-            }
-            _ => {}
-        }
-        let is_tiled = self.info().max_group >= GROUP
-            && self.info().max_local >= TILE * (TILE + 1) * copy.word
-            && copy.turn_for_tiles();
-        let lens = copy.axes.iter().enumerate().map(|(index, axis)| {
-            if is_tiled && index < 2 { axis.len.div_ceil(TILE) } else { axis.len }
-        });
-        let count = lens.product::<usize>() * if is_tiled { GROUP } else { 1 };
-        let word_type = ["uchar", "ushort", "uint", "uint2", "uint4"][copy.word.ilog2() as usize];
-        let mut kernel = self
-            .helper(SOURCE, &format!("{}_{word_type}", if is_tiled { "tiles" } else { "words" }))?;
-
-        let long8 = |part: fn(&Axis) -> isize| -> Vec<u8> {
-            (0..MAX_RANK)
-                .flat_map(|index| self.long(copy.axes.get(index).map_or(0, part) as i64))
-                .collect()
-        };
-        let [dst_at, src_at, rank, total] =
-            [copy.dst.1, copy.src.1, copy.axes.len() as isize, count as isize]
-                .map(|value| self.long(value as i64));
-        // SAFETY: these are the kernel's parameters, and it touches only the words that they describe.
-        // The tiled one has no use for `count`, but gets just that many, in groups of `GROUP`.
-        unsafe {
-            kernel.set_all(&[
-                Setting::Memory(copy.dst.0.raw()),
-                Setting::Bytes(&dst_at),
-                Setting::Bytes(&long8(|axis| axis.dst)),
-                Setting::Memory(copy.src.0.raw()),
-                Setting::Bytes(&src_at),
-                Setting::Bytes(&long8(|axis| axis.src)),
-                Setting::Bytes(&long8(|axis| axis.len as isize)),
-                Setting::Bytes(&rank),
-                Setting::Bytes(&total),
-            ])?;
-            self.launch_linear(self.queue(), &kernel, count, GROUP).map(drop)
-        }
+impl Side<'_> {
+    fn check_bounds(&self, shape: &[usize], item_size: usize) -> Result<()> {
+        let reaches =
+            || shape.iter().zip(&self.strides).map(|(len, step)| (*len as isize - 1) * step);
+        let lowest = self.at + reaches().filter(|reach| *reach < 0).sum::<isize>();
+        let highest = self.at + reaches().filter(|reach| *reach > 0).sum::<isize>();
+        self.memory.region(lowest as usize, highest.abs_diff(lowest) + item_size).map(drop)
     }
 }
 
@@ -139,10 +76,10 @@ impl<'a> WordCopy<'a> {
             }
             axes.push(Axis { len, dst: dst.abs(), src: src * dst.signum() });
         }
-        let all_bits = axes.iter().fold(item_size as isize | dst_at | src_at | 16, |bits, axis| {
-            bits | axis.dst | axis.src
-        });
-        let word = 1 << all_bits.trailing_zeros();
+        // The widest word at which every access is aligned.
+        let steps = axes.iter().flat_map(|axis| [axis.dst, axis.src]);
+        let places = [item_size as isize, dst_at, src_at].into_iter().chain(steps);
+        let word = places.fold(MAX_WORD, |word, bytes| gcd(word, bytes.unsigned_abs()));
         axes.push(Axis { len: item_size / word, dst: word as isize, src: word as isize });
         axes.sort_by_key(|axis| (axis.dst, axis.len));
         if axes.len() > 1 {
@@ -155,6 +92,62 @@ impl<'a> WordCopy<'a> {
             continues
         });
         Self { dst: (dst.memory, dst_at), src: (src.memory, src_at), word, axes }
+    }
+
+    fn enqueue(mut self, context: &Context, operation: &mut Operation) -> Result<()> {
+        let word = self.word as isize;
+        match self.axes[..] {
+            [Axis { len, dst, src }] if dst == word && src == word => {
+                let from = self.src.0.region(self.src.1 as usize, len * self.word)?;
+                let to = self.dst.0.region(self.dst.1 as usize, len * self.word)?;
+                return operation.copy(from, to);
+            }
+            [ref inner @ .., slowest] if inner.len() >= MAX_RANK => {
+                return (0..slowest.len as isize).try_for_each(|index| {
+                    let dst = (self.dst.0, self.dst.1 + index * slowest.dst);
+                    let src = (self.src.0, self.src.1 + index * slowest.src);
+                    Self { dst, src, axes: inner.to_vec(), ..self }.enqueue(context, operation)
+                });
+            }
+            _ => {}
+        }
+        let word_type = ["uchar", "ushort", "uint", "uint2", "uint4"][self.word.ilog2() as usize];
+        let helper = |kind: &str| context.helpers.kernel(SOURCE, &format!("{kind}_{word_type}"));
+        let mut kernel = helper("words")?;
+        let mut count = self.axes.iter().map(|axis| axis.len).product();
+        if context.info.max_local >= TILE * (TILE + 1) * self.word && self.turn_for_tiles() {
+            let tiled = helper("tiles")?;
+            // The kernel needs groups of just this size, and counts them in 32 bits.
+            if tiled.group == GROUP && u32::try_from(self.tile_count()).is_ok() {
+                kernel = tiled;
+                count = self.tile_count() * GROUP;
+            }
+        }
+        let each_axis = |part: fn(&Axis) -> isize| {
+            HelperArgument::Long8(std::array::from_fn(|index| {
+                self.axes.get(index).map_or(0, part) as i64
+            }))
+        };
+        let arguments = [
+            HelperArgument::Memory(self.dst.0),
+            HelperArgument::Long(self.dst.1 as i64),
+            each_axis(|axis| axis.dst),
+            HelperArgument::Memory(self.src.0),
+            HelperArgument::Long(self.src.1 as i64),
+            each_axis(|axis| axis.src),
+            each_axis(|axis| axis.len as isize),
+            self.axes.len().into(),
+        ];
+        // SAFETY: these are the kernel's parameters, and it touches only the words that they
+        // describe. The tiled one ignores `end`, but `count` is whole groups.
+        unsafe { kernel.launch(operation, &arguments, count) }.map(drop)
+    }
+
+    /// Tiles cover the first two axes.
+    fn tile_count(&self) -> usize {
+        let (covered, others) = self.axes.split_at(2);
+        let sides = covered.iter().map(|axis| axis.len.div_ceil(TILE));
+        sides.chain(others.iter().map(|axis| axis.len)).product()
     }
 
     /// Brings the axis that moves least in the source to second place, if that is not the first

@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use crate::copy::{Codec, Mode};
+use crate::device::buffer::Buffer;
+use crate::device::handle::Device;
 use crate::device::storage::Storage;
-use crate::device::{Buffer, Device};
 use crate::error::Result;
 use crate::host::{ClStruct, HostType};
 use crate::layout::{Layout, Shape};

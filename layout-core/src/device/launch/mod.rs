@@ -15,7 +15,7 @@ use parameter::Parameter;
 use program::Built;
 pub use program::{Program, ProgramBuilder};
 
-use super::driver::{self, Setting, lock};
+use super::driver::{self, Access, Setting, WorkItems, lock};
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Member};
 use crate::probe::{Obstacle, by_value_obstacle};
@@ -145,9 +145,16 @@ impl Kernel {
         if grid.contains(&0) {
             return Ok(());
         }
-        // SAFETY: the caller's promise, and the ranks agree.
-        let launched = unsafe { self.program.device.queue().launch(&raw, &grid, group) };
-        launched.and_then(driver::Event::wait).map_err(|error| {
+        let uses = self.given.iter().filter_map(|binding| match binding {
+            Binding::Buffer { storage, .. } => Some((storage.memory.as_deref()?, Access::Update)),
+            _ => None,
+        });
+        let items = WorkItems { grid: &grid, group, offset: None };
+        // SAFETY: the caller vouches for the kernel on this grid.
+        let launch =
+            |operation: &mut driver::Operation| unsafe { operation.launch(&raw, items) }.map(drop);
+        let started = self.program.device.queue.start(&"running".into(), uses, launch);
+        started.and_then(|command| command.wait()).map_err(|error| {
             let groups = group.map_or(String::new(), |group| format!(" in groups of {group:?}"));
             error.within(format_args!("the kernel `{name}` on the grid {grid:?}{groups}"))
         })

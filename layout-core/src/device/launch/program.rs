@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::Kernel;
-use crate::device::Device;
 use crate::device::build_log::{numbered_from_one, renumbered};
 use crate::device::driver::{self, BuildFailure};
+use crate::device::handle::Device;
 use crate::emit::{self, Padding};
 use crate::error::{Error, Result, error, suggest};
 use crate::host::{ClStruct, type_of};
@@ -94,10 +94,10 @@ impl ProgramBuilder {
         types.iter().try_for_each(|ty| device.check_features(&rules.layout(ty)?))?;
         let text = emit::opencl(&types, Padding::Minimal)? + &numbered_from_one("source", &source);
         let options = format!("{} -cl-kernel-arg-info", device.build_options);
-        let raw = match device.context().build(&text, options.trim_start()) {
+        let raw = match device.context.build(&text, options.trim_start()) {
             // NVIDIA's compiler writes broken argument info for a kernel without parameters.
             Err(BuildFailure::Log(log)) if log.contains("ptxas") => {
-                device.context().build(&text, &device.build_options)
+                device.context.build(&text, &device.build_options)
             }
             built => built,
         }
@@ -112,9 +112,10 @@ impl ProgramBuilder {
 
 /// For the mistakes that come from having declarations in two places.
 fn with_likely_remedy(error: Error) -> Error {
-    if error.message().contains("unknown type name") {
+    let log = error.build_log().unwrap_or_default();
+    if log.contains("unknown type name") {
         error.help("if the type is a Rust one, add `.declare::<T>()` before `build`")
-    } else if error.message().contains("redefinition") {
+    } else if log.contains("redefinition") {
         error.help("a type that is passed to `declare` must not be in the source too")
     } else {
         error

@@ -4,65 +4,50 @@ use std::ops::Range;
 
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION};
 
-use super::Transfer;
-use super::crew::{Address, Crew, records_in};
+use super::job::Transfer;
+use super::records::{Address, Down, Up};
+use super::workers::records_in;
 use crate::copy::Mode;
+use crate::device::driver::Operation;
 use crate::error::Result;
 
 const PIECE_BYTES: usize = 512 << 10;
 
-/// # Safety
-///
-/// As for [`Device::send`](crate::Device::send).
-pub(super) unsafe fn send(transfer: Transfer) -> Result<()> {
+pub(super) fn send(transfer: &Transfer<Up>, operation: &mut Operation) -> Result<()> {
+    let plan = &transfer.element().codec.up;
     let mode = Mode::for_size(transfer.bytes());
-    with_mapping(transfer, CL_MAP_WRITE_INVALIDATE_REGION, |range, mapped| {
-        // SAFETY: both sides hold these records, and no other thread has this range.
-        unsafe {
-            transfer.element.codec.up.convert(
-                transfer.host_record(range.start),
-                mapped,
-                range.len(),
-                mode,
-            )
-        };
+    for_each_piece(transfer, operation, CL_MAP_WRITE_INVALIDATE_REGION, |piece, mapped| {
+        // SAFETY: both sides hold these records, and no other thread has this piece.
+        unsafe { plan.convert(transfer.host.record(piece.start), mapped, piece.len(), mode) };
         Ok(())
     })
 }
 
-/// # Safety
-///
-/// As for [`Device::fetch`](crate::Device::fetch).
-pub(super) unsafe fn fetch(transfer: Transfer) -> Result<()> {
+pub(super) fn fetch(transfer: &Transfer<Down>, operation: &mut Operation) -> Result<()> {
+    let plan = &transfer.element().codec.down;
     let mode = Mode::for_size(transfer.bytes());
-    with_mapping(transfer, CL_MAP_READ, |range, mapped| {
-        // SAFETY: both sides hold these records, and no other thread has this range. Nothing
-        // writes to the buffer between a value's check and its copy, by the caller's promise.
-        unsafe {
-            transfer.element.codec.down.run(
-                mapped,
-                transfer.host_record(range.start),
-                range.len(),
-                transfer.span.first + range.start,
-                mode,
-            )
-        }
+    for_each_piece(transfer, operation, CL_MAP_READ, |piece, mapped| {
+        let first = transfer.span.first + piece.start;
+        // SAFETY: both sides hold these records, and no other thread has this piece. The
+        // operation's claim keeps writers away between a value's check and its copy.
+        unsafe { plan.run(mapped, transfer.host.record(piece.start), piece.len(), first, mode) }
     })
 }
 
 /// Calls `work` with each piece and its place in the mapping.
-fn with_mapping(
-    transfer: Transfer,
+fn for_each_piece<Direction>(
+    transfer: &Transfer<Direction>,
+    operation: &mut Operation,
     flags: u64,
     work: impl Fn(Range<usize>, *mut u8) -> Result<()> + Sync,
 ) -> Result<()> {
-    let (queue, span, size) = (transfer.device.queue(), transfer.span, transfer.element.size());
-    let mapping = &Address(queue.map(span.memory, span.at, span.count * size, flags)?);
-    let piece_len = records_in(PIECE_BYTES, transfer.record_size());
-    let outcome = Crew::share(transfer.threads(), piece_len, span.count, &|piece| {
-        work(piece.clone(), mapping.0.wrapping_add(piece.start * size))
-    });
-    // SAFETY: every thread has finished with the mapping.
-    let unmapped = unsafe { queue.unmap(span.memory, mapping.0) }.and_then(|event| event.wait());
-    outcome.and(unmapped)
+    let span = transfer.span;
+    let division = transfer.in_pieces_of(records_in(PIECE_BYTES, transfer.record_size()));
+    operation.with_mapping(span.region, flags, |mapped| {
+        let mapped = &Address(mapped);
+        transfer.staging.workers.share(division, &|piece| {
+            work(piece.clone(), mapped.0.wrapping_add(piece.start * span.record_size))
+        })
+    })?;
+    operation.wait()
 }

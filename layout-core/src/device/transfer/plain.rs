@@ -2,93 +2,69 @@
 
 use std::ops::Range;
 
-use super::Transfer;
-use super::crew::records_in;
+use super::job::Transfer;
+use super::records::{Down, Up};
+use super::workers::records_in;
 use crate::copy::{Mode, reserve};
-use crate::device::driver::Wait;
+use crate::device::driver::Operation;
 use crate::error::Result;
 
 const MAX_SCRATCH_BYTES: usize = 4 << 20;
 
-/// # Safety
-///
-/// As for [`Device::send`](crate::Device::send).
-pub(super) unsafe fn send(transfer: Transfer) -> Result<()> {
-    let Transfer { device, element, span, .. } = transfer;
-    let (queue, size) = (device.queue(), element.size());
-    if element.codec.uploads_directly() {
-        // SAFETY: the host records are the device's bytes, and the call blocks.
-        return unsafe {
-            queue.write(span.memory, span.at, transfer.host_record(0), span.count * size, Wait::Yes)
-        }
-        .map(drop);
+pub(super) fn send(transfer: &Transfer<Up>, operation: &mut Operation) -> Result<()> {
+    let Transfer { span, host, .. } = transfer;
+    let codec = &transfer.element().codec;
+    if codec.uploads_directly() {
+        // SAFETY: the host's records are the span's bytes, and stay borrowed through the wait.
+        unsafe { operation.write(span.region, host.record(0), true) }?;
+        return operation.wait();
     }
     let (chunks, mut scratch) = scratch(transfer)?;
-    for range in chunks {
-        // SAFETY: the scratch has room for a chunk, the plan writes all of it, and the call blocks.
+    for chunk in chunks {
+        // SAFETY: the scratch has room for a chunk, the plan writes all of it, and it stays as it
+        // is through the wait.
         unsafe {
-            element.codec.up.convert(
-                transfer.host_record(range.start),
-                scratch.as_mut_ptr(),
-                range.len(),
-                Mode::cached(),
-            );
-            queue.write(
-                span.memory,
-                span.at + range.start * size,
-                scratch.as_ptr(),
-                range.len() * size,
-                Wait::Yes,
-            )?;
+            let src = host.record(chunk.start);
+            codec.up.convert(src, scratch.as_mut_ptr(), chunk.len(), Mode::cached());
+            operation.write(span.part(&chunk)?, scratch.as_ptr(), true)?;
         }
+        operation.wait()?;
     }
     Ok(())
 }
 
-/// # Safety
-///
-/// As for [`Device::fetch`](crate::Device::fetch).
-pub(super) unsafe fn fetch(transfer: Transfer) -> Result<()> {
-    let Transfer { device, element, span, .. } = transfer;
-    let (queue, size) = (device.queue(), element.size());
-    if element.codec.downloads_directly() {
-        // SAFETY: any of the device's bytes make valid host records, and the call blocks.
-        return unsafe {
-            queue.read(span.memory, span.at, transfer.host_record(0), span.count * size, Wait::Yes)
-        }
-        .map(drop);
+pub(super) fn fetch(transfer: &Transfer<Down>, operation: &mut Operation) -> Result<()> {
+    let Transfer { span, host, .. } = transfer;
+    let codec = &transfer.element().codec;
+    if codec.downloads_directly() {
+        // SAFETY: any of the span's bytes make valid host records, which stay borrowed through
+        // the wait.
+        unsafe { operation.read(span.region, host.record(0), true) }?;
+        return operation.wait();
     }
     let (chunks, mut scratch) = scratch(transfer)?;
     let mode = Mode::for_size(transfer.bytes());
-    for range in chunks {
-        // SAFETY: the scratch has room for a chunk, which the blocking call initialises.
+    for chunk in chunks {
+        // SAFETY: the scratch has room for a chunk, and is left alone through the wait.
+        unsafe { operation.read(span.part(&chunk)?, scratch.as_mut_ptr(), true) }?;
+        operation.wait()?;
+        let first = span.first + chunk.start;
+        // SAFETY: the read has initialised the chunk, which is among the target's records.
         unsafe {
-            queue.read(
-                span.memory,
-                span.at + range.start * size,
-                scratch.as_mut_ptr(),
-                range.len() * size,
-                Wait::Yes,
-            )?;
-            element.codec.down.run(
-                scratch.as_ptr(),
-                transfer.host_record(range.start),
-                range.len(),
-                span.first + range.start,
-                mode,
-            )?;
-        }
+            codec.down.run(scratch.as_ptr(), host.record(chunk.start), chunk.len(), first, mode)
+        }?;
     }
     Ok(())
 }
 
 /// The chunks, and an empty vector with room for one.
-fn scratch(transfer: Transfer) -> Result<(impl Iterator<Item = Range<usize>>, Vec<u8>)> {
-    let (size, count) = (transfer.element.size(), transfer.span.count);
-    let len =
-        records_in(MAX_SCRATCH_BYTES.min(transfer.options().max_staging_bytes), size).min(count);
-    Ok((
-        (0..count).step_by(len).map(move |start| start..count.min(start + len)),
-        reserve(len * size)?,
-    ))
+fn scratch<Direction>(
+    transfer: &Transfer<Direction>,
+) -> Result<(impl Iterator<Item = Range<usize>> + use<Direction>, Vec<u8>)> {
+    let size = transfer.span.record_size;
+    let count = transfer.host.count();
+    let max_bytes = MAX_SCRATCH_BYTES.min(transfer.staging.options.max_staging_bytes);
+    let len = records_in(max_bytes, size).min(count);
+    let chunks = (0..count).step_by(len).map(move |start| start..count.min(start + len));
+    Ok((chunks, reserve(len * size)?))
 }

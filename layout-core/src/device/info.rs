@@ -49,6 +49,7 @@ pub struct DeviceInfo {
     pub(super) max_local: usize,
     pub(super) max_arguments: usize,
     pub(super) max_group: usize,
+    pub(super) max_group_sides: [usize; 3],
     pub(super) id: DeviceId,
 }
 
@@ -127,8 +128,18 @@ impl DeviceInfo {
             max_local: size(query::CL_DEVICE_LOCAL_MEM_SIZE),
             max_arguments: size(query::CL_DEVICE_MAX_PARAMETER_SIZE),
             max_group: size(query::CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1),
+            max_group_sides: sizes(&bytes(query::CL_DEVICE_MAX_WORK_ITEM_SIZES)),
             id,
         })
+    }
+
+    /// Fills, markers and argument info came with OpenCL 1.2.
+    pub(super) fn check_version(&self) -> Result<()> {
+        if !["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| self.version.starts_with(old)) {
+            return Ok(());
+        }
+        Err(error!(Unsupported, "{self} has {}, and cl-layout needs OpenCL 1.2", self.version)
+            .help("install a newer driver, or choose another device"))
     }
 
     pub(super) fn is_pocl(&self) -> bool {
@@ -138,6 +149,12 @@ impl DeviceInfo {
     pub(super) fn is_oclgrind(&self) -> bool {
         self.platform.contains("Oclgrind")
     }
+}
+
+/// The first three `size_t` of an answer, and 1 for any that it lacks.
+pub(super) fn sizes(answer: &[u8]) -> [usize; 3] {
+    let mut sizes = answer.chunks_exact(size_of::<usize>()).map(|size| number(size) as usize);
+    [(); 3].map(|()| sizes.next().unwrap_or(1))
 }
 
 /// OpenCL 3.0 lists 64-bit integers as a feature and not as an extension.

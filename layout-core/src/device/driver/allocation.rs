@@ -1,0 +1,136 @@
+//! Device memory that knows its length and the commands that use it.
+
+use std::ptr;
+use std::sync::{Arc, Mutex, RwLock};
+
+use opencl3::memory;
+use opencl3::types::cl_mem;
+
+use super::command::Command;
+use super::context::Context;
+use super::handle::Handle;
+use crate::error::{Result, error};
+
+pub struct Allocation {
+    handle: Handle,
+    len: usize,
+    /// Held through a blocking operation, and while any other is being queued.
+    pub(super) turn: RwLock<()>,
+    pub(super) history: Mutex<History>,
+    _context: Arc<Context>,
+}
+
+/// The commands that later ones must follow.
+#[derive(Default)]
+pub(super) struct History {
+    pub write: Option<Arc<Command>>,
+    /// Since that write, the last on each queue.
+    pub reads: Vec<Arc<Command>>,
+}
+
+/// Some bytes that lie within an allocation, and at least one.
+#[derive(Clone, Copy)]
+pub struct Region<'a> {
+    allocation: &'a Allocation,
+    offset: usize,
+    len: usize,
+}
+
+/// What an operation does to an allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// It may read any of it, and change any of it.
+    Update,
+    /// It replaces all of it, so what was there does not matter.
+    Overwrite,
+}
+
+pub type Use<'a> = (&'a Allocation, Access);
+
+impl Allocation {
+    /// The contents are undefined.
+    pub fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
+        Self::with_flags(context, len, memory::CL_MEM_READ_WRITE)
+    }
+
+    pub(super) fn with_flags(context: &Arc<Context>, len: usize, flags: u64) -> Result<Self> {
+        // SAFETY: no host pointer is passed.
+        let create = |raw| unsafe { memory::create_buffer(raw, flags, len, ptr::null_mut()) };
+        let raw = context.handle.call("clCreateBuffer", create)?;
+        Ok(Self::owning(context, context.handle.sibling(raw, memory::release_mem_object), len))
+    }
+
+    fn owning(context: &Arc<Context>, handle: Handle, len: usize) -> Self {
+        Self {
+            handle,
+            len,
+            turn: RwLock::default(),
+            history: Mutex::default(),
+            _context: context.clone(),
+        }
+    }
+
+    pub fn raw(&self) -> cl_mem {
+        self.handle.raw
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn whole(&self) -> Region<'_> {
+        Region { allocation: self, offset: 0, len: self.len }
+    }
+
+    pub fn region(&self, offset: usize, len: usize) -> Result<Region<'_>> {
+        self.whole().part(offset, len)
+    }
+}
+
+impl<'a> Region<'a> {
+    /// `len` of these bytes, from the one at `offset` among them.
+    pub fn part(self, offset: usize, len: usize) -> Result<Self> {
+        if !is_within(offset, len, self.len) {
+            return Err(error!(
+                Shape,
+                "{len} bytes from byte {offset} are no part of {} bytes of device memory", self.len
+            ));
+        }
+        Ok(Self { offset: self.offset + offset, len, ..self })
+    }
+
+    pub fn allocation(self) -> &'a Allocation {
+        self.allocation
+    }
+
+    /// From the allocation's start.
+    pub fn offset(self) -> usize {
+        self.offset
+    }
+
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        ptr::eq(self.allocation, other.allocation)
+            && self.offset < other.offset + other.len
+            && other.offset < self.offset + self.len
+    }
+}
+
+fn is_within(offset: usize, len: usize, whole: usize) -> bool {
+    len > 0 && offset.checked_add(len).is_some_and(|end| end <= whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_within;
+
+    #[test]
+    fn a_region_is_not_empty_and_ends_within_the_whole() {
+        assert!(is_within(0, 8, 8) && is_within(7, 1, 8));
+        assert!(!is_within(8, 1, 8) && !is_within(3, 0, 8) && !is_within(usize::MAX, 2, 8));
+    }
+}

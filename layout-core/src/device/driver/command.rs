@@ -1,0 +1,157 @@
+//! Work that was started and not waited for, and what came of it.
+//!
+//! Some drivers go on after a command has failed. So a command counts as failed if one whose
+//! results it uses has failed, whatever its own events say.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use opencl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
+
+use super::event::Event;
+use super::handle::lock;
+use crate::error::{Error, Result};
+
+/// One call's work on a queue, which may be several of the driver's commands.
+pub struct Command {
+    /// Names the work in errors, as in "the kernel `step`".
+    label: Arc<str>,
+    /// The last one ends after all others.
+    events: Vec<Event>,
+    held: Mutex<Held>,
+    outcome: OnceLock<Result<(), Arc<Failure>>>,
+    /// Whether a caller has waited for this very command, and so knows how it ended.
+    was_waited_for: AtomicBool,
+}
+
+/// What a command needs until its outcome is known.
+#[derive(Default)]
+struct Held {
+    inputs: Vec<Arc<Command>>,
+    memory: Vec<Box<dyn Send>>,
+}
+
+/// One failure, shared by all commands that it has spoilt.
+pub(super) struct Failure {
+    error: Error,
+    is_reported: AtomicBool,
+}
+
+impl Failure {
+    pub fn is_reported(&self) -> bool {
+        self.is_reported.load(Ordering::Relaxed)
+    }
+
+    pub fn report(&self) -> Error {
+        self.is_reported.store(true, Ordering::Relaxed);
+        self.error.clone()
+    }
+}
+
+impl Command {
+    /// `inputs` are the commands whose results this one uses.
+    pub(super) fn new(label: &Arc<str>, events: Vec<Event>, inputs: Vec<Arc<Self>>) -> Arc<Self> {
+        Arc::new(Self {
+            label: label.clone(),
+            events,
+            held: Mutex::new(Held { inputs, memory: Vec::new() }),
+            outcome: OnceLock::new(),
+            was_waited_for: AtomicBool::new(false),
+        })
+    }
+
+    /// Returns when the work has ended, with its failure or that of work which it depends on.
+    pub fn wait(self: &Arc<Self>) -> Result<()> {
+        let outcome = self.settle();
+        self.was_waited_for.store(true, Ordering::Relaxed);
+        outcome.map_err(|failure| failure.report())
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.is_settled() && self.last_event().is_some_and(Event::is_running)
+    }
+
+    /// The time on the device from the start of the work to its end, once it has ended.
+    pub fn duration(&self) -> Result<Duration> {
+        let (Some(first), Some(last)) = (self.events.first(), self.events.last()) else {
+            return Ok(Duration::ZERO);
+        };
+        let start = first.time(CL_PROFILING_COMMAND_START)?;
+        Ok(Duration::from_nanos(last.time(CL_PROFILING_COMMAND_END)?.saturating_sub(start)))
+    }
+
+    /// Frees `memory` once the work has ended. The command's queue sees to it that this happens.
+    pub fn keep(&self, memory: Box<dyn Send>) {
+        let mut held = lock(&self.held);
+        if !self.is_settled() {
+            held.memory.push(memory);
+        }
+    }
+
+    /// `None` if there was nothing to queue.
+    pub fn last_event(&self) -> Option<&Event> {
+        self.events.last()
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        self.outcome.get().is_some()
+    }
+
+    /// Fails if the work is known to have failed, unless its caller has been told.
+    pub(super) fn check_results(&self) -> Result<()> {
+        match self.outcome.get() {
+            Some(Err(failure)) if !self.was_waited_for.load(Ordering::Relaxed) => Err(failure
+                .report()
+                .within("earlier work on this buffer has failed")
+                .help("its contents are lost: write or fill the whole buffer, or make a new one")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Waits for the work and for all that it depends on, and finds their outcomes.
+    pub(super) fn settle(self: &Arc<Self>) -> Result<(), Arc<Failure>> {
+        if let Some(outcome) = self.outcome.get() {
+            return outcome.clone();
+        }
+        // One sleep for the whole chain. A failure is picked up below.
+        let _ = self.last_event().map(Event::wait);
+        // A loop that never waits makes a chain too long for recursion.
+        let mut unsettled = lock(&self.held).inputs.clone();
+        while let Some(command) = unsettled.pop() {
+            let input =
+                lock(&command.held).inputs.iter().find(|input| !input.is_settled()).cloned();
+            match input {
+                Some(input) => unsettled.extend([command, input]),
+                None => drop(command.conclude()),
+            }
+        }
+        self.conclude()
+    }
+
+    /// All inputs must be settled.
+    fn conclude(&self) -> Result<(), Arc<Failure>> {
+        let outcome = self.outcome.get_or_init(|| {
+            let own = wait_for_all(&self.events).map_err(|error| {
+                let error = error.within(&self.label);
+                Arc::new(Failure { error, is_reported: AtomicBool::new(false) })
+            });
+            let held = lock(&self.held);
+            let inherited = held.inputs.iter().find_map(|input| input.outcome.get()?.clone().err());
+            inherited.map_or(own, Err)
+        });
+        let held = std::mem::take(&mut *lock(&self.held));
+        drop(held);
+        outcome.clone()
+    }
+}
+
+/// Waits for every one of `events`, and gives the first failure.
+pub(super) fn wait_for_all(events: &[Event]) -> Result<()> {
+    let mut outcome = Ok(());
+    // From the last, so that the thread sleeps once.
+    for event in events.iter().rev() {
+        outcome = event.wait().and(outcome);
+    }
+    outcome
+}

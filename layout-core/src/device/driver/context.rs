@@ -1,0 +1,52 @@
+//! A driver's context for one device.
+
+use std::ptr;
+use std::sync::Arc;
+
+use opencl3::context::context;
+use opencl3::types::{cl_context, cl_device_id};
+
+use super::handle::{Handle, failure, take_turn};
+use crate::error::Result;
+
+/// A listed device's id lives as long as the process, and a sub-device's as long as its context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DeviceId(pub cl_device_id);
+
+// SAFETY: the id is only ever passed to thread-safe calls.
+unsafe impl Send for DeviceId {}
+// SAFETY: as above.
+unsafe impl Sync for DeviceId {}
+
+/// Each object keeps its context alive, since not every driver does that for it.
+pub struct Context {
+    pub(super) handle: Handle,
+    pub(super) device: DeviceId,
+}
+
+impl Context {
+    pub fn new(device: DeviceId, is_serial: bool) -> Result<Arc<Self>> {
+        let turn = take_turn(is_serial);
+        let raw = context::create_context(&[device.0], ptr::null(), None, ptr::null_mut());
+        drop(turn);
+        Ok(Self::owning(raw.map_err(|code| failure("clCreateContext", code))?, device, is_serial))
+    }
+
+    /// # Safety
+    ///
+    /// `raw` must be a live context that has `device`.
+    pub unsafe fn adopt(raw: cl_context, device: DeviceId, is_serial: bool) -> Result<Arc<Self>> {
+        // SAFETY: the context is alive.
+        unsafe { context::retain_context(raw) }.map_err(|code| failure("clRetainContext", code))?;
+        Ok(Self::owning(raw, device, is_serial))
+    }
+
+    fn owning(raw: cl_context, device: DeviceId, is_serial: bool) -> Arc<Self> {
+        let handle = Handle { raw, release: context::release_context, is_serial };
+        Arc::new(Self { handle, device })
+    }
+
+    pub fn raw(&self) -> cl_context {
+        self.handle.raw
+    }
+}

@@ -1,0 +1,60 @@
+//! The event of one queued command, which is the only place where its failure shows.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use opencl3::event::{self, CL_COMPLETE};
+use opencl3::types::{cl_event, cl_int};
+
+use super::handle::{Handle, failure, number};
+use crate::error::Result;
+
+#[derive(Clone)]
+pub struct Event {
+    pub(super) handle: Arc<Handle>,
+    /// The call that queued the command.
+    pub(super) call: &'static str,
+    /// The address of the command's queue.
+    pub(super) queue: usize,
+}
+
+impl Event {
+    pub fn raw(&self) -> cl_event {
+        self.handle.raw
+    }
+
+    /// Returns when the command has ended, in success or failure. A blocking call is not enough:
+    /// rusticl's returns early if another thread flushes the queue.
+    pub fn wait(&self) -> Result<()> {
+        if self.status().is_ok_and(|status| status == CL_COMPLETE) {
+            return Ok(());
+        }
+        let waited = self.handle.call("clWaitForEvents", |raw| event::wait_for_events(&[raw]));
+        // If only the wait has failed, the command may still use host memory that is about to go.
+        while waited.is_err() && self.is_running() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        match self.status()? {
+            status @ ..CL_COMPLETE => {
+                Err(failure(&format!("the command of {}", self.call), status))
+            }
+            _ => waited,
+        }
+    }
+
+    /// Whether the command is queued or under way.
+    pub fn is_running(&self) -> bool {
+        self.status().is_ok_and(|status| status > CL_COMPLETE)
+    }
+
+    fn status(&self) -> Result<cl_int> {
+        let ask = |raw| event::get_event_info(raw, event::CL_EVENT_COMMAND_EXECUTION_STATUS);
+        self.handle.call("clGetEventInfo", ask).map(cl_int::from)
+    }
+
+    /// The device's clock in nanoseconds, at one of the `CL_PROFILING_COMMAND_*` moments.
+    pub(super) fn time(&self, moment: u32) -> Result<u64> {
+        let ask = |raw| event::get_event_profiling_data(raw, moment);
+        Ok(number(&self.handle.call("clGetEventProfilingInfo", ask)?))
+    }
+}

@@ -1,0 +1,63 @@
+//! What a buffer's records are: a host type, bound to a layout that was measured.
+
+use std::any::TypeId;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
+
+use super::conversion::DeviceConversion;
+use crate::copy::Codec;
+use crate::error::Result;
+use crate::host::HostType;
+use crate::layout::Layout;
+use crate::types::Type;
+
+pub(super) struct Element {
+    pub codec: Codec,
+    pub conversion: OnceLock<Option<DeviceConversion>>,
+    /// How many transfers would have been faster with `conversion`, before it was built.
+    pub missed_conversions: AtomicUsize,
+    /// For a complex number, the offset and element of `re` and `im`. They are made here so that
+    /// taking a view of one cannot fail.
+    #[cfg_attr(not(all(feature = "ndarray", feature = "num-complex")), expect(dead_code))]
+    pub parts: Vec<(usize, Arc<Element>)>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum ElementKey {
+    Rust(TypeId),
+    Described(Type),
+}
+
+impl Element {
+    pub fn new(host: HostType, measured: Layout) -> Result<Arc<Self>> {
+        let codec = Codec::new(host, measured)?;
+        let mut parts = Vec::new();
+        if let Some(number) = codec.host.ty.as_complex() {
+            for member in codec.host.layout.members() {
+                let (offset, measured) = codec.device.find(member.label())?;
+                let host =
+                    HostType { ty: number.into(), layout: member.layout.clone(), ..codec.host };
+                parts.push((offset, Self::new(host, measured)?));
+            }
+        }
+        Ok(Arc::new(Self {
+            codec,
+            conversion: OnceLock::new(),
+            missed_conversions: AtomicUsize::new(0),
+            parts,
+        }))
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.codec.device
+    }
+
+    /// The bytes of one record on the device.
+    pub fn size(&self) -> usize {
+        self.layout().size()
+    }
+
+    pub fn host_size(&self) -> usize {
+        self.codec.host.layout.size()
+    }
+}

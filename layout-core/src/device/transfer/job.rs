@@ -1,0 +1,107 @@
+//! One blocking transfer, and the choice of how to do it.
+
+use std::sync::atomic::Ordering;
+
+use super::options::Strategy;
+use super::records::{HostRecords, Span};
+use super::staging::Staging;
+use super::workers::Division;
+use crate::device::context::Context;
+use crate::device::element::Element;
+use crate::error::{Result, error};
+
+/// Below this, waking threads and mapping cost more than they gain.
+const MIN_MAPPED_BYTES: usize = 2 << 20;
+
+/// With nothing to convert, it takes this much for several threads to beat the driver's copy.
+const MIN_DIRECT_MAPPED_BYTES: usize = 8 << 20;
+
+/// Below this, the driver's own staging is as quick.
+const MIN_STAGED_BYTES: usize = 128 << 10;
+
+/// A thread with less to do than this takes longer to wake than to work.
+const BYTES_PER_THREAD: usize = 128 << 10;
+
+/// The conversion kernel takes long to build. One transfer of this size repays that, and so does a
+/// loop, which shows by this many smaller ones.
+const BYTES_WORTH_A_BUILD: usize = 64 << 20;
+const TRANSFERS_WORTH_A_BUILD: usize = 3;
+
+/// Invariant: `span` and `host` have the same number of records, of the same element.
+pub(super) struct Transfer<'a, Direction> {
+    pub context: &'a Context,
+    pub staging: &'a Staging,
+    pub span: Span<'a>,
+    pub host: HostRecords<'a, Direction>,
+}
+
+impl<'a, Direction> Transfer<'a, Direction> {
+    pub fn new(
+        context: &'a Context,
+        staging: &'a Staging,
+        span: Span<'a>,
+        host: HostRecords<'a, Direction>,
+    ) -> Result<Self> {
+        if span.count() != host.count() || span.record_size != host.element().size() {
+            return Err(error!(Shape, "the two sides of a transfer hold different records"));
+        }
+        Ok(Self { context, staging, span, host })
+    }
+
+    pub fn element(&self) -> &'a Element {
+        self.host.element()
+    }
+
+    /// The size of a record on the side where it is larger.
+    pub fn record_size(&self) -> usize {
+        self.element().host_size().max(self.element().size())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.host.count().saturating_mul(self.record_size())
+    }
+
+    pub fn in_pieces_of(&self, piece_len: usize) -> Division {
+        let count = self.host.count();
+        let wanted = (self.bytes() / BYTES_PER_THREAD).max(1);
+        // Whoever names a strategy wants to see it work as it does on large data.
+        let wanted = if self.staging.options.strategy.is_some() { usize::MAX } else { wanted };
+        let threads = wanted.min(self.staging.options.max_threads).min(count.div_ceil(piece_len));
+        Division { count, piece_len, threads }
+    }
+
+    /// `is_direct` says that the bytes need no conversion.
+    pub fn strategy(&self, is_direct: bool) -> Strategy {
+        let strategy = self.staging.options.strategy.unwrap_or_else(|| self.fastest(is_direct));
+        let is_staged = matches!(strategy, Strategy::Staged | Strategy::StagedWithKernel);
+        if is_staged && self.record_size() > self.staging.max_slot_bytes() {
+            Strategy::Plain
+        } else {
+            strategy
+        }
+    }
+
+    fn fastest(&self, is_direct: bool) -> Strategy {
+        if self.context.info.shares_host_memory {
+            let min_bytes = if is_direct { MIN_DIRECT_MAPPED_BYTES } else { MIN_MAPPED_BYTES };
+            return if self.bytes() < min_bytes { Strategy::Plain } else { Strategy::Mapped };
+        }
+        if self.bytes() < MIN_STAGED_BYTES {
+            Strategy::Plain
+        } else if self.gains_from_kernel() {
+            Strategy::StagedWithKernel
+        } else {
+            Strategy::Staged
+        }
+    }
+
+    fn gains_from_kernel(&self) -> bool {
+        let element = self.element();
+        let grows_by_a_tenth = 10 * element.size() as u64 >= 11 * element.host_size() as u64;
+        grows_by_a_tenth
+            && (element.conversion.get().is_some()
+                || self.bytes() >= BYTES_WORTH_A_BUILD
+                || element.missed_conversions.fetch_add(1, Ordering::Relaxed) + 1
+                    >= TRANSFERS_WORTH_A_BUILD)
+    }
+}

@@ -1,0 +1,175 @@
+//! Queueing the commands that take records over the link, with or without a kernel to convert them.
+//!
+//! With a kernel, the host's bytes pass through device memory a chunk at a time. If there are
+//! several chunks, they take turns in two buffers and cross on a second queue, so that one chunk's
+//! kernel runs while another is on the link. Each buffer is written by one queue only.
+
+use std::ops::Range;
+
+use super::records::Span;
+use crate::device::context::Context;
+use crate::device::conversion::{Alarm, DeviceConversion};
+use crate::device::driver::{Allocation, Event, Operation, Queue, Region};
+use crate::error::Result;
+
+/// The most host bytes that one kernel converts, unless a record or batch is larger.
+pub(super) const CHUNK_BYTES: usize = 32 << 20;
+
+/// Device memory and a queue that one transfer after another uses, from one main queue.
+#[derive(Default)]
+pub struct Scratch {
+    buffers: Vec<Allocation>,
+    link_queue: Option<Queue>,
+}
+
+pub(super) struct Link<'a> {
+    span: Span<'a>,
+    converting: Option<Converting<'a>>,
+}
+
+struct Converting<'a> {
+    conversion: &'a DeviceConversion,
+    scratch: &'a Scratch,
+    /// `None` if there is one chunk, and so nothing to overlap.
+    link_queue: Option<&'a Queue>,
+    chunk_len: usize,
+    /// For each of the two buffers, what must end before it is filled again.
+    last_use: [Option<Event>; 2],
+    alarm: Option<Alarm<'a>>,
+}
+
+impl Scratch {
+    fn grow(&mut self, context: &Context, len: usize, is_double: bool) -> Result<()> {
+        self.buffers.retain(|buffer| buffer.len() >= len);
+        while self.buffers.len() < 1 + usize::from(is_double) {
+            // In steps, as allocating is slow. A driver keeps an old buffer while commands use it.
+            self.buffers
+                .push(context.allocate(len.next_multiple_of(len.next_power_of_two().div_ceil(8)))?);
+        }
+        if is_double && self.link_queue.is_none() {
+            self.link_queue = Some(Queue::new(&context.driver)?);
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Link<'a> {
+    /// For records that cross in the device's layout.
+    pub fn direct(span: Span<'a>) -> Self {
+        Self { span, converting: None }
+    }
+
+    /// For records that cross in the host's layout, `chunk_len` for each kernel.
+    pub fn converting(
+        context: &Context,
+        operation: &mut Operation,
+        span: Span<'a>,
+        conversion: &'a DeviceConversion,
+        scratch: &'a mut Scratch,
+        chunk_len: usize,
+    ) -> Result<Self> {
+        let is_double = span.count() > chunk_len;
+        let chunk_bytes = chunk_len.min(span.count()) * conversion.host_size();
+        scratch.grow(context, chunk_bytes, is_double)?;
+        // The second queue knows nothing of what the first still has to do.
+        let start = is_double.then(|| operation.on(None, |main| main.marker())).transpose()?;
+        let converting = Converting {
+            conversion,
+            scratch,
+            link_queue: scratch.link_queue.as_ref().filter(|_| is_double),
+            chunk_len,
+            last_use: [start.clone(), start],
+            alarm: None,
+        };
+        Ok(Self { span, converting: Some(converting) })
+    }
+
+    /// Queues the upload of `batch`, and returns the event after which `src` is free. Batches come
+    /// in order, and each lies within a chunk.
+    ///
+    /// # Safety
+    ///
+    /// `src` must hold the batch's records as they cross, unchanged until that event.
+    pub unsafe fn write(
+        &mut self,
+        operation: &mut Operation,
+        batch: Range<usize>,
+        src: *const u8,
+    ) -> Result<Event> {
+        // SAFETY: each region below is the batch's records as they cross.
+        let write = |on: &mut Operation, to: Region| unsafe { on.write(to, src, false) };
+        let Some(converting) = &mut self.converting else {
+            return operation.on(None, |main| write(main, self.span.part(&batch)?));
+        };
+        let chunk = converting.chunk(&batch, self.span)?;
+        if let Some(last_use) = converting.last_use[chunk.turn].take() {
+            operation.after(&last_use);
+        }
+        let written = operation.on(converting.link_queue, |link| write(link, chunk.batch))?;
+        if batch.end == chunk.records.end {
+            let records = self.span.part(&chunk.records)?;
+            let kernel = &converting.conversion.up;
+            operation.after(&written);
+            let converted =
+                operation.on(None, |main| kernel.launch(main, chunk.whole, records, None));
+            converting.last_use[chunk.turn] = Some(converted?);
+        }
+        Ok(written)
+    }
+
+    /// Queues the download of `batch`, and returns the event after which `dst` holds it. Batches
+    /// come as for [`Self::write`].
+    ///
+    /// # Safety
+    ///
+    /// `dst` must have room for the batch's records as they cross, unused until that event.
+    pub unsafe fn read(
+        &mut self,
+        operation: &mut Operation,
+        batch: Range<usize>,
+        dst: *mut u8,
+    ) -> Result<Event> {
+        // SAFETY: each region below is the batch's records as they cross.
+        let read = |on: &mut Operation, from: Region| unsafe { on.read(from, dst, false) };
+        let Some(converting) = &mut self.converting else {
+            return operation.on(None, |main| read(main, self.span.part(&batch)?));
+        };
+        let chunk = converting.chunk(&batch, self.span)?;
+        if batch.start == chunk.records.start {
+            if let Some(last_use) = &converting.last_use[chunk.turn] {
+                operation.after(last_use);
+            }
+            let records = self.span.part(&chunk.records)?;
+            let kernel = &converting.conversion.down;
+            let converted = operation
+                .on(None, |main| kernel.launch(main, records, chunk.whole, converting.alarm))?;
+            operation.after(&converted);
+        }
+        let arrived = operation.on(converting.link_queue, |link| read(link, chunk.batch))?;
+        converting.last_use[chunk.turn] = Some(arrived.clone());
+        Ok(arrived)
+    }
+}
+
+/// The chunk that a batch belongs to.
+struct Chunk<'a> {
+    records: Range<usize>,
+    /// Which buffer it takes.
+    turn: usize,
+    /// Its place in that buffer, and the batch's.
+    whole: Region<'a>,
+    batch: Region<'a>,
+}
+
+impl<'a> Converting<'a> {
+    fn chunk(&self, batch: &Range<usize>, span: Span) -> Result<Chunk<'a>> {
+        let size = self.conversion.host_size();
+        let index = batch.start / self.chunk_len;
+        let start = index * self.chunk_len;
+        let records = start..span.count().min(start + self.chunk_len);
+        let turn = index % 2;
+        let whole = self.scratch.buffers[turn].region(0, records.len() * size)?;
+        let batch = whole.part((batch.start - start) * size, batch.len() * size)?;
+        Ok(Chunk { records, turn, whole, batch })
+    }
+}

@@ -1,0 +1,125 @@
+//! The two sides of a transfer, as checked runs of records.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use crate::copy::whole_records;
+use crate::device::driver::Region;
+use crate::device::element::Element;
+use crate::error::{Result, error};
+use crate::host::Backing;
+
+/// Some records that lie within a buffer, and at least one.
+#[derive(Clone, Copy)]
+pub struct Span<'a> {
+    pub region: Region<'a>,
+    pub record_size: usize,
+    /// The number that errors give the first record.
+    pub first: usize,
+}
+
+impl<'a> Span<'a> {
+    pub fn count(self) -> usize {
+        self.region.len() / self.record_size
+    }
+
+    pub fn part(self, records: &Range<usize>) -> Result<Region<'a>> {
+        self.region.part(records.start * self.record_size, records.len() * self.record_size)
+    }
+}
+
+/// Records in host memory, which a transfer reads or writes according to `Direction`.
+///
+/// Invariants:
+/// 1. `start` leads to `count` records in the host layout of `element`, borrowed for `'a`.
+/// 2. In a [`HostSource`] their members are initialised, and nothing changes them.
+/// 3. In a [`HostTarget`] nothing else uses them, and any valid records may be written.
+pub struct HostRecords<'a, Direction> {
+    element: &'a Element,
+    start: *mut u8,
+    count: usize,
+    direction: PhantomData<Direction>,
+}
+
+pub enum Up {}
+pub enum Down {}
+
+pub type HostSource<'a> = HostRecords<'a, Up>;
+pub type HostTarget<'a> = HostRecords<'a, Down>;
+
+// SAFETY: threads share these by taking different records, and each use argues for itself. What
+// they touch are plain bytes, as plans never reach a skipped field.
+unsafe impl<Direction> Sync for HostRecords<'_, Direction> {}
+
+impl<'a> HostSource<'a> {
+    /// # Safety
+    ///
+    /// `element` must have been made for `T`.
+    pub unsafe fn values<T>(element: &'a Element, values: &'a [T]) -> Self {
+        debug_assert_eq!(size_of::<T>(), element.host_size());
+        Self::new(element, values.as_ptr().cast_mut().cast(), values.len())
+    }
+
+    pub fn bytes(element: &'a Element, bytes: &'a [u8]) -> Result<Self> {
+        Ok(Self::new(element, bytes.as_ptr().cast_mut(), described_records(element, bytes)?))
+    }
+}
+
+impl<'a> HostTarget<'a> {
+    /// # Safety
+    ///
+    /// `element` must have been made for `T`, or for `U` if `T` is `MaybeUninit<U>`.
+    pub unsafe fn values<T>(element: &'a Element, values: &'a mut [T]) -> Self {
+        debug_assert_eq!(size_of::<T>(), element.host_size());
+        Self::new(element, values.as_mut_ptr().cast(), values.len())
+    }
+
+    pub fn bytes(element: &'a Element, bytes: &'a mut [u8]) -> Result<Self> {
+        let count = described_records(element, bytes)?;
+        Ok(Self::new(element, bytes.as_mut_ptr(), count))
+    }
+}
+
+impl<'a, Direction> HostRecords<'a, Direction> {
+    fn new(element: &'a Element, start: *mut u8, count: usize) -> Self {
+        Self { element, start, count, direction: PhantomData }
+    }
+
+    pub fn element(&self) -> &'a Element {
+        self.element
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Takes the first `count` records off these, or all if there are fewer.
+    #[cfg(feature = "ndarray")]
+    pub fn take(&mut self, count: usize) -> Self {
+        let taken = Self::new(self.element, self.start, count.min(self.count));
+        self.start = self.record(taken.count);
+        self.count -= taken.count;
+        taken
+    }
+
+    pub(super) fn record(&self, index: usize) -> *mut u8 {
+        debug_assert!(index <= self.count);
+        self.start.wrapping_add(index * self.element.host_size())
+    }
+}
+
+/// Only the plans of a described type check what they read, and write every byte.
+fn described_records(element: &Element, bytes: &[u8]) -> Result<usize> {
+    let host = &element.codec.host;
+    if host.backing != Backing::Bytes {
+        return Err(error!(Conversion, "`{}` is a Rust type, and has no form as bytes", host.ty));
+    }
+    whole_records(bytes.len(), &host.layout)
+}
+
+/// Memory that threads share by taking different pieces of it.
+#[derive(Clone, Copy)]
+pub(super) struct Address(pub *mut u8);
+
+// SAFETY: an address is only a number; each use of it argues for itself.
+unsafe impl Sync for Address {}
