@@ -142,6 +142,9 @@ pub struct Emit {
     /// Write every gap as a member, to hold the offsets on compilers that cap alignment
     #[arg(long)]
     pub explicit_padding: bool,
+    /// Do not declare half2 to half16, which Apple's compiler reserves; make them macros
+    #[arg(long)]
+    pub portable_halves: bool,
     /// The language to print
     #[arg(long, value_enum, default_value_t = Language::Opencl)]
     pub to: Language,

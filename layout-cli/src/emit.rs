@@ -11,7 +11,7 @@ pub fn run(args: &Emit) -> Outcome {
     let picked = pick(description.types(), &args.types)?;
     let types = if picked.is_empty() { description.types() } else { &picked };
     let text = match args.to {
-        Language::Opencl => emit::opencl(types, padding(args.explicit_padding)),
+        Language::Opencl => emit::opencl_with(types, &options(args)),
         Language::C => emit::host_c(types),
         Language::Rust => emit::rust(types),
         Language::Python if picked.is_empty() => emit::python(types),
@@ -20,6 +20,11 @@ pub fn run(args: &Emit) -> Outcome {
     }
     .map_err(|error| Failure::in_file(&error, &input.file, ""))?;
     args.destination.deliver(&text, &args.file)
+}
+
+fn options(args: &Emit) -> emit::Options {
+    let options = emit::Options::default().padding(padding(args.explicit_padding));
+    if args.portable_halves { options.portable_halves() } else { options }
 }
 
 pub fn padding(is_explicit: bool) -> Padding {

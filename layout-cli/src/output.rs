@@ -4,7 +4,6 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anstyle::AnsiColor;
-use atomic_write_file::AtomicWriteFile;
 use cl_layout::report::printable;
 
 use crate::failure::{Failure, Outcome};
@@ -39,14 +38,6 @@ pub fn write_file(path: &Path, text: &str) -> Outcome<()> {
     if ["-", "/dev/stdout"].map(Path::new).contains(&path) {
         return print(text);
     }
-    let write = || {
-        // A link is written through, even to a file that is not there yet, and so is a device.
-        if path.symlink_metadata().is_ok() && !path.is_file() {
-            return std::fs::write(path, text);
-        }
-        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-        file.write_all(text.as_bytes())?;
-        file.commit()
-    };
-    write().map_err(|cause| Failure::io(path, &cause))
+    let failure = |cause| Failure::io(path, &cause);
+    cl_layout::replace_file(path, failure, |file| file.write_all(text.as_bytes()).map_err(failure))
 }

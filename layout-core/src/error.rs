@@ -140,6 +140,11 @@ impl Error {
         self.0.blamed_field
     }
 
+    /// Whether the driver has failed at something other than a build. Trying again may succeed.
+    pub(crate) fn is_failed_command(&self) -> bool {
+        self.0.status.is_some() && self.0.kind != ErrorKind::Build
+    }
+
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

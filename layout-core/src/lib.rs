@@ -65,6 +65,8 @@ mod host;
 pub mod layout;
 mod probe;
 pub mod registry;
+#[cfg(feature = "files")]
+mod replace;
 pub mod report;
 mod source;
 pub mod types;
@@ -90,6 +92,9 @@ pub use num_complex::Complex;
 #[cfg(feature = "opencl")]
 pub use opencl3;
 pub use registry::Registry;
+#[cfg(feature = "files")]
+#[doc(hidden)]
+pub use replace::replace_file;
 pub use report::Report;
 pub use source::Header;
 pub use types::Type;

@@ -2,6 +2,9 @@
 
 use std::collections::HashSet;
 
+use syn::Member;
+use syn::ext::IdentExt;
+
 use crate::Errors;
 use crate::ast::{Field, Form, Item};
 
@@ -31,6 +34,15 @@ pub fn validate(item: &Item, errors: &mut Errors) {
             );
         }
         _ => {}
+    }
+    // rustc would refuse this, but a later attribute macro may hand it another item.
+    let mut idents = HashSet::new();
+    for field in &item.fields {
+        if let Member::Named(ident) = &field.member
+            && !idents.insert(ident.unraw().to_string())
+        {
+            errors.on(ident, format!("the field `{ident}` is declared twice; remove one"));
+        }
     }
     let mut names = HashSet::new();
     for field in item.sent().filter(|field| !field.options.has("anonymous")) {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use super::compile::{Source, compile};
+use super::compile::{Trust, compile};
 use super::plan::{Plan, Reach};
 use super::sizes::reserve;
 use crate::error::Result;
@@ -42,14 +42,14 @@ pub(crate) struct Codec {
 impl Codec {
     pub fn new(host: HostType, device: Layout) -> Result<Self> {
         let (source, up, down) = match host.backing {
-            Backing::Values => (Source::Trusted, Reach::WholeRecords, Reach::WholeRecords),
+            Backing::Values => (Trust::Trusted, Reach::WholeRecords, Reach::WholeRecords),
             Backing::ValuesWithSkips => {
-                (Source::Trusted, Reach::SourceMembersOnly, Reach::MembersOnly)
+                (Trust::Trusted, Reach::SourceMembersOnly, Reach::MembersOnly)
             }
-            Backing::Bytes => (Source::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
+            Backing::Bytes => (Trust::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
         };
         let up = compile(&host.layout, &device, source, up)?;
-        let down = compile(&device, &host.layout, Source::Unchecked, down)?;
+        let down = compile(&device, &host.layout, Trust::Unchecked, down)?;
         Ok(Self { host, device, up, down })
     }
 

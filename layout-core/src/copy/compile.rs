@@ -15,7 +15,7 @@ const MAX_INLINE_STEPS: usize = 32;
 
 /// Whether the source's `bool`s and enums are known to be valid.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum Trust {
     Trusted,
     Unchecked,
 }
@@ -23,7 +23,7 @@ pub(super) enum Source {
 pub(super) fn compile(
     src: &Layout,
     dst: &Layout,
-    source: Source,
+    source: Trust,
     reach: Reach,
 ) -> Result<Arc<Plan>> {
     let mut compiler = Compiler { source, reach, done: HashMap::new() };
@@ -34,7 +34,7 @@ pub(super) fn compile(
 }
 
 struct Compiler {
-    source: Source,
+    source: Trust,
     reach: Reach,
     done: HashMap<(usize, usize), Arc<Plan>>,
 }
@@ -70,7 +70,7 @@ impl Compiler {
             return None;
         }
         let mut checks = Vec::new();
-        if self.source == Source::Unchecked {
+        if self.source == Trust::Unchecked {
             let rules = [src, dst].into_iter().filter_map(|side| Rule::of(side.dimensions().0));
             let mut rules: Vec<Rule> = rules.collect();
             rules.dedup();
@@ -134,7 +134,7 @@ impl Compiler {
             }
         }
         // A Rust union may have members that its derive was not shown.
-        let is_rust_union = self.source == Source::Trusted && src.is(RecordKind::Union);
+        let is_rust_union = self.source == Trust::Trusted && src.is(RecordKind::Union);
         if is_rust_union || overlap(src.members()).is_some() || overlap(dst.members()).is_some() {
             return union(draft, src, dst);
         }
@@ -282,5 +282,5 @@ fn mismatch(src: &Layout, dst: &Layout) -> Error {
 /// Whether two layouts have the same members in the same places, so that bytes can pass as they are.
 pub(crate) fn same_places(a: &Layout, b: &Layout) -> bool {
     a.identity() == b.identity()
-        || compile(a, b, Source::Trusted, Reach::WholeRecords).is_ok_and(|plan| plan.keeps_places())
+        || compile(a, b, Trust::Trusted, Reach::WholeRecords).is_ok_and(|plan| plan.keeps_places())
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::codec::{Codec, Route, collect};
-use super::compile::{Source, compile};
+use super::compile::{Trust, compile};
 use super::mode::{Executor, Mode};
 use super::plan::Reach;
 use super::sizes::whole_records;
@@ -120,7 +120,7 @@ pub fn convert_bytes(
 ) -> Result<()> {
     let count = whole_records(src.len(), from)?;
     same_count(count, whole_records(dst.len(), to)?)?;
-    let plan = compile(from, to, Source::Unchecked, Reach::WholeRecords)?;
+    let plan = compile(from, to, Trust::Unchecked, Reach::WholeRecords)?;
     // SAFETY: both slices hold `count` records of initialised bytes.
     unsafe { plan.run(src.as_ptr(), dst.as_mut_ptr(), count, 0, mode(executor, dst.len())) }
 }

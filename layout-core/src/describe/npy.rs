@@ -38,7 +38,7 @@ pub(super) fn read_header(reader: &mut impl Read) -> Result<String> {
 }
 
 #[cfg(feature = "npy")]
-pub(crate) use array::Header;
+pub(crate) use array::NpyHeader;
 
 #[cfg(feature = "npy")]
 mod array {
@@ -49,14 +49,14 @@ mod array {
     use crate::view::Order;
 
     /// All that a `.npy` file says about its data.
-    pub(crate) struct Header {
+    pub(crate) struct NpyHeader {
         /// The dtype in Python's notation.
         pub descr: String,
         pub order: Order,
         pub shape: Vec<usize>,
     }
 
-    impl Header {
+    impl NpyHeader {
         pub fn read(reader: &mut impl Read) -> Result<Self> {
             if read_up_to(reader, MAGIC.len())? != MAGIC {
                 return Err(error!(Description, "this is not a .npy file")

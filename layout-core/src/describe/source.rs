@@ -45,7 +45,10 @@ impl Source {
 
 pub(crate) fn read_up_to(reader: &mut impl Read, len: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(len as u64).read_to_end(&mut bytes).map_err(|cause| error!(Io, "{cause}"))?;
+    reader
+        .take(len as u64)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| error!(Io, "{cause}").caused_by(cause))?;
     Ok(bytes)
 }
 

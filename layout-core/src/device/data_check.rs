@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::driver::{Allocation, BuildFailure, Kernel, Program, Queue, Setting, WorkItems};
 use super::handle::Device;
 use super::launch::set_by_value;
-use super::measure::Unit;
+use super::measure::DeclaringText;
 use crate::emit::Padding;
 use crate::error::Result;
 use crate::probe::{Batch, DataCheck, Found, Image, Limits};
@@ -25,14 +25,14 @@ impl Device {
     /// The outcomes of `subjects`, in order. `padding` is how `unit` declares them.
     pub(super) fn check_data(
         &self,
-        unit: &Unit,
+        unit: &DeclaringText,
         subjects: &[&Found],
         padding: Padding,
     ) -> Result<Vec<Outcomes>> {
         let info = self.info();
         // Oclgrind cannot run all that its own optimiser makes of unions and packed structs.
         let extra = if info.is_oclgrind() { "-cl-opt-disable" } else { "" };
-        let unit = &Unit { options: &format!("{} {extra}", unit.options), ..*unit };
+        let unit = &DeclaringText { options: &format!("{} {extra}", unit.options), ..*unit };
         // These two compile on one thread at a time, and at a high cost for each kernel.
         if info.is_pocl() || info.is_oclgrind() {
             return self.check_program(&self.queue, unit, subjects, self.limits(128), padding);
@@ -83,7 +83,7 @@ impl Device {
     fn check_program(
         &self,
         queue: &Queue,
-        unit: &Unit,
+        unit: &DeclaringText,
         subjects: &[&Found],
         limits: Limits,
         padding: Padding,

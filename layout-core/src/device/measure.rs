@@ -22,7 +22,7 @@ use crate::types::{Scalar, Type};
 pub(super) const GENERATED: &str = "the generated declaration";
 
 /// Source text that declares types, and how to build it.
-pub(super) struct Unit<'a> {
+pub(super) struct DeclaringText<'a> {
     pub text: &'a str,
     pub options: &'a str,
     /// What to call it when it does not compile.
@@ -49,10 +49,7 @@ impl Device {
             .cloned()
             .collect();
         if !unknown.is_empty() {
-            let named = with_names(&unknown)?;
-            let (_, found) = self.probe_generated(&named, Padding::Minimal)?;
-            measured
-                .extend(unknown.iter().map(key).zip(found.into_iter().map(|found| found.layout)));
+            measured.extend(unknown.iter().map(key).zip(self.measure_anew(&unknown)?));
         }
         types
             .iter()
@@ -63,6 +60,17 @@ impl Device {
                     .ok_or_else(|| error!(Driver, "the probe did not measure `{ty}`"))
             })
             .collect()
+    }
+
+    /// Types that cannot be declared together, such as two of one name, get programs of their own.
+    fn measure_anew(&self, types: &[Type]) -> Result<Vec<Layout>> {
+        let named = with_names(types)?;
+        if types.len() > 1 && emit::check_names(&named).is_err() {
+            let (first, second) = types.split_at(types.len() / 2);
+            return Ok([self.measure_anew(first)?, self.measure_anew(second)?].concat());
+        }
+        let (_, found) = self.probe_generated(&named, Padding::Minimal)?;
+        Ok(found.into_iter().map(|found| found.layout).collect())
     }
 
     pub(super) fn measure_one(&self, ty: &Type) -> Result<Layout> {
@@ -76,42 +84,22 @@ impl Device {
         padding: Padding,
     ) -> Result<(String, Vec<Found>)> {
         let mut rules = Rules::default();
-        let mut subjects = Vec::with_capacity(types.len());
+        let outline = Outline::default();
+        let mut probe = LayoutProbe::new(Detail::Places, &outline);
         for ty in types {
             let expected = rules.layout(ty)?;
             self.check_features(&expected)?;
-            subjects.push(Subject { spellings: vec![emit::opencl_name(ty)], expected });
+            probe.add_type(Subject { spellings: vec![emit::opencl_name(ty)], expected });
         }
-        let text = emit::opencl(types, padding)?;
-        let unit = Unit { text: &text, options: &self.build_options, name: GENERATED };
-        let found = self.find(&unit, subjects, Detail::Places)?;
+        let text = emit::for_driver(types, padding)?;
+        let unit = DeclaringText { text: &text, options: &self.build_options, name: GENERATED };
+        self.answer(&unit, &mut probe)?;
+        let found = probe.found(Members::Expected)?;
         Ok((text, found.into_iter().flatten().collect()))
     }
 
-    /// Looks for `subjects` in a user's source, by the expected names alone.
-    pub(super) fn probe_source(
-        &self,
-        unit: &Unit,
-        subjects: Vec<Subject>,
-    ) -> Result<Vec<Option<Found>>> {
-        self.find(unit, subjects, Detail::Kinds { doubles: self.info().has_doubles })
-    }
-
-    fn find(
-        &self,
-        unit: &Unit,
-        subjects: Vec<Subject>,
-        detail: Detail,
-    ) -> Result<Vec<Option<Found>>> {
-        let outline = Outline::default();
-        let mut probe = LayoutProbe::new(detail, &outline);
-        subjects.into_iter().for_each(|subject| probe.add_type(subject));
-        self.answer(unit, &mut probe)?;
-        probe.found(Members::Expected)
-    }
-
     /// Builds and runs the probe's queries until it has no question left.
-    pub(super) fn answer(&self, unit: &Unit, probe: &mut LayoutProbe) -> Result<()> {
+    pub(super) fn answer(&self, unit: &DeclaringText, probe: &mut LayoutProbe) -> Result<()> {
         let mut is_known_to_compile = false;
         while let Some(query) = probe.next_query(self.info().max_constant)? {
             match self.build_after(unit, &query.source) {
@@ -155,7 +143,7 @@ impl Device {
     }
 
     /// Fails with the log of `unit`, unless the driver cannot compile anything at all.
-    pub(super) fn compile_alone(&self, unit: &Unit) -> Result<()> {
+    pub(super) fn compile_alone(&self, unit: &DeclaringText) -> Result<()> {
         let nothing = "kernel void cl_layout_nothing(global int *cl_layout_out) {}";
         let Err(failure) =
             self.build_after(unit, &numbered_from_one("(after the last line)", nothing))
@@ -179,7 +167,7 @@ impl Device {
     /// Builds generated code after `unit`. Its warnings must not meet a user's `-Werror`.
     pub(super) fn build_after(
         &self,
-        unit: &Unit,
+        unit: &DeclaringText,
         code: &str,
     ) -> Result<Arc<Program>, BuildFailure> {
         let source = after_declarations(unit.text, unit.options, code);

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use tempfile::TempDir;
 
 use super::build_log::numbered_from_one;
-use super::measure::Unit;
+use super::measure::DeclaringText;
 use crate::error::{Error, Result};
 use crate::source::{Files, Header, Home, Omit};
 
@@ -113,8 +113,8 @@ impl Prepared {
         Ok(())
     }
 
-    pub fn unit(&self) -> Unit<'_> {
-        Unit { text: &self.text, options: &self.options, name: &self.name }
+    pub fn unit(&self) -> DeclaringText<'_> {
+        DeclaringText { text: &self.text, options: &self.options, name: &self.name }
     }
 
     pub fn with_users_paths(&self, log: &str) -> String {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::handle::Device;
-use super::measure::{GENERATED, Unit, with_names};
+use super::measure::{DeclaringText, GENERATED, with_names};
 use crate::check::{Candidate, Compared};
 use crate::emit::Padding;
 use crate::error::Result;
@@ -38,7 +38,7 @@ impl Device {
                 TypeReport::compared(&name, &host, &comparisons, Declaration::Ours(padding));
             compared.push(Compared { position, report, found: Some(found) });
         }
-        let unit = Unit { text: &text, options: &self.build_options, name: GENERATED };
+        let unit = DeclaringText { text: &text, options: &self.build_options, name: GENERATED };
         self.finish_report(&unit, compared, padding)
     }
 
@@ -113,7 +113,7 @@ impl Device {
     /// Sends data through the types that were found, unless the options leave that out.
     pub(super) fn finish_report(
         &self,
-        unit: &Unit,
+        unit: &DeclaringText,
         mut compared: Vec<Compared>,
         padding: Padding,
     ) -> Result<Report> {

@@ -3,24 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use super::arrangement::{Arrangement, Slot};
-use super::{GlobalNames, Padding, declared, host_c};
+use super::options::{Options, Padding};
+use super::{GlobalNames, declared, host_c};
 use crate::error::Result;
 use crate::layout::Rules;
 use crate::types::{Enum, Kind, Record, RecordKind, Scalar, Type, brackets, c_name, reachable};
 
-/// Without the extension the names are missing, but a compiler can still store such vectors.
-const HALF_VECTORS: &str = "\
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#elif !defined(CL_LAYOUT_HALF_VECTORS)
-#define CL_LAYOUT_HALF_VECTORS
-typedef half half2 __attribute__((ext_vector_type(2)));
-typedef half half3 __attribute__((ext_vector_type(3)));
-typedef half half4 __attribute__((ext_vector_type(4)));
-typedef half half8 __attribute__((ext_vector_type(8)));
-typedef half half16 __attribute__((ext_vector_type(16)));
-#endif
-";
+/// Goes before `half4` in the name that the portable text declares for it.
+pub(crate) const HALF_VECTOR_PREFIX: &str = "cl_layout_vector_";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -63,7 +53,7 @@ struct Scope {
     paddings: usize,
 }
 
-pub(super) fn header(types: &[Type], dialect: Dialect, padding: Padding) -> Result<String> {
+pub(super) fn header(types: &[Type], dialect: Dialect, options: &Options) -> Result<String> {
     let declared = declared(types);
     let names = GlobalNames::new(&declared);
     names.check(|name| dialect.global(name))?;
@@ -73,13 +63,27 @@ pub(super) fn header(types: &[Type], dialect: Dialect, padding: Padding) -> Resu
     };
     let mut blocks = Vec::new();
     if dialect == Dialect::OpenCl && reachable(types).iter().any(is_half_vector) {
-        blocks.push(HALF_VECTORS.to_owned());
+        blocks.push(half_vectors(options.has_portable_halves));
     }
-    let mut printer = Printer { dialect, padding, names, rules: Rules::default() };
+    let mut printer = Printer { dialect, padding: options.padding, names, rules: Rules::default() };
     for ty in declared {
         blocks.push(printer.guarded(ty)?);
     }
     Ok(blocks.join("\n"))
+}
+
+/// Without the extension the names are missing, but a compiler can still store such vectors.
+fn half_vectors(is_portable: bool) -> String {
+    let mut text = "#ifdef cl_khr_fp16\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n\
+        #elif !defined(CL_LAYOUT_HALF_VECTORS)\n#define CL_LAYOUT_HALF_VECTORS\n"
+        .to_owned();
+    for lanes in [2, 3, 4, 8, 16] {
+        if is_portable {
+            text += &format!("#define half{lanes} {HALF_VECTOR_PREFIX}half{lanes}\n");
+        }
+        text += &format!("typedef half half{lanes} __attribute__((ext_vector_type({lanes})));\n");
+    }
+    text + "#endif\n"
 }
 
 impl Printer<'_> {

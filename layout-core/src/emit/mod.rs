@@ -19,13 +19,16 @@ mod c;
 mod host_c;
 mod json;
 mod names;
+mod options;
 mod python;
 mod rust;
 
 use std::collections::HashSet;
 
+pub(crate) use c::HALF_VECTOR_PREFIX;
 pub(crate) use json::FORMAT_VERSION;
 pub(crate) use names::GlobalNames;
+pub use options::{Options, Padding};
 #[cfg(feature = "npy")]
 pub(crate) use python::{dense_descr, tuple};
 
@@ -33,17 +36,6 @@ use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
 use crate::layout::Rules;
 use crate::types::{Kind, Type, c_name, reachable, roots};
-
-/// How the gaps between members are written in OpenCL C.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Padding {
-    /// Only where a stated offset or size needs a padding member.
-    #[default]
-    Minimal,
-    /// Every gap is a member, which holds the offsets on compilers that cap alignment.
-    Explicit,
-}
 
 /// The OpenCL C declaration of `T`, after those of its inner types.
 ///
@@ -67,12 +59,26 @@ pub fn declaration<T: ClStruct>() -> Result<String> {
 /// OpenCL C for `types`: each inner type once, before its user. Two such texts that share a type
 /// can be included together.
 pub fn opencl(types: &[Type], padding: Padding) -> Result<String> {
-    c::header(types, c::Dialect::OpenCl, padding)
+    opencl_with(types, &Options::default().padding(padding))
+}
+
+/// As [`opencl`], with more choices.
+pub fn opencl_with(types: &[Type], options: &Options) -> Result<String> {
+    c::header(types, c::Dialect::OpenCl, options)
+}
+
+/// The declarations that this crate gives to a driver itself.
+pub(crate) fn for_driver(types: &[Type], padding: Padding) -> Result<String> {
+    opencl_with(types, &Options::default().padding(padding).portable_halves())
 }
 
 /// A header for host C11 and C++11 with the same bytes, which it asserts. It uses GCC's attributes.
 pub fn host_c(types: &[Type]) -> Result<String> {
-    Ok(host_c::wrap(&c::header(types, c::Dialect::Host, Padding::Explicit)?))
+    Ok(host_c::wrap(&c::header(
+        types,
+        c::Dialect::Host,
+        &Options::default().padding(Padding::Explicit),
+    )?))
 }
 
 /// Rust items that derive [`ClStruct`] and give the same OpenCL C.
@@ -126,8 +132,13 @@ pub(crate) fn declared(types: &[Type]) -> Vec<&Type> {
 fn checked(types: &[Type]) -> Result<Vec<&Type>> {
     let mut rules = Rules::default();
     types.iter().try_for_each(|ty| rules.layout(ty).map(drop))?;
-    GlobalNames::new(&declared(types)).check(c_name::global)?;
+    check_names(types)?;
     Ok(reachable(types))
+}
+
+/// Fails if two things that `types` declare would have one name in C.
+pub(crate) fn check_names(types: &[Type]) -> Result<()> {
+    GlobalNames::new(&declared(types)).check(c_name::global)
 }
 
 /// The name that OpenCL C knows `ty` by, without its array dimensions.

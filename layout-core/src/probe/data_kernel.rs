@@ -61,7 +61,7 @@ fn assertion(job: &Job, suffix: &str) -> String {
 }
 
 /// A record that a kernel can name members of.
-struct Record {
+struct Variable {
     space: &'static str,
     name: String,
     /// Whether it has its bytes only after the barrier.
@@ -132,14 +132,14 @@ impl Text {
     }
 
     /// The job's input record, in `space`.
-    fn source(&mut self, site: &Site, space: Space) -> Record {
+    fn source(&mut self, site: &Site, space: Space) -> Variable {
         let job = site.job;
         match space {
             Space::Global => in_buffer(job, "global", "cl_layout_in", job.record_at),
             Space::Constant => in_buffer(job, "constant", "cl_layout_fixed", job.record_at),
             Space::Value => {
                 self.parameters += &format!("{}, {} {}\n", site.mark, site.whole, site.variable);
-                Record { space: "private", name: site.part.clone(), is_late: false }
+                Variable { space: "private", name: site.part.clone(), is_late: false }
             }
             Space::Local | Space::Private => {
                 let input = element(job, "global", &site.whole, "cl_layout_in", job.record_at);
@@ -149,11 +149,11 @@ impl Text {
         }
     }
 
-    fn variable(&mut self, site: &Site, space: Space) -> Record {
+    fn variable(&mut self, site: &Site, space: Space) -> Variable {
         let is_local = space == Space::Local;
         let qualifier = if is_local { "local " } else { "" };
         self.locals += &format!("{}{qualifier}{} {};\n", site.mark, site.whole, site.variable);
-        Record {
+        Variable {
             space: if is_local { "local" } else { "private" },
             name: site.part.clone(),
             is_late: is_local,
@@ -166,16 +166,16 @@ impl Text {
     }
 }
 
-impl Record {
+impl Variable {
     fn member(&self, sample: &Sample) -> (&'static str, String) {
         (self.space, format!("{}{}", self.name, sample.access))
     }
 }
 
 /// Where a paired job has no slot on either side, `volatile` does the same for the record.
-fn in_buffer(job: &Job, space: &'static str, buffer: &str, at: usize) -> Record {
+fn in_buffer(job: &Job, space: &'static str, buffer: &str, at: usize) -> Variable {
     let qualifiers = if job.is_paired { format!("volatile {space}") } else { space.to_owned() };
-    Record {
+    Variable {
         space,
         name: element(job, &qualifiers, &job.found.spelling, buffer, at),
         is_late: false,

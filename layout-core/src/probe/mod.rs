@@ -13,11 +13,10 @@ pub(crate) mod member_count;
 mod query;
 mod question;
 mod samples;
+mod shield;
 mod spellings;
 
 use std::collections::HashSet;
-
-use crate::types::Number;
 
 pub(crate) use assemble::{Found, Members};
 pub(crate) use batch::{Batch, Image, Limits};
@@ -27,29 +26,7 @@ pub(crate) use layout_probe::{Detail, LayoutProbe, Subject};
 pub(crate) use query::PROBE_TABLE;
 pub(crate) use query::{PROBE_KERNEL, Query};
 pub(crate) use samples::first_member;
-
-/// `declarations` and then `code`, in which the built-in words mean what the driver has them mean:
-/// after `#define uint ulong`, or such a `-D` in `options`, the probe would write past its buffer.
-pub(crate) fn after_declarations(declarations: &str, options: &str, code: &str) -> String {
-    let is_name_end = |c: char| !c.is_alphanumeric() && c != '_';
-    let defined: HashSet<&str> = options
-        .split("-D")
-        .skip(1)
-        .filter_map(|rest| rest.split(is_name_end).find(|name| !name.is_empty()))
-        .collect();
-    let others = "barrier bool constant get_global_id global kernel local volatile".split(' ');
-    let (mut before, mut after) = (String::new(), String::new());
-    for word in Number::all().map(|number| number.to_string()).chain(others.map(str::to_owned)) {
-        // Some of these are a driver's own macros, which must come back.
-        if defined.contains(word.as_str()) {
-            after += &format!("#undef {word}\n");
-        } else {
-            before += &format!("#pragma push_macro(\"{word}\")\n");
-            after += &format!("#pragma pop_macro(\"{word}\")\n");
-        }
-    }
-    format!("{before}{declarations}\n{after}{code}")
-}
+pub(crate) use shield::after_declarations;
 
 /// Starts text whose compile errors will carry `number` in place of a file name.
 fn marker(number: usize) -> String {

@@ -66,8 +66,9 @@ impl Query {
         let words = words_for(asked.len());
         source += &format!(
             "#line 1 \"cl-layout probe\"\n{MAGIC}}};\n\
-             kernel void {PROBE_KERNEL}(global uint *cl_layout_out) {{\n    \
-                 if (get_global_id(0) < {words}) cl_layout_out[get_global_id(0)] = {PROBE_TABLE}[get_global_id(0)];\n\
+             __kernel void {PROBE_KERNEL}(__global unsigned int *cl_layout_out) {{\n    \
+                 unsigned int cl_layout_at = get_global_id(0);\n    \
+                 if (cl_layout_at < {words}) cl_layout_out[cl_layout_at] = {PROBE_TABLE}[cl_layout_at];\n\
              }}\n"
         );
         Self { source, asked }

@@ -1,15 +1,13 @@
 //! `.npy` files to and from device arrays, a slab at a time.
 
 use std::fs::File;
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use atomic_write_file::AtomicWriteFile;
-
 use super::DeviceArray;
 use crate::copy::reserve;
-use crate::describe::npy::Header;
+use crate::describe::npy::NpyHeader;
 use crate::device::buffer::Records;
 use crate::device::element::Element;
 use crate::device::handle::Device;
@@ -18,6 +16,7 @@ use crate::device::transfer::{HostSource, HostTarget};
 use crate::emit::dense_descr;
 use crate::error::{Error, Result, error};
 use crate::host::{ClStruct, HostType};
+use crate::replace::replace_file;
 use crate::types::Type;
 use crate::view::{Order, View};
 
@@ -49,7 +48,7 @@ fn load<T>(
     let io_error = |cause: std::io::Error| error!(Io, "{cause}").caused_by(cause);
     let load = || {
         let mut file = File::open(path).map_err(io_error)?;
-        let mut header = Header::read(&mut file)?;
+        let mut header = NpyHeader::read(&mut file)?;
         let item = header.item_type(name)?;
         let element = element(&item)?;
         let own_axes = if item.dimensions().1.is_empty() { own_axes(&element) } else { Vec::new() };
@@ -102,7 +101,7 @@ fn own_axes(element: &Element) -> Vec<usize> {
 impl<T> DeviceArray<T> {
     /// Saves the items, so that numpy reads equal values. A Fortran array stays one, and items
     /// that came from a file keep its dtype; others get a dtype without padding. If this fails, a
-    /// file that was there is left whole.
+    /// file that was there is left whole. A link, pipe or device is written through.
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let io_error = |cause: std::io::Error| Error::io(path, cause);
@@ -110,7 +109,7 @@ impl<T> DeviceArray<T> {
             Some(descr) => descr.to_string(),
             None => dense_descr(self.layout())?.0,
         };
-        let mut header = Header { descr, order: Order::RowMajor, shape: self.shape().to_vec() };
+        let mut header = NpyHeader { descr, order: Order::RowMajor, shape: self.shape().to_vec() };
         let item = header.item_type("Record")?;
         let own_axes =
             if item.dimensions().1.is_empty() { own_axes(&self.element) } else { Vec::new() };
@@ -126,15 +125,15 @@ impl<T> DeviceArray<T> {
             self.layout().clone(),
         )?;
 
-        let mut file = AtomicWriteFile::open(path).map_err(io_error)?;
-        file.write_all(&header.to_bytes()).map_err(io_error)?;
-        self.reading(|operation| {
-            self.for_each_file_slab(header.order, &writer, |slab, bytes, first| {
-                slab.fetch_rows(operation, HostTarget::bytes(&writer, bytes)?, first)?;
-                file.write_all(bytes).map_err(io_error)
+        replace_file(path, io_error, |file| {
+            file.write_all(&header.to_bytes()).map_err(io_error)?;
+            self.reading(|operation| {
+                self.for_each_file_slab(header.order, &writer, |slab, bytes, first| {
+                    slab.fetch_rows(operation, HostTarget::bytes(&writer, bytes)?, first)?;
+                    file.write_all(bytes).map_err(io_error)
+                })
             })
-        })?;
-        file.commit().map_err(io_error)
+        })
     }
 
     /// Calls `visit` with each slab in the file's order, room for its records as `element` has

@@ -35,7 +35,7 @@ pub struct WorkItems<'a> {
 }
 
 /// A command's queue and wait list, as the calls take them.
-struct Place {
+struct Position {
     queue: cl_command_queue,
     waits: u32,
     list: *const cl_event,
@@ -82,7 +82,7 @@ impl<'a> Operation<'a> {
     fn enqueue(
         &mut self,
         call: &'static str,
-        enqueue: impl FnOnce(Place) -> Result<cl_event, cl_int>,
+        enqueue: impl FnOnce(Position) -> Result<cl_event, cl_int>,
     ) -> Result<Event> {
         let handle = &self.queue.handle;
         let own_queue = handle.raw.addr();
@@ -92,7 +92,7 @@ impl<'a> Operation<'a> {
         let waits = list.len() as u32;
         let list = if list.is_empty() { ptr::null() } else { list.as_ptr() };
         let raw = handle.call(call, |queue| {
-            let event = enqueue(Place { queue, waits, list });
+            let event = enqueue(Position { queue, waits, list });
             // A serial driver must not be left with work that another thread's call would run.
             // The event tells how it went.
             if handle.is_serial {
@@ -122,7 +122,7 @@ impl<'a> Operation<'a> {
     pub unsafe fn write(&mut self, to: Region, src: *const u8, blocks: bool) -> Result<Event> {
         let (memory, offset, len) = (to.allocation().raw(), to.offset(), to.len());
         // SAFETY: the region lies within its allocation, and the caller vouches for `src`.
-        self.enqueue("clEnqueueWriteBuffer", |Place { queue, waits, list }| unsafe {
+        self.enqueue("clEnqueueWriteBuffer", |Position { queue, waits, list }| unsafe {
             cl::enqueue_write_buffer(
                 queue,
                 memory,
@@ -142,7 +142,7 @@ impl<'a> Operation<'a> {
     pub unsafe fn read(&mut self, from: Region, dst: *mut u8, blocks: bool) -> Result<Event> {
         let (memory, offset, len) = (from.allocation().raw(), from.offset(), from.len());
         // SAFETY: the region lies within its allocation, and the caller vouches for `dst`.
-        self.enqueue("clEnqueueReadBuffer", |Place { queue, waits, list }| unsafe {
+        self.enqueue("clEnqueueReadBuffer", |Position { queue, waits, list }| unsafe {
             cl::enqueue_read_buffer(
                 queue,
                 memory,
@@ -176,7 +176,7 @@ impl<'a> Operation<'a> {
         }
         let (src, dst) = (from.allocation().raw(), to.allocation().raw());
         // SAFETY: each region lies within its allocation.
-        self.enqueue("clEnqueueCopyBuffer", |Place { queue, waits, list }| unsafe {
+        self.enqueue("clEnqueueCopyBuffer", |Position { queue, waits, list }| unsafe {
             cl::enqueue_copy_buffer(
                 queue,
                 src,
@@ -196,7 +196,7 @@ impl<'a> Operation<'a> {
         let (memory, pattern) = (region.allocation().raw(), ZEROS.as_ptr().cast());
         for Fill { offset, len, width } in fills(region.offset(), region.len(), ZEROS.len()) {
             // SAFETY: the fill is a part of the region, and the pattern has `width` bytes or more.
-            self.enqueue("clEnqueueFillBuffer", |Place { queue, waits, list }| unsafe {
+            self.enqueue("clEnqueueFillBuffer", |Position { queue, waits, list }| unsafe {
                 cl::enqueue_fill_buffer(queue, memory, pattern, width, offset, len, waits, list)
             })?;
         }
@@ -222,7 +222,7 @@ impl<'a> Operation<'a> {
         let (memory, offset, len) = (region.allocation().raw(), region.offset(), region.len());
         let mut mapped = ptr::null_mut();
         // SAFETY: the region lies within its allocation, and the call only writes `mapped`.
-        self.enqueue("clEnqueueMapBuffer", |Place { queue, waits, list }| unsafe {
+        self.enqueue("clEnqueueMapBuffer", |Position { queue, waits, list }| unsafe {
             cl::enqueue_map_buffer(queue, memory, 1, flags, offset, len, &mut mapped, waits, list)
         })?;
         match self.wait() {
@@ -244,7 +244,7 @@ impl<'a> Operation<'a> {
     pub(super) unsafe fn unmap(&mut self, region: Region, mapped: *mut u8) -> Result<()> {
         let memory = region.allocation().raw();
         // SAFETY: the caller gives up the mapping.
-        self.enqueue("clEnqueueUnmapMemObject", |Place { queue, waits, list }| unsafe {
+        self.enqueue("clEnqueueUnmapMemObject", |Position { queue, waits, list }| unsafe {
             cl::enqueue_unmap_mem_object(queue, memory, mapped.cast(), waits, list)
         })
         .map(drop)
@@ -262,7 +262,7 @@ impl<'a> Operation<'a> {
             [items.group, items.offset].map(|sizes| sizes.map_or(ptr::null(), <[usize]>::as_ptr));
         let (kernel, rank, grid) = (kernel.raw(), rank as u32, items.grid.as_ptr());
         // SAFETY: each list has `rank` numbers, and the caller vouches for the kernel.
-        self.enqueue("clEnqueueNDRangeKernel", |Place { queue, waits, list }| unsafe {
+        self.enqueue("clEnqueueNDRangeKernel", |Position { queue, waits, list }| unsafe {
             cl::enqueue_nd_range_kernel(queue, kernel, rank, offset, grid, group, waits, list)
         })
     }

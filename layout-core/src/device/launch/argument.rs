@@ -12,7 +12,7 @@ use crate::host::{ClStruct, HostType};
 use crate::layout::{Layout, Shape};
 use crate::types::Kind;
 
-/// Something that [`Kernel::arg`](super::Kernel::arg) takes.
+/// Something that [`Kernel::arg`](crate::Kernel::arg) takes.
 #[expect(private_bounds, reason = "the trait is sealed")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's argument",
@@ -44,6 +44,13 @@ pub(in crate::device) enum Binding {
 }
 
 impl Binding {
+    pub fn value_layout(&self) -> Option<&Layout> {
+        match self {
+            Self::Value { layout, .. } => Some(layout),
+            _ => None,
+        }
+    }
+
     pub fn buffer(storage: &Storage, pointee: &Layout) -> Self {
         Self::Buffer {
             storage: storage.clone(),

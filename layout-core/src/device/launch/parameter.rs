@@ -9,28 +9,29 @@ use std::sync::LazyLock;
 use opencl3::kernel as query;
 
 use super::argument::Binding;
-use super::program::Built;
+use super::built::{Built, without_tag};
 use crate::copy::same_places;
 use crate::device::driver::{self, lock, number, text};
-use crate::device::measure::Unit;
+use crate::emit::HALF_VECTOR_PREFIX;
 use crate::error::{Error, Result, error};
-use crate::layout::diff::{Difference, compare};
+use crate::layout::diff::compare;
 use crate::layout::{Layout, Shape};
-use crate::probe::{Subject, first_member};
+use crate::probe::first_member;
 use crate::registry::{AddressSpace, Registry};
-use crate::report::{Declaration, FindingKind, TypeReport};
 use crate::types::{Kind, Number, Scalar, c_name};
 
 static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::opencl);
 
-pub(super) struct Parameter {
+pub(super) struct KernelParameter {
     name: String,
     /// Empty where the driver does not say.
-    type_name: String,
+    pub type_name: String,
+    /// The name of what it holds or points to, without array lengths.
+    bare_type: String,
     space: Option<AddressSpace>,
 }
 
-impl Parameter {
+impl KernelParameter {
     pub fn query(kernel: &driver::Kernel, index: usize) -> Self {
         let info = |name| kernel.parameter_info(index, name).unwrap_or_default();
         let space = match number(&info(query::CL_KERNEL_ARG_ADDRESS_QUALIFIER)) as u32 {
@@ -40,9 +41,11 @@ impl Parameter {
             query::CL_KERNEL_ARG_ADDRESS_PRIVATE => Some(AddressSpace::Private),
             _ => None,
         };
+        let type_name = text(&info(query::CL_KERNEL_ARG_TYPE_NAME));
         Self {
             name: text(&info(query::CL_KERNEL_ARG_NAME)),
-            type_name: text(&info(query::CL_KERNEL_ARG_TYPE_NAME)),
+            bare_type: bare_type(&type_name),
+            type_name,
             space,
         }
     }
@@ -90,7 +93,7 @@ impl Parameter {
                     )
                     .help("make both from one `device.with_build_options(..)`"));
                 }
-                if *bytes_allowed && matches!(self.bare_type(), "char" | "uchar") {
+                if *bytes_allowed && matches!(self.bare_type.as_str(), "char" | "uchar") {
                     Ok(())
                 } else {
                     self.check_pointee(pointee, program)
@@ -129,7 +132,7 @@ impl Parameter {
     }
 
     fn check_type(&self, layout: &Layout, program: &Built) -> Result<()> {
-        let name = self.bare_type();
+        let name = self.bare_type.as_str();
         if name == "void" || name.is_empty() || !name.split(' ').all(c_name::is_one_word) {
             return Ok(());
         }
@@ -149,17 +152,19 @@ impl Parameter {
             Shape::Number(number) => (format!("{name} {number}"), 0),
             _ => (name.to_owned(), layout.identity()),
         };
-        verdicts
-            .entry(key)
-            .or_insert_with(|| (layout.clone(), self.check_named(layout, program)))
-            .1
-            .clone()
+        if let Some((_, verdict)) = verdicts.get(&key) {
+            return verdict.clone();
+        }
+        let verdict = self.check_named(layout, program);
+        if !verdict.as_ref().is_err_and(Error::is_failed_command) {
+            verdicts.insert(key, (layout.clone(), verdict.clone()));
+        }
+        verdict
     }
 
     fn check_named(&self, layout: &Layout, program: &Built) -> Result<()> {
-        let name = self.bare_type();
-        let untagged = name.rsplit(' ').next().unwrap_or(name);
-        if let Some(ty) = program.declared.get(untagged) {
+        let name = self.bare_type.as_str();
+        if let Some(ty) = program.declared.get(without_tag(name)) {
             let declared = program.device.measure_one(ty)?;
             // Types of one shape and different names stay different, but an enum is an integer.
             let is_same = matches!(layout.shape(), Shape::Number(_))
@@ -170,58 +175,14 @@ impl Parameter {
                 Err(self.mismatch(layout))
             };
         }
-        let unit = Unit {
-            text: &program.text,
-            options: &program.device.build_options,
-            name: "the program",
-        };
-        let subject = Subject { spellings: vec![name.to_owned()], expected: layout.clone() };
-        // A name that cannot be resolved must not refuse a right call.
-        let Some(found) = program
-            .device
-            .probe_source(&unit, vec![subject])
-            .ok()
-            .and_then(|mut found| found.pop()?)
-        else {
-            return Ok(());
-        };
-        // Nor must members under other names, in a type that has the right name and size.
-        let is_namesake = c_name::global(&layout.to_string()) == untagged;
-        // A constant that the kernel has no name for moves no byte.
-        let mut comparisons = compare(layout, &found.layout);
-        for part in &mut comparisons {
-            part.differences
-                .retain(|difference| !matches!(difference, Difference::MissingConstant(..)));
-        }
-        let findings =
-            TypeReport::compared(&layout.to_string(), layout, &comparisons, Declaration::Users)
-                .findings;
-        let findings: Vec<String> = findings
-            .iter()
-            .filter(|finding| !is_namesake || finding.kind != FindingKind::Missing)
-            .map(ToString::to_string)
-            .collect();
-        if findings.is_empty() {
-            return Ok(());
-        }
-        Err(error!(
-            Argument,
-            "`{layout}` was given, but the source's `{name}` differs: {}",
-            findings.join("; ")
-        )
-        .help("pass the type that the kernel takes, or make the two declarations agree"))
-    }
-
-    /// The type's name without a pointer's `*`.
-    fn bare_type(&self) -> &str {
-        self.type_name.strip_suffix('*').unwrap_or(&self.type_name).trim()
+        program.check_own_type(name, layout)
     }
 
     fn mismatch(&self, given: &Layout) -> Error {
         let is_pointer = self.type_name.ends_with('*');
         let what = if is_pointer { "memory of " } else { "" };
         let wants_vector = BUILT_IN
-            .get(self.bare_type())
+            .get(self.bare_type.as_str())
             .is_some_and(|ty| matches!(ty.kind(), Kind::Number(number) if number.lanes() > 1));
         let remedy = match given.shape() {
             Shape::Array(..) if wants_vector => {
@@ -235,8 +196,18 @@ impl Parameter {
             }
             _ => "pass the type that the kernel takes",
         };
-        error!(Argument, "{what}`{given}` was given for `{}`", self.bare_type()).help(remedy)
+        error!(Argument, "{what}`{given}` was given for `{}`", self.bare_type.as_str()).help(remedy)
     }
+}
+
+/// Drivers write `global const int m[][2]` as `const __global int[2]*`, or with `(*)`.
+fn bare_type(type_name: &str) -> String {
+    const QUALIFIERS: [&str; 6] = ["const", "volatile", "restrict", "global", "constant", "local"];
+    let declarator = ["*", "[", "(*"].iter().filter_map(|mark| type_name.find(mark)).min();
+    let words = type_name[..declarator.unwrap_or(type_name.len())].split_whitespace();
+    let words = words.filter(|word| !QUALIFIERS.contains(&word.trim_start_matches('_')));
+    let name = Vec::from_iter(words).join(" ");
+    name.strip_prefix(HALF_VECTOR_PREFIX).unwrap_or(&name).to_owned()
 }
 
 fn is_alike(given: &Layout, wanted: &Layout) -> bool {
@@ -248,7 +219,7 @@ fn is_alike(given: &Layout, wanted: &Layout) -> bool {
     is_same_word || compare(given, wanted).iter().all(|part| part.differences.is_empty())
 }
 
-impl fmt::Display for Parameter {
+impl fmt::Display for KernelParameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let space = match self.space {
             Some(AddressSpace::Global) => "global ",
@@ -257,5 +228,20 @@ impl fmt::Display for Parameter {
             _ => "",
         };
         write!(f, "{space}{} {}", self.type_name, self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_bare_type_has_no_qualifier_pointer_or_array() {
+        for (reported, bare) in [
+            ("struct Light*", "struct Light"),
+            ("const __global float4[3][2]*", "float4"),
+            ("__global unsigned int (*)[2]", "unsigned int"),
+            ("cl_layout_vector_half4*", "half4"),
+        ] {
+            assert_eq!(super::bare_type(reported), bare);
+        }
     }
 }

@@ -1,16 +1,15 @@
 //! Building a user's source after the declarations of their types.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::Kernel;
+use super::built::Built;
+use super::kernel::Kernel;
 use crate::device::build_log::{numbered_from_one, renumbered};
-use crate::device::driver::{self, BuildFailure};
+use crate::device::driver::BuildFailure;
 use crate::device::handle::Device;
 use crate::emit::{self, Padding};
 use crate::error::{Error, Result, error, suggest};
 use crate::host::{ClStruct, type_of};
-use crate::layout::Layout;
 use crate::types::Type;
 
 /// A program that is not built yet. See [`Device::program`].
@@ -25,20 +24,6 @@ pub struct ProgramBuilder {
 /// A built program. Clones share it, and threads may share one.
 #[derive(Clone)]
 pub struct Program(Arc<Built>);
-
-pub(super) struct Built {
-    /// With the program's build options.
-    pub device: Device,
-    pub raw: Arc<driver::Program>,
-    pub text: String,
-    /// The types that we declared, by their C names.
-    pub declared: HashMap<String, Type>,
-    /// By a parameter's type name and the identity of an argument's layout.
-    pub verdicts: Mutex<HashMap<(String, usize), Verdict>>,
-}
-
-/// Whether a named type can take a layout, which is kept so that its identity stays its own.
-type Verdict = (Layout, Result<()>);
 
 impl Device {
     /// Starts a program from OpenCL C.
@@ -92,7 +77,8 @@ impl ProgramBuilder {
         let types = types.into_iter().collect::<Result<Vec<_>>>()?;
         let mut rules = crate::layout::Rules::default();
         types.iter().try_for_each(|ty| device.check_features(&rules.layout(ty)?))?;
-        let text = emit::opencl(&types, Padding::Minimal)? + &numbered_from_one("source", &source);
+        let text =
+            emit::for_driver(&types, Padding::Minimal)? + &numbered_from_one("source", &source);
         let options = format!("{} -cl-kernel-arg-info", device.build_options);
         let raw = match device.context.build(&text, options.trim_start()) {
             // NVIDIA's compiler writes broken argument info for a kernel without parameters.
@@ -102,11 +88,12 @@ impl ProgramBuilder {
             built => built,
         }
         .map_err(|failure| with_likely_remedy(failure.explain("the program")))?;
-        let declared = emit::declared(&types)
-            .into_iter()
-            .map(|ty| (emit::opencl_name(ty), ty.clone()))
-            .collect();
-        Ok(Program(Arc::new(Built { device, raw, text, declared, verdicts: Mutex::default() })))
+        let declared = Vec::from_iter(emit::declared(&types).into_iter().cloned());
+        // One probe for all is far quicker than one for each buffer or argument. A type that cannot
+        // be measured is an error only where it is used.
+        let _ = device.measure_types(&declared);
+        let declared = declared.into_iter().map(|ty| (emit::opencl_name(&ty), ty)).collect();
+        Ok(Program(Arc::new(Built::new(device, raw, text, declared))))
     }
 }
 

@@ -23,4 +23,8 @@ union NoUnion { a: bool, b: u8 }
 #[becomes(union NoStruct { a: [u8; 64], none: () })]
 struct NoStruct { a: [u8; 64] }
 
+#[derive(ClStruct)]
+#[becomes(struct Repeated { a: bool })]
+union Repeated { a: bool, #[cl(rename = "b")] a: bool }
+
 fn main() {}
