@@ -26,6 +26,7 @@
 //!
 //! | Modules, each using only those above | Job |
 //! |---|---|
+//! | `error`, `replace` | [`Error`]; replacing a file safely |
 //! | [`types`] | scalars, vectors, arrays, structs, unions, enums |
 //! | [`layout`], `view` | where bytes are; where an array's items are |
 //! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |

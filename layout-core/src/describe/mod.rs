@@ -27,7 +27,7 @@ pub use source::Source;
 pub(crate) use source::read_up_to;
 
 use crate::emit;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::layout::Rules;
 use crate::types::{Type, c_name, roots};
 
@@ -42,7 +42,7 @@ impl Description {
     /// Reads a description or `.npy` file. A root without a name takes the file's stem.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let file = std::fs::File::open(path).map_err(|cause| crate::Error::io(path, cause))?;
+        let file = std::fs::File::open(path).map_err(|cause| Error::io(path, cause))?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         Source::read(file)
             .and_then(|source| Self::parse(source.text(), &stem))

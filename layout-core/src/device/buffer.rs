@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, Range, RangeBounds};
+use std::mem::MaybeUninit;
+use std::ops::RangeBounds;
+use std::sync::{Arc, Mutex};
 
 use opencl3::types::cl_mem;
 
+use super::driver::{Allocation, lock};
 use super::handle::Device;
-use super::storage::Storage;
+use super::storage::{Storage, resolve};
 use super::transfer::{HostSource, HostTarget};
 use crate::copy::{Route, collect, reserve, whole_records};
 use crate::error::{Result, error};
@@ -21,8 +24,13 @@ use crate::types::Type;
 /// comes back is an error that names the record and field; records before it may have been read.
 pub struct Buffer<T> {
     pub(super) storage: Storage,
+    /// The storage's memory, for kernels that have the buffer as an argument.
+    pub(super) current: CurrentMemory,
     marker: PhantomData<fn(T) -> T>,
 }
+
+/// Follows a buffer when it is resized.
+pub(super) type CurrentMemory = Arc<Mutex<Option<Arc<Allocation>>>>;
 
 /// Stands for the element of a buffer or array whose type is known only at run time. Its host
 /// side is bytes, in the layout and byte order that the type states.
@@ -66,6 +74,34 @@ impl Device {
         Storage::zeroed(self, self.described_element(ty)?, len).map(Buffer::new)
     }
 
+    /// Your own buffer as records of `T`, in the layout that is measured for it. The result keeps
+    /// it alive.
+    ///
+    /// # Safety
+    ///
+    /// `memory` must be a live memory object. Nothing else may write to it while a call or command
+    /// of the result uses it. Your commands on the same queue are in order, and so keep to that.
+    ///
+    /// # Errors
+    ///
+    /// If it is of another context, or its size is no whole number of records.
+    pub unsafe fn wrap_buffer<T: ClStruct>(&self, memory: cl_mem) -> Result<Buffer<T>> {
+        // SAFETY: it is a live memory object.
+        let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
+        Storage::within(self, self.element::<T>()?, memory).map(Buffer::new)
+    }
+
+    /// As [`wrap_buffer`](Self::wrap_buffer), for records of type `ty`.
+    ///
+    /// # Safety
+    ///
+    /// As for `wrap_buffer`.
+    pub unsafe fn wrap_records(&self, ty: &Type, memory: cl_mem) -> Result<Buffer<Records>> {
+        // SAFETY: it is a live memory object.
+        let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
+        Storage::within(self, self.described_element(ty)?, memory).map(Buffer::new)
+    }
+
     /// Whether `T` goes to this device and back as it is, or why not.
     pub fn route<T: ClStruct>(&self) -> Result<Route> {
         Ok(self.element::<T>()?.codec.route())
@@ -73,8 +109,8 @@ impl Device {
 }
 
 impl<T> Buffer<T> {
-    fn new(storage: Storage) -> Self {
-        Self { storage, marker: PhantomData }
+    pub(super) fn new(storage: Storage) -> Self {
+        Self { current: Arc::new(Mutex::new(storage.memory.clone())), storage, marker: PhantomData }
     }
 
     /// The number of records.
@@ -122,7 +158,7 @@ impl<T> Buffer<T> {
         source: &Self,
         range: impl RangeBounds<usize>,
     ) -> Result<()> {
-        match self.storage.copy_from(start, &source.storage, source.resolve(&range)?)? {
+        match self.storage.copy_from(start, &source.storage, resolve(&range, source.len())?)? {
             Some(copy) => {
                 self.device().queue.run(copy.uses.clone(), |operation| copy.enqueue(operation))
             }
@@ -130,34 +166,21 @@ impl<T> Buffer<T> {
         }
     }
 
-    fn check_len(&self, len: usize) -> Result<()> {
+    /// Makes it `len` records long. Those that stay keep their values, and new ones are as from
+    /// [`Device::zeroed`]. Kernels that have the buffer as an argument follow it, but
+    /// [`cl_mem`](Self::cl_mem) may change, and may be larger than the records.
+    pub fn resize(&mut self, len: usize) -> Result<()> {
+        self.storage = self.storage.resized(len)?;
+        *lock(&self.current) = self.storage.memory.clone();
+        Ok(())
+    }
+
+    pub(super) fn check_len(&self, len: usize) -> Result<()> {
         if len == self.len() {
             return Ok(());
         }
         Err(error!(Shape, "the buffer holds {} records, and the other side {len}", self.len())
             .help("for a part, use `write_at`, `read_at` or `copy_range_from`"))
-    }
-
-    fn resolve(&self, range: &impl RangeBounds<usize>) -> Result<Range<usize>> {
-        let start = match range.start_bound() {
-            Bound::Included(start) => *start,
-            Bound::Excluded(start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(end) => end.saturating_add(1),
-            Bound::Excluded(end) => *end,
-            Bound::Unbounded => self.len(),
-        };
-        if start > end || end > self.len() {
-            return Err(error!(
-                Shape,
-                "the range {start}..{end} does not fit in a buffer of {}",
-                self.len()
-            )
-            .help("check the range"));
-        }
-        Ok(start..end)
     }
 }
 
@@ -187,11 +210,20 @@ impl<T: ClStruct> Buffer<T> {
 
     /// Reads every record into a new vector. Skipped fields get their defaults.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let element = &self.storage.element;
-        // SAFETY: a `Buffer<T>` has the element of `T`, and all records are read.
-        unsafe {
-            collect(self.len(), |values| self.storage.read(0, HostTarget::values(element, values)))
-        }
+        self.to_vec_range(..)
+    }
+
+    /// Reads the records in `range` into a new vector.
+    pub fn to_vec_range(&self, range: impl RangeBounds<usize>) -> Result<Vec<T>> {
+        let range = resolve(&range, self.len())?;
+        let read = |room: &mut [MaybeUninit<T>]| {
+            self.device().staging.populate(room)?;
+            // SAFETY: a `Buffer<T>` has the element of `T`.
+            self.storage
+                .read(range.start, unsafe { HostTarget::values(&self.storage.element, room) })
+        };
+        // SAFETY: `read` downloads to all of its room.
+        unsafe { collect(range.len(), read) }
     }
 
     /// Sets every record to `value`.
@@ -201,7 +233,7 @@ impl<T: ClStruct> Buffer<T> {
 
     /// Sets the records in `range` to `value`.
     pub fn fill_range(&mut self, range: impl RangeBounds<usize>, value: &T) -> Result<()> {
-        self.storage.fill(self.resolve(&range)?, self.source(std::slice::from_ref(value)))
+        self.storage.fill(resolve(&range, self.len())?, self.source(std::slice::from_ref(value)))
     }
 
     fn source<'a>(&'a self, values: &'a [T]) -> HostSource<'a> {
@@ -226,8 +258,11 @@ impl Buffer<Records> {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let len = self.len().saturating_mul(self.storage.element.host_size());
         let mut bytes = reserve(len)?;
-        bytes.resize(len, 0);
-        self.read_bytes(0, &mut bytes)?;
+        let room = &mut bytes.spare_capacity_mut()[..len];
+        self.device().staging.populate(room)?;
+        self.storage.read(0, HostTarget::spare_bytes(&self.storage.element, room)?)?;
+        // SAFETY: the download has written them all.
+        unsafe { bytes.set_len(len) };
         Ok(bytes)
     }
 }

@@ -35,10 +35,10 @@ impl Device {
         let unit = &DeclaringText { options: &format!("{} {extra}", unit.options), ..*unit };
         // These two compile on one thread at a time, and at a high cost for each kernel.
         if info.is_pocl() || info.is_oclgrind() {
-            return self.check_program(&self.queue, unit, subjects, self.limits(128), padding);
+            return self.check_program(&self.queue, unit, subjects, self.data_limits(128), padding);
         }
         // The others' time grows faster than a kernel's length.
-        let limits = self.limits(8);
+        let limits = self.data_limits(8);
         let programs: Vec<&[&Found]> = subjects.chunks(TYPES_PER_PROGRAM).collect();
         let next = AtomicUsize::new(0);
         let work = || -> Result<Vec<(usize, Vec<Outcomes>)>> {
@@ -69,7 +69,7 @@ impl Device {
         Ok(done.into_iter().flat_map(|(_, outcomes)| outcomes).collect())
     }
 
-    fn limits(&self, shared_samples: usize) -> Limits {
+    fn data_limits(&self, shared_samples: usize) -> Limits {
         let info = self.info();
         Limits {
             allocation: info.max_allocation,

@@ -25,6 +25,7 @@ pub(super) struct Element {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum ElementKey {
     Rust(TypeId),
+    ByValue(TypeId),
     Described(Type),
 }
 

@@ -8,7 +8,7 @@ use opencl3::types::{cl_command_queue, cl_context};
 
 use super::context::Context;
 use super::driver::{self, DeviceId, Operation, Queue, failure, number};
-use super::info::DeviceInfo;
+use super::info::{DeviceInfo, DeviceLimits};
 use super::transfer::{HostSource, HostTarget, Span, Staging, TransferOptions};
 use crate::check::CheckOptions;
 use crate::error::{Result, error};
@@ -116,6 +116,11 @@ impl Device {
     /// The device's names and abilities.
     pub fn info(&self) -> &DeviceInfo {
         &self.context.info
+    }
+
+    /// What the device allows.
+    pub fn limits(&self) -> DeviceLimits {
+        self.info().limits()
     }
 
     /// The context, for your own OpenCL calls. It is borrowed, as [`Buffer::cl_mem`](crate::Buffer::cl_mem) is.

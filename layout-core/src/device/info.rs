@@ -50,7 +50,32 @@ pub struct DeviceInfo {
     pub(super) max_arguments: usize,
     pub(super) max_group: usize,
     pub(super) max_group_sides: [usize; 3],
+    pub(super) global_memory: u64,
+    pub(super) compute_units: usize,
+    pub(super) address_bits: u32,
     pub(super) id: DeviceId,
+}
+
+/// What a device allows. Sizes of memory are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceLimits {
+    /// The most work-items in a group. A kernel may allow fewer: see [`Kernel::limits`](crate::Kernel::limits).
+    pub max_group_size: usize,
+    /// The most work-items along each dimension of a group.
+    pub max_group_sides: [usize; 3],
+    /// The `local` memory of one group.
+    pub local_memory: usize,
+    /// The largest buffer that a `constant` pointer takes.
+    pub constant_memory: usize,
+    /// All memory for buffers.
+    pub global_memory: u64,
+    /// The largest buffer.
+    pub max_allocation: usize,
+    /// The size of all arguments of a kernel together.
+    pub max_arguments_size: usize,
+    /// How many groups run at once, at the least.
+    pub compute_units: usize,
 }
 
 impl DeviceInfo {
@@ -59,6 +84,20 @@ impl DeviceInfo {
         // PoCL's first enumeration gives wrong answers to threads that race through it.
         static ALL: OnceLock<Result<Vec<DeviceInfo>>> = OnceLock::new();
         ALL.get_or_init(enumerate).as_deref().map_err(Clone::clone)
+    }
+
+    /// What the device allows.
+    pub fn limits(&self) -> DeviceLimits {
+        DeviceLimits {
+            max_group_size: self.max_group,
+            max_group_sides: self.max_group_sides,
+            local_memory: self.max_local,
+            constant_memory: self.max_constant,
+            global_memory: self.global_memory,
+            max_allocation: self.max_allocation,
+            max_arguments_size: self.max_arguments,
+            compute_units: self.compute_units,
+        }
     }
 
     /// The position in [`all`](Self::all) of the device that `selector` means: an index, `gpu`,
@@ -129,6 +168,9 @@ impl DeviceInfo {
             max_arguments: size(query::CL_DEVICE_MAX_PARAMETER_SIZE),
             max_group: size(query::CL_DEVICE_MAX_WORK_GROUP_SIZE).max(1),
             max_group_sides: sizes(&bytes(query::CL_DEVICE_MAX_WORK_ITEM_SIZES)),
+            global_memory: number(&bytes(query::CL_DEVICE_GLOBAL_MEM_SIZE)),
+            compute_units: size(query::CL_DEVICE_MAX_COMPUTE_UNITS),
+            address_bits: number(&bytes(query::CL_DEVICE_ADDRESS_BITS)) as u32,
             id,
         })
     }

@@ -14,6 +14,7 @@
 //! | `measure` | running the probe |
 //! | `storage` | device memory that holds records |
 //! | `buffer` | `Buffer` |
+//! | `stream` | `Stream`, `Pinned` and work that is not waited for |
 //! | `launch`, `prepared` | programs and kernels; a user's header as a driver takes it |
 //! | `array`, `data_check` | `DeviceArray`; sending data through members |
 //! | `header_check`, `verify` | checks of types and headers |
@@ -35,15 +36,20 @@ mod launch;
 mod measure;
 mod prepared;
 mod storage;
+mod stream;
 mod transfer;
 mod verify;
 
 #[cfg(feature = "ndarray")]
-pub use array::{DeviceArray, Strided};
+pub use array::{DeviceArray, InOrder, Strided};
 pub use buffer::{Buffer, Records};
 pub use handle::Device;
-pub use info::{DeviceInfo, DeviceKind};
-pub use launch::{Argument, Grid, Kernel, Local, Program, ProgramBuilder, Unchecked};
+pub use info::{DeviceInfo, DeviceKind, DeviceLimits};
+pub use launch::{
+    Argument, ByReference, Grid, Kernel, KernelLimits, Local, Null, Program, ProgramBuilder, Raw,
+    Unchecked,
+};
+pub use stream::{Event, HostMemory, Pending, Pinned, Stream};
 #[doc(hidden)]
 pub use transfer::Strategy;
 pub use transfer::TransferOptions;

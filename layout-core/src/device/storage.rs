@@ -1,7 +1,7 @@
 //! Device memory that holds records, apart from their Rust type.
 
 use std::any::TypeId;
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use opencl3::types::cl_mem;
@@ -10,32 +10,50 @@ use super::driver::{Access, Allocation, Operation, Use, lock};
 use super::element::{Element, ElementKey};
 use super::handle::Device;
 use super::transfer::{HostSource, HostTarget, Span};
-use crate::copy::same_places;
+use crate::copy::{same_places, whole_records};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, HostType};
-use crate::types::Type;
+use crate::layout::{Layout, Shape};
+use crate::types::{Kind, Type};
 
 impl Device {
     pub(super) fn element<T: ClStruct>(&self) -> Result<Arc<Element>> {
-        self.cached_element(ElementKey::Rust(TypeId::of::<T>()), HostType::of::<T>)
+        self.cached(ElementKey::Rust(TypeId::of::<T>()), || self.measured(HostType::of::<T>()?))
+    }
+
+    /// The specification fixes a number's size, so a first launch need not wait for a probe.
+    pub(super) fn element_by_value<T: ClStruct>(&self) -> Result<Arc<Element>> {
+        self.cached(ElementKey::ByValue(TypeId::of::<T>()), || {
+            let host = HostType::of::<T>()?;
+            match *host.ty.kind() {
+                Kind::Number(number) if !number.scalar().is_pointer_sized() => {
+                    let shape = Shape::Number(number.with_order(self.info().byte_order));
+                    Element::new(host, Layout::new(shape, number.size(), number.size())?)
+                }
+                _ => self.element::<T>(),
+            }
+        })
     }
 
     pub(super) fn described_element(&self, ty: &Type) -> Result<Arc<Element>> {
-        self.cached_element(ElementKey::Described(ty.clone()), || HostType::described(ty))
+        self.cached(ElementKey::Described(ty.clone()), || self.measured(HostType::described(ty)?))
     }
 
-    fn cached_element(
+    fn measured(&self, host: HostType) -> Result<Arc<Element>> {
+        let layout = self.measure_one(&host.ty)?;
+        Element::new(host, layout)
+    }
+
+    fn cached(
         &self,
         key: ElementKey,
-        host: impl FnOnce() -> Result<HostType>,
+        make: impl FnOnce() -> Result<Arc<Element>>,
     ) -> Result<Arc<Element>> {
         let key = (self.build_options.clone(), key);
         if let Some(element) = lock(&self.context.elements).get(&key) {
             return Ok(element.clone());
         }
-        let host = host()?;
-        let measured = self.measure_one(&host.ty)?;
-        let element = Element::new(host, measured)?;
+        let element = make()?;
         Ok(lock(&self.context.elements).entry(key).or_insert(element).clone())
     }
 }
@@ -72,6 +90,39 @@ impl Storage {
             device.queue.run([], |operation| operation.zero(memory.whole()))?;
         }
         Ok(storage)
+    }
+
+    /// Records in a user's own memory.
+    pub fn within(device: &Device, element: Arc<Element>, memory: Allocation) -> Result<Self> {
+        let len = whole_records(memory.len(), element.layout()).map_err(|error| {
+            error.help("give the buffer a multiple of the size that `measure` gives")
+        })?;
+        Ok(Self { device: device.clone(), element, len, memory: Some(Arc::new(memory)) })
+    }
+
+    /// The first records of these, followed by zeros. They stay in their memory if it has room.
+    pub fn resized(&self, len: usize) -> Result<Self> {
+        let size = self.element.size();
+        let capacity = self.memory.as_ref().map_or(0, |memory| memory.len() / size);
+        let is_moved = len > capacity || len == 0;
+        let mut resized = Self { len, ..self.clone() };
+        if is_moved {
+            // Room to spare makes steady growth cheap, but must not be why it fails.
+            let allocate = |len| Self::allocate(&self.device, self.element.clone(), len);
+            let roomy = if len == 0 { 0 } else { len.max(capacity + capacity / 2) };
+            resized.memory = allocate(roomy)
+                .or_else(|error| if roomy > len { allocate(len) } else { Err(error) })?
+                .memory;
+        }
+        let kept = self.len.min(len);
+        let copy = if is_moved { resized.copy_from(0, self, 0..kept)? } else { None };
+        let added = resized.span(kept, len - kept)?;
+        let uses = self.reading().into_iter().chain(resized.writing(len - kept));
+        self.device.queue.run(uses, |operation| {
+            copy.iter().try_for_each(|copy| copy.enqueue(operation))?;
+            added.map_or(Ok(()), |added| operation.zero(added.region))
+        })?;
+        Ok(resized)
     }
 
     pub fn cl_mem(&self) -> cl_mem {
@@ -171,4 +222,23 @@ impl DeviceCopy<'_> {
     pub fn enqueue(&self, operation: &mut Operation) -> Result<()> {
         operation.copy(self.from.region, self.to.region)
     }
+}
+
+/// `range`, which must lie within `len` records.
+pub(super) fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(start) => *start,
+        Bound::Excluded(start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(end) => end.saturating_add(1),
+        Bound::Excluded(end) => *end,
+        Bound::Unbounded => len,
+    };
+    if start > end || end > len {
+        return Err(error!(Shape, "the range {start}..{end} does not fit in a buffer of {len}")
+            .help("check the range"));
+    }
+    Ok(start..end)
 }

@@ -2,7 +2,7 @@
 
 use super::Registry;
 use super::spelling::SPECIFIERS;
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::types::{Type, c_name};
 
 /// Where in a device's memory something lives.
@@ -179,7 +179,7 @@ fn c_integer(text: &str) -> Option<usize> {
     }
 }
 
-fn pointers_in_memory() -> crate::Error {
+fn pointers_in_memory() -> Error {
     error!(Description, "a pointer to pointers cannot be sent to a device")
         .help("pass indices in their place")
 }

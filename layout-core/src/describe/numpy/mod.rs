@@ -9,7 +9,7 @@ use record::Entry;
 
 use super::type_string;
 use super::value::{Data, Value};
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::layout::Rules;
 use crate::types::{Field, MAX_NESTING, Type, c_name, too_deep};
 
@@ -352,7 +352,7 @@ fn has_fields_by_name(value: &Value) -> bool {
 }
 
 /// An error that has a place already names it too.
-fn place_error(error: crate::Error, value: &Value, place: &Place) -> crate::Error {
+fn place_error(error: Error, value: &Value, place: &Place) -> Error {
     if error.span().is_some() {
         error
     } else {

@@ -1,8 +1,10 @@
 //! Passing arrays to kernels.
 
+use ndarray::Order;
+
 use super::DeviceArray;
 use crate::device::handle::Device;
-use crate::device::launch::{Argument, Binding, Sealed};
+use crate::device::launch::{Argument, Binding, BoundBuffer, Sealed};
 use crate::error::{Result, error};
 
 /// An array as several arguments: the buffer, then as `long`s the offset and each axis's stride,
@@ -10,7 +12,18 @@ use crate::error::{Result, error};
 #[derive(Debug)]
 pub struct Strided<'a, T>(&'a DeviceArray<T>);
 
+/// An array as a plain pointer, in the order that the kernel indexes it in. See
+/// [`DeviceArray::in_order`].
+#[derive(Debug)]
+pub struct InOrder<'a, T>(&'a DeviceArray<T>, Order);
+
 impl<T> DeviceArray<T> {
+    /// Passes the array as `&array` does, but only if its items are in `order`. A kernel that
+    /// indexes two arrays alike would silently mix up one in C order and one in Fortran order.
+    pub fn in_order(&self, order: Order) -> InOrder<'_, T> {
+        InOrder(self, order)
+    }
+
     /// Passes any view to a kernel, which takes `global uchar *base, long offset` and one `long`
     /// stride for each axis.
     ///
@@ -38,11 +51,8 @@ impl<T> Argument for Strided<'_, T> {}
 impl<T> Sealed for Strided<'_, T> {
     fn bind(self, device: &Device) -> Result<Vec<Binding>> {
         let array = self.0;
-        let mut bindings = vec![Binding::Buffer {
-            storage: array.storage.clone(),
-            pointee: Some(array.layout().clone()),
-            bytes_allowed: true,
-        }];
+        let buffer = BoundBuffer::new(&array.storage, Some(array.layout()));
+        let mut bindings = vec![Binding::Buffer(BoundBuffer { bytes_allowed: true, ..buffer })];
         for bytes in std::iter::once(array.byte_offset() as isize).chain(array.byte_strides()) {
             bindings.extend((bytes as i64).bind(device)?);
         }
@@ -55,8 +65,7 @@ impl<T> Argument for &DeviceArray<T> {}
 impl<T> Sealed for &DeviceArray<T> {
     fn bind(self, _: &Device) -> Result<Vec<Binding>> {
         if self.byte_offset() != 0
-            || !(self.is_contiguous(ndarray::Order::RowMajor)
-                || self.is_contiguous(ndarray::Order::ColumnMajor))
+            || !(self.is_contiguous(Order::RowMajor) || self.is_contiguous(Order::ColumnMajor))
         {
             let (offset, strides) = (self.byte_offset(), self.byte_strides());
             return Err(error!(
@@ -66,6 +75,23 @@ impl<T> Sealed for &DeviceArray<T> {
             )
             .help("pass `view.strided()`, or a copy from `to_order`"));
         }
-        Ok(vec![Binding::buffer(&self.storage, self.layout())])
+        Ok(vec![Binding::Buffer(BoundBuffer::new(&self.storage, Some(self.layout())))])
+    }
+}
+
+impl<T> Argument for InOrder<'_, T> {}
+impl<T> Sealed for InOrder<'_, T> {
+    fn bind(self, device: &Device) -> Result<Vec<Binding>> {
+        let Self(array, order) = self;
+        if !array.is_contiguous(order) {
+            let name = if order.is_column_major() { "Fortran" } else { "C" };
+            let (shape, strides) = (array.shape(), array.strides());
+            return Err(error!(
+                Argument,
+                "the array with shape {shape:?} and strides {strides:?} is not in {name} order"
+            )
+            .help(format!("pass a copy from `to_order(Order::{order:?})`")));
+        }
+        array.bind(device)
     }
 }

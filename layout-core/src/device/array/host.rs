@@ -34,6 +34,7 @@ impl<T: ClStruct> DeviceArray<T> {
         let axes = self.view.memory_order();
         let turned = self.permuted_axes(&axes)?;
         let fetch = |items: &mut [MaybeUninit<T>]| {
+            self.device().staging.populate(items)?;
             // SAFETY: a `DeviceArray<T>` has the element of `T`.
             let target = unsafe { HostTarget::values(&self.element, items) };
             self.reading(|operation| turned.fetch_rows(operation, target, 0))

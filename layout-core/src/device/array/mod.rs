@@ -13,7 +13,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-pub use argument::Strided;
+pub use argument::{InOrder, Strided};
 use ndarray::{Order, SliceInfoElem};
 use opencl3::types::cl_mem;
 

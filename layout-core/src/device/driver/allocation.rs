@@ -8,7 +8,7 @@ use opencl3::types::cl_mem;
 
 use super::command::Command;
 use super::context::Context;
-use super::handle::Handle;
+use super::handle::{Handle, number};
 use crate::error::{Result, error};
 
 pub struct Allocation {
@@ -59,6 +59,34 @@ impl Allocation {
         let create = |raw| unsafe { memory::create_buffer(raw, flags, len, ptr::null_mut()) };
         let raw = context.handle.call("clCreateBuffer", create)?;
         Ok(Self::owning(context, context.handle.sibling(raw, memory::release_mem_object), len))
+    }
+
+    /// Shares a user's buffer, which must be of `context`.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live memory object.
+    pub unsafe fn adopt(context: &Arc<Context>, raw: cl_mem) -> Result<Self> {
+        if raw.is_null() {
+            return Err(error!(Argument, "the memory object is null")
+                .help("make an empty buffer with `zeroed`"));
+        }
+        // SAFETY: it is a live memory object.
+        let handle = unsafe {
+            context.handle.retained(raw, memory::retain_mem_object, memory::release_mem_object)
+        }?;
+        let ask = |query| {
+            let answer =
+                handle.call("clGetMemObjectInfo", |raw| memory::get_mem_object_data(raw, query));
+            answer.map(|bytes| number(&bytes))
+        };
+        context.check_is(ask(memory::CL_MEM_CONTEXT)?, "memory object")?;
+        if ask(memory::CL_MEM_TYPE)? != u64::from(memory::CL_MEM_OBJECT_BUFFER) {
+            return Err(error!(Argument, "the memory object is an image or a pipe, and no buffer")
+                .help("pass it to a kernel as `Raw::handle(..)`"));
+        }
+        let len = ask(memory::CL_MEM_SIZE)? as usize;
+        Ok(Self::owning(context, handle, len))
     }
 
     fn owning(context: &Arc<Context>, handle: Handle, len: usize) -> Self {

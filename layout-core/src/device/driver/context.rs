@@ -7,7 +7,7 @@ use opencl3::context::context;
 use opencl3::types::{cl_context, cl_device_id};
 
 use super::handle::{Handle, failure, take_turn};
-use crate::error::Result;
+use crate::error::{Result, error};
 
 /// A listed device's id lives as long as the process, and a sub-device's as long as its context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,15 @@ impl Context {
     fn owning(raw: cl_context, device: DeviceId, is_serial: bool) -> Arc<Self> {
         let handle = Handle { raw, release: context::release_context, is_serial };
         Arc::new(Self { handle, device })
+    }
+
+    /// Fails unless `address`, the context of a user's `object`, is this one.
+    pub fn check_is(&self, address: u64, object: &str) -> Result<()> {
+        if address == self.raw().addr() as u64 {
+            return Ok(());
+        }
+        Err(error!(Argument, "the {object} belongs to another context than this `Device`")
+            .help("make the `Device` with `Device::adopt`, from a queue of that context"))
     }
 
     pub fn raw(&self) -> cl_context {

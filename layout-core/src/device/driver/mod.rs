@@ -19,6 +19,7 @@ mod queue;
 mod submit;
 
 pub(super) use allocation::{Access, Allocation, Region, Use};
+pub(super) use command::Command;
 pub(super) use context::{Context, DeviceId};
 pub(super) use event::Event;
 pub(super) use handle::{failure, lock, number, text};

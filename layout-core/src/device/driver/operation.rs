@@ -24,6 +24,7 @@ pub struct Operation<'a> {
     after: Vec<Event>,
     /// Those that are not checked yet.
     events: Vec<Event>,
+    is_flushed: bool,
 }
 
 /// The work-items of a launch. All that are given have one length, from 1 to 3.
@@ -43,7 +44,7 @@ struct Position {
 
 impl<'a> Operation<'a> {
     pub(super) fn new(queue: &'a Queue) -> Self {
-        Self { queue, after: Vec::new(), events: Vec::new() }
+        Self { queue, after: Vec::new(), events: Vec::new(), is_flushed: true }
     }
 
     /// Hands on the duty to check the events.
@@ -67,6 +68,7 @@ impl<'a> Operation<'a> {
         queue: Option<&Queue>,
         work: impl FnOnce(&mut Operation) -> Result<T>,
     ) -> Result<T> {
+        self.flush()?;
         let mut part = Operation::new(queue.unwrap_or(self.queue));
         part.after = std::mem::take(&mut self.after);
         let outcome = work(&mut part).and_then(|value| part.flush().map(|()| value));
@@ -75,7 +77,10 @@ impl<'a> Operation<'a> {
     }
 
     /// Has the driver start on the commands so far.
-    pub fn flush(&self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.is_flushed, true) {
+            return Ok(());
+        }
         self.queue.handle.call("clFlush", cl::flush)
     }
 
@@ -103,6 +108,7 @@ impl<'a> Operation<'a> {
         let handle = Arc::new(handle.sibling(raw, release_event));
         let event = Event { handle, call, queue: own_queue };
         self.events.push(event.clone());
+        self.is_flushed = false;
         Ok(event)
     }
 

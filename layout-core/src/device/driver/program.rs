@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
 
-use opencl3::types::{cl_kernel, cl_mem};
+use opencl3::types::{cl_kernel, cl_mem, cl_program};
 use opencl3::{error_codes as codes, kernel, program};
 
 use super::context::Context;
@@ -79,6 +79,42 @@ impl Program {
         }
     }
 
+    /// Shares a user's program, which must be of `context`.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live program.
+    pub unsafe fn adopt(context: &Arc<Context>, raw: cl_program) -> Result<Arc<Self>> {
+        // SAFETY: it is a live program.
+        let handle = unsafe {
+            context.handle.retained(raw, program::retain_program, program::release_program)
+        }?;
+        let adopted = Self { handle, context: context.clone() };
+        context.check_is(number(&adopted.info(program::CL_PROGRAM_CONTEXT)?), "program")?;
+        let status = number(&adopted.build_info(program::CL_PROGRAM_BUILD_STATUS)?);
+        if status != program::CL_BUILD_SUCCESS as u64 {
+            return Err(
+                error!(Argument, "the program is not built for this device").help("build it first")
+            );
+        }
+        Ok(Arc::new(adopted))
+    }
+
+    /// The source, which is empty for a program from a binary, and the build options.
+    pub fn source_and_options(&self) -> Result<(String, String)> {
+        let source = self.info(program::CL_PROGRAM_SOURCE).unwrap_or_default();
+        Ok((text(&source), text(&self.build_info(program::CL_PROGRAM_BUILD_OPTIONS)?)))
+    }
+
+    fn info(&self, query: u32) -> Result<Vec<u8>> {
+        self.handle.call("clGetProgramInfo", |raw| program::get_program_data(raw, query))
+    }
+
+    fn build_info(&self, query: u32) -> Result<Vec<u8>> {
+        let ask = |raw| program::get_program_build_data(raw, self.context.device.0, query);
+        self.handle.call("clGetProgramBuildInfo", ask)
+    }
+
     pub fn kernel(self: &Arc<Self>, name: &str) -> Result<Kernel> {
         let create = |prefix: &str| {
             let c_name = CString::new(format!("{prefix}{name}"))
@@ -93,24 +129,14 @@ impl Program {
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
-        let names = self.handle.call("clGetProgramInfo", |raw| {
-            program::get_program_data(raw, program::CL_PROGRAM_KERNEL_NAMES)
-        });
-        text(&names.unwrap_or_default())
+        text(&self.info(program::CL_PROGRAM_KERNEL_NAMES).unwrap_or_default())
             .split_terminator(';')
             .map(|name| name.strip_prefix(RENAMED).unwrap_or(name).to_owned())
             .collect()
     }
 
     pub fn log(&self) -> String {
-        let log = self.handle.call("clGetProgramBuildInfo", |raw| {
-            program::get_program_build_data(
-                raw,
-                self.context.device.0,
-                program::CL_PROGRAM_BUILD_LOG,
-            )
-        });
-        text(&log.unwrap_or_default())
+        text(&self.build_info(program::CL_PROGRAM_BUILD_LOG).unwrap_or_default())
     }
 }
 
@@ -124,6 +150,31 @@ pub enum Setting<'a> {
 }
 
 impl Kernel {
+    /// Shares a user's kernel, which must be of `context`.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live kernel.
+    pub unsafe fn adopt(context: &Arc<Context>, raw: cl_kernel) -> Result<Self> {
+        // SAFETY: it is a live kernel.
+        let handle =
+            unsafe { context.handle.retained(raw, kernel::retain_kernel, kernel::release_kernel) }?;
+        let ask = |raw| kernel::get_kernel_data(raw, kernel::CL_KERNEL_PROGRAM);
+        let program = number(&handle.call("clGetKernelInfo", ask)?) as usize as cl_program;
+        // SAFETY: a kernel keeps its program alive.
+        Ok(Self { handle, program: unsafe { Program::adopt(context, program) }? })
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    pub fn name(&self) -> Result<String> {
+        let ask = |raw| kernel::get_kernel_data(raw, kernel::CL_KERNEL_FUNCTION_NAME);
+        let name = text(&self.handle.call("clGetKernelInfo", ask)?);
+        Ok(name.strip_prefix(RENAMED).unwrap_or(&name).to_owned())
+    }
+
     pub fn raw(&self) -> cl_kernel {
         self.handle.raw
     }

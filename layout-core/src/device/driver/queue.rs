@@ -28,7 +28,16 @@ pub(super) struct Backlog {
 impl Backlog {
     /// Settles and removes the commands that have ended. It does not wait.
     pub fn remove_ended(&mut self) {
-        while let Some(command) = self.commands.front().filter(|command| !command.is_running()) {
+        self.remove_while(|command| !command.is_running());
+    }
+
+    /// As [`Self::remove_ended`], for those that are known to have ended without asking the driver.
+    pub fn remove_settled(&mut self) {
+        self.remove_while(Command::is_settled);
+    }
+
+    fn remove_while(&mut self, has_ended: impl Fn(&Command) -> bool) {
+        while let Some(command) = self.commands.front().filter(|command| has_ended(command)) {
             if let Err(failure) = command.settle() {
                 self.failures.retain(|other| !other.is_reported() && !Arc::ptr_eq(other, &failure));
                 self.failures.push(failure);
@@ -41,6 +50,11 @@ impl Backlog {
 impl Queue {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
         Self::with_properties(context, 0)
+    }
+
+    /// A queue whose events know their times.
+    pub fn timed(context: &Arc<Context>) -> Result<Self> {
+        Self::with_properties(context, command_queue::CL_QUEUE_PROFILING_ENABLE)
     }
 
     fn with_properties(context: &Arc<Context>, properties: u64) -> Result<Self> {
@@ -72,6 +86,11 @@ impl Queue {
 
     pub fn raw(&self) -> cl_command_queue {
         self.handle.raw
+    }
+
+    /// Frees the memory that ended commands have kept.
+    pub fn remove_ended(&self) {
+        lock(&self.backlog).remove_ended();
     }
 
     /// Waits for the commands that were started so far, and keeps their failures.

@@ -1,26 +1,33 @@
 //! What can be passed to a kernel.
 
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex};
 
-use crate::copy::{Codec, Mode};
-use crate::device::buffer::Buffer;
+use crate::copy::Mode;
+use crate::device::buffer::{Buffer, CurrentMemory};
+use crate::device::element::Element;
 use crate::device::handle::Device;
 use crate::device::storage::Storage;
 use crate::error::Result;
-use crate::host::{ClStruct, HostType};
-use crate::layout::{Layout, Shape};
-use crate::types::Kind;
+use crate::host::ClStruct;
+use crate::layout::Layout;
 
-/// Something that [`Kernel::arg`](crate::Kernel::arg) takes.
+/// Something that [`Kernel::arg`](crate::Kernel::arg) takes. `Passed` is inferred, and only tells
+/// `&T` from `T`.
 #[expect(private_bounds, reason = "the trait is sealed")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's argument",
     note = "pass `&buffer`, `&array`, `Local::new(len)`, or by value a number of fixed width (`u32` for `usize`) or a type that derives `ClStruct`"
 )]
-pub trait Argument: Sealed {}
+pub trait Argument<Passed = ()>: Sealed<Passed> {}
 
-pub(in crate::device) trait Sealed {
+/// Marks an [`Argument`] that is a reference to a value.
+#[derive(Debug)]
+pub enum ByReference {}
+
+pub(in crate::device) trait Sealed<Passed = ()> {
     /// One binding for each parameter that this fills. `device` has the program's build options.
     fn bind(self, device: &Device) -> Result<Vec<Binding>>;
 }
@@ -31,16 +38,38 @@ pub(in crate::device) enum Binding {
         layout: Layout,
         bytes: Vec<MaybeUninit<u8>>,
     },
-    /// `pointee` is `None` where any pointer may take the buffer.
-    Buffer {
-        storage: Storage,
-        pointee: Option<Layout>,
-        bytes_allowed: bool,
-    },
+    Buffer(BoundBuffer),
     Local {
         layout: Layout,
         len: usize,
     },
+    Null,
+    Raw(Vec<u8>),
+}
+
+pub(in crate::device) struct BoundBuffer {
+    pub device: Device,
+    pub element: Arc<Element>,
+    pub memory: CurrentMemory,
+    /// `None` where any pointer may take the buffer.
+    pub pointee: Option<Layout>,
+    pub bytes_allowed: bool,
+}
+
+impl BoundBuffer {
+    pub fn new(storage: &Storage, pointee: Option<&Layout>) -> Self {
+        Self {
+            device: storage.device.clone(),
+            element: storage.element.clone(),
+            memory: Arc::new(Mutex::new(storage.memory.clone())),
+            pointee: pointee.cloned(),
+            bytes_allowed: pointee.is_none(),
+        }
+    }
+
+    fn following<T>(buffer: &Buffer<T>, pointee: Option<&Layout>) -> Self {
+        Self { memory: buffer.current.clone(), ..Self::new(&buffer.storage, pointee) }
+    }
 }
 
 impl Binding {
@@ -51,11 +80,20 @@ impl Binding {
         }
     }
 
-    pub fn buffer(storage: &Storage, pointee: &Layout) -> Self {
-        Self::Buffer {
-            storage: storage.clone(),
-            pointee: Some(pointee.clone()),
-            bytes_allowed: false,
+    /// Whether a parameter that takes `other` surely takes this too.
+    pub fn is_checked_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Value { layout, .. }, Self::Value { layout: checked, .. }) => {
+                layout.identity() == checked.identity()
+            }
+            // An element belongs to one context and one set of build options.
+            (Self::Buffer(buffer), Self::Buffer(checked)) => {
+                let pointee = |buffer: &BoundBuffer| buffer.pointee.as_ref().map(Layout::identity);
+                Arc::ptr_eq(&buffer.element, &checked.element)
+                    && pointee(buffer) == pointee(checked)
+                    && buffer.bytes_allowed == checked.bytes_allowed
+            }
+            _ => false,
         }
     }
 }
@@ -95,43 +133,70 @@ impl<T: ClStruct> Local<T> {
 #[derive(Debug)]
 pub struct Unchecked<'a, T>(pub &'a Buffer<T>);
 
+/// The null pointer, for a `global` or `constant` parameter. An `Option<&Buffer>` is taken too.
+#[derive(Clone, Copy, Debug)]
+pub struct Null;
+
+/// An argument that goes to the driver as it is, unchecked, such as an image or a sampler.
+#[derive(Clone, Debug)]
+pub struct Raw(Vec<u8>);
+
+impl Raw {
+    /// A `cl_mem` or `cl_sampler`. It must live until the last launch with it has ended.
+    pub fn handle(handle: *mut c_void) -> Self {
+        Self::bytes(&handle.expose_provenance().to_ne_bytes())
+    }
+
+    /// The bytes that `clSetKernelArg` is to get.
+    pub fn bytes(bytes: &[u8]) -> Self {
+        Self(bytes.to_vec())
+    }
+}
+
 impl<T: ClStruct> Argument for T {}
 impl<T: ClStruct> Sealed for T {
     fn bind(self, device: &Device) -> Result<Vec<Binding>> {
-        let host = HostType::of::<T>()?;
-        let encode = |codec: &Codec| {
-            let mut bytes = vec![MaybeUninit::uninit(); codec.device.size()];
-            // SAFETY: the plan reads one `T`, and writes one record.
-            unsafe {
-                codec.up.run(
-                    std::ptr::from_ref(&self).cast(),
-                    bytes.as_mut_ptr().cast(),
-                    1,
-                    0,
-                    Mode::cached(),
-                )
-            }?;
-            Ok(vec![Binding::Value { layout: codec.device.clone(), bytes }])
-        };
-        match host.ty.kind() {
-            // The specification fixes a number's size, so a first launch need not wait for a probe.
-            Kind::Number(number) if !number.scalar().is_pointer_sized() => {
-                let layout = Layout::new(
-                    Shape::Number(number.with_order(device.info().byte_order)),
-                    number.size(),
-                    number.size(),
-                )?;
-                encode(&Codec::new(host.clone(), layout)?)
-            }
-            _ => encode(&device.element::<T>()?.codec),
-        }
+        Sealed::<ByReference>::bind(&self, device)
+    }
+}
+
+impl<T: ClStruct> Argument<ByReference> for &T {}
+impl<T: ClStruct> Sealed<ByReference> for &T {
+    fn bind(self, device: &Device) -> Result<Vec<Binding>> {
+        let codec = &device.element_by_value::<T>()?.codec;
+        let mut bytes = vec![MaybeUninit::uninit(); codec.device.size()];
+        let src = std::ptr::from_ref(self).cast();
+        // SAFETY: the plan reads one `T`, and writes one record.
+        unsafe { codec.up.run(src, bytes.as_mut_ptr().cast(), 1, 0, Mode::cached()) }?;
+        Ok(vec![Binding::Value { layout: codec.device.clone(), bytes }])
     }
 }
 
 impl<T> Argument for &Buffer<T> {}
 impl<T> Sealed for &Buffer<T> {
     fn bind(self, _: &Device) -> Result<Vec<Binding>> {
-        Ok(vec![Binding::buffer(&self.storage, self.layout())])
+        Ok(vec![Binding::Buffer(BoundBuffer::following(self, Some(self.layout())))])
+    }
+}
+
+impl<T> Argument for Option<&Buffer<T>> {}
+impl<T> Sealed for Option<&Buffer<T>> {
+    fn bind(self, device: &Device) -> Result<Vec<Binding>> {
+        self.map_or_else(|| Null.bind(device), |buffer| buffer.bind(device))
+    }
+}
+
+impl Argument for Null {}
+impl Sealed for Null {
+    fn bind(self, _: &Device) -> Result<Vec<Binding>> {
+        Ok(vec![Binding::Null])
+    }
+}
+
+impl Argument for Raw {}
+impl Sealed for Raw {
+    fn bind(self, _: &Device) -> Result<Vec<Binding>> {
+        Ok(vec![Binding::Raw(self.0)])
     }
 }
 
@@ -145,11 +210,7 @@ impl<T> Sealed for &mut Buffer<T> {
 impl<T> Argument for Unchecked<'_, T> {}
 impl<T> Sealed for Unchecked<'_, T> {
     fn bind(self, _: &Device) -> Result<Vec<Binding>> {
-        Ok(vec![Binding::Buffer {
-            storage: self.0.storage.clone(),
-            pointee: None,
-            bytes_allowed: true,
-        }])
+        Ok(vec![Binding::Buffer(BoundBuffer::following(self.0, None))])
     }
 }
 

@@ -26,6 +26,7 @@ pub(super) struct Built {
     /// By a kernel's name: whether the driver hands it its values intact.
     pub deliveries: Mutex<HashMap<String, Result<()>>>,
     outline: OnceLock<Outline>,
+    twin: OnceLock<Option<Arc<driver::Program>>>,
 }
 
 /// Whether a named type can take a layout, which is kept so that its identity stays its own.
@@ -46,7 +47,16 @@ impl Built {
             verdicts: Mutex::default(),
             deliveries: Mutex::default(),
             outline: OnceLock::new(),
+            twin: OnceLock::new(),
         }
+    }
+
+    /// The same source, built again so that the driver names its parameters' types.
+    pub fn with_argument_info(&self) -> Option<&Arc<driver::Program>> {
+        let options = format!("{} -cl-kernel-arg-info", self.device.build_options);
+        self.twin
+            .get_or_init(|| self.device.context.build(&self.text, options.trim_start()).ok())
+            .as_ref()
     }
 
     pub fn unit(&self) -> DeclaringText<'_> {

@@ -1,141 +1,265 @@
 //! A kernel, its arguments, and its launches.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use opencl3::types::cl_kernel;
 
 use super::argument::{Argument, Binding};
 use super::built::Built;
 use super::by_value::{first_garbled, is_over_aligned, set_by_value};
 use super::grid::Grid;
+use super::limits::{KernelLimits, check_work_items};
 use super::parameter::KernelParameter;
-use crate::device::driver::{self, Access, Setting, WorkItems, lock};
+use crate::device::driver::{self, Access, Allocation, Operation, Queue, Setting, WorkItems, lock};
+use crate::device::stream::{Event, Stream};
 use crate::error::{Error, Result, error};
 
-/// A kernel and the arguments given so far. A wrong one is reported by [`launch`](Self::launch).
-/// It keeps its buffers alive, and can be launched again.
-#[must_use = "nothing runs until `launch`"]
+/// A kernel and its arguments. It keeps its buffers alive, and can be launched again.
+#[must_use = "nothing runs until `launch` or `enqueue`"]
 pub struct Kernel {
     program: Arc<Built>,
     name: String,
+    /// "the kernel `name`"
+    label: Arc<str>,
     raw: Mutex<driver::Kernel>,
+    limits: KernelLimits,
     parameters: Vec<KernelParameter>,
-    given: Vec<Binding>,
+    /// One for each parameter.
+    given: Vec<Option<Binding>>,
+    /// How many parameters `arg` has filled, or would have.
+    appended: usize,
     group: Option<Grid>,
+    offset: Option<Grid>,
     mistake: Option<Error>,
 }
 
 impl Kernel {
     pub(super) fn new(program: Arc<Built>, name: &str, raw: driver::Kernel) -> Result<Self> {
-        let parameters =
-            (0..raw.parameter_count()?).map(|index| KernelParameter::query(&raw, index)).collect();
+        let parameters = KernelParameter::all(&raw, name, &program)?;
         Ok(Self {
             program,
             name: name.to_owned(),
+            label: format!("the kernel `{name}`").into(),
+            limits: KernelLimits::query(&raw)?,
             raw: Mutex::new(raw),
+            given: parameters.iter().map(|_| None).collect(),
             parameters,
-            given: Vec::new(),
+            appended: 0,
             group: None,
+            offset: None,
             mistake: None,
         })
     }
 
-    /// Gives the next argument: a `&Buffer`, a `&DeviceArray`, any [`ClStruct`](crate::ClStruct)
-    /// by value (converted like a buffer's records), or [`Local`] memory.
-    pub fn arg(mut self, argument: impl Argument) -> Self {
+    /// Gives the next argument: a `&Buffer`, a `&DeviceArray`, any [`ClStruct`](crate::ClStruct) or
+    /// a reference to one (converted like a buffer's records), [`Local`](crate::Local) memory,
+    /// [`Null`](crate::Null) or [`Raw`](crate::Raw). A wrong one is reported by the launch.
+    pub fn arg<Passed>(mut self, argument: impl Argument<Passed>) -> Self {
         if self.mistake.is_none() {
-            let first = self.given.len();
-            let outcome = argument
-                .bind(&self.program.device)
-                .map_err(|error| self.about(first, error))
-                .and_then(|bindings| {
-                    bindings.into_iter().try_for_each(|binding| self.take(binding))
-                });
-            self.mistake = outcome.err();
+            // One too many is left to the launch, which knows how many there are in all.
+            match self.checked(self.appended, argument) {
+                Ok(bindings) => self.appended += self.store(self.appended, bindings),
+                Err(mistake) => self.mistake = Some(mistake),
+            }
         }
         self
     }
 
+    /// Sets or replaces the argument at `index`, from 0. Launches that are queued keep the old one.
+    ///
+    /// # Errors
+    ///
+    /// If the parameter does not take it, or there is none. The kernel stays as it was.
+    pub fn set_arg<Passed>(&mut self, index: usize, argument: impl Argument<Passed>) -> Result<()> {
+        let bindings = self.checked(index, argument)?;
+        if index.saturating_add(bindings.len()) > self.parameters.len() {
+            let last = index.saturating_add(bindings.len() - 1);
+            return Err(error!(Argument, "{} has no argument {last}", self.label)
+                .help(format!("count from 0 in ({})", self.signature())));
+        }
+        self.store(index, bindings);
+        Ok(())
+    }
+
     /// Sets the size of a work-group, which is otherwise up to the driver.
-    pub fn group_size(self, group: impl Into<Grid>) -> Self {
-        Self { group: Some(group.into()), ..self }
+    pub fn group_size(mut self, group: impl Into<Grid>) -> Self {
+        self.set_group_size(group);
+        self
+    }
+
+    /// As [`group_size`](Self::group_size), for later launches of a kernel that you keep.
+    pub fn set_group_size(&mut self, group: impl Into<Grid>) {
+        self.group = Some(group.into());
+    }
+
+    /// Sets the first work-item's global id, which is otherwise 0.
+    pub fn global_offset(mut self, offset: impl Into<Grid>) -> Self {
+        self.set_global_offset(offset);
+        self
+    }
+
+    /// As [`global_offset`](Self::global_offset), for later launches of a kernel that you keep.
+    pub fn set_global_offset(&mut self, offset: impl Into<Grid>) {
+        self.offset = Some(offset.into());
+    }
+
+    /// What this kernel allows on its device.
+    pub fn limits(&self) -> KernelLimits {
+        self.limits
+    }
+
+    /// Whether the driver says what the parameters are. If not, only their number is checked.
+    pub fn checks_arguments(&self) -> bool {
+        self.parameters.iter().all(|parameter| !parameter.type_name.is_empty())
+    }
+
+    /// The kernel, for your own OpenCL calls. It is borrowed, and must not be used during a launch.
+    /// Each launch sets all arguments anew, and so does [`apply_args`](Self::apply_args).
+    pub fn cl_kernel(&self) -> cl_kernel {
+        lock(&self.raw).raw()
+    }
+
+    /// Hands the arguments given so far to the driver, for a launch of your own.
+    ///
+    /// # Safety
+    ///
+    /// They must be of the right types where that cannot be checked, as for [`launch`](Self::launch).
+    pub unsafe fn apply_args(&self) -> Result<()> {
+        self.mistake.clone().map_or(Ok(()), Err)?;
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { self.set_arguments(&mut lock(&self.raw)) }.map(drop)
     }
 
     /// Runs the kernel over `grid`, and waits for it. An empty grid runs nothing.
     ///
     /// # Safety
     ///
-    /// The kernel is C: it must stay within its buffers on this grid. No other thread may transfer
-    /// to or from a buffer while the kernel writes to it. The arguments must be of the right types
-    /// wherever that cannot be checked: on a driver that gives no argument info, for a type name
-    /// that the probe cannot resolve, and for members that the source has under other names.
+    /// The kernel is C: it must stay within its buffers on this grid, and must not write through a
+    /// pointer to `const`. The arguments must be of the right types wherever that cannot be checked:
+    /// those that are `Raw` or `Unchecked`, all unless it [checks arguments](Self::checks_arguments),
+    /// and those whose types or members the probe cannot find in the source.
     pub unsafe fn launch(&self, grid: impl Into<Grid>) -> Result<()> {
-        self.mistake.clone().map_or(Ok(()), Err)?;
-        let (name, Grid(grid)) = (&self.name, grid.into());
-        if self.given.len() != self.parameters.len() {
-            let signature = self
-                .parameters
-                .iter()
-                .map(KernelParameter::to_string)
-                .collect::<Vec<_>>()
-                .join(", ");
-            let count = error!(
-                Argument,
-                "the kernel `{name}` takes {} arguments, but {} were given",
-                self.parameters.len(),
-                self.given.len()
-            );
-            return Err(count.help(format!("pass one `arg` for each of ({signature})")));
-        }
-        let group = self.group.as_ref().map(|group| &group.0[..]);
-        if !(1..=3).contains(&grid.len())
-            || group.is_some_and(|group| group.len() != grid.len() || group.contains(&0))
-        {
+        // SAFETY: the caller vouches for the launch.
+        unsafe { self.start(&self.program.device.queue, &grid.into().0) }?.wait()
+    }
+
+    /// Starts the kernel over `grid` on `stream`, after the earlier work on its buffers. It counts
+    /// as writing to each of them, unless the parameter is `const` or `constant`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn enqueue(&self, stream: &Stream, grid: impl Into<Grid>) -> Result<Event> {
+        if !Arc::ptr_eq(&self.program.device.context, &stream.device().context) {
             return Err(error!(
                 Argument,
-                "the kernel `{name}` cannot run on the grid {grid:?} in groups of {:?}",
-                group.unwrap_or_default()
+                "the stream belongs to another `Device` than {}", self.label
             )
-            .help("use one to three dimensions, and as many for the group"));
+            .help("make both from one `Device`, or from its clones"));
         }
+        // SAFETY: the caller vouches for the launch.
+        unsafe { self.start(&stream.queue, &grid.into().0) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    unsafe fn start(&self, queue: &Queue, grid: &[usize]) -> Result<Event> {
+        self.check_complete()?;
+        let [group, offset] = [&self.group, &self.offset].map(|sizes| Some(&sizes.as_ref()?.0[..]));
+        let items = WorkItems { grid, group, offset };
+        let info = self.program.device.info();
+        let in_context = |error: Error| {
+            let groups = group.map_or(String::new(), |group| format!(" in groups of {group:?}"));
+            let from = offset.map_or(String::new(), |offset| format!(" from {offset:?}"));
+            error.within(format_args!("{} on the grid {grid:?}{from}{groups}", self.label))
+        };
+        check_work_items(items, info).map_err(in_context)?;
+        self.check_local_memory()?;
         self.check_delivery()?;
         let mut raw = lock(&self.raw);
-        for (index, binding) in self.given.iter().enumerate() {
-            // SAFETY: each binding was checked against its parameter, or else the caller vouches.
-            let outcome = unsafe {
-                match binding {
-                    Binding::Value { layout, bytes } => {
-                        set_by_value(&mut raw, index, layout, bytes)
-                    }
-                    Binding::Buffer { storage, .. } => {
-                        raw.set(index, Setting::Memory(storage.cl_mem()))
-                    }
-                    Binding::Local { layout, len } => {
-                        raw.set(index, Setting::Local(layout.size() * len))
-                    }
-                }
-            };
-            outcome.map_err(|error| self.about(index, error))?;
-        }
+        // SAFETY: the caller vouches for the arguments.
+        let buffers = unsafe { self.set_arguments(&mut raw) }?;
         if grid.contains(&0) {
+            return Ok(Event::done(Duration::ZERO));
+        }
+        let uses = buffers.iter().map(|(memory, access)| (&**memory, *access));
+        // SAFETY: the caller vouches for the kernel on this grid.
+        let launch = |operation: &mut Operation| unsafe { operation.launch(&raw, items) }.map(drop);
+        let started = queue.start(&self.label, uses, launch);
+        started.map(Event::started).map_err(|error| in_context(self.limits.explain(error, info)))
+    }
+
+    /// Gives the buffers, and what the kernel may do to each.
+    ///
+    /// # Safety
+    ///
+    /// Each argument that could not be checked must suit its parameter.
+    unsafe fn set_arguments(
+        &self,
+        raw: &mut driver::Kernel,
+    ) -> Result<Vec<(Arc<Allocation>, Access)>> {
+        let mut buffers = Vec::new();
+        for (index, (binding, parameter)) in self.given.iter().zip(&self.parameters).enumerate() {
+            let setting = match binding {
+                None => continue,
+                Some(Binding::Value { layout, bytes }) => {
+                    // SAFETY: the parameter takes a value, by our check or the caller's word.
+                    unsafe { set_by_value(raw, index, layout, bytes) }
+                        .map_err(|error| self.about(index, error))?;
+                    continue;
+                }
+                Some(Binding::Buffer(buffer)) => {
+                    let memory = lock(&buffer.memory).clone();
+                    let handle =
+                        memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.raw());
+                    let access = if parameter.is_read_only { Access::Read } else { Access::Update };
+                    buffers.extend(memory.map(|memory| (memory, access)));
+                    Setting::Memory(handle)
+                }
+                Some(Binding::Local { layout, len }) => Setting::Local(layout.size() * len),
+                Some(Binding::Null) => Setting::Memory(std::ptr::null_mut()),
+                Some(Binding::Raw(bytes)) => Setting::Bytes(bytes),
+            };
+            // SAFETY: the setting suits the parameter, by our check or the caller's word.
+            unsafe { raw.set(index, setting) }.map_err(|error| self.about(index, error))?;
+        }
+        Ok(buffers)
+    }
+
+    fn check_complete(&self) -> Result<()> {
+        self.mistake.clone().map_or(Ok(()), Err)?;
+        let wanted = self.parameters.len();
+        let given = self.given.iter().flatten().count() + self.appended.saturating_sub(wanted);
+        if given == wanted {
             return Ok(());
         }
-        let uses = self.given.iter().filter_map(|binding| match binding {
-            Binding::Buffer { storage, .. } => Some((storage.memory.as_deref()?, Access::Update)),
-            _ => None,
-        });
-        let items = WorkItems { grid: &grid, group, offset: None };
-        // SAFETY: the caller vouches for the kernel on this grid.
-        let launch =
-            |operation: &mut driver::Operation| unsafe { operation.launch(&raw, items) }.map(drop);
-        let started = self.program.device.queue.start(&"running".into(), uses, launch);
-        started.and_then(|command| command.wait()).map_err(|error| {
-            let groups = group.map_or(String::new(), |group| format!(" in groups of {group:?}"));
-            error.within(format_args!("the kernel `{name}` on the grid {grid:?}{groups}"))
-        })
+        Err(error!(Argument, "{} takes {wanted} arguments, but {given} were given", self.label)
+            .help(format!("pass one `arg` for each of ({})", self.signature())))
+    }
+
+    /// Each `Local` alone was checked when it was given. PoCL aborts if their sum is too much.
+    fn check_local_memory(&self) -> Result<()> {
+        let bytes = |binding: &Binding| match binding {
+            Binding::Local { layout, len } => layout.size() * len,
+            _ => 0,
+        };
+        let asked: usize = self.given.iter().flatten().map(bytes).sum();
+        let room = self.program.device.info().max_local;
+        if asked <= room {
+            return Ok(());
+        }
+        Err(error!(
+            Argument,
+            "{} is given {asked} bytes of local memory, and the device has {room}", self.label
+        )
+        .help("ask for less"))
     }
 
     /// Refuses a list of parameters whose values this driver would garble.
     fn check_delivery(&self) -> Result<()> {
-        if !self.given.iter().filter_map(Binding::value_layout).any(is_over_aligned) {
+        if !self.given.iter().flatten().filter_map(Binding::value_layout).any(is_over_aligned) {
             return Ok(());
         }
         let mut deliveries = lock(&self.program.deliveries);
@@ -144,7 +268,9 @@ impl Kernel {
         }
         let types = self.parameters.iter().map(|parameter| parameter.type_name.as_str());
         let signature = Vec::from_iter(
-            types.zip(&self.given).map(|(ty, binding)| Some(ty).zip(binding.value_layout())),
+            types
+                .zip(self.given.iter().flatten())
+                .map(|(ty, binding)| Some(ty).zip(binding.value_layout())),
         );
         let verdict = first_garbled(&self.program, &signature)?.map_or(Ok(()), |index| {
             let fault = error!(
@@ -159,14 +285,34 @@ impl Kernel {
         deliveries.entry(self.name.clone()).or_insert(verdict).clone()
     }
 
-    fn take(&mut self, binding: Binding) -> Result<()> {
-        let index = self.given.len();
-        // One too many is left to `launch`, which knows how many there are in all.
-        if let Some(parameter) = self.parameters.get(index) {
-            parameter.check(&binding, &self.program).map_err(|error| self.about(index, error))?;
+    /// The bindings of `argument`, checked against the parameters from `first`.
+    fn checked<Passed>(
+        &self,
+        first: usize,
+        argument: impl Argument<Passed>,
+    ) -> Result<Vec<Binding>> {
+        let bindings =
+            argument.bind(&self.program.device).map_err(|error| self.about(first, error))?;
+        for (index, binding) in (first..self.parameters.len()).zip(&bindings) {
+            if !self.given[index].as_ref().is_some_and(|old| binding.is_checked_like(old)) {
+                let verdict = self.parameters[index].check(binding, &self.program);
+                verdict.map_err(|error| self.about(index, error))?;
+            }
         }
-        self.given.push(binding);
-        Ok(())
+        Ok(bindings)
+    }
+
+    /// Gives their number, also counting those that have no parameter.
+    fn store(&mut self, first: usize, bindings: Vec<Binding>) -> usize {
+        let count = bindings.len();
+        for (place, binding) in self.given.iter_mut().skip(first).zip(bindings) {
+            *place = Some(binding);
+        }
+        count
+    }
+
+    fn signature(&self) -> String {
+        Vec::from_iter(self.parameters.iter().map(KernelParameter::to_string)).join(", ")
     }
 
     fn about(&self, index: usize, error: Error) -> Error {
@@ -174,7 +320,7 @@ impl Kernel {
             .parameters
             .get(index)
             .map_or(String::new(), |parameter| format!(" (`{parameter}`)"));
-        error.within(format_args!("argument {index}{parameter} of the kernel `{}`", self.name))
+        error.within(format_args!("argument {index}{parameter} of {}", self.label))
     }
 }
 

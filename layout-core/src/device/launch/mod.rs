@@ -5,13 +5,16 @@ mod built;
 mod by_value;
 mod grid;
 mod kernel;
+mod limits;
 mod parameter;
 mod program;
+mod wrap;
 
-pub use argument::{Argument, Local, Unchecked};
+pub use argument::{Argument, ByReference, Local, Null, Raw, Unchecked};
 #[cfg(feature = "ndarray")]
-pub(super) use argument::{Binding, Sealed};
+pub(super) use argument::{Binding, BoundBuffer, Sealed};
 pub(super) use by_value::set_by_value;
 pub use grid::Grid;
 pub use kernel::Kernel;
+pub use limits::KernelLimits;
 pub use program::{Program, ProgramBuilder};

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use opencl3::kernel as query;
 
-use super::argument::Binding;
+use super::argument::{Binding, BoundBuffer};
 use super::built::{Built, without_tag};
 use crate::copy::same_places;
 use crate::device::driver::{self, lock, number, text};
@@ -29,10 +29,22 @@ pub(super) struct KernelParameter {
     /// The name of what it holds or points to, without array lengths.
     bare_type: String,
     space: Option<AddressSpace>,
+    /// Whether the kernel promises not to write through it.
+    pub is_read_only: bool,
 }
 
 impl KernelParameter {
-    pub fn query(kernel: &driver::Kernel, index: usize) -> Self {
+    /// If the kernel was built without argument info, a twin that has it is asked.
+    pub fn all(kernel: &driver::Kernel, name: &str, program: &Built) -> Result<Vec<Self>> {
+        let count = kernel.parameter_count()?;
+        let of = |kernel| Vec::from_iter((0..count).map(|index| Self::query(kernel, index)));
+        let own = of(kernel);
+        let lacks_info = own.iter().any(|parameter| parameter.type_name.is_empty());
+        let twin = lacks_info.then(|| program.with_argument_info()?.kernel(name).ok()).flatten();
+        Ok(twin.as_ref().map_or(own, of))
+    }
+
+    fn query(kernel: &driver::Kernel, index: usize) -> Self {
         let info = |name| kernel.parameter_info(index, name).unwrap_or_default();
         let space = match number(&info(query::CL_KERNEL_ARG_ADDRESS_QUALIFIER)) as u32 {
             query::CL_KERNEL_ARG_ADDRESS_GLOBAL => Some(AddressSpace::Global),
@@ -41,11 +53,14 @@ impl KernelParameter {
             query::CL_KERNEL_ARG_ADDRESS_PRIVATE => Some(AddressSpace::Private),
             _ => None,
         };
+        let qualifiers = number(&info(query::CL_KERNEL_ARG_TYPE_QUALIFIER));
+        let is_const = qualifiers as u32 & query::CL_KERNEL_ARG_TYPE_CONST != 0;
         let type_name = text(&info(query::CL_KERNEL_ARG_TYPE_NAME));
         Self {
             name: text(&info(query::CL_KERNEL_ARG_NAME)),
             bare_type: bare_type(&type_name),
             type_name,
+            is_read_only: is_const || space == Some(AddressSpace::Constant),
             space,
         }
     }
@@ -80,11 +95,14 @@ impl KernelParameter {
                 .help("ask for at least one, and no more than fit"))
             }
             Binding::Local { layout, .. } => self.check_pointee(layout, program),
-            Binding::Buffer { storage, pointee, bytes_allowed } => {
-                device.check_owns(&storage.device)?;
+            Binding::Null | Binding::Raw(_) => Ok(()),
+            Binding::Buffer(BoundBuffer {
+                device: home, element, pointee, bytes_allowed, ..
+            }) => {
+                device.check_owns(home)?;
                 let Some(pointee) = pointee else { return Ok(()) };
-                let (ty, measured) = (&storage.element.codec.host.ty, storage.element.layout());
-                if storage.device.build_options != device.build_options
+                let (ty, measured) = (&element.codec.host.ty, element.layout());
+                if home.build_options != device.build_options
                     && !same_places(measured, &device.measure_one(ty)?)
                 {
                     return Err(error!(
@@ -105,14 +123,16 @@ impl KernelParameter {
     fn check_space(&self, binding: &Binding) -> Result<()> {
         let (given, spaces): (_, &[_]) = match binding {
             Binding::Value { .. } => ("a value", &[AddressSpace::Private]),
-            Binding::Buffer { .. } => ("a buffer", &[AddressSpace::Global, AddressSpace::Constant]),
+            Binding::Raw(_) => return Ok(()),
+            Binding::Null => ("a null pointer", &[AddressSpace::Global, AddressSpace::Constant]),
+            Binding::Buffer(_) => ("a buffer", &[AddressSpace::Global, AddressSpace::Constant]),
             Binding::Local { .. } => ("local memory", &[AddressSpace::Local]),
         };
         let remedy = match self.space {
             _ if self.type_name == "sampler_t"
                 || (self.type_name.starts_with("image") && self.type_name.ends_with("_t")) =>
             {
-                "launch kernels that take images through opencl3"
+                "pass an image or sampler as `Raw::handle(..)`"
             }
             Some(space) if spaces.contains(&space) => return Ok(()),
             None => return Ok(()),
@@ -147,7 +167,7 @@ impl KernelParameter {
             };
         }
         let mut verdicts = lock(&program.verdicts);
-        // A number's layout is made anew for each argument, so it goes by its name.
+        // Layouts of one number are alike, so they share a verdict.
         let key = match layout.shape() {
             Shape::Number(number) => (format!("{name} {number}"), 0),
             _ => (name.to_owned(), layout.identity()),

@@ -23,7 +23,7 @@ pub struct ProgramBuilder {
 
 /// A built program. Clones share it, and threads may share one.
 #[derive(Clone)]
-pub struct Program(Arc<Built>);
+pub struct Program(pub(super) Arc<Built>);
 
 impl Device {
     /// Starts a program from OpenCL C.

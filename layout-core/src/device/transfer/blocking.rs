@@ -48,7 +48,7 @@ impl Staging {
 }
 
 /// An upload is checked whole before it starts, so that a bad record leaves the buffer as it was.
-fn validate_source(transfer: &Transfer<Up>) -> Result<()> {
+pub(super) fn validate_source(transfer: &Transfer<Up>) -> Result<()> {
     let Transfer { host, span, staging, .. } = transfer;
     let plan = &transfer.element().codec.up;
     if !plan.has_checks() {

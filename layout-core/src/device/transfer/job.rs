@@ -19,9 +19,6 @@ const MIN_DIRECT_MAPPED_BYTES: usize = 8 << 20;
 /// Below this, the driver's own staging is as quick.
 const MIN_STAGED_BYTES: usize = 128 << 10;
 
-/// A thread with less to do than this takes longer to wake than to work.
-const BYTES_PER_THREAD: usize = 128 << 10;
-
 /// The conversion kernel takes long to build. One transfer of this size repays that, and so does a
 /// loop, which shows by this many smaller ones.
 const BYTES_WORTH_A_BUILD: usize = 64 << 20;
@@ -62,12 +59,7 @@ impl<'a, Direction> Transfer<'a, Direction> {
     }
 
     pub fn in_pieces_of(&self, piece_len: usize) -> Division {
-        let count = self.host.count();
-        let wanted = (self.bytes() / BYTES_PER_THREAD).max(1);
-        // Whoever names a strategy wants to see it work as it does on large data.
-        let wanted = if self.staging.options.strategy.is_some() { usize::MAX } else { wanted };
-        let threads = wanted.min(self.staging.options.max_threads).min(count.div_ceil(piece_len));
-        Division { count, piece_len, threads }
+        self.staging.divide(self.host.count(), self.record_size(), piece_len)
     }
 
     /// `is_direct` says that the bytes need no conversion.

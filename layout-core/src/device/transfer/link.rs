@@ -12,14 +12,17 @@ use crate::device::conversion::{Alarm, DeviceConversion};
 use crate::device::driver::{Allocation, Event, Operation, Queue, Region};
 use crate::error::Result;
 
-/// The most host bytes that one kernel converts, unless a record or batch is larger.
-pub(super) const CHUNK_BYTES: usize = 32 << 20;
+pub const ALARM_BYTES: usize = 8;
+
+/// Room after some records for an alarm, at the next multiple of its size.
+pub const ALARM_ROOM: usize = 2 * ALARM_BYTES;
 
 /// Device memory and a queue that one transfer after another uses, from one main queue.
 #[derive(Default)]
 pub struct Scratch {
     buffers: Vec<Allocation>,
     link_queue: Option<Queue>,
+    alarm: Option<Allocation>,
 }
 
 pub(super) struct Link<'a> {
@@ -43,8 +46,11 @@ impl Scratch {
         self.buffers.retain(|buffer| buffer.len() >= len);
         while self.buffers.len() < 1 + usize::from(is_double) {
             // In steps, as allocating is slow. A driver keeps an old buffer while commands use it.
-            self.buffers
-                .push(context.allocate(len.next_multiple_of(len.next_power_of_two().div_ceil(8)))?);
+            let step = len.next_power_of_two().div_ceil(8);
+            self.buffers.push(context.allocate(len.next_multiple_of(step))?);
+        }
+        if self.alarm.is_none() {
+            self.alarm = Some(context.allocate(ALARM_BYTES)?);
         }
         if is_double && self.link_queue.is_none() {
             self.link_queue = Some(Queue::new(&context.driver)?);
@@ -70,7 +76,7 @@ impl<'a> Link<'a> {
     ) -> Result<Self> {
         let is_double = span.count() > chunk_len;
         let chunk_bytes = chunk_len.min(span.count()) * conversion.host_size();
-        scratch.grow(context, chunk_bytes, is_double)?;
+        scratch.grow(context, chunk_bytes + ALARM_ROOM, is_double)?;
         // The second queue knows nothing of what the first still has to do.
         let start = is_double.then(|| operation.on(None, |main| main.marker())).transpose()?;
         let converting = Converting {
@@ -148,6 +154,76 @@ impl<'a> Link<'a> {
         let arrived = operation.on(converting.link_queue, |link| read(link, chunk.batch))?;
         converting.last_use[chunk.turn] = Some(arrived.clone());
         Ok(arrived)
+    }
+
+    /// Queues the upload of all records.
+    ///
+    /// # Safety
+    ///
+    /// `src` must hold them as they cross, unchanged until the operation has ended.
+    pub unsafe fn write_all(mut self, operation: &mut Operation, src: *const u8) -> Result<()> {
+        for (chunk, offset) in self.chunks() {
+            // SAFETY: the chunk is among the records at `src`.
+            unsafe { self.write(operation, chunk, src.add(offset)) }?;
+        }
+        Ok(())
+    }
+
+    /// Queues the download of all records. With a `report`, the kernel checks them, and the
+    /// alarm's bytes arrive there: the ticket if a value is invalid, and otherwise something else.
+    ///
+    /// # Safety
+    ///
+    /// `dst` must have room for the records as they cross, and `report` for [`ALARM_BYTES`]. If
+    /// fewer than that lie between the two, those are written too. All must be unused until the
+    /// operation has ended.
+    pub unsafe fn read_all(
+        mut self,
+        operation: &mut Operation,
+        dst: *mut u8,
+        report: Option<(*mut u8, i64)>,
+    ) -> Result<()> {
+        let mut separate_alarm = None;
+        if let (Some(converting), Some((report, ticket))) = (&mut self.converting, report) {
+            let len = self.span.count() * converting.conversion.host_size();
+            let alarm_at = len.next_multiple_of(ALARM_BYTES);
+            // One more command would cost a small download a fifth of its speed.
+            if converting.link_queue.is_none() && report == dst.wrapping_add(alarm_at) {
+                let both = converting.scratch.buffers[0].region(0, alarm_at + ALARM_BYTES)?;
+                let alarm = Alarm { place: both.part(alarm_at, ALARM_BYTES)?, ticket };
+                let kernel = &converting.conversion.down;
+                kernel.launch(operation, self.span.region, both.part(0, len)?, Some(alarm))?;
+                // SAFETY: these are the records, the bytes between, and the report.
+                return unsafe { operation.read(both, dst, false) }.map(drop);
+            }
+            let place = converting.scratch.alarm.as_ref().map(Allocation::whole);
+            converting.alarm = place.map(|place| Alarm { place, ticket });
+            separate_alarm = place.map(|place| (place, report));
+        }
+        let mut last = None;
+        for (chunk, offset) in self.chunks() {
+            // SAFETY: the chunk is among the records that `dst` has room for.
+            last = Some(unsafe { self.read(operation, chunk, dst.add(offset)) }?);
+        }
+        // The operation must end on its own queue.
+        last.iter().for_each(|last| operation.after(last));
+        if let Some((place, report)) = separate_alarm {
+            // SAFETY: the report has room for the alarm.
+            unsafe { operation.read(place, report, false) }?;
+        } else if self.converting.is_some_and(|converting| converting.link_queue.is_some()) {
+            operation.marker()?;
+        }
+        Ok(())
+    }
+
+    /// Each chunk's records, and its offset in bytes as they cross.
+    fn chunks(&self) -> impl Iterator<Item = (Range<usize>, usize)> + use<> {
+        let count = self.span.count();
+        let (len, size) = match &self.converting {
+            Some(converting) => (converting.chunk_len, converting.conversion.host_size()),
+            None => (count, self.span.record_size),
+        };
+        (0..count).step_by(len).map(move |start| (start..count.min(start + len), start * size))
     }
 }
 

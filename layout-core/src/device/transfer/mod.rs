@@ -5,12 +5,16 @@ mod job;
 mod link;
 mod mapped;
 mod options;
+mod pages;
 mod plain;
 mod records;
 mod staged;
 mod staging;
+mod started;
 mod workers;
 
+pub(super) use link::{ALARM_BYTES, ALARM_ROOM, Scratch};
 pub use options::{Strategy, TransferOptions};
 pub(super) use records::{HostSource, HostTarget, Span};
 pub(super) use staging::Staging;
+pub(super) use started::{Crossing, Landing, Started};

@@ -1,6 +1,7 @@
 //! The two sides of a transfer, as checked runs of records.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use crate::copy::whole_records;
@@ -61,7 +62,7 @@ impl<'a> HostSource<'a> {
     }
 
     pub fn bytes(element: &'a Element, bytes: &'a [u8]) -> Result<Self> {
-        Ok(Self::new(element, bytes.as_ptr().cast_mut(), described_records(element, bytes)?))
+        Ok(Self::new(element, bytes.as_ptr().cast_mut(), described_records(element, bytes.len())?))
     }
 }
 
@@ -75,14 +76,25 @@ impl<'a> HostTarget<'a> {
     }
 
     pub fn bytes(element: &'a Element, bytes: &'a mut [u8]) -> Result<Self> {
-        let count = described_records(element, bytes)?;
-        Ok(Self::new(element, bytes.as_mut_ptr(), count))
+        Ok(Self::new(element, bytes.as_mut_ptr(), described_records(element, bytes.len())?))
+    }
+
+    /// A download that succeeds initialises all of `room`.
+    pub fn spare_bytes(element: &'a Element, room: &'a mut [MaybeUninit<u8>]) -> Result<Self> {
+        Ok(Self::new(element, room.as_mut_ptr().cast(), described_records(element, room.len())?))
     }
 }
 
 impl<'a, Direction> HostRecords<'a, Direction> {
     fn new(element: &'a Element, start: *mut u8, count: usize) -> Self {
         Self { element, start, count, direction: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// The type's invariants must hold for `'a`.
+    pub unsafe fn from_raw(element: &'a Element, start: *mut u8, count: usize) -> Self {
+        Self::new(element, start, count)
     }
 
     pub fn element(&self) -> &'a Element {
@@ -109,12 +121,12 @@ impl<'a, Direction> HostRecords<'a, Direction> {
 }
 
 /// Only the plans of a described type check what they read, and write every byte.
-fn described_records(element: &Element, bytes: &[u8]) -> Result<usize> {
+fn described_records(element: &Element, len: usize) -> Result<usize> {
     let host = &element.codec.host;
     if host.backing != Backing::Bytes {
         return Err(error!(Conversion, "`{}` is a Rust type, and has no form as bytes", host.ty));
     }
-    whole_records(bytes.len(), &host.layout)
+    whole_records(len, &host.layout)
 }
 
 /// Memory that threads share by taking different pieces of it.

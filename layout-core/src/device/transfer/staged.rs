@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::job::Transfer;
-use super::link::{CHUNK_BYTES, Link};
+use super::link::Link;
 use super::options::Strategy;
 use super::records::{Down, Up};
 use super::staging::{RingMemory, SLOTS};
@@ -132,7 +132,7 @@ fn with_ring<Direction>(
     while slots.len() < SLOTS.min(span.count().div_ceil(batch_len)) {
         slots.push(context.pin(batch_bytes.next_power_of_two().min(max_bytes))?);
     }
-    let batches_per_chunk = (CHUNK_BYTES / batch_bytes).clamp(1, BATCHES_WANTED + 1);
+    let batches_per_chunk = (staging.chunk_bytes() / batch_bytes).clamp(1, BATCHES_WANTED + 1);
     // The commands end before the ring's memory is another transfer's, also after a panic.
     operation.on(None, |operation| {
         let mut link = match conversion {

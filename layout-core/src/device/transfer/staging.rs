@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::link::Scratch;
 use super::options::TransferOptions;
-use super::workers::WorkerPool;
+use super::workers::{Division, WorkerPool};
 use crate::device::driver::PinnedBytes;
 
 pub(super) const SLOTS: usize = 4;
@@ -12,6 +12,11 @@ pub(super) const SLOTS: usize = 4;
 /// A ring of such slots stays in a large processor's cache, from where the device reads it faster
 /// than from memory that threads are writing to.
 const MAX_SLOT_BYTES: usize = 12 << 20;
+
+/// A thread with less to do than this takes longer to wake than to work.
+const BYTES_PER_THREAD: usize = 128 << 10;
+
+const MAX_CHUNK_BYTES: usize = 32 << 20;
 
 pub struct Staging {
     pub(super) options: TransferOptions,
@@ -38,6 +43,21 @@ impl Staging {
             #[cfg(feature = "ndarray")]
             spare: Mutex::default(),
         }
+    }
+
+    pub(super) fn divide(&self, count: usize, record_size: usize, piece_len: usize) -> Division {
+        let wanted = match self.options.strategy {
+            // Whoever names a strategy wants to see it work as it does on large data.
+            Some(_) => usize::MAX,
+            None => count.saturating_mul(record_size) / BYTES_PER_THREAD,
+        };
+        let threads = wanted.min(self.options.max_threads).min(count.div_ceil(piece_len)).max(1);
+        Division { count, piece_len, threads }
+    }
+
+    /// The most host bytes that one kernel converts, unless a record or batch is larger.
+    pub(super) fn chunk_bytes(&self) -> usize {
+        self.options.max_staging_bytes.min(MAX_CHUNK_BYTES)
     }
 
     pub(super) fn max_slot_bytes(&self) -> usize {

@@ -1,0 +1,65 @@
+//! The owners of host memory that a stream takes.
+
+use super::pinned::Pinned;
+use crate::device::buffer::Records;
+use crate::host::ClStruct;
+
+/// What a [`Stream`](crate::Stream) moves to and from a `Buffer<T>`: a [`Pinned<T>`] or a `Vec<T>`.
+/// For a buffer of [`Records`], either of them holds bytes.
+#[expect(private_bounds, reason = "the trait is sealed")]
+#[diagnostic::on_unimplemented(
+    message = "a stream cannot move `{Self}` to or from a buffer of `{T}`",
+    note = "pass a `Vec` or `Pinned` of that type by value; `Pending::wait` gives it back"
+)]
+pub trait HostMemory<T>: Sealed<T> {}
+
+pub(super) trait Sealed<T>: 'static {
+    /// The memory stays where it is when its owner moves.
+    fn bytes(&mut self) -> OwnedBytes;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct OwnedBytes {
+    pub start: *mut u8,
+    pub len: usize,
+    /// Whether there is room for an alarm after them.
+    pub has_alarm_room: bool,
+    /// Whether a driver may have them: their values hold nothing to drop, so any thread may free
+    /// them, whatever they have become.
+    pub can_be_lent: bool,
+}
+
+impl OwnedBytes {
+    fn of<T: ClStruct>((start, len): (*mut T, usize), has_alarm_room: bool) -> Self {
+        let can_be_lent = !std::mem::needs_drop::<T>() && !T::BLUEPRINT.skips;
+        Self { start: start.cast(), len: len * size_of::<T>(), has_alarm_room, can_be_lent }
+    }
+}
+
+impl<T: ClStruct> HostMemory<T> for Vec<T> {}
+impl<T: ClStruct> Sealed<T> for Vec<T> {
+    fn bytes(&mut self) -> OwnedBytes {
+        OwnedBytes::of((self.as_mut_ptr(), self.len()), false)
+    }
+}
+
+impl<T: ClStruct> HostMemory<T> for Pinned<T> {}
+impl<T: ClStruct> Sealed<T> for Pinned<T> {
+    fn bytes(&mut self) -> OwnedBytes {
+        OwnedBytes::of(self.raw_parts(), self.is_page_locked())
+    }
+}
+
+impl HostMemory<Records> for Vec<u8> {}
+impl Sealed<Records> for Vec<u8> {
+    fn bytes(&mut self) -> OwnedBytes {
+        Sealed::<u8>::bytes(self)
+    }
+}
+
+impl HostMemory<Records> for Pinned<u8> {}
+impl Sealed<Records> for Pinned<u8> {
+    fn bytes(&mut self) -> OwnedBytes {
+        Sealed::<u8>::bytes(self)
+    }
+}

@@ -1,0 +1,133 @@
+//! The stream itself, and its work that stays on the device.
+
+use std::fmt;
+use std::ops::RangeBounds;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+use opencl3::command_queue::CommandQueue;
+use opencl3::types::cl_command_queue;
+
+use super::event::Event;
+use crate::device::buffer::Buffer;
+use crate::device::driver::Queue;
+use crate::device::handle::{Device, home_of};
+use crate::device::storage::resolve;
+use crate::device::transfer::Scratch;
+use crate::error::{Result, error};
+
+/// An in-order queue whose calls return before their work is done. Clones share it, and the last
+/// one to be dropped waits for that work.
+///
+/// Work on one buffer takes effect in the order of the calls, whatever their streams, and blocking
+/// calls wait for it. Work on different buffers and streams overlaps.
+///
+/// ```
+/// let device = cl_layout::Device::open()?;
+/// let program = device.program("kernel void twice(global int *xs) { xs[get_global_id(0)] *= 2; }").build()?;
+/// let mut buffer = device.zeroed::<i32>(3)?;
+/// let stream = device.stream()?;
+/// let sent = stream.write(&mut buffer, device.pinned(&[1, 2, 3])?)?;
+/// // SAFETY: there is one work-item for each number.
+/// unsafe { program.kernel("twice")?.arg(&buffer).enqueue(&stream, buffer.len())? };
+/// let doubled = stream.read(&buffer, sent.wait()?)?.wait()?;
+/// assert_eq!(doubled[..], [2, 4, 6]);
+/// # Ok::<(), cl_layout::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Stream {
+    pub(super) device: Device,
+    pub(in crate::device) queue: Arc<Queue>,
+    pub(super) scratch: Arc<Mutex<Scratch>>,
+}
+
+impl Device {
+    /// A new stream, on which this device's buffers and kernels can be used.
+    pub fn stream(&self) -> Result<Stream> {
+        Ok(self.stream_on(Queue::timed(&self.context.driver)?))
+    }
+
+    /// Your own queue as a stream, which keeps it alive.
+    ///
+    /// # Errors
+    ///
+    /// If the queue runs out of order, or has another context or device than this `Device`.
+    pub fn adopt_stream(&self, own: &CommandQueue) -> Result<Stream> {
+        let (context, id) = home_of(own)?;
+        self.context.driver.check_is(context.addr() as u64, "queue")?;
+        if id != self.info().id {
+            return Err(error!(Argument, "the queue is on another device than {}", self.info())
+                .help("adopt it as a `Device` of its own, since layouts are measured for each"));
+        }
+        // SAFETY: it is a live in-order queue of this context and device.
+        Ok(self.stream_on(unsafe { Queue::adopt(&self.context.driver, own.get()) }?))
+    }
+
+    fn stream_on(&self, queue: Queue) -> Stream {
+        Stream { device: self.clone(), queue: Arc::new(queue), scratch: Arc::default() }
+    }
+}
+
+impl Stream {
+    /// Waits for all work so far.
+    ///
+    /// # Errors
+    ///
+    /// If any of it has failed, and no call has reported that yet.
+    pub fn finish(&self) -> Result<()> {
+        self.queue.finish()
+    }
+
+    /// Starts to copy all of `source` to `target`, which has the same length.
+    pub fn copy<T>(&self, target: &mut Buffer<T>, source: &Buffer<T>) -> Result<Event> {
+        target.check_len(source.len())?;
+        self.copy_range(target, 0, source, ..)
+    }
+
+    /// Starts to copy `range` of `source` to the records of `target` from `start`.
+    pub fn copy_range<T>(
+        &self,
+        target: &mut Buffer<T>,
+        start: usize,
+        source: &Buffer<T>,
+        range: impl RangeBounds<usize>,
+    ) -> Result<Event> {
+        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "a copy between buffers".into());
+        self.device.check_owns(target.device())?;
+        let range = resolve(&range, source.len())?;
+        let Some(copy) = target.storage.copy_from(start, &source.storage, range)? else {
+            return Ok(Event::done(Duration::ZERO));
+        };
+        self.queue
+            .start(&LABEL, copy.uses.clone(), |operation| copy.enqueue(operation))
+            .map(Event::started)
+    }
+
+    /// Starts to set all bytes of `buffer` to zero, as [`Device::zeroed`] has them.
+    pub fn zero<T>(&self, buffer: &mut Buffer<T>) -> Result<Event> {
+        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "zeroing a buffer".into());
+        self.device.check_owns(buffer.device())?;
+        let Some(span) = buffer.storage.span(0, buffer.len())? else {
+            return Ok(Event::done(Duration::ZERO));
+        };
+        let uses = buffer.storage.writing(buffer.len());
+        self.queue.start(&LABEL, uses, |operation| operation.zero(span.region)).map(Event::started)
+    }
+
+    /// The device that the stream is on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The queue, for your own OpenCL calls. It is borrowed, as [`Buffer::cl_mem`] is. Your
+    /// commands keep their order on this stream, but other streams know nothing of them.
+    pub fn cl_command_queue(&self) -> cl_command_queue {
+        self.queue.raw()
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream({})", self.device.info())
+    }
+}
