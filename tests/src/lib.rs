@@ -2,10 +2,12 @@
 
 pub mod programs;
 pub mod random;
+pub mod schedules;
 pub mod zoo;
 
 use cl_layout::describe::Description;
-use cl_layout::{Error, ErrorKind, Type};
+use cl_layout::opencl3::context::{Context, context};
+use cl_layout::{Device, Error, ErrorKind, Type};
 use serde_json::json;
 
 /// The root type of a description, called `S` if it has no name.
@@ -22,6 +24,13 @@ pub fn doubling(kind: &str, levels: usize) -> String {
         json!({"name": format!("T{n}"), "kind": kind, "fields": fields})
     };
     json!({"types": Vec::from_iter((0..levels).map(level))}).to_string()
+}
+
+/// A new opencl3 context on the same device, as a program of its own would have.
+pub fn own_context(device: &Device) -> Context {
+    let ids = context::get_context_info(device.cl_context(), context::CL_CONTEXT_DEVICES).unwrap();
+    let id = Vec::<isize>::from(ids)[0] as *mut std::ffi::c_void;
+    Context::from_device(&id.into()).unwrap()
 }
 
 /// Asserts that `result` is an error of `kind` whose text has each of `words`.

@@ -1,6 +1,7 @@
 //! Every speed claim of the project, as ratios within one run on one device. Run `scripts/bench`.
 
 mod arrays;
+mod frames;
 mod records;
 mod timing;
 mod tools;
@@ -9,8 +10,10 @@ mod transfers;
 use cl_layout::Device;
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 10] =
-    ["large", "host", "small", "sizes", "memory", "arrays", "probe", "growth", "config", "emit"];
+const SECTIONS: [&str; 14] = [
+    "large", "link", "calls", "vectors", "overlap", "host", "small", "sizes", "memory", "arrays",
+    "probe", "growth", "config", "emit",
+];
 
 fn main() -> cl_layout::Result<()> {
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
@@ -18,7 +21,13 @@ fn main() -> cl_layout::Result<()> {
         asked.iter().all(|word| SECTIONS.contains(&word.as_str())),
         "the sections are {SECTIONS:?}"
     );
+    let drivers = std::env::var_os("OCL_ICD_FILENAMES");
     let device = Device::open()?;
+    if let Some(drivers) = drivers {
+        // SAFETY: the drivers' threads are idle. Some loaders cut this list short where it stands,
+        // and the peers' processes would miss a device.
+        unsafe { std::env::set_var("OCL_ICD_FILENAMES", drivers) };
+    }
     println!(
         "{}, with {} host cores",
         device.info(),
@@ -41,6 +50,10 @@ fn main() -> cl_layout::Result<()> {
         println!("\n== {section}");
         match section {
             "large" => for_each_record!(large),
+            "link" => for_each_record!(link),
+            "calls" => frames::calls(&device)?,
+            "vectors" => frames::vectors(&device)?,
+            "overlap" => frames::overlap(&device)?,
             "host" => for_each_record!(host),
             "small" => for_each_record!(small),
             "sizes" => for_each_record!(sizes),

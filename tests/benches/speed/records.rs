@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use cl_layout::copy::{Converter, Executor, convert_bytes};
 use cl_layout::describe::Description;
-use cl_layout::{Buffer, ClStruct, Device, Layout, Records, Type};
+use cl_layout::{Buffer, ClStruct, Device, HostMemory, Layout, Pinned, Records, Type};
 
 pub trait Record: Copy + PartialEq {
     const NAME: &str;
@@ -20,6 +20,9 @@ pub trait Record: Copy + PartialEq {
 /// How cl-layout moves a record: by its Rust type, or as described bytes.
 pub trait Way<R> {
     type Element;
+    type Pinned: HostMemory<Self::Element> + 'static;
+    fn pin(device: &Device, records: &[R]) -> Self::Pinned;
+    fn records(pinned: &mut Self::Pinned) -> &mut [R];
     fn zeroed(device: &Device, len: usize) -> cl_layout::Result<Buffer<Self::Element>>;
     fn write(buffer: &mut Buffer<Self::Element>, records: &[R]);
     fn read(buffer: &Buffer<Self::Element>, records: &mut [R]);
@@ -29,8 +32,17 @@ pub trait Way<R> {
 
 pub struct Derived;
 
-impl<R: ClStruct> Way<R> for Derived {
+impl<R: ClStruct + Clone> Way<R> for Derived {
     type Element = R;
+    type Pinned = Pinned<R>;
+
+    fn pin(device: &Device, records: &[R]) -> Pinned<R> {
+        device.pinned(records).unwrap()
+    }
+
+    fn records(pinned: &mut Pinned<R>) -> &mut [R] {
+        pinned
+    }
 
     fn zeroed(device: &Device, len: usize) -> cl_layout::Result<Buffer<R>> {
         device.zeroed(len)
@@ -140,6 +152,15 @@ impl Described {
 
 impl Way<BigEndian> for Described {
     type Element = Records;
+    type Pinned = Pinned<u8>;
+
+    fn pin(device: &Device, records: &[BigEndian]) -> Pinned<u8> {
+        device.pinned(bytemuck::cast_slice(records)).unwrap()
+    }
+
+    fn records(pinned: &mut Pinned<u8>) -> &mut [BigEndian] {
+        bytemuck::cast_slice_mut(pinned)
+    }
 
     fn zeroed(device: &Device, len: usize) -> cl_layout::Result<Buffer<Records>> {
         device.zeroed_records(&Self::ty(), len)

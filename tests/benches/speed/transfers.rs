@@ -208,6 +208,59 @@ pub fn large<R: Record>(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// Slices and pinned records by size, as shares of the driver's own transfer of as many pinned bytes.
+pub fn link<R: Record>(device: &Device) -> Result<()> {
+    let stream = device.stream()?;
+    for mib in [1, 4, 16, 64, 512] {
+        let bench = Bench::<R>::new(device, count::<R>(mib * MIB))?;
+        let bytes = bench.bytes();
+        let rounds = (512 / mib).clamp(7, 101);
+        let pinned = RefCell::new(Some(R::Way::pin(device, &bench.records)));
+        let transfer = |is_up: bool| {
+            let (buffer, host) = (&mut *bench.buffer.borrow_mut(), pinned.take().unwrap());
+            let pending =
+                if is_up { stream.write(buffer, host) } else { stream.read(buffer, host) };
+            pinned.replace(Some(pending.unwrap().wait().unwrap()));
+        };
+        bench.verify();
+        let [down, up] = with_pinned(device, bytes, |link| {
+            [
+                race(
+                    rounds,
+                    [&mut || bench.driver_read(link, bytes), &mut || bench.read(), &mut || {
+                        transfer(false)
+                    }],
+                ),
+                race(
+                    rounds,
+                    [&mut || bench.driver_write(link, bytes), &mut || bench.write(), &mut || {
+                        transfer(true)
+                    }],
+                ),
+            ]
+        });
+        // The pinned records came down before they went up last.
+        bench.read();
+        let mut pinned = pinned.take().unwrap();
+        assert!(
+            *bench.back.borrow() == bench.records && *R::Way::records(&mut pinned) == bench.records
+        );
+        let shares = |way: usize| {
+            format!("{:3.0} / {:3.0}%", 100.0 * up[0] / up[way], 100.0 * down[0] / down[way])
+        };
+        let rate = |times: [f64; 3]| bytes as f64 / times[0] / 1e9;
+        println!(
+            "{:<18} {mib:3} MiB  slices {}  pinned {}  of {:.1} / {:.1} GB/s",
+            R::NAME,
+            shares(1),
+            shares(2),
+            rate(up),
+            rate(down)
+        );
+    }
+    Ok(())
+}
+
 /// The conversion alone, on one thread. Our time includes compiling the plan.
 pub fn host<R: Record>(device: &Device) -> Result<()> {
     let Bench { records, back, twins, buffer, .. } = Bench::<R>::new(device, count::<R>(LARGE))?;

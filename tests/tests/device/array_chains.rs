@@ -108,11 +108,12 @@ impl<T> Pair<T> {
     }
 }
 
+/// Returns whether it wrote items through a view, which it cannot where a step made a copy.
 fn chain<T: ClStruct + Clone + PartialEq + Debug>(
     device: &Device,
     seed: u64,
     make: fn(usize) -> T,
-) {
+) -> bool {
     let rng = &mut Rng::with_seed(seed);
     let shape = Vec::from_iter(
         (0..rng.usize(..4)).map(|_| if rng.usize(..30) == 0 { 0 } else { rng.usize(1..6) }),
@@ -131,7 +132,7 @@ fn chain<T: ClStruct + Clone + PartialEq + Debug>(
     let copy = if rng.bool() { on_device.clone() } else { on_device.to_order(order(rng)).unwrap() };
     assert_eq!(copy.to_ndarray().unwrap(), expected, "seed {seed}");
     if !is_view {
-        return;
+        return false;
     }
 
     let (outcome, written) = match rng.usize(..3) {
@@ -165,6 +166,7 @@ fn chain<T: ClStruct + Clone + PartialEq + Debug>(
         positions.iter().zip(&written).for_each(|(&at, item)| items[at] = item.clone());
     }
     assert_eq!(base.to_ndarray().unwrap(), all.map(|&at| items[at].clone()), "seed {seed}");
+    !repeats && !positions.is_empty()
 }
 
 /// Every other chain has so little staging memory that it works in many slabs.
@@ -174,7 +176,10 @@ fn chains<T: ClStruct + Clone + PartialEq + Debug>(
 ) {
     let tight = device()
         .with_transfer_options(TransferOptions::default().max_staging_bytes(7 * size_of::<T>()));
-    seeds.for_each(|seed| chain(if seed % 2 == 0 { device() } else { &tight }, seed, make));
+    let writes =
+        |seed: &u64| chain(if seed.is_multiple_of(2) { device() } else { &tight }, *seed, make);
+    let count = seeds.clone().filter(writes).count();
+    assert!(2 * count > seeds.count(), "only {count} chains ended in a write");
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn verify_tries_every_space_and_names_what_departs() {
 
 #[test]
 fn explicit_padding_holds_the_offsets_of_every_enrolled_type() {
-    let zoo = Registry::enrolled_in("cl_layout_tests").unwrap();
+    let zoo = Registry::enrolled_in("cl_layout_tests::zoo").unwrap();
     let header =
         Header::new("zoo.h", emit::opencl(zoo.types(), Padding::Explicit).unwrap().repeat(2));
     for report in [

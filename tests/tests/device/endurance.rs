@@ -5,20 +5,7 @@ use std::sync::Barrier;
 use cl_layout_tests::zoo::Body;
 
 use crate::buffers::strategies;
-use crate::{assert_numbered, device};
-
-/// In a process of its own, where no driver has been touched and no other test allocates.
-fn run_alone(test: &str) {
-    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    let ran = cl_layout_tests::programs::Ran::of(command.args([
-        "--exact",
-        test,
-        "--ignored",
-        "--nocapture",
-    ]));
-    eprint!("{}", ran.err);
-    ran.expect(0, &["1 passed"]);
-}
+use crate::{assert_numbered, device, run_alone};
 
 #[test]
 fn sixteen_threads_share_a_device_from_a_cold_start() {

@@ -214,7 +214,7 @@ fn a_programs_options_must_agree_with_the_measurement() {
     let renamed =
         device().program(source).declare::<Spread>().options("-Dfirst=gap,first").build().unwrap();
     let outcome = launch(renamed.kernel("mark").unwrap().arg(&device().upload(&spread).unwrap()));
-    assert!(outcome.unwrap_err().to_string().contains("argument 0"));
+    refused(outcome, ErrorKind::Build, &["argument 0", "the probe of the generated declaration"]);
 
     // Of the drivers here, only Mesa takes an option that packs.
     if is_mesa() {

@@ -1,17 +1,21 @@
 //! Tests on a real device: the one that `CL_LAYOUT_DEVICE` selects. `scripts/test` runs them on
 //! several, among them two that depart from the OpenCL rules.
 
+mod adoption;
 mod array_chains;
 mod arrays;
 mod buffers;
 mod checks;
 mod derived;
 mod endurance;
+mod huge;
 mod kernel_files;
 mod launches;
 mod npy;
 mod own_bytes;
 mod random_types;
+mod streams;
+mod wrong_bytes;
 
 use std::sync::LazyLock;
 
@@ -40,6 +44,28 @@ fn has_32_bit_pointers() -> bool {
 
 fn is_mesa() -> bool {
     device().info().platform == "rusticl"
+}
+
+/// In a process of its own, where no driver has been touched and no other test allocates.
+fn run_alone(test: &str) {
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    let ran = cl_layout_tests::programs::Ran::of(command.args([
+        "--exact",
+        test,
+        "--ignored",
+        "--nocapture",
+    ]));
+    eprint!("{}", ran.err);
+    ran.expect(0, &["1 passed"]);
+}
+
+/// Whether the device interprets its kernels, or is emulated.
+fn is_slow() -> bool {
+    device().info().platform == "Oclgrind" || is_emulated()
+}
+
+fn is_emulated() -> bool {
+    std::env::var_os("CL_LAYOUT_EMULATED").is_some()
 }
 
 /// For each record, what the C `expression` is, with `b` the record and `n` its number.

@@ -95,3 +95,26 @@ assert bodies['corners'][..., 1, 2].tolist() == [[0, -2], [-1, -3]] and bodies['
         &["cut short"],
     );
 }
+
+#[test]
+fn saving_writes_through_links_and_pipes() {
+    let folder = Folder::default();
+    let array = device().array(&ndarray::array![1_i32, 2, 3]).unwrap();
+    folder.write("old.npy", "old");
+    for target in ["old.npy", "new.npy"] {
+        let link = folder.path(&format!("to-{target}"));
+        std::os::unix::fs::symlink(target, &link).unwrap();
+        array.save_npy(&link).unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(
+            folder.python(&format!("import numpy; print(numpy.load('{target}'))"), &[]),
+            "[1 2 3]\n"
+        );
+    }
+    folder.python("import os; os.mkfifo('pipe')", &[]);
+    let pipe = folder.path("pipe");
+    let reader = std::thread::spawn(|| std::fs::read(pipe).unwrap());
+    array.save_npy(folder.path("pipe")).unwrap();
+    assert!(!folder.path("pipe").is_file());
+    assert_eq!(reader.join().unwrap(), std::fs::read(folder.path("new.npy")).unwrap());
+}

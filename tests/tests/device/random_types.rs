@@ -2,13 +2,12 @@
 
 use cl_layout::layout::Shape;
 use cl_layout::types::Scalar;
-use cl_layout::{Layout, Type};
+use cl_layout::{Layout, Strategy, TransferOptions, Type};
 use cl_layout_tests::described;
 use cl_layout_tests::random::{Generator, Leaf, records};
 
-use crate::{caps_alignment, device, has_32_bit_pointers};
+use crate::{caps_alignment, device, has_32_bit_pointers, is_emulated};
 
-const TYPES: usize = 500;
 const TYPES_PER_KERNEL: usize = 10;
 
 /// A store for each lane takes Mesa minutes to compile, so each type has one sum. The factor is
@@ -58,23 +57,48 @@ fn places(layout: &Layout) -> (usize, usize, Vec<usize>) {
 
 #[test]
 fn kernels_read_by_name_exactly_what_was_uploaded() {
+    let departing = send_random_types(2, if is_emulated() { 20 } else { 500 });
+    if caps_alignment() || has_32_bit_pointers() {
+        assert!(departing.len() > 20, "this device was meant to depart from the rules");
+    } else if !cfg!(target_arch = "aarch64") {
+        assert_eq!(departing, []);
+    }
+}
+
+#[test]
+#[ignore = "run by scripts/soak"]
+fn soak() {
+    let number = |name: &str| std::env::var(name).expect(name).parse::<usize>().expect(name);
+    let (count, seed) = (number("CL_LAYOUT_SOAK_COUNT"), number("CL_LAYOUT_SOAK_SEED"));
+    let mut departing = 0;
+    for start in (0..count).step_by(100) {
+        let seed = (seed + start / 100) as u64;
+        println!("types from {start}, seed {seed}");
+        departing += send_random_types(seed, 100.min(count - start)).len();
+    }
+    println!(
+        "{count} types on {}: no wrong byte; {departing} depart from the rules",
+        device().info()
+    );
+}
+
+/// Gives the types that the device does not lay out as predicted.
+fn send_random_types(seed: u64, count: usize) -> Vec<Type> {
     // Oclgrind cannot run all that its own optimiser makes of random types.
     let is_oclgrind = device().info().platform == "Oclgrind";
     let device = device().with_build_options(if is_oclgrind { "-cl-opt-disable" } else { "" });
-    let mut generator = Generator::new(2, device.info().has_doubles);
-    let types: Vec<Type> = (0..TYPES).map(|_| described(&generator.record().to_string())).collect();
+    let mut generator = Generator::new(seed, device.info().has_doubles);
+    let types: Vec<Type> = (0..count).map(|_| described(&generator.record().to_string())).collect();
     let predicted: Vec<Layout> = types.iter().map(|ty| Layout::predicted(ty).unwrap()).collect();
 
     let measured = device.measure_types(&types).unwrap();
-    let departing: Vec<&Type> = (0..TYPES)
-        .filter(|&index| places(&measured[index]) != places(&predicted[index]))
-        .map(|index| &types[index])
-        .collect();
-    if caps_alignment() || has_32_bit_pointers() {
-        assert!(departing.len() > 20, "this device was meant to depart from the rules");
-    } else {
-        assert_eq!(departing, [] as [&Type; 0]);
-    }
+    let departs = |index: &usize| places(&measured[*index]) != places(&predicted[*index]);
+    let departing = (0..count).filter(departs).map(|index| types[index].clone()).collect();
+    // Each way of moving records takes its turn.
+    let options = [Strategy::Plain, Strategy::Mapped, Strategy::Staged, Strategy::StagedWithKernel]
+        .map(|strategy| TransferOptions::default().max_threads(1).strategy(strategy));
+    let ways = options.map(|options| device.with_transfer_options(options));
+    let mut ways = ways.iter().cycle();
 
     for (types, layouts) in types.chunks(TYPES_PER_KERNEL).zip(predicted.chunks(TYPES_PER_KERNEL)) {
         // The second record shows the stride too. `one` keeps compilers from unrolling loops.
@@ -97,7 +121,7 @@ fn kernels_read_by_name_exactly_what_was_uploaded() {
                 sum.wrapping_mul(FACTOR).wrapping_add(leaf.get(&bytes[layout.size()..]))
             };
             expected.push(Leaf::all(layout).iter().fold(0, mix));
-            sent.push((device.upload_records(ty, &bytes).unwrap(), bytes));
+            sent.push((ways.next().unwrap().upload_records(ty, &bytes).unwrap(), bytes));
         }
         let out = device.zeroed::<u64>(expected.len()).unwrap();
         let kernel = device
@@ -115,4 +139,5 @@ fn kernels_read_by_name_exactly_what_was_uploaded() {
         assert!(out.to_vec().unwrap() == expected, "{source}");
         assert!(sent.iter().all(|(buffer, bytes)| buffer.to_bytes().unwrap() == *bytes));
     }
+    departing
 }

@@ -65,6 +65,14 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
     bytes.splice(start..end, piece);
 }
 
+/// The dtypes, and the C declarations in any order.
+fn meaning(types: &[cl_layout::Type]) -> (String, Vec<String>) {
+    let c = emit::opencl(types, Padding::Explicit).unwrap();
+    let mut declarations = Vec::from_iter(c.trim().split("\n\n").map(str::to_owned));
+    declarations.sort();
+    (emit::python(types).unwrap(), declarations)
+}
+
 #[test]
 fn no_input_panics_and_what_is_read_can_be_printed() {
     let rounds =
@@ -88,11 +96,7 @@ fn no_input_panics_and_what_is_read_can_be_printed() {
                 let types = description.types();
                 let again = Description::parse(&emit::json(types).unwrap(), "S")
                     .unwrap_or_else(|error| panic!("{text}: {error}"));
-                assert_eq!(
-                    emit::python(again.types()).unwrap().len(),
-                    emit::python(types).unwrap().len(),
-                    "{text}"
-                );
+                assert_eq!(meaning(again.types()), meaning(types), "{text}");
                 assert!(
                     emit::opencl(types, Padding::Explicit).is_ok() && emit::rust(types).is_ok(),
                     "{text}"

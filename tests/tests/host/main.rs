@@ -4,4 +4,5 @@ mod copies;
 mod derive;
 mod descriptions;
 mod fuzz;
+mod layers;
 mod registry;
