@@ -26,6 +26,13 @@ pub fn doubling(kind: &str, levels: usize) -> String {
     json!({"types": Vec::from_iter((0..levels).map(level))}).to_string()
 }
 
+/// As `Device::open`. Some loaders cut `OCL_ICD_FILENAMES` short where it stands, so its first value
+/// is kept for the processes that [`programs::Ran`] starts.
+pub fn open_device() -> Result<Device, Error> {
+    std::sync::LazyLock::force(&programs::DRIVERS);
+    Device::open()
+}
+
 /// A new opencl3 context on the same device, as a program of its own would have.
 pub fn own_context(device: &Device) -> Context {
     let ids = context::get_context_info(device.cl_context(), context::CL_CONTEXT_DEVICES).unwrap();

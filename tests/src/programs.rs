@@ -1,11 +1,15 @@
 //! Running other programs: the command line under test, and the oracles.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 /// Where `scripts/test` finds Oclgrind on Debian and Ubuntu.
 pub const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
+
+pub(crate) static DRIVERS: LazyLock<Option<OsString>> =
+    LazyLock::new(|| std::env::var_os("OCL_ICD_FILENAMES"));
 
 /// The repository's root.
 pub fn root() -> PathBuf {
@@ -47,6 +51,7 @@ impl Ran {
     /// Runs `command` to its end.
     #[track_caller]
     pub fn of(command: &mut Command) -> Self {
+        command.envs(DRIVERS.iter().map(|drivers| ("OCL_ICD_FILENAMES", drivers)));
         let output = command.output().unwrap_or_else(|cause| {
             panic!("cannot run {:?} ({cause}); ./scripts/test installs it", command.get_program())
         });

@@ -7,7 +7,7 @@ use opencl3::device as query;
 use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
 use opencl3::platform::platform;
 
-use super::driver::{DeviceId, number, text};
+use super::driver::{DeviceId, Habits, number, text};
 use crate::error::{Error, Result, error};
 use crate::types::ByteOrder;
 
@@ -182,6 +182,12 @@ impl DeviceInfo {
         }
         Err(error!(Unsupported, "{self} has {}, and cl-layout needs OpenCL 1.2", self.version)
             .help("install a newer driver, or choose another device"))
+    }
+
+    pub(super) fn habits(&self) -> Habits {
+        let starts_unasked =
+            self.is_pocl() || (self.platform == "NVIDIA CUDA" && cfg!(target_os = "linux"));
+        Habits { is_serial: self.is_oclgrind(), starts_unasked }
     }
 
     pub(super) fn is_pocl(&self) -> bool {

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 
 use cl_layout::opencl3::command_queue::{self as queue, CommandQueue};
+use cl_layout::opencl3::event::{CL_COMPLETE, Event};
 use cl_layout::opencl3::{kernel, memory};
 use cl_layout::{Buffer, Device, Pinned, Result};
 
@@ -34,10 +35,16 @@ fn own_queue(device: &Device) -> CommandQueue {
     CommandQueue::new(raw.unwrap(), 3)
 }
 
-fn print_costs(what: &str, [raw, ours, untimed]: [f64; 3]) {
+/// A command's failure shows only in its event, so a careful program keeps them all and asks.
+fn check(events: impl Iterator<Item = Event>) {
+    events.for_each(|event| assert_eq!(event.command_execution_status().unwrap().0, CL_COMPLETE));
+}
+
+fn print_costs(what: &str, [raw, checked, ours, untimed]: [f64; 4]) {
     println!(
-        "{what:<26} opencl3 {:6.1} us, a stream {:.2}x that, one without times {:.2}x",
+        "{what:<24} opencl3 {:6.1} us; checking its events {:.2}x, a stream {:.2}x, one without times {:.2}x",
         raw * 1e6,
+        checked / raw,
         ours / raw,
         untimed / raw
     );
@@ -46,7 +53,7 @@ fn print_costs(what: &str, [raw, ours, untimed]: [f64; 3]) {
 /// Frames of small calls, against the same calls of opencl3 without blocking.
 pub fn calls(device: &Device) -> Result<()> {
     let raw_queue = own_queue(device);
-    let streams = [device.stream()?, device.adopt_stream(&own_queue(device))?];
+    let streams = [device.stream()?, device.untimed_stream()?];
     let program = device.program(SOURCE).declare::<Particle>().build()?;
     let buffer = device.upload(&particles(256))?;
     let new_kernel =
@@ -55,24 +62,17 @@ pub fn calls(device: &Device) -> Result<()> {
     // SAFETY: the arguments were checked.
     unsafe { lent.apply_args() }?;
     let raw_kernel = ManuallyDrop::new(kernel::Kernel::new(lent.cl_kernel()));
-    let mut by_hand = || {
-        for step in 0..10 {
-            // SAFETY: the argument is a float, and there is one work-item for each particle.
-            unsafe {
-                raw_kernel.set_arg(1, &(step as f32)).unwrap();
-                raw_queue
-                    .enqueue_nd_range_kernel(
-                        raw_kernel.get(),
-                        1,
-                        ptr::null(),
-                        &256,
-                        ptr::null(),
-                        &[],
-                    )
-                    .unwrap();
-            }
-        }
+    let by_hand = |checks: bool| {
+        // SAFETY: the argument is a float, and there is one work-item for each particle.
+        let launch = |step| unsafe {
+            raw_kernel.set_arg(1, &(step as f32)).unwrap();
+            raw_queue
+                .enqueue_nd_range_kernel(raw_kernel.get(), 1, ptr::null(), &256, ptr::null(), &[])
+                .unwrap()
+        };
+        let events = Vec::from_iter((0..10).map(launch).filter(|_| checks));
         raw_queue.finish().unwrap();
+        check(events.into_iter());
     };
     let launches = |stream| {
         let mut kernel = kernel.borrow_mut();
@@ -83,8 +83,12 @@ pub fn calls(device: &Device) -> Result<()> {
         }
         stream.finish().unwrap();
     };
-    let times =
-        race(2001, [&mut by_hand, &mut || launches(&streams[0]), &mut || launches(&streams[1])]);
+    let times = race(
+        2001,
+        [&mut || by_hand(false), &mut || by_hand(true), &mut || launches(&streams[0]), &mut || {
+            launches(&streams[1])
+        }],
+    );
     print_costs("ten launches", times);
 
     let records = Vec::from_iter((0..8).map(Plain::new));
@@ -92,20 +96,24 @@ pub fn calls(device: &Device) -> Result<()> {
         RefCell::new((0..8).map(|_| device.upload(&records)).collect::<Result<Vec<_>>>()?);
     let wrap =
         |buffer: &Buffer<Plain>| ManuallyDrop::new(memory::Buffer::<Plain>::new(buffer.cl_mem()));
-    let mut raw_buffers = Vec::from_iter(buffers.borrow().iter().map(wrap));
-    let mut back = records.clone();
-    let mut by_hand = || {
+    let raw_buffers = RefCell::new(Vec::from_iter(buffers.borrow().iter().map(wrap)));
+    let by_hand = |checks: bool| {
+        let mut buffers = raw_buffers.borrow_mut();
+        let mut back = records.clone();
         // SAFETY: each buffer holds as many records as the slices, which outlive the last call.
-        unsafe {
-            for buffer in &mut raw_buffers {
-                raw_queue.enqueue_write_buffer(buffer, 0, 0, &records, &[]).unwrap();
-            }
+        let events = unsafe {
+            let write = |buffer: &mut ManuallyDrop<_>| {
+                raw_queue.enqueue_write_buffer(buffer, 0, 0, &records, &[]).unwrap()
+            };
+            let events = Vec::from_iter(buffers.iter_mut().map(write).filter(|_| checks));
             raw_queue
-                .enqueue_read_buffer(&raw_buffers[7], 0, 0, &mut back, &[])
+                .enqueue_read_buffer(&buffers[7], 0, 0, &mut back, &[])
                 .unwrap()
                 .wait()
                 .unwrap();
-        }
+            events
+        };
+        check(events.into_iter());
     };
     let transfers = |stream: &cl_layout::Stream| {
         let mut buffers = buffers.borrow_mut();
@@ -114,8 +122,15 @@ pub fn calls(device: &Device) -> Result<()> {
         }
         assert!(stream.read(&buffers[7], records.clone()).unwrap().wait().unwrap() == records);
     };
-    let times =
-        race(2001, [&mut by_hand, &mut || transfers(&streams[0]), &mut || transfers(&streams[1])]);
+    let times = race(
+        2001,
+        [
+            &mut || by_hand(false),
+            &mut || by_hand(true),
+            &mut || transfers(&streams[0]),
+            &mut || transfers(&streams[1]),
+        ],
+    );
     print_costs("eight writes and a read", times);
     Ok(())
 }

@@ -7,7 +7,6 @@ mod timing;
 mod tools;
 mod transfers;
 
-use cl_layout::Device;
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
 const SECTIONS: [&str; 14] = [
@@ -21,13 +20,7 @@ fn main() -> cl_layout::Result<()> {
         asked.iter().all(|word| SECTIONS.contains(&word.as_str())),
         "the sections are {SECTIONS:?}"
     );
-    let drivers = std::env::var_os("OCL_ICD_FILENAMES");
-    let device = Device::open()?;
-    if let Some(drivers) = drivers {
-        // SAFETY: the drivers' threads are idle. Some loaders cut this list short where it stands,
-        // and the peers' processes would miss a device.
-        unsafe { std::env::set_var("OCL_ICD_FILENAMES", drivers) };
-    }
+    let device = cl_layout_tests::open_device()?;
     println!(
         "{}, with {} host cores",
         device.info(),

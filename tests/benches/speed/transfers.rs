@@ -210,13 +210,13 @@ pub fn large<R: Record>(device: &Device) -> Result<()> {
 
 /// Slices and pinned records by size, as shares of the driver's own transfer of as many pinned bytes.
 pub fn link<R: Record>(device: &Device) -> Result<()> {
-    let stream = device.stream()?;
+    let streams = [device.stream()?, device.untimed_stream()?];
     for mib in [1, 4, 16, 64, 512] {
         let bench = Bench::<R>::new(device, count::<R>(mib * MIB))?;
         let bytes = bench.bytes();
         let rounds = (512 / mib).clamp(7, 101);
         let pinned = RefCell::new(Some(R::Way::pin(device, &bench.records)));
-        let transfer = |is_up: bool| {
+        let transfer = |stream: &cl_layout::Stream, is_up: bool| {
             let (buffer, host) = (&mut *bench.buffer.borrow_mut(), pinned.take().unwrap());
             let pending =
                 if is_up { stream.write(buffer, host) } else { stream.read(buffer, host) };
@@ -227,15 +227,21 @@ pub fn link<R: Record>(device: &Device) -> Result<()> {
             [
                 race(
                     rounds,
-                    [&mut || bench.driver_read(link, bytes), &mut || bench.read(), &mut || {
-                        transfer(false)
-                    }],
+                    [
+                        &mut || bench.driver_read(link, bytes),
+                        &mut || bench.read(),
+                        &mut || transfer(&streams[0], false),
+                        &mut || transfer(&streams[1], false),
+                    ],
                 ),
                 race(
                     rounds,
-                    [&mut || bench.driver_write(link, bytes), &mut || bench.write(), &mut || {
-                        transfer(true)
-                    }],
+                    [
+                        &mut || bench.driver_write(link, bytes),
+                        &mut || bench.write(),
+                        &mut || transfer(&streams[0], true),
+                        &mut || transfer(&streams[1], true),
+                    ],
                 ),
             ]
         });
@@ -248,12 +254,13 @@ pub fn link<R: Record>(device: &Device) -> Result<()> {
         let shares = |way: usize| {
             format!("{:3.0} / {:3.0}%", 100.0 * up[0] / up[way], 100.0 * down[0] / down[way])
         };
-        let rate = |times: [f64; 3]| bytes as f64 / times[0] / 1e9;
+        let rate = |times: [f64; 4]| bytes as f64 / times[0] / 1e9;
         println!(
-            "{:<18} {mib:3} MiB  slices {}  pinned {}  of {:.1} / {:.1} GB/s",
+            "{:<18} {mib:3} MiB  slices {}  pinned {}  without times {}  of {:.1} / {:.1} GB/s",
             R::NAME,
             shares(1),
             shares(2),
+            shares(3),
             rate(up),
             rate(down)
         );

@@ -24,7 +24,8 @@ use cl_layout_tests::zoo::Body;
 
 /// Without a device this fails, and the error says what to install.
 fn device() -> &'static Device {
-    static DEVICE: LazyLock<cl_layout::Result<Device>> = LazyLock::new(Device::open);
+    static DEVICE: LazyLock<cl_layout::Result<Device>> =
+        LazyLock::new(cl_layout_tests::open_device);
     DEVICE.as_ref().unwrap()
 }
 

@@ -1,5 +1,6 @@
 //! Random types of every kind: the prediction is the measurement, and kernels read what was sent.
 
+use cl_layout::emit::{self, Padding};
 use cl_layout::layout::Shape;
 use cl_layout::types::Scalar;
 use cl_layout::{Layout, Strategy, TransferOptions, Type};
@@ -86,7 +87,9 @@ fn soak() {
 fn send_random_types(seed: u64, count: usize) -> Vec<Type> {
     // Oclgrind cannot run all that its own optimiser makes of random types.
     let is_oclgrind = device().info().platform == "Oclgrind";
-    let device = device().with_build_options(if is_oclgrind { "-cl-opt-disable" } else { "" });
+    let options = std::env::var("CL_LAYOUT_SOAK_OPTIONS").unwrap_or_default();
+    let device =
+        device().with_build_options(if is_oclgrind { "-cl-opt-disable" } else { &options });
     let mut generator = Generator::new(seed, device.info().has_doubles);
     let types: Vec<Type> = (0..count).map(|_| described(&generator.record().to_string())).collect();
     let predicted: Vec<Layout> = types.iter().map(|ty| Layout::predicted(ty).unwrap()).collect();
@@ -136,7 +139,10 @@ fn send_random_types(seed: u64, count: usize) -> Vec<Type> {
         // SAFETY: each buffer has two records, and `out` has a sum for each.
         unsafe { sent.iter().fold(kernel, |kernel, (buffer, _)| kernel.arg(buffer)).launch(1) }
             .unwrap();
-        assert!(out.to_vec().unwrap() == expected, "{source}");
+        for ((found, expected), ty) in out.to_vec().unwrap().iter().zip(&expected).zip(types) {
+            let declaration = || emit::opencl(std::slice::from_ref(ty), Padding::Minimal).unwrap();
+            assert!(found == expected, "seed {seed}: a kernel misreads `{ty}`:\n{}", declaration());
+        }
         assert!(sent.iter().all(|(buffer, bytes)| buffer.to_bytes().unwrap() == *bytes));
     }
     departing

@@ -54,7 +54,8 @@ fn assert_layered(folder: &str, parent_file: &str, path: &str) {
             Vec::from_iter(code.lines().filter(|line| !line.trim().starts_with("//"))).join("\n");
         let mut used = names_after(&code.replace("$crate::", ""), path);
         if relative.iter().count() == 1 || relative == Path::new(module).join("mod.rs") {
-            used.extend(names_after(&code, "super::"));
+            // An indented or inline `super` may be that of a module within the file.
+            used.extend(names_after(&code, "\nuse super::"));
         }
         for name in used {
             let is_above = order[..=rank].contains(&name);

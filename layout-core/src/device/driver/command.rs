@@ -10,7 +10,7 @@ use std::time::Duration;
 use opencl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
 
 use super::event::Event;
-use super::handle::lock;
+use super::handle::{Few, lock};
 use crate::error::{Error, Result};
 
 /// One call's work on a queue, which may be several of the driver's commands.
@@ -18,7 +18,7 @@ pub struct Command {
     /// Names the work in errors, as in "the kernel `step`".
     label: Arc<str>,
     /// The last one ends after all others.
-    events: Vec<Event>,
+    events: Few<Event>,
     held: Mutex<Held>,
     outcome: OnceLock<Result<(), Arc<Failure>>>,
     /// Whether a caller has waited for this very command, and so knows how it ended.
@@ -28,7 +28,7 @@ pub struct Command {
 /// What a command needs until its outcome is known.
 #[derive(Default)]
 struct Held {
-    inputs: Vec<Arc<Command>>,
+    inputs: Few<Arc<Command>>,
     memory: Vec<Box<dyn Send>>,
 }
 
@@ -51,7 +51,7 @@ impl Failure {
 
 impl Command {
     /// `inputs` are the commands whose results this one uses.
-    pub(super) fn new(label: &Arc<str>, events: Vec<Event>, inputs: Vec<Arc<Self>>) -> Arc<Self> {
+    pub(super) fn new(label: &Arc<str>, events: Few<Event>, inputs: Few<Arc<Self>>) -> Arc<Self> {
         Arc::new(Self {
             label: label.clone(),
             events,

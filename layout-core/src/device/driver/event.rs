@@ -14,13 +14,16 @@ pub struct Event {
     pub(super) handle: Arc<Handle>,
     /// The call that queued the command.
     pub(super) call: &'static str,
-    /// The address of the command's queue.
-    pub(super) queue: usize,
+    pub(super) queue: Arc<Handle>,
 }
 
 impl Event {
     pub fn raw(&self) -> cl_event {
         self.handle.raw
+    }
+
+    pub(super) fn is_on(&self, queue: &Handle) -> bool {
+        self.queue.raw == queue.raw
     }
 
     /// Returns when the command has ended, in success or failure. A blocking call is not enough:

@@ -46,6 +46,9 @@ pub fn number(bytes: &[u8]) -> u64 {
         .unwrap_or(0)
 }
 
+/// A list that is nearly always short. A frame makes many, and must not spend its time allocating.
+pub type Few<T> = smallvec::SmallVec<[T; 4]>;
+
 /// A driver's function that adds or removes one reference.
 pub(super) type Count = unsafe fn(*mut c_void) -> Result<(), cl_int>;
 

@@ -20,9 +20,9 @@ mod submit;
 
 pub(super) use allocation::{Access, Allocation, Region, Use};
 pub(super) use command::Command;
-pub(super) use context::{Context, DeviceId};
+pub(super) use context::{Context, DeviceId, Habits};
 pub(super) use event::Event;
-pub(super) use handle::{failure, lock, number, text};
+pub(super) use handle::{Few, failure, lock, number, text};
 pub(super) use operation::{Operation, WorkItems};
 pub(super) use pinned::PinnedBytes;
 pub(super) use program::{BuildFailure, Kernel, Program, Setting};

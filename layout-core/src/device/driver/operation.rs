@@ -11,6 +11,7 @@ use opencl3::types::{cl_command_queue, cl_event, cl_int};
 use super::allocation::Region;
 use super::command::wait_for_all;
 use super::event::Event;
+use super::handle::Few;
 use super::program::Kernel;
 use super::queue::Queue;
 use crate::error::{Result, error};
@@ -21,9 +22,9 @@ const MAX_FILL_BYTES: usize = 1 << 30;
 pub struct Operation<'a> {
     queue: &'a Queue,
     /// What the next command waits for, beside the earlier ones of its queue.
-    after: Vec<Event>,
+    after: Few<Event>,
     /// Those that are not checked yet.
-    events: Vec<Event>,
+    events: Few<Event>,
     is_flushed: bool,
 }
 
@@ -44,11 +45,11 @@ struct Position {
 
 impl<'a> Operation<'a> {
     pub(super) fn new(queue: &'a Queue) -> Self {
-        Self { queue, after: Vec::new(), events: Vec::new(), is_flushed: true }
+        Self { queue, after: Few::new(), events: Few::new(), is_flushed: true }
     }
 
     /// Hands on the duty to check the events.
-    pub(super) fn into_events(mut self) -> Vec<Event> {
+    pub(super) fn into_events(mut self) -> Few<Event> {
         std::mem::take(&mut self.events)
     }
 
@@ -57,7 +58,7 @@ impl<'a> Operation<'a> {
         wait_for_all(&std::mem::take(&mut self.events))
     }
 
-    /// Has the next command wait for `event`, whose queue must have been flushed.
+    /// Has the next command wait for `event`.
     pub fn after(&mut self, event: &Event) {
         self.after.push(event.clone());
     }
@@ -68,7 +69,6 @@ impl<'a> Operation<'a> {
         queue: Option<&Queue>,
         work: impl FnOnce(&mut Operation) -> Result<T>,
     ) -> Result<T> {
-        self.flush()?;
         let mut part = Operation::new(queue.unwrap_or(self.queue));
         part.after = std::mem::take(&mut self.after);
         let outcome = work(&mut part).and_then(|value| part.flush().map(|()| value));
@@ -76,9 +76,11 @@ impl<'a> Operation<'a> {
         outcome
     }
 
-    /// Has the driver start on the commands so far.
+    /// Has the driver start on the commands so far, unless it does that unasked.
     pub fn flush(&mut self) -> Result<()> {
-        if std::mem::replace(&mut self.is_flushed, true) {
+        if std::mem::replace(&mut self.is_flushed, true)
+            || self.queue.context().habits.starts_unasked
+        {
             return Ok(());
         }
         self.queue.handle.call("clFlush", cl::flush)
@@ -90,10 +92,13 @@ impl<'a> Operation<'a> {
         enqueue: impl FnOnce(Position) -> Result<cl_event, cl_int>,
     ) -> Result<Event> {
         let handle = &self.queue.handle;
-        let own_queue = handle.raw.addr();
-        let after = std::mem::take(&mut self.after);
-        let list: Vec<cl_event> =
-            after.iter().filter(|event| event.queue != own_queue).map(Event::raw).collect();
+        let mut after = std::mem::take(&mut self.after);
+        after.retain(|event| !event.is_on(handle));
+        // A command may wait for another queue's only once that queue has been flushed.
+        for event in &after {
+            event.queue.call("clFlush", cl::flush)?;
+        }
+        let list: Few<cl_event> = after.iter().map(Event::raw).collect();
         let waits = list.len() as u32;
         let list = if list.is_empty() { ptr::null() } else { list.as_ptr() };
         let raw = handle.call(call, |queue| {
@@ -105,8 +110,11 @@ impl<'a> Operation<'a> {
             }
             event
         })?;
-        let handle = Arc::new(handle.sibling(raw, release_event));
-        let event = Event { handle, call, queue: own_queue };
+        let event = Event {
+            queue: handle.clone(),
+            handle: Arc::new(handle.sibling(raw, release_event)),
+            call,
+        };
         self.events.push(event.clone());
         self.is_flushed = false;
         Ok(event)

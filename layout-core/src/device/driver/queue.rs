@@ -12,7 +12,7 @@ use super::handle::{Handle, lock};
 use crate::error::Result;
 
 pub struct Queue {
-    pub(super) handle: Handle,
+    pub(super) handle: Arc<Handle>,
     pub(super) backlog: Mutex<Backlog>,
     context: Arc<Context>,
 }
@@ -77,7 +77,7 @@ impl Queue {
     }
 
     fn owning(context: &Arc<Context>, handle: Handle) -> Self {
-        Self { handle, backlog: Mutex::default(), context: context.clone() }
+        Self { handle: Arc::new(handle), backlog: Mutex::default(), context: context.clone() }
     }
 
     pub fn context(&self) -> &Arc<Context> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::allocation::{Access, History, Use};
 use super::command::Command;
-use super::handle::lock;
+use super::handle::{Few, lock};
 use super::operation::Operation;
 use super::queue::Queue;
 use crate::error::Result;
@@ -56,15 +56,15 @@ impl Queue {
         if backlog.commands.len() > QUIET_BACKLOG {
             backlog.remove_ended();
         }
-        let EarlierWork { all, mut inputs } = claim.earlier_work();
+        let EarlierWork { all, inputs } = claim.earlier_work();
         let mut operation = Operation::new(self);
         for command in all.iter().filter(|command| !command.is_settled()) {
             command.last_event().into_iter().for_each(|event| operation.after(event));
         }
         // An input that is settled after this test is dealt with when the new command is.
-        for input in inputs.extract_if(.., |input| input.is_settled()) {
-            input.check_results()?;
-        }
+        let (settled, inputs): (Few<_>, Few<_>) =
+            inputs.into_iter().partition(|input| input.is_settled());
+        settled.iter().try_for_each(|input| input.check_results())?;
         work(&mut operation)?;
         operation.flush()?;
         let command = Command::new(label, operation.into_events(), inputs);
@@ -111,22 +111,22 @@ impl Queue {
 /// The allocations of one operation, locked.
 struct Claim<'a> {
     /// Each allocation once.
-    uses: Vec<Use<'a>>,
-    _shared: Vec<RwLockReadGuard<'a, ()>>,
-    _exclusive: Vec<RwLockWriteGuard<'a, ()>>,
+    uses: Few<Use<'a>>,
+    _shared: Few<RwLockReadGuard<'a, ()>>,
+    _exclusive: Few<RwLockWriteGuard<'a, ()>>,
 }
 
 #[derive(Default)]
 struct EarlierWork {
     /// What must end first.
-    all: Vec<Arc<Command>>,
+    all: Few<Arc<Command>>,
     /// Those of them whose results the operation uses.
-    inputs: Vec<Arc<Command>>,
+    inputs: Few<Arc<Command>>,
 }
 
 impl<'a> Claim<'a> {
     fn new(uses: impl IntoIterator<Item = Use<'a>>) -> Self {
-        let mut uses = Vec::from_iter(uses);
+        let mut uses = Few::from_iter(uses);
         // All threads lock in one order, so none waits for another in a circle.
         uses.sort_unstable_by_key(|(allocation, _)| ptr::from_ref(*allocation));
         uses.dedup_by(|(allocation, access), (kept, kept_access)| {
@@ -136,8 +136,8 @@ impl<'a> Claim<'a> {
             }
             is_same
         });
-        let mut shared = Vec::new();
-        let mut exclusive = Vec::new();
+        let mut shared = Few::new();
+        let mut exclusive = Few::new();
         for (allocation, access) in &uses {
             if *access == Access::Read {
                 shared.push(allocation.turn.read().unwrap_or_else(PoisonError::into_inner));
@@ -164,7 +164,7 @@ impl<'a> Claim<'a> {
     }
 
     fn record(&self, command: &Arc<Command>) {
-        let queue_of = |command: &Command| command.last_event().map(|event| event.queue);
+        let queue_of = |command: &Command| command.last_event().map(|event| event.queue.raw);
         // Without an event it follows nothing, so it cannot stand for the earlier work.
         let Some(queue) = queue_of(command) else { return };
         for (allocation, access) in &self.uses {

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use opencl3::types::cl_kernel;
 
+use super::applied::AppliedKernel;
 use super::argument::{Argument, Binding};
 use super::built::Built;
-use super::by_value::{first_garbled, is_over_aligned, set_by_value};
+use super::by_value::{first_garbled, is_over_aligned};
 use super::grid::Grid;
 use super::limits::{KernelLimits, check_work_items};
 use super::parameter::KernelParameter;
-use crate::device::driver::{self, Access, Allocation, Operation, Queue, Setting, WorkItems, lock};
+use crate::device::driver::{self, Access, Allocation, Few, Operation, Queue, WorkItems, lock};
 use crate::device::stream::{Event, Stream};
 use crate::error::{Error, Result, error};
 
@@ -22,7 +23,7 @@ pub struct Kernel {
     name: String,
     /// "the kernel `name`"
     label: Arc<str>,
-    raw: Mutex<driver::Kernel>,
+    raw: Mutex<AppliedKernel>,
     limits: KernelLimits,
     parameters: Vec<KernelParameter>,
     /// One for each parameter.
@@ -42,7 +43,7 @@ impl Kernel {
             name: name.to_owned(),
             label: format!("the kernel `{name}`").into(),
             limits: KernelLimits::query(&raw)?,
-            raw: Mutex::new(raw),
+            raw: Mutex::new(AppliedKernel::new(raw, parameters.len())),
             given: parameters.iter().map(|_| None).collect(),
             parameters,
             appended: 0,
@@ -117,7 +118,7 @@ impl Kernel {
     /// The kernel, for your own OpenCL calls. It is borrowed, and must not be used during a launch.
     /// Each launch sets all arguments anew, and so does [`apply_args`](Self::apply_args).
     pub fn cl_kernel(&self) -> cl_kernel {
-        lock(&self.raw).raw()
+        lock(&self.raw).share()
     }
 
     /// Hands the arguments given so far to the driver, for a launch of your own.
@@ -186,7 +187,8 @@ impl Kernel {
         }
         let uses = buffers.iter().map(|(memory, access)| (&**memory, *access));
         // SAFETY: the caller vouches for the kernel on this grid.
-        let launch = |operation: &mut Operation| unsafe { operation.launch(&raw, items) }.map(drop);
+        let launch =
+            |operation: &mut Operation| unsafe { operation.launch(&raw.raw, items) }.map(drop);
         let started = queue.start(&self.label, uses, launch);
         started.map(Event::started).map_err(|error| in_context(self.limits.explain(error, info)))
     }
@@ -198,32 +200,16 @@ impl Kernel {
     /// Each argument that could not be checked must suit its parameter.
     unsafe fn set_arguments(
         &self,
-        raw: &mut driver::Kernel,
-    ) -> Result<Vec<(Arc<Allocation>, Access)>> {
-        let mut buffers = Vec::new();
+        raw: &mut AppliedKernel,
+    ) -> Result<Few<(Arc<Allocation>, Access)>> {
+        let mut buffers = Few::new();
         for (index, (binding, parameter)) in self.given.iter().zip(&self.parameters).enumerate() {
-            let setting = match binding {
-                None => continue,
-                Some(Binding::Value { layout, bytes }) => {
-                    // SAFETY: the parameter takes a value, by our check or the caller's word.
-                    unsafe { set_by_value(raw, index, layout, bytes) }
-                        .map_err(|error| self.about(index, error))?;
-                    continue;
-                }
-                Some(Binding::Buffer(buffer)) => {
-                    let memory = lock(&buffer.memory).clone();
-                    let handle =
-                        memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.raw());
-                    let access = if parameter.is_read_only { Access::Read } else { Access::Update };
-                    buffers.extend(memory.map(|memory| (memory, access)));
-                    Setting::Memory(handle)
-                }
-                Some(Binding::Local { layout, len }) => Setting::Local(layout.size() * len),
-                Some(Binding::Null) => Setting::Memory(std::ptr::null_mut()),
-                Some(Binding::Raw(bytes)) => Setting::Bytes(bytes),
-            };
-            // SAFETY: the setting suits the parameter, by our check or the caller's word.
-            unsafe { raw.set(index, setting) }.map_err(|error| self.about(index, error))?;
+            let Some(binding) = binding else { continue };
+            // SAFETY: it suits the parameter, by our check or the caller's word.
+            let memory =
+                unsafe { raw.apply(index, binding) }.map_err(|error| self.about(index, error))?;
+            let access = if parameter.is_read_only { Access::Read } else { Access::Update };
+            buffers.extend(memory.map(|memory| (memory, access)));
         }
         Ok(buffers)
     }
@@ -305,8 +291,10 @@ impl Kernel {
     /// Gives their number, also counting those that have no parameter.
     fn store(&mut self, first: usize, bindings: Vec<Binding>) -> usize {
         let count = bindings.len();
-        for (place, binding) in self.given.iter_mut().skip(first).zip(bindings) {
-            *place = Some(binding);
+        let mut raw = lock(&self.raw);
+        for (index, binding) in (first..self.given.len()).zip(bindings) {
+            raw.forget(index);
+            self.given[index] = Some(binding);
         }
         count
     }

@@ -1,5 +1,6 @@
 //! Programs, and launches whose arguments are checked before the driver sees them.
 
+mod applied;
 mod argument;
 mod built;
 mod by_value;

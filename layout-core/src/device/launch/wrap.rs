@@ -28,7 +28,10 @@ impl Device {
     pub fn wrap_kernel(&self, own: &opencl3::kernel::Kernel) -> Result<Kernel> {
         // SAFETY: `own` is a live kernel.
         let raw = unsafe { driver::Kernel::adopt(&self.context.driver, own.get()) }?;
-        Kernel::new(self.wrapped(raw.program().clone())?, &raw.name()?, raw)
+        let kernel = Kernel::new(self.wrapped(raw.program().clone())?, &raw.name()?, raw)?;
+        // From here on it knows that its arguments may be set by others.
+        kernel.cl_kernel();
+        Ok(kernel)
     }
 
     fn wrapped(&self, raw: Arc<driver::Program>) -> Result<Arc<Built>> {

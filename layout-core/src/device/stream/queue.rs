@@ -47,6 +47,12 @@ impl Device {
         Ok(self.stream_on(Queue::timed(&self.context.driver)?))
     }
 
+    /// A stream whose events have no [`duration`](Event::duration). Keeping times costs NVIDIA's
+    /// driver as much for each command as a small launch does.
+    pub fn untimed_stream(&self) -> Result<Stream> {
+        Ok(self.stream_on(Queue::new(&self.context.driver)?))
+    }
+
     /// Your own queue as a stream, which keeps it alive.
     ///
     /// # Errors
