@@ -20,7 +20,7 @@
     X(countdown) X(fails_late)                                                          \
     /* What has happened. */                                                            \
     X(failed_unmap) X(buffers) X(events) X(mappings) X(unchecked_events) X(builds)      \
-    X(launches) X(largest_grid) X(work_items) X(largest_fill) X(filled)
+    X(launches) X(largest_grid) X(work_items) X(last_filled_byte)
 
 #define DEFINE(name) static long name;
 VALUES(DEFINE)
@@ -126,8 +126,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem to, const void *pattern, size_t width, size_t at, size_t len, TAIL) {
-    if ((long)len > largest_fill) largest_fill = len;
-    ADD(filled, len);
+    if ((long)(at + len) > last_filled_byte) last_filled_byte = at + len;
     PLAIN_COMMAND(0, REAL(clEnqueueFillBuffer)(queue, to, pattern, width, at, len, waits, list, event), )
 }
 

@@ -52,6 +52,11 @@ impl Mode {
         Self::for_size(0)
     }
 
+    /// The fastest way to write a destination that this processor will not read.
+    pub fn streaming() -> Self {
+        Self::for_size(usize::MAX)
+    }
+
     /// The fastest way to write a destination of `total_bytes`, in one call or many.
     pub fn for_size(total_bytes: usize) -> Self {
         let stores = if total_bytes >= 16 << 20 { Stores::Streaming } else { Stores::Cached };

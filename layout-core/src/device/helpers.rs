@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
 
 use super::driver::{
-    self, Allocation, Event, Kernel, Operation, Program, Setting, WorkItems, lock, number,
+    self, Allocation, Event, Kernel, MAX_FILL_END, Operation, Program, Region, Setting, WorkItems,
+    lock, number,
 };
 use super::info::DeviceInfo;
 use crate::error::Result;
@@ -21,6 +22,15 @@ pub(super) const MAX_GRID: usize = 1 << 30;
 /// A fixed size, because PoCL compiles a kernel anew for each group size that it picks.
 pub(super) const GROUP: usize = 256;
 
+/// An item is 16 bytes from the allocation's start, of which those in `from..to` are zeroed.
+static ZERO: &str =
+    "kernel void zero(global uchar *bytes, long from, long to, long first, long end) {
+    long item = first + get_global_id(0), at = 16 * (from / 16 + item);
+    if (item >= end) return;
+    if (at >= from && at + 16 <= to) *(global uint4 *)(bytes + at) = 0;
+    else for (long byte = max(at, from); byte < min(at + 16, to); byte++) bytes[byte] = 0;
+}";
+
 pub(super) struct Helpers {
     context: Arc<driver::Context>,
     info: DeviceInfo,
@@ -30,7 +40,8 @@ pub(super) struct Helpers {
 }
 
 pub(super) struct Helper {
-    kernel: Mutex<Kernel>,
+    /// With the last value of each `long` parameter, which need not be set again.
+    kernel: Mutex<(Kernel, Vec<Option<i64>>)>,
     byte_order: ByteOrder,
     /// [`GROUP`], or the most that this kernel allows.
     pub group: usize,
@@ -68,10 +79,23 @@ impl Helpers {
         let kernel = self.program(source)?.kernel(name)?;
         let helper = Helper {
             group: group_size(&kernel, &self.info, GROUP)?,
-            kernel: Mutex::new(kernel),
+            kernel: Mutex::new((kernel, Vec::new())),
             byte_order: self.info.byte_order,
         };
         Ok(lock(&self.kernels).entry(name.to_owned()).or_insert(Arc::new(helper)).clone())
+    }
+
+    /// Queues zeros for `region`: by the driver's fill where that can be trusted, else by a kernel.
+    pub fn zero(&self, operation: &mut Operation, region: Region) -> Result<()> {
+        let from = region.offset();
+        let to = from + region.len();
+        if to <= MAX_FILL_END {
+            return operation.zero(region);
+        }
+        let arguments = [HelperArgument::Memory(region.allocation()), from.into(), to.into()];
+        let kernel = self.kernel(ZERO, "zero")?;
+        // SAFETY: these are the kernel's parameters, and it writes only within the region.
+        unsafe { kernel.launch(operation, &arguments, to.div_ceil(16) - from / 16) }.map(drop)
     }
 
     fn program(&self, source: &'static str) -> Result<Arc<Program>> {
@@ -107,19 +131,25 @@ impl Helper {
         arguments: &[HelperArgument],
         count: usize,
     ) -> Result<Event> {
-        let mut kernel = lock(&self.kernel);
+        let (kernel, longs) = &mut *lock(&self.kernel);
+        longs.resize(arguments.len() + 2, None);
         let mut first = 0;
         loop {
             let range = [first.into(), count.into()];
             for (index, argument) in arguments.iter().chain(&range).enumerate() {
-                // SAFETY: each argument suits its parameter.
-                unsafe { self.set(&mut kernel, index, *argument) }?;
+                let long =
+                    if let HelperArgument::Long(value) = argument { Some(*value) } else { None };
+                if longs[index].take().is_none_or(|last| Some(last) != long) {
+                    // SAFETY: each argument suits its parameter.
+                    unsafe { self.set(kernel, index, *argument) }?;
+                }
+                longs[index] = long;
             }
             let len = MAX_GRID.min(count - first);
             let grid = [len.max(1).next_multiple_of(self.group)];
             let items = WorkItems { grid: &grid, group: Some(&[self.group]), offset: None };
             // SAFETY: the kernel stops at item `count`.
-            let event = unsafe { operation.launch(&kernel, items) }?;
+            let event = unsafe { operation.launch(kernel, items) }?;
             first += len;
             if first == count {
                 return Ok(event);

@@ -87,7 +87,9 @@ impl Storage {
     pub fn zeroed(device: &Device, element: Arc<Element>, len: usize) -> Result<Self> {
         let storage = Self::allocate(device, element, len)?;
         if let Some(memory) = &storage.memory {
-            device.queue.run([], |operation| operation.zero(memory.whole()))?;
+            device
+                .queue
+                .run([], |operation| device.context.helpers.zero(operation, memory.whole()))?;
         }
         Ok(storage)
     }
@@ -120,7 +122,7 @@ impl Storage {
         let uses = self.reading().into_iter().chain(resized.writing(len - kept));
         self.device.queue.run(uses, |operation| {
             copy.iter().try_for_each(|copy| copy.enqueue(operation))?;
-            added.map_or(Ok(()), |added| operation.zero(added.region))
+            added.map_or(Ok(()), |added| self.device.context.helpers.zero(operation, added.region))
         })?;
         Ok(resized)
     }

@@ -41,6 +41,8 @@ fn an_odd_number_of_bytes_past_two_gigabytes_is_zeroed() {
     let mut bytes = device().zeroed::<u8>((1 << 31) + 1).unwrap();
     bytes.fill(&7).unwrap();
     assert_eq!(count_wrong(&bytes, "b == 7"), 0);
+    bytes.resize((1 << 31) - 21).and_then(|()| bytes.resize((1 << 31) + 1)).unwrap();
+    assert_eq!(count_wrong(&bytes, "b == (n < (1l << 31) - 21 ? 7 : 0)"), 0);
     device().stream().unwrap().zero(&mut bytes).unwrap().wait().unwrap();
     assert_eq!(count_wrong(&bytes, "b == 0"), 0);
 }

@@ -9,6 +9,7 @@ use cl_layout_tests::random::{Generator, Leaf, records};
 
 use crate::{caps_alignment, device, has_32_bit_pointers, is_emulated};
 
+const UNOPTIMISED: &str = "-cl-opt-disable";
 const TYPES_PER_KERNEL: usize = 10;
 
 /// A store for each lane takes Mesa minutes to compile, so each type has one sum. The factor is
@@ -56,13 +57,24 @@ fn places(layout: &Layout) -> (usize, usize, Vec<usize>) {
     (layout.size(), layout.align(), Leaf::all(layout).iter().map(|leaf| leaf.offset).collect())
 }
 
+/// Numbers of types.
+#[derive(Default)]
+struct Outcome {
+    /// The device does not lay them out as predicted.
+    departing: usize,
+    /// A kernel reads them right only if it is not optimised, which is the driver's fault.
+    miscompiled: usize,
+}
+
 #[test]
 fn kernels_read_by_name_exactly_what_was_uploaded() {
-    let departing = send_random_types(2, if is_emulated() { 20 } else { 500 });
+    let Outcome { departing, miscompiled } =
+        send_random_types(2, if is_emulated() { 20 } else { 500 });
+    assert_eq!(miscompiled, 0);
     if caps_alignment() || has_32_bit_pointers() {
-        assert!(departing.len() > 20, "this device was meant to depart from the rules");
+        assert!(departing > 20, "this device was meant to depart from the rules");
     } else if !cfg!(target_arch = "aarch64") {
-        assert_eq!(departing, []);
+        assert_eq!(departing, 0);
     }
 }
 
@@ -70,33 +82,32 @@ fn kernels_read_by_name_exactly_what_was_uploaded() {
 #[ignore = "run by scripts/soak"]
 fn soak() {
     let number = |name: &str| std::env::var(name).expect(name).parse::<usize>().expect(name);
-    let (count, seed) = (number("CL_LAYOUT_SOAK_COUNT"), number("CL_LAYOUT_SOAK_SEED"));
-    let mut departing = 0;
-    for start in (0..count).step_by(100) {
-        let seed = (seed + start / 100) as u64;
-        println!("types from {start}, seed {seed}");
-        departing += send_random_types(seed, 100.min(count - start)).len();
+    let count = number("CL_LAYOUT_SOAK_COUNT");
+    let mut all = Outcome::default();
+    for (seed, start) in (number("CL_LAYOUT_SOAK_SEED") as u64..).zip((0..count).step_by(100)) {
+        let outcome = send_random_types(seed, 100.min(count - start));
+        all.departing += outcome.departing;
+        all.miscompiled += outcome.miscompiled;
     }
     println!(
-        "{count} types on {}: no wrong byte; {departing} depart from the rules",
-        device().info()
+        "{count} types on {}: no wrong byte; {} depart from the rules, and the optimiser misreads {}",
+        device().info(),
+        all.departing,
+        all.miscompiled
     );
 }
 
-/// Gives the types that the device does not lay out as predicted.
-fn send_random_types(seed: u64, count: usize) -> Vec<Type> {
+fn send_random_types(seed: u64, count: usize) -> Outcome {
     // Oclgrind cannot run all that its own optimiser makes of random types.
     let is_oclgrind = device().info().platform == "Oclgrind";
-    let options = std::env::var("CL_LAYOUT_SOAK_OPTIONS").unwrap_or_default();
-    let device =
-        device().with_build_options(if is_oclgrind { "-cl-opt-disable" } else { &options });
+    let device = device().with_build_options(if is_oclgrind { UNOPTIMISED } else { "" });
     let mut generator = Generator::new(seed, device.info().has_doubles);
     let types: Vec<Type> = (0..count).map(|_| described(&generator.record().to_string())).collect();
     let predicted: Vec<Layout> = types.iter().map(|ty| Layout::predicted(ty).unwrap()).collect();
 
     let measured = device.measure_types(&types).unwrap();
     let departs = |index: &usize| places(&measured[*index]) != places(&predicted[*index]);
-    let departing = (0..count).filter(departs).map(|index| types[index].clone()).collect();
+    let mut outcome = Outcome { departing: (0..count).filter(departs).count(), miscompiled: 0 };
     // Each way of moving records takes its turn.
     let options = [Strategy::Plain, Strategy::Mapped, Strategy::Staged, Strategy::StagedWithKernel]
         .map(|strategy| TransferOptions::default().max_threads(1).strategy(strategy));
@@ -127,23 +138,29 @@ fn send_random_types(seed: u64, count: usize) -> Vec<Type> {
             sent.push((ways.next().unwrap().upload_records(ty, &bytes).unwrap(), bytes));
         }
         let out = device.zeroed::<u64>(expected.len()).unwrap();
-        let kernel = device
-            .program(&source)
-            .declare_types(types)
-            .build()
-            .unwrap()
-            .kernel("dump")
-            .unwrap()
-            .arg(&out)
-            .arg(1);
-        // SAFETY: each buffer has two records, and `out` has a sum for each.
-        unsafe { sent.iter().fold(kernel, |kernel, (buffer, _)| kernel.arg(buffer)).launch(1) }
-            .unwrap();
-        for ((found, expected), ty) in out.to_vec().unwrap().iter().zip(&expected).zip(types) {
-            let declaration = || emit::opencl(std::slice::from_ref(ty), Padding::Minimal).unwrap();
-            assert!(found == expected, "seed {seed}: a kernel misreads `{ty}`:\n{}", declaration());
+        let misread = |options: &str| {
+            let program =
+                device.program(&source).declare_types(types).options(options).build().unwrap();
+            let kernel = program.kernel("dump").unwrap().arg(&out).arg(1);
+            // SAFETY: each buffer has two records, and `out` has a sum for each.
+            unsafe { sent.iter().fold(kernel, |kernel, (buffer, _)| kernel.arg(buffer)).launch(1) }
+                .unwrap();
+            let sums = out.to_vec().unwrap();
+            Vec::from_iter(
+                (0..types.len()).filter(|&at| sums[at] != expected[at]).map(|at| types[at].clone()),
+            )
+        };
+        let wrong = misread("");
+        if !wrong.is_empty() {
+            let declarations = emit::opencl(&wrong, Padding::Minimal).unwrap();
+            assert!(misread(UNOPTIMISED).is_empty(), "seed {seed}: wrong bytes in\n{declarations}");
+            println!(
+                "seed {seed}: the bytes are right, but the driver's optimiser misreads\n{declarations}"
+            );
+            println!("{}", device.verify_types(&wrong, Padding::Minimal).unwrap());
+            outcome.miscompiled += wrong.len();
         }
         assert!(sent.iter().all(|(buffer, bytes)| buffer.to_bytes().unwrap() == *bytes));
     }
-    departing
+    outcome
 }

@@ -11,15 +11,17 @@ use crate::Driver;
 const ROOMY: (&str, i64) = ("max_allocation", 1 << 40);
 
 #[test]
-fn no_fill_has_two_gigabytes() {
+fn no_fill_reaches_two_gigabytes_into_a_buffer() {
     let driver = Driver::posing(&[ROOMY]);
     let device = driver.open().unwrap();
     device.measure::<u8>().unwrap();
-    ["largest_fill", "filled"].iter().for_each(|name| driver.set(name, 0));
+    ["last_filled_byte", "work_items"].iter().for_each(|name| driver.set(name, 0));
     driver.set("dry", 1);
-    device.zeroed::<u8>((1 << 31) + 1).unwrap();
-    assert_eq!(driver.get("filled"), (1 << 31) + 1);
-    assert!(driver.get("largest_fill") < 1 << 31);
+    let mut bytes = device.zeroed::<u8>((1 << 31) + 1).unwrap();
+    assert!(16 * driver.get("work_items") > 1 << 31);
+    bytes.resize((1 << 31) + 100).unwrap();
+    device.stream().unwrap().zero(&mut bytes).unwrap().wait().unwrap();
+    assert!(driver.get("last_filled_byte") < 1 << 31);
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub(super) use command::Command;
 pub(super) use context::{Context, DeviceId, Habits};
 pub(super) use event::Event;
 pub(super) use handle::{Few, failure, lock, number, text};
-pub(super) use operation::{Operation, WorkItems};
+pub(super) use operation::{MAX_FILL_END, Operation, WorkItems};
 pub(super) use pinned::PinnedBytes;
 pub(super) use program::{BuildFailure, Kernel, Program, Setting};
 pub(super) use queue::Queue;

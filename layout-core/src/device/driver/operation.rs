@@ -16,8 +16,9 @@ use super::program::Kernel;
 use super::queue::Queue;
 use crate::error::{Result, error};
 
-/// NVIDIA's driver hangs on a fill of more than 2^31 elements.
-const MAX_FILL_BYTES: usize = 1 << 30;
+/// NVIDIA's driver hangs or faults on a fill whose length or offset reaches 2^31, so no fill may
+/// end later in its buffer than this.
+pub const MAX_FILL_END: usize = 1 << 30;
 
 pub struct Operation<'a> {
     queue: &'a Queue,
@@ -207,6 +208,9 @@ impl<'a> Operation<'a> {
 
     pub fn zero(&mut self, region: Region) -> Result<()> {
         static ZEROS: [u8; 16] = [0; 16];
+        if region.offset() + region.len() > MAX_FILL_END {
+            return Err(error!(Unsupported, "a fill must end within {MAX_FILL_END} bytes"));
+        }
         let (memory, pattern) = (region.allocation().raw(), ZEROS.as_ptr().cast());
         for Fill { offset, len, width } in fills(region.offset(), region.len(), ZEROS.len()) {
             // SAFETY: the fill is a part of the region, and the pattern has `width` bytes or more.
@@ -298,17 +302,13 @@ struct Fill {
 }
 
 /// Covers a range with a pattern of `width` bytes, and its unaligned ends with single bytes.
-fn fills(offset: usize, len: usize, width: usize) -> Vec<Fill> {
+fn fills(offset: usize, len: usize, width: usize) -> impl Iterator<Item = Fill> {
     let end = offset + len;
     let wide_start = offset.next_multiple_of(width).min(end);
     let wide_end = (end - end % width).max(wide_start);
-    let mut fills = vec![Fill { offset, len: wide_start - offset, width: 1 }];
-    for offset in (wide_start..wide_end).step_by(MAX_FILL_BYTES) {
-        fills.push(Fill { offset, len: MAX_FILL_BYTES.min(wide_end - offset), width });
-    }
-    fills.push(Fill { offset: wide_end, len: end - wide_end, width: 1 });
-    fills.retain(|fill| fill.len > 0);
-    fills
+    let parts = [(offset, wide_start, 1), (wide_start, wide_end, width), (wide_end, end, 1)];
+    let fills = parts.map(|(offset, end, width)| Fill { offset, len: end - offset, width });
+    fills.into_iter().filter(|fill| fill.len > 0)
 }
 
 #[cfg(test)]
@@ -316,13 +316,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn fills_cover_their_range_in_aligned_pieces_of_limited_size() {
-        for (offset, len) in [(0, 1), (3, 5), (3, 100), (16, 32), (0, (1 << 31) + 1)] {
+    fn fills_cover_their_range_in_aligned_pieces() {
+        for (offset, len) in [(0, 1), (3, 5), (3, 100), (16, 32), (0, 4097)] {
             let mut next = offset;
             for fill in fills(offset, len, 16) {
                 assert_eq!(fill.offset, next);
                 assert!(fill.offset % fill.width == 0 && fill.len % fill.width == 0);
-                assert!(fill.len <= if fill.width == 1 { 15 } else { MAX_FILL_BYTES });
+                assert!(fill.width == 16 || fill.len < 16);
                 next += fill.len;
             }
             assert_eq!(next, offset + len);

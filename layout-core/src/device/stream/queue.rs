@@ -117,7 +117,11 @@ impl Stream {
             return Ok(Event::done(Duration::ZERO));
         };
         let uses = buffer.storage.writing(buffer.len());
-        self.queue.start(&LABEL, uses, |operation| operation.zero(span.region)).map(Event::started)
+        self.queue
+            .start(&LABEL, uses, |operation| {
+                self.device.context.helpers.zero(operation, span.region)
+            })
+            .map(Event::started)
     }
 
     /// The device that the stream is on.

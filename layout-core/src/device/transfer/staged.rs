@@ -21,6 +21,9 @@ const MIN_BATCH_BYTES: usize = 1 << 20;
 const MAX_PIECE_BYTES: usize = 256 << 10;
 const PIECES_PER_BATCH: usize = 16;
 
+/// A small batch would stay in the cores' own caches, from where a device reads at half its speed.
+const MAX_STREAMED_BATCH_BYTES: usize = 8 << 20;
+
 /// Nothing overlaps with the first and the last batch, so each is only this share of the whole.
 const BATCHES_WANTED: usize = 12;
 
@@ -40,12 +43,12 @@ pub(super) fn send(
     strategy: Strategy,
 ) -> Result<()> {
     with_ring(transfer, operation, strategy, |ring, link, operation| {
+        let is_small = ring.batch_len * ring.codec.device.size() <= MAX_STREAMED_BATCH_BYTES;
+        let mode = if is_small { Mode::streaming() } else { Mode::cached() };
         let convert = |piece: Range<usize>| {
             let src = transfer.host.record(piece.start);
             // SAFETY: a piece is open only while its slot is free, and no other thread has it.
-            unsafe {
-                ring.codec.up.convert(src, ring.staged(piece.start), piece.len(), Mode::cached())
-            };
+            unsafe { ring.codec.up.convert(src, ring.staged(piece.start), piece.len(), mode) };
             Ok(())
         };
         transfer.staging.workers.lead(ring.division, &convert, |job| {
