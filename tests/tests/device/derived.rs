@@ -157,3 +157,12 @@ fn doubles_cross_or_are_refused_by_name() {
         );
     }
 }
+
+/// PoCL for aarch64 caps a vector's alignment at 16.
+#[test]
+fn wide_vectors_follow_the_device() {
+    #[derive(ClStruct, PartialEq)]
+    struct Wide(i8, #[cl(vector)] [f32; 8]);
+
+    crosses([Wide(0, [0.0; 8]), Wide(1, [2.0; 8])], "b._0 == 1 && b._1.s7 == 2");
+}

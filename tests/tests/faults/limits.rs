@@ -41,8 +41,8 @@ fn no_grid_of_a_helper_passes_31_bits() {
     assert_eq!(driver.get("work_items"), 600_000 * 8192 / 4);
     assert!(driver.get("largest_grid") * 4 < 1 << 31, "the kernel counts bytes in 32 bits");
 
-    driver.set("work_items", 0);
     let bytes = device.zeroed_array::<u8>(&[5 << 30], Order::RowMajor).unwrap();
+    driver.set("work_items", 0);
     bytes.slice(s![..;-1]).unwrap().to_order(Order::RowMajor).unwrap();
     assert_eq!(driver.get("work_items"), 5 << 30);
     assert!(driver.get("largest_grid") < 1 << 31);

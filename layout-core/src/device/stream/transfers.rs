@@ -139,6 +139,8 @@ impl Stream {
             // SAFETY: the `Pending` keeps both the landing and the host's memory, unused.
             unsafe { started.download(operation, scratch, &mut landing, part.start, part.report) }
         })?;
+        // A read is about to be waited for, so there is time to check what came before it.
+        self.queue.remove_ended();
         let download = Download {
             landing,
             staging: self.device.staging.clone(),
