@@ -100,13 +100,15 @@ fn reports(mut results: Results, args: &Check, timeout: Duration) -> Outcome<Vec
 fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {
     let replace = "update or remove this driver, or choose other devices";
     match trouble {
-        Trouble::Refused(failure) => {
-            Report::driver_failed(device, &failure.message, failure.remedy().unwrap_or(replace))
-        }
+        Trouble::Refused(failure) => Report::driver_failed_with_fix(
+            device,
+            &failure.message,
+            failure.remedy().unwrap_or(replace),
+        ),
         Trouble::Crashed(exit) => {
-            Report::driver_failed(device, format!("that it crashed ({exit})"), replace)
+            Report::driver_failed_with_fix(device, format!("that it crashed ({exit})"), replace)
         }
-        Trouble::TimedOut => Report::driver_failed(
+        Trouble::TimedOut => Report::driver_failed_with_fix(
             device,
             format!("no answer in {} s", timeout.as_secs()),
             "some compilers are slow: raise --timeout, or leave the data check out with --no-data",

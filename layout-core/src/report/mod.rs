@@ -215,7 +215,17 @@ impl Report {
 
     /// The report of a check that did not finish, because of what `happened` to the driver.
     #[doc(hidden)]
-    pub fn driver_failed(
+    pub fn driver_failed(device: impl Into<String>, happened: impl Into<String>) -> Self {
+        Self::driver_failed_with_fix(
+            device,
+            happened,
+            "update or remove this driver, or choose other devices",
+        )
+    }
+
+    /// As [`Self::driver_failed`], where another fix is known.
+    #[doc(hidden)]
+    pub fn driver_failed_with_fix(
         device: impl Into<String>,
         happened: impl Into<String>,
         fix: &str,
