@@ -41,7 +41,7 @@
 //! | `opencl` (default) | devices; the driver is loaded at run time |
 //! | `clang` | reading C and C++ files; libclang is loaded at run time |
 //! | `ndarray` | `DeviceArray` |
-//! | `half`, `num-complex`, `mint` | those crates' types as fields |
+//! | `half`, `num-complex`, `mint`, `glam` | those crates' types as fields |
 //! | `npy` | loading and saving device arrays |
 //!
 //! opencl3 0.12 and ndarray 0.17 appear in the API, and are re-exported.
@@ -107,7 +107,11 @@ pub mod __derive {
 
     pub use crate::__enrol as enrol;
     pub use crate::host::ClStruct;
-    pub use crate::host::blueprint::*;
+    pub use crate::host::blueprint::Blueprint;
     pub use crate::host::enrolment::Enrolment;
+    pub use crate::host::fields::*;
+    pub use crate::host::packing::Outcome;
+    pub use crate::host::plans::*;
+    pub use crate::host::variants::*;
     pub use crate::types::{RecordKind, Scalar};
 }

@@ -1,10 +1,12 @@
-//! Reading `#[cl(..)]` and `#[repr(..)]`.
+//! Reading `#[cl(..)]`, `#[repr(..)]` and doc comments.
 
 use proc_macro2::TokenTree;
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, Ident, LitInt, LitStr, Path, Result, Type};
+use syn::parse::Parse;
+use syn::{Attribute, Expr, Ident, LitInt, LitStr, Path, Result, Type};
 
 use crate::Errors;
+use crate::case::Case;
 
 /// What an attribute sits on.
 #[derive(Clone, Copy)]
@@ -12,94 +14,135 @@ pub enum Place {
     Record,
     Transparent,
     Enum,
+    Variant,
     Field,
     TransparentField,
-    Variant,
+    VariantField,
 }
 
 impl Place {
-    fn keys(self) -> (&'static str, &'static [&'static str]) {
+    fn keys(self) -> (&'static str, &'static str) {
         match self {
             Self::Record => {
-                ("a struct or union", &["name", "packed", "align", "size", "zero_copy", "crate"])
+                ("a struct or union", "name packed align size zero_copy rename_all doc crate")
             }
-            Self::Transparent => ("a transparent struct", &["name", "zero_copy", "crate"]),
-            Self::Enum => ("an enum", &["name", "crate"]),
-            Self::Field => (
-                "a field",
-                &["rename", "vector", "align", "offset", "anonymous", "as", "skip", "padding"],
-            ),
+            Self::Transparent => ("a transparent struct", "name zero_copy crate"),
+            Self::Enum => ("an enum", "name rename_all rename_all_fields doc crate"),
+            Self::Variant => ("a variant", "rename rename_all"),
+            Self::Field => {
+                ("a field", "rename vector align offset anonymous as into try_from skip padding")
+            }
             Self::TransparentField => {
-                ("the field of a transparent struct", &["vector", "as", "skip"])
+                ("the field of a transparent struct", "vector as into try_from skip")
             }
-            Self::Variant => ("a variant", &["rename"]),
+            Self::VariantField => {
+                ("a variant's field", "rename vector align offset anonymous as into try_from skip")
+            }
         }
     }
 }
 
+/// An attribute that was given, with its key for errors to point at.
+pub struct Given<T> {
+    pub key: Path,
+    pub value: T,
+}
+
+pub type Flag = Option<Given<()>>;
+
 /// The `#[cl(..)]` attributes of one item, field or variant.
 #[derive(Default)]
 pub struct Options {
-    /// Every key that was given, for flags and for pointing at.
+    /// Every key, in order.
     pub keys: Vec<Path>,
     /// From `name` or `rename`.
-    pub name: Option<String>,
+    pub name: Option<Given<String>>,
+    pub rename_all: Option<Case>,
+    pub rename_all_fields: Option<Case>,
     pub align: Option<usize>,
     pub size: Option<usize>,
     pub offset: Option<usize>,
-    pub sent_as: Option<Type>,
+    /// From `as`.
+    pub sent_as: Option<Given<Type>>,
+    pub into: Option<Given<Type>>,
+    pub try_from: Option<Given<Type>>,
     /// From `crate`: where the library is.
     pub library: Option<Path>,
+    pub packed: Flag,
+    pub zero_copy: Flag,
+    pub doc: Flag,
+    pub vector: Flag,
+    pub anonymous: Flag,
+    pub skip: Flag,
+    pub padding: Flag,
+    /// The text of each doc comment, which may be a macro's call.
+    pub doc_lines: Vec<Expr>,
 }
 
 impl Options {
     pub fn read(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
         let mut options = Self::default();
-        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("cl")) {
-            if let Err(error) = attribute.parse_nested_meta(|meta| options.read_one(&meta, place)) {
+        for attribute in attributes {
+            if attribute.path().is_ident("doc") {
+                options
+                    .doc_lines
+                    .extend(attribute.meta.require_name_value().map(|doc| doc.value.clone()));
+            } else if attribute.path().is_ident("cl")
+                && let Err(error) =
+                    attribute.parse_nested_meta(|meta| options.read_one(&meta, place))
+            {
                 errors.push(error);
             }
         }
         options
     }
 
-    pub fn key(&self, name: &str) -> Option<&Path> {
-        self.keys.iter().find(|key| key.is_ident(name))
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.key(name).is_some()
+    /// The type that the field is converted to and from. Either attribute asks for both ways.
+    pub fn converted_to(&self) -> Option<&Given<Type>> {
+        self.into.as_ref().or(self.try_from.as_ref())
     }
 
     fn read_one(&mut self, meta: &ParseNestedMeta, place: Place) -> Result<()> {
         let (what, known) = place.keys();
-        let Some(&key) = known.iter().find(|key| meta.path.is_ident(key)) else {
-            return Err(meta.error(format!("{what} takes only `{}`", known.join("`, `"))));
+        let Some(key) = known.split(' ').find(|key| meta.path.is_ident(key)) else {
+            return Err(meta.error(format!("{what} takes only `{}`", known.replace(' ', "`, `"))));
         };
-        if self.has(key) {
+        if self.keys.iter().any(|earlier| earlier.is_ident(key)) {
             return Err(meta.error(format!("`{key}` is given twice")));
         }
         self.keys.push(meta.path.clone());
         match key {
-            "name" | "rename" => self.name = Some(meta.value()?.parse::<LitStr>()?.value()),
-            "as" => self.sent_as = Some(meta.value()?.parse()?),
-            "crate" => self.library = Some(library_path(meta)?),
+            "name" | "rename" => self.name = given(meta, meta.value()?.parse::<LitStr>()?.value()),
+            "rename_all" => self.rename_all = Some(meta.value()?.parse()?),
+            "rename_all_fields" => self.rename_all_fields = Some(meta.value()?.parse()?),
+            "as" => self.sent_as = given(meta, bare_or_quoted(meta)?),
+            "into" => self.into = given(meta, bare_or_quoted(meta)?),
+            "try_from" => self.try_from = given(meta, bare_or_quoted(meta)?),
+            "crate" => self.library = Some(bare_or_quoted(meta)?),
             "size" => self.size = Some(number(meta)?.base10_parse()?),
             "offset" => self.offset = Some(number(meta)?.base10_parse()?),
             "align" => self.align = Some(alignment(&number(meta)?)?),
-            _ => {}
+            "packed" => self.packed = given(meta, ()),
+            "zero_copy" => self.zero_copy = given(meta, ()),
+            "doc" => self.doc = given(meta, ()),
+            "vector" => self.vector = given(meta, ()),
+            "anonymous" => self.anonymous = given(meta, ()),
+            "skip" => self.skip = given(meta, ()),
+            "padding" => self.padding = given(meta, ()),
+            _ => return Err(meta.error("this attribute is not handled")),
         }
         Ok(())
     }
 }
 
+fn given<T>(meta: &ParseNestedMeta, value: T) -> Option<Given<T>> {
+    Some(Given { key: meta.path.clone(), value })
+}
+
 /// Reads `= my::path`, or `= "my::path"` as serde has it.
-fn library_path(meta: &ParseNestedMeta) -> Result<Path> {
+fn bare_or_quoted<T: Parse>(meta: &ParseNestedMeta) -> Result<T> {
     let value = meta.value()?;
-    if value.peek(LitStr) {
-        return value.parse::<LitStr>()?.parse_with(Path::parse_mod_style);
-    }
-    value.call(Path::parse_mod_style)
+    if value.peek(LitStr) { value.parse::<LitStr>()?.parse() } else { value.parse() }
 }
 
 /// Reads `= 16`, or `(16)` as `repr` has it.

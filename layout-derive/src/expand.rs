@@ -3,26 +3,34 @@
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::quote;
 use syn::{Ident, Path, parse_quote};
 
-use crate::ast::{Field, Form, Item, Repr, Variant};
-use crate::generics;
+use crate::ast::{Form, Item};
+use crate::{enums, generics, records};
 
 pub fn implementation(item: &Item) -> TokenStream {
     let ident = &item.input.ident;
     let generics = generics::bounded(item);
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let (guards, blueprint) = match &item.form {
-        Form::Enum(repr, variants) => {
-            (variant_guard(variants), enumeration(item, repr.as_ref(), variants))
+    let mut packing = None;
+    let (guards, blueprint) = match (&item.form, enums::integer_blueprint(item)) {
+        (Form::Enum(_), Some(blueprint)) => (enums::variant_guard(item), blueprint),
+        (Form::Enum(_), None) => {
+            let body = enums::packing(item);
+            packing = Some(quote! {
+                #[automatically_derived]
+                impl #parameters __cl::Variants for #ident #arguments #bounds { #body }
+            });
+            (TokenStream::new(), quote!(__cl::Blueprint::variants::<Self>()))
         }
-        Form::Transparent => (struct_guard(item), wrapper(item)),
-        Form::Struct => (struct_guard(item), record(item)),
-        Form::Union => (TokenStream::new(), record(item)),
+        (Form::Struct | Form::Transparent, _) => {
+            (records::struct_guard(item), records::blueprint(item))
+        }
+        (Form::Union, _) => (TokenStream::new(), records::blueprint(item)),
     };
-    let zero_copy = zero_copy(item);
+    let plain_fields = matches!(item.form, Form::Union).then(|| records::union_assertions(item));
+    let zero_copy = records::zero_copy_assertions(item);
     let enrolment = item
         .input
         .generics
@@ -34,11 +42,15 @@ pub fn implementation(item: &Item) -> TokenStream {
     scoped(
         item,
         quote! {
+            #[allow(unused_imports)]
+            use __cl::NotShared as _;
+            #packing
             #[automatically_derived]
             unsafe impl #parameters __cl::ClStruct for #ident #arguments #bounds {
                 const BLUEPRINT: &'static __cl::Blueprint = {
                     #guards
-                    let __blueprint = const { &#blueprint };
+                    let __blueprint = const { &#blueprint.shared_if(__cl::Threads::<Self>::CAN_SHARE) };
+                    #plain_fields
                     #zero_copy
                     __blueprint
                 };
@@ -84,125 +96,4 @@ fn library_in_manifest() -> Path {
     };
     let library = Ident::new(&name, Span::call_site());
     parse_quote!(::#library)
-}
-
-fn record(item: &Item) -> TokenStream {
-    let name = generics::name(item);
-    let kind = if matches!(item.form, Form::Union) { quote!(Union) } else { quote!(Struct) };
-    let packed = item.options.has("packed");
-    let (align, size) = (optional(item.options.align), optional(item.options.size));
-    let fields = item.sent().map(|field| {
-        let name = optional((!field.options.has("anonymous")).then(|| field.name()));
-        let (align, offset) = (optional(field.options.align), optional(field.options.offset));
-        let (member, blueprint) = (&field.member, field_blueprint(item, field));
-        quote! {
-            __cl::FieldPlan {
-                name: #name,
-                host_offset: ::core::mem::offset_of!(Self, #member),
-                align: #align,
-                offset: #offset,
-                blueprint: #blueprint,
-            }
-        }
-    });
-    let skipped = skipped(item);
-    quote! {
-        __cl::Blueprint::record::<Self>(__cl::RecordPlan {
-            name: #name,
-            kind: __cl::RecordKind::#kind,
-            packed: #packed,
-            align: #align,
-            size: #size,
-            fields: const { &[#(#fields),*] },
-            skipped: #skipped,
-        })
-    }
-}
-
-fn wrapper(item: &Item) -> TokenStream {
-    let name = optional(item.options.has("name").then(|| generics::name(item)));
-    let (inner, skipped) = (item.sent().map(|field| field_blueprint(item, field)), skipped(item));
-    quote!(__cl::Blueprint::wrapper::<Self>(#name, #(#inner)*, #skipped))
-}
-
-/// Names the trait once for each field, on the field's type, so that one that cannot be sent gets
-/// one error.
-fn field_blueprint(item: &Item, field: &Field) -> TokenStream {
-    let (own, sent, proof) = (field.ty, field.sent_type(), type_of_field(item, field));
-    let blueprint = match (field.options.has("as"), field.options.has("vector")) {
-        (false, false) => return quote!(__cl::plain::<#own>(#proof)),
-        (false, true) => return quote!(__cl::vector::<#own>(#proof)),
-        (true, false) => quote!(<#sent as __cl::ClStruct>::BLUEPRINT),
-        (true, true) => quote!(<#sent as __cl::VectorField>::AS_VECTOR),
-    };
-    quote_spanned!(own.span()=> __cl::reinterpreted::<#own>(#proof, #blueprint))
-}
-
-fn skipped(item: &Item) -> TokenStream {
-    let fields = item.skipped().map(|field @ Field { member, ty, .. }| {
-        let proof = type_of_field(item, field);
-        quote!(__cl::Skipped::new::<#ty>(#proof, ::core::mem::offset_of!(Self, #member)))
-    });
-    quote!(const { &[#(#fields),*] })
-}
-
-/// A value from which rustc infers the field's real type.
-fn type_of_field(item: &Item, Field { member, .. }: &Field) -> TokenStream {
-    if matches!(item.form, Form::Union) {
-        // Only a union can be built from any one of its fields.
-        quote!(__cl::union_field::<Self, _>(|__value| Self { #member: __value }))
-    } else {
-        quote!(__cl::struct_field::<Self, _>(|__record| &raw const __record.#member))
-    }
-}
-
-/// Compiles only if the item has just the fields that the derive saw, and is no union, whose
-/// patterns cannot have `..`. Its padding fields must take any bytes.
-fn struct_guard(item: &Item) -> TokenStream {
-    let members = item.fields.iter().map(|field| &field.member);
-    let padding = item.padding().map(|field| {
-        let (ty, proof) = (field.ty, type_of_field(item, field));
-        quote_spanned!(ty.span()=> __cl::padding::<#ty>(#proof);)
-    });
-    quote!(let _: fn(&Self, &Self) = |Self { #(#members: _),* }, Self { .. }| (); #(#padding)*)
-}
-
-/// Compiles only if the enum has no variant that the derive did not see.
-fn variant_guard(variants: &[Variant]) -> TokenStream {
-    let idents = variants.iter().map(|variant| &variant.input.ident);
-    quote!(let _: fn(&Self) = |__value| match *__value { #(Self::#idents {} => ()),* };)
-}
-
-fn enumeration(item: &Item, repr: Option<&Repr>, variants: &[Variant]) -> TokenStream {
-    let Some(Repr { integer, scalar }) = repr else { return TokenStream::new() };
-    let values = variants.iter().map(|variant| {
-        let (name, ident) = (variant.name(item), &variant.input.ident);
-        // SAFETY: a value of an enum with this `repr` is that integer; `transmute` proves the width.
-        quote!((#name, unsafe { ::core::mem::transmute::<Self, ::core::primitive::#integer>(Self::#ident {}) } as ::core::primitive::i128))
-    });
-    let name = item.name();
-    quote!(__cl::Blueprint::enumeration::<Self>(#name, __cl::Scalar::#scalar, const { &[#(#values),*] }))
-}
-
-fn zero_copy(item: &Item) -> Option<TokenStream> {
-    let span = item.options.key("zero_copy")?.span();
-    let remedy = "use `#[repr(C)]` and types such as `Float3`, or drop `zero_copy`";
-    let fields = item.sent().zip(1_usize..).map(|(field, count)| {
-        let message = format!(
-            "the field `{}` has another offset or size on the host than on a device; {remedy}",
-            field.name()
-        );
-        quote_spanned!(span=> ::core::assert!(__blueprint.fields_agree(#count), "{}", #message);)
-    });
-    let message =
-        format!("`{}` has another size on the host than on a device; {remedy}", item.name());
-    let size = quote_spanned!(span=> ::core::assert!(__blueprint.size_agrees(), "{}", #message););
-    Some(quote!(#(#fields)* #size))
-}
-
-fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
-    match value {
-        Some(value) => quote!(::core::option::Option::Some(#value)),
-        None => quote!(::core::option::Option::None),
-    }
 }

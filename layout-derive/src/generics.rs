@@ -2,42 +2,51 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{GenericParam, Generics, Ident, parse_quote};
+use syn::{GenericArgument, GenericParam, Generics, Ident, PathArguments, Type, parse_quote};
 
-use crate::ast::Item;
+use crate::ast::{Fields, Item};
+use crate::fields;
 
 /// The item's generics, bounded by what its fields need.
 pub fn bounded(item: &Item) -> Generics {
     let mut generics = item.input.generics.clone();
     let parameters: Vec<&Ident> = item.input.generics.params.iter().filter_map(ident_of).collect();
-    let is_generic = |ty: &syn::Type| {
-        parameters.iter().any(|parameter| mentions(ty.to_token_stream(), parameter))
-    };
+    let is_generic =
+        |ty: &Type| parameters.iter().any(|parameter| mentions(ty.to_token_stream(), parameter));
     let bounds = &mut generics.make_where_clause().predicates;
     for parameter in item.input.generics.type_params().map(|parameter| &parameter.ident) {
-        bounds.push(if crosses(item, parameter) {
+        bounds.push(if is_sent(item, parameter) {
             parse_quote!(#parameter: __cl::ClStruct)
         } else {
             parse_quote!(#parameter: 'static)
         });
     }
-    for field in item.sent() {
+    for field in item.field_lists().flat_map(Fields::sent) {
         let (own, sent) = (field.ty, field.sent_type());
         if is_generic(sent) {
-            bounds.push(if field.options.has("vector") {
-                parse_quote!(#sent: __cl::VectorField)
+            bounds.push(if field.options.vector.is_some() {
+                parse_quote!(#sent: __cl::VectorField + 'static)
             } else {
                 parse_quote!(#sent: __cl::ClStruct)
             });
         }
-        if field.options.has("as") && is_generic(own) {
+        if field.options.sent_as.is_some() && is_generic(own) {
             bounds.push(parse_quote!(#own: __cl::Pod));
         }
+        if field.options.converted_to().is_some() && (is_generic(own) || is_generic(sent)) {
+            let form = fields::form(field);
+            bounds.push(parse_quote!(#form: __cl::FieldForm<Host = #own>));
+        }
     }
-    for ty in item.padding().map(|field| field.ty).filter(|ty| is_generic(ty)) {
+    for ty in item.fields.padding().map(|field| field.ty).filter(|ty| is_generic(ty)) {
         bounds.push(parse_quote!(#ty: __cl::Pod));
     }
-    for ty in item.skipped().map(|field| field.ty).filter(|ty| is_generic(ty)) {
+    for ty in item
+        .field_lists()
+        .flat_map(Fields::skipped)
+        .map(|field| field.ty)
+        .filter(|ty| is_generic(ty))
+    {
         bounds.push(parse_quote!(#ty: ::core::default::Default));
     }
     generics
@@ -52,7 +61,7 @@ pub fn name(item: &Item) -> TokenStream {
             GenericParam::Const(_) => {
                 quote!(__cl::NameArgument::Text(|| ::std::string::ToString::to_string(&#ident)))
             }
-            _ if crosses(item, ident) => {
+            _ if is_sent(item, ident) => {
                 quote!(__cl::NameArgument::Type(<#ident as __cl::ClStruct>::BLUEPRINT))
             }
             _ => quote!(__cl::NameArgument::Text(__cl::short_type_name::<#ident>)),
@@ -69,16 +78,28 @@ fn ident_of(parameter: &GenericParam) -> Option<&Ident> {
     }
 }
 
-/// Whether a value of the type parameter surely crosses: a field is one, or an array of them.
+/// Whether a value of the type parameter is surely sent: a field is one, or holds them in
+/// arrays, tuples or options.
 /// In `Id<T>` or `T::Real` it may be a mere marker.
-fn crosses(item: &Item, parameter: &Ident) -> bool {
-    item.sent().any(|field| {
-        let mut ty = field.sent_type();
-        while let syn::Type::Array(array) = ty {
-            ty = &array.elem;
+fn is_sent(item: &Item, parameter: &Ident) -> bool {
+    item.field_lists().flat_map(Fields::sent).any(|field| holds(field.sent_type(), parameter))
+}
+
+fn holds(ty: &Type, parameter: &Ident) -> bool {
+    match ty {
+        Type::Array(array) => holds(&array.elem, parameter),
+        Type::Tuple(tuple) => tuple.elems.iter().any(|ty| holds(ty, parameter)),
+        Type::Path(path) if path.qself.is_none() => {
+            let option = path.path.segments.last().filter(|last| last.ident == "Option");
+            match option.map(|option| &option.arguments) {
+                Some(PathArguments::AngleBracketed(inner)) => {
+                    matches!(inner.args.first(), Some(GenericArgument::Type(ty)) if holds(ty, parameter))
+                }
+                _ => path.path.is_ident(parameter),
+            }
         }
-        matches!(ty, syn::Type::Path(path) if path.qself.is_none() && path.path.is_ident(parameter))
-    })
+        _ => false,
+    }
 }
 
 fn mentions(tokens: TokenStream, parameter: &Ident) -> bool {

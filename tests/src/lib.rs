@@ -3,6 +3,7 @@
 pub mod programs;
 pub mod random;
 pub mod schedules;
+pub mod shapes;
 pub mod zoo;
 
 use cl_layout::describe::Description;

@@ -1,4 +1,4 @@
-//! Seeded random types in the own JSON form, and random values for them.
+//! Seeded random types in the JSON format, and random values for them.
 
 use cl_layout::Layout;
 use cl_layout::layout::Shape;
@@ -15,13 +15,19 @@ pub struct Generator {
     pub rng: Rng,
     /// Whether `double` may occur.
     pub doubles: bool,
+    has_variants: bool,
     names: usize,
 }
 
 impl Generator {
     /// The same seed gives the same types.
     pub fn new(seed: u64, doubles: bool) -> Self {
-        Self { rng: Rng::with_seed(seed), doubles, names: 0 }
+        Self { rng: Rng::with_seed(seed), doubles, has_variants: false, names: 0 }
+    }
+
+    /// Also makes enums with data, and options.
+    pub fn with_variants(self) -> Self {
+        Self { has_variants: true, ..self }
     }
 
     /// A struct that nests up to two levels. All names in it are new.
@@ -50,7 +56,15 @@ impl Generator {
     }
 
     fn field(&mut self, depth: usize) -> Value {
-        let ty = match self.rng.usize(..if depth == 0 { 16 } else { 20 }) {
+        let ty = match self.rng.usize(
+            ..if depth == 0 {
+                16
+            } else if self.has_variants {
+                25
+            } else {
+                20
+            },
+        ) {
             0..10 => json!(self.number()),
             10 => json!(self.rng.choice(["bool", "size_t", "ptrdiff_t", "uintptr_t"])),
             11 => json!(self.rng.choice([">i2", ">u4", ">i8", ">f4", ">c8", "bool"])),
@@ -60,6 +74,9 @@ impl Generator {
                 let fields: Vec<Value> = (0..self.rng.usize(2..4)).map(|_| json!({"name": self.name("u"), "type": self.number(), "shape": self.shape()})).collect();
                 json!({"name": self.name("U"), "kind": "union", "fields": fields})
             }
+            20..23 => self.tagged(depth - 1),
+            23 => json!({"kind": "option", "type": self.number(), "shape": self.shape()}),
+            24 => json!({"kind": "option", "type": self.tagged(depth - 1)}),
             _ => self.structure(depth - 1),
         };
         if ty.get("fields").is_some() && self.rng.usize(..4) == 0 {
@@ -97,6 +114,19 @@ impl Generator {
         json!({"name": self.name("E"), "kind": "enum", "type": repr, "values": values})
     }
 
+    fn tagged(&mut self, depth: usize) -> Value {
+        let (tag, step) = [("uint", 1), ("uchar", 1), ("short", -70), ("ulong", 1_i64 << 33)]
+            [self.rng.usize(..4)];
+        let mut variants = Vec::new();
+        for index in 0..self.rng.i64(1..5) {
+            let fields = Vec::from_iter(
+                (0..self.rng.usize(usize::from(index == 0)..3)).map(|_| self.field(depth)),
+            );
+            variants.push(json!({"name": self.name("V"), "value": index * step, "fields": fields}));
+        }
+        json!({"name": self.name("T"), "kind": "enum", "type": tag, "variants": variants})
+    }
+
     fn shape(&mut self) -> Vec<usize> {
         (0..[0, 0, 0, 0, 1, 1, 2][self.rng.usize(..7)]).map(|_| self.rng.usize(1..4)).collect()
     }
@@ -106,6 +136,8 @@ impl Generator {
 pub struct Leaf {
     /// Bytes from the record's start.
     pub offset: usize,
+    /// The names that lead to it, which tell the lanes of two variants apart.
+    pub path: String,
     /// The member that the lane is in.
     pub layout: Layout,
     /// The lane's own type.
@@ -115,26 +147,69 @@ pub struct Leaf {
 impl Leaf {
     /// Every lane of `layout`, in declaration order.
     pub fn all(layout: &Layout) -> Vec<Self> {
-        let moved = |by: usize, part: &Layout| {
-            Self::all(part).into_iter().map(move |leaf| Self { offset: by + leaf.offset, ..leaf })
-        };
-        match (layout.number(), layout.shape()) {
-            (Some(number), _) => (0..number.lanes())
-                .map(|lane| Self {
-                    offset: lane * number.scalar().size(),
-                    layout: layout.clone(),
-                    number,
-                })
-                .collect(),
-            (_, Shape::Array(element, len)) => {
-                (0..*len).flat_map(|index| moved(index * element.size(), element)).collect()
-            }
-            _ => layout
-                .members()
-                .iter()
-                .flat_map(|member| moved(member.offset, &member.layout))
-                .collect(),
+        let mut leaves = Vec::new();
+        Self::walk(layout, "", 0, &mut |leaf| {
+            leaves.push(leaf);
+            None
+        });
+        leaves
+    }
+
+    /// The lanes that are in use in `record`, by its tags.
+    pub fn in_use(layout: &Layout, record: &[u8]) -> Vec<Self> {
+        let mut leaves = Vec::new();
+        Self::walk(layout, "", 0, &mut |leaf| {
+            let bits = leaf.get(record);
+            leaves.push(leaf);
+            Some(bits)
+        });
+        leaves
+    }
+
+    /// If `visit` gives a tag's bits, only the variant that they choose is visited.
+    fn walk(
+        layout: &Layout,
+        path: &str,
+        offset: usize,
+        visit: &mut impl FnMut(Self) -> Option<u64>,
+    ) -> Option<u64> {
+        if let Some(number) = layout.number() {
+            let lane = |lane| Self {
+                offset: offset + lane * number.scalar().size(),
+                path: path.to_owned(),
+                layout: layout.clone(),
+                number,
+            };
+            return (0..number.lanes()).map(lane).fold(None, |_, leaf| visit(leaf));
         }
+        if let Shape::Array(element, len) = layout.shape() {
+            for index in 0..*len {
+                Self::walk(
+                    element,
+                    &format!("{path}[{index}]"),
+                    offset + index * element.size(),
+                    visit,
+                );
+            }
+            return None;
+        }
+        let mut members = layout.members().to_vec();
+        if let Some(selection) = layout.selection() {
+            let tag = members.remove(0);
+            if let Some(bits) = Self::walk(&tag.layout, path, offset + tag.offset, visit) {
+                let mask = u64::MAX >> (64 - 8 * tag.layout.size());
+                let case = selection
+                    .cases
+                    .into_iter()
+                    .find(|(value, _)| *value as u64 & mask == bits & mask);
+                members = Vec::from_iter(case.expect("a valid tag").1);
+            }
+        }
+        for member in members {
+            let path = member.name.map_or(path.to_owned(), |name| format!("{path}.{name}"));
+            Self::walk(&member.layout, &path, offset + member.offset, visit);
+        }
+        None
     }
 
     fn bytes(&self) -> std::ops::Range<usize> {
@@ -164,9 +239,9 @@ impl Leaf {
 
 /// `count` records with zero padding, whose values any device can hold.
 pub fn records(layout: &Layout, count: usize, rng: &mut Rng) -> Vec<u8> {
-    let (mut bytes, leaves) = (vec![0; count * layout.size()], Leaf::all(layout));
+    let mut bytes = vec![0; count * layout.size()];
     for record in bytes.chunks_mut(layout.size()) {
-        for leaf in &leaves {
+        Leaf::walk(layout, "", 0, &mut |leaf| {
             let bits = match (leaf.layout.shape(), leaf.number.scalar()) {
                 (Shape::Enum(_, definition), _) => {
                     definition.values[rng.usize(..definition.values.len())].1 as u64
@@ -178,7 +253,8 @@ pub fn records(layout: &Layout, count: usize, rng: &mut Rng) -> Vec<u8> {
                 _ => rng.u64(..) & 0xbfbf_bfbf_bfbf_bfbf,
             };
             leaf.set(record, bits);
-        }
+            Some(bits)
+        });
     }
     bytes
 }

@@ -87,10 +87,11 @@ fn nothing_to_check() -> Error {
     error!(Argument, "there is no type to check, and a check of nothing must not pass")
 }
 
-/// Complex numbers, and the types that are named after their place, such as `Cell_head`.
+/// Complex numbers, options, the parts of enums with data, and the types that are named after their place, such as `Cell_head`.
 fn named_by_place(types: &[Type]) -> HashSet<&Type> {
     let mut unnamed = HashSet::new();
     for ty in reachable(types) {
+        unnamed.extend(ty.generated_parts());
         let places: Vec<(&str, &Type)> = match ty.kind() {
             Kind::Record(record) => {
                 record.fields.iter().map(|field| (field.label(), &field.ty)).collect()
@@ -100,7 +101,10 @@ fn named_by_place(types: &[Type]) -> HashSet<&Type> {
         };
         for (label, inner) in places {
             let inner = inner.dimensions().0;
-            if inner.as_complex().is_some() || inner.name() == Some(&format!("{ty}_{label}")) {
+            if inner.as_complex().is_some()
+                || inner.as_optional().is_some()
+                || inner.name() == Some(&format!("{ty}_{label}"))
+            {
                 unnamed.insert(inner);
             }
         }

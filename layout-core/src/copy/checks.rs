@@ -24,12 +24,36 @@ pub(super) enum Check {
     /// A member's name, its offset in the source, and its checks.
     Member(Option<String>, usize, Arc<Checks>),
     Elements(Arc<Checks>, usize),
+    /// The checks that the tag chooses. Its own value is checked before.
+    Switch(Switch<Checks>),
+}
+
+/// A tag in a source record, and something for each of its values.
+pub(super) struct Switch<T> {
+    pub tag: Integer,
+    pub offset: usize,
+    /// Sorted by value.
+    pub cases: Vec<(i128, Arc<T>)>,
+}
+
+impl<T> Switch<T> {
+    /// # Safety
+    ///
+    /// `record` must be a source record.
+    pub unsafe fn case(&self, record: *const u8) -> Option<&T> {
+        // SAFETY: the tag lies within the record.
+        let value = unsafe { self.tag.read(record.add(self.offset)) };
+        let index = self.cases.binary_search_by_key(&value, |(value, _)| *value).ok()?;
+        Some(&self.cases[index].1)
+    }
 }
 
 /// What one source record must satisfy. Each check lies within the record.
 pub(crate) struct Checks {
     src_size: usize,
     list: Vec<Check>,
+    /// Whether a tag chooses some of them, at any depth.
+    has_switch: bool,
     screen: OnceLock<Option<Screen>>,
 }
 
@@ -80,7 +104,12 @@ impl Rule {
 
 impl Checks {
     pub(super) fn new(src_size: usize, list: Vec<Check>) -> Arc<Self> {
-        Arc::new(Self { src_size, list, screen: OnceLock::new() })
+        let has_switch = list.iter().any(|check| match check {
+            Check::Value(..) => false,
+            Check::Member(.., inner) | Check::Elements(inner, _) => inner.has_switch,
+            Check::Switch(_) => true,
+        });
+        Arc::new(Self { src_size, list, has_switch, screen: OnceLock::new() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -105,6 +134,7 @@ impl Checks {
     fn for_each_value(&self, base: usize, visit: &mut impl FnMut(usize, Integer, &Rule)) {
         for check in &self.list {
             match check {
+                Check::Switch(_) => debug_assert!(false, "a switch has no fixed values"),
                 Check::Value(integer, rule) => visit(base, *integer, rule),
                 Check::Member(_, offset, inner) => inner.for_each_value(base + offset, visit),
                 Check::Elements(inner, len) => (0..*len)
@@ -150,6 +180,9 @@ impl Checks {
                     Check::Value(integer, rule) => rule.allows(integer.read(record)),
                     Check::Member(_, offset, inner) => inner.all_valid(record.add(*offset), 1),
                     Check::Elements(inner, len) => inner.all_valid(record, *len),
+                    Check::Switch(switch) => {
+                        switch.case(record).is_some_and(|case| case.all_valid(record, 1))
+                    }
                 })
             })
         }
@@ -177,6 +210,7 @@ impl Checks {
                         complaint,
                     ))
                 }
+                Check::Switch(switch) => switch.case(record)?.first_fault(record),
                 Check::Elements(inner, len) => (0..*len).find_map(|index| {
                     let (path, complaint) =
                         inner.first_fault(record.add(index * inner.src_size))?;
@@ -189,7 +223,7 @@ impl Checks {
 
 impl Screen {
     fn new(checks: &Checks) -> Option<Self> {
-        if checks.src_size > MAX_SCREENED_SIZE {
+        if checks.src_size > MAX_SCREENED_SIZE || checks.has_switch {
             return None;
         }
         let mut screen = Self { bounds: vec![u8::MAX; checks.src_size], others: Vec::new() };

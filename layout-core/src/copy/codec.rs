@@ -1,14 +1,12 @@
 //! The two plans between a host type and a device layout, and whether either can be skipped.
 
 use std::fmt;
-use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use super::compile::{Trust, compile};
+use super::compile::{Trust, compile, verbatim};
 use super::plan::{Plan, Reach};
-use super::sizes::reserve;
 use crate::error::Result;
-use crate::host::{Backing, ClStruct, HostType};
+use crate::host::{Backing, HostType};
 use crate::layout::Layout;
 use crate::layout::diff::compare;
 
@@ -35,6 +33,7 @@ pub struct Route {
 pub(crate) struct Codec {
     pub host: HostType,
     pub device: Layout,
+    /// With a packer, these two are between the packed bytes and the device.
     pub up: Arc<Plan>,
     pub down: Arc<Plan>,
 }
@@ -48,8 +47,13 @@ impl Codec {
             }
             Backing::Bytes => (Trust::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
         };
-        let up = compile(&host.layout, &device, source, up)?;
-        let down = compile(&device, &host.layout, Trust::Unchecked, down)?;
+        let mut up = compile(&host.layout, &device, source, up)?;
+        let mut down = compile(&device, &host.layout, Trust::Unchecked, down)?;
+        // Packing zeroes the padding, and unpacking checks the values.
+        if host.packer.is_some() && up.keeps_places() {
+            up = verbatim(device.size());
+            down = up.clone();
+        }
         Ok(Self { host, device, up, down })
     }
 
@@ -60,7 +64,7 @@ impl Codec {
 
     /// Padding rules this out: the host's may be uninitialised, and the device's must be zero.
     pub fn uploads_directly(&self) -> bool {
-        self.up.is_plain_copy()
+        self.up.is_plain_copy() && self.host.packer.is_none()
     }
 
     /// Anything may land in a Rust value's padding, but a user's bytes get zeros there.
@@ -70,7 +74,7 @@ impl Codec {
         } else {
             self.down.is_plain_copy()
         };
-        places_agree && !self.down.has_checks()
+        places_agree && !self.down.has_checks() && self.host.packer.is_none()
     }
 
     pub fn route(&self) -> Route {
@@ -93,6 +97,11 @@ impl Codec {
     }
 
     fn difference(&self) -> Option<String> {
+        if self.host.packer.is_some() {
+            return Some(
+                "it holds an enum, an `Option` or a field that code has to convert".to_owned(),
+            );
+        }
         if self.host.backing == Backing::ValuesWithSkips {
             return Some("skipped fields stay on the host".to_owned());
         }
@@ -118,35 +127,6 @@ impl Codec {
             _ => "the byte order differs".to_owned(),
         })
     }
-}
-
-/// Makes a vector of `len` values, whose members `fill` writes through a download plan.
-///
-/// # Safety
-///
-/// If `fill` succeeds, it must have run a [`Codec::down`] plan of `T` (or a direct download) over
-/// all `len` records in the slice.
-pub(crate) unsafe fn collect<T: ClStruct>(
-    len: usize,
-    fill: impl FnOnce(&mut [MaybeUninit<T>]) -> Result<()>,
-) -> Result<Vec<T>> {
-    let mut values: Vec<T> = reserve(len)?;
-    let room = &mut values.spare_capacity_mut()[..len];
-    // SAFETY: there is room for `len` values. Their members are valid once `fill` has succeeded,
-    // and `fill_skipped` supplies the rest. A plan that spares skipped fields spares the spare
-    // lane of a reinterpreted field too, which must be initialised: hence the zeros.
-    // Otherwise the plan zeroes that lane, or a direct download brings the driver's bytes for it.
-    unsafe {
-        if T::BLUEPRINT.skips {
-            room.as_mut_ptr().write_bytes(0, len);
-        }
-        fill(room)?;
-        if T::BLUEPRINT.skips {
-            room.iter_mut().for_each(|value| T::BLUEPRINT.fill_skipped(value.as_mut_ptr().cast()));
-        }
-        values.set_len(len);
-    }
-    Ok(values)
 }
 
 impl fmt::Display for Path {

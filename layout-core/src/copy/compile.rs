@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::checks::{Check, Checks, Rule};
+use super::checks::{Check, Checks, Rule, Switch};
 use super::integer::Integer;
 use super::plan::{Action, Plan, Reach, Step};
 use crate::error::{Error, Result, error};
-use crate::layout::{Layout, Member, Shape, overlap};
+use crate::host::misplaced_in_union;
+use crate::layout::{Layout, Member, Selection, Shape, overlap};
 use crate::types::{Number, RecordKind, Scalar};
 
 /// An inner record with more steps than this is called, not pasted in.
@@ -55,7 +56,10 @@ impl Compiler {
             (Shape::Array(from, len), Shape::Array(to, same)) if len == same => {
                 self.array(from, to, *len)?
             }
-            (Shape::Record(..), Shape::Record(..)) => self.record(src, dst)?,
+            (Shape::Record(..), Shape::Record(..)) => match src.selection().zip(dst.selection()) {
+                Some((from, to)) => self.variants((src, from), (dst, to))?,
+                None => self.record(src, dst)?,
+            },
             _ => self.numbers(src, dst).ok_or_else(|| mismatch(src, dst))?,
         };
         let plan = Arc::new(self.finish(draft, src.size(), dst.size()));
@@ -110,8 +114,59 @@ impl Compiler {
     }
 
     fn record(&mut self, src: &Layout, dst: &Layout) -> Result<Draft> {
+        let pairs = paired_members(src, dst)?;
+        let draft = self.members(&pairs)?;
+        // A Rust union may have members that its derive was not shown.
+        let is_rust_union = self.source == Trust::Trusted && src.is(RecordKind::Union);
+        if !is_rust_union && overlap(src.members()).is_none() && overlap(dst.members()).is_none() {
+            return Ok(draft);
+        }
+        if let Some(draft) = union(draft, src, dst) {
+            return Ok(draft);
+        }
+        for pair @ (from, to) in &pairs {
+            if common_shift(&self.members(std::slice::from_ref(pair))?.steps) != Some(0) {
+                return Err(misplaced_in_union(
+                    &dst.to_string(),
+                    to.label(),
+                    from.offset.max(to.offset),
+                ));
+            }
+        }
+        Err(mismatch(src, dst))
+    }
+
+    /// Only the members that the tag selects are read and checked, and the others become zero.
+    fn variants(
+        &mut self,
+        (src, from): (&Layout, Selection),
+        (dst, to): (&Layout, Selection),
+    ) -> Result<Draft> {
+        let tags = (from.tag.clone(), to.tag);
+        let mut cases = Vec::new();
+        for (value, member) in from.cases {
+            let other = to.cases.iter().find(|(other, _)| *other == value);
+            let other = other.filter(|(_, other)| other.is_some() == member.is_some());
+            let (_, other) = other.ok_or_else(|| mismatch(src, dst))?;
+            let pairs = Vec::from_iter([tags.clone()].into_iter().chain(member.zip(other.clone())));
+            let draft = self.members(&pairs)?;
+            cases.push((value, Arc::new(self.finish(draft, src.size(), dst.size()))));
+        }
+        cases.sort_by_key(|(value, _)| *value);
+        let (tag, _) = lanes(&from.tag.layout).ok_or_else(|| mismatch(src, dst))?;
+        let offset = from.tag.offset;
+        let mut checks = self.members(&[tags])?.checks;
+        if cases.iter().any(|(_, case)| case.has_checks()) {
+            let cases = cases.iter().map(|(value, case)| (*value, case.checks.clone())).collect();
+            checks.push(Check::Switch(Switch { tag, offset, cases }));
+        }
+        let action = Action::Switch(Arc::new(Switch { tag, offset, cases }));
+        Ok(Draft { steps: vec![Step { src: 0, dst: 0, action }], checks })
+    }
+
+    fn members(&mut self, pairs: &[(Member, Member)]) -> Result<Draft> {
         let mut draft = Draft::default();
-        for (from, to) in paired_members(src, dst)? {
+        for (from, to) in pairs {
             let body = self
                 .plan(&from.layout, &to.layout)
                 .map_err(|error| error.within(format_args!("`{}`", to.label())))?;
@@ -130,13 +185,8 @@ impl Compiler {
                 });
             }
             if body.has_checks() {
-                draft.checks.push(Check::Member(to.name, from.offset, body.checks.clone()));
+                draft.checks.push(Check::Member(to.name.clone(), from.offset, body.checks.clone()));
             }
-        }
-        // A Rust union may have members that its derive was not shown.
-        let is_rust_union = self.source == Trust::Trusted && src.is(RecordKind::Union);
-        if is_rust_union || overlap(src.members()).is_some() || overlap(dst.members()).is_some() {
-            return union(draft, src, dst);
         }
         Ok(draft)
     }
@@ -183,20 +233,9 @@ impl Compiler {
 
 /// Nobody knows which member of a union is in use, so all must have the same offsets on both sides. Then the
 /// bytes of all are copied, and nothing is checked: reading a Rust union is `unsafe`.
-fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Result<Draft> {
+fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Option<Draft> {
     let shift = common_shift(&draft.steps)
-        .filter(|_| src.is(RecordKind::Union) && dst.is(RecordKind::Union));
-    let shift = shift.ok_or_else(|| {
-        error!(
-            Conversion,
-            "the members of the union `{dst}` do not have the same offsets on both sides, and nobody knows \
-             which is in use"
-        )
-        .help(
-            "give the union and its members `#[repr(C)]`, types such as `Float3`, fixed \
-             widths and the device's byte order",
-        )
-    })?;
+        .filter(|_| src.is(RecordKind::Union) && dst.is(RecordKind::Union))?;
     // The last padding of a repeated body may lie outside the other side's record.
     let shared = shift.max(0) as usize..dst.size().min(src.size().saturating_add_signed(shift));
     draft.steps.sort_by_key(|step| step.dst);
@@ -212,7 +251,15 @@ fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Result<Draft> {
             end = stop;
         }
     }
-    Ok(Draft { steps, checks: Vec::new() })
+    Some(Draft { steps, checks: Vec::new() })
+}
+
+/// The plan that copies records of `size` bytes as they are.
+pub(super) fn verbatim(size: usize) -> Arc<Plan> {
+    let compiler =
+        Compiler { source: Trust::Trusted, reach: Reach::WholeRecords, done: HashMap::new() };
+    let steps = vec![Step { src: 0, dst: 0, action: Action::Copy { len: size } }];
+    Arc::new(compiler.finish(Draft { steps, checks: Vec::new() }, size, size))
 }
 
 fn common_shift(steps: &[Step]) -> Option<isize> {

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::codec::{Codec, Route, collect};
+use super::codec::{Codec, Route};
 use super::compile::{Trust, compile};
 use super::mode::{Executor, Mode};
 use super::plan::Reach;
 use super::sizes::whole_records;
+use super::transcode::{Run, collect};
 use crate::error::{Result, error};
-use crate::host::{ClStruct, HostType};
+use crate::host::{ClStruct, HostType, Places};
 use crate::layout::Layout;
-use crate::types::{RecordKind, reachable};
 
 /// Converts between values of `T` and bytes in any layout of its type, on the calling thread.
 ///
@@ -32,7 +32,6 @@ use crate::types::{RecordKind, reachable};
 pub struct Converter<T> {
     codec: Codec,
     executor: Executor,
-    has_unions: bool,
     marker: PhantomData<fn(T) -> T>,
 }
 
@@ -40,14 +39,9 @@ impl<T: ClStruct> Converter<T> {
     /// Compiles the plans between `T` and `layout`.
     pub fn new(layout: &Layout) -> Result<Self> {
         let host = HostType::of::<T>()?;
-        let has_unions = reachable(std::slice::from_ref(&host.ty))
-            .iter()
-            .filter_map(|ty| ty.as_record())
-            .any(|record| record.kind == RecordKind::Union);
         Ok(Self {
             codec: Codec::new(host, layout.clone())?,
             executor: Executor::best(),
-            has_unions,
             marker: PhantomData,
         })
     }
@@ -66,7 +60,7 @@ impl<T: ClStruct> Converter<T> {
     /// Writes `values` to `bytes`, which must be of just the right length, with zero padding.
     /// A type with a union is refused: its unused bytes must not end up in a `[u8]`.
     pub fn encode(&self, values: &[T], bytes: &mut [u8]) -> Result<()> {
-        if self.has_unions {
+        if T::BLUEPRINT.contents.has_unions {
             return Err(error!(
                 Conversion,
                 "`{}` has a union, which may hold uninitialised bytes", self.codec.host.ty
@@ -74,34 +68,42 @@ impl<T: ClStruct> Converter<T> {
             .help("upload it to a device, or hold the union's bytes in an array"));
         }
         same_count(values.len(), whole_records(bytes.len(), &self.codec.device)?)?;
-        let mode = mode(self.executor, bytes.len());
-        // SAFETY: both slices hold that many records, and without unions the plan writes only
-        // initialised bytes.
+        let run = self.run(values.as_ptr().cast(), bytes.as_mut_ptr(), values.len(), bytes.len());
+        // SAFETY: both slices hold that many records, and without unions only initialised bytes
+        // are written.
         unsafe {
-            self.codec.up.run(values.as_ptr().cast(), bytes.as_mut_ptr(), values.len(), 0, mode)
+            if self.codec.host.packer.is_none() {
+                self.codec.validate(run.src, run.count, 0)?;
+            }
+            self.codec.encode(run)
         }
     }
 
     /// Reads `bytes` into `values`. Skipped fields keep what they hold.
     pub fn decode(&self, bytes: &[u8], values: &mut [T]) -> Result<()> {
         same_count(values.len(), whole_records(bytes.len(), &self.codec.device)?)?;
-        let mode = mode(self.executor, size_of_val(values));
-        // SAFETY: both slices hold that many records, and `run` writes only checked values.
-        unsafe {
-            self.codec.down.run(bytes.as_ptr(), values.as_mut_ptr().cast(), values.len(), 0, mode)
-        }
+        let run =
+            self.run(bytes.as_ptr(), values.as_mut_ptr().cast(), values.len(), size_of_val(values));
+        // SAFETY: both slices hold that many records.
+        unsafe { self.codec.decode(run, Places::Occupied) }
     }
 
     /// Reads `bytes` into new values. Skipped fields get their defaults.
     pub fn to_vec(&self, bytes: &[u8]) -> Result<Vec<T>> {
         let len = whole_records(bytes.len(), &self.codec.device)?;
-        let mode = mode(self.executor, bytes.len());
-        // SAFETY: the download plan of `T` runs over `len` records, which `bytes` holds.
+        // SAFETY: this thread decodes all `len` records, which `bytes` holds.
         unsafe {
-            collect(len, |values| {
-                self.codec.down.run(bytes.as_ptr(), values.as_mut_ptr().cast(), len, 0, mode)
+            collect(len, |room, places| {
+                self.codec.decode(
+                    self.run(bytes.as_ptr(), room.as_mut_ptr().cast(), len, bytes.len()),
+                    places,
+                )
             })
         }
+    }
+
+    fn run(&self, src: *const u8, dst: *mut u8, count: usize, bytes: usize) -> Run {
+        Run { src, dst, count, first: 0, mode: mode(self.executor, bytes) }
     }
 }
 

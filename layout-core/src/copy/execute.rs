@@ -124,6 +124,11 @@ impl Plan {
                     Action::Resize { from, to } => {
                         column.each(|src, dst| to.write(dst, from.read(src)))
                     }
+                    Action::Switch(switch) => column.each(|src, dst| match switch.case(src) {
+                        Some(case) => case.interpret(Column { src, dst, count: 1, ..column }, mode),
+                        // Checks have ruled this out.
+                        None => dst.write_bytes(0, step.dst_range().len()),
+                    }),
                     Action::Repeat { body, count: 1 } => body.interpret(column, mode),
                     Action::Repeat { body, count } => {
                         // Streaming pays only where whole cache lines are written at a stretch.

@@ -10,7 +10,8 @@
 // | `plan` | what a copy does to one record |
 // | `compile`, `execute` | making plans, and running them |
 // | `codec` | the two plans of a host type |
-// | `converter` | running them without a device |
+// | `transcode` | running them, with its packer if it has one |
+// | `converter` | the same without a device |
 mod checks;
 mod codec;
 mod compile;
@@ -22,8 +23,9 @@ mod plan;
 mod shuffle;
 mod simd;
 mod sizes;
+mod transcode;
 
-pub(crate) use codec::{Codec, collect};
+pub(crate) use codec::Codec;
 pub use codec::{Path, Route};
 pub(crate) use compile::same_places;
 pub use converter::Converter;
@@ -34,3 +36,4 @@ pub use mode::Executor;
 pub(crate) use mode::Mode;
 pub(crate) use plan::Plan;
 pub(crate) use sizes::{gcd, reserve, whole_records};
+pub(crate) use transcode::{Run, collect};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::checks::Checks;
+use super::checks::{Checks, Switch};
 use super::integer::Integer;
 use super::shuffle::Shuffle;
 
@@ -65,6 +65,8 @@ pub(super) enum Action {
         body: Arc<Plan>,
         count: usize,
     },
+    /// Runs the plan that the tag chooses. Each covers the whole of an enum with data.
+    Switch(Arc<Switch<Plan>>),
 }
 
 impl Step {
@@ -74,6 +76,7 @@ impl Step {
             Action::Swap { width, count } => width * count,
             Action::Resize { to, .. } => to.width,
             Action::Repeat { body, count } => body.dst_size * count,
+            Action::Switch(switch) => switch.cases.first().map_or(0, |(_, case)| case.dst_size),
         };
         self.dst..self.dst + len
     }
@@ -89,6 +92,9 @@ impl Step {
             Action::Copy { .. } => Some(own),
             Action::Repeat { body, count } if *count == 1 || body.src_size == body.dst_size => {
                 Some(own + body.shift?)
+            }
+            Action::Switch(switch) => {
+                switch.cases.iter().all(|(_, case)| case.shift == Some(0)).then_some(own)
             }
             _ => None,
         }
@@ -158,7 +164,7 @@ impl Plan {
             let (bytes, src) = (&mut map[step.dst_range()], base + step.src);
             let width = match &step.action {
                 Action::Zero { .. } => return true,
-                Action::Resize { .. } => return false,
+                Action::Resize { .. } | Action::Switch(_) => return false,
                 Action::Repeat { body, .. } => {
                     let mut elements = bytes.chunks_mut(body.dst_size).enumerate();
                     return elements.all(|(index, element)| {

@@ -7,7 +7,9 @@ use super::value::{Data, Value};
 use crate::emit::FORMAT_VERSION;
 use crate::error::{Error, Result, error, nearest, suggest};
 use crate::layout::Rules;
-use crate::types::{Enum, Field, Kind, MAX_NESTING, Record, RecordKind, Scalar, Type, too_deep};
+use crate::types::{
+    Enum, Field, Kind, MAX_NESTING, Number, Record, RecordKind, Scalar, Type, Variant, too_deep,
+};
 
 pub(super) fn read(
     document: &Value,
@@ -68,9 +70,14 @@ impl<'a> Reader<'a> {
         if let Some(name) = definition.get("name").and_then(Value::as_text) {
             self.declared.entry(name).or_insert(definition);
         }
-        let fields =
-            definition.get("fields").and_then(|fields| fields.list().ok()).unwrap_or_default();
-        for inner in fields.iter().chain([definition]).filter_map(|user| user.get("type")) {
+        let list = |owner: &'a Value, key| {
+            owner.get(key).and_then(|list| list.list().ok()).unwrap_or_default()
+        };
+        let fields = list(definition, "variants")
+            .iter()
+            .chain([definition])
+            .flat_map(|owner| list(owner, "fields"));
+        for inner in fields.chain([definition]).filter_map(|user| user.get("type")) {
             self.index(inner);
         }
     }
@@ -91,9 +98,11 @@ impl<'a> Reader<'a> {
             }
             None | Some("struct") => self.record(definition, name, RecordKind::Struct),
             Some("union") => self.record(definition, name, RecordKind::Union),
+            Some("enum") if definition.get("variants").is_some() => self.tagged(definition, name),
             Some("enum") => self.enumeration(definition, name),
+            Some("option") => self.option(definition, name),
             Some(other) => Err(error!(Description, "unknown kind `{other}`")
-                .help(suggest(other, &["struct", "union", "enum"]))
+                .help(suggest(other, &["struct", "union", "enum", "option"]))
                 .at(&definition.require("kind")?.span)),
         };
         let ty = ty
@@ -105,7 +114,8 @@ impl<'a> Reader<'a> {
     }
 
     fn record(&mut self, definition: &'a Value, name: &str, kind: RecordKind) -> Result<Type> {
-        definition.check_keys(&["name", "kind", "fields", "packed", "align", "size", "$schema"])?;
+        definition
+            .check_keys(&["name", "kind", "fields", "packed", "align", "size", "doc", "$schema"])?;
         let fields = definition
             .require("fields")?
             .list()?
@@ -116,12 +126,13 @@ impl<'a> Reader<'a> {
             packed: definition.optional("packed", Value::flag)?.unwrap_or(false),
             align: definition.optional("align", Value::count)?,
             size: definition.optional("size", Value::count)?,
+            doc: doc(definition)?,
             ..Record::new(name, kind, fields.collect::<Result<_>>()?)
         })
     }
 
     fn field(&mut self, field: &'a Value, parent: &str, index: usize) -> Result<Field> {
-        field.check_keys(&["name", "type", "shape", "align", "offset"])?;
+        field.check_keys(&["name", "type", "shape", "align", "offset", "doc"])?;
         let name = field.optional("name", Value::text)?;
         let label = name.map_or_else(|| format!("anonymous{index}"), str::to_owned);
         Ok(Field {
@@ -129,6 +140,7 @@ impl<'a> Reader<'a> {
             ty: self.typed(field, parent, &label)?,
             align: field.optional("align", Value::count)?,
             offset: field.optional("offset", Value::count)?,
+            doc: doc(field)?,
         })
     }
 
@@ -138,24 +150,58 @@ impl<'a> Reader<'a> {
     }
 
     fn enumeration(&mut self, definition: &'a Value, name: &str) -> Result<Type> {
-        definition.check_keys(&["name", "kind", "type", "values", "$schema"])?;
-        let repr = match definition.get("type") {
-            None => Scalar::Int.into(),
-            Some(spelling) => match self
-                .spelled(spelling.text()?)
-                .map_err(|error| error.at(&spelling.span))?
-                .kind()
-            {
-                Kind::Number(number) => *number,
-                _ => return Err(spelling.expected("the name of an integer type")),
-            },
-        };
-        let values = definition
-            .require("values")?
-            .entries()?
-            .iter()
-            .map(|(key, value)| Ok((key.text()?.to_owned(), value.integer()?)));
-        Type::enumeration(Enum::new(name, repr, values.collect::<Result<_>>()?))
+        definition.check_keys(&["name", "kind", "type", "values", "doc", "docs", "$schema"])?;
+        let repr = self.integer(definition, Scalar::Int)?;
+        let values = definition.require("values")?.entries()?.iter();
+        let values = values.map(|(key, value)| Ok((key.text()?.to_owned(), value.integer()?)));
+        let mut read =
+            Enum { doc: doc(definition)?, ..Enum::new(name, repr, values.collect::<Result<_>>()?) };
+        if let Some(docs) = definition.get("docs") {
+            let names = Vec::from_iter(read.values.iter().map(|(name, _)| name.as_str()));
+            docs.check_keys(&names)?;
+            let doc_of = |name: &&str| Ok(docs.optional(name, Value::text)?.map(str::to_owned));
+            read.value_docs = names.iter().map(doc_of).collect::<Result<_>>()?;
+        }
+        Type::enumeration(read)
+    }
+
+    fn tagged(&mut self, definition: &'a Value, name: &str) -> Result<Type> {
+        definition.check_keys(&["name", "kind", "type", "variants", "doc", "$schema"])?;
+        let tag = self.integer(definition, Scalar::UInt)?;
+        let mut variants: Vec<Variant> = Vec::new();
+        for variant in definition.require("variants")?.list()? {
+            variant.check_keys(&["name", "value", "fields", "doc"])?;
+            let own_name = variant.require("name")?.text()?;
+            let next = variants.last().map_or(0, |last| last.value.saturating_add(1));
+            let value = variant.optional("value", Value::integer)?.unwrap_or(next);
+            let parent = format!("{name}_{own_name}");
+            let fields =
+                variant.optional("fields", Value::list)?.unwrap_or_default().iter().enumerate();
+            let fields = fields
+                .map(|(index, field)| self.field(field, &parent, index))
+                .collect::<Result<_>>()?;
+            variants.push(Variant { doc: doc(variant)?, ..Variant::new(own_name, value, fields) });
+        }
+        Ok(Type::tagged(name, tag, variants)?.documented(definition.optional("doc", Value::text)?))
+    }
+
+    /// An option has its name from its value's type. Another name makes a typedef of it.
+    fn option(&mut self, definition: &'a Value, name: &str) -> Result<Type> {
+        definition.check_keys(&["name", "kind", "type", "shape", "$schema"])?;
+        let option = Type::optional(self.typed(definition, name, "value")?)?;
+        if definition.get("name").is_none() || option.name() == Some(name) {
+            return Ok(option);
+        }
+        Type::alias(name, option)
+    }
+
+    /// The `type` of an enum.
+    fn integer(&mut self, definition: &Value, otherwise: Scalar) -> Result<Number> {
+        let Some(spelling) = definition.get("type") else { return Ok(otherwise.into()) };
+        match self.spelled(spelling.text()?).map_err(|error| error.at(&spelling.span))?.kind() {
+            Kind::Number(number) => Ok(*number),
+            _ => Err(spelling.expected("the name of an integer type")),
+        }
     }
 
     /// The `type` and `shape` of a field or typedef. An inner type without a name is named after it.
@@ -225,6 +271,10 @@ impl<'a> Reader<'a> {
             error!(Name, "unknown type `{name}`").help(remedy)
         })
     }
+}
+
+fn doc(owner: &Value) -> Result<Option<String>> {
+    Ok(owner.optional("doc", Value::text)?.map(str::to_owned))
 }
 
 fn point_at_field(error: Error, definition: &Value) -> Error {

@@ -14,7 +14,7 @@ use super::storage::{Storage, resolve};
 use super::transfer::{HostSource, HostTarget};
 use crate::copy::{Route, collect, reserve, whole_records};
 use crate::error::{Result, error};
-use crate::host::ClStruct;
+use crate::host::{ClStruct, Places};
 use crate::layout::Layout;
 use crate::types::Type;
 
@@ -216,11 +216,11 @@ impl<T: ClStruct> Buffer<T> {
     /// Reads the records in `range` into a new vector.
     pub fn to_vec_range(&self, range: impl RangeBounds<usize>) -> Result<Vec<T>> {
         let range = resolve(&range, self.len())?;
-        let read = |room: &mut [MaybeUninit<T>]| {
+        let read = |room: &mut [MaybeUninit<T>], places: Places| {
             self.device().staging.populate(room)?;
             // SAFETY: a `Buffer<T>` has the element of `T`.
             self.storage
-                .read(range.start, unsafe { HostTarget::values(&self.storage.element, room) })
+                .read(range.start, unsafe { HostTarget::room(&self.storage.element, room, places) })
         };
         // SAFETY: `read` downloads to all of its room.
         unsafe { collect(range.len(), read) }

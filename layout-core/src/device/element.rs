@@ -37,7 +37,7 @@ impl Element {
             for member in codec.host.layout.members() {
                 let (offset, measured) = codec.device.find(member.label())?;
                 let host =
-                    HostType { ty: number.into(), layout: member.layout.clone(), ..codec.host };
+                    HostType::plain(number.into(), member.layout.clone(), codec.host.backing);
                 parts.push((offset, Self::new(host, measured)?));
             }
         }
@@ -59,6 +59,6 @@ impl Element {
     }
 
     pub fn host_size(&self) -> usize {
-        self.codec.host.layout.size()
+        self.codec.host.size
     }
 }

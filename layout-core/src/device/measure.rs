@@ -91,7 +91,7 @@ impl Device {
             self.check_features(&expected)?;
             probe.add_type(Subject { spellings: vec![emit::opencl_name(ty)], expected });
         }
-        let text = emit::for_driver(types, padding)?;
+        let text = emit::opencl_with(types, &emit::Options::for_driver().padding(padding))?;
         let unit = DeclaringText { text: &text, options: &self.build_options, name: GENERATED };
         self.answer(&unit, &mut probe)?;
         let found = probe.found(Members::Expected)?;

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::arrangement::{Arrangement, Slot};
+use super::comment::comment;
 use super::options::{Options, Padding};
 use super::{GlobalNames, declared, host_c};
 use crate::error::Result;
@@ -92,7 +93,11 @@ impl Printer<'_> {
     fn guarded(&mut self, ty: &Type) -> Result<String> {
         let layout = self.rules.layout(ty)?;
         let plain = self.declaration(ty, Padding::Minimal)?;
-        let guard = format!("CL_LAYOUT_{}_{:08X}", self.dialect.type_name(ty), fnv1a(&plain));
+        let guard = format!(
+            "CL_LAYOUT_{}_{:08X}",
+            self.dialect.type_name(ty),
+            fnv1a(&without_comments(&plain))
+        );
         let mut text = if self.padding == Padding::Minimal {
             plain
         } else {
@@ -101,6 +106,12 @@ impl Printer<'_> {
         if self.dialect == Dialect::Host {
             text += &host_c::assertions(ty, &layout);
         }
+        let doc = match ty.kind() {
+            Kind::Record(record) => record.doc.as_deref(),
+            Kind::Enum(definition) => definition.doc.as_deref(),
+            _ => None,
+        };
+        let text = comment(doc, "") + &text;
         Ok(format!("#ifndef {guard}\n#define {guard}\n{text}#endif\n"))
     }
 
@@ -163,6 +174,9 @@ impl Printer<'_> {
                     }
                 },
             };
+            if let Slot::Field(field) = slot {
+                text += &comment(field.doc.as_deref(), &inner);
+            }
             text += &format!("{inner}{line};\n");
         }
         // On the host, vectors are arrays and have lost their alignment.
@@ -197,11 +211,15 @@ impl Printer<'_> {
 
     /// A typedef and loose constants, since a C enum's width is up to the compiler.
     fn enumeration(&self, definition: &Enum, name: &str) -> String {
-        let constant = |(constant, value): &(String, i128)| {
+        let constant = |(index, (constant, value)): (usize, &(String, i128))| {
             let name = self.dialect.global(&self.names.constant(definition, constant));
-            format!("    {name} = {},\n", literal(*value))
+            format!(
+                "{}    {name} = {},\n",
+                comment(definition.value_doc(index), "    "),
+                literal(*value)
+            )
         };
-        let constants: String = definition.values.iter().map(constant).collect();
+        let constants: String = definition.values.iter().enumerate().map(constant).collect();
         format!(
             "typedef {} {name};\nenum {{\n{constants}}};\n",
             self.dialect.type_name(&definition.repr.into())
@@ -241,6 +259,11 @@ fn literal(value: i128) -> String {
         Ok(_) => value.to_string(),
         Err(_) => format!("{value}U"),
     }
+}
+
+/// A type is the same whatever its comments say.
+fn without_comments(text: &str) -> String {
+    text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("/*")).collect()
 }
 
 /// Guards are committed to users' repositories, so their hash must never change.

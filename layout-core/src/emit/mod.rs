@@ -16,6 +16,8 @@
 
 mod arrangement;
 mod c;
+mod comment;
+mod constant;
 mod host_c;
 mod json;
 mod names;
@@ -26,6 +28,7 @@ mod rust;
 use std::collections::HashSet;
 
 pub(crate) use c::HALF_VECTOR_PREFIX;
+pub use constant::Constant;
 pub(crate) use json::FORMAT_VERSION;
 pub(crate) use names::GlobalNames;
 pub use options::{Options, Padding};
@@ -64,12 +67,8 @@ pub fn opencl(types: &[Type], padding: Padding) -> Result<String> {
 
 /// As [`opencl`], with more choices.
 pub fn opencl_with(types: &[Type], options: &Options) -> Result<String> {
-    c::header(types, c::Dialect::OpenCl, options)
-}
-
-/// The declarations that this crate gives to a driver itself.
-pub(crate) fn for_driver(types: &[Type], padding: Padding) -> Result<String> {
-    opencl_with(types, &Options::default().padding(padding).portable_halves())
+    let constants = constant::definitions(&options.constants, &GlobalNames::new(&declared(types)))?;
+    Ok(c::header(types, c::Dialect::OpenCl, options)? + &constants)
 }
 
 /// A header for host C11 and C++11 with the same bytes, which it asserts. It uses GCC's attributes.
@@ -83,7 +82,7 @@ pub fn host_c(types: &[Type]) -> Result<String> {
 
 /// Rust items that derive [`ClStruct`] and give the same OpenCL C.
 pub fn rust(types: &[Type]) -> Result<String> {
-    rust::items(&checked(types)?)
+    rust::items(&without_generated_parts(checked(types)?))
 }
 
 /// A numpy expression for the one outermost type, or a dict of them where there are several.
@@ -102,7 +101,7 @@ pub fn python_each(types: &[Type]) -> Result<String> {
 /// The JSON format, which [`Description`](crate::describe::Description) reads back.
 pub fn json(types: &[Type]) -> Result<String> {
     checked(types)?;
-    Ok(json::document(&declared(types)))
+    Ok(json::document(&without_generated_parts(declared(types)), types))
 }
 
 /// The types that get a declaration of their own, each before its users. An anonymous member is
@@ -126,6 +125,13 @@ pub(crate) fn declared(types: &[Type]) -> Vec<&Type> {
         .filter(|ty| ty.name().is_some() && named.contains(ty))
         .filter(is_first)
         .collect()
+}
+
+/// The other languages have enums with data, and so need no tags or unions for them.
+fn without_generated_parts(mut types: Vec<&Type>) -> Vec<&Type> {
+    let parts: HashSet<&Type> = types.iter().flat_map(|ty| ty.generated_parts()).collect();
+    types.retain(|ty| !parts.contains(ty));
+    types
 }
 
 /// All that `types` are made of, once it is sure that they have layouts and distinct names.

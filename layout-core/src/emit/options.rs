@@ -1,6 +1,8 @@
 //! What may be asked of the OpenCL C beyond the types. The default is the text that users have
 //! committed, which never changes.
 
+use super::constant::Constant;
+
 /// How the gaps between members are written in OpenCL C.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -18,9 +20,30 @@ pub enum Padding {
 pub struct Options {
     pub(super) padding: Padding,
     pub(super) has_portable_halves: bool,
+    pub(super) constants: Vec<(String, Constant)>,
 }
 
 impl Options {
+    /// For the declarations that this crate gives to a driver itself.
+    pub(crate) fn for_driver() -> Self {
+        Self::default().portable_halves()
+    }
+
+    /// Defines a macro after the types, so that a constant such as an array's length is written once.
+    ///
+    /// ```
+    /// use cl_layout::emit::{self, Options};
+    ///
+    /// const MAX_HITS: usize = 8;
+    /// let options = Options::default().constant("MAX_HITS", MAX_HITS).constant("EPSILON", 1e-3_f32);
+    /// assert_eq!(emit::opencl_with(&[], &options)?, "#define MAX_HITS 8\n#define EPSILON 0.001f\n");
+    /// # Ok::<(), cl_layout::Error>(())
+    /// ```
+    pub fn constant(mut self, name: &str, value: impl Into<Constant>) -> Self {
+        self.constants.push((name.to_owned(), value.into()));
+        self
+    }
+
     /// How the gaps between members are written.
     pub fn padding(self, padding: Padding) -> Self {
         Self { padding, ..self }

@@ -20,6 +20,10 @@ pub(super) fn items(types: &[&Type]) -> Result<String> {
     let mut writer = Writer::default();
     let mut items = Vec::new();
     for &ty in types {
+        if let Some(value) = ty.as_optional() {
+            writer.inherit(ty, value);
+            continue;
+        }
         let Some(name) = ty.name().filter(|_| ty.as_complex().is_none()) else { continue };
         let ident = unique(
             &mut writer.taken,
@@ -28,6 +32,7 @@ pub(super) fn items(types: &[&Type]) -> Result<String> {
         let c_name = format!("name = {name:?}");
         let renamed = Vec::from_iter((ident != name).then(|| c_name.clone()));
         items.push(match ty.kind() {
+            Kind::Record(record) if record.kind == RecordKind::Tagged => writer.tagged(ty, record, &ident, renamed),
             Kind::Record(record) => writer.record(ty, record, &ident, renamed)?,
             Kind::Enum(definition) => enumeration(definition, &ident, &renamed),
             Kind::Alias(_, target) => {
@@ -94,14 +99,77 @@ impl<'a> Writer<'a> {
         options.extend(record.packed.then(|| "packed".to_owned()));
         options.extend(numeric([("align", record.align), ("size", record.size)]));
         let mut taken = HashSet::new();
-        let fields: String =
-            record.fields.iter().map(|field| self.field(field, &mut taken)).collect();
+        let fields: String = record
+            .fields
+            .iter()
+            .map(|field| self.field(field, "    ", "pub ", &mut taken))
+            .collect();
+        options
+            .extend(wants_docs(record.fields.iter().map(|field| &field.doc).chain([&record.doc])));
         let keyword = if is_union { "union" } else { "struct" };
         let derives = derives(!self.with_unions.contains(ty));
         Ok(format!(
-            "{derives}#[repr({repr})]\n{}{LINTS}pub {keyword} {ident} {{\n{fields}}}\n",
+            "{}{derives}#[repr({repr})]\n{}{LINTS}pub {keyword} {ident} {{\n{fields}}}\n",
+            doc("", record.doc.as_deref()),
             attribute("", &options)
         ))
+    }
+
+    fn tagged(
+        &mut self,
+        ty: &'a Type,
+        record: &Record,
+        ident: &str,
+        mut options: Vec<String>,
+    ) -> String {
+        let Some((tag, variants)) = ty.as_tagged() else { return String::new() };
+        let mut taken = HashSet::new();
+        let mut body = String::new();
+        for variant in &variants {
+            variant.fields.iter().for_each(|field| self.inherit(ty, &field.ty));
+            let name = member_ident(&mut taken, &variant.name);
+            let renamed = Vec::from_iter(
+                (name != variant.name).then(|| format!("rename = {:?}", variant.name)),
+            );
+            let fields = self.variant_fields(&variant.fields);
+            body += &doc("    ", variant.doc.as_deref());
+            body += &format!(
+                "{}    {name}{fields} = {},\n",
+                attribute("    ", &renamed),
+                variant.value
+            );
+        }
+        let field_docs =
+            variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.doc);
+        options.extend(wants_docs(
+            variants.iter().map(|variant| &variant.doc).chain(field_docs).chain([&record.doc]),
+        ));
+        format!(
+            "{}{}#[repr({})]\n{}{LINTS}pub enum {ident} {{\n{body}}}\n",
+            doc("", record.doc.as_deref()),
+            derives(!self.with_unions.contains(ty)),
+            number_name(tag),
+            attribute("", &options)
+        )
+    }
+
+    fn variant_fields(&self, fields: &[Field]) -> String {
+        let is_positional = |(index, field): (usize, &Field)| {
+            *field == Field::new(format!("_{index}"), field.ty.clone())
+        };
+        if fields.is_empty() {
+            return String::new();
+        }
+        if fields.iter().enumerate().all(is_positional) {
+            return format!(
+                "({})",
+                Vec::from_iter(fields.iter().map(|field| self.type_name(&field.ty))).join(", ")
+            );
+        }
+        let mut taken = HashSet::new();
+        let lines: String =
+            fields.iter().map(|field| self.field(field, "        ", "", &mut taken)).collect();
+        format!(" {{\n{lines}    }}")
     }
 
     fn inherit(&mut self, ty: &'a Type, inner: &Type) {
@@ -116,17 +184,27 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn field(&self, field: &Field, taken: &mut HashSet<String>) -> String {
+    fn field(
+        &self,
+        field: &Field,
+        indent: &str,
+        visibility: &str,
+        taken: &mut HashSet<String>,
+    ) -> String {
         let ident = member_ident(taken, field.name.as_deref().unwrap_or("anonymous"));
         let mut options = Vec::from_iter(match &field.name {
             Some(name) => (*name != ident).then(|| format!("rename = {name:?}")),
             None => Some("anonymous".to_owned()),
         });
         options.extend(numeric([("align", field.align), ("offset", field.offset)]));
-        format!("{}    pub {ident}: {},\n", attribute("    ", &options), self.type_name(&field.ty))
+        let attributes = doc(indent, field.doc.as_deref()) + &attribute(indent, &options);
+        format!("{attributes}{indent}{visibility}{ident}: {},\n", self.type_name(&field.ty))
     }
 
     fn type_name(&self, ty: &Type) -> String {
+        if let Some(value) = ty.as_optional() {
+            return format!("::core::option::Option<{}>", self.type_name(value));
+        }
         match (ty.kind(), ty.as_complex()) {
             (Kind::Number(number), _) => number_name(*number),
             (Kind::Array(element, len), _) => format!("[{}; {len}]", self.type_name(element)),
@@ -140,10 +218,11 @@ impl<'a> Writer<'a> {
 fn enumeration(definition: &Enum, ident: &str, options: &[String]) -> String {
     let (mut taken, mut first_with) = (HashSet::new(), HashMap::new());
     let (mut variants, mut synonyms) = (String::new(), String::new());
-    for (name, value) in &definition.values {
+    for (index, (name, value)) in definition.values.iter().enumerate() {
         let variant = member_ident(&mut taken, name);
         match first_with.entry(value).or_insert_with(|| variant.clone()) {
             first if *first == variant => {
+                variants += &doc("    ", definition.value_doc(index));
                 variants += &format!("    #[cl(rename = {name:?})]\n    {variant} = {value},\n")
             }
             first => synonyms += &format!("    pub const {variant}: Self = Self::{first};\n"),
@@ -153,10 +232,13 @@ fn enumeration(definition: &Enum, ident: &str, options: &[String]) -> String {
         synonyms = format!("\n#[allow(non_upper_case_globals)]\nimpl {ident} {{\n{synonyms}}}\n");
     }
     let repr = number_name(definition.repr);
+    let docs = wants_docs(definition.value_docs.iter().chain([&definition.doc]));
+    let options = Vec::from_iter(options.iter().cloned().chain(docs));
     format!(
-        "{}#[repr({repr})]\n{}{LINTS}pub enum {ident} {{\n{variants}}}\n{synonyms}",
+        "{}{}#[repr({repr})]\n{}{LINTS}pub enum {ident} {{\n{variants}}}\n{synonyms}",
+        doc("", definition.doc.as_deref()),
         derives(true),
-        attribute("", options)
+        attribute("", &options)
     )
 }
 
@@ -188,6 +270,15 @@ fn attribute(indent: &str, options: &[String]) -> String {
     } else {
         format!("{indent}#[cl({})]\n", options.join(", "))
     }
+}
+
+/// As a string literal, nothing in it can end the comment.
+fn doc(indent: &str, doc: Option<&str>) -> String {
+    doc.map_or(String::new(), |doc| format!("{indent}#[doc = {doc:?}]\n"))
+}
+
+fn wants_docs<'a>(mut docs: impl Iterator<Item = &'a Option<String>>) -> Option<String> {
+    docs.any(Option::is_some).then(|| "doc".to_owned())
 }
 
 fn numeric(options: [(&str, Option<usize>); 2]) -> impl Iterator<Item = String> {

@@ -1,10 +1,11 @@
 //! The constants that the derive writes. Only [`Blueprint`]'s name is public API.
 
 use std::any::TypeId;
-use std::marker::PhantomData;
+use std::mem::needs_drop;
 
 use super::ClStruct;
-use crate::layout::Placer;
+use super::packing::{self, Routine};
+use super::plans::{EnumPlan, IntegerEnumPlan, RecordPlan, Skipped};
 use crate::types::{RecordKind, Scalar};
 
 /// The constant description of a [`ClStruct`] type and of where rustc put its parts.
@@ -12,9 +13,11 @@ pub struct Blueprint {
     pub(super) size: usize,
     pub(super) align: usize,
     pub(super) form: Form,
-    /// Whether a field is skipped, at any depth.
-    pub(crate) skips: bool,
-    predicted: Prediction,
+    pub(crate) contents: Contents,
+    pub(super) predicted: Prediction,
+    pub(super) pack: Routine,
+    pub(super) unpack: Routine,
+    pub(super) drop: unsafe fn(*mut u8),
 }
 
 pub(super) enum Form {
@@ -22,128 +25,103 @@ pub(super) enum Form {
     Complex(Scalar),
     Array(&'static Blueprint, usize),
     Record(fn() -> TypeId, RecordPlan),
-    Enum(&'static str, Scalar, &'static [(&'static str, i128)]),
-    /// A transparent newtype, with a name if it is to be a typedef.
-    Wrapper(Option<Name>, &'static Blueprint, &'static [Skipped]),
+    Enum(IntegerEnumPlan),
+    /// A transparent newtype, whose plan has one field. With a name it is a typedef.
+    Wrapper {
+        is_named: bool,
+        plan: RecordPlan,
+    },
+    Variants(fn() -> TypeId, &'static EnumPlan),
+    Optional(&'static Blueprint),
+    /// Code turns it into a value of this other type.
+    Converted(&'static Blueprint),
+}
+
+/// What a type holds, at any depth.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Contents {
+    pub skips: bool,
+    pub has_unions: bool,
+    /// Whether no plan can read it, so that it must be [packed](super::packing).
+    pub needs_packing: bool,
+    /// Whether a user's conversion may refuse a value.
+    pub has_hooks: bool,
+    /// Whether packing may run a user's code on a value that is not `Send` and `Sync`.
+    pub is_thread_bound: bool,
 }
 
 /// What the OpenCL rules make of a type, known early enough to fail a build.
 #[derive(Clone, Copy)]
-struct Prediction {
-    size: usize,
-    align: usize,
+pub(super) struct Prediction {
+    pub size: usize,
+    pub align: usize,
     /// Whether every value is at the same offset on the host.
-    same_offsets: bool,
+    pub same_offsets: bool,
 }
 
-/// A type's name, which for a generic type is made from its arguments.
-pub struct Name(pub &'static str, pub &'static [NameArgument]);
+impl Contents {
+    pub(super) const PLAIN: Self = Self {
+        skips: false,
+        has_unions: false,
+        needs_packing: false,
+        has_hooks: false,
+        is_thread_bound: false,
+    };
 
-/// One generic argument's part in a [`Name`].
-pub enum NameArgument {
-    /// A type that crosses, and so has a C name.
-    Type(&'static Blueprint),
-    /// A constant, or a type that stays on the host.
-    Text(fn() -> String),
-}
-
-/// A struct or union as the derive saw it.
-#[allow(missing_docs)]
-pub struct RecordPlan {
-    pub name: Name,
-    pub kind: RecordKind,
-    pub packed: bool,
-    pub align: Option<usize>,
-    pub size: Option<usize>,
-    pub fields: &'static [FieldPlan],
-    pub skipped: &'static [Skipped],
-}
-
-/// A field that crosses.
-#[allow(missing_docs)]
-pub struct FieldPlan {
-    pub name: Option<&'static str>,
-    pub host_offset: usize,
-    pub align: Option<usize>,
-    pub offset: Option<usize>,
-    pub blueprint: &'static Blueprint,
-}
-
-/// A field that stays on the host.
-pub struct Skipped {
-    host_offset: usize,
-    write_default: unsafe fn(*mut u8),
-}
-
-impl Skipped {
-    /// The field at `host_offset`.
-    pub const fn new<F: Default>(_: TypeOfField<F>, host_offset: usize) -> Self {
-        unsafe fn write_default<F: Default>(place: *mut u8) {
-            // SAFETY: `fill_skipped` passes the place of an `F`, unaligned in a packed struct.
-            unsafe { place.cast::<F>().write_unaligned(F::default()) }
+    pub(super) const fn of(plan: &RecordPlan) -> Self {
+        let skips = !plan.skipped.is_empty();
+        let has_unions = matches!(plan.kind, RecordKind::Union);
+        let mut all = Self { skips, has_unions, is_thread_bound: skips, ..Self::PLAIN };
+        let mut index = 0;
+        while index < plan.fields.len() {
+            all = all.and(plan.fields[index].blueprint.contents);
+            index += 1;
         }
-        Self { host_offset, write_default: write_default::<F> }
+        all
     }
-}
 
-/// Stands for the type that rustc gave a field. The derive's tokens may say otherwise: a later
-/// attribute macro can change the field, and a macro in its type can expand differently each time.
-pub struct TypeOfField<F>(PhantomData<F>);
-
-/// Compiles only if the struct's field has the type `F`.
-pub const fn struct_field<T, F>(_: fn(&T) -> *const F) -> TypeOfField<F> {
-    TypeOfField(PhantomData)
-}
-
-/// Compiles only if the union's field has the type `F`.
-pub const fn union_field<T, F>(_: fn(F) -> T) -> TypeOfField<F> {
-    TypeOfField(PhantomData)
-}
-
-/// The blueprint of a field without attributes.
-pub const fn plain<F: ClStruct>(_: TypeOfField<F>) -> &'static Blueprint {
-    F::BLUEPRINT
-}
-
-/// The blueprint of a field with `#[cl(vector)]`.
-pub const fn vector<F: VectorField>(_: TypeOfField<F>) -> &'static Blueprint {
-    F::AS_VECTOR
-}
-
-/// The blueprint of a field with `#[cl(as = ..)]`.
-pub const fn reinterpreted<F: bytemuck::Pod>(
-    _: TypeOfField<F>,
-    blueprint: &'static Blueprint,
-) -> &'static Blueprint {
-    assert!(
-        size_of::<F>() == blueprint.size,
-        "the type in `#[cl(as = ..)]` must have the size of the field"
-    );
-    assert!(!blueprint.skips, "the type in `#[cl(as = ..)]` must not skip fields");
-    blueprint
-}
-
-/// Compiles only if any bytes are a value of a field with `#[cl(padding)]`, as a copy treats it as
-/// padding, and may fill it with zeros.
-pub const fn padding<F: bytemuck::Pod>(_: TypeOfField<F>) {}
-
-/// A generic argument that stays on the host, without its module paths.
-pub fn short_type_name<T: ?Sized>() -> String {
-    let paths =
-        std::any::type_name::<T>().split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
-    let names: Vec<&str> =
-        paths.filter_map(|path| path.rsplit(':').next()).filter(|name| !name.is_empty()).collect();
-    names.join("_")
+    pub(super) const fn and(self, other: Self) -> Self {
+        Self {
+            skips: self.skips || other.skips,
+            has_unions: self.has_unions || other.has_unions,
+            needs_packing: self.needs_packing || other.needs_packing,
+            has_hooks: self.has_hooks || other.has_hooks,
+            is_thread_bound: self.is_thread_bound || other.is_thread_bound,
+        }
+    }
 }
 
 #[doc(hidden)]
 impl Blueprint {
-    const fn new<T>(form: Form, skips: bool, predicted: Prediction) -> Self {
-        Self { size: size_of::<T>(), align: align_of::<T>(), form, skips, predicted }
+    pub(super) const fn new<T>(
+        form: Form,
+        contents: Contents,
+        predicted: Prediction,
+        [pack, unpack]: [Routine; 2],
+    ) -> Self {
+        Self {
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            form,
+            contents: Contents {
+                is_thread_bound: contents.is_thread_bound || needs_drop::<T>(),
+                ..contents
+            },
+            predicted,
+            pack,
+            unpack,
+            drop: packing::drop_at::<T>,
+        }
     }
 
     const fn leaf<T>(form: Form, size: usize, align: usize) -> Self {
-        Self::new::<T>(form, false, Prediction { size, align, same_offsets: true })
+        let predicted = Prediction { size, align, same_offsets: true };
+        Self::new::<T>(
+            form,
+            Contents::PLAIN,
+            predicted,
+            [packing::copy_bytes, packing::unpack_leaf],
+        )
     }
 
     pub(super) const fn number<T>(scalar: Scalar, lanes: usize) -> Self {
@@ -155,12 +133,9 @@ impl Blueprint {
         Self::leaf::<T>(Form::Complex(part), 2 * part.size(), part.size())
     }
 
-    pub const fn enumeration<T>(
-        name: &'static str,
-        repr: Scalar,
-        values: &'static [(&'static str, i128)],
-    ) -> Self {
-        Self::leaf::<T>(Form::Enum(name, repr, values), repr.size(), repr.size())
+    pub const fn enumeration<T>(plan: IntegerEnumPlan) -> Self {
+        let size = plan.repr.size();
+        Self::leaf::<T>(Form::Enum(plan), size, size)
     }
 
     pub(super) const fn array<T>(element: &'static Self, len: usize) -> Self {
@@ -168,38 +143,42 @@ impl Blueprint {
         let same_offsets = inner.same_offsets && (len < 2 || inner.size == element.size);
         let predicted =
             Prediction { size: inner.size.saturating_mul(len), align: inner.align, same_offsets };
-        Self::new::<T>(Form::Array(element, len), element.skips, predicted)
+        let routines: [Routine; 2] = [packing::pack_array::<T>, packing::unpack_array::<T>];
+        Self::new::<T>(Form::Array(element, len), element.contents, predicted, routines)
     }
 
-    pub const fn wrapper<T>(
-        name: Option<Name>,
-        inner: &'static Self,
-        skipped: &'static [Skipped],
-    ) -> Self {
+    /// It must become `T`'s own blueprint, as must a [`record`](Self::record).
+    pub const fn wrapper<T: ClStruct>(is_named: bool, plan: RecordPlan) -> Self {
+        let inner = plan.fields[0].blueprint;
         assert!(
             size_of::<T>() == inner.size,
-            "the field that crosses must fill a transparent struct"
+            "the field that is sent must fill a transparent struct"
         );
-        Self::new::<T>(
-            Form::Wrapper(name, inner, skipped),
-            inner.skips || !skipped.is_empty(),
-            inner.predicted,
-        )
+        let contents = Contents::of(&plan);
+        let routines: [Routine; 2] = [packing::pack_record::<T>, packing::unpack_record::<T>];
+        Self::new::<T>(Form::Wrapper { is_named, plan }, contents, inner.predicted, routines)
     }
 
     pub const fn record<T: ClStruct>(plan: RecordPlan) -> Self {
-        let mut skips = !plan.skipped.is_empty();
-        let mut index = 0;
-        while index < plan.fields.len() {
-            skips |= plan.fields[index].blueprint.skips;
-            index += 1;
-        }
+        let contents = Contents::of(&plan);
         let predicted = plan.predict(plan.fields.len());
-        assert!(
-            !(skips && matches!(plan.kind, RecordKind::Union)),
-            "a union is copied whole, so no type within it can have a `#[cl(skip)]` field"
-        );
-        Self::new::<T>(Form::Record(TypeId::of::<T>, plan), skips, predicted)
+        let routines: [Routine; 2] = match plan.kind {
+            RecordKind::Union => [packing::copy_bytes, packing::copy_bytes],
+            _ => [packing::pack_record::<T>, packing::unpack_record::<T>],
+        };
+        Self::new::<T>(Form::Record(TypeId::of::<T>, plan), contents, predicted, routines)
+    }
+
+    /// `is_send_and_sync` must be true of the blueprint's type.
+    pub const fn shared_if(mut self, is_send_and_sync: bool) -> Self {
+        self.contents.is_thread_bound &= !is_send_and_sync;
+        self
+    }
+
+    /// For a union's field: whether its bytes are all there is to it.
+    pub const fn field_is_plain(&self, index: usize) -> bool {
+        let contents = self.field(index).contents;
+        !contents.skips && !contents.needs_packing
     }
 
     /// For `zero_copy`: whether the first `count` fields are where the OpenCL rules put them.
@@ -210,9 +189,21 @@ impl Blueprint {
         }
     }
 
+    /// For `zero_copy`: false if the whole has the wrong size, and this field has too.
+    pub const fn field_size_is_harmless(&self, index: usize) -> bool {
+        self.size_agrees() || self.field(index).size_agrees()
+    }
+
     /// For `zero_copy`: whether the host has the predicted size, with nothing skipped in it.
     pub const fn size_agrees(&self) -> bool {
-        self.size == self.predicted.size && !self.skips
+        self.size == self.predicted.size && !self.contents.skips
+    }
+
+    const fn field(&self, index: usize) -> &Self {
+        match &self.form {
+            Form::Record(_, plan) | Form::Wrapper { plan, .. } => plan.fields[index].blueprint,
+            _ => self,
+        }
     }
 
     /// Writes the default value of every skipped field, without dropping what was there.
@@ -221,62 +212,27 @@ impl Blueprint {
     ///
     /// `place` must be valid for writes of the type that this blueprint is true of.
     pub(crate) unsafe fn fill_skipped(&self, place: *mut u8) {
-        if !self.skips {
-            return;
-        }
-        // SAFETY: the blueprint is true, so each offset leads to that part within `place`.
-        unsafe {
-            let skipped = match &self.form {
-                Form::Array(element, len) => {
-                    (0..*len)
-                        .for_each(|index| element.fill_skipped(place.add(index * element.size)));
-                    &[]
+        // SAFETY: the blueprint is true, so each offset leads to that field's struct.
+        self.for_each_skipped(0, &mut |offset, field| unsafe {
+            field.write_default_in(place.add(offset))
+        });
+    }
+
+    /// Visits each skipped field that is not within an enum or a conversion, with its struct's offset.
+    pub(super) fn for_each_skipped(&self, base: usize, visit: &mut impl FnMut(usize, &Skipped)) {
+        match &self.form {
+            _ if !self.contents.skips => {}
+            Form::Array(element, len) => {
+                (0..*len)
+                    .for_each(|index| element.for_each_skipped(base + index * element.size, visit));
+            }
+            Form::Record(_, plan) | Form::Wrapper { plan, .. } => {
+                for field in plan.fields {
+                    field.blueprint.for_each_skipped(base + field.host_offset, visit);
                 }
-                Form::Record(_, plan) => {
-                    plan.fields.iter().for_each(|field| {
-                        field.blueprint.fill_skipped(place.add(field.host_offset))
-                    });
-                    plan.skipped
-                }
-                Form::Wrapper(_, inner, skipped) => {
-                    inner.fill_skipped(place);
-                    *skipped
-                }
-                Form::Number(..) | Form::Complex(_) | Form::Enum(..) => &[],
-            };
-            skipped.iter().for_each(|field| (field.write_default)(place.add(field.host_offset)));
+                plan.skipped.iter().for_each(|field| visit(base, field));
+            }
+            _ => {}
         }
     }
-}
-
-impl RecordPlan {
-    const fn predict(&self, field_count: usize) -> Prediction {
-        let mut placer =
-            Placer::new(matches!(self.kind, RecordKind::Union), self.packed, self.align);
-        let (mut same_offsets, mut index) = (true, 0);
-        while index < field_count {
-            let field = &self.fields[index];
-            let inner = field.blueprint.predicted;
-            let offset = placer.place(inner.size, inner.align, field.align, field.offset);
-            same_offsets &= inner.same_offsets && offset == field.host_offset;
-            index += 1;
-        }
-        let placed = placer.finish(self.size);
-        Prediction { size: placed.size, align: placed.align, same_offsets }
-    }
-}
-
-/// An array that `#[cl(vector)]` sends as a vector, or as an array of vectors.
-///
-/// # Safety
-///
-/// The blueprint must be true of `Self`, as for [`ClStruct`].
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be an OpenCL vector",
-    label = "not an array of 2, 3, 4, 8 or 16 numbers",
-    note = "drop `#[cl(vector)]` to send an array; for a maths library's type, write `#[cl(vector, as = [f32; 3])]`"
-)]
-pub unsafe trait VectorField {
-    /// The blueprint in which the innermost array is a vector.
-    const AS_VECTOR: &'static Blueprint;
 }

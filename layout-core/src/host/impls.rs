@@ -1,7 +1,11 @@
 //! [`ClStruct`] for Rust's own types, and for those of optional dependencies.
 
+use std::num::{NonZero, Saturating, Wrapping};
+
 use super::ClStruct;
-use super::blueprint::{Blueprint, VectorField};
+use super::blueprint::Blueprint;
+use super::fields::{Conversion, Plain, VectorField};
+use super::packing::{Fault, Outcome};
 use crate::types::Scalar;
 
 macro_rules! scalars {
@@ -35,6 +39,11 @@ macro_rules! pointer_sized {
         #[repr(transparent)]
         pub struct $name(pub $integer);
         scalars!($name => $name);
+
+        // SAFETY: it is a transparent integer.
+        unsafe impl bytemuck::Zeroable for $name {}
+        // SAFETY: as above.
+        unsafe impl bytemuck::Pod for $name {}
     )*};
 }
 
@@ -56,6 +65,46 @@ unsafe impl<T: ClStruct, const N: usize> ClStruct for [T; N] {
 #[diagnostic::do_not_recommend]
 unsafe impl<V: VectorField, const N: usize> VectorField for [V; N] {
     const AS_VECTOR: &'static Blueprint = &Blueprint::array::<Self>(V::AS_VECTOR, N);
+}
+
+macro_rules! non_zero {
+    ($($integer:ty),*) => {$(
+        impl Conversion for NonZero<$integer> {
+            type Host = Self;
+            type Sent = Plain<$integer>;
+            const IS_HOOK: bool = false;
+
+            #[inline]
+            fn send(value: &Self) -> Outcome<$integer> {
+                Ok(value.get())
+            }
+
+            #[inline]
+            fn receive(sent: $integer) -> Outcome<Self> {
+                Self::new(sent).ok_or_else(|| Fault::not_a_value(0, concat!("NonZero<", stringify!($integer), ">")))
+            }
+        }
+
+        // SAFETY: a converted blueprint touches its value only as that type.
+        #[diagnostic::do_not_recommend]
+        unsafe impl ClStruct for NonZero<$integer> {
+            const BLUEPRINT: &'static Blueprint = &Blueprint::converted::<Self>();
+        }
+    )*};
+}
+
+non_zero!(i8, u8, i16, u16, i32, u32, i64, u64);
+
+// SAFETY: it is a transparent `T`.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: ClStruct> ClStruct for Wrapping<T> {
+    const BLUEPRINT: &'static Blueprint = T::BLUEPRINT;
+}
+
+// SAFETY: it is a transparent `T`.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: ClStruct> ClStruct for Saturating<T> {
+    const BLUEPRINT: &'static Blueprint = T::BLUEPRINT;
 }
 
 #[cfg(feature = "num-complex")]

@@ -2,8 +2,16 @@
 
 pub(crate) mod blueprint;
 pub(crate) mod enrolment;
+pub(crate) mod fields;
+#[cfg(feature = "glam")]
+mod glam;
 mod impls;
+mod packer;
+pub(crate) mod packing;
+pub(crate) mod plans;
 mod resolve;
+mod tuples;
+pub(crate) mod variants;
 mod vectors;
 
 use std::any::TypeId;
@@ -11,6 +19,8 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 pub use impls::{IntptrT, PtrdiffT, SizeT, UintptrT};
+pub(crate) use packer::{Packer, Places};
+pub(crate) use resolve::misplaced_in_union;
 pub use vectors::*;
 
 use crate::error::{Result, error};
@@ -42,8 +52,8 @@ use enrolment::Enrolment;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to an OpenCL device",
     label = "no OpenCL type has these bytes",
-    note = "use a number of fixed width (`u64` for `usize`, `u32` for `char`), `[u8; N]` for text, an index for a pointer, or a type that derives `ClStruct`",
-    note = "`#[cl(skip)]` keeps a field on the host, and `#[cl(as = ..)]` sends a maths library's type"
+    note = "use a number of fixed width, `[u8; N]` for text, an index for a pointer, or a type that derives `ClStruct`",
+    note = "`#[cl(into = u32)]` converts a field such as a `usize` or `char`, `#[cl(skip)]` keeps it on the host, and `#[cl(as = ..)]` sends a maths library's type"
 )]
 pub unsafe trait ClStruct: Sized + 'static {
     /// The type and its host layout, as a constant.
@@ -57,8 +67,13 @@ pub fn type_of<T: ClStruct>() -> Result<Type> {
 
 impl Layout {
     /// The layout that rustc gave `T`.
+    ///
+    /// # Errors
+    ///
+    /// If `T` holds an enum with data or without a `repr`, an `Option`, or a converted field.
     pub fn of<T: ClStruct>() -> Result<Self> {
-        Ok(written_in_rust(&HostType::of::<T>()?.layout))
+        let host = HostType::of::<T>()?;
+        written_in_rust(T::BLUEPRINT, &host.layout)
     }
 
     /// The layouts that rustc gave every derived struct and union that is not generic, from one
@@ -67,23 +82,37 @@ impl Layout {
         let mut layouts = Vec::new();
         for entry in Enrolment::within(module)? {
             let (_, layout) = resolve::resolve(entry.blueprint)?;
-            layouts.extend((!layout.members().is_empty()).then(|| written_in_rust(&layout)));
+            if !layout.members().is_empty() {
+                layouts.push(written_in_rust(entry.blueprint, &layout)?);
+            }
         }
         layouts.sort_by_cached_key(Self::to_string);
         Ok(layouts)
     }
 }
 
-fn written_in_rust(layout: &Layout) -> Layout {
-    layout.with_origin(Origin { language: Language::Rust, ..Origin::default() })
+fn written_in_rust(blueprint: &Blueprint, layout: &Layout) -> Result<Layout> {
+    if blueprint.contents.needs_packing {
+        return Err(error!(
+            Type,
+            "`{layout}` holds an enum, an `Option` or a converted field whose bytes are not the device's, \
+             so it cannot be uploaded as it is"
+        )
+        .help("send it through a `Buffer` or `Converter`, and check it by names with `verify_header`"));
+    }
+    Ok(layout.with_origin(Origin { language: Language::Rust, ..Origin::default() }))
 }
 
 /// A type, with the layout that its values have in host memory.
 #[derive(Clone, Debug)]
 pub(crate) struct HostType {
     pub ty: Type,
+    /// With a packer, that of the packed bytes.
     pub layout: Layout,
     pub backing: Backing,
+    /// The bytes of one value in host memory.
+    pub size: usize,
+    pub packer: Option<Packer>,
 }
 
 /// What the host memory is, which decides what a copy may do to the bytes between members.
@@ -105,19 +134,31 @@ impl HostType {
             return Ok(host.clone());
         }
         let (ty, layout) = resolve::resolve(T::BLUEPRINT)?;
-        if layout.size() != size_of::<T>() {
+        let contents = T::BLUEPRINT.contents;
+        if T::BLUEPRINT.size != size_of::<T>() {
             return Err(error!(
                 Type,
                 "the blueprint of `{}` is not of its size",
                 std::any::type_name::<T>()
             ));
         }
-        let backing = if T::BLUEPRINT.skips { Backing::ValuesWithSkips } else { Backing::Values };
-        Ok(known.entry(TypeId::of::<T>()).or_insert(Self { ty, layout, backing }).clone())
+        let backing = if contents.skips && !contents.needs_packing {
+            Backing::ValuesWithSkips
+        } else {
+            Backing::Values
+        };
+        let packer = contents.needs_packing.then(Packer::of::<T>);
+        let host = Self { size: size_of::<T>(), packer, ..Self::plain(ty, layout, backing) };
+        Ok(known.entry(TypeId::of::<T>()).or_insert(host).clone())
+    }
+
+    /// For memory that has `layout`.
+    pub fn plain(ty: Type, layout: Layout, backing: Backing) -> Self {
+        Self { ty, size: layout.size(), layout, backing, packer: None }
     }
 
     /// Bytes in the layout that `ty` states.
     pub fn described(ty: &Type) -> Result<Self> {
-        Ok(Self { ty: ty.clone(), layout: Layout::predicted(ty)?, backing: Backing::Bytes })
+        Ok(Self::plain(ty.clone(), Layout::predicted(ty)?, Backing::Bytes))
     }
 }

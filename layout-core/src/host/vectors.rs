@@ -13,7 +13,29 @@ macro_rules! vectors {
         vectors!(@one $derive, $scalar, $kind, $c_name, $v4 4 $a4);
         vectors!(@one $derive, $scalar, $kind, $c_name, $v8 8 $a8);
         vectors!(@one $derive, $scalar, $kind, $c_name, $v16 16 $a16);
+        vectors!(@pod $v2 $v4 $v8 $v16);
+        // SAFETY: any lanes are valid. Its spare lane is padding, which keeps it from being `Pod`.
+        unsafe impl bytemuck::AnyBitPattern for $v3 {}
+        #[cfg(feature = "mint")]
+        vectors!(@mint $scalar: $v2 Vector2, $v2 Point2, $v3 Vector3, $v3 Point3, $v4 Vector4, $v4 Quaternion);
     };
+    (@pod $($name:ident)+) => {$(
+        // SAFETY: the lanes fill it, and any lanes are valid.
+        unsafe impl bytemuck::Pod for $name {}
+    )+};
+    (@mint $scalar:ty: $($name:ident $mint:ident),+) => {$(
+        impl From<mint::$mint<$scalar>> for $name {
+            fn from(other: mint::$mint<$scalar>) -> Self {
+                Self(other.into())
+            }
+        }
+
+        impl From<$name> for mint::$mint<$scalar> {
+            fn from(vector: $name) -> Self {
+                vector.0.into()
+            }
+        }
+    )+};
     (@one $derive:meta, $scalar:ty, $kind:ident, $c_name:literal, $name:ident $lanes:literal $align:tt) => {
         #[doc = concat!("OpenCL's `", $c_name, $lanes, "`: ", $align, " bytes, and aligned to as many.")]
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,6 +48,9 @@ macro_rules! vectors {
         unsafe impl ClStruct for $name {
             const BLUEPRINT: &'static Blueprint = &Blueprint::number::<Self>(Scalar::$kind, $lanes);
         }
+
+        // SAFETY: lanes of zero are valid.
+        unsafe impl bytemuck::Zeroable for $name {}
 
         impl From<[$scalar; $lanes]> for $name {
             fn from(lanes: [$scalar; $lanes]) -> Self {

@@ -11,6 +11,7 @@ mod origin;
 mod path;
 mod placer;
 mod rules;
+mod variants;
 
 use std::fmt;
 use std::ops::Range;
@@ -20,6 +21,7 @@ pub use origin::Location;
 pub(crate) use origin::{CType, Language, Origin};
 pub(crate) use placer::{Placed, Placer};
 pub use rules::Rules;
+pub use variants::Selection;
 
 use crate::error::{Error, Result, error};
 use crate::types::{Enum, Number, RecordKind, Type, brackets, c_name};

@@ -56,7 +56,10 @@ pub(super) fn around_macros(names: Vec<String>, outline: &Outline) -> Vec<String
 /// In any case, with or without the enum's name before it: `PHASE_GAS`, `Phase_Gas` or `gas`.
 pub(super) fn of_constant(constant: &str, definition: &Enum, outline: &Outline) -> Vec<String> {
     let exact = c_name::global(constant);
-    let type_name = definition.name.strip_suffix("_t").unwrap_or(&definition.name);
+    let type_name = ["_t", "_tag"]
+        .iter()
+        .find_map(|ending| definition.name.strip_suffix(ending))
+        .unwrap_or(&definition.name);
     let bare = without_prefix(constant, type_name).unwrap_or(constant);
     let prefixed = format!("{type_name}_{bare}");
     let like = |name: &str, enum_name| {

@@ -16,6 +16,10 @@ pub struct Enum {
     pub repr: Number,
     /// Each constant's name and value.
     pub values: Vec<(String, i128)>,
+    /// A comment for the C.
+    pub doc: Option<String>,
+    /// Comments for the first constants, or for all.
+    pub value_docs: Vec<Option<String>>,
 }
 
 impl Enum {
@@ -25,11 +29,15 @@ impl Enum {
         repr: impl Into<Number>,
         values: Vec<(String, i128)>,
     ) -> Self {
-        Self { name: name.into(), repr: repr.into(), values }
+        Self { name: name.into(), repr: repr.into(), values, doc: None, value_docs: Vec::new() }
+    }
+
+    pub(crate) fn value_doc(&self, index: usize) -> Option<&str> {
+        self.value_docs.get(index)?.as_deref()
     }
 
     pub(super) fn validate(&self) -> Result<()> {
-        let Self { name, repr, values } = self;
+        let Self { name, repr, values, .. } = self;
         let scalar = repr.scalar();
         if repr.lanes() != 1 || Scalar::integer(scalar.size(), scalar.is_signed()) != Some(scalar) {
             return Err(error!(Type, "the enum `{name}` cannot be stored as `{repr}`")

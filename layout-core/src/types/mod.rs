@@ -17,6 +17,7 @@ mod enumeration;
 mod number;
 mod record;
 mod reserved;
+mod variants;
 mod walk;
 
 use std::fmt;
@@ -26,6 +27,8 @@ use std::sync::Arc;
 pub use enumeration::Enum;
 pub use number::{ByteOrder, Number, Scalar};
 pub use record::{Field, Record, RecordKind};
+pub use variants::Variant;
+pub(crate) use variants::variant_name;
 pub use walk::reachable;
 pub(crate) use walk::roots;
 
@@ -77,11 +80,10 @@ impl Type {
         let deepest = |depth: fn(&Node) -> usize| {
             kind.inner_types().map(|inner| depth(&inner.0)).max().unwrap_or(0)
         };
-        let nests = matches!(
-            &kind,
-            Kind::Alias(..)
-                | Kind::Record(Record { kind: RecordKind::Struct | RecordKind::Union, .. })
-        );
+        let nests = match &kind {
+            Kind::Record(record) => record.kind != RecordKind::Complex,
+            other => matches!(other, Kind::Alias(..)),
+        };
         let nesting = deepest(|node| node.nesting) + usize::from(nests);
         let levels = deepest(|node| node.levels) + 1;
         Self(Arc::new(Node { kind, numpy_spelling, digest, nesting, levels }))
@@ -117,16 +119,22 @@ impl Type {
 
     /// A struct or union.
     pub fn record(record: Record) -> Result<Self> {
-        if record.kind == RecordKind::Complex {
-            return Err(error!(Type, "`{}` cannot be made complex by hand", record.name)
-                .help("use `Type::complex`"));
+        if !matches!(record.kind, RecordKind::Struct | RecordKind::Union) {
+            return Err(error!(Type, "`{}` cannot be made of that kind by hand", record.name)
+                .help("use `Type::complex`, `Type::tagged` or `Type::optional`"));
         }
+        Self::validated(record)
+    }
+
+    fn validated(record: Record) -> Result<Self> {
         record.validate()?;
         Self::within_limits(Kind::Record(record))
     }
 
     /// An enum.
-    pub fn enumeration(definition: Enum) -> Result<Self> {
+    pub fn enumeration(mut definition: Enum) -> Result<Self> {
+        // Types are compared as they stand, so the absence of comments has one form.
+        while definition.value_docs.pop_if(|doc| doc.is_none()).is_some() {}
         c_name::check_len(&definition.name)?;
         definition.validate()?;
         Ok(Self::new(Kind::Enum(Arc::new(definition)), None))
@@ -159,6 +167,17 @@ impl Type {
     /// The same type, remembering that numpy knows it as something C lacks: text, or a date.
     pub(crate) fn spelled(&self, numpy_spelling: String) -> Self {
         Self::new(self.kind().clone(), Some(numpy_spelling))
+    }
+
+    /// The same record, with a comment for the C.
+    pub(crate) fn documented(self, doc: Option<&str>) -> Self {
+        match self.as_record().zip(doc) {
+            Some((record, doc)) => Self::new(
+                Kind::Record(Record { doc: Some(doc.to_owned()), ..record.clone() }),
+                None,
+            ),
+            None => self,
+        }
     }
 
     pub(crate) fn numpy_spelling(&self) -> Option<&str> {

@@ -18,6 +18,10 @@ pub enum RecordKind {
     Union,
     /// A struct of `re` and `im` that stands for a complex number.
     Complex,
+    /// An enum with data, as a struct of a tag and a union. See [`Type::tagged`].
+    Tagged,
+    /// A struct of `is_some` and `value`. See [`Type::optional`].
+    Optional,
 }
 
 /// A member of a [`Record`].
@@ -32,6 +36,8 @@ pub struct Field {
     pub align: Option<usize>,
     /// A stated offset. Without one, the OpenCL rules place the member.
     pub offset: Option<usize>,
+    /// A comment for the C.
+    pub doc: Option<String>,
 }
 
 impl Field {
@@ -42,7 +48,7 @@ impl Field {
 
     /// A struct or union whose members are reached as if they were the parent's.
     pub fn anonymous(ty: Type) -> Self {
-        Self { name: None, ty, align: None, offset: None }
+        Self { name: None, ty, align: None, offset: None, doc: None }
     }
 
     /// The name, or something that stands for it in a message.
@@ -67,12 +73,14 @@ pub struct Record {
     pub align: Option<usize>,
     /// A stated size. Without one, the OpenCL rules decide.
     pub size: Option<usize>,
+    /// A comment for the C.
+    pub doc: Option<String>,
 }
 
 impl Record {
     /// A record with no attributes.
     pub fn new(name: impl Into<String>, kind: RecordKind, fields: Vec<Field>) -> Self {
-        Self { name: name.into(), kind, fields, packed: false, align: None, size: None }
+        Self { name: name.into(), kind, fields, packed: false, align: None, size: None, doc: None }
     }
 
     /// The names that are reached from this record, through anonymous members too.
@@ -110,7 +118,10 @@ fn names_of(field: &Field) -> Vec<&str> {
 fn validate_field<'a>(field: &'a Field, taken: &mut HashMap<String, &'a str>) -> Result<()> {
     check_alignment(field.align)?;
     if field.name.is_none()
-        && field.ty.as_record().is_none_or(|inner| inner.kind == RecordKind::Complex)
+        && field
+            .ty
+            .as_record()
+            .is_none_or(|inner| !matches!(inner.kind, RecordKind::Struct | RecordKind::Union))
     {
         return Err(
             error!(Type, "only a struct or union can be anonymous").help("give the member a name")

@@ -41,6 +41,7 @@ impl Type {
                     let fields = record.fields.iter().map(natural).collect();
                     Kind::Record(Record {
                         align: record.align,
+                        doc: record.doc.clone(),
                         ..Record::new(&record.name, record.kind, fields)
                     })
                 }

@@ -1,6 +1,7 @@
 //! Every speed claim of the project, as ratios within one run on one device. Run `scripts/bench`.
 
 mod arrays;
+mod colliders;
 mod frames;
 mod records;
 mod timing;
@@ -34,6 +35,7 @@ fn main() -> cl_layout::Result<()> {
             transfers::$section::<BigEndian>(&device)?;
             transfers::$section::<Nested>(&device)?;
             transfers::$section::<Flagged>(&device)?;
+            transfers::$section::<colliders::Collider>(&device)?;
         }};
     }
     for section in SECTIONS

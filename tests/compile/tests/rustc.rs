@@ -14,7 +14,7 @@ fn described(text: &str) -> Type {
 
 #[test]
 fn mistakes_get_their_message_and_emitted_rust_gives_the_same_c() {
-    let mut generator = Generator::new(6, true);
+    let mut generator = Generator::new(6, true).with_variants();
     let mut types: Vec<Type> =
         (0..60).map(|_| described(&generator.record().to_string())).collect();
     types.extend(

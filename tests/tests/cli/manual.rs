@@ -74,7 +74,7 @@ fn commands_print_what_the_manual_shows() {
 
 #[test]
 fn the_schema_takes_what_the_reader_takes() {
-    let (mut documents, mut generator) = (blocks("json"), Generator::new(9, true));
+    let (mut documents, mut generator) = (blocks("json"), Generator::new(9, true).with_variants());
     documents.extend((0..40).map(|_| generator.record().to_string()));
     documents.push(
         emit::json(&Vec::from_iter(

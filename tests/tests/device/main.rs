@@ -8,6 +8,7 @@ mod buffers;
 mod checks;
 mod derived;
 mod endurance;
+mod enums;
 mod huge;
 mod kernel_files;
 mod launches;

@@ -1,7 +1,7 @@
 //! Random types of every kind: the prediction is the measurement, and kernels read what was sent.
 
 use cl_layout::emit::{self, Padding};
-use cl_layout::layout::Shape;
+use cl_layout::layout::{Member, Selection, Shape};
 use cl_layout::types::Scalar;
 use cl_layout::{Layout, Strategy, TransferOptions, Type};
 use cl_layout_tests::described;
@@ -18,6 +18,21 @@ const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// C that mixes the bits of every lane of `place` into a sum, reaching each by name.
 fn dump(layout: &Layout, place: &str, depth: usize) -> String {
+    if let Some(Selection { tag, cases, .. }) = layout.selection() {
+        let tag_place = format!("{place}.{}", tag.label());
+        let case = |(_, member): (i128, Option<Member>)| {
+            let Member { name, layout: inner, .. } = member?;
+            let name = name?;
+            let constant =
+                if name == "value" { "1".to_owned() } else { format!("{layout}_{name}") };
+            Some(format!(
+                "if ({tag_place} == {constant}) {{\n{}}}\n",
+                dump(&inner, &format!("{place}.{name}"), depth)
+            ))
+        };
+        return dump(&tag.layout, &tag_place, depth)
+            + &cases.into_iter().filter_map(case).collect::<String>();
+    }
     match (layout.number(), layout.shape()) {
         (Some(number), _) if number.scalar() == Scalar::Half => {
             format!(
@@ -101,7 +116,7 @@ fn send_random_types(seed: u64, count: usize) -> Outcome {
     // Oclgrind cannot run all that its own optimiser makes of random types.
     let is_oclgrind = device().info().platform == "Oclgrind";
     let device = device().with_build_options(if is_oclgrind { UNOPTIMISED } else { "" });
-    let mut generator = Generator::new(seed, device.info().has_doubles);
+    let mut generator = Generator::new(seed, device.info().has_doubles).with_variants();
     let types: Vec<Type> = (0..count).map(|_| described(&generator.record().to_string())).collect();
     let predicted: Vec<Layout> = types.iter().map(|ty| Layout::predicted(ty).unwrap()).collect();
 
@@ -134,7 +149,7 @@ fn send_random_types(seed: u64, count: usize) -> Outcome {
             let mix = |sum: u64, leaf: &Leaf| {
                 sum.wrapping_mul(FACTOR).wrapping_add(leaf.get(&bytes[layout.size()..]))
             };
-            expected.push(Leaf::all(layout).iter().fold(0, mix));
+            expected.push(Leaf::in_use(layout, &bytes[layout.size()..]).iter().fold(0, mix));
             sent.push((ways.next().unwrap().upload_records(ty, &bytes).unwrap(), bytes));
         }
         let out = device.zeroed::<u64>(expected.len()).unwrap();

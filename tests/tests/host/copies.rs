@@ -21,7 +21,7 @@ fn executors() -> [Executor; 2] {
 
 #[test]
 fn every_executor_moves_each_lane_of_random_types_and_zeroes_the_rest() {
-    let mut generator = Generator::new(11, true);
+    let mut generator = Generator::new(11, true).with_variants();
     for _ in 0..150 {
         // The other side is in the other byte order, and without packing or stated offsets.
         let text = generator.record().to_string();
@@ -32,12 +32,15 @@ fn every_executor_moves_each_lane_of_random_types_and_zeroes_the_rest() {
         let count = generator.rng.usize(..40).min(20_000 / from.size() + 1);
         let src = records(&from, count, &mut generator.rng);
 
-        let (mut expected, leaves) = (
-            vec![0; count * to.size()],
-            Vec::from_iter(Leaf::all(&from).into_iter().zip(Leaf::all(&to))),
-        );
+        let mut expected = vec![0; count * to.size()];
+        let leaves = Vec::from_iter(Leaf::all(&from).into_iter().zip(Leaf::all(&to)));
         for (src, dst) in src.chunks(from.size()).zip(expected.chunks_mut(to.size())) {
-            leaves.iter().for_each(|(ours, theirs)| theirs.set(dst, ours.get(src)));
+            let mut in_use = Leaf::in_use(&from, src).into_iter().peekable();
+            for (ours, theirs) in &leaves {
+                if in_use.next_if(|leaf| leaf.path == ours.path).is_some() {
+                    theirs.set(dst, ours.get(src));
+                }
+            }
         }
         for executor in executors() {
             let mut dst = vec![0xee; expected.len()];

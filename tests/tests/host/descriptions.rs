@@ -133,7 +133,7 @@ fn compile_as_c_and_cpp(source: &str) {
 }
 
 fn random_types(count: usize) -> Vec<Type> {
-    let mut generator = Generator::new(5, true);
+    let mut generator = Generator::new(5, true).with_variants();
     (0..count).map(|_| described(&generator.record().to_string())).collect()
 }
 

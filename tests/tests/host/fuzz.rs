@@ -78,7 +78,7 @@ fn no_input_panics_and_what_is_read_can_be_printed() {
     let rounds =
         std::env::var("CL_LAYOUT_FUZZ_ROUNDS").map_or(20_000, |rounds| rounds.parse().unwrap());
     let (mut generator, mut registry, mut accepted) =
-        (Generator::new(3, true), Registry::opencl(), 0);
+        (Generator::new(3, true).with_variants(), Registry::opencl(), 0);
     let body = Layout::predicted(&registry.register::<Body>().unwrap()).unwrap();
     for _ in 0..rounds {
         let mut bytes = SEEDS

@@ -5,4 +5,5 @@ mod derive;
 mod descriptions;
 mod fuzz;
 mod layers;
+mod packing;
 mod registry;

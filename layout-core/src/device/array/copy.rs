@@ -79,11 +79,11 @@ impl<T> DeviceArray<T> {
     /// One Rust type can lie in two ways, as `float[3]` and as a `float3` field do. That is rare
     /// enough to go through the host.
     fn converted_like(&self, operation: &mut Operation, element: &Arc<Element>) -> Result<Self> {
-        let as_bytes = HostType {
-            ty: element.codec.host.ty.clone(),
-            layout: element.layout().clone(),
-            backing: Backing::Bytes,
-        };
+        let as_bytes = HostType::plain(
+            element.codec.host.ty.clone(),
+            element.layout().clone(),
+            Backing::Bytes,
+        );
         let reader = Element::new(as_bytes, self.layout().clone())?;
         let storage = Storage::allocate(self.device(), element.clone(), self.len())?;
         let mut bytes: Vec<u8> = reserve(self.len() * element.size())?;

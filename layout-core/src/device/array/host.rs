@@ -15,7 +15,7 @@ use crate::device::handle::Device;
 use crate::device::storage::Storage;
 use crate::device::transfer::{HostSource, HostTarget};
 use crate::error::{Result, error};
-use crate::host::ClStruct;
+use crate::host::{ClStruct, Places};
 use crate::view::{Select, View};
 
 impl Device {
@@ -33,10 +33,10 @@ impl<T: ClStruct> DeviceArray<T> {
     pub fn to_ndarray(&self) -> Result<ArrayD<T>> {
         let axes = self.view.memory_order();
         let turned = self.permuted_axes(&axes)?;
-        let fetch = |items: &mut [MaybeUninit<T>]| {
+        let fetch = |items: &mut [MaybeUninit<T>], places: Places| {
             self.device().staging.populate(items)?;
             // SAFETY: a `DeviceArray<T>` has the element of `T`.
-            let target = unsafe { HostTarget::values(&self.element, items) };
+            let target = unsafe { HostTarget::room(&self.element, items, places) };
             self.reading(|operation| turned.fetch_rows(operation, target, 0))
         };
         // SAFETY: `fetch` reads every item.
@@ -152,7 +152,7 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         mut visit: impl FnMut(&Self, &[Slice], usize) -> Result<()>,
     ) -> Result<()> {
         let mut done = 0;
-        for selects in self.view.slabs(self.device().staging.slab_bytes() / size_of::<T>()) {
+        for selects in self.view.slabs(self.device().staging.slab_bytes() / size_of::<T>().max(1)) {
             let range = |axis: usize| match selects.get(axis) {
                 Some(&Select::Range { start, end, step }) => Slice { start, end, step },
                 _ => Slice::from(..),

@@ -50,6 +50,9 @@ impl DeviceConversion {
         queue: &Queue,
         order: ByteOrder,
     ) -> Result<Option<Self>> {
+        if codec.host.packer.is_some() {
+            return Ok(None);
+        }
         let (Some(up), Some(down)) = (Table::of(&codec.up), Table::of(&codec.down)) else {
             return Ok(None);
         };

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
-use crate::copy::Mode;
+use crate::copy::{Mode, Run};
 use crate::device::buffer::{Buffer, CurrentMemory};
 use crate::device::element::Element;
 use crate::device::handle::Device;
@@ -166,8 +166,17 @@ impl<T: ClStruct> Sealed<ByReference> for &T {
         let codec = &device.element_by_value::<T>()?.codec;
         let mut bytes = vec![MaybeUninit::uninit(); codec.device.size()];
         let src = std::ptr::from_ref(self).cast();
-        // SAFETY: the plan reads one `T`, and writes one record.
-        unsafe { codec.up.run(src, bytes.as_mut_ptr().cast(), 1, 0, Mode::cached()) }?;
+        // SAFETY: the codec reads one `T`, and writes one record.
+        unsafe {
+            codec.validate(src, 1, 0)?;
+            codec.encode(Run {
+                src,
+                dst: bytes.as_mut_ptr().cast(),
+                count: 1,
+                first: 0,
+                mode: Mode::cached(),
+            })?;
+        }
         Ok(vec![Binding::Value { layout: codec.device.clone(), bytes }])
     }
 }

@@ -7,7 +7,7 @@ use super::kernel::Kernel;
 use crate::device::build_log::{numbered_from_one, renumbered};
 use crate::device::driver::BuildFailure;
 use crate::device::handle::Device;
-use crate::emit::{self, Padding};
+use crate::emit;
 use crate::error::{Error, Result, error, suggest};
 use crate::host::{ClStruct, type_of};
 use crate::types::Type;
@@ -19,6 +19,7 @@ pub struct ProgramBuilder {
     device: Device,
     source: String,
     types: Vec<Result<Type>>,
+    emitting: emit::Options,
 }
 
 /// A built program. Clones share it, and threads may share one.
@@ -44,7 +45,12 @@ impl Device {
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn program(&self, source: impl Into<String>) -> ProgramBuilder {
-        ProgramBuilder { device: self.clone(), source: source.into(), types: Vec::new() }
+        ProgramBuilder {
+            device: self.clone(),
+            source: source.into(),
+            types: Vec::new(),
+            emitting: emit::Options::for_driver(),
+        }
     }
 }
 
@@ -61,6 +67,11 @@ impl ProgramBuilder {
         self
     }
 
+    /// Defines a constant before the source, as [`emit::Options::constant`] does.
+    pub fn constant(self, name: &str, value: impl Into<emit::Constant>) -> Self {
+        Self { emitting: self.emitting.constant(name, value), ..self }
+    }
+
     /// Adds build options to the device's own.
     pub fn options(self, options: &str) -> Self {
         Self {
@@ -73,12 +84,11 @@ impl ProgramBuilder {
 
     /// Compiles. A failure holds the compiler's log, with the line numbers of your own source.
     pub fn build(self) -> Result<Program> {
-        let Self { device, source, types } = self;
+        let Self { device, source, types, emitting } = self;
         let types = types.into_iter().collect::<Result<Vec<_>>>()?;
         let mut rules = crate::layout::Rules::default();
         types.iter().try_for_each(|ty| device.check_features(&rules.layout(ty)?))?;
-        let text =
-            emit::for_driver(&types, Padding::Minimal)? + &numbered_from_one("source", &source);
+        let text = emit::opencl_with(&types, &emitting)? + &numbered_from_one("source", &source);
         let options = format!("{} -cl-kernel-arg-info", device.build_options);
         let raw = match device.context.build(&text, options.trim_start()) {
             // NVIDIA's compiler writes broken argument info for a kernel without parameters.

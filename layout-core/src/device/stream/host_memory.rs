@@ -22,6 +22,8 @@ pub(super) trait Sealed<T>: 'static {
 pub(super) struct OwnedBytes {
     pub start: *mut u8,
     pub len: usize,
+    /// The number of values. A packed one may have no bytes at all.
+    pub count: usize,
     /// Whether there is room for an alarm after them.
     pub has_alarm_room: bool,
     /// Whether a driver may have them: their values hold nothing to drop, so any thread may free
@@ -31,8 +33,16 @@ pub(super) struct OwnedBytes {
 
 impl OwnedBytes {
     fn of<T: ClStruct>((start, len): (*mut T, usize), has_alarm_room: bool) -> Self {
-        let can_be_lent = !std::mem::needs_drop::<T>() && !T::BLUEPRINT.skips;
-        Self { start: start.cast(), len: len * size_of::<T>(), has_alarm_room, can_be_lent }
+        let contents = T::BLUEPRINT.contents;
+        let can_be_lent =
+            !std::mem::needs_drop::<T>() && !contents.skips && !contents.needs_packing;
+        Self {
+            start: start.cast(),
+            len: len * size_of::<T>(),
+            count: len,
+            has_alarm_room,
+            can_be_lent,
+        }
     }
 }
 

@@ -193,14 +193,19 @@ impl Stream {
 
 impl HostPart {
     fn of<T>(buffer: &Buffer<T>, bytes: OwnedBytes, part: impl RangeBounds<usize>) -> Result<Self> {
-        let layout = &buffer.storage.element.codec.host.layout;
-        let part = resolve(&part, whole_records(bytes.len, layout)?)?;
-        let offset = part.start * layout.size();
+        let host = &buffer.storage.element.codec.host;
+        let count = if host.packer.is_some() {
+            bytes.count
+        } else {
+            whole_records(bytes.len, &host.layout)?
+        };
+        let part = resolve(&part, count)?;
+        let offset = part.start * host.size;
         let start = bytes.start.wrapping_add(offset);
         // A report comes in one command with the records only if it is within an alarm's size of
         // their end. The bytes between are written then, so they must not be other records.
         let to_end = bytes.len - offset;
-        let is_last = part.end * layout.size() == bytes.len;
+        let is_last = part.end == count;
         let report_at =
             if is_last { to_end.next_multiple_of(ALARM_BYTES) } else { to_end + ALARM_BYTES };
         let report = bytes.has_alarm_room.then(|| start.wrapping_add(report_at));

@@ -50,13 +50,13 @@ impl Staging {
 /// An upload is checked whole before it starts, so that a bad record leaves the buffer as it was.
 pub(super) fn validate_source(transfer: &Transfer<Up>) -> Result<()> {
     let Transfer { host, span, staging, .. } = transfer;
-    let plan = &transfer.element().codec.up;
-    if !plan.has_checks() {
+    let codec = &transfer.element().codec;
+    if !codec.may_refuse_uploads() {
         return Ok(());
     }
-    let division = transfer.in_pieces_of(records_in(CHECKED_PIECE_BYTES, plan.src_size));
+    let division = transfer.in_pieces_of(records_in(CHECKED_PIECE_BYTES, transfer.record_size()));
     // SAFETY: the piece is among the source's records (`HostRecords` 1 and 2).
     staging.workers.share(division, &|piece| unsafe {
-        plan.checks.validate(host.record(piece.start), piece.len(), span.first + piece.start)
+        codec.validate(host.record(piece.start), piece.len(), span.first + piece.start)
     })
 }

@@ -59,7 +59,7 @@ impl<'a, Direction> Transfer<'a, Direction> {
     }
 
     pub fn in_pieces_of(&self, piece_len: usize) -> Division {
-        self.staging.divide(self.host.count(), self.record_size(), piece_len)
+        self.staging.divide_records(&self.host, piece_len)
     }
 
     /// `is_direct` says that the bytes need no conversion.
@@ -91,6 +91,7 @@ impl<'a, Direction> Transfer<'a, Direction> {
         let element = self.element();
         let grows_by_a_tenth = 10 * element.size() as u64 >= 11 * element.host_size() as u64;
         grows_by_a_tenth
+            && element.codec.host.packer.is_none()
             && (element.conversion.get().is_some()
                 || self.bytes() >= BYTES_WORTH_A_BUILD
                 || element.missed_conversions.fetch_add(1, Ordering::Relaxed) + 1

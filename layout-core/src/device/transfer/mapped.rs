@@ -14,23 +14,21 @@ use crate::error::Result;
 const PIECE_BYTES: usize = 512 << 10;
 
 pub(super) fn send(transfer: &Transfer<Up>, operation: &mut Operation) -> Result<()> {
-    let plan = &transfer.element().codec.up;
+    let codec = &transfer.element().codec;
     let mode = Mode::for_size(transfer.bytes());
     for_each_piece(transfer, operation, CL_MAP_WRITE_INVALIDATE_REGION, |piece, mapped| {
         // SAFETY: both sides hold these records, and no other thread has this piece.
-        unsafe { plan.convert(transfer.host.record(piece.start), mapped, piece.len(), mode) };
-        Ok(())
+        unsafe { transfer.host.encode(codec, piece, mapped, transfer.span.first, mode) }
     })
 }
 
 pub(super) fn fetch(transfer: &Transfer<Down>, operation: &mut Operation) -> Result<()> {
-    let plan = &transfer.element().codec.down;
+    let codec = &transfer.element().codec;
     let mode = Mode::for_size(transfer.bytes());
     for_each_piece(transfer, operation, CL_MAP_READ, |piece, mapped| {
-        let first = transfer.span.first + piece.start;
         // SAFETY: both sides hold these records, and no other thread has this piece. The
         // operation's claim keeps writers away between a value's check and its copy.
-        unsafe { plan.run(mapped, transfer.host.record(piece.start), piece.len(), first, mode) }
+        unsafe { transfer.host.decode(codec, piece, mapped, transfer.span.first, mode) }
     })
 }
 

@@ -24,8 +24,7 @@ pub(super) fn send(transfer: &Transfer<Up>, operation: &mut Operation) -> Result
         // SAFETY: the scratch has room for a chunk, the plan writes all of it, and it stays as it
         // is through the wait.
         unsafe {
-            let src = host.record(chunk.start);
-            codec.up.convert(src, scratch.as_mut_ptr(), chunk.len(), Mode::cached());
+            host.encode(codec, chunk.clone(), scratch.as_mut_ptr(), span.first, Mode::cached())?;
             operation.write(span.part(&chunk)?, scratch.as_ptr(), true)?;
         }
         operation.wait()?;
@@ -48,11 +47,8 @@ pub(super) fn fetch(transfer: &Transfer<Down>, operation: &mut Operation) -> Res
         // SAFETY: the scratch has room for a chunk, and is left alone through the wait.
         unsafe { operation.read(span.part(&chunk)?, scratch.as_mut_ptr(), true) }?;
         operation.wait()?;
-        let first = span.first + chunk.start;
-        // SAFETY: the read has initialised the chunk, which is among the target's records.
-        unsafe {
-            codec.down.run(scratch.as_ptr(), host.record(chunk.start), chunk.len(), first, mode)
-        }?;
+        // SAFETY: the read has initialised the chunk.
+        unsafe { host.decode(codec, chunk, scratch.as_ptr(), span.first, mode) }?;
     }
     Ok(())
 }

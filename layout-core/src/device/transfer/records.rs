@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use crate::copy::whole_records;
+use crate::copy::{Codec, Mode, Run, whole_records};
 use crate::device::driver::Region;
 use crate::device::element::Element;
 use crate::error::{Result, error};
-use crate::host::Backing;
+use crate::host::{Backing, Places};
 
 /// Some records that lie within a buffer, and at least one.
 #[derive(Clone, Copy)]
@@ -34,11 +34,12 @@ impl<'a> Span<'a> {
 /// Invariants:
 /// 1. `start` leads to `count` records in the host layout of `element`, borrowed for `'a`.
 /// 2. In a [`HostSource`] their members are initialised, and nothing changes them.
-/// 3. In a [`HostTarget`] nothing else uses them, and any valid records may be written.
+/// 3. In a [`HostTarget`] nothing else uses them, and they are as `places` says.
 pub struct HostRecords<'a, Direction> {
     element: &'a Element,
     start: *mut u8,
     count: usize,
+    places: Places<'a>,
     direction: PhantomData<Direction>,
 }
 
@@ -48,8 +49,8 @@ pub enum Down {}
 pub type HostSource<'a> = HostRecords<'a, Up>;
 pub type HostTarget<'a> = HostRecords<'a, Down>;
 
-// SAFETY: threads share these by taking different records, and each use argues for itself. What
-// they touch are plain bytes, as plans never reach a skipped field.
+// SAFETY: threads share these by taking different records, and only if `needs_one_thread` allows.
+// What they touch then are plain bytes, or values that are `Send` and `Sync`.
 unsafe impl<Direction> Sync for HostRecords<'_, Direction> {}
 
 impl<'a> HostSource<'a> {
@@ -61,6 +62,32 @@ impl<'a> HostSource<'a> {
         Self::new(element, values.as_ptr().cast_mut().cast(), values.len())
     }
 
+    /// Converts `piece` of these to the device's records at `dst`. `codec` is the element's, or
+    /// that of its conversion on the device. Errors count all of these records from `first`.
+    ///
+    /// # Safety
+    ///
+    /// `dst` must have room for as many, which no other thread uses.
+    pub(super) unsafe fn encode(
+        &self,
+        codec: &Codec,
+        piece: Range<usize>,
+        dst: *mut u8,
+        first: usize,
+        mode: Mode,
+    ) -> Result<()> {
+        debug_assert!(piece.end <= self.count);
+        let run = Run {
+            src: self.record(piece.start),
+            dst,
+            count: piece.len(),
+            first: first + piece.start,
+            mode,
+        };
+        // SAFETY: the piece is among these records (invariants 1 and 2).
+        unsafe { codec.encode(run) }
+    }
+
     pub fn bytes(element: &'a Element, bytes: &'a [u8]) -> Result<Self> {
         Ok(Self::new(element, bytes.as_ptr().cast_mut(), described_records(element, bytes.len())?))
     }
@@ -69,10 +96,47 @@ impl<'a> HostSource<'a> {
 impl<'a> HostTarget<'a> {
     /// # Safety
     ///
-    /// `element` must have been made for `T`, or for `U` if `T` is `MaybeUninit<U>`.
+    /// `element` must have been made for `T`.
     pub unsafe fn values<T>(element: &'a Element, values: &'a mut [T]) -> Self {
         debug_assert_eq!(size_of::<T>(), element.host_size());
         Self::new(element, values.as_mut_ptr().cast(), values.len())
+    }
+
+    /// # Safety
+    ///
+    /// `element` must have been made for `T`, and `places` must have come with `room`.
+    pub unsafe fn room<T>(
+        element: &'a Element,
+        room: &'a mut [MaybeUninit<T>],
+        places: Places<'a>,
+    ) -> Self {
+        // SAFETY: the places say that the values are not there yet.
+        Self { places, ..unsafe { Self::values(element, room) } }
+    }
+
+    /// Converts `piece` of these from the device's records at `src`.
+    ///
+    /// # Safety
+    ///
+    /// `src` must hold as many, initialised and unchanging. No other thread may have the piece.
+    pub(super) unsafe fn decode(
+        &self,
+        codec: &Codec,
+        piece: Range<usize>,
+        src: *const u8,
+        first: usize,
+        mode: Mode,
+    ) -> Result<()> {
+        debug_assert!(piece.end <= self.count);
+        let run = Run {
+            src,
+            dst: self.record(piece.start),
+            count: piece.len(),
+            first: first + piece.start,
+            mode,
+        };
+        // SAFETY: the piece is among these records (invariants 1 and 3).
+        unsafe { codec.decode(run, self.places) }
     }
 
     pub fn bytes(element: &'a Element, bytes: &'a mut [u8]) -> Result<Self> {
@@ -87,7 +151,7 @@ impl<'a> HostTarget<'a> {
 
 impl<'a, Direction> HostRecords<'a, Direction> {
     fn new(element: &'a Element, start: *mut u8, count: usize) -> Self {
-        Self { element, start, count, direction: PhantomData }
+        Self { element, start, count, places: Places::Occupied, direction: PhantomData }
     }
 
     /// # Safety
@@ -108,10 +172,14 @@ impl<'a, Direction> HostRecords<'a, Direction> {
     /// Takes the first `count` records off these, or all if there are fewer.
     #[cfg(feature = "ndarray")]
     pub fn take(&mut self, count: usize) -> Self {
-        let taken = Self::new(self.element, self.start, count.min(self.count));
+        let taken = Self { count: count.min(self.count), ..*self };
         self.start = self.record(taken.count);
         self.count -= taken.count;
         taken
+    }
+
+    pub(super) fn needs_one_thread(&self) -> bool {
+        self.element.codec.needs_one_thread(self.places)
     }
 
     pub(super) fn record(&self, index: usize) -> *mut u8 {

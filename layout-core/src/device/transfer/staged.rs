@@ -46,10 +46,9 @@ pub(super) fn send(
         let is_small = ring.batch_len * ring.codec.device.size() <= MAX_STREAMED_BATCH_BYTES;
         let mode = if is_small { Mode::streaming() } else { Mode::cached() };
         let convert = |piece: Range<usize>| {
-            let src = transfer.host.record(piece.start);
+            let staged = ring.staged(piece.start);
             // SAFETY: a piece is open only while its slot is free, and no other thread has it.
-            unsafe { ring.codec.up.convert(src, ring.staged(piece.start), piece.len(), mode) };
-            Ok(())
+            unsafe { transfer.host.encode(ring.codec, piece, staged, transfer.span.first, mode) }
         };
         transfer.staging.workers.lead(ring.division, &convert, |job| {
             job.open(ring.batch(SLOTS - 1).end);
@@ -80,10 +79,9 @@ pub(super) fn fetch(
     let mode = Mode::for_size(transfer.bytes());
     with_ring(transfer, operation, strategy, |ring, link, operation| {
         let convert = |piece: Range<usize>| {
-            let dst = transfer.host.record(piece.start);
-            let first = transfer.span.first + piece.start;
+            let staged = ring.staged(piece.start);
             // SAFETY: a piece is open only once its read has ended, and no other thread has it.
-            unsafe { ring.codec.down.run(ring.staged(piece.start), dst, piece.len(), first, mode) }
+            unsafe { transfer.host.decode(ring.codec, piece, staged, transfer.span.first, mode) }
         };
         transfer.staging.workers.lead(ring.division, &convert, |job| {
             let mut arriving = VecDeque::new();

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use super::link::Scratch;
 use super::options::TransferOptions;
+use super::records::HostRecords;
 use super::workers::{Division, WorkerPool};
 use crate::device::driver::PinnedBytes;
 
@@ -43,6 +44,17 @@ impl Staging {
             #[cfg(feature = "ndarray")]
             spare: Mutex::default(),
         }
+    }
+
+    /// The division of the work on `host`.
+    pub(super) fn divide_records<Direction>(
+        &self,
+        host: &HostRecords<Direction>,
+        piece_len: usize,
+    ) -> Division {
+        let record_size = host.element().host_size().max(host.element().size());
+        let division = self.divide(host.count(), record_size, piece_len);
+        if host.needs_one_thread() { Division { threads: 1, ..division } } else { division }
     }
 
     pub(super) fn divide(&self, count: usize, record_size: usize, piece_len: usize) -> Division {

@@ -78,14 +78,13 @@ impl<'a> Started<'a> {
         let Crossing::ConvertedOnHost = self.crossing else { return Ok(None) };
         let mut bytes = self.room()?;
         let start = &Address(bytes.as_mut_ptr());
-        let plan = &transfer.element().codec.up;
+        let codec = &transfer.element().codec;
         let mode = Mode::for_size(transfer.bytes());
         let division = transfer.in_pieces_of(records_in(PIECE_BYTES, transfer.record_size()));
         self.staging.workers.share(division, &|piece| {
-            let dst = start.0.wrapping_add(piece.start * plan.dst_size);
+            let dst = start.0.wrapping_add(piece.start * self.span.record_size);
             // SAFETY: both sides hold these records, and no other thread has this piece.
-            unsafe { plan.convert(transfer.host.record(piece.start), dst, piece.len(), mode) };
-            Ok(())
+            unsafe { transfer.host.encode(codec, piece, dst, self.span.first, mode) }
         })?;
         Ok(Some(bytes))
     }
@@ -171,8 +170,7 @@ impl Landing {
     ) -> Result<()> {
         let element = target.element();
         let record_size = element.size().max(element.host_size());
-        let division =
-            staging.divide(target.count(), record_size, records_in(PIECE_BYTES, record_size));
+        let division = staging.divide_records(&target, records_in(PIECE_BYTES, record_size));
         // SAFETY: with a ticket, the download has written the report, in the device's byte order.
         let reported = || report.map(|at| unsafe { at.cast::<i64>().read_unaligned() });
         match self {
@@ -194,13 +192,11 @@ impl Landing {
                 })
             }
             Self::Convert(bytes) => {
-                let plan = &element.codec.down;
                 let mode = Mode::for_size(target.count() * record_size);
                 staging.workers.share(division, &|piece| {
-                    let src = bytes.as_ptr().wrapping_add(piece.start * plan.src_size);
-                    let dst = target.record(piece.start);
+                    let src = bytes.as_ptr().wrapping_add(piece.start * element.size());
                     // SAFETY: both sides hold these records, and no other thread has this piece.
-                    unsafe { plan.run(src, dst, piece.len(), first + piece.start, mode) }
+                    unsafe { target.decode(&element.codec, piece, src, first, mode) }
                 })
             }
         }

@@ -15,6 +15,11 @@ struct CannotCross {
     no_default: std::fs::File,
 }
 
+#[derive(ClStruct)]
+enum InVariant {
+    Named(String),
+}
+
 fn main() {
     let _ = cl_layout::declaration::<CannotCross>();
 }

@@ -23,4 +23,16 @@ struct Tagged(u32, #[cl(skip)] u32);
 #[derive(ClStruct)]
 union Overwrites { tagged: Tagged, word: u64 }
 
+#[derive(ClStruct)]
+#[repr(C)]
+union Unchecked { maybe: Option<bool>, word: u16 }
+
+#[derive(ClStruct)]
+#[repr(C)]
+#[cl(zero_copy)]
+union Short { word: u32, #[cl(vector)] lanes: [f32; 3] }
+
+#[derive(ClStruct)]
+enum Negative { Below = -1 }
+
 fn main() {}

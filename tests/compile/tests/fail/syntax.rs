@@ -20,10 +20,15 @@ struct Empty;
 struct Borrows<'a>(&'a u32);
 
 #[derive(ClStruct)]
-enum NoWidth {
-    Plain,
-    WithData(u32),
+#[cl(rename_all = "lowercase", rename_all_fields = "camel")]
+enum Names {
+    Tag(u32),
+    AB(#[cl(into = u8, try_from = u16)] usize),
+    Ab { #[cl(as = u64, into = u8)] both: usize },
 }
+
+#[derive(ClStruct)]
+enum Never {}
 
 #[derive(ClStruct)]
 union Shared {

@@ -27,4 +27,8 @@ struct NoStruct { a: [u8; 64] }
 #[becomes(struct Repeated { a: bool })]
 union Repeated { a: bool, #[cl(rename = "b")] a: bool }
 
+#[derive(ClStruct)]
+#[becomes(enum Boxed { A(Box<u8>), B })]
+enum Boxed { A(u64) }
+
 fn main() {}
