@@ -31,12 +31,8 @@ pub fn plan(
 
 /// The library's type that says how the field is sent.
 pub fn form(field: &Field) -> TokenStream {
-    let (own, sent) = (field.ty, field.sent_type());
-    let span = sent.span();
-    let inner = match field.options.vector {
-        Some(_) => quote_spanned!(span=> __cl::Vector<#sent>),
-        None => quote_spanned!(span=> __cl::Plain<#sent>),
-    };
+    let (own, span) = (field.ty, field.sent_type().span());
+    let inner = sent_form(field);
     match (&field.options.sent_as, field.options.converted_to()) {
         (Some(_), _) => quote_spanned!(own.span()=> __cl::Reinterpreted<#own, #inner>),
         (_, Some(_)) if own.to_token_stream().to_string() == "bool" => {
@@ -44,6 +40,15 @@ pub fn form(field: &Field) -> TokenStream {
         }
         (_, Some(_)) => quote_spanned!(own.span()=> __cl::Converted<#own, #inner>),
         (None, None) => inner,
+    }
+}
+
+/// The same for the type that the field is sent as.
+pub fn sent_form(field: &Field) -> TokenStream {
+    let sent = field.sent_type();
+    match field.options.vector {
+        Some(_) => quote_spanned!(sent.span()=> __cl::Vector<#sent>),
+        None => quote_spanned!(sent.span()=> __cl::Plain<#sent>),
     }
 }
 

@@ -50,7 +50,10 @@ pub fn blueprint(item: &Item) -> TokenStream {
 fn field_blueprint(item: &Item, field: &Field) -> TokenStream {
     let (own, proof) = (field.ty, type_of_field(item, field));
     let options = &field.options;
-    if options.sent_as.is_some() || options.converted_to().is_some() {
+    if options.sent_as.is_some() {
+        let sent = fields::sent_form(field);
+        quote_spanned!(own.span()=> __cl::reinterpreted::<#own, #sent>(#proof))
+    } else if options.converted_to().is_some() {
         let form = fields::form(field);
         quote_spanned!(own.span()=> __cl::in_form::<#form>(#proof))
     } else if options.vector.is_some() {

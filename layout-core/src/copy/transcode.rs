@@ -64,7 +64,7 @@ impl Codec {
         unsafe {
             match self.host.packer {
                 None => self.up.convert(src, dst, count, mode),
-                Some(packer) if self.up.is_plain_copy() && mode.stores == Stores::Cached => {
+                Some(packer) if self.up.is_plain_copy() => {
                     (packer.pack)(src, dst, count, first)?;
                 }
                 Some(packer) => self.for_each_block(count, |block, packed| {

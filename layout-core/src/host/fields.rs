@@ -45,19 +45,7 @@ unsafe impl<F: VectorField + 'static> FieldForm for Vector<F> {
 // SAFETY: any bytes are an `F`, and `S` is nothing but as many bytes.
 unsafe impl<F: bytemuck::Pod, S: FieldForm> FieldForm for Reinterpreted<F, S> {
     type Host = F;
-    const BLUEPRINT: &'static Blueprint = {
-        let Blueprint { size, contents, .. } = *S::BLUEPRINT;
-        assert!(
-            size_of::<F>() == size,
-            "the type in `#[cl(as = ..)]` must have the size of the field"
-        );
-        assert!(!contents.skips, "the type in `#[cl(as = ..)]` must not skip fields");
-        assert!(
-            !contents.needs_packing,
-            "the type in `#[cl(as = ..)]` must have defined bytes; to convert, use `#[cl(into = ..)]`"
-        );
-        S::BLUEPRINT
-    };
+    const BLUEPRINT: &'static Blueprint = reinterpreted::<F, S>(TypeOfField(PhantomData));
 }
 
 /// Turns a host's value into one that can be sent, and back.
@@ -74,7 +62,7 @@ pub(super) trait Conversion: 'static {
 impl Blueprint {
     /// The blueprint of `C::Host`.
     pub(super) const fn converted<C: Conversion>() -> Self {
-        #[inline]
+        #[inline(always)]
         unsafe fn pack<C: Conversion>(
             _: &'static Blueprint,
             place: *const u8,
@@ -86,7 +74,7 @@ impl Blueprint {
             }
         }
 
-        #[inline]
+        #[inline(always)]
         unsafe fn unpack<C: Conversion>(
             _: &'static Blueprint,
             packed: *const u8,
@@ -135,12 +123,12 @@ where
     type Sent = S;
     const IS_HOOK: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn send(value: &F) -> Outcome<S::Host> {
         value.clone().try_into().map_err(refusal::<F, S::Host>)
     }
 
-    #[inline]
+    #[inline(always)]
     fn receive(sent: S::Host) -> Outcome<F> {
         sent.try_into().map_err(refusal::<S::Host, F>)
     }
@@ -161,12 +149,12 @@ impl<S: FieldForm<Host: From<bool> + PartialEq + Display>> Conversion for Conver
     type Sent = S;
     const IS_HOOK: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn send(value: &bool) -> Outcome<S::Host> {
         Ok((*value).into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn receive(sent: S::Host) -> Outcome<bool> {
         let refusal = || {
             Fault::new(
@@ -206,6 +194,20 @@ pub const fn plain<F: ClStruct>(_: TypeOfField<F>) -> &'static Blueprint {
 /// The blueprint of a field with just `#[cl(vector)]`.
 pub const fn vector<F: VectorField>(_: TypeOfField<F>) -> &'static Blueprint {
     F::AS_VECTOR
+}
+
+/// The blueprint of a field with `#[cl(as = ..)]`. As a function, it has errors point at the field.
+pub const fn reinterpreted<F: bytemuck::Pod, S: FieldForm>(
+    _: TypeOfField<F>,
+) -> &'static Blueprint {
+    let Blueprint { size, contents, .. } = *S::BLUEPRINT;
+    assert!(size_of::<F>() == size, "the type in `#[cl(as = ..)]` must have the size of the field");
+    assert!(!contents.skips, "the type in `#[cl(as = ..)]` must not skip fields");
+    assert!(
+        !contents.needs_packing,
+        "the type in `#[cl(as = ..)]` must have defined bytes; to convert, use `#[cl(into = ..)]`"
+    );
+    S::BLUEPRINT
 }
 
 /// The blueprint of any other field.

@@ -4,6 +4,7 @@
 //! Each blueprint has the functions for its type. They take the blueprint, which is a constant,
 //! so that the compiler folds a whole type into one function as good as a hand-written one.
 
+use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 
 use super::ClStruct;
@@ -144,7 +145,7 @@ pub(super) unsafe fn read_integer(scalar: Scalar, place: *const u8) -> i128 {
 /// # Safety
 ///
 /// See [`Routine`], as for all below.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn copy_bytes(
     blueprint: &'static Blueprint,
     src: *const u8,
@@ -159,7 +160,7 @@ pub(super) unsafe fn copy_bytes(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn unpack_leaf(
     blueprint: &'static Blueprint,
     packed: *const u8,
@@ -215,7 +216,7 @@ pub(super) unsafe fn unpack_array<T>(
     let Form::Array(element, len) = blueprint.form else { return Ok(()) };
     // SAFETY: part `index` is an element that was built.
     let mut built =
-        Built::new::<T>(|index| unsafe { (element.drop)(place.add(index * element.size)) });
+        Built::<T, _>::new(|index| unsafe { (element.drop)(place.add(index * element.size)) });
     for index in 0..len {
         // SAFETY: both sides hold this element.
         unsafe {
@@ -262,7 +263,9 @@ impl PlacedField {
 macro_rules! for_each_field {
     ($T:ident, $field:ident => $body:block) => {
         for_each_field!($T, $field, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-        for $field in const { plan_of::<$T>() }.placed_fields().skip(16) $body
+        if const { plan_of::<$T>().fields.len() > 16 } {
+            for $field in const { plan_of::<$T>() }.placed_fields().skip(16) $body
+        }
     };
     ($T:ident, $field:ident, $body:block, $($index:literal)*) => {
         $(if let Some($field) = const { plan_of::<$T>().placed_field($index) } $body)*
@@ -297,7 +300,7 @@ pub(super) unsafe fn unpack_record<T: ClStruct>(
 ) -> Outcome {
     let plan = const { plan_of::<T>() };
     // SAFETY: the fields are built in their order, and then the skipped ones.
-    let mut built = Built::new::<T>(|index| unsafe {
+    let mut built = Built::<T, _>::new(|index| unsafe {
         match plan.fields.get(index) {
             Some(field) => (field.blueprint.drop)(place.add(field.host_offset)),
             None => plan.skipped[index - plan.fields.len()].drop_in(place),
@@ -317,16 +320,16 @@ pub(super) unsafe fn unpack_record<T: ClStruct>(
 }
 
 /// Drops the first `count` parts of a value, if an error or a panic leaves it unfinished.
-struct Built<D: Fn(usize)> {
+struct Built<T, D: Fn(usize)> {
     drop_part: D,
     count: usize,
-    owns_anything: bool,
+    whole: PhantomData<T>,
 }
 
-impl<D: Fn(usize)> Built<D> {
+impl<T, D: Fn(usize)> Built<T, D> {
     #[inline(always)]
-    fn new<T>(drop_part: D) -> Self {
-        Self { drop_part, count: 0, owns_anything: needs_drop::<T>() }
+    fn new(drop_part: D) -> Self {
+        Self { drop_part, count: 0, whole: PhantomData }
     }
 
     #[inline(always)]
@@ -336,10 +339,11 @@ impl<D: Fn(usize)> Built<D> {
     }
 }
 
-impl<D: Fn(usize)> Drop for Built<D> {
+impl<T, D: Fn(usize)> Drop for Built<T, D> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.owns_anything {
+        // As a constant, this lets the compiler keep other values in registers.
+        if const { needs_drop::<T>() } {
             (0..self.count).for_each(&self.drop_part);
         }
     }

@@ -99,7 +99,7 @@ impl<T: Variants> Input<'_, T> {
 #[doc(hidden)]
 impl Blueprint {
     pub const fn variants<T: Variants>() -> Self {
-        #[inline]
+        #[inline(always)]
         unsafe fn pack<T: Variants>(
             _: &'static Blueprint,
             place: *const u8,
@@ -109,7 +109,7 @@ impl Blueprint {
             unsafe { with_value(place, |value: &T| value.pack(Output(packed, PhantomData))) }
         }
 
-        #[inline]
+        #[inline(always)]
         unsafe fn unpack<T: Variants>(
             _: &'static Blueprint,
             packed: *const u8,
@@ -151,7 +151,7 @@ const fn value_offset<T: ClStruct>() -> usize {
     after_tag(Scalar::Bool, T::BLUEPRINT.predicted.size, T::BLUEPRINT.predicted.align).1
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn pack_option<T: ClStruct>(
     _: &'static Blueprint,
     place: *const u8,
@@ -168,7 +168,7 @@ unsafe fn pack_option<T: ClStruct>(
     }
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn unpack_option<T: ClStruct>(
     _: &'static Blueprint,
     packed: *const u8,

@@ -104,6 +104,7 @@ impl Scalar {
     }
 
     /// The size in bytes. Pointer-sized integers are predicted as 8.
+    #[inline]
     pub const fn size(self) -> usize {
         match self {
             Self::Bool | Self::Char | Self::UChar => 1,
@@ -120,6 +121,7 @@ impl Scalar {
     }
 
     /// Whether this is a signed integer.
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(
             self,
