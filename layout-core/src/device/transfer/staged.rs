@@ -24,6 +24,12 @@ const PIECES_PER_BATCH: usize = 16;
 /// A small batch would stay in the cores' own caches, from where a device reads at half its speed.
 const MAX_STREAMED_BATCH_BYTES: usize = 8 << 20;
 
+/// From here on, the threads would spend their time taking lines from each other's caches.
+const MIN_STREAMED_DOWNLOAD_BYTES: usize = 4 << 20;
+
+/// All threads wait for each read, so a download has fewer batches, until they are this large.
+const AMPLE_READ_BYTES: usize = 4 << 20;
+
 /// Nothing overlaps with the first and the last batch, so each is only this share of the whole.
 const BATCHES_WANTED: usize = 12;
 
@@ -42,7 +48,7 @@ pub(super) fn send(
     operation: &mut Operation,
     strategy: Strategy,
 ) -> Result<()> {
-    with_ring(transfer, operation, strategy, |ring, link, operation| {
+    with_ring(transfer, operation, strategy, 0, |ring, link, operation| {
         let is_small = ring.batch_len * ring.codec.device.size() <= MAX_STREAMED_BATCH_BYTES;
         let mode = if is_small { Mode::streaming() } else { Mode::cached() };
         let convert = |piece: Range<usize>| {
@@ -76,8 +82,11 @@ pub(super) fn fetch(
     operation: &mut Operation,
     strategy: Strategy,
 ) -> Result<()> {
-    let mode = Mode::for_size(transfer.bytes());
-    with_ring(transfer, operation, strategy, |ring, link, operation| {
+    let is_large = transfer.bytes() >= MIN_STREAMED_DOWNLOAD_BYTES;
+    let mode = if is_large { Mode::streaming() } else { Mode::cached() };
+    let min_batch_bytes =
+        (transfer.host.count() * transfer.element().host_size() / SLOTS).min(AMPLE_READ_BYTES);
+    with_ring(transfer, operation, strategy, min_batch_bytes, |ring, link, operation| {
         let convert = |piece: Range<usize>| {
             let staged = ring.staged(piece.start);
             // SAFETY: a piece is open only once its read has ended, and no other thread has it.
@@ -110,6 +119,7 @@ fn with_ring<Direction>(
     transfer: &Transfer<Direction>,
     operation: &mut Operation,
     strategy: Strategy,
+    min_batch_bytes: usize,
     run: impl FnOnce(&Ring, &mut Link, &mut Operation) -> Result<()>,
 ) -> Result<()> {
     let &Transfer { context, staging, span, .. } = transfer;
@@ -121,7 +131,7 @@ fn with_ring<Direction>(
     let size = codec.device.size();
     let max_bytes = staging.max_slot_bytes();
     let share = span.count() * size / BATCHES_WANTED;
-    let batch_bytes = share.max(MIN_BATCH_BYTES).max(size).min(max_bytes);
+    let batch_bytes = share.max(min_batch_bytes).max(MIN_BATCH_BYTES).max(size).min(max_bytes);
     let piece_len = records_in(MAX_PIECE_BYTES.min(batch_bytes / PIECES_PER_BATCH), size);
     let batch_len = batch_bytes / size / piece_len * piece_len;
     let division = transfer.in_pieces_of(piece_len);

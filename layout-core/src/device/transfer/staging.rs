@@ -15,7 +15,7 @@ pub(super) const SLOTS: usize = 4;
 const MAX_SLOT_BYTES: usize = 12 << 20;
 
 /// A thread with less to do than this takes longer to wake than to work.
-const BYTES_PER_THREAD: usize = 128 << 10;
+const BYTES_PER_THREAD: usize = 256 << 10;
 
 const MAX_CHUNK_BYTES: usize = 32 << 20;
 
