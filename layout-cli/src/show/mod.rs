@@ -35,12 +35,7 @@ pub fn run(args: &Show) -> Outcome {
             worker::ask(&Job::Show(selector.clone(), input), timeout)
                 .map_err(|trouble| trouble.into_failure("measuring the types", timeout))?
         }
-        None => {
-            let types = to_draw(input.parse()?.types());
-            let mut rules = Rules::default();
-            let layouts = types.iter().map(|ty| rules.layout(ty)).collect::<Result<Vec<_>, _>>()?;
-            (None, maps(&types, &layouts))
-        }
+        None => (None, predicted_maps(input.parse()?.types())?),
     };
     print(&match args.format {
         Drawing::Text => {
@@ -54,6 +49,19 @@ pub fn run(args: &Show) -> Outcome {
         Drawing::Svg => svg::draw(&maps),
     })?;
     Ok(Status::Fine)
+}
+
+/// What `show` draws for `ty` and the records within it: as plain text, and as SVG.
+pub fn drawings(ty: &Type) -> cl_layout::Result<(String, String)> {
+    let maps = predicted_maps(std::slice::from_ref(ty))?;
+    Ok((anstream::adapter::strip_str(&text::draw(&maps)).to_string(), svg::draw(&maps)))
+}
+
+fn predicted_maps(types: &[Type]) -> cl_layout::Result<Vec<Map>> {
+    let types = to_draw(types);
+    let mut rules = Rules::default();
+    let layouts = types.iter().map(|ty| rules.layout(ty)).collect::<Result<Vec<_>, _>>()?;
+    Ok(maps(&types, &layouts))
 }
 
 fn input(args: &Show) -> Outcome<Input> {

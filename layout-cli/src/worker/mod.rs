@@ -3,9 +3,11 @@
 
 mod serve;
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
@@ -130,11 +132,18 @@ fn run<T: DeserializeOwned>(jobs: &[&Job], timeout: Duration) -> std::io::Result
     Ok(answers)
 }
 
+/// How to start this command again, where it runs within another program.
+pub static OWN_COMMAND: OnceLock<Vec<OsString>> = OnceLock::new();
+
 fn spawn(folder: &Path) -> std::io::Result<Child> {
     fs::create_dir(folder.join(TEMPORARY))?;
     let output = File::create(folder.join(OUTPUT))?;
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg("worker").arg(folder).env("TMPDIR", folder.join(TEMPORARY));
+    let (program, arguments) = match OWN_COMMAND.get().and_then(|words| words.split_first()) {
+        Some((program, arguments)) => (program.into(), arguments),
+        None => (std::env::current_exe()?, &[][..]),
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).arg("worker").arg(folder).env("TMPDIR", folder.join(TEMPORARY));
     command.stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(output);
     // Ctrl-C must not reach the worker, where it would look like a driver's crash.
     #[cfg(unix)]

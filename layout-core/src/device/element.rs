@@ -27,6 +27,9 @@ pub(super) enum ElementKey {
     Rust(TypeId),
     ByValue(TypeId),
     Described(Type),
+    /// The host's type, and one that states the device's layout.
+    #[cfg(feature = "ndarray")]
+    Stated(Type, Type),
 }
 
 impl Element {

@@ -84,6 +84,26 @@ impl Device {
         Ok(Self::new(info, queue))
     }
 
+    /// The same device, with its blocking calls in another in-order queue of its context.
+    ///
+    /// # Errors
+    ///
+    /// If the queue runs out of order, or has another context or device.
+    pub fn with_queue(&self, own: &CommandQueue) -> Result<Self> {
+        Ok(Self { queue: Arc::new(self.adopt_queue(own)?), ..self.clone() })
+    }
+
+    pub(super) fn adopt_queue(&self, own: &CommandQueue) -> Result<Queue> {
+        let (context, id) = home_of(own)?;
+        self.context.driver.check_is(context.addr() as u64, "queue")?;
+        if id != self.info().id {
+            return Err(error!(Argument, "the queue is on another device than {}", self.info())
+                .help("adopt it as a `Device` of its own, since layouts are measured for each"));
+        }
+        // SAFETY: it is a live in-order queue of this context and device.
+        unsafe { Queue::adopt(&self.context.driver, own.get()) }
+    }
+
     fn new(info: DeviceInfo, queue: Queue) -> Self {
         Self {
             context: Arc::new(Context::new(info, queue.context().clone())),
@@ -166,7 +186,7 @@ impl Device {
 }
 
 /// The context and device of a user's queue, which must run in order.
-pub(super) fn home_of(own: &CommandQueue) -> Result<(cl_context, DeviceId)> {
+fn home_of(own: &CommandQueue) -> Result<(cl_context, DeviceId)> {
     let ask = |name| {
         queue::get_command_queue_data(own.get(), name)
             .map(|bytes| number(&bytes))

@@ -9,9 +9,12 @@ use super::handle::Device;
 use super::prepared::Prepared;
 use crate::check::{Compared, HeaderCheck};
 use crate::emit::Padding;
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, error};
+use crate::layout::{Layout, Rules};
+use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
 use crate::report::{Finding, FindingKind, Report};
 use crate::source::{Files, Header, Omit, Outline};
+use crate::types::Type;
 
 /// In the name of a declaration that does not compile, so that a build ends after parsing.
 const STOP: &str = "cl_layout_stop";
@@ -70,6 +73,40 @@ impl Device {
         let location = first.place.as_ref().map(|(file, line)| files.location(file, *line));
         report.warnings.push(warning.at(location.as_ref()));
         Ok(report)
+    }
+
+    /// The layouts that this device gives the declarations of `types` in your own header.
+    ///
+    /// # Errors
+    ///
+    /// If the header does not compile, or lacks one of them.
+    pub fn measure_header(&self, types: &[Type], header: &Header) -> Result<Vec<Layout>> {
+        let files = Files::read(header, &self.build_options);
+        let outline = Outline::of(&files);
+        let measure = |prepared: Prepared| {
+            let mut probe =
+                LayoutProbe::new(Detail::Kinds { doubles: self.info().has_doubles }, &outline);
+            let mut rules = Rules::default();
+            for ty in types {
+                probe.add_type(Subject::in_header(&ty.to_string(), rules.layout(ty)?, &outline));
+            }
+            self.answer(&prepared.unit(), &mut probe).map_err(|error| prepared.explain(error))?;
+            probe.found(Members::Expected)
+        };
+        let found =
+            match measure(Prepared::reduced(header, &self.build_options, &files, Omit::Bodies)?) {
+                Err(error) if error.kind() == ErrorKind::Build => {
+                    measure(Prepared::new(header, &self.build_options)?)
+                }
+                found => found,
+            };
+        let layout = |(found, ty): (Option<Found>, &Type)| {
+            let missing = || error!(Name, "{} has no `{ty}` on {}", header.name(), self.info());
+            found
+                .map(|found| found.layout)
+                .ok_or_else(|| missing().help("check the name, and the macros around it"))
+        };
+        found?.into_iter().zip(types).map(layout).collect()
     }
 
     /// Parses the source, and generates no code.

@@ -41,7 +41,7 @@ mod transfer;
 mod verify;
 
 #[cfg(feature = "ndarray")]
-pub use array::{DeviceArray, InOrder, Strided};
+pub use array::{DeviceArray, InOrder, Placement, Strided};
 pub use buffer::{Buffer, Records};
 pub use handle::Device;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits};

@@ -44,7 +44,7 @@ impl Device {
         Element::new(host, layout)
     }
 
-    fn cached(
+    pub(super) fn cached(
         &self,
         key: ElementKey,
         make: impl FnOnce() -> Result<Arc<Element>>,

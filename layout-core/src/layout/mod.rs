@@ -11,6 +11,7 @@ mod origin;
 mod path;
 mod placer;
 mod rules;
+mod stated;
 mod variants;
 
 use std::fmt;

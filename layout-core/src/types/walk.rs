@@ -27,23 +27,38 @@ pub(crate) fn roots(types: &[Type]) -> Vec<&Type> {
 impl Type {
     /// `types` without stated offsets, stated sizes or packing, at any depth.
     pub(crate) fn realigned(types: &[Self]) -> Vec<Self> {
+        Self::with_records_changed(types, |record| {
+            let fields =
+                record.fields.into_iter().map(|field| Field { offset: None, ..field }).collect();
+            Record { fields, packed: false, size: None, ..record }
+        })
+    }
+
+    /// The same type, in which each inner struct or union that equals one of `known` but for its
+    /// name has that one's name. This gives names to the inner records of a dtype, which has none.
+    #[must_use]
+    pub fn with_names_from(&self, known: &[Self]) -> Self {
+        let named = |record: Record| {
+            let is_twin =
+                |twin: &&Record| **twin == Record { name: twin.name.clone(), ..record.clone() };
+            let twin = known.iter().filter_map(Self::as_record).find(is_twin);
+            twin.filter(|_| self.name() != Some(&record.name)).cloned().unwrap_or(record)
+        };
+        Self::with_records_changed(std::slice::from_ref(self), named).swap_remove(0)
+    }
+
+    /// Rebuilds `types` from the inside out. `change` must leave each record valid.
+    fn with_records_changed(types: &[Self], change: impl Fn(Record) -> Record) -> Vec<Self> {
         let mut done: HashMap<&Self, Self> = HashMap::new();
         for ty in reachable(types) {
             let kind = match ty.kind() {
                 Kind::Array(element, len) => Kind::Array(done[element].clone(), *len),
                 Kind::Alias(name, target) => Kind::Alias(name.clone(), done[target].clone()),
                 Kind::Record(record) if record.kind != RecordKind::Complex => {
-                    let natural = |field: &Field| Field {
-                        ty: done[&field.ty].clone(),
-                        offset: None,
-                        ..field.clone()
-                    };
-                    let fields = record.fields.iter().map(natural).collect();
-                    Kind::Record(Record {
-                        align: record.align,
-                        doc: record.doc.clone(),
-                        ..Record::new(&record.name, record.kind, fields)
-                    })
+                    let rebuilt =
+                        |field: &Field| Field { ty: done[&field.ty].clone(), ..field.clone() };
+                    let fields = record.fields.iter().map(rebuilt).collect();
+                    Kind::Record(change(Record { fields, ..record.clone() }))
                 }
                 other => other.clone(),
             };

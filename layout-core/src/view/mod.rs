@@ -106,6 +106,25 @@ impl View {
         self.shape.contains(&0)
     }
 
+    /// The place of each item, in row-major order.
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        let mut indices = vec![0; self.shape.len()];
+        let mut next = self.offset;
+        (0..self.len()).map(move |_| {
+            let place = next;
+            for (axis, index) in indices.iter_mut().enumerate().rev() {
+                if *index + 1 < self.shape[axis] {
+                    *index += 1;
+                    next = next.wrapping_add_signed(self.strides[axis]);
+                    break;
+                }
+                next = next
+                    .wrapping_add_signed(-(std::mem::take(index) as isize) * self.strides[axis]);
+            }
+            place
+        })
+    }
+
     /// Whether the items follow each other in `order`. The strides of axes of length 1 do not
     /// matter, nor does any stride of an empty view.
     pub fn is_contiguous(&self, order: Order) -> bool {

@@ -4,6 +4,7 @@ mod argument;
 #[cfg(feature = "num-complex")]
 mod complex;
 mod copy;
+mod foreign;
 mod host;
 #[cfg(feature = "npy")]
 mod npy;
@@ -14,6 +15,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use argument::{InOrder, Strided};
+pub use foreign::Placement;
 use ndarray::{Order, SliceInfoElem};
 use opencl3::types::cl_mem;
 

@@ -11,10 +11,10 @@ use opencl3::types::cl_command_queue;
 use super::event::Event;
 use crate::device::buffer::Buffer;
 use crate::device::driver::Queue;
-use crate::device::handle::{Device, home_of};
+use crate::device::handle::Device;
 use crate::device::storage::resolve;
 use crate::device::transfer::Scratch;
-use crate::error::{Result, error};
+use crate::error::Result;
 
 /// An in-order queue whose calls return before their work is done. Clones share it, and the last
 /// one to be dropped waits for that work.
@@ -59,14 +59,7 @@ impl Device {
     ///
     /// If the queue runs out of order, or has another context or device than this `Device`.
     pub fn adopt_stream(&self, own: &CommandQueue) -> Result<Stream> {
-        let (context, id) = home_of(own)?;
-        self.context.driver.check_is(context.addr() as u64, "queue")?;
-        if id != self.info().id {
-            return Err(error!(Argument, "the queue is on another device than {}", self.info())
-                .help("adopt it as a `Device` of its own, since layouts are measured for each"));
-        }
-        // SAFETY: it is a live in-order queue of this context and device.
-        Ok(self.stream_on(unsafe { Queue::adopt(&self.context.driver, own.get()) }?))
+        Ok(self.stream_on(self.adopt_queue(own)?))
     }
 
     fn stream_on(&self, queue: Queue) -> Stream {

@@ -23,6 +23,13 @@ impl Staging {
             Ok(())
         })
     }
+
+    /// The same for bytes that are about to be overwritten, which may be new.
+    #[cfg(feature = "ndarray")]
+    pub fn populate_bytes(&self, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: `populate` writes only zeros, so the bytes stay initialised.
+        self.populate(unsafe { &mut *(std::ptr::from_mut(bytes) as *mut [MaybeUninit<u8>]) })
+    }
 }
 
 /// Gives the first whole huge page within `room`, and their number.

@@ -1,0 +1,203 @@
+//! Transfers between any host bytes and a user's own buffer, where the records, offsets and strides
+//! of both sides are known only at run time. Bindings to other languages are built on these.
+
+use std::sync::Arc;
+
+use opencl3::types::cl_mem;
+
+use super::DeviceArray;
+use crate::copy::reserve;
+use crate::device::buffer::Records;
+use crate::device::driver::Allocation;
+use crate::device::element::{Element, ElementKey};
+use crate::device::handle::Device;
+use crate::device::storage::Storage;
+use crate::device::transfer::{HostSource, HostTarget};
+use crate::error::{Result, error};
+use crate::host::HostType;
+use crate::layout::Layout;
+use crate::types::{Scalar, Type};
+use crate::view::{Select, View};
+
+/// Where an array's records are in some memory, and what they are.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement<'a> {
+    /// The records have the layout and byte order that it states.
+    pub ty: &'a Type,
+    /// The bytes before the record whose indices are all zero.
+    pub offset: usize,
+    /// The step along each axis, in bytes.
+    pub strides: &'a [isize],
+}
+
+/// Both sides, with their axes in the order and the direction of the host's memory.
+struct Sides {
+    array: DeviceArray<Records>,
+    /// It counts bytes.
+    host: View,
+}
+
+impl Device {
+    /// Converts the records of `shape` from `bytes` into `memory`, matching members by name.
+    ///
+    /// # Safety
+    ///
+    /// As for [`wrap_buffer`](Self::wrap_buffer), during this call. `memory` may be null if there
+    /// are no records.
+    ///
+    /// # Errors
+    ///
+    /// If the types have other members, a placement reaches outside its memory, or a value is invalid.
+    pub unsafe fn write_strided(
+        &self,
+        shape: &[usize],
+        (memory, to): (cl_mem, Placement),
+        (bytes, from): (&[u8], Placement),
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the memory object.
+        let Some(sides) = (unsafe { self.sides(shape, (memory, to), (bytes.len(), from)) })? else {
+            return Ok(());
+        };
+        let element = &sides.array.element;
+        if let Some(run) = sides.host_run() {
+            return sides.array.send_rows(HostSource::bytes(element, &bytes[run])?, 0);
+        }
+        sides.array.writing()?;
+        sides.for_each_slab(|slab, host, compact, first| {
+            for (record, at) in compact.chunks_exact_mut(element.host_size()).zip(host.places()) {
+                record.copy_from_slice(&bytes[at..][..record.len()]);
+            }
+            slab.send_rows(HostSource::bytes(element, compact)?, first)
+        })
+    }
+
+    /// Converts the records of `shape` from `memory` into `bytes`, whose other bytes stay.
+    ///
+    /// # Safety
+    ///
+    /// As for [`write_strided`](Self::write_strided), whose errors it has too.
+    pub unsafe fn read_strided(
+        &self,
+        shape: &[usize],
+        (memory, from): (cl_mem, Placement),
+        (bytes, to): (&mut [u8], Placement),
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the memory object.
+        let Some(sides) = (unsafe { self.sides(shape, (memory, from), (bytes.len(), to)) })? else {
+            return Ok(());
+        };
+        let element = &sides.array.element;
+        let fetch = |array: &DeviceArray<Records>, compact: &mut [u8], first| {
+            let target = HostTarget::bytes(element, compact)?;
+            array.reading(|operation| array.fetch_rows(operation, target, first))
+        };
+        if let Some(run) = sides.host_run() {
+            self.staging.populate_bytes(&mut bytes[run.clone()])?;
+            return fetch(&sides.array, &mut bytes[run], 0);
+        }
+        sides.for_each_slab(|slab, host, compact, first| {
+            fetch(slab, compact, first)?;
+            for (record, at) in compact.chunks_exact(element.host_size()).zip(host.places()) {
+                bytes[at..][..record.len()].copy_from_slice(record);
+            }
+            Ok(())
+        })
+    }
+
+    /// `None` if there are no records.
+    ///
+    /// # Safety
+    ///
+    /// `memory` must be a live memory object, unless there are no records.
+    unsafe fn sides(
+        &self,
+        shape: &[usize],
+        (memory, on_device): (cl_mem, Placement),
+        (host_len, on_host): (usize, Placement),
+    ) -> Result<Option<Sides>> {
+        let key = ElementKey::Stated(on_host.ty.clone(), on_device.ty.clone());
+        let element = self.cached(key, || {
+            Element::new(HostType::described(on_host.ty)?, Layout::predicted(on_device.ty)?)
+        })?;
+        let starts = (host_len + 1).saturating_sub(element.host_size());
+        let host = View::new(shape, on_host.strides, on_host.offset, starts)
+            .map_err(|error| error.within("on the host"))?;
+        if host.is_empty() {
+            return Ok(None);
+        }
+        // SAFETY: it is a live memory object.
+        let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
+        let array = self.array_within(memory, element, shape, on_device)?;
+        let forwards = |stride: &isize| Select::Range {
+            start: 0,
+            end: None,
+            step: if *stride < 0 { -1 } else { 1 },
+        };
+        let selects = Vec::from_iter(host.strides().iter().map(forwards));
+        let axes = host.memory_order();
+        let turned = |view: &View| view.slice(&selects)?.permuted(&axes);
+        Ok(Some(Sides { array: array.viewed(turned(&array.view)?), host: turned(&host)? }))
+    }
+
+    fn array_within(
+        &self,
+        memory: Allocation,
+        element: Arc<Element>,
+        shape: &[usize],
+        Placement { offset, strides, .. }: Placement,
+    ) -> Result<DeviceArray<Records>> {
+        // A view counts the storage's records. Where strides fall between items, those are bytes.
+        let unit =
+            if strides.iter().all(|stride| stride.unsigned_abs().is_multiple_of(element.size())) {
+                element.clone()
+            } else {
+                let byte = Type::from(Scalar::UChar);
+                Element::new(HostType::described(&byte)?, Layout::predicted(&byte)?)?
+            };
+        let size = unit.size();
+        let field_offset = offset % size;
+        let len = (memory.len() + size).saturating_sub(field_offset + element.size()) / size;
+        let strides = Vec::from_iter(strides.iter().map(|stride| stride / size as isize));
+        let view = View::new(shape, &strides, offset / size, len).map_err(|cause| {
+            error!(Shape, "the array does not fit in its buffer of {} bytes", memory.len())
+                .help("check its shape, strides and offset")
+                .caused_by(cause)
+        })?;
+        let storage =
+            Storage { device: self.clone(), element: unit, len, memory: Some(Arc::new(memory)) };
+        Ok(DeviceArray::<Records>::new(storage, view).part(field_offset, element))
+    }
+}
+
+impl Sides {
+    /// The host's bytes, if its records follow each other.
+    fn host_run(&self) -> Option<std::ops::Range<usize>> {
+        let mut len = self.array.element.host_size();
+        for (side, stride) in self.host.shape().iter().zip(self.host.strides()).rev() {
+            if *side > 1 && *stride != len as isize {
+                return None;
+            }
+            len *= side;
+        }
+        Some(self.host.offset()..self.host.offset() + len)
+    }
+
+    /// Calls `visit` with each slab on both sides, room for its records without gaps, and the
+    /// number of records before it.
+    fn for_each_slab(
+        &self,
+        mut visit: impl FnMut(&DeviceArray<Records>, &View, &mut [u8], usize) -> Result<()>,
+    ) -> Result<()> {
+        let size = self.array.element.host_size();
+        let max_len = (self.array.device().staging.slab_bytes() / size).clamp(1, self.host.len());
+        let mut compact = reserve(max_len * size)?;
+        compact.resize(max_len * size, 0);
+        let mut done = 0;
+        for selects in self.host.slabs(max_len) {
+            let slab = self.array.viewed(self.array.view.slice(&selects)?);
+            visit(&slab, &self.host.slice(&selects)?, &mut compact[..slab.len() * size], done)?;
+            done += slab.len();
+        }
+        Ok(())
+    }
+}
