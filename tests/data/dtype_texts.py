@@ -43,7 +43,7 @@ def record(depth):
             fields.append(f"({label}, {item(depth)}{shape})")
         return "[" + rng.choice([", ", ",  # next\n  "]).join(fields) + rng.choice(["]", ",]"])
     if form < 0.7:
-        return "{%s}" % ", ".join(f"{name(i)}: ({item(depth)}, {offsets[i]})" for i in indices)
+        return "{" + ", ".join(f"{name(i)}: ({item(depth)}, {offsets[i]})" for i in indices) + "}"
     names = ", ".join(map(name, indices))
     formats = ", ".join(item(depth) for _ in indices)
     extras = [f", 'offsets': {offsets}", ", 'itemsize': 202", ", 'aligned': True"]
@@ -96,5 +96,5 @@ def cases(count):
         try:
             dtype = eval(text, {"np": np, "numpy": np})
             yield [text, is_damaged, {"Ok": [dtype.itemsize, leaves(dtype)]}]
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (damaged text can raise anything)
             yield [text, is_damaged, {"Err": f"{type(error).__name__}: {error}"}]

@@ -10,9 +10,9 @@ mod transfers;
 
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 14] = [
+const SECTIONS: [&str; 15] = [
     "large", "link", "calls", "vectors", "overlap", "host", "small", "sizes", "memory", "arrays",
-    "probe", "growth", "config", "emit",
+    "probe", "growth", "config", "python", "emit",
 ];
 
 fn main() -> cl_layout::Result<()> {
@@ -57,6 +57,7 @@ fn main() -> cl_layout::Result<()> {
             "probe" => tools::probe(&device)?,
             "growth" => tools::growth(&device)?,
             "config" => tools::config(&device)?,
+            "python" => timing::python_package(&device),
             _ => tools::emit()?,
         }
     }

@@ -45,3 +45,10 @@ pub fn python_peer(args: &[&str]) -> f64 {
         .parse()
         .expect("the peer prints its seconds")
 }
+
+/// The Python package is timed by Python, beside pyopencl.
+pub fn python_package(device: &cl_layout::Device) {
+    let folder = Folder::default();
+    folder.write("peers.py", include_str!("peers.py"));
+    print!("{}", folder.python(include_str!("package.py"), &[&device.info().name]));
+}

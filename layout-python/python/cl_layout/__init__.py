@@ -1,0 +1,45 @@
+"""Gets numpy records to OpenCL devices with every byte in the right place.
+
+`to_device` and `to_host` convert between any numpy array and a pyopencl array.
+`match_dtype_to_c_struct` gives the dtype and the C that they share. `check` holds dtypes against
+the kernel source that you already have. Only functions that take pyopencl's objects need pyopencl.
+"""
+
+from ._arrays import to_device, to_host
+from ._checks import Finding, Report, assert_matches, check, dtypes_from
+from ._declarations import Layout, declaration, layout, match_dtype_to_c_struct, match_dtypes
+from ._errors import (
+    ArgumentError,
+    BuildError,
+    DeviceError,
+    DtypeError,
+    Error,
+    FileError,
+    InvalidValueError,
+    WrongTypeError,
+)
+from ._native import __version__
+
+__all__ = [
+    "ArgumentError",
+    "BuildError",
+    "DeviceError",
+    "DtypeError",
+    "Error",
+    "FileError",
+    "Finding",
+    "InvalidValueError",
+    "Layout",
+    "Report",
+    "WrongTypeError",
+    "__version__",
+    "assert_matches",
+    "check",
+    "declaration",
+    "dtypes_from",
+    "layout",
+    "match_dtype_to_c_struct",
+    "match_dtypes",
+    "to_device",
+    "to_host",
+]

@@ -1,0 +1,101 @@
+//! A device, and what is asked of it. Every call lets other Python threads run.
+
+use std::mem::ManuallyDrop;
+
+use cl_layout::opencl3::command_queue::CommandQueue;
+use cl_layout::{CheckOptions, Compare};
+use numpy::PyUntypedArray;
+use pyo3::prelude::*;
+
+use crate::errors::Result;
+use crate::source::Source;
+use crate::transfer::{DeviceSide, HostSide};
+use crate::types::{Type, unwrapped, with_layouts};
+
+/// Loads the OpenCL loader now, while `OPENCL_DYLIB_PATH` is as the caller has set it.
+#[pyfunction]
+pub fn load_opencl(py: Python) {
+    // Each call that needs a device reports any failure.
+    let _ = py.detach(cl_layout::DeviceInfo::all);
+}
+
+#[pyclass(frozen, module = "cl_layout._native")]
+pub struct Device(cl_layout::Device);
+
+/// pyopencl's `int_ptr` of a queue that the caller keeps alive.
+fn borrowed(queue: usize) -> ManuallyDrop<CommandQueue> {
+    ManuallyDrop::new(CommandQueue::new(std::ptr::with_exposed_provenance_mut(queue), 3))
+}
+
+#[pymethods]
+impl Device {
+    #[staticmethod]
+    fn select(py: Python, selector: Option<&str>) -> Result<Self> {
+        Ok(Self(
+            py.detach(|| selector.map_or_else(cl_layout::Device::open, cl_layout::Device::select))?,
+        ))
+    }
+
+    #[staticmethod]
+    fn adopt(queue: usize) -> Result<Self> {
+        Ok(Self(cl_layout::Device::adopt(&borrowed(queue))?))
+    }
+
+    /// Each type with the layout that its declaration has here: ours, or the one in `source`.
+    fn measure(&self, py: Python, types: Vec<Type>, source: Option<&Source>) -> Result<Vec<Type>> {
+        let types = unwrapped(types);
+        let layouts = py.detach(|| match source {
+            Some(source) => self.0.measure_header(&types, &source.0),
+            None => self.0.measure_types(&types),
+        })?;
+        with_layouts(&types, &layouts)
+    }
+
+    /// Whether the check has passed, its text, and its JSON.
+    fn check(
+        &self,
+        py: Python,
+        types: Vec<Type>,
+        source: &Source,
+        strict: bool,
+    ) -> Result<(bool, String, String)> {
+        let types = unwrapped(types);
+        let options = CheckOptions::default().compare(Compare::Bytes);
+        let options = types.iter().fold(options, |options, ty| options.require(ty.to_string()));
+        let report =
+            py.detach(|| self.0.with_check_options(options).verify_header(&types, &source.0))?;
+        let report = if strict { report.strict() } else { report };
+        Ok((report.is_ok(), report.to_string(), serde_json::json!(report).to_string()))
+    }
+
+    fn write(
+        &self,
+        queue: usize,
+        target: DeviceSide,
+        host: &Bound<PyUntypedArray>,
+        ty: &Type,
+    ) -> Result<()> {
+        let device = self.0.with_queue(&borrowed(queue))?;
+        let side = HostSide::of(host, ty);
+        // SAFETY: the caller keeps both arrays alive, and has waited for the device array's events.
+        Ok(host.py().detach(|| unsafe {
+            device.write_strided(&side.shape, target.parts(), side.source())
+        })?)
+    }
+
+    /// The caller must have seen to it that `host` can be written.
+    fn read(
+        &self,
+        queue: usize,
+        source: DeviceSide,
+        host: &Bound<PyUntypedArray>,
+        ty: &Type,
+    ) -> Result<()> {
+        let device = self.0.with_queue(&borrowed(queue))?;
+        let side = HostSide::of(host, ty);
+        // SAFETY: as in `write`.
+        Ok(host.py().detach(|| unsafe {
+            device.read_strided(&side.shape, source.parts(), side.target())
+        })?)
+    }
+}

@@ -1,0 +1,36 @@
+//! The library's errors as the exceptions of `_errors.py`.
+
+use cl_layout::{Error, ErrorKind};
+use pyo3::prelude::*;
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+pub struct Failure(Error);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(Failure(error): Failure) -> Self {
+        let class = match error.kind() {
+            ErrorKind::Type | ErrorKind::Description | ErrorKind::Conversion => "DtypeError",
+            ErrorKind::Name | ErrorKind::Shape | ErrorKind::Argument => "ArgumentError",
+            ErrorKind::InvalidValue => "InvalidValueError",
+            ErrorKind::Build => "BuildError",
+            ErrorKind::Io => "FileError",
+            _ => "DeviceError",
+        };
+        Python::attach(|py| {
+            let class = py.import("cl_layout._errors")?.getattr(class)?;
+            let exception = class.call1((error.message(), error.remedy()))?;
+            exception.setattr("status", error.status())?;
+            exception.setattr("record", error.record())?;
+            exception.setattr("field", error.field())?;
+            Ok(Self::from_value(exception))
+        })
+        .unwrap_or_else(|other| other)
+    }
+}

@@ -1,0 +1,28 @@
+//! `cl_layout._native`: the library's calls in Python's types. The package's Python files give them
+//! numpy's and pyopencl's objects, and `_native.pyi` lists them.
+
+mod device;
+mod errors;
+mod source;
+mod transfer;
+mod types;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+/// Runs the `cl-layout` command, and gives its exit status.
+#[pyfunction]
+fn run_command(py: Python, arguments: Vec<OsString>, own_command: Vec<OsString>) -> u8 {
+    py.detach(|| cl_layout_cli::run(arguments, own_command))
+}
+
+#[pymodule]
+fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<device::Device>()?;
+    module.add_class::<source::Source>()?;
+    module.add_class::<types::Type>()?;
+    module.add_function(wrap_pyfunction!(device::load_opencl, module)?)?;
+    module.add_function(wrap_pyfunction!(run_command, module)?)
+}
