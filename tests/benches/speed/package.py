@@ -34,6 +34,8 @@ def race(rounds: int, *contestants: Callable[[], object]) -> list[float]:
 def compare(queue: Any, count: int, rounds: int) -> None:
     noise = np.random.default_rng(1).integers(1, 64, count * RECORD.itemsize, dtype="u1")
     host = noise.view(RECORD)
+    for vector in ["pos", "vel"]:
+        host[vector]["padding0"] = 0  # The fourth lane is no data, and is not sent.
     array = cl_layout.to_device(queue, host)
     matched = host.astype(array.dtype)
     assert np.array_equal(array.get(), matched)
