@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use cl_layout::clang::LibClang;
 use cl_layout::{Device, DeviceInfo};
@@ -33,6 +34,9 @@ impl Tools {
     }
 }
 
+/// Held from the parent's end to this process's.
+static ENDING: Mutex<()> = Mutex::new(());
+
 pub fn serve(folder: &Path) -> Outcome {
     let jobs = fs::read(folder.join(JOBS)).map_err(|cause| Failure::io(folder, &cause))?;
     let jobs: Vec<Job> = serde_json::from_slice(&jobs)?;
@@ -46,8 +50,10 @@ pub fn serve(folder: &Path) -> Outcome {
             }
             Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
         };
-        fs::write(answer_path(folder, number), answer)
-            .map_err(|cause| Failure::io(folder, &cause))?;
+        let written = fs::write(answer_path(folder, number), answer);
+        // A folder that went with the parent is no error: the other thread is about to exit.
+        drop(ENDING.lock());
+        written.map_err(|cause| Failure::io(folder, &cause))?;
     }
     Ok(Status::Fine)
 }
@@ -56,6 +62,7 @@ pub fn serve(folder: &Path) -> Outcome {
 fn end_with_parent(folder: PathBuf, job_count: usize) {
     std::thread::spawn(move || {
         let _ = std::io::stdin().read_line(&mut String::new());
+        let _until_exit = ENDING.lock();
         let answers = (0..job_count).map(|job| answer_path(&folder, job));
         for file in [JOBS, OUTPUT].map(|name| folder.join(name)).into_iter().chain(answers) {
             let _ = fs::remove_file(file);
