@@ -41,6 +41,10 @@ impl Device {
         Ok(Self(cl_layout::Device::adopt(&borrowed(queue))?))
     }
 
+    fn with_queue(&self, queue: usize) -> Result<Self> {
+        Ok(Self(self.0.with_queue(&borrowed(queue))?))
+    }
+
     /// Each type with the layout that its declaration has here: ours, or the one in `source`.
     fn measure(&self, py: Python, types: Vec<Type>, source: Option<&Source>) -> Result<Vec<Type>> {
         let types = unwrapped(types);
@@ -68,34 +72,20 @@ impl Device {
         Ok((report.is_ok(), report.to_string(), serde_json::json!(report).to_string()))
     }
 
-    fn write(
-        &self,
-        queue: usize,
-        target: DeviceSide,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
-    ) -> Result<()> {
-        let device = self.0.with_queue(&borrowed(queue))?;
+    fn write(&self, target: DeviceSide, host: &Bound<PyUntypedArray>, ty: &Type) -> Result<()> {
         let side = HostSide::of(host, ty);
         // SAFETY: the caller keeps both arrays alive, and has waited for the device array's events.
         Ok(host.py().detach(|| unsafe {
-            device.write_strided(&side.shape, target.parts(), side.source())
+            self.0.write_strided(&side.shape, target.parts(), side.source())
         })?)
     }
 
     /// The caller must have seen to it that `host` can be written.
-    fn read(
-        &self,
-        queue: usize,
-        source: DeviceSide,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
-    ) -> Result<()> {
-        let device = self.0.with_queue(&borrowed(queue))?;
+    fn read(&self, source: DeviceSide, host: &Bound<PyUntypedArray>, ty: &Type) -> Result<()> {
         let side = HostSide::of(host, ty);
         // SAFETY: as in `write`.
         Ok(host.py().detach(|| unsafe {
-            device.read_strided(&side.shape, source.parts(), side.target())
+            self.0.read_strided(&side.shape, source.parts(), side.target())
         })?)
     }
 }

@@ -73,6 +73,13 @@ def test_out_keeps_its_class_and_its_other_bytes(queue):
     assert whole.id.tolist() == [6, 1, 7, 3, 8, 5]
 
 
+def test_a_view_of_some_fields_keeps_the_others(queue):
+    whole = np.array([(1, 2, 3), (4, 5, 6)], [("x", "i2"), ("y", "i4"), ("z", "i8")])
+    sent = cl_layout.to_device(queue, np.array([(7, 8), (9, 10)], [("x", "i2"), ("z", "i8")]))
+    cl_layout.to_host(sent, out=whole[["x", "z"]])
+    assert whole.tolist() == [(7, 2, 8), (9, 5, 10)]
+
+
 def test_a_dtype_can_be_demanded(queue):
     tight = np.dtype([("id", "<i8"), ("flag", "?"), ("value", "<f4")])
     array = cl_layout.to_device(queue, records(3), dtype=tight)

@@ -31,20 +31,23 @@ def to_device(
     has. For a kernel with another layout, such as one from `dtypes_from`, pass that as `dtype`.
     `out` is an array or view to write to in place of a new one. The data is there on return.
     """
-    _devices.require(queue, "CommandQueue", "queue")
+    _devices.require(queue, "pyopencl", "CommandQueue", "queue")
+    link = _devices.link_of(queue)
     host = np.asarray(host)
     ty = _dtypes.stated(host.dtype)
-    context, device = queue.context, queue.device
     if out is None:
-        target = matched(device, host.dtype, context) if dtype is None else _dtypes.as_dtype(dtype)
+        if dtype is None:
+            target = matched(link.device, host.dtype, link.context)
+        else:
+            target = _dtypes.as_dtype(dtype)
         new = importlib.import_module("pyopencl.array").Array
         array: Array = new(queue, host.shape, target, _order(host), allocator)
     else:
-        _devices.require(out, "array.Array", "out")
+        _devices.require(out, "pyopencl.array", "Array", "out")
         _check_output(out, host.shape, dtype)
         array = out
-    queue, _keep, side = _prepare(array, queue, context)
-    _devices.in_context(context, device).write(queue.int_ptr, side, host, ty)
+    _keep, side = _prepare(array, link)
+    link.native.write(side, host, ty)
     return array
 
 
@@ -61,10 +64,10 @@ def to_host(
     and never cast. `out` is an array or view to fill and return in place of a new one, whose order
     would be Fortran's if `array` has that. `queue` is the array's own unless given.
     """
-    cl = _devices.require(array, "array.Array", "array")
-    if queue is not None:
-        _devices.require(queue, "CommandQueue", "queue")
-    queue = queue or array.queue or cl.CommandQueue(array.context)
+    _devices.require(array, "pyopencl.array", "Array", "array")
+    if queue is None:
+        queue = array.queue or _devices.spare_queue(array.context)
+    _devices.require(queue, "pyopencl", "CommandQueue", "queue")
     if out is None:
         wanted = array.dtype if dtype is None else _dtypes.as_dtype(dtype)
         out = np.empty(array.shape, wanted, _order(array))
@@ -75,10 +78,21 @@ def to_host(
         raise ArgumentError("`out` is read-only", "pass an array that can be written, or none")
     else:
         _check_output(out, array.shape, dtype)
-    context, ty = queue.context, _dtypes.stated(out.dtype)
-    queue, _keep, side = _prepare(array, queue, context)
-    _devices.in_context(context, queue.device).read(queue.int_ptr, side, out, ty)
+        if _may_hide_fields(out):
+            out[...] = to_host(array, out.dtype, queue=queue)
+            return out
+    link = _devices.link_of(queue)
+    _keep, side = _prepare(array, link)
+    link.native.read(side, out, _dtypes.stated(out.dtype))
     return out
+
+
+def _may_hide_fields(view: NDArray[Any]) -> bool:
+    """A transfer zeroes padding, but that of a view such as `a[["x", "z"]]` holds other fields."""
+    owner: Any = view
+    while isinstance(owner, np.ndarray) and owner.dtype == view.dtype:
+        owner = owner.base
+    return isinstance(owner, np.ndarray) and view.dtype.names is not None
 
 
 def _order(array: Any) -> Literal["C", "F"]:
@@ -99,26 +113,24 @@ def _check_output(out: Any, shape: tuple[int, ...], dtype: DTypeLike | None) -> 
 
 
 def _prepare(
-    array: Any, queue: Any, context: Any
-) -> tuple[Any, object, tuple[int, _native.Type, int, tuple[int, ...]]]:
-    """Waits for the array's events. Gives an in-order queue, what to keep alive, and the array."""
-    cl = importlib.import_module("pyopencl")
-    if array.context is not None and array.context != context:
+    array: Any, link: _devices.Link
+) -> tuple[object, tuple[int, _native.Type, int, tuple[int, ...]]]:
+    """Waits for the work on the array. Gives what to keep alive, and the array for the library."""
+    if array.context is not None and array.context != link.context:
         raise ArgumentError(
             "the array belongs to another context than the queue",
             "use a queue of `array.context`, or copy through the host",
         )
     if array.events:
         array.finish()
-    if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
-        queue.finish()
-        queue = cl.CommandQueue(context, queue.device)
+    if link.unordered_queue is not None:
+        link.unordered_queue.finish()
     memory = array.base_data
-    if isinstance(memory, cl.SVMPointer):
-        memory = memory.as_buffer(context)
+    if hasattr(memory, "svm_ptr"):
+        memory = memory.as_buffer(link.context)
     if memory is not None:
-        _devices.require(memory, "MemoryObjectHolder", "array.base_data")
+        _devices.require(memory, "pyopencl", "MemoryObjectHolder", "array.base_data")
     if array.offset < 0 and array.size:
         raise ArgumentError(f"the array has the offset {array.offset}", "slice it within bounds")
     handle = 0 if memory is None else memory.int_ptr
-    return queue, memory, (handle, _dtypes.stated(array.dtype), max(array.offset, 0), array.strides)
+    return memory, (handle, _dtypes.stated(array.dtype), max(array.offset, 0), array.strides)

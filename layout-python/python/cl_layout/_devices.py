@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 import threading
+from dataclasses import dataclass
 from typing import Any
 
 from . import _native
@@ -47,30 +48,57 @@ def _load() -> None:
             del os.environ[variable]
 
 
-def require(given: object, class_name: str, parameter: str) -> Any:
-    """Gives pyopencl, if `given` is of that class. Its handle is about to be trusted."""
-    module, _, name = f"pyopencl.{class_name}".rpartition(".")
+def require(given: object, module: str, name: str, parameter: str) -> None:
+    """Fails unless `given` is of that class of pyopencl's. Its handle is about to be trusted."""
     if not isinstance(given, getattr(sys.modules.get(module), name, ())):
         raise WrongTypeError(
             f"`{parameter}` must be a {module}.{name}, and is a {type(given).__name__}",
             "check the order of the arguments",
         )
-    return sys.modules["pyopencl"]
 
 
 # Each keeps its context, staging memory and threads alive, so only a few are kept.
 @functools.lru_cache(maxsize=8)
 def in_context(context: Any, device: Any) -> _native.Device:
     """For pyopencl's device, in the user's context or else in one of its own."""
-    cl = require(device, "Device", "device")
+    require(device, "pyopencl", "Device", "device")
+    cl = sys.modules["pyopencl"]
     if context is None:
         context = cl.Context([device])
-    require(context, "Context", "context")
+    require(context, "pyopencl", "Context", "context")
     if device not in context.devices:
         raise ArgumentError(f"the context lacks {device.name}", "pass one of `context.devices`")
     _load()
     queue = cl.CommandQueue(context, device)
     return _native.Device.adopt(queue.int_ptr)
+
+
+@dataclass(frozen=True)
+class Link:
+    """What transfers need to know of a user's queue. Asking each time would slow small ones."""
+
+    context: Any
+    device: Any
+    #: It works in the user's queue, or in one of its own if that runs out of order.
+    native: _native.Device
+    #: The user's queue in the second case. It must finish before each transfer.
+    unordered_queue: Any
+
+
+@functools.lru_cache(maxsize=8)
+def link_of(queue: Any) -> Link:
+    context, device = queue.context, queue.device
+    native = in_context(context, device)
+    properties = sys.modules["pyopencl"].command_queue_properties
+    if queue.properties & properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
+        return Link(context, device, native, queue)
+    return Link(context, device, native.with_queue(queue.int_ptr), None)
+
+
+@functools.lru_cache(maxsize=8)
+def spare_queue(context: Any) -> Any:
+    """For an array that has no queue."""
+    return sys.modules["pyopencl"].CommandQueue(context)
 
 
 def resolve(device: object) -> _native.Device:
