@@ -50,6 +50,7 @@ pub(crate) enum CType {
 pub(crate) enum Language {
     #[default]
     Description,
+    #[cfg_attr(not(feature = "clang"), allow(dead_code))]
     C,
     Rust,
 }
