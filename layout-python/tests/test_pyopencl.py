@@ -18,6 +18,7 @@ def registered(queue, name, dtype):
 
 
 def test_reductions_and_scans_run_on_a_matched_dtype(queue):
+    # Leave this out on NVIDIA 580: pyopencl's scan of this struct faults there, with its own C too.
     span, c = registered(queue, "span_t", [("count", "u1"), ("total", "i8")])
     assert cl.tools.dtype_to_c_struct(queue.device, span)
     c += """

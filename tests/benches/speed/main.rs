@@ -10,9 +10,9 @@ mod transfers;
 
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 15] = [
-    "large", "link", "calls", "vectors", "overlap", "host", "small", "sizes", "memory", "arrays",
-    "probe", "growth", "config", "python", "emit",
+const SECTIONS: [&str; 14] = [
+    "large", "link", "calls", "vectors", "overlap", "host", "small", "memory", "arrays", "probe",
+    "growth", "config", "python", "emit",
 ];
 
 fn main() -> cl_layout::Result<()> {
@@ -51,7 +51,6 @@ fn main() -> cl_layout::Result<()> {
             "overlap" => frames::overlap(&device)?,
             "host" => for_each_record!(host),
             "small" => for_each_record!(small),
-            "sizes" => for_each_record!(sizes),
             "memory" => for_each_record!(memory),
             "arrays" => arrays::run(&device)?,
             "probe" => tools::probe(&device)?,

@@ -348,30 +348,11 @@ fn encase_seconds(count: usize) -> f64 {
 }
 
 pub fn small<R: Record>(device: &Device) -> Result<()> {
-    compare_sizes::<R>(device, [1, 10, 100, 1000].map(|count| (count.to_string(), count, 1001)))
-}
-
-pub fn sizes<R: Record>(device: &Device) -> Result<()> {
-    compare_sizes::<R>(
-        device,
-        [1, 4, 16, 128, 2048]
-            .map(|mib| (format!("{mib} MiB"), count::<R>(mib * MIB), (256 / mib).clamp(3, 31))),
-    )
-}
-
-fn compare_sizes<R: Record>(
-    device: &Device,
-    sizes: impl IntoIterator<Item = (String, usize, usize)>,
-) -> Result<()> {
     print!("{:<18} x by hand, up/down:", R::NAME);
-    for (label, count, rounds) in sizes {
-        if count * size_of::<R::Twin>() > device.info().max_allocation {
-            print!("  {label}: too large for the device");
-            continue;
-        }
+    for count in [1, 10, 100, 1000] {
         let [up, down] =
-            Bench::<R>::new(device, count)?.against_hand(rounds).map(|[ours, hand]| hand / ours);
-        print!("  {label}: {up:.2}/{down:.2}");
+            Bench::<R>::new(device, count)?.against_hand(1001).map(|[ours, hand]| hand / ours);
+        print!("  {count}: {up:.2}/{down:.2}");
     }
     println!();
     Ok(())
