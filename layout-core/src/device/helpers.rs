@@ -147,7 +147,8 @@ impl Helper {
             }
             let len = MAX_GRID.min(count - first);
             let grid = [len.max(1).next_multiple_of(self.group)];
-            let items = WorkItems { grid: &grid, group: Some(&[self.group]), offset: None };
+            let group = [self.group];
+            let items = WorkItems { grid: &grid, group: Some(&group), offset: None };
             // SAFETY: the kernel stops at item `count`.
             let event = unsafe { operation.launch(kernel, items) }?;
             first += len;
