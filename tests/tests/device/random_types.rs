@@ -25,8 +25,9 @@ fn dump(layout: &Layout, place: &str, depth: usize) -> String {
             let name = name?;
             let constant =
                 if name == "value" { "1".to_owned() } else { format!("{layout}_{name}") };
+            // PoCL 7's compiler aborts on loops within these branches, so every variant is read.
             Some(format!(
-                "if ({tag_place} == {constant}) {{\n{}}}\n",
+                "{{ ulong before = sum;\n{}sum = {tag_place} == {constant} ? sum : before; }}\n",
                 dump(&inner, &format!("{place}.{name}"), depth)
             ))
         };
@@ -130,7 +131,8 @@ fn send_random_types(seed: u64, count: usize) -> Outcome {
     let mut ways = ways.iter().cycle();
 
     for (types, layouts) in types.chunks(TYPES_PER_KERNEL).zip(predicted.chunks(TYPES_PER_KERNEL)) {
-        // The second record shows the stride too. `one` keeps compilers from unrolling loops.
+        // The second record shows the stride too. `one` keeps compilers from unrolling loops. It
+        // depends on the work-item, or PoCL 7 adds barriers to each loop and takes exponential time.
         let parameters: String = types.iter().map(|ty| format!(", global {ty} *in_{ty}")).collect();
         let body: String = types
             .iter()
@@ -140,7 +142,7 @@ fn send_random_types(seed: u64, count: usize) -> Outcome {
             })
             .collect();
         let source = format!(
-            "#define MIX(bits) sum = sum * {FACTOR}ul + (bits)\nkernel void dump(global ulong *out, int one{parameters}) {{\nulong sum;\n{body}}}"
+            "#define MIX(bits) sum = sum * {FACTOR}ul + (bits)\nkernel void dump(global ulong *out, int one{parameters}) {{\nulong sum;\none += get_global_id(0);\n{body}}}"
         );
 
         let (mut sent, mut expected) = (Vec::new(), Vec::new());
