@@ -7,7 +7,7 @@ use cl_layout::{Layout, Strategy, TransferOptions, Type};
 use cl_layout_tests::described;
 use cl_layout_tests::random::{Generator, Leaf, records};
 
-use crate::{caps_alignment, device, has_32_bit_pointers, is_emulated};
+use crate::{caps_alignment, device, has_32_bit_pointers, is_emulated, is_mesa};
 
 const UNOPTIMISED: &str = "-cl-opt-disable";
 const TYPES_PER_KERNEL: usize = 10;
@@ -129,10 +129,12 @@ fn send_random_types(seed: u64, count: usize) -> Outcome {
         .map(|strategy| TransferOptions::default().max_threads(1).strategy(strategy));
     let ways = options.map(|options| device.with_transfer_options(options));
     let mut ways = ways.iter().cycle();
+    // PoCL 7 adds barriers to loops that all work-items share, and then takes exponential time.
+    // Mesa gets the sums wrong if they are not shared.
+    let divergence = if is_mesa() { "" } else { "one += get_global_id(0);" };
 
     for (types, layouts) in types.chunks(TYPES_PER_KERNEL).zip(predicted.chunks(TYPES_PER_KERNEL)) {
-        // The second record shows the stride too. `one` keeps compilers from unrolling loops. It
-        // depends on the work-item, or PoCL 7 adds barriers to each loop and takes exponential time.
+        // The second record shows the stride too. `one` keeps compilers from unrolling loops.
         let parameters: String = types.iter().map(|ty| format!(", global {ty} *in_{ty}")).collect();
         let body: String = types
             .iter()
@@ -142,7 +144,7 @@ fn send_random_types(seed: u64, count: usize) -> Outcome {
             })
             .collect();
         let source = format!(
-            "#define MIX(bits) sum = sum * {FACTOR}ul + (bits)\nkernel void dump(global ulong *out, int one{parameters}) {{\nulong sum;\none += get_global_id(0);\n{body}}}"
+            "#define MIX(bits) sum = sum * {FACTOR}ul + (bits)\nkernel void dump(global ulong *out, int one{parameters}) {{\nulong sum;\n{divergence}\n{body}}}"
         );
 
         let (mut sent, mut expected) = (Vec::new(), Vec::new());
