@@ -1,0 +1,1 @@
+typedef struct { uchar flag; uchar extra; int value; } Sample;

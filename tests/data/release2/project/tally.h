@@ -1,0 +1,3 @@
+#include "real.h"
+
+struct Tally { unsigned count; real weights[LAYERS]; };
