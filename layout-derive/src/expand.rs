@@ -43,13 +43,17 @@ pub fn implementation(item: &Item) -> TokenStream {
         item,
         quote! {
             #[allow(unused_imports)]
-            use __cl::NotShared as _;
+            use __cl::LacksTrait as _;
             #packing
             #[automatically_derived]
             unsafe impl #parameters __cl::ClStruct for #ident #arguments #bounds {
                 const BLUEPRINT: &'static __cl::Blueprint = {
                     #guards
-                    let __blueprint = const { &#blueprint.shared_if(__cl::Threads::<Self>::CAN_SHARE) };
+                    let __blueprint = const {
+                        &#blueprint
+                            .shared_if(__cl::Traits::<Self>::IS_SEND_AND_SYNC)
+                            .copied_if(__cl::Traits::<Self>::IS_COPY.get())
+                    };
                     #plain_fields
                     #zero_copy
                     __blueprint

@@ -55,7 +55,7 @@ fn field_blueprint(item: &Item, field: &Field) -> TokenStream {
         quote_spanned!(own.span()=> __cl::reinterpreted::<#own, #sent>(#proof))
     } else if options.converted_to().is_some() {
         let form = fields::form(field);
-        quote_spanned!(own.span()=> __cl::in_form::<#form>(#proof))
+        quote_spanned!(own.span()=> __cl::converted::<#form>(#proof, __cl::Traits::<#own>::IS_COPY))
     } else if options.vector.is_some() {
         quote!(__cl::vector::<#own>(#proof))
     } else {

@@ -71,12 +71,7 @@ impl<T: ClStruct> Converter<T> {
         let run = self.run(values.as_ptr().cast(), bytes.as_mut_ptr(), values.len(), bytes.len());
         // SAFETY: both slices hold that many records, and without unions only initialised bytes
         // are written.
-        unsafe {
-            if self.codec.host.packer.is_none() {
-                self.codec.validate(run.src, run.count, 0)?;
-            }
-            self.codec.encode(run)
-        }
+        unsafe { self.codec.check_and_encode(run) }
     }
 
     /// Reads `bytes` into `values`. Skipped fields keep what they hold.

@@ -8,7 +8,7 @@ use super::codec::Codec;
 use super::mode::{BLOCK_BYTES, Mode, Stores};
 use super::sizes::reserve;
 use crate::error::Result;
-use crate::host::{ClStruct, Places};
+use crate::host::{ClStruct, Places, with_stack_for};
 
 /// Some records on both sides.
 #[derive(Clone, Copy)]
@@ -22,9 +22,14 @@ pub(crate) struct Run {
 }
 
 impl Codec {
-    /// Whether [`Self::validate`] has anything to do.
-    pub fn may_refuse_uploads(&self) -> bool {
-        self.up.has_checks() || self.host.packer.is_some_and(|packer| packer.contents.has_hooks)
+    /// Whether [`Self::encode`] calls a user's code.
+    pub fn encodes_with_user_code(&self) -> bool {
+        self.host.packer.is_some_and(|packer| packer.packs_with_user_code())
+    }
+
+    /// Whether [`Self::decode`] calls a user's code.
+    pub fn decodes_with_user_code(&self) -> bool {
+        self.host.packer.is_some_and(|packer| packer.unpacks_with_user_code())
     }
 
     /// Whether the host's records must all be converted by the caller's thread, in order.
@@ -48,9 +53,25 @@ impl Codec {
             };
             self.for_each_block(count, |block, packed| {
                 let first = first + block.start;
-                (packer.pack)(src.add(block.start * self.host.size), packed, block.len(), first)?;
+                packer.pack(src.add(block.start * self.host.size), packed, block.len(), first)?;
                 self.up.checks.validate(packed, block.len(), first)
             })
+        }
+    }
+
+    /// As [`Self::encode`], for records that were not validated. A failure may leave some written.
+    ///
+    /// # Safety
+    ///
+    /// As for `encode`.
+    pub unsafe fn check_and_encode(&self, run: Run) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            // With a packer, encoding makes the checks anyway.
+            if self.host.packer.is_none() {
+                self.validate(run.src, run.count, run.first)?;
+            }
+            self.encode(run)
         }
     }
 
@@ -64,12 +85,12 @@ impl Codec {
         unsafe {
             match self.host.packer {
                 None => self.up.convert(src, dst, count, mode),
-                Some(packer) if self.up.is_plain_copy() => {
-                    (packer.pack)(src, dst, count, first)?;
+                Some(packer) if self.up.is_plain_copy() && !self.up.has_checks() => {
+                    packer.pack(src, dst, count, first)?;
                 }
                 Some(packer) => self.for_each_block(count, |block, packed| {
                     let first = first + block.start;
-                    (packer.pack)(
+                    packer.pack(
                         src.add(block.start * self.host.size),
                         packed,
                         block.len(),
@@ -103,7 +124,7 @@ impl Codec {
             match self.host.packer {
                 None => self.down.run(src, dst, count, first, mode),
                 Some(packer) if self.down.is_plain_copy() && !self.down.has_checks() => {
-                    (packer.unpack)(src, dst, count, first, places)
+                    packer.unpack(src, dst, count, first, places)
                 }
                 Some(packer) => self.for_each_block(count, |block, packed| {
                     let (first, mode) =
@@ -115,7 +136,7 @@ impl Codec {
                         first,
                         mode,
                     )?;
-                    (packer.unpack)(
+                    packer.unpack(
                         packed,
                         dst.add(block.start * self.host.size),
                         block.len(),
@@ -179,7 +200,13 @@ pub(crate) unsafe fn collect<T: ClStruct>(
         }
         fill(room, Places::Vacant(&unfinished.1))?;
         if plan_leaves_gaps {
-            room.iter_mut().for_each(|value| T::BLUEPRINT.fill_skipped(value.as_mut_ptr().cast()));
+            with_stack_for(contents, || {
+                for value in room {
+                    T::BLUEPRINT.fill_skipped(value.as_mut_ptr().cast());
+                    *unfinished.1.get_mut() += 1;
+                }
+                Ok(())
+            })?;
         }
     }
     *unfinished.1.get_mut() = len;

@@ -9,7 +9,7 @@ use crate::copy::Codec;
 use crate::error::Result;
 use crate::host::HostType;
 use crate::layout::Layout;
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 
 pub(super) struct Element {
     pub codec: Codec,
@@ -20,6 +20,7 @@ pub(super) struct Element {
     /// taking a view of one cannot fail.
     #[cfg_attr(not(all(feature = "ndarray", feature = "num-complex")), expect(dead_code))]
     pub parts: Vec<(usize, Arc<Element>)>,
+    as_bytes: OnceLock<Result<Arc<Element>>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -49,7 +50,18 @@ impl Element {
             conversion: OnceLock::new(),
             missed_conversions: AtomicUsize::new(0),
             parts,
+            as_bytes: OnceLock::new(),
         }))
+    }
+
+    /// The element for these records once they have the device's layout, and need only be copied.
+    pub fn as_bytes(&self) -> Result<&Self> {
+        let make = || {
+            let bytes = HostType::described(&Type::array(Scalar::UChar.into(), &[self.size()])?)?;
+            let layout = bytes.layout.clone();
+            Self::new(bytes, layout)
+        };
+        self.as_bytes.get_or_init(make).as_deref().map_err(Clone::clone)
     }
 
     pub fn layout(&self) -> &Layout {

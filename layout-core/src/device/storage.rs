@@ -159,23 +159,25 @@ impl Storage {
     pub fn write(&self, start: usize, source: HostSource) -> Result<()> {
         let Some(span) = self.span(start, source.count())? else { return Ok(()) };
         let device = &self.device;
-        device
-            .queue
-            .run(self.writing(span.count()), |operation| device.send(operation, source, span))
+        device.staging.converting_before(source, start, |source| {
+            let uses = self.writing(span.count());
+            device.queue.run(uses, |operation| device.send(operation, source, span))
+        })
     }
 
     pub fn read(&self, start: usize, target: HostTarget) -> Result<()> {
         let Some(span) = self.span(start, target.count())? else { return Ok(()) };
-        self.device
-            .queue
-            .run(self.reading(), |operation| self.device.fetch(operation, span, target))
+        let device = &self.device;
+        device.staging.converting_after(target, start, |target| {
+            device.queue.run(self.reading(), |operation| device.fetch(operation, span, target))
+        })
     }
 
     /// Repeats the one record of `source` over `range`, by copies that double. OpenCL's own fill
     /// takes only patterns whose size is a small power of two.
     pub fn fill(&self, range: Range<usize>, source: HostSource) -> Result<()> {
         let Some(span) = self.span(range.start, range.len())? else { return Ok(()) };
-        self.device.queue.run(self.writing(range.len()), |operation| {
+        let fill = |operation: &mut Operation, source: HostSource| {
             self.device.send(operation, source, Span { region: span.part(&(0..1))?, ..span })?;
             let mut done = 1;
             while done < range.len() {
@@ -184,6 +186,9 @@ impl Storage {
                 done += count;
             }
             Ok(())
+        };
+        self.device.staging.converting_before(source, range.start, |source| {
+            self.device.queue.run(self.writing(range.len()), |operation| fill(operation, source))
         })
     }
 

@@ -6,6 +6,7 @@ use std::mem::needs_drop;
 use super::ClStruct;
 use super::packing::{self, Routine};
 use super::plans::{EnumPlan, IntegerEnumPlan, RecordPlan, Skipped};
+use super::stack::stack_to_make;
 use crate::types::{RecordKind, Scalar};
 
 /// The constant description of a [`ClStruct`] type and of where rustc put its parts.
@@ -20,6 +21,7 @@ pub struct Blueprint {
     pub(super) drop: unsafe fn(*mut u8),
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Form {
     Number(Scalar, usize),
     Complex(Scalar),
@@ -48,6 +50,10 @@ pub(crate) struct Contents {
     pub has_hooks: bool,
     /// Whether packing may run a user's code on a value that is not `Send` and `Sync`.
     pub is_thread_bound: bool,
+    /// Whether it may change behind a `&`, so that a copy of its bytes cannot stand for it.
+    pub may_change_when_shared: bool,
+    /// The most stack that unpacking it takes.
+    pub stack_bytes: usize,
 }
 
 /// What the OpenCL rules make of a type, known early enough to fail a build.
@@ -66,12 +72,21 @@ impl Contents {
         needs_packing: false,
         has_hooks: false,
         is_thread_bound: false,
+        may_change_when_shared: false,
+        stack_bytes: 0,
     };
 
+    /// For a value with skipped fields, which may be of any type.
+    pub(super) const SKIPPED: Self =
+        Self { skips: true, is_thread_bound: true, may_change_when_shared: true, ..Self::PLAIN };
+
     pub(super) const fn of(plan: &RecordPlan) -> Self {
-        let skips = !plan.skipped.is_empty();
-        let has_unions = matches!(plan.kind, RecordKind::Union);
-        let mut all = Self { skips, has_unions, is_thread_bound: skips, ..Self::PLAIN };
+        let mut all = Self { has_unions: matches!(plan.kind, RecordKind::Union), ..Self::PLAIN };
+        let mut index = 0;
+        while index < plan.skipped.len() {
+            all = all.and(Self::SKIPPED.made_on_stack(plan.skipped[index].size, 0));
+            index += 1;
+        }
         let mut index = 0;
         while index < plan.fields.len() {
             all = all.and(plan.fields[index].blueprint.contents);
@@ -87,7 +102,18 @@ impl Contents {
             needs_packing: self.needs_packing || other.needs_packing,
             has_hooks: self.has_hooks || other.has_hooks,
             is_thread_bound: self.is_thread_bound || other.is_thread_bound,
+            may_change_when_shared: self.may_change_when_shared || other.may_change_when_shared,
+            stack_bytes: if self.stack_bytes > other.stack_bytes {
+                self.stack_bytes
+            } else {
+                other.stack_bytes
+            },
         }
+    }
+
+    /// For a value of `size` bytes with these contents that only a constructor can make.
+    pub(super) const fn made_on_stack(self, size: usize, variants: usize) -> Self {
+        Self { stack_bytes: self.stack_bytes.saturating_add(stack_to_make(size, variants)), ..self }
     }
 }
 
@@ -175,6 +201,12 @@ impl Blueprint {
         self
     }
 
+    /// `is_copy` must be true of the blueprint's type. No `Copy` type holds a `Cell`.
+    pub const fn copied_if(&self, is_copy: bool) -> Self {
+        let may_change_when_shared = self.contents.may_change_when_shared && !is_copy;
+        Self { contents: Contents { may_change_when_shared, ..self.contents }, ..*self }
+    }
+
     /// For a union's field: whether its bytes are all there is to it.
     pub const fn field_is_plain(&self, index: usize) -> bool {
         let contents = self.field(index).contents;
@@ -206,16 +238,35 @@ impl Blueprint {
         }
     }
 
-    /// Writes the default value of every skipped field, without dropping what was there.
+    /// Writes the default value of every skipped field, without dropping what was there. After a
+    /// panic, none is left to drop.
     ///
     /// # Safety
     ///
     /// `place` must be valid for writes of the type that this blueprint is true of.
     pub(crate) unsafe fn fill_skipped(&self, place: *mut u8) {
-        // SAFETY: the blueprint is true, so each offset leads to that field's struct.
-        self.for_each_skipped(0, &mut |offset, field| unsafe {
-            field.write_default_in(place.add(offset))
+        struct Written<'a>(&'a Blueprint, *mut u8, usize);
+
+        impl Drop for Written<'_> {
+            fn drop(&mut self) {
+                let Self(blueprint, place, count) = self;
+                blueprint.for_each_skipped(0, &mut |offset, field| {
+                    if *count > 0 {
+                        *count -= 1;
+                        // SAFETY: the first `count` fields were written.
+                        unsafe { field.drop_in(place.add(offset)) }
+                    }
+                });
+            }
+        }
+
+        let mut written = Written(self, place, 0);
+        self.for_each_skipped(0, &mut |offset, field| {
+            // SAFETY: the blueprint is true, so each offset leads to that field's struct.
+            unsafe { field.write_default_in(place.add(offset)) };
+            written.2 += 1;
         });
+        std::mem::forget(written);
     }
 
     /// Visits each skipped field that is not within an enum or a conversion, with its struct's offset.

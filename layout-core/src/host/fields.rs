@@ -64,13 +64,15 @@ impl Blueprint {
     pub(super) const fn converted<C: Conversion>() -> Self {
         #[inline(always)]
         unsafe fn pack<C: Conversion>(
-            _: &'static Blueprint,
+            blueprint: &'static Blueprint,
             place: *const u8,
             packed: *mut u8,
         ) -> Outcome {
             // SAFETY: `place` holds a `Host`, and its packed bytes are those of what is sent.
             unsafe {
-                with_value(place, |value| C::Sent::BLUEPRINT.pack_value(&C::send(value)?, packed))
+                with_value(blueprint, place, |value| {
+                    C::Sent::BLUEPRINT.pack_value(&C::send(value)?, packed)
+                })
             }
         }
 
@@ -93,15 +95,12 @@ impl Blueprint {
             needs_packing: true,
             has_hooks: C::IS_HOOK,
             is_thread_bound: C::IS_HOOK,
+            may_change_when_shared: C::IS_HOOK,
             ..Contents::PLAIN
         };
+        let contents = own.and(sent.contents).made_on_stack(size_of::<C::Host>() + sent.size, 0);
         let predicted = Prediction { same_offsets: false, ..sent.predicted };
-        Self::new::<C::Host>(
-            Form::Converted(sent),
-            own.and(sent.contents),
-            predicted,
-            [pack::<C>, unpack::<C>],
-        )
+        Self::new::<C::Host>(Form::Converted(sent), contents, predicted, [pack::<C>, unpack::<C>])
     }
 }
 
@@ -210,9 +209,12 @@ pub const fn reinterpreted<F: bytemuck::Pod, S: FieldForm>(
     S::BLUEPRINT
 }
 
-/// The blueprint of any other field.
-pub const fn in_form<M: FieldForm>(_: TypeOfField<M::Host>) -> &'static Blueprint {
-    M::BLUEPRINT
+/// The blueprint of a field that is converted.
+pub const fn converted<M: FieldForm>(
+    _: TypeOfField<M::Host>,
+    IsCopy(is_copy, _): IsCopy<M::Host>,
+) -> &'static Blueprint {
+    if is_copy { const { &M::BLUEPRINT.copied_if(true) } } else { M::BLUEPRINT }
 }
 
 /// Compiles only if any bytes are a value of a field with `#[cl(padding)]`, as a copy treats it as
@@ -228,22 +230,38 @@ pub fn short_type_name<T: ?Sized>() -> String {
     names.join("_")
 }
 
-/// `Threads::<T>::CAN_SHARE` is this constant if `T` is `Send` and `Sync`, and otherwise that of
-/// [`NotShared`], which must be in scope.
-pub struct Threads<T>(PhantomData<T>);
+/// Tells which traits `T` is known to have. Where it lacks one, rustc takes the constant of that
+/// name from [`LacksTrait`], which must be in scope.
+pub struct Traits<T>(PhantomData<T>);
 
-impl<T: Send + Sync> Threads<T> {
-    #[allow(missing_docs)]
-    pub const CAN_SHARE: bool = true;
+/// Whether `T` is known to be `Copy`.
+pub struct IsCopy<T>(bool, PhantomData<T>);
+
+#[allow(missing_docs)]
+impl<T: Send + Sync> Traits<T> {
+    pub const IS_SEND_AND_SYNC: bool = true;
 }
 
-/// See [`Threads`].
-pub trait NotShared {
-    #[allow(missing_docs)]
-    const CAN_SHARE: bool = false;
+#[allow(missing_docs)]
+impl<T: Copy> Traits<T> {
+    pub const IS_COPY: IsCopy<T> = IsCopy(true, PhantomData);
 }
 
-impl<T> NotShared for Threads<T> {}
+/// See [`Traits`].
+#[allow(missing_docs)]
+pub trait LacksTrait<T> {
+    const IS_SEND_AND_SYNC: bool = false;
+    const IS_COPY: IsCopy<T> = IsCopy(false, PhantomData);
+}
+
+impl<T> LacksTrait<T> for Traits<T> {}
+
+impl<T> IsCopy<T> {
+    #[allow(missing_docs)]
+    pub const fn get(self) -> bool {
+        self.0
+    }
+}
 
 /// An array that `#[cl(vector)]` sends as a vector, or as an array of vectors.
 ///

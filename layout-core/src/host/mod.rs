@@ -10,6 +10,7 @@ mod packer;
 pub(crate) mod packing;
 pub(crate) mod plans;
 mod resolve;
+mod stack;
 mod tuples;
 pub(crate) mod variants;
 mod vectors;
@@ -21,6 +22,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 pub use impls::{IntptrT, PtrdiffT, SizeT, UintptrT};
 pub(crate) use packer::{Packer, Places};
 pub(crate) use resolve::misplaced_in_union;
+pub(crate) use stack::{STACK_FOR_USER_CODE, with_stack_for};
 pub use vectors::*;
 
 use crate::error::{Result, error};

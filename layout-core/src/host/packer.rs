@@ -1,20 +1,21 @@
 //! Packing and unpacking many values of one type.
 
-use std::mem::needs_drop;
+use std::mem::{MaybeUninit, needs_drop};
+use std::ptr::swap_nonoverlapping;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::ClStruct;
 use super::blueprint::Contents;
+use super::packing::with_room;
+use super::stack::with_stack_for;
 use crate::error::Result;
 
 /// The loops for one type. Each takes the source, the destination, the number of values, and the
 /// number that errors give the first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Packer {
-    /// The source must be valid values, and the destination room for their packed bytes.
-    pub pack: unsafe fn(*const u8, *mut u8, usize, usize) -> Result<()>,
-    /// The source must be initialised, and the destination as [`Places`] says.
-    pub unpack: unsafe fn(*const u8, *mut u8, usize, usize, Places) -> Result<()>,
+    pack: unsafe fn(*const u8, *mut u8, usize, usize) -> Result<()>,
+    unpack: unsafe fn(*const u8, *mut u8, usize, usize, Places) -> Result<()>,
     pub contents: Contents,
     pub needs_drop: bool,
 }
@@ -36,6 +37,51 @@ impl Packer {
             contents: T::BLUEPRINT.contents,
             needs_drop: needs_drop::<T>(),
         }
+    }
+
+    /// Whether packing calls a user's `Clone` or `TryFrom`.
+    pub fn packs_with_user_code(&self) -> bool {
+        self.contents.has_hooks
+    }
+
+    /// Whether unpacking calls a user's `TryFrom`, `Default` or `Drop`.
+    pub fn unpacks_with_user_code(&self) -> bool {
+        self.contents.has_hooks || self.contents.skips || self.needs_drop
+    }
+
+    /// # Safety
+    ///
+    /// `src` must hold `count` valid values, and `dst` have room for their packed bytes.
+    pub unsafe fn pack(
+        &self,
+        src: *const u8,
+        dst: *mut u8,
+        count: usize,
+        first: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let pack = || unsafe { (self.pack)(src, dst, count, first) };
+        // Only a conversion makes values on the way up.
+        if !self.contents.has_hooks {
+            return pack();
+        }
+        // SAFETY: beside the values, it uses only bytes.
+        unsafe { with_stack_for(self.contents, pack) }
+    }
+
+    /// # Safety
+    ///
+    /// `src` must hold `count` initialised records, and `dst` be as `places` says.
+    pub unsafe fn unpack(
+        &self,
+        src: *const u8,
+        dst: *mut u8,
+        count: usize,
+        first: usize,
+        places: Places,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. Beside the values, it uses only bytes and a counter.
+        unsafe { with_stack_for(self.contents, || (self.unpack)(src, dst, count, first, places)) }
     }
 }
 
@@ -66,28 +112,34 @@ unsafe fn unpack<T: ClStruct>(
     places: Places,
 ) -> Result<()> {
     let size = const { T::BLUEPRINT.predicted.size };
-    for index in 0..count {
-        // SAFETY: the source holds this record.
-        let value = unsafe { T::BLUEPRINT.unpack_value::<T>(src.add(index * size)) };
-        let mut value = value.map_err(|fault| fault.in_record(first + index))?;
-        let place = dst.cast::<T>().wrapping_add(index);
-        // SAFETY: the place is a `T`'s, and is read or dropped only if it holds one.
-        unsafe {
+    // SAFETY: the source holds each record, and `new` is zeroed for it. A place is a `T`'s, and
+    // is read or dropped only if it holds one.
+    with_room(|new: *mut T| unsafe {
+        for index in 0..count {
+            new.write_bytes(0, 1);
+            (T::BLUEPRINT.unpack)(T::BLUEPRINT, src.add(index * size), new.cast())
+                .map_err(|fault| fault.in_record(first + index))?;
+            let place = dst.cast::<T>().add(index);
             match places {
                 Places::Occupied if const { needs_drop::<T>() || T::BLUEPRINT.contents.skips } => {
-                    let new = std::ptr::from_mut(&mut value).cast::<u8>();
                     T::BLUEPRINT.for_each_skipped(0, &mut |offset, field| {
-                        field.swap_in(new.add(offset), place.cast::<u8>().add(offset));
+                        field.swap_in(new.cast::<u8>().add(offset), place.cast::<u8>().add(offset));
                     });
-                    drop(place.replace(value));
+                    // As bytes, since a typed swap may pass the whole value through the stack.
+                    swap_nonoverlapping::<MaybeUninit<u8>>(
+                        new.cast(),
+                        place.cast(),
+                        size_of::<T>(),
+                    );
+                    new.drop_in_place();
                 }
                 Places::Vacant(made) if needs_drop::<T>() => {
-                    place.write(value);
+                    place.copy_from_nonoverlapping(new, 1);
                     made.fetch_add(1, Ordering::Relaxed);
                 }
-                _ => place.write(value),
+                _ => place.copy_from_nonoverlapping(new, 1),
             }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }

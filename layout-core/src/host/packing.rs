@@ -5,11 +5,12 @@
 //! so that the compiler folds a whole type into one function as good as a hand-written one.
 
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
+use std::mem::{MaybeUninit, needs_drop};
 
 use super::ClStruct;
 use super::blueprint::{Blueprint, Form};
 use super::plans::RecordPlan;
+use super::stack::MAX_VALUE_ON_STACK;
 use crate::error::Error;
 use crate::types::Scalar;
 
@@ -90,34 +91,55 @@ impl Blueprint {
 ///
 /// # Safety
 ///
-/// `place` must hold a valid `T`.
+/// `place` must hold a valid `T`, of which `blueprint` is true.
 #[inline(always)]
-pub(super) unsafe fn with_value<T>(place: *const u8, visit: impl FnOnce(&T) -> Outcome) -> Outcome {
-    let place = place.cast::<T>();
-    let copy;
-    // SAFETY: the value is valid. A copy stands for it only if it owns nothing.
-    let value = unsafe {
-        if place.is_aligned() {
-            &*place
-        } else if needs_drop::<T>() {
-            return Err(Fault::new(
-                "it is misaligned, and owns memory".to_owned(),
-                "drop `repr(packed)`",
-            ));
-        } else {
-            copy = ManuallyDrop::new(place.read_unaligned());
-            &*copy
-        }
-    };
-    visit(value)
+pub(super) unsafe fn with_value<T>(
+    blueprint: &Blueprint,
+    place: *const u8,
+    visit: impl FnOnce(&T) -> Outcome,
+) -> Outcome {
+    if place.cast::<T>().is_aligned() {
+        // SAFETY: the value is valid and aligned.
+        return visit(unsafe { &*place.cast::<T>() });
+    }
+    if blueprint.contents.may_change_when_shared {
+        return Err(Fault::new(
+            "it is misaligned, so that only a copy can be read, and it is not `Copy`".to_owned(),
+            "derive `Copy` for the field's type, or drop `repr(packed)`",
+        ));
+    }
+    // SAFETY: nothing changes the value or its copy, which is not dropped.
+    with_room(|room: *mut T| unsafe {
+        room.cast::<u8>().copy_from_nonoverlapping(place, size_of::<T>());
+        visit(&*room)
+    })
+}
+
+/// Calls `work` with aligned room for a `T`, which is on the heap if it is large.
+#[inline(always)]
+pub(super) fn with_room<T, R>(work: impl FnOnce(*mut T) -> R) -> R {
+    // A function of its own, so that the frame for a large `T` is never entered.
+    #[inline]
+    fn on_stack<T, R>(work: impl FnOnce(*mut T) -> R) -> R {
+        work(MaybeUninit::<T>::uninit().as_mut_ptr())
+    }
+
+    if const { size_of::<T>() <= MAX_VALUE_ON_STACK } {
+        on_stack(work)
+    } else {
+        work(Box::<T>::new_uninit().as_mut_ptr())
+    }
 }
 
 /// # Safety
 ///
-/// `place` must hold a valid `T`, which is not used again.
+/// `place` must hold a valid `T`, which is not used again. It may be misaligned.
 pub(super) unsafe fn drop_at<T>(place: *mut u8) {
-    // SAFETY: the caller gives the value up.
-    drop(unsafe { place.cast::<T>().read_unaligned() });
+    // SAFETY: the caller gives the value up, so it can be moved.
+    with_room(|room: *mut T| unsafe {
+        room.cast::<u8>().copy_from_nonoverlapping(place, size_of::<T>());
+        room.drop_in_place();
+    });
 }
 
 /// # Safety

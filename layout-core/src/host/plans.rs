@@ -7,6 +7,7 @@ use crate::layout::Placer;
 use crate::types::{RecordKind, Scalar};
 
 /// A type's name, which for a generic type is made from its arguments.
+#[derive(Clone, Copy)]
 pub struct Name(pub &'static str, pub &'static [NameArgument]);
 
 /// One generic argument's part in a [`Name`].
@@ -18,6 +19,7 @@ pub enum NameArgument {
 }
 
 /// A struct or union, or the fields of a variant.
+#[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct RecordPlan {
     pub name: Name,
@@ -42,6 +44,7 @@ pub struct FieldPlan {
 }
 
 /// An enum without data whose `repr` makes it an integer.
+#[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct IntegerEnumPlan {
     pub name: &'static str,
@@ -72,7 +75,7 @@ pub struct VariantPlan {
 /// A field that stays on the host.
 pub struct Skipped {
     host_offset: usize,
-    size: usize,
+    pub(super) size: usize,
     write_default: unsafe fn(*mut u8),
     drop: unsafe fn(*mut u8),
 }
@@ -80,6 +83,8 @@ pub struct Skipped {
 impl Skipped {
     /// The field at `host_offset`.
     pub const fn new<F: Default>(_: TypeOfField<F>, host_offset: usize) -> Self {
+        // Its frame holds an `F`, and must not become part of a caller's that has no room for it.
+        #[inline(never)]
         unsafe fn write_default<F: Default>(place: *mut u8) {
             // SAFETY: this is the place of an `F`, unaligned in a packed struct.
             unsafe { place.cast::<F>().write_unaligned(F::default()) }

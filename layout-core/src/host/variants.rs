@@ -37,6 +37,7 @@ const fn locate<T: Variants, M: FieldForm>(variant: usize, index: usize) -> Plac
             && given.contents.has_unions == planned.contents.has_unions
     );
     assert!(given.contents.is_thread_bound == planned.contents.is_thread_bound);
+    assert!(given.contents.may_change_when_shared == planned.contents.may_change_when_shared);
     PlacedField { packed_offset: T::PLAN.predict().1 + field.packed_offset, ..field }
 }
 
@@ -101,12 +102,14 @@ impl Blueprint {
     pub const fn variants<T: Variants>() -> Self {
         #[inline(always)]
         unsafe fn pack<T: Variants>(
-            _: &'static Blueprint,
+            blueprint: &'static Blueprint,
             place: *const u8,
             packed: *mut u8,
         ) -> Outcome {
             // SAFETY: `place` holds a `T`.
-            unsafe { with_value(place, |value: &T| value.pack(Output(packed, PhantomData))) }
+            unsafe {
+                with_value(blueprint, place, |value: &T| value.pack(Output(packed, PhantomData)))
+            }
         }
 
         #[inline(always)]
@@ -122,12 +125,8 @@ impl Blueprint {
         }
 
         let plan = T::PLAN;
-        let mut contents = Contents {
-            needs_packing: true,
-            skips: plan.skips,
-            is_thread_bound: plan.skips,
-            ..Contents::PLAIN
-        };
+        let own = if plan.skips { Contents::SKIPPED } else { Contents::PLAIN };
+        let mut contents = Contents { needs_packing: true, ..own };
         let mut index = 0;
         while index < plan.variants.len() {
             let variant = &plan.variants[index];
@@ -140,7 +139,7 @@ impl Blueprint {
         }
         Self::new::<T>(
             Form::Variants(TypeId::of::<T>, plan),
-            contents,
+            contents.made_on_stack(size_of::<T>(), plan.variants.len()),
             plan.predict().0,
             [pack::<T>, unpack::<T>],
         )
@@ -153,13 +152,13 @@ const fn value_offset<T: ClStruct>() -> usize {
 
 #[inline(always)]
 unsafe fn pack_option<T: ClStruct>(
-    _: &'static Blueprint,
+    blueprint: &'static Blueprint,
     place: *const u8,
     packed: *mut u8,
 ) -> Outcome {
     // SAFETY: `place` holds an option, and its packed bytes are `is_some` and the value.
     unsafe {
-        with_value(place, |option: &Option<T>| {
+        with_value(blueprint, place, |option: &Option<T>| {
             let Some(value) = option else { return Ok(()) };
             packed.write(1);
             let outcome = T::BLUEPRINT.pack_value(value, packed.add(const { value_offset::<T>() }));
@@ -196,7 +195,8 @@ unsafe fn unpack_option<T: ClStruct>(
 unsafe impl<T: ClStruct> ClStruct for Option<T> {
     const BLUEPRINT: &'static Blueprint = &{
         let value = T::BLUEPRINT;
-        let contents = Contents { needs_packing: true, ..value.contents };
+        let contents =
+            Contents { needs_packing: true, ..value.contents }.made_on_stack(size_of::<Self>(), 0);
         let (predicted, _) = after_tag(Scalar::Bool, value.predicted.size, value.predicted.align);
         Blueprint::new::<Self>(
             Form::Optional(value),

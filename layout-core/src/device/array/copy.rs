@@ -183,19 +183,29 @@ impl<T> DeviceArray<T> {
         })
     }
 
-    /// Writes the items in row-major order; otherwise as [`Self::fetch_rows`].
-    pub(super) fn send_rows(&self, mut source: HostSource, first: usize) -> Result<()> {
-        let mut send = |operation: &mut Operation, array: &Self, done: usize| {
-            let Some(span) = array.span(first + done)? else { return Ok(()) };
-            self.device().send(operation, source.take(array.len()), span)
-        };
-        self.device().queue.run(self.writing()?, |operation| {
-            if self.is_contiguous(Order::RowMajor) {
-                return send(operation, self, 0);
-            }
-            self.for_each_slab(operation, |operation, slab, compact, done| {
-                send(operation, compact, done)?;
-                slab.copy_items(operation, compact)
+    /// As [`Self::fetch_rows`], in an operation of its own.
+    pub(super) fn read_rows(&self, target: HostTarget, first: usize) -> Result<()> {
+        self.device().staging.converting_after(target, first, |target| {
+            self.reading(|operation| self.fetch_rows(operation, target, first))
+        })
+    }
+
+    /// Writes the items in row-major order; otherwise as [`Self::read_rows`].
+    pub(super) fn send_rows(&self, source: HostSource, first: usize) -> Result<()> {
+        let uses = self.writing()?;
+        self.device().staging.converting_before(source, first, |mut source| {
+            let mut send = |operation: &mut Operation, array: &Self, done: usize| {
+                let Some(span) = array.span(first + done)? else { return Ok(()) };
+                self.device().send(operation, source.take(array.len()), span)
+            };
+            self.device().queue.run(uses, |operation| {
+                if self.is_contiguous(Order::RowMajor) {
+                    return send(operation, self, 0);
+                }
+                self.for_each_slab(operation, |operation, slab, compact, done| {
+                    send(operation, compact, done)?;
+                    slab.copy_items(operation, compact)
+                })
             })
         })
     }

@@ -6,7 +6,9 @@
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayViewD, Axis, Dimension, IxDyn, RawData, Slice};
+use ndarray::{
+    ArrayBase, ArrayD, ArrayRef, ArrayViewD, ArrayViewMutD, Axis, Dimension, IxDyn, RawData, Slice,
+};
 
 use super::DeviceArray;
 use crate::copy::collect;
@@ -17,6 +19,9 @@ use crate::device::transfer::{HostSource, HostTarget};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, Places};
 use crate::view::{Select, View};
+
+/// Gathering clones each item through the stack. A larger one is moved from where it is.
+const MAX_GATHERED_ITEM_BYTES: usize = 64 << 10;
 
 impl Device {
     /// A new compact array that holds `host`'s items, and keeps its order of axes in memory.
@@ -37,7 +42,7 @@ impl<T: ClStruct> DeviceArray<T> {
             self.device().staging.populate(items)?;
             // SAFETY: a `DeviceArray<T>` has the element of `T`.
             let target = unsafe { HostTarget::room(&self.element, items, places) };
-            self.reading(|operation| turned.fetch_rows(operation, target, 0))
+            turned.read_rows(target, 0)
         };
         // SAFETY: `fetch` reads every item.
         let items = unsafe { collect(self.len(), fetch) }?;
@@ -64,17 +69,20 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         let fetch = |array: &Self, items: &mut [T], first: usize| {
             // SAFETY: a `DeviceArray<T>` has the element of `T`.
             let target = unsafe { HostTarget::values(&self.element, items) };
-            self.reading(|operation| array.fetch_rows(operation, target, first))
+            array.read_rows(target, first)
         };
         if let Some(items) = host.as_slice_mut() {
             return fetch(&array, items, 0);
         }
         array.for_each_host_slab(|slab, ranges, first| {
             let mut part = host.slice_each_axis_mut(|axis| ranges[axis.axis.0]);
+            if let Some(items) = part.as_slice_mut() {
+                return fetch(slab, items, first);
+            }
             // Skipped fields keep their values by coming along.
-            let mut items: Vec<T> = part.iter().cloned().collect();
+            let mut items = gathered(part.view());
             fetch(slab, &mut items, first)?;
-            part.iter_mut().zip(items).for_each(|(place, item)| *place = item);
+            scatter(items, part);
             Ok(())
         })
     }
@@ -116,15 +124,11 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
             return send(&array, items, 0);
         }
         array.for_each_host_slab(|slab, ranges, first| {
-            send(
-                slab,
-                &host
-                    .slice_each_axis(|axis| ranges[axis.axis.0])
-                    .iter()
-                    .cloned()
-                    .collect::<Vec<_>>(),
-                first,
-            )
+            let part = host.slice_each_axis(|axis| ranges[axis.axis.0]);
+            match part.as_slice() {
+                Some(items) => send(slab, items, first),
+                None => send(slab, &gathered(part), first),
+            }
         })
     }
 
@@ -151,8 +155,12 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         &self,
         mut visit: impl FnMut(&Self, &[Slice], usize) -> Result<()>,
     ) -> Result<()> {
+        let max_len = match size_of::<T>() {
+            size @ ..=MAX_GATHERED_ITEM_BYTES => self.device().staging.slab_bytes() / size.max(1),
+            _ => 1,
+        };
         let mut done = 0;
-        for selects in self.view.slabs(self.device().staging.slab_bytes() / size_of::<T>().max(1)) {
+        for selects in self.view.slabs(max_len) {
             let range = |axis: usize| match selects.get(axis) {
                 Some(&Select::Range { start, end, step }) => Slice { start, end, step },
                 _ => Slice::from(..),
@@ -163,6 +171,17 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         }
         Ok(())
     }
+}
+
+// These two have items on the stack, so they must not become part of a frame that large ones use.
+#[inline(never)]
+fn gathered<T: Clone>(part: ArrayViewD<T>) -> Vec<T> {
+    part.iter().cloned().collect()
+}
+
+#[inline(never)]
+fn scatter<T>(items: Vec<T>, mut part: ArrayViewMutD<T>) {
+    part.iter_mut().zip(items).for_each(|(place, item)| *place = item);
 }
 
 /// A view with the host's shape and order of axes.

@@ -4,11 +4,12 @@
 //! results it uses has failed, whatever its own events say.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
 
 use opencl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
 
+use super::backlog::Backlog;
 use super::event::Event;
 use super::handle::{Few, lock};
 use crate::error::{Error, Result};
@@ -20,6 +21,8 @@ pub struct Command {
     /// The last one ends after all others.
     events: Few<Event>,
     held: Mutex<Held>,
+    /// It lives for as long as the command is not settled.
+    backlog: Weak<Backlog>,
     outcome: OnceLock<Result<(), Arc<Failure>>>,
     /// Whether a caller has waited for this very command, and so knows how it ended.
     was_waited_for: AtomicBool,
@@ -29,7 +32,8 @@ pub struct Command {
 #[derive(Default)]
 struct Held {
     inputs: Few<Arc<Command>>,
-    memory: Vec<Box<dyn Send>>,
+    /// With its size.
+    memory: Option<(usize, Box<dyn Send>)>,
 }
 
 /// One failure, shared by all commands that it has spoilt.
@@ -51,11 +55,17 @@ impl Failure {
 
 impl Command {
     /// `inputs` are the commands whose results this one uses.
-    pub(super) fn new(label: &Arc<str>, events: Few<Event>, inputs: Few<Arc<Self>>) -> Arc<Self> {
+    pub(super) fn new(
+        label: &Arc<str>,
+        events: Few<Event>,
+        inputs: Few<Arc<Self>>,
+        backlog: &Arc<Backlog>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             label: label.clone(),
             events,
-            held: Mutex::new(Held { inputs, memory: Vec::new() }),
+            held: Mutex::new(Held { inputs, memory: None }),
+            backlog: Arc::downgrade(backlog),
             outcome: OnceLock::new(),
             was_waited_for: AtomicBool::new(false),
         })
@@ -81,12 +91,15 @@ impl Command {
         Ok(Duration::from_nanos(last.time(CL_PROFILING_COMMAND_END)?.saturating_sub(start)))
     }
 
-    /// Frees `memory` once the work has ended. The command's queue sees to it that this happens.
-    pub fn keep(&self, memory: Box<dyn Send>) {
+    /// Frees `memory`, of `len` bytes, once the work has ended. It may be called once.
+    pub fn keep(&self, len: usize, memory: Box<dyn Send>) {
         let mut held = lock(&self.held);
-        if !self.is_settled() {
-            held.memory.push(memory);
-        }
+        let Some(backlog) = self.backlog.upgrade().filter(|_| !self.is_settled()) else { return };
+        debug_assert!(held.memory.is_none());
+        held.memory = Some((len, memory));
+        backlog.add_kept(len);
+        drop(held);
+        backlog.sweep_when_idle();
     }
 
     /// `None` if there was nothing to queue.
@@ -104,7 +117,7 @@ impl Command {
             Some(Err(failure)) if !self.was_waited_for.load(Ordering::Relaxed) => Err(failure
                 .report()
                 .within("earlier work on this buffer has failed")
-                .help("its contents are lost: write or fill the whole buffer, or make a new one")),
+                .help("its contents are lost: write or fill the whole buffer, or if that fails too, open a new `Device`")),
             _ => Ok(()),
         }
     }
@@ -114,10 +127,12 @@ impl Command {
         if let Some(outcome) = self.outcome.get() {
             return outcome.clone();
         }
-        // One sleep for the whole chain. A failure is picked up below.
-        let _ = self.last_event().map(Event::wait);
         // A loop that never waits makes a chain too long for recursion.
         let mut unsettled = lock(&self.held).inputs.clone();
+        if unsettled.iter().any(|input| !input.is_settled()) {
+            // One sleep for the whole chain. A failure is picked up below.
+            let _ = self.last_event().map(Event::wait);
+        }
         while let Some(command) = unsettled.pop() {
             let input =
                 lock(&command.held).inputs.iter().find(|input| !input.is_settled()).cloned();
@@ -141,7 +156,11 @@ impl Command {
             inherited.map_or(own, Err)
         });
         let held = std::mem::take(&mut *lock(&self.held));
-        drop(held);
+        if let Some((len, _)) = held.memory
+            && let Some(backlog) = self.backlog.upgrade()
+        {
+            backlog.remove_kept(len);
+        }
         outcome.clone()
     }
 }

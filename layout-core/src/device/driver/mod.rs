@@ -8,6 +8,7 @@
 //! 3. Operations on one allocation take effect in the order of the calls, whatever their queues.
 
 mod allocation;
+mod backlog;
 mod command;
 mod context;
 mod event;

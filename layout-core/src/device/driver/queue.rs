@@ -1,50 +1,19 @@
-//! An in-order queue, and the work on it whose outcome is not known yet.
+//! An in-order queue.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use opencl3::command_queue;
 use opencl3::types::cl_command_queue;
 
-use super::command::{Command, Failure};
+use super::backlog::Backlog;
 use super::context::Context;
-use super::handle::{Handle, lock};
+use super::handle::Handle;
 use crate::error::Result;
 
 pub struct Queue {
     pub(super) handle: Arc<Handle>,
-    pub(super) backlog: Mutex<Backlog>,
+    pub(super) backlog: Arc<Backlog>,
     context: Arc<Context>,
-}
-
-/// Every started command stays here until it is settled, so none is dropped unchecked.
-#[derive(Default)]
-pub(super) struct Backlog {
-    pub commands: VecDeque<Arc<Command>>,
-    /// Those of commands that have left, until somebody is told.
-    pub failures: Vec<Arc<Failure>>,
-}
-
-impl Backlog {
-    /// Settles and removes the commands that have ended. It does not wait.
-    pub fn remove_ended(&mut self) {
-        self.remove_while(|command| !command.is_running());
-    }
-
-    /// As [`Self::remove_ended`], for those that are known to have ended without asking the driver.
-    pub fn remove_settled(&mut self) {
-        self.remove_while(Command::is_settled);
-    }
-
-    fn remove_while(&mut self, has_ended: impl Fn(&Command) -> bool) {
-        while let Some(command) = self.commands.front().filter(|command| has_ended(command)) {
-            if let Err(failure) = command.settle() {
-                self.failures.retain(|other| !other.is_reported() && !Arc::ptr_eq(other, &failure));
-                self.failures.push(failure);
-            }
-            self.commands.pop_front();
-        }
-    }
 }
 
 impl Queue {
@@ -77,7 +46,7 @@ impl Queue {
     }
 
     fn owning(context: &Arc<Context>, handle: Handle) -> Self {
-        Self { handle: Arc::new(handle), backlog: Mutex::default(), context: context.clone() }
+        Self { handle: Arc::new(handle), backlog: Arc::default(), context: context.clone() }
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -90,23 +59,13 @@ impl Queue {
 
     /// Frees the memory that ended commands have kept.
     pub fn remove_ended(&self) {
-        lock(&self.backlog).remove_ended();
-    }
-
-    /// Waits for the commands that were started so far, and keeps their failures.
-    pub(super) fn drain(&self) {
-        // Other threads may go on starting commands meanwhile.
-        let started = lock(&self.backlog).commands.clone();
-        for command in started.iter().rev() {
-            let _ = command.settle();
-        }
-        lock(&self.backlog).remove_ended();
+        self.backlog.lock().remove_ended();
     }
 }
 
 impl Drop for Queue {
     /// Commands may still use host memory that the backlog keeps alive.
     fn drop(&mut self) {
-        self.drain();
+        self.backlog.drain();
     }
 }

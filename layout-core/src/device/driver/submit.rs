@@ -2,7 +2,6 @@
 
 use std::ptr;
 use std::sync::{Arc, PoisonError, RwLockReadGuard, RwLockWriteGuard};
-use std::time::{Duration, Instant};
 
 use super::allocation::{Access, History, Use};
 use super::command::Command;
@@ -10,12 +9,6 @@ use super::handle::{Few, lock};
 use super::operation::Operation;
 use super::queue::Queue;
 use crate::error::Result;
-
-/// Asking the driver about a command takes time, so a backlog of this many is left alone.
-const QUIET_BACKLOG: usize = 64;
-
-/// An idle queue passes a marker well within this time.
-const MARKER_PATIENCE: Duration = Duration::from_millis(1);
 
 impl Queue {
     /// Runs `work` after all earlier work on `uses`, and keeps other threads off them. Its commands
@@ -49,13 +42,10 @@ impl Queue {
         uses: impl IntoIterator<Item = Use<'a>>,
         work: impl FnOnce(&mut Operation) -> Result<()>,
     ) -> Result<Arc<Command>> {
+        self.backlog.make_room();
         let claim = Claim::new(uses);
         // Held to the end, so that histories list this queue's commands in the driver's order.
-        let mut backlog = lock(&self.backlog);
-        backlog.remove_settled();
-        if backlog.commands.len() > QUIET_BACKLOG {
-            backlog.remove_ended();
-        }
+        let mut backlog = self.backlog.lock();
         let EarlierWork { all, inputs } = claim.earlier_work();
         let mut operation = Operation::new(self);
         for command in all.iter().filter(|command| !command.is_settled()) {
@@ -67,18 +57,23 @@ impl Queue {
         settled.iter().try_for_each(|input| input.check_results())?;
         work(&mut operation)?;
         operation.flush()?;
-        let command = Command::new(label, operation.into_events(), inputs);
+        let command = Command::new(label, operation.into_events(), inputs, &self.backlog);
         claim.record(&command);
         backlog.commands.push_back(command.clone());
         Ok(command)
+    }
+
+    /// A call that has no records or work-items. OpenCL has no empty commands.
+    pub fn start_nothing(&self) -> Result<Arc<Command>> {
+        self.start(&"an empty call".into(), [], |_| Ok(()))
     }
 
     /// Waits for all commands so far, and gives the first failure that nobody has been told of.
     pub fn finish(&self) -> Result<()> {
         // This covers a user's own commands. Ours are checked one by one.
         let finished = self.handle.call("clFinish", opencl3::command_queue::finish);
-        self.drain();
-        let failures = std::mem::take(&mut lock(&self.backlog).failures);
+        self.backlog.drain();
+        let failures = std::mem::take(&mut self.backlog.lock().failures);
         let unreported = failures.iter().filter(|failure| !failure.is_reported());
         let mut errors = Vec::from_iter(unreported.map(|failure| failure.report())).into_iter();
         match (errors.next(), errors.len()) {
@@ -88,23 +83,6 @@ impl Queue {
                 Err(first.within(format_args!("the first of {} failures", more + 1)))
             }
         }
-    }
-
-    /// Whether an operation on `uses` would start at once. Only a marker can tell, as the queue
-    /// may hold a user's own commands.
-    pub fn is_free_for<'a>(&self, uses: impl IntoIterator<Item = Use<'a>>) -> Result<bool> {
-        let last_own = lock(&self.backlog).commands.back().cloned();
-        let earlier = Claim::new(uses).earlier_work().all;
-        if earlier.iter().chain(&last_own).any(|command| command.is_running()) {
-            return Ok(false);
-        }
-        let marker =
-            self.start(&"a marker".into(), [], |operation| operation.marker().map(drop))?;
-        let start = Instant::now();
-        while marker.is_running() && start.elapsed() < MARKER_PATIENCE {
-            std::thread::yield_now();
-        }
-        Ok(!marker.is_running())
     }
 }
 

@@ -168,8 +168,7 @@ impl<T: ClStruct> Sealed<ByReference> for &T {
         let src = std::ptr::from_ref(self).cast();
         // SAFETY: the codec reads one `T`, and writes one record.
         unsafe {
-            codec.validate(src, 1, 0)?;
-            codec.encode(Run {
+            codec.check_and_encode(Run {
                 src,
                 dst: bytes.as_mut_ptr().cast(),
                 count: 1,

@@ -1,7 +1,6 @@
 //! A kernel, its arguments, and its launches.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use opencl3::types::cl_kernel;
 
@@ -183,14 +182,14 @@ impl Kernel {
         // SAFETY: the caller vouches for the arguments.
         let buffers = unsafe { self.set_arguments(&mut raw) }?;
         if grid.contains(&0) {
-            return Ok(Event::done(Duration::ZERO));
+            return queue.start_nothing().map(Event);
         }
         let uses = buffers.iter().map(|(memory, access)| (&**memory, *access));
         // SAFETY: the caller vouches for the kernel on this grid.
         let launch =
             |operation: &mut Operation| unsafe { operation.launch(&raw.raw, items) }.map(drop);
         let started = queue.start(&self.label, uses, launch);
-        started.map(Event::started).map_err(|error| in_context(self.limits.explain(error, info)))
+        started.map(Event).map_err(|error| in_context(self.limits.explain(error, info)))
     }
 
     /// Gives the buffers, and what the kernel may do to each.

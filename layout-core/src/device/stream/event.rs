@@ -13,43 +13,21 @@ use crate::error::Result;
 /// A launch, copy or transfer on a [`Stream`](crate::Stream). Dropping it does not stop the work,
 /// and hides no failure: the next call that needs its results, or `finish`, reports that.
 #[derive(Clone)]
-pub struct Event(Work);
-
-#[derive(Clone)]
-enum Work {
-    Started(Arc<Command>),
-    /// It was done within its call, and took this long.
-    Done(Duration),
-}
+pub struct Event(pub(in crate::device) Arc<Command>);
 
 impl Event {
-    pub(in crate::device) fn started(command: Arc<Command>) -> Self {
-        Self(Work::Started(command))
-    }
-
-    pub(in crate::device) fn done(duration: Duration) -> Self {
-        Self(Work::Done(duration))
-    }
-
-    pub(super) fn command(&self) -> Option<&Arc<Command>> {
-        match &self.0 {
-            Work::Started(command) => Some(command),
-            Work::Done(_) => None,
-        }
-    }
-
     /// Waits for the work.
     ///
     /// # Errors
     ///
     /// If it has failed, or earlier work whose results it uses has.
     pub fn wait(&self) -> Result<()> {
-        self.command().map_or(Ok(()), Command::wait)
+        self.0.wait()
     }
 
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_done(&self) -> bool {
-        self.command().is_none_or(|command| !command.is_running())
+        !self.0.is_running()
     }
 
     /// Waits, and gives the time from the work's start to its end by the device's clock.
@@ -59,21 +37,17 @@ impl Event {
     /// As for [`wait`](Self::wait), and on a stream that keeps no times.
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
-        match &self.0 {
-            Work::Done(duration) => Ok(*duration),
-            Work::Started(command) => command.duration().map_err(|error| match error.status() {
-                Some(CL_PROFILING_INFO_NOT_AVAILABLE) => error.help(
-                    "use `Device::stream`, or adopt a queue with `CL_QUEUE_PROFILING_ENABLE`",
-                ),
-                _ => error,
-            }),
-        }
+        self.0.duration().map_err(|error| match error.status() {
+            Some(CL_PROFILING_INFO_NOT_AVAILABLE) => error
+                .help("use `Device::stream`, or adopt a queue with `CL_QUEUE_PROFILING_ENABLE`"),
+            _ => error,
+        })
     }
 
     /// The event after which the work has ended, for your own wait lists. It is borrowed, and
-    /// `None` if nothing was left to queue.
+    /// `None` if there were no records or work-items.
     pub fn cl_event(&self) -> Option<cl_event> {
-        Some(self.command()?.last_event()?.raw())
+        Some(self.0.last_event()?.raw())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::pinned::Pinned;
 use crate::device::buffer::Records;
+use crate::device::transfer::Room;
 use crate::host::ClStruct;
 
 /// What a [`Stream`](crate::Stream) moves to and from a `Buffer<T>`: a [`Pinned<T>`] or a `Vec<T>`.
@@ -16,6 +17,11 @@ pub trait HostMemory<T>: Sealed<T> {}
 pub(super) trait Sealed<T>: 'static {
     /// The memory stays where it is when its owner moves.
     fn bytes(&mut self) -> OwnedBytes;
+
+    /// Where memory that is meant for reuse keeps the room that it is converted in.
+    fn spare_room(&mut self) -> Option<&mut Option<Room>> {
+        None
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +64,10 @@ impl<T: ClStruct> Sealed<T> for Pinned<T> {
     fn bytes(&mut self) -> OwnedBytes {
         OwnedBytes::of(self.raw_parts(), self.is_page_locked())
     }
+
+    fn spare_room(&mut self) -> Option<&mut Option<Room>> {
+        Some(&mut self.spare_room)
+    }
 }
 
 impl HostMemory<Records> for Vec<u8> {}
@@ -71,5 +81,9 @@ impl HostMemory<Records> for Pinned<u8> {}
 impl Sealed<Records> for Pinned<u8> {
     fn bytes(&mut self) -> OwnedBytes {
         Sealed::<u8>::bytes(self)
+    }
+
+    fn spare_room(&mut self) -> Option<&mut Option<Room>> {
+        Some(&mut self.spare_room)
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::event::Event;
 use crate::device::element::Element;
-use crate::device::transfer::{HostTarget, Landing, Staging};
-use crate::error::{Error, Result};
+use crate::device::transfer::{AfterDownload, HostTarget, Room, Staging};
+use crate::error::Result;
 
 /// A transfer on a [`Stream`](crate::Stream). It owns the host's memory until [`wait`](Self::wait)
 /// gives that back. If it is dropped, the transfer goes on, and the memory is freed afterwards.
@@ -17,25 +17,25 @@ pub struct Pending<H: 'static>(ManuallyDrop<Parts<H>>);
 pub(super) struct Parts<H> {
     pub event: Event,
     pub host: H,
-    /// Whether the driver uses the host's memory, and not a copy.
-    pub is_lent: bool,
-    pub rest: Rest,
+    pub in_use: InUse,
+    pub spare_room: fn(&mut H) -> Option<&mut Option<Room>>,
+    pub download: Option<Download>,
 }
 
-/// What `wait` has to do beside waiting.
-pub(super) enum Rest {
+/// The memory that the driver has.
+pub(super) enum InUse {
     Nothing,
-    Fail(Error),
-    Land(Download),
+    /// The host's own, of this many bytes.
+    Host(usize),
+    Room(Room),
 }
 
-/// Invariant: `start` and `report` lead into the memory of the `Parts` that holds this.
+/// Invariant: its pointers lead into the memory of the `Parts` that holds it.
 pub(super) struct Download {
-    pub landing: Landing,
+    pub after: AfterDownload,
     pub staging: Arc<Staging>,
     pub element: Arc<Element>,
     pub start: *mut u8,
-    pub report: Option<*mut u8>,
     pub count: usize,
     pub first: usize,
 }
@@ -63,22 +63,22 @@ impl<H> Pending<H> {
     /// If the transfer or the work before it has failed, or a record that came back is invalid.
     /// The memory is freed then, as it may hold values that Rust must not see.
     pub fn wait(self) -> Result<H> {
-        self.0.event.wait()?;
-        // SAFETY: `self` is not dropped, so the parts are taken once.
-        let Parts { host, rest, .. } =
-            unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).0) };
-        match rest {
-            Rest::Nothing => {}
-            Rest::Fail(error) => return Err(error),
-            // SAFETY: the download has succeeded, and `host` owns its records.
-            Rest::Land(Download { landing, staging, element, start, report, count, first }) => unsafe {
-                landing.finish(
-                    &staging,
-                    HostTarget::from_raw(&element, start, count),
-                    first,
-                    report,
-                )?;
+        let event = &self.0.event;
+        let finished = match &self.0.download {
+            None => Ok(()),
+            // SAFETY: this owns the download's records, room and flag.
+            Some(Download { after, staging, element, start, count, first }) => unsafe {
+                let target = HostTarget::from_raw(element, *start, *count);
+                after.finish(staging, target, *first, || event.wait())
             },
+        };
+        // A failed command is the cause of whatever was made of its results.
+        event.wait().and(finished)?;
+        // SAFETY: `self` is not dropped, so the parts are taken once.
+        let Parts { mut host, in_use, spare_room, .. } =
+            unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).0) };
+        if let (InUse::Room(room), Some(spare)) = (in_use, spare_room(&mut host)) {
+            *spare = Some(room);
         }
         Ok(host)
     }
@@ -97,13 +97,11 @@ impl<H> Pending<H> {
 impl<H> Drop for Pending<H> {
     fn drop(&mut self) {
         // SAFETY: the parts are not used again.
-        let Parts { event, host, is_lent, rest } = unsafe { ManuallyDrop::take(&mut self.0) };
-        let Some(command) = event.command() else { return };
-        if let Rest::Land(Download { landing: Landing::Convert(bytes), .. }) = rest {
-            command.keep(Box::new(bytes));
-        }
-        if is_lent {
-            command.keep(Box::new(Lent(host)));
+        let Parts { event, host, in_use, .. } = unsafe { ManuallyDrop::take(&mut self.0) };
+        match in_use {
+            InUse::Nothing => {}
+            InUse::Host(len) => event.0.keep(len, Box::new(Lent(host))),
+            InUse::Room(room) => event.0.keep(room.len(), Box::new(room)),
         }
     }
 }

@@ -7,14 +7,20 @@ use std::ptr::{self, NonNull};
 use crate::copy::reserve;
 use crate::device::driver::PinnedBytes;
 use crate::device::handle::Device;
-use crate::device::transfer::ALARM_ROOM;
+use crate::device::transfer::{ALARM_ROOM, Room};
 use crate::error::{Result, error};
 use crate::host::ClStruct;
 
 /// A slice in page-locked memory, which a [`Stream`](crate::Stream) moves at the full speed of the
 /// link: the records cross as they are, and a kernel converts and checks them. Pinning is slow, so
 /// make these once and reuse them. On a device that shares the host's memory, it is ordinary memory.
-pub struct Pinned<T>(Memory<T>);
+///
+/// Records that only the host can convert get a second block, in the device's layout, at their
+/// first transfer. It is kept for the next.
+pub struct Pinned<T> {
+    memory: Memory<T>,
+    pub(super) spare_room: Option<Room>,
+}
 
 enum Memory<T> {
     Ordinary(Vec<T>),
@@ -48,8 +54,11 @@ impl Device {
     ) -> Result<Pinned<T>> {
         if self.info().shares_host_memory || len == 0 {
             let mut values = reserve(len)?;
-            values.extend((0..len).map(make));
-            return Ok(Pinned(Memory::Ordinary(values)));
+            // A plain loop, as each adapter would copy a large value on the stack once more.
+            for index in 0..len {
+                values.push(make(index));
+            }
+            return Ok(Pinned { memory: Memory::Ordinary(values), spare_room: None });
         }
         let limit = self.info().max_allocation;
         let needed =
@@ -72,19 +81,19 @@ impl Device {
             unsafe { start.add(index).write(make(index)) };
             locked.len += 1;
         }
-        Ok(Pinned(Memory::Locked(locked)))
+        Ok(Pinned { memory: Memory::Locked(locked), spare_room: None })
     }
 }
 
 impl<T> Pinned<T> {
     /// Whether the memory is page-locked. It is not on a device that shares the host's memory.
     pub fn is_page_locked(&self) -> bool {
-        matches!(self.0, Memory::Locked(_))
+        matches!(self.memory, Memory::Locked(_))
     }
 
     /// The values' place, without a reference that would claim them to be valid.
     pub(super) fn raw_parts(&mut self) -> (*mut T, usize) {
-        match &mut self.0 {
+        match &mut self.memory {
             Memory::Ordinary(values) => (values.as_mut_ptr(), values.len()),
             Memory::Locked(locked) => (locked.start.as_ptr(), locked.len),
         }
@@ -108,7 +117,7 @@ impl<T> Deref for Pinned<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        match &self.0 {
+        match &self.memory {
             Memory::Ordinary(values) => values,
             // SAFETY: it owns the values. While a driver has them, so does a `Pending`.
             Memory::Locked(locked) => unsafe { &*locked.values() },
@@ -118,7 +127,7 @@ impl<T> Deref for Pinned<T> {
 
 impl<T> DerefMut for Pinned<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        match &mut self.0 {
+        match &mut self.memory {
             Memory::Ordinary(values) => values,
             // SAFETY: as in `deref`.
             Memory::Locked(locked) => unsafe { &mut *locked.values() },

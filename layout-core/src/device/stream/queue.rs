@@ -3,7 +3,6 @@
 use std::fmt;
 use std::ops::RangeBounds;
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::Duration;
 
 use opencl3::command_queue::CommandQueue;
 use opencl3::types::cl_command_queue;
@@ -21,6 +20,9 @@ use crate::error::Result;
 ///
 /// Work on one buffer takes effect in the order of the calls, whatever their streams, and blocking
 /// calls wait for it. Work on different buffers and streams overlaps.
+///
+/// A host that outruns its device is held back: a call first waits for the oldest work while 1,024
+/// calls are unfinished, or while the transfers of dropped [`Pending`](crate::Pending)s hold over 64 MiB.
 ///
 /// ```
 /// let device = cl_layout::Device::open()?;
@@ -95,11 +97,9 @@ impl Stream {
         self.device.check_owns(target.device())?;
         let range = resolve(&range, source.len())?;
         let Some(copy) = target.storage.copy_from(start, &source.storage, range)? else {
-            return Ok(Event::done(Duration::ZERO));
+            return self.start_nothing();
         };
-        self.queue
-            .start(&LABEL, copy.uses.clone(), |operation| copy.enqueue(operation))
-            .map(Event::started)
+        self.queue.start(&LABEL, copy.uses.clone(), |operation| copy.enqueue(operation)).map(Event)
     }
 
     /// Starts to set all bytes of `buffer` to zero, as [`Device::zeroed`] has them.
@@ -107,14 +107,18 @@ impl Stream {
         static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "zeroing a buffer".into());
         self.device.check_owns(buffer.device())?;
         let Some(span) = buffer.storage.span(0, buffer.len())? else {
-            return Ok(Event::done(Duration::ZERO));
+            return self.start_nothing();
         };
         let uses = buffer.storage.writing(buffer.len());
         self.queue
             .start(&LABEL, uses, |operation| {
                 self.device.context.helpers.zero(operation, span.region)
             })
-            .map(Event::started)
+            .map(Event)
+    }
+
+    pub(super) fn start_nothing(&self) -> Result<Event> {
+        self.queue.start_nothing().map(Event)
     }
 
     /// The device that the stream is on.

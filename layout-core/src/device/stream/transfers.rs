@@ -2,21 +2,19 @@
 
 use std::ops::RangeBounds;
 use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
 
 use super::event::Event;
 use super::host_memory::{HostMemory, OwnedBytes};
-use super::pending::{Download, Parts, Pending, Rest};
+use super::pending::{Download, InUse, Parts, Pending};
 use super::queue::Stream;
 use crate::copy::whole_records;
 use crate::device::buffer::Buffer;
-use crate::device::driver::{Use, lock};
+use crate::device::driver::lock;
 use crate::device::storage::resolve;
-use crate::device::transfer::{ALARM_BYTES, Crossing, HostSource, HostTarget, Started};
+use crate::device::transfer::{
+    ALARM_BYTES, AfterDownload, ConvertedBy, HostSource, HostTarget, Room, Started,
+};
 use crate::error::Result;
-
-/// From this size, converting straight to or from the buffer beats going through a copy.
-const MIN_IN_PLACE_BYTES: usize = 2 << 20;
 
 /// The records of the host that a transfer is about.
 struct HostPart {
@@ -24,7 +22,8 @@ struct HostPart {
     count: usize,
     /// Where an alarm may be reported.
     report: Option<*mut u8>,
-    can_be_lent: bool,
+    /// All of the memory that they are a part of.
+    owned: OwnedBytes,
 }
 
 impl Stream {
@@ -59,32 +58,22 @@ impl Stream {
         static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "an upload".into());
         let element = &*buffer.storage.element;
         let part = HostPart::of(buffer, host.bytes(), part)?;
-        let Some(started) = self.plan(buffer, start, &part, element.codec.uploads_directly())?
-        else {
-            return Ok(done(host, Duration::ZERO, Rest::Nothing));
+        let is_direct = element.codec.uploads_directly();
+        let Some(started) = self.route(buffer, start, &part, is_direct)? else {
+            return Ok(pending(self.start_nothing()?, host, InUse::Nothing, None));
         };
-        let uses = buffer.storage.writing(part.count);
-        // SAFETY: `host` owns these records of the buffer's element, and outlives the source.
-        let source = unsafe { HostSource::from_raw(element, part.start, part.count) };
-        if self.should_convert_in_place(&started, uses)? {
-            let began = Instant::now();
-            self.queue.run(uses, |operation| self.device.send(operation, source, started.span))?;
-            return Ok(done(host, began.elapsed(), Rest::Nothing));
-        }
-        let converted = started.prepare_upload(source)?;
-        let src = converted.as_ref().map_or(part.start.cast_const(), |bytes| bytes.as_ptr());
-        let command = self.queue.start(&LABEL, uses, |operation| {
-            // SAFETY: the command keeps the converted bytes, and the `Pending` keeps the host's.
-            unsafe { started.upload(operation, &mut lock(&self.scratch), src) }
-        })?;
-        let is_lent = converted.is_none();
-        converted.into_iter().for_each(|bytes| command.keep(Box::new(bytes)));
-        Ok(Pending::new(Parts {
-            event: Event::started(command),
-            host,
-            is_lent,
-            rest: Rest::Nothing,
-        }))
+        let mut room = started.room(host.spare_room())?;
+        // SAFETY: `host` owns these records of the buffer's element, and the room is new to them.
+        let upload = unsafe {
+            let source = HostSource::from_raw(element, part.start, part.count);
+            started.prepare_upload(source, room.as_mut().map(Room::start))
+        }?;
+        let command =
+            self.queue.start(&LABEL, buffer.storage.writing(part.count), |operation| {
+                // SAFETY: the `Pending` keeps the room and the host's memory.
+                unsafe { started.upload(operation, &mut lock(&self.scratch), upload) }
+            })?;
+        Ok(pending(Event(command), host, part.in_use(room), None))
     }
 
     /// Starts to read every record of `buffer` into `host`, which has as many. Skipped fields keep
@@ -115,52 +104,37 @@ impl Stream {
         static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "a download".into());
         let element = &buffer.storage.element;
         let part = HostPart::of(buffer, host.bytes(), part)?;
-        let Some(started) = self.plan(buffer, start, &part, element.codec.downloads_directly())?
-        else {
-            return Ok(done(host, Duration::ZERO, Rest::Nothing));
+        let is_direct = element.codec.downloads_directly();
+        let Some(started) = self.route(buffer, start, &part, is_direct)? else {
+            return Ok(pending(self.start_nothing()?, host, InUse::Nothing, None));
         };
-        let uses = buffer.storage.reading();
-        if self.should_convert_in_place(&started, uses)? {
-            let began = Instant::now();
-            // SAFETY: `host` owns these records of the buffer's element, and outlives the target.
-            let target = unsafe { HostTarget::from_raw(element, part.start, part.count) };
-            let outcome = self
-                .queue
-                .run(uses, |operation| self.device.fetch(operation, started.span, target));
-            return Ok(done(
-                host,
-                began.elapsed(),
-                outcome.map_or_else(Rest::Fail, |()| Rest::Nothing),
-            ));
-        }
-        let mut landing = started.prepare_download(element, part.report.is_some())?;
-        let command = self.queue.start(&LABEL, uses, |operation| {
-            let scratch = &mut lock(&self.scratch);
-            // SAFETY: the `Pending` keeps both the landing and the host's memory, unused.
-            unsafe { started.download(operation, scratch, &mut landing, part.start, part.report) }
+        let mut room = started.room(host.spare_room())?;
+        let mut after = AfterDownload::Nothing;
+        let command = self.queue.start(&LABEL, buffer.storage.reading(), |operation| {
+            let room = room.as_mut().map(Room::start);
+            // SAFETY: `host` owns these records of the buffer's element. The `Pending` keeps them
+            // and the room, unused.
+            after = unsafe {
+                let target = HostTarget::from_raw(element, part.start, part.count);
+                started.download(operation, &mut lock(&self.scratch), &target, room, part.report)
+            }?;
+            Ok(())
         })?;
         // A read is about to be waited for, so there is time to check what came before it.
         self.queue.remove_ended();
         let download = Download {
-            landing,
+            after,
             staging: self.device.staging.clone(),
             element: element.clone(),
             start: part.start,
-            report: part.report,
             count: part.count,
             first: start,
         };
-        let is_lent = !matches!(started.crossing, Crossing::ConvertedOnHost);
-        Ok(Pending::new(Parts {
-            event: Event::started(command),
-            host,
-            is_lent,
-            rest: Rest::Land(download),
-        }))
+        Ok(pending(Event(command), host, part.in_use(room), Some(download)))
     }
 
     /// `None` if there is no record to move.
-    fn plan<'a, T>(
+    fn route<'a, T>(
         &'a self,
         buffer: &'a Buffer<T>,
         start: usize,
@@ -169,25 +143,13 @@ impl Stream {
     ) -> Result<Option<Started<'a>>> {
         self.device.check_owns(buffer.device())?;
         let Some(span) = buffer.storage.span(start, part.count)? else { return Ok(None) };
-        if span.region.len() >= MIN_IN_PLACE_BYTES {
-            // Large transfers that were dropped must not pile up.
-            self.queue.remove_ended();
-        }
         let context = &self.device.context;
-        let crossing = if part.can_be_lent {
-            Crossing::choose(context, &buffer.storage.element, part.count, is_direct)?
+        let converted_by = if part.owned.can_be_lent {
+            ConvertedBy::choose(context, &buffer.storage.element, span, is_direct)?
         } else {
-            Crossing::ConvertedOnHost
+            ConvertedBy::Host
         };
-        Ok(Some(Started { context, staging: &self.device.staging, span, crossing }))
-    }
-
-    /// Where the host converts, its threads do nearly all the work. If nothing has to be waited
-    /// for, the blocking way is then the quickest, and needs no copy of the records.
-    fn should_convert_in_place(&self, started: &Started, uses: Option<Use>) -> Result<bool> {
-        Ok(matches!(started.crossing, Crossing::ConvertedOnHost)
-            && started.span.region.len() >= MIN_IN_PLACE_BYTES
-            && self.queue.is_free_for(uses)?)
+        Ok(Some(Started { context, staging: &self.device.staging, span, converted_by }))
     }
 }
 
@@ -209,10 +171,19 @@ impl HostPart {
         let report_at =
             if is_last { to_end.next_multiple_of(ALARM_BYTES) } else { to_end + ALARM_BYTES };
         let report = bytes.has_alarm_room.then(|| start.wrapping_add(report_at));
-        Ok(Self { start, count: part.len(), report, can_be_lent: bytes.can_be_lent })
+        Ok(Self { start, count: part.len(), report, owned: bytes })
+    }
+
+    fn in_use(&self, room: Option<Room>) -> InUse {
+        room.map_or(InUse::Host(self.owned.len), InUse::Room)
     }
 }
 
-fn done<H>(host: H, duration: Duration, rest: Rest) -> Pending<H> {
-    Pending::new(Parts { event: Event::done(duration), host, is_lent: false, rest })
+fn pending<T, H: HostMemory<T>>(
+    event: Event,
+    host: H,
+    in_use: InUse,
+    download: Option<Download>,
+) -> Pending<H> {
+    Pending::new(Parts { event, host, in_use, spare_room: H::spare_room, download })
 }

@@ -20,6 +20,7 @@ impl Staging {
         source: HostSource,
         span: Span,
     ) -> Result<()> {
+        debug_assert!(!source.element().codec.encodes_with_user_code());
         let transfer = &Transfer::new(context, self, span, source)?;
         validate_source(transfer)?;
         match transfer.strategy(transfer.element().codec.uploads_directly()) {
@@ -38,6 +39,7 @@ impl Staging {
         span: Span,
         target: HostTarget,
     ) -> Result<()> {
+        debug_assert!(!target.element().codec.decodes_with_user_code());
         let transfer = &Transfer::new(context, self, span, target)?;
         match transfer.strategy(transfer.element().codec.downloads_directly()) {
             Strategy::Plain => plain::fetch(transfer, operation),
@@ -51,7 +53,7 @@ impl Staging {
 pub(super) fn validate_source(transfer: &Transfer<Up>) -> Result<()> {
     let Transfer { host, span, staging, .. } = transfer;
     let codec = &transfer.element().codec;
-    if !codec.may_refuse_uploads() {
+    if !codec.up.has_checks() {
         return Ok(());
     }
     let division = transfer.in_pieces_of(records_in(CHECKED_PIECE_BYTES, transfer.record_size()));

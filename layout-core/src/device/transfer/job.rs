@@ -49,9 +49,8 @@ impl<'a, Direction> Transfer<'a, Direction> {
         self.host.element()
     }
 
-    /// The size of a record on the side where it is larger.
     pub fn record_size(&self) -> usize {
-        self.element().host_size().max(self.element().size())
+        self.host.record_size()
     }
 
     pub fn bytes(&self) -> usize {

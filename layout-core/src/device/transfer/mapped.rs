@@ -42,9 +42,9 @@ fn for_each_piece<Direction>(
     let span = transfer.span;
     let division = transfer.in_pieces_of(records_in(PIECE_BYTES, transfer.record_size()));
     operation.with_mapping(span.region, flags, |mapped| {
-        let mapped = &Address(mapped);
+        let mapped = Address(mapped);
         transfer.staging.workers.share(division, &|piece| {
-            work(piece.clone(), mapped.0.wrapping_add(piece.start * span.record_size))
+            work(piece.clone(), mapped.add(piece.start * span.record_size))
         })
     })?;
     operation.wait()

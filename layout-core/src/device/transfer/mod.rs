@@ -8,13 +8,16 @@ mod options;
 mod pages;
 mod plain;
 mod records;
+mod room;
 mod staged;
 mod staging;
 mod started;
+mod user_code;
 mod workers;
 
 pub(super) use link::{ALARM_BYTES, ALARM_ROOM, Scratch};
 pub use options::{Strategy, TransferOptions};
 pub(super) use records::{HostSource, HostTarget, Span};
+pub(super) use room::Room;
 pub(super) use staging::Staging;
-pub(super) use started::{Crossing, Landing, Started};
+pub(super) use started::{AfterDownload, ConvertedBy, Started};

@@ -169,6 +169,11 @@ impl<'a, Direction> HostRecords<'a, Direction> {
         self.count
     }
 
+    /// The size of a record on the side where it is larger.
+    pub(super) fn record_size(&self) -> usize {
+        self.element.host_size().max(self.element.size())
+    }
+
     /// Takes the first `count` records off these, or all if there are fewer.
     #[cfg(feature = "ndarray")]
     pub fn take(&mut self, count: usize) -> Self {
@@ -203,3 +208,9 @@ pub(super) struct Address(pub *mut u8);
 
 // SAFETY: an address is only a number; each use of it argues for itself.
 unsafe impl Sync for Address {}
+
+impl Address {
+    pub fn add(self, bytes: usize) -> *mut u8 {
+        self.0.wrapping_add(bytes)
+    }
+}

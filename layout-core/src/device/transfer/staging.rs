@@ -52,9 +52,12 @@ impl Staging {
         host: &HostRecords<Direction>,
         piece_len: usize,
     ) -> Division {
-        let record_size = host.element().host_size().max(host.element().size());
-        let division = self.divide(host.count(), record_size, piece_len);
-        if host.needs_one_thread() { Division { threads: 1, ..division } } else { division }
+        let division = self.divide(host.count(), host.record_size(), piece_len);
+        Division {
+            threads: if host.needs_one_thread() { 1 } else { division.threads },
+            may_run_user_code: host.element().codec.decodes_with_user_code(),
+            ..division
+        }
     }
 
     pub(super) fn divide(&self, count: usize, record_size: usize, piece_len: usize) -> Division {
@@ -64,7 +67,7 @@ impl Staging {
             None => count.saturating_mul(record_size) / BYTES_PER_THREAD,
         };
         let threads = wanted.min(self.options.max_threads).min(count.div_ceil(piece_len)).max(1);
-        Division { count, piece_len, threads }
+        Division { count, piece_len, threads, may_run_user_code: false }
     }
 
     /// The most host bytes that one kernel converts, unless a record or batch is larger.

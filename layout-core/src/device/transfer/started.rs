@@ -1,64 +1,69 @@
 //! Transfers that go on after their call has returned.
 //!
 //! Where it can, the driver is lent the host's own records, and a kernel does any converting.
-//! Otherwise the host converts through bytes that the command owns: before an upload starts, and
-//! after a download has ended.
+//! Otherwise the host converts through a [`Room`], a batch at a time while others are on the link.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use super::blocking::validate_source;
 use super::job::Transfer;
 use super::link::{Link, Scratch};
-use super::pages::advise_huge_pages;
-use super::records::{Address, HostSource, HostTarget, Span, Up};
+use super::records::{HostSource, HostTarget, Span, Up};
+use super::room::{Room, decoder, encoder};
 use super::staging::Staging;
-use super::workers::records_in;
-use crate::copy::{Mode, reserve};
+use super::workers::{Division, records_in};
 use crate::device::context::Context;
 use crate::device::conversion::DeviceConversion;
-use crate::device::driver::Operation;
+use crate::device::driver::{Event, Operation};
 use crate::device::element::Element;
 use crate::error::Result;
 
 /// Below this, converting on the host takes less than a kernel's launch.
 const MIN_KERNEL_BYTES: usize = 32 << 10;
-const PIECE_BYTES: usize = 256 << 10;
 
-/// How the records of a started transfer cross.
+/// Below this, the driver's own staging is as quick as pinned memory.
+const MIN_LOCKED_ROOM_BYTES: usize = 128 << 10;
+
+/// Each batch costs a command, and nothing overlaps with the first and the last.
+const MIN_BATCH_BYTES: usize = 1 << 20;
+const BATCHES_WANTED: usize = 12;
+
+/// Who turns the host's records into the device's, and back.
 #[derive(Clone, Copy)]
-pub enum Crossing<'a> {
-    /// The host's records are the device's.
-    Direct,
-    ConvertedByKernel(&'a DeviceConversion),
-    ConvertedOnHost,
+pub enum ConvertedBy<'a> {
+    /// They are the same.
+    Nobody,
+    Kernel(&'a DeviceConversion),
+    Host,
 }
 
-/// What is left to do when a download's commands have ended.
-pub enum Landing {
+/// What the host has to do for a download that was started.
+pub enum AfterDownload {
     Nothing,
-    /// The host's records have arrived unchecked.
+    /// The host's records arrive unchecked.
     Check,
-    /// They were checked on the device, and are valid unless the report is this ticket.
-    CheckIfReported(i64),
-    /// The device's records have arrived in this vector's capacity.
-    Convert(Vec<u8>),
+    /// A kernel checks them. They are valid unless the flag has this value.
+    CheckIfFlagged(*mut u8, i64),
+    /// The device's records arrive in this room. Those before each number are there after its event.
+    Convert(*mut u8, Vec<(usize, Event)>),
 }
 
-impl<'a> Crossing<'a> {
-    /// For `count` records that the driver may be lent.
+impl<'a> ConvertedBy<'a> {
+    /// For records that the driver may be lent.
     pub fn choose(
         context: &Context,
         element: &'a Element,
-        count: usize,
+        span: Span,
         is_direct: bool,
     ) -> Result<Self> {
         if is_direct {
-            return Ok(Self::Direct);
+            return Ok(Self::Nobody);
         }
-        if context.info.shares_host_memory || count * element.size() < MIN_KERNEL_BYTES {
-            return Ok(Self::ConvertedOnHost);
+        if context.info.shares_host_memory || span.region.len() < MIN_KERNEL_BYTES {
+            return Ok(Self::Host);
         }
-        Ok(context.conversion(element)?.map_or(Self::ConvertedOnHost, Self::ConvertedByKernel))
+        Ok(context.conversion(element)?.map_or(Self::Host, Self::Kernel))
     }
 }
 
@@ -67,138 +72,201 @@ pub struct Started<'a> {
     pub context: &'a Context,
     pub staging: &'a Staging,
     pub span: Span<'a>,
-    pub crossing: Crossing<'a>,
+    pub converted_by: ConvertedBy<'a>,
 }
 
 impl<'a> Started<'a> {
-    /// Checks `source`, and gives the device's bytes if the host is to convert it.
-    pub fn prepare_upload(&self, source: HostSource<'a>) -> Result<Option<Vec<u8>>> {
-        let transfer = Transfer::<Up>::new(self.context, self.staging, self.span, source)?;
-        validate_source(&transfer)?;
-        let Crossing::ConvertedOnHost = self.crossing else { return Ok(None) };
-        let mut bytes = self.room()?;
-        let start = &Address(bytes.as_mut_ptr());
-        let codec = &transfer.element().codec;
-        let mode = Mode::for_size(transfer.bytes());
-        let division = transfer.in_pieces_of(records_in(PIECE_BYTES, transfer.record_size()));
-        self.staging.workers.share(division, &|piece| {
-            let dst = start.0.wrapping_add(piece.start * self.span.record_size);
-            // SAFETY: both sides hold these records, and no other thread has this piece.
-            unsafe { transfer.host.encode(codec, piece, dst, self.span.first, mode) }
-        })?;
-        Ok(Some(bytes))
+    /// Where the host converts, if it does. Host memory that is meant for reuse has a `spare`.
+    pub fn room(&self, spare: Option<&mut Option<Room>>) -> Result<Option<Room>> {
+        let ConvertedBy::Host = self.converted_by else { return Ok(None) };
+        let len = self.span.region.len();
+        let info = &self.context.info;
+        let is_worth_pinning =
+            spare.is_some() && !info.shares_host_memory && len >= MIN_LOCKED_ROOM_BYTES;
+        Ok(Some(match spare.and_then(Option::take).filter(|room| room.len() >= len) {
+            Some(room) => room,
+            None if is_worth_pinning => Room::Locked(self.context.pin(len)?),
+            None => Room::ordinary(len)?,
+        }))
     }
 
+    /// Does all that may refuse `source` or run a user's code, before any lock is taken.
+    ///
     /// # Safety
     ///
-    /// `src` must lead to the bytes from [`Self::prepare_upload`] if it gave any, and else to its
-    /// source. They must stay as they are until the operation has ended.
-    pub unsafe fn upload(
+    /// `room` must be the start of what [`Self::room`] gave, which nothing else uses.
+    pub unsafe fn prepare_upload(
         &self,
-        operation: &mut Operation,
-        scratch: &mut Scratch,
-        src: *const u8,
-    ) -> Result<()> {
-        // SAFETY: those are the records as they cross.
-        unsafe { self.link(operation, scratch)?.write_all(operation, src) }
-    }
-
-    /// `has_report` says that the host's memory has room for a kernel's alarm.
-    pub fn prepare_download(&self, element: &Element, has_report: bool) -> Result<Landing> {
-        static TICKETS: AtomicI64 = AtomicI64::new(0x5a17_c0de_0000_0000);
-        Ok(match self.crossing {
-            Crossing::ConvertedOnHost => Landing::Convert(self.room()?),
-            _ if !element.codec.down.has_checks() => Landing::Nothing,
-            _ if has_report => Landing::CheckIfReported(TICKETS.fetch_add(1, Ordering::Relaxed)),
-            _ => Landing::Check,
+        source: HostSource<'a>,
+        room: Option<*mut u8>,
+    ) -> Result<Upload<'a>> {
+        let transfer = Transfer::<Up>::new(self.context, self.staging, self.span, source)?;
+        Ok(match room {
+            Some(room) if transfer.element().codec.encodes_with_user_code() => {
+                // SAFETY: the room has space for the span's records.
+                unsafe { self.staging.encode_all(&transfer.host, room, self.span.first) }?;
+                Upload::Ready(room)
+            }
+            _ => {
+                validate_source(&transfer)?;
+                match room {
+                    Some(room) => Upload::Through(room, transfer.host),
+                    None => Upload::Ready(transfer.host.record(0)),
+                }
+            }
         })
     }
 
     /// # Safety
     ///
-    /// `landing` must be from [`Self::prepare_download`]. Until the operation has ended, it must
-    /// live, and nothing may use `dst` and `report`, which are as for [`Link::read_all`].
+    /// `upload` must be from [`Self::prepare_upload`], whose source and room must be left alone
+    /// until the operation has ended.
+    pub unsafe fn upload(
+        &self,
+        operation: &mut Operation,
+        scratch: &mut Scratch,
+        upload: Upload,
+    ) -> Result<()> {
+        let mut link = self.link(operation, scratch)?;
+        let (room, source) = match upload {
+            // SAFETY: those are the records as they cross.
+            Upload::Ready(src) => return unsafe { link.write_all(operation, src) },
+            Upload::Through(room, source) => (room, source),
+        };
+        let division = self.staging.divide_evenly(&source);
+        // SAFETY: the room has space for the records, and the workers give each piece to one thread.
+        let encode = unsafe { encoder(&source, room, self.span.first) };
+        self.staging.workers.lead(division, &encode, |job| {
+            job.open(division.count);
+            for batch in self.batches(division) {
+                job.finish(batch.end)?;
+                let src = room.wrapping_add(batch.start * self.span.record_size);
+                // SAFETY: the batch is converted, and no thread touches it again.
+                unsafe { link.write(operation, batch, src) }?;
+            }
+            Ok(())
+        })
+    }
+
+    /// `room` is as for an upload. `flag` is a place beside the target where a kernel may say that
+    /// it has met an invalid value.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may use the target, the room or the flag until the operation has ended. The flag is
+    /// as for [`Link::read_all`].
     pub unsafe fn download(
         &self,
         operation: &mut Operation,
         scratch: &mut Scratch,
-        landing: &mut Landing,
-        dst: *mut u8,
-        report: Option<*mut u8>,
-    ) -> Result<()> {
-        let link = self.link(operation, scratch)?;
-        // SAFETY: the vector, or else `dst`, has room for the records as they cross.
-        unsafe {
-            match landing {
-                Landing::Convert(bytes) => link.read_all(operation, bytes.as_mut_ptr(), None),
-                Landing::CheckIfReported(ticket) => {
-                    link.read_all(operation, dst, report.zip(Some(*ticket)))
+        target: &HostTarget,
+        room: Option<*mut u8>,
+        flag: Option<*mut u8>,
+    ) -> Result<AfterDownload> {
+        // The flag is never cleared, so each download has a value of its own.
+        static FLAG_VALUES: AtomicI64 = AtomicI64::new(0x5a17_c0de_0000_0000);
+        let mut link = self.link(operation, scratch)?;
+        if let Some(room) = room {
+            let mut arrivals = Vec::new();
+            for batch in self.batches(self.staging.divide_evenly(target)) {
+                let (end, dst) =
+                    (batch.end, room.wrapping_add(batch.start * self.span.record_size));
+                // SAFETY: the batch's place lies within the room.
+                let arrived = unsafe { link.read(operation, batch, dst) }?;
+                // A user's code must see nothing of a download that goes on to fail.
+                if end < target.count() && !target.element().codec.decodes_with_user_code() {
+                    arrivals.push((end, arrived));
                 }
-                Landing::Nothing | Landing::Check => link.read_all(operation, dst, None),
             }
+            return Ok(AfterDownload::Convert(room, arrivals));
         }
+        let has_checks = target.element().codec.down.has_checks();
+        let flag =
+            flag.filter(|_| has_checks).map(|at| (at, FLAG_VALUES.fetch_add(1, Ordering::Relaxed)));
+        // SAFETY: the target has room for the records as they cross.
+        unsafe { link.read_all(operation, target.record(0), flag) }?;
+        Ok(match flag {
+            Some((at, value)) => AfterDownload::CheckIfFlagged(at, value),
+            None if has_checks => AfterDownload::Check,
+            None => AfterDownload::Nothing,
+        })
     }
 
     fn link<'s>(&'s self, operation: &mut Operation, scratch: &'s mut Scratch) -> Result<Link<'s>> {
-        let Crossing::ConvertedByKernel(conversion) = self.crossing else {
+        let ConvertedBy::Kernel(conversion) = self.converted_by else {
             return Ok(Link::direct(self.span));
         };
         let chunk_len = records_in(self.staging.chunk_bytes(), conversion.host_size());
         Link::converting(self.context, operation, self.span, conversion, scratch, chunk_len)
     }
 
-    /// An empty vector with room for the device's records.
-    fn room(&self) -> Result<Vec<u8>> {
-        let mut bytes = reserve(self.span.region.len())?;
-        advise_huge_pages(bytes.spare_capacity_mut());
-        Ok(bytes)
+    /// Each is a whole number of pieces.
+    fn batches(&self, division: Division) -> impl Iterator<Item = Range<usize>> + use<> {
+        let Division { count, piece_len, .. } = division;
+        let bytes = MIN_BATCH_BYTES.max(self.span.region.len() / BATCHES_WANTED);
+        let len = bytes.div_ceil(self.span.record_size).next_multiple_of(piece_len);
+        (0..count).step_by(len).map(move |start| start..count.min(start + len))
     }
 }
 
-impl Landing {
-    /// Makes `target` hold valid records, or fails. Errors count the records from `first`.
+/// An upload that only the driver can still refuse.
+pub enum Upload<'a> {
+    /// The records as they cross.
+    Ready(*const u8),
+    /// These records are yet to be converted in this room.
+    Through(*mut u8, HostSource<'a>),
+}
+
+impl AfterDownload {
+    /// Makes `target` hold valid records, or fails. `wait` waits for the whole download. Errors
+    /// count the records from `first`.
     ///
     /// # Safety
     ///
-    /// The download to `target` and `report` that this was prepared for must have succeeded.
+    /// The target must be that of the download, whose room and flag must be alive.
     pub unsafe fn finish(
         &self,
         staging: &Staging,
         target: HostTarget,
         first: usize,
-        report: Option<*mut u8>,
+        wait: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let element = target.element();
-        let record_size = element.size().max(element.host_size());
-        let division = staging.divide_records(&target, records_in(PIECE_BYTES, record_size));
-        // SAFETY: with a ticket, the download has written the report, in the device's byte order.
-        let reported = || report.map(|at| unsafe { at.cast::<i64>().read_unaligned() });
-        match self {
-            Self::Nothing => Ok(()),
-            Self::CheckIfReported(ticket)
-                if reported()
-                    .is_some_and(|other| other != *ticket && other.swap_bytes() != *ticket) =>
-            {
-                Ok(())
-            }
-            Self::Check | Self::CheckIfReported(_) => {
-                let checks = match element.conversion.get() {
-                    Some(Some(conversion)) => conversion.host_codec.down.checks.clone(),
-                    _ => element.codec.unconverted()?.down.checks.clone(),
-                };
-                // SAFETY: the download has initialised all bytes of the target's records.
-                staging.workers.share(division, &|piece| unsafe {
-                    checks.validate(target.record(piece.start), piece.len(), first + piece.start)
-                })
-            }
-            Self::Convert(bytes) => {
-                let mode = Mode::for_size(target.count() * record_size);
-                staging.workers.share(division, &|piece| {
-                    let src = bytes.as_ptr().wrapping_add(piece.start * element.size());
-                    // SAFETY: both sides hold these records, and no other thread has this piece.
-                    unsafe { target.decode(&element.codec, piece, src, first, mode) }
-                })
-            }
+        let division = staging.divide_evenly(&target);
+        if let Self::Convert(room, arrivals) = self {
+            // SAFETY: a piece is open only once it has arrived, and goes to one thread.
+            let decode = unsafe { decoder(&target, *room, first) };
+            return staging.workers.lead(division, &decode, |job| {
+                let mut opened = 0;
+                for (end, arrived) in arrivals {
+                    arrived.wait()?;
+                    job.open(*end);
+                    job.finish(std::mem::replace(&mut opened, *end))?;
+                }
+                wait()?;
+                job.open(division.count);
+                job.finish(division.count)
+            });
         }
+        wait()?;
+        let is_suspect = match *self {
+            Self::CheckIfFlagged(at, value) => {
+                // SAFETY: the download has written the flag, in the device's byte order.
+                let flag = unsafe { at.cast::<i64>().read_unaligned() };
+                flag == value || flag.swap_bytes() == value
+            }
+            _ => matches!(self, Self::Check),
+        };
+        if !is_suspect {
+            return Ok(());
+        }
+        let element = target.element();
+        let checks = match element.conversion.get() {
+            Some(Some(conversion)) => conversion.host_codec.down.checks.clone(),
+            _ => element.codec.unconverted()?.down.checks.clone(),
+        };
+        // SAFETY: the download has initialised all bytes of the target's records.
+        staging.workers.share(division, &|piece| unsafe {
+            checks.validate(target.record(piece.start), piece.len(), first + piece.start)
+        })
     }
 }

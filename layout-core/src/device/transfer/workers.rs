@@ -14,6 +14,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::device::driver::lock;
 use crate::error::{Error, Result, error};
+use crate::host::STACK_FOR_USER_CODE;
 
 /// Within a transfer, most waits are shorter than going to sleep and waking.
 const SPIN: Duration = Duration::from_micros(200);
@@ -25,6 +26,8 @@ pub(super) struct WorkerPool {
     max_helpers: usize,
     /// A job catches its own panics, so none leaves the pool in a broken state.
     threads: AssertUnwindSafe<OnceLock<Option<ThreadPool>>>,
+    /// Threads with large stacks, which only those who have conversions pay for.
+    threads_for_user_code: AssertUnwindSafe<OnceLock<Option<ThreadPool>>>,
 }
 
 /// How to divide `count` records.
@@ -34,6 +37,7 @@ pub(super) struct Division {
     pub piece_len: usize,
     /// The leader's included.
     pub threads: usize,
+    pub may_run_user_code: bool,
 }
 
 /// Work on the records that its leader has opened to the threads.
@@ -67,7 +71,7 @@ struct Progress {
 
 impl WorkerPool {
     pub fn new(max_helpers: usize) -> Self {
-        Self { max_helpers, threads: AssertUnwindSafe(OnceLock::new()) }
+        Self { max_helpers, threads: Default::default(), threads_for_user_code: Default::default() }
     }
 
     /// Runs `work` on all records.
@@ -99,7 +103,7 @@ impl WorkerPool {
         });
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let helpers = self.max_helpers.min(division.threads.saturating_sub(1));
-            if let Some(pool) = (helpers > 0).then(|| self.pool()).flatten() {
+            if let Some(pool) = (helpers > 0).then(|| self.pool(division)).flatten() {
                 let job = job.clone();
                 pool.spawn(move || job.help(helpers - 1));
             }
@@ -112,9 +116,18 @@ impl WorkerPool {
     }
 
     /// `None` if the system gives no threads.
-    fn pool(&self) -> Option<&ThreadPool> {
-        let builder = || ThreadPoolBuilder::new().thread_name(|index| format!("cl-layout-{index}"));
-        self.threads.get_or_init(|| builder().num_threads(self.max_helpers).build().ok()).as_ref()
+    fn pool(&self, division: Division) -> Option<&ThreadPool> {
+        let builder = || {
+            let named = ThreadPoolBuilder::new().thread_name(|index| format!("cl-layout-{index}"));
+            named.num_threads(self.max_helpers)
+        };
+        let pool = if division.may_run_user_code {
+            self.threads_for_user_code
+                .get_or_init(|| builder().stack_size(STACK_FOR_USER_CODE).build().ok())
+        } else {
+            self.threads.get_or_init(|| builder().build().ok())
+        };
+        pool.as_ref()
     }
 }
 
@@ -246,7 +259,8 @@ mod tests {
 
     use super::*;
 
-    const FOUR_THREADS: Division = Division { count: 1000, piece_len: 7, threads: 4 };
+    const FOUR_THREADS: Division =
+        Division { count: 1000, piece_len: 7, threads: 4, may_run_user_code: false };
 
     #[test]
     fn four_threads_take_each_record_once() {
