@@ -56,7 +56,7 @@ impl Device {
                     .help("for a sub-device, adopt a queue of your own")
             })?;
         info.check_version()?;
-        let context = driver::Context::new(info.id, info.habits())?;
+        let context = driver::Context::new(info.id, info.quirks())?;
         Ok(Self::new(info.clone(), Queue::new(&context)?))
     }
 
@@ -79,7 +79,7 @@ impl Device {
         info.check_version()?;
         // SAFETY: `own` is a live in-order queue, and the driver has named its context and device.
         let queue = unsafe {
-            Queue::adopt(&driver::Context::adopt(context, id, info.habits())?, own.get())
+            Queue::adopt(&driver::Context::adopt(context, id, info.quirks())?, own.get())
         }?;
         Ok(Self::new(info, queue))
     }

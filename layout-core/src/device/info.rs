@@ -7,7 +7,7 @@ use opencl3::device as query;
 use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
 use opencl3::platform::platform;
 
-use super::driver::{DeviceId, Habits, number, text};
+use super::driver::{DeviceId, DriverQuirks, number, text};
 use crate::error::{Error, Result, error};
 use crate::types::ByteOrder;
 
@@ -184,10 +184,10 @@ impl DeviceInfo {
             .help("install a newer driver, or choose another device"))
     }
 
-    pub(super) fn habits(&self) -> Habits {
-        let starts_unasked =
+    pub(super) fn quirks(&self) -> DriverQuirks {
+        let needs_no_flush =
             self.is_pocl() || (self.platform == "NVIDIA CUDA" && cfg!(target_os = "linux"));
-        Habits { is_serial: self.is_oclgrind(), starts_unasked }
+        DriverQuirks { is_serial: self.is_oclgrind(), needs_no_flush }
     }
 
     pub(super) fn is_pocl(&self) -> bool {

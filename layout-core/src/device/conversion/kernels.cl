@@ -8,7 +8,7 @@
     global const uchar *src, long src_at, long src_period, global uchar *dst,           \
     long dst_at, long dst_len, global const int *table, long period_words,              \
     global const long4 *checks, long check_count, long records, long src_size,          \
-    global uchar *alarm, long alarm_at, long ticket, long first, long end
+    global uchar *flag, long flag_at, long mark, long first, long end
 
 // A check is (offset, width, is big-endian, first range), and its ranges end where the next check's
 // begin. A range is (lowest value, highest less lowest), and they follow the checks.
@@ -22,13 +22,13 @@ bool is_valid(global const uchar *record, global const long4 *check, global cons
     return false;
 }
 
-// Shares the checks among the work-items. Any that fails writes the ticket to the alarm.
+// Shares the checks among the work-items. Any that fails writes the mark to the flag.
 #define CHECK                                                                           \
     for (uint item = word; item < (uint)(records * check_count); item += (uint)end) {   \
         uint record = item / (uint)check_count;                                         \
         if (!is_valid(src + src_at + record * (uint)src_size,                           \
                       checks + (item - record * (uint)check_count), checks))            \
-            *(global long *)(alarm + alarm_at) = ticket;                                \
+            *(global long *)(flag + flag_at) = mark;                                   \
     }
 
 #define LOCATE                                                                          \

@@ -34,11 +34,11 @@ pub(super) struct ConversionKernel {
     check_count: usize,
 }
 
-/// Where a kernel that meets an invalid value writes `ticket`: eight bytes, aligned to eight.
+/// Where a kernel that meets an invalid value writes `mark`: eight bytes, aligned to eight.
 #[derive(Clone, Copy)]
-pub(super) struct Alarm<'a> {
+pub(super) struct InvalidFlag<'a> {
     pub place: Region<'a>,
-    pub ticket: i64,
+    pub mark: i64,
 }
 
 impl DeviceConversion {
@@ -91,13 +91,13 @@ impl DeviceConversion {
 }
 
 impl ConversionKernel {
-    /// Queues the conversion of the records in `src`, and with an `alarm` their checks.
+    /// Queues the conversion of the records in `src`, and with a `flag` their checks.
     pub fn launch(
         &self,
         operation: &mut Operation,
         src: Region,
         dst: Region,
-        alarm: Option<Alarm>,
+        flag: Option<InvalidFlag>,
     ) -> Result<Event> {
         let count = src.len() / self.src_size;
         // The kernels count bytes and checks in 32 bits, which is much faster on a GPU.
@@ -107,7 +107,7 @@ impl ConversionKernel {
             let len = max_count.min(count - start);
             let src = src.part(start * self.src_size, len * self.src_size)?;
             let dst = dst.part(start * self.dst_size, len * self.dst_size)?;
-            last = Ok(self.launch_part(operation, src, dst, alarm)?);
+            last = Ok(self.launch_part(operation, src, dst, flag)?);
         }
         last
     }
@@ -117,19 +117,19 @@ impl ConversionKernel {
         operation: &mut Operation,
         src: Region,
         dst: Region,
-        alarm: Option<Alarm>,
+        flag: Option<InvalidFlag>,
     ) -> Result<Event> {
         let count = src.len() / self.src_size;
         debug_assert_eq!(dst.len(), count * self.dst_size);
         debug_assert!(
-            alarm.is_none_or(|alarm| alarm.place.offset() % 8 == 0 && alarm.place.len() == 8)
+            flag.is_none_or(|flag| flag.place.offset() % 8 == 0 && flag.place.len() == 8)
         );
         let is_aligned = [src.offset(), dst.offset(), dst.len()].iter().all(|at| at % WORD == 0);
         let (helper, table) =
             self.by_words.as_ref().filter(|_| is_aligned).unwrap_or(&self.by_bytes);
-        let check_count = if alarm.is_some() { self.check_count } else { 0 };
-        // Without checks nothing is written to the alarm, so any place will do.
-        let Alarm { place, ticket } = alarm.unwrap_or(Alarm { place: dst, ticket: 0 });
+        let check_count = if flag.is_some() { self.check_count } else { 0 };
+        // Without checks nothing is written to the flag, so any place will do.
+        let InvalidFlag { place, mark } = flag.unwrap_or(InvalidFlag { place: dst, mark: 0 });
         let arguments = [
             HelperArgument::Memory(src.allocation()),
             src.offset().into(),
@@ -145,7 +145,7 @@ impl ConversionKernel {
             self.src_size.into(),
             HelperArgument::Memory(place.allocation()),
             place.offset().into(),
-            HelperArgument::Long(ticket),
+            HelperArgument::Long(mark),
         ];
         // SAFETY: these are the kernel's parameters. Both regions hold `count` records, and the
         // tables' entries lie within a source record, as the plan's steps and checks do.

@@ -20,40 +20,44 @@ unsafe impl Sync for DeviceId {}
 
 /// How one driver differs from what the specification promises.
 #[derive(Clone, Copy)]
-pub struct Habits {
+pub struct DriverQuirks {
     /// It must not be entered by two threads at once.
     pub is_serial: bool,
     /// It starts on a command without a flush, which then only costs time.
-    pub starts_unasked: bool,
+    pub needs_no_flush: bool,
 }
 
 /// Each object keeps its context alive, since not every driver does that for it.
 pub struct Context {
     pub(super) handle: Handle,
     pub(super) device: DeviceId,
-    pub(super) habits: Habits,
+    pub(super) quirks: DriverQuirks,
 }
 
 impl Context {
-    pub fn new(device: DeviceId, habits: Habits) -> Result<Arc<Self>> {
-        let turn = take_turn(habits.is_serial);
+    pub fn new(device: DeviceId, quirks: DriverQuirks) -> Result<Arc<Self>> {
+        let turn = take_turn(quirks.is_serial);
         let raw = context::create_context(&[device.0], ptr::null(), None, ptr::null_mut());
         drop(turn);
-        Ok(Self::owning(raw.map_err(|code| failure("clCreateContext", code))?, device, habits))
+        Ok(Self::owning(raw.map_err(|code| failure("clCreateContext", code))?, device, quirks))
     }
 
     /// # Safety
     ///
     /// `raw` must be a live context that has `device`.
-    pub unsafe fn adopt(raw: cl_context, device: DeviceId, habits: Habits) -> Result<Arc<Self>> {
+    pub unsafe fn adopt(
+        raw: cl_context,
+        device: DeviceId,
+        quirks: DriverQuirks,
+    ) -> Result<Arc<Self>> {
         // SAFETY: the context is alive.
         unsafe { context::retain_context(raw) }.map_err(|code| failure("clRetainContext", code))?;
-        Ok(Self::owning(raw, device, habits))
+        Ok(Self::owning(raw, device, quirks))
     }
 
-    fn owning(raw: cl_context, device: DeviceId, habits: Habits) -> Arc<Self> {
-        let handle = Handle { raw, release: context::release_context, is_serial: habits.is_serial };
-        Arc::new(Self { handle, device, habits })
+    fn owning(raw: cl_context, device: DeviceId, quirks: DriverQuirks) -> Arc<Self> {
+        let handle = Handle { raw, release: context::release_context, is_serial: quirks.is_serial };
+        Arc::new(Self { handle, device, quirks })
     }
 
     /// Fails unless `address`, the context of a user's `object`, is this one.

@@ -21,7 +21,7 @@ mod submit;
 
 pub(super) use allocation::{Access, Allocation, Region, Use};
 pub(super) use command::Command;
-pub(super) use context::{Context, DeviceId, Habits};
+pub(super) use context::{Context, DeviceId, DriverQuirks};
 pub(super) use event::Event;
 pub(super) use handle::{Few, failure, lock, number, text};
 pub(super) use operation::{MAX_FILL_END, Operation, WorkItems};

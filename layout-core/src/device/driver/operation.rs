@@ -80,7 +80,7 @@ impl<'a> Operation<'a> {
     /// Has the driver start on the commands so far, unless it does that unasked.
     pub fn flush(&mut self) -> Result<()> {
         if std::mem::replace(&mut self.is_flushed, true)
-            || self.queue.context().habits.starts_unasked
+            || self.queue.context().quirks.needs_no_flush
         {
             return Ok(());
         }

@@ -30,15 +30,15 @@ pub(super) struct OwnedBytes {
     pub len: usize,
     /// The number of values. A packed one may have no bytes at all.
     pub count: usize,
-    /// Whether there is room for an alarm after them.
-    pub has_alarm_room: bool,
+    /// Whether there is room for a flag after them.
+    pub has_flag_room: bool,
     /// Whether a driver may have them: their values hold nothing to drop, so any thread may free
     /// them, whatever they have become.
     pub can_be_lent: bool,
 }
 
 impl OwnedBytes {
-    fn of<T: ClStruct>((start, len): (*mut T, usize), has_alarm_room: bool) -> Self {
+    fn of<T: ClStruct>((start, len): (*mut T, usize), has_flag_room: bool) -> Self {
         let contents = T::BLUEPRINT.contents;
         let can_be_lent =
             !std::mem::needs_drop::<T>() && !contents.skips && !contents.needs_packing;
@@ -46,7 +46,7 @@ impl OwnedBytes {
             start: start.cast(),
             len: len * size_of::<T>(),
             count: len,
-            has_alarm_room,
+            has_flag_room,
             can_be_lent,
         }
     }

@@ -7,7 +7,7 @@ use std::ptr::{self, NonNull};
 use crate::copy::reserve;
 use crate::device::driver::PinnedBytes;
 use crate::device::handle::Device;
-use crate::device::transfer::{ALARM_ROOM, Room};
+use crate::device::transfer::{FLAG_ROOM, Room};
 use crate::error::{Result, error};
 use crate::host::ClStruct;
 
@@ -28,7 +28,7 @@ enum Memory<T> {
 }
 
 /// Invariant: `start` leads to `len` values within `_bytes`, which this owns. Once they are all
-/// there, [`ALARM_ROOM`] more bytes follow them.
+/// there, [`FLAG_ROOM`] more bytes follow them.
 struct Locked<T> {
     start: NonNull<T>,
     len: usize,
@@ -61,8 +61,7 @@ impl Device {
             return Ok(Pinned { memory: Memory::Ordinary(values), spare_room: None });
         }
         let limit = self.info().max_allocation;
-        let needed =
-            len.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>() + ALARM_ROOM);
+        let needed = len.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>() + FLAG_ROOM);
         if needed > limit {
             return Err(error!(
                 Unsupported,

@@ -12,7 +12,7 @@ use crate::device::buffer::Buffer;
 use crate::device::driver::lock;
 use crate::device::storage::resolve;
 use crate::device::transfer::{
-    ALARM_BYTES, AfterDownload, ConvertedBy, HostSource, HostTarget, Room, Started,
+    AfterDownload, ConvertedBy, FLAG_BYTES, HostSource, HostTarget, Room, Started,
 };
 use crate::error::Result;
 
@@ -20,8 +20,8 @@ use crate::error::Result;
 struct HostPart {
     start: *mut u8,
     count: usize,
-    /// Where an alarm may be reported.
-    report: Option<*mut u8>,
+    /// Where a kernel may flag an invalid value.
+    flag: Option<*mut u8>,
     /// All of the memory that they are a part of.
     owned: OwnedBytes,
 }
@@ -116,7 +116,7 @@ impl Stream {
             // and the room, unused.
             after = unsafe {
                 let target = HostTarget::from_raw(element, part.start, part.count);
-                started.download(operation, &mut lock(&self.scratch), &target, room, part.report)
+                started.download(operation, &mut lock(&self.scratch), &target, room, part.flag)
             }?;
             Ok(())
         })?;
@@ -164,14 +164,14 @@ impl HostPart {
         let part = resolve(&part, count)?;
         let offset = part.start * host.size;
         let start = bytes.start.wrapping_add(offset);
-        // A report comes in one command with the records only if it is within an alarm's size of
+        // A flag comes in one command with the records only if it is within its own size of
         // their end. The bytes between are written then, so they must not be other records.
         let to_end = bytes.len - offset;
         let is_last = part.end == count;
-        let report_at =
-            if is_last { to_end.next_multiple_of(ALARM_BYTES) } else { to_end + ALARM_BYTES };
-        let report = bytes.has_alarm_room.then(|| start.wrapping_add(report_at));
-        Ok(Self { start, count: part.len(), report, owned: bytes })
+        let flag_at =
+            if is_last { to_end.next_multiple_of(FLAG_BYTES) } else { to_end + FLAG_BYTES };
+        let flag = bytes.has_flag_room.then(|| start.wrapping_add(flag_at));
+        Ok(Self { start, count: part.len(), flag, owned: bytes })
     }
 
     fn in_use(&self, room: Option<Room>) -> InUse {

@@ -8,21 +8,21 @@ use std::ops::Range;
 
 use super::records::Span;
 use crate::device::context::Context;
-use crate::device::conversion::{Alarm, DeviceConversion};
+use crate::device::conversion::{DeviceConversion, InvalidFlag};
 use crate::device::driver::{Allocation, Event, Operation, Queue, Region};
 use crate::error::Result;
 
-pub const ALARM_BYTES: usize = 8;
+pub const FLAG_BYTES: usize = 8;
 
-/// Room after some records for an alarm, at the next multiple of its size.
-pub const ALARM_ROOM: usize = 2 * ALARM_BYTES;
+/// Room after some records for the flag that tells of an invalid value, at the next multiple of its size.
+pub const FLAG_ROOM: usize = 2 * FLAG_BYTES;
 
 /// Device memory and a queue that one transfer after another uses, from one main queue.
 #[derive(Default)]
 pub struct Scratch {
     buffers: Vec<Allocation>,
     link_queue: Option<Queue>,
-    alarm: Option<Allocation>,
+    flag: Option<Allocation>,
 }
 
 pub(super) struct Link<'a> {
@@ -38,7 +38,7 @@ struct Converting<'a> {
     chunk_len: usize,
     /// For each of the two buffers, what must end before it is filled again.
     last_use: [Option<Event>; 2],
-    alarm: Option<Alarm<'a>>,
+    flag: Option<InvalidFlag<'a>>,
 }
 
 impl Scratch {
@@ -49,8 +49,8 @@ impl Scratch {
             let step = len.next_power_of_two().div_ceil(8);
             self.buffers.push(context.allocate(len.next_multiple_of(step))?);
         }
-        if self.alarm.is_none() {
-            self.alarm = Some(context.allocate(ALARM_BYTES)?);
+        if self.flag.is_none() {
+            self.flag = Some(context.allocate(FLAG_BYTES)?);
         }
         if is_double && self.link_queue.is_none() {
             self.link_queue = Some(Queue::new(&context.driver)?);
@@ -76,7 +76,7 @@ impl<'a> Link<'a> {
     ) -> Result<Self> {
         let is_double = span.count() > chunk_len;
         let chunk_bytes = chunk_len.min(span.count()) * conversion.host_size();
-        scratch.grow(context, chunk_bytes + ALARM_ROOM, is_double)?;
+        scratch.grow(context, chunk_bytes + FLAG_ROOM, is_double)?;
         // The second queue knows nothing of what the first still has to do.
         let start = is_double.then(|| operation.on(None, |main| main.marker())).transpose()?;
         let converting = Converting {
@@ -85,7 +85,7 @@ impl<'a> Link<'a> {
             link_queue: scratch.link_queue.as_ref().filter(|_| is_double),
             chunk_len,
             last_use: [start.clone(), start],
-            alarm: None,
+            flag: None,
         };
         Ok(Self { span, converting: Some(converting) })
     }
@@ -148,7 +148,7 @@ impl<'a> Link<'a> {
             let records = self.span.part(&chunk.records)?;
             let kernel = &converting.conversion.down;
             let converted = operation
-                .on(None, |main| kernel.launch(main, records, chunk.whole, converting.alarm))?;
+                .on(None, |main| kernel.launch(main, records, chunk.whole, converting.flag))?;
             operation.after(&converted);
         }
         let arrived = operation.on(converting.link_queue, |link| read(link, chunk.batch))?;
@@ -169,36 +169,36 @@ impl<'a> Link<'a> {
         Ok(())
     }
 
-    /// Queues the download of all records. With a `report`, the kernel checks them, and the
-    /// alarm's bytes arrive there: the ticket if a value is invalid, and otherwise something else.
+    /// Queues the download of all records. With a `host_flag`, the kernel checks them, and the
+    /// flag's bytes arrive there: the mark if a value is invalid, and otherwise something else.
     ///
     /// # Safety
     ///
-    /// `dst` must have room for the records as they cross, and `report` for [`ALARM_BYTES`]. If
+    /// `dst` must have room for the records as they cross, and `host_flag` for [`FLAG_BYTES`]. If
     /// fewer than that lie between the two, those are written too. All must be unused until the
     /// operation has ended.
     pub unsafe fn read_all(
         mut self,
         operation: &mut Operation,
         dst: *mut u8,
-        report: Option<(*mut u8, i64)>,
+        host_flag: Option<(*mut u8, i64)>,
     ) -> Result<()> {
-        let mut separate_alarm = None;
-        if let (Some(converting), Some((report, ticket))) = (&mut self.converting, report) {
+        let mut separate_flag = None;
+        if let (Some(converting), Some((host_flag, mark))) = (&mut self.converting, host_flag) {
             let len = self.span.count() * converting.conversion.host_size();
-            let alarm_at = len.next_multiple_of(ALARM_BYTES);
+            let flag_at = len.next_multiple_of(FLAG_BYTES);
             // One more command would cost a small download a fifth of its speed.
-            if converting.link_queue.is_none() && report == dst.wrapping_add(alarm_at) {
-                let both = converting.scratch.buffers[0].region(0, alarm_at + ALARM_BYTES)?;
-                let alarm = Alarm { place: both.part(alarm_at, ALARM_BYTES)?, ticket };
+            if converting.link_queue.is_none() && host_flag == dst.wrapping_add(flag_at) {
+                let both = converting.scratch.buffers[0].region(0, flag_at + FLAG_BYTES)?;
+                let flag = InvalidFlag { place: both.part(flag_at, FLAG_BYTES)?, mark };
                 let kernel = &converting.conversion.down;
-                kernel.launch(operation, self.span.region, both.part(0, len)?, Some(alarm))?;
-                // SAFETY: these are the records, the bytes between, and the report.
+                kernel.launch(operation, self.span.region, both.part(0, len)?, Some(flag))?;
+                // SAFETY: these are the records, the bytes between, and the host's flag.
                 return unsafe { operation.read(both, dst, false) }.map(drop);
             }
-            let place = converting.scratch.alarm.as_ref().map(Allocation::whole);
-            converting.alarm = place.map(|place| Alarm { place, ticket });
-            separate_alarm = place.map(|place| (place, report));
+            let place = converting.scratch.flag.as_ref().map(Allocation::whole);
+            converting.flag = place.map(|place| InvalidFlag { place, mark });
+            separate_flag = place.map(|place| (place, host_flag));
         }
         let mut last = None;
         for (chunk, offset) in self.chunks() {
@@ -207,9 +207,9 @@ impl<'a> Link<'a> {
         }
         // The operation must end on its own queue.
         last.iter().for_each(|last| operation.after(last));
-        if let Some((place, report)) = separate_alarm {
-            // SAFETY: the report has room for the alarm.
-            unsafe { operation.read(place, report, false) }?;
+        if let Some((place, host_flag)) = separate_flag {
+            // SAFETY: the host's flag has room for the flag.
+            unsafe { operation.read(place, host_flag, false) }?;
         } else if self.converting.is_some_and(|converting| converting.link_queue.is_some()) {
             operation.marker()?;
         }

@@ -15,7 +15,7 @@ mod started;
 mod user_code;
 mod workers;
 
-pub(super) use link::{ALARM_BYTES, ALARM_ROOM, Scratch};
+pub(super) use link::{FLAG_BYTES, FLAG_ROOM, Scratch};
 pub use options::{Strategy, TransferOptions};
 pub(super) use records::{HostSource, HostTarget, Span};
 pub(super) use room::Room;

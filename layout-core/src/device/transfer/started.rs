@@ -43,7 +43,7 @@ pub enum AfterDownload {
     Nothing,
     /// The host's records arrive unchecked.
     Check,
-    /// A kernel checks them. They are valid unless the flag has this value.
+    /// A kernel checks them. They are valid unless the flag has this mark.
     CheckIfFlagged(*mut u8, i64),
     /// The device's records arrive in this room. Those before each number are there after its event.
     Convert(*mut u8, Vec<(usize, Event)>),
@@ -163,8 +163,8 @@ impl<'a> Started<'a> {
         room: Option<*mut u8>,
         flag: Option<*mut u8>,
     ) -> Result<AfterDownload> {
-        // The flag is never cleared, so each download has a value of its own.
-        static FLAG_VALUES: AtomicI64 = AtomicI64::new(0x5a17_c0de_0000_0000);
+        // The flag is never cleared, so each download has a mark of its own.
+        static MARKS: AtomicI64 = AtomicI64::new(0x5a17_c0de_0000_0000);
         let mut link = self.link(operation, scratch)?;
         if let Some(room) = room {
             let mut arrivals = Vec::new();
@@ -182,11 +182,11 @@ impl<'a> Started<'a> {
         }
         let has_checks = target.element().codec.down.has_checks();
         let flag =
-            flag.filter(|_| has_checks).map(|at| (at, FLAG_VALUES.fetch_add(1, Ordering::Relaxed)));
+            flag.filter(|_| has_checks).map(|at| (at, MARKS.fetch_add(1, Ordering::Relaxed)));
         // SAFETY: the target has room for the records as they cross.
         unsafe { link.read_all(operation, target.record(0), flag) }?;
         Ok(match flag {
-            Some((at, value)) => AfterDownload::CheckIfFlagged(at, value),
+            Some((at, mark)) => AfterDownload::CheckIfFlagged(at, mark),
             None if has_checks => AfterDownload::Check,
             None => AfterDownload::Nothing,
         })
@@ -249,10 +249,10 @@ impl AfterDownload {
         }
         wait()?;
         let is_suspect = match *self {
-            Self::CheckIfFlagged(at, value) => {
+            Self::CheckIfFlagged(at, mark) => {
                 // SAFETY: the download has written the flag, in the device's byte order.
                 let flag = unsafe { at.cast::<i64>().read_unaligned() };
-                flag == value || flag.swap_bytes() == value
+                flag == mark || flag.swap_bytes() == mark
             }
             _ => matches!(self, Self::Check),
         };
