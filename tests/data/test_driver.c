@@ -6,6 +6,7 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,12 @@
     X(discrete) X(kernel_group) X(max_allocation) X(is_old) X(hides_arguments)          \
     /* Commands run only when somebody waits for them, or for one that depends on them. */ \
     X(lazy)                                                                             \
+    /* The same, but a flush starts them too. */                                        \
+    X(needs_flush)                                                                      \
+    /* What a read brings shows only after a wait for its own event, or for its queue. */ \
+    X(stale)                                                                            \
+    /* A buffer is refused as an argument if its flags forbid what that is for. */      \
+    X(enforces_flags)                                                                   \
     /* Commands are counted but not run, and new buffers are tiny. */                   \
     X(dry)                                                                              \
     /* The call that brings this to zero fails: at once, or in its event if `fails_late`. */ \
@@ -42,7 +49,8 @@ __attribute__((constructor)) static void read_environment(void) {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct queue { cl_command_queue id; cl_event gate; unsigned long needs; } queues[64];
-static struct event { cl_event id; cl_command_queue queue; int has_failed, is_checked; } known[1 << 16];
+struct delivery { void *held, *to; size_t len; };
+static struct event { cl_event id; cl_command_queue queue; int has_failed, is_checked; struct delivery delivery; } known[1 << 16];
 static size_t known_count;
 
 static struct event *event_of(cl_event id) {
@@ -89,7 +97,7 @@ static int is_due(void) { return countdown > 0 && ADD(countdown, -1) == 0; }
     int fails = is_due();                                                               \
     if (fails && !fails_late) { refusal; }                                              \
     pthread_mutex_lock(&mutex);                                                         \
-    if (lazy) shut_gate(queue, waits, list);                                            \
+    if (lazy || needs_flush) shut_gate(queue, waits, list);                             \
     if (blocks) open_gate(queue_of(queue));                                             \
     pthread_mutex_unlock(&mutex);                                                       \
     cl_int status;                                                                      \
@@ -108,7 +116,7 @@ static int is_due(void) { return countdown > 0 && ADD(countdown, -1) == 0; }
 static void remember(cl_event id, cl_command_queue queue, int has_failed) {
     pthread_mutex_lock(&mutex);
     if (known_count == COUNT(known)) abort();
-    known[known_count++] = (struct event){id, queue, has_failed, 0};
+    known[known_count++] = (struct event){id, queue, has_failed, 0, {0}};
     events++;
     pthread_mutex_unlock(&mutex);
 }
@@ -117,8 +125,57 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem to, cl_bool blocks, s
     PLAIN_COMMAND(blocks, REAL(clEnqueueWriteBuffer)(queue, to, blocks, at, len, src, waits, list, event), )
 }
 
-cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem from, cl_bool blocks, size_t at, size_t len, void *dst, TAIL) {
+static cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool blocks, size_t at, size_t len, void *dst, TAIL) {
     PLAIN_COMMAND(blocks, REAL(clEnqueueReadBuffer)(queue, from, blocks, at, len, dst, waits, list, event), memset(dst, 0xee, len))
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem from, cl_bool blocks, size_t at, size_t len, void *dst, TAIL) {
+    if (!stale || blocks || !event) return read_buffer(queue, from, blocks, at, len, dst, waits, list, event);
+    void *held = malloc(len);
+    cl_int status = read_buffer(queue, from, blocks, at, len, held, waits, list, event);
+    pthread_mutex_lock(&mutex);
+    if (status == CL_SUCCESS) event_of(*event)->delivery = (struct delivery){held, dst, len};
+    else free(held);
+    pthread_mutex_unlock(&mutex);
+    return status;
+}
+
+/* Hands over what the ended reads of one event or one queue have brought. */
+static void deliver(cl_event id, cl_command_queue queue) {
+    pthread_mutex_lock(&mutex);
+    for (struct event *event = known; event < known + known_count; event++) {
+        if (!event->delivery.held || (event->id != id && event->queue != queue)) continue;
+        cl_int status;
+        REAL(clGetEventInfo)(event->id, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        if (status != CL_COMPLETE) continue;
+        memcpy(event->delivery.to, event->delivery.held, event->delivery.len);
+        free(event->delivery.held);
+        event->delivery.held = NULL;
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+/* The latest buffers that kernels may only read, or only write. */
+static struct flagged { cl_mem id; cl_mem_flags flags; } flagged[64];
+
+/* A parameter that is `const` is for reading, and any other may be written. */
+static int is_misuse(cl_kernel kernel, cl_uint index, cl_mem memory) {
+    cl_kernel_arg_type_qualifier qualifiers = 0;
+    for (size_t at = 0; memory && at < COUNT(flagged); at++) {
+        if (flagged[at].id != memory) continue;
+        if (REAL(clGetKernelArgInfo)(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL)) abort();
+        return (flagged[at].flags & (qualifiers & CL_KERNEL_ARG_TYPE_CONST ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) != 0;
+    }
+    return 0;
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t len, const void *value) {
+    cl_mem memory = NULL;
+    if (enforces_flags && value && len == sizeof memory) memcpy(&memory, value, len);
+    pthread_mutex_lock(&mutex);
+    int is_refused = is_misuse(kernel, index, memory);
+    pthread_mutex_unlock(&mutex);
+    return is_refused ? CL_INVALID_ARG_VALUE : REAL(clSetKernelArg)(kernel, index, len, value);
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_at, size_t to_at, size_t len, TAIL) {
@@ -160,6 +217,9 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *mapp
 }
 
 cl_int clFlush(cl_command_queue queue) {
+    pthread_mutex_lock(&mutex);
+    if (needs_flush) open_gate(queue_of(queue));
+    pthread_mutex_unlock(&mutex);
     return !fails_late && is_due() ? CL_OUT_OF_RESOURCES : REAL(clFlush)(queue);
 }
 
@@ -167,7 +227,9 @@ cl_int clFinish(cl_command_queue queue) {
     pthread_mutex_lock(&mutex);
     open_gate(queue_of(queue));
     pthread_mutex_unlock(&mutex);
-    return REAL(clFinish)(queue);
+    cl_int status = REAL(clFinish)(queue);
+    deliver(NULL, queue);
+    return status;
 }
 
 /* Whether the event is one that was made to fail. With `has_ended`, it counts as checked. */
@@ -185,6 +247,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *list) {
     int has_failed = 0;
     for (cl_uint at = 0; at < count; at++) has_failed |= look_at(list[at], 1, 1);
     cl_int status = REAL(clWaitForEvents)(count, list);
+    for (cl_uint at = 0; at < count; at++) deliver(list[at], NULL);
     return has_failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
 }
 
@@ -214,6 +277,12 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t len, void *
     }
     cl_mem memory = REAL(clCreateBuffer)(context, flags, dry && flags == CL_MEM_READ_WRITE ? 16 : len, host, code);
     ADD(buffers, memory != NULL);
+    /* A new buffer may have the address of one that is gone. */
+    pthread_mutex_lock(&mutex);
+    static size_t next;
+    for (size_t at = 0; at < COUNT(flagged); at++) if (flagged[at].id == memory) flagged[at].id = NULL;
+    if (flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) flagged[next++ % COUNT(flagged)] = (struct flagged){memory, flags};
+    pthread_mutex_unlock(&mutex);
     return memory;
 }
 
@@ -229,7 +298,9 @@ cl_int clReleaseMemObject(cl_mem memory) {
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options, void (*notify)(cl_program, void *), void *data) {
     ADD(builds, 1);
-    return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+    char with_info[8192];
+    snprintf(with_info, sizeof with_info, "%s -cl-kernel-arg-info", options ?: "");
+    return REAL(clBuildProgram)(program, count, devices, enforces_flags ? with_info : options, notify, data);
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *out, size_t *len) {

@@ -171,7 +171,7 @@ fn wait(
     child.kill().and_then(|()| child.wait()).map(|_| None)
 }
 
-/// Compilers count the errors of each probe for a missing member, and Mesa warns of most kernels.
+/// Some compilers count the errors of each probe for a missing member, and Mesa warns of most kernels.
 fn pass_on(output: &str) {
     let lines = output.lines().filter(|line| {
         !line.trim().is_empty()

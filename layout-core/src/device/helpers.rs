@@ -22,6 +22,8 @@ pub(super) const MAX_GRID: usize = 1 << 30;
 /// A fixed size, because PoCL compiles a kernel anew for each group size that it picks.
 pub(super) const GROUP: usize = 256;
 
+const MAX_COPIED_ZEROS: usize = 32 << 20;
+
 /// An item is 16 bytes from the allocation's start, of which those in `from..to` are zeroed.
 static ZERO: &str =
     "kernel void zero(global uchar *bytes, long from, long to, long first, long end) {
@@ -92,10 +94,22 @@ impl Helpers {
         if to <= MAX_FILL_END {
             return operation.zero(region);
         }
+        if !region.allocation().suits_any_kernel() {
+            return self.zero_by_copies(operation, region);
+        }
         let arguments = [HelperArgument::Memory(region.allocation()), from.into(), to.into()];
         let kernel = self.kernel(ZERO, "zero")?;
         // SAFETY: these are the kernel's parameters, and it writes only within the region.
         unsafe { kernel.launch(operation, &arguments, to.div_ceil(16) - from / 16) }.map(drop)
+    }
+
+    fn zero_by_copies(&self, operation: &mut Operation, region: Region) -> Result<()> {
+        let zeros = Allocation::new(&self.context, region.len().min(MAX_COPIED_ZEROS))?;
+        operation.zero(zeros.whole())?;
+        (0..region.len()).step_by(zeros.len()).try_for_each(|at| {
+            let len = zeros.len().min(region.len() - at);
+            operation.copy(zeros.region(0, len)?, region.part(at, len)?)
+        })
     }
 
     fn program(&self, source: &'static str) -> Result<Arc<Program>> {

@@ -185,9 +185,22 @@ impl DeviceInfo {
     }
 
     pub(super) fn quirks(&self) -> DriverQuirks {
+        // PoCL's other drivers, such as that for Level Zero, hold commands back until a flush.
+        let is_pocls_cpu = self.is_pocl()
+            && self.kind == DeviceKind::Cpu
+            && ["cpu", "pthread", "basic"].iter().any(|driver| self.name.starts_with(driver));
         let needs_no_flush =
-            self.is_pocl() || (self.platform == "NVIDIA CUDA" && cfg!(target_os = "linux"));
-        DriverQuirks { is_serial: self.is_oclgrind(), needs_no_flush }
+            is_pocls_cpu || (self.platform == "NVIDIA CUDA" && cfg!(target_os = "linux"));
+        // These two print clang's count of errors to the process's standard error, unless this
+        // option is given. PoCL takes no option of clang's, but passes on all of a `-D`.
+        let quiet_option = if self.is_pocl() {
+            "-Dcl_layout_quiet\t-fno-caret-diagnostics"
+        } else if self.is_oclgrind() {
+            "-fno-caret-diagnostics"
+        } else {
+            ""
+        };
+        DriverQuirks { is_serial: self.is_oclgrind(), needs_no_flush, quiet_option }
     }
 
     pub(super) fn is_pocl(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::copy::gcd;
 use crate::device::context::Context;
-use crate::device::driver::{Allocation, Operation};
+use crate::device::driver::{Allocation, Operation, Region};
 use crate::device::helpers::{GROUP, HelperArgument};
 use crate::error::Result;
 
@@ -11,7 +11,6 @@ pub(super) static SOURCE: &str = include_str!("strided_copy.cl");
 /// These are fixed by the kernels.
 const MAX_RANK: usize = 8;
 const TILE: usize = 32;
-const MAX_WORD: usize = 16;
 
 /// Where one side's items are, in bytes.
 #[derive(Clone)]
@@ -47,18 +46,39 @@ pub(super) fn copy_strided(
     shape: &[usize],
     item_size: usize,
 ) -> Result<()> {
-    dst.check_bounds(shape, item_size)?;
-    src.check_bounds(shape, item_size)?;
-    WordCopy::new(dst, src, shape, item_size).enqueue(context, operation)
+    let written = dst.extent(shape, item_size)?;
+    let read = src.extent(shape, item_size)?;
+    let copy = WordCopy::new(dst, src, shape, item_size);
+    if copy.is_one_run() {
+        return copy.enqueue(context, operation);
+    }
+    // The driver's copies may do what a buffer's flags forbid to kernels.
+    let mut stand_in = |extent: Region| -> Result<Allocation> {
+        let memory = context.allocate(extent.len())?;
+        operation.copy(extent, memory.whole())?;
+        Ok(memory)
+    };
+    let src_copy = (!src.memory.kernels_may_read()).then(|| stand_in(read)).transpose()?;
+    let dst_copy = (!dst.memory.kernels_may_write()).then(|| stand_in(written)).transpose()?;
+    let src = src_copy.as_ref().map(|memory| src.within(memory, read)).unwrap_or(src.clone());
+    let dst = dst_copy.as_ref().map(|memory| dst.within(memory, written)).unwrap_or(dst.clone());
+    WordCopy::new(&dst, &src, shape, item_size).enqueue(context, operation)?;
+    dst_copy.as_ref().map_or(Ok(()), |memory| operation.copy(memory.whole(), written))
 }
 
-impl Side<'_> {
-    fn check_bounds(&self, shape: &[usize], item_size: usize) -> Result<()> {
+impl<'a> Side<'a> {
+    /// The bytes from the lowest item to the end of the highest.
+    fn extent(&self, shape: &[usize], item_size: usize) -> Result<Region<'a>> {
         let reaches =
             || shape.iter().zip(&self.strides).map(|(len, step)| (*len as isize - 1) * step);
         let lowest = self.at + reaches().filter(|reach| *reach < 0).sum::<isize>();
         let highest = self.at + reaches().filter(|reach| *reach > 0).sum::<isize>();
-        self.memory.region(lowest as usize, highest.abs_diff(lowest) + item_size).map(drop)
+        self.memory.region(lowest as usize, highest.abs_diff(lowest) + item_size)
+    }
+
+    /// The same items in `memory`, which is a copy of their extent.
+    fn within<'b>(&self, memory: &'b Allocation, extent: Region) -> Side<'b> {
+        Side { memory, at: self.at - extent.offset() as isize, strides: self.strides.clone() }
     }
 }
 
@@ -79,7 +99,10 @@ impl<'a> WordCopy<'a> {
         // The widest word at which every access is aligned.
         let steps = axes.iter().flat_map(|axis| [axis.dst, axis.src]);
         let places = [item_size as isize, dst_at, src_at].into_iter().chain(steps);
-        let word = places.fold(MAX_WORD, |word, bytes| gcd(word, bytes.unsigned_abs()));
+        let word = places
+            .fold(dst.memory.alignment().min(src.memory.alignment()), |word, bytes| {
+                gcd(word, bytes.unsigned_abs())
+            });
         axes.push(Axis { len: item_size / word, dst: word as isize, src: word as isize });
         axes.sort_by_key(|axis| (axis.dst, axis.len));
         if axes.len() > 1 {
@@ -94,10 +117,14 @@ impl<'a> WordCopy<'a> {
         Self { dst: (dst.memory, dst_at), src: (src.memory, src_at), word, axes }
     }
 
-    fn enqueue(mut self, context: &Context, operation: &mut Operation) -> Result<()> {
+    fn is_one_run(&self) -> bool {
         let word = self.word as isize;
+        matches!(self.axes[..], [Axis { dst, src, .. }] if dst == word && src == word)
+    }
+
+    fn enqueue(mut self, context: &Context, operation: &mut Operation) -> Result<()> {
         match self.axes[..] {
-            [Axis { len, dst, src }] if dst == word && src == word => {
+            [Axis { len, .. }] if self.is_one_run() => {
                 let from = self.src.0.region(self.src.1 as usize, len * self.word)?;
                 let to = self.dst.0.region(self.dst.1 as usize, len * self.word)?;
                 return operation.copy(from, to);

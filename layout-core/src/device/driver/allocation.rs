@@ -11,9 +11,16 @@ use super::context::Context;
 use super::handle::{Handle, number};
 use crate::error::{Result, error};
 
+/// All that our kernels need. A driver's own memory has at least this.
+const MAX_ALIGNMENT: usize = 16;
+
 pub struct Allocation {
     handle: Handle,
     len: usize,
+    /// The `CL_MEM_*` that it was made with.
+    flags: u64,
+    /// A power of two, up to [`MAX_ALIGNMENT`], that divides the address of its start.
+    alignment: usize,
     /// Held through a blocking operation, and while any other is being queued.
     pub(super) turn: RwLock<()>,
     pub(super) history: Mutex<History>,
@@ -86,13 +93,19 @@ impl Allocation {
                 .help("pass it to a kernel as `Raw::handle(..)`"));
         }
         let len = ask(memory::CL_MEM_SIZE)? as usize;
-        Ok(Self::owning(context, handle, len))
+        // A sub-buffer's host pointer includes its offset. Either is zero if there is none.
+        let start = ask(memory::CL_MEM_HOST_PTR)? | ask(memory::CL_MEM_OFFSET)?;
+        let alignment = 1 << (start | MAX_ALIGNMENT as u64).trailing_zeros();
+        let flags = ask(memory::CL_MEM_FLAGS)?;
+        Ok(Self { flags, alignment, ..Self::owning(context, handle, len) })
     }
 
     fn owning(context: &Arc<Context>, handle: Handle, len: usize) -> Self {
         Self {
             handle,
             len,
+            flags: memory::CL_MEM_READ_WRITE,
+            alignment: MAX_ALIGNMENT,
             turn: RwLock::default(),
             history: Mutex::default(),
             _context: context.clone(),
@@ -105,6 +118,37 @@ impl Allocation {
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    #[cfg(feature = "ndarray")]
+    pub fn alignment(&self) -> usize {
+        self.alignment
+    }
+
+    pub fn kernels_may_read(&self) -> bool {
+        self.flags & memory::CL_MEM_WRITE_ONLY == 0
+    }
+
+    pub fn kernels_may_write(&self) -> bool {
+        self.flags & memory::CL_MEM_READ_ONLY == 0
+    }
+
+    /// Whether any kernel of ours can take it as it is. A user's buffer may be flagged or misaligned.
+    pub fn suits_any_kernel(&self) -> bool {
+        self.kernels_may_read() && self.kernels_may_write() && self.alignment == MAX_ALIGNMENT
+    }
+
+    /// Fails if the buffer's flags forbid the host to read it, or else to write it.
+    pub fn check_host_may(&self, access: Access) -> Result<()> {
+        let (verb, forbidding) = match access {
+            Access::Read => ("read", memory::CL_MEM_HOST_WRITE_ONLY),
+            Access::Update | Access::Overwrite => ("write", memory::CL_MEM_HOST_READ_ONLY),
+        };
+        if self.flags & (forbidding | memory::CL_MEM_HOST_NO_ACCESS) == 0 {
+            return Ok(());
+        }
+        Err(error!(Argument, "the buffer's `CL_MEM_HOST_*` flag forbids the host to {verb} it")
+            .help("make it without that flag, or copy through another buffer on the device"))
     }
 
     pub fn whole(&self) -> Region<'_> {

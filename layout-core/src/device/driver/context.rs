@@ -25,6 +25,8 @@ pub struct DriverQuirks {
     pub is_serial: bool,
     /// It starts on a command without a flush, which then only costs time.
     pub needs_no_flush: bool,
+    /// A build option that keeps its compiler from writing to standard error.
+    pub quiet_option: &'static str,
 }
 
 /// Each object keeps its context alive, since not every driver does that for it.

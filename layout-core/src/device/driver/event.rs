@@ -27,11 +27,9 @@ impl Event {
     }
 
     /// Returns when the command has ended, in success or failure. A blocking call is not enough:
-    /// rusticl's returns early if another thread flushes the queue.
+    /// rusticl's returns early if another thread flushes the queue. Nor is a status of complete,
+    /// which does not promise that the host can see the results.
     pub fn wait(&self) -> Result<()> {
-        if self.status().is_ok_and(|status| status == CL_COMPLETE) {
-            return Ok(());
-        }
         let waited = self.handle.call("clWaitForEvents", |raw| event::wait_for_events(&[raw]));
         // If only the wait has failed, the command may still use host memory that is about to go.
         while waited.is_err() && self.is_running() {

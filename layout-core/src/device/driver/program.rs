@@ -54,7 +54,9 @@ impl Program {
             error!(Build, "the driver refuses the build options `{}`", options.escape_debug())
                 .help("check their spelling")
         };
-        let c_options = CString::new(options).map_err(|_| BuildFailure::Other(refusal()))?;
+        let all_options = format!("{} {options}", context.quirks.quiet_option);
+        let c_options =
+            CString::new(all_options.trim()).map_err(|_| BuildFailure::Other(refusal()))?;
         // cl3 reads past the end of an empty source, and mishandles more than one.
         let source = format!("{source}\n");
         let create = |context| program::create_program_with_source(context, &[&source]);

@@ -7,7 +7,7 @@ use super::staging::Staging;
 use super::workers::records_in;
 use super::{mapped, plain, staged};
 use crate::device::context::Context;
-use crate::device::driver::Operation;
+use crate::device::driver::{Access, Operation};
 use crate::error::Result;
 
 const CHECKED_PIECE_BYTES: usize = 512 << 10;
@@ -21,6 +21,7 @@ impl Staging {
         span: Span,
     ) -> Result<()> {
         debug_assert!(!source.element().codec.encodes_with_user_code());
+        span.region.allocation().check_host_may(Access::Update)?;
         let transfer = &Transfer::new(context, self, span, source)?;
         validate_source(transfer)?;
         match transfer.strategy(transfer.element().codec.uploads_directly()) {
@@ -40,6 +41,7 @@ impl Staging {
         target: HostTarget,
     ) -> Result<()> {
         debug_assert!(!target.element().codec.decodes_with_user_code());
+        span.region.allocation().check_host_may(Access::Read)?;
         let transfer = &Transfer::new(context, self, span, target)?;
         match transfer.strategy(transfer.element().codec.downloads_directly()) {
             Strategy::Plain => plain::fetch(transfer, operation),

@@ -67,6 +67,8 @@ impl<'a, Direction> Transfer<'a, Direction> {
         let is_staged = matches!(strategy, Strategy::Staged | Strategy::StagedWithKernel);
         if is_staged && self.record_size() > self.staging.max_slot_bytes() {
             Strategy::Plain
+        } else if is_staged && !self.span.region.allocation().suits_any_kernel() {
+            Strategy::Staged
         } else {
             strategy
         }

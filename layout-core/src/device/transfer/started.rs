@@ -15,7 +15,7 @@ use super::staging::Staging;
 use super::workers::{Division, records_in};
 use crate::device::context::Context;
 use crate::device::conversion::DeviceConversion;
-use crate::device::driver::{Event, Operation};
+use crate::device::driver::{Access, Event, Operation};
 use crate::device::element::Element;
 use crate::error::Result;
 
@@ -60,7 +60,10 @@ impl<'a> ConvertedBy<'a> {
         if is_direct {
             return Ok(Self::Nobody);
         }
-        if context.info.shares_host_memory || span.region.len() < MIN_KERNEL_BYTES {
+        if context.info.shares_host_memory
+            || span.region.len() < MIN_KERNEL_BYTES
+            || !span.region.allocation().suits_any_kernel()
+        {
             return Ok(Self::Host);
         }
         Ok(context.conversion(element)?.map_or(Self::Host, Self::Kernel))
@@ -100,6 +103,7 @@ impl<'a> Started<'a> {
         source: HostSource<'a>,
         room: Option<*mut u8>,
     ) -> Result<Upload<'a>> {
+        self.span.region.allocation().check_host_may(Access::Update)?;
         let transfer = Transfer::<Up>::new(self.context, self.staging, self.span, source)?;
         Ok(match room {
             Some(room) if transfer.element().codec.encodes_with_user_code() => {
@@ -165,6 +169,7 @@ impl<'a> Started<'a> {
     ) -> Result<AfterDownload> {
         // The flag is never cleared, so each download has a mark of its own.
         static MARKS: AtomicI64 = AtomicI64::new(0x5a17_c0de_0000_0000);
+        self.span.region.allocation().check_host_may(Access::Read)?;
         let mut link = self.link(operation, scratch)?;
         if let Some(room) = room {
             let mut arrivals = Vec::new();
