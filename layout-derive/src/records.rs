@@ -25,6 +25,7 @@ pub fn blueprint(item: &Item) -> TokenStream {
         let proof = type_of_field(item, field);
         quote!(__cl::Skipped::new::<#ty>(#proof, ::core::mem::offset_of!(Self, #member)))
     });
+    let has_padding_fields = item.fields.padding().next().is_some();
     let doc = fields::doc(item, &item.options);
     let plan = quote! {
         __cl::RecordPlan {
@@ -35,6 +36,7 @@ pub fn blueprint(item: &Item) -> TokenStream {
             size: #size,
             fields: const { &[#(#plans),*] },
             skipped: const { &[#(#skipped),*] },
+            has_padding_fields: #has_padding_fields,
             doc: #doc,
         }
     };

@@ -1,5 +1,6 @@
 //! What the tests and the benchmark share.
 
+pub mod flagged;
 pub mod programs;
 pub mod random;
 pub mod schedules;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::LibClang;
-use super::unit::virtual_path;
+use super::unit::{EMBEDDED, virtual_path};
 use crate::error::{Result, error};
 use crate::source::Header;
 
@@ -49,6 +49,9 @@ impl Dialect {
         let mut own = shlex::split(&header.options).ok_or_else(|| {
             error!(Argument, "the options `{}` have an open quote", header.options).help("close it")
         })?;
+        if !header.embedded.is_empty() {
+            own.push(format!("-I{}", virtual_path(EMBEDDED)));
+        }
         own.extend(header.search_path().iter().map(|folder| format!("-I{}", folder.display())));
         own.extend(header.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         own.extend(["-fno-spell-checking", "-ferror-limit=0", "-w"].map(str::to_owned));

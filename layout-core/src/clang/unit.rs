@@ -19,6 +19,9 @@ pub(super) fn virtual_path(name: &str) -> String {
     format!("{}/cl-layout/{name}", if cfg!(windows) { "C:" } else { "" })
 }
 
+/// The folder in memory that holds a header's embedded texts.
+pub(super) const EMBEDDED: &str = "embedded";
+
 pub(super) struct Unit<'a> {
     pub tree: TranslationUnit<'a>,
     pub errors: Vec<ParseError>,
@@ -84,6 +87,15 @@ impl<'a> Unit<'a> {
             main += &format!("#include \"{path}\"\n");
             unsaved.push(Unsaved::new(&path, part.text.replace('\0', " ")));
             files.0.borrow_mut().insert(path.into(), (part.name.clone(), lines(&part.text)));
+        }
+        for part in &header.embedded {
+            // The folder beside a file is searched first, and must not hide an embedded text.
+            let beside = header.parts.iter().filter_map(|own| Some(own.folder()?.join(&part.name)));
+            let hidden = beside.filter(|path| path.is_file());
+            for path in hidden.chain([Path::new(&virtual_path(EMBEDDED)).join(&part.name)]) {
+                unsaved.push(Unsaved::new(&path, part.text.replace('\0', " ")));
+                files.0.borrow_mut().insert(path, (part.name.clone(), lines(&part.text)));
+            }
         }
         let path = virtual_path("main");
         unsaved.push(Unsaved::new(&path, main + &after.replace('\0', " ")));

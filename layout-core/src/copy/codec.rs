@@ -105,6 +105,11 @@ impl Codec {
         if self.host.backing == Backing::ValuesWithSkips {
             return Some("skipped fields stay on the host".to_owned());
         }
+        self.moved_part()
+    }
+
+    /// The first thing that the two layouts do not have in the same place, in words.
+    pub fn moved_part(&self) -> Option<String> {
         if self.up.keeps_places() {
             return None;
         }

@@ -12,7 +12,7 @@ use super::driver::{Allocation, lock};
 use super::handle::Device;
 use super::storage::{Storage, resolve};
 use super::transfer::{HostSource, HostTarget};
-use crate::copy::{Route, collect, reserve, whole_records};
+use crate::copy::{Codec, Route, collect, reserve, whole_records};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, Places};
 use crate::layout::Layout;
@@ -84,11 +84,27 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If it is of another context, or its size is no whole number of records.
+    /// If it is of another context, or its size is no whole number of records. Also if `T` is laid
+    /// out by hand, and otherwise than it is measured, as the buffer could then hold either: it has
+    /// `padding` fields, or has passed [`verify_layouts`](Self::verify_layouts) on this device.
     pub unsafe fn wrap_buffer<T: ClStruct>(&self, memory: cl_mem) -> Result<Buffer<T>> {
         // SAFETY: it is a live memory object.
         let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
-        Storage::within(self, self.element::<T>()?, memory).map(Buffer::new)
+        let element = self.element::<T>()?;
+        let Codec { host, device: measured, .. } = &element.codec;
+        let is_laid_out_by_hand = T::BLUEPRINT.contents.has_padding_fields
+            || lock(&self.context.verified_as_they_are).contains(&host.ty.to_string());
+        if is_laid_out_by_hand
+            && host.packer.is_none()
+            && let Some(difference) = element.codec.moved_part()
+        {
+            return Err(error!(
+                Conversion,
+                "`{measured}` is laid out by hand, and the buffer could hold those bytes or the declared ones: {difference}"
+            )
+            .help("make the declaration say what the kernel has, with `#[cl(vector)]`, `offset`, `size`, `align` or `packed`"));
+        }
+        Storage::within(self, element, memory).map(Buffer::new)
     }
 
     /// As [`wrap_buffer`](Self::wrap_buffer), for records of type `ty`.

@@ -1,6 +1,6 @@
 //! What all queues of a device share.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use super::conversion::DeviceConversion;
@@ -20,6 +20,8 @@ pub(super) struct Context {
     pub driver: Arc<driver::Context>,
     pub measured: ByOptions<Type, Layout>,
     pub elements: ByOptions<ElementKey, Arc<Element>>,
+    /// The names of the types whose host bytes a kernel was found to read as they are.
+    pub verified_as_they_are: Mutex<HashSet<String>>,
     pub helpers: Helpers,
     setup_queue: Mutex<Option<Arc<Queue>>>,
 }
@@ -32,6 +34,7 @@ impl Context {
             driver,
             measured: Mutex::default(),
             elements: Mutex::default(),
+            verified_as_they_are: Mutex::default(),
             setup_queue: Mutex::default(),
         }
     }

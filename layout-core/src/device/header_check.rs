@@ -44,7 +44,7 @@ impl Device {
         if !files.has_functions() {
             return check(&whole);
         }
-        let reduced = |omit| Prepared::reduced(header, &self.build_options, &files, omit);
+        let reduced = |omit| Prepared::reduced(header, &self.build_options, &files, Some(omit));
         let mut prepared = reduced(Omit::Bodies)?;
         let errors = self.syntax_errors(&whole)?;
         let Some(first) = errors.first() else {
@@ -93,13 +93,17 @@ impl Device {
             self.answer(&prepared.unit(), &mut probe).map_err(|error| prepared.explain(error))?;
             probe.found(Members::Expected)
         };
-        let found =
-            match measure(Prepared::reduced(header, &self.build_options, &files, Omit::Bodies)?) {
-                Err(error) if error.kind() == ErrorKind::Build => {
-                    measure(Prepared::new(header, &self.build_options)?)
-                }
-                found => found,
-            };
+        let found = match measure(Prepared::reduced(
+            header,
+            &self.build_options,
+            &files,
+            Some(Omit::Bodies),
+        )?) {
+            Err(error) if error.kind() == ErrorKind::Build => {
+                measure(Prepared::new(header, &self.build_options)?)
+            }
+            found => found,
+        };
         let layout = |(found, ty): (Option<Found>, &Type)| {
             let missing = || error!(Name, "{} has no `{ty}` on {}", header.name(), self.info());
             found

@@ -15,7 +15,7 @@
 //! | `storage` | device memory that holds records |
 //! | `buffer` | `Buffer` |
 //! | `stream` | `Stream`, `Pinned` and work that is not waited for |
-//! | `launch`, `prepared` | programs and kernels; a user's header as a driver takes it |
+//! | `prepared`, `launch` | a user's header as a driver takes it; programs and kernels |
 //! | `array`, `data_check` | `DeviceArray`; sending data through members |
 //! | `header_check`, `verify` | checks of types and headers |
 

@@ -13,6 +13,9 @@ use crate::source::{Files, Header, Home, Omit};
 /// What a log calls the line that includes a file of the header.
 const INCLUDER: &str = "cl-layout";
 
+/// What a snapshot includes in place of a file that only the compiler could find.
+pub(super) const NOT_FOLLOWED: &str = "cl_layout_not_followed";
+
 /// Drivers split their options at spaces, each with its own idea of quoting. So macros become
 /// text, and a folder with an awkward name is reached through a link.
 pub(super) struct Prepared {
@@ -26,8 +29,16 @@ pub(super) struct Prepared {
 }
 
 impl Prepared {
-    /// The header as it is.
+    /// The header as it is. The compiler reads its files.
     pub fn new(header: &Header, base_options: &str) -> Result<Self> {
+        if !header.embedded.is_empty() {
+            return Self::reduced(
+                header,
+                base_options,
+                &Files::snapshot(header, base_options),
+                None,
+            );
+        }
         let mut prepared = Self::empty(header, base_options);
         for part in &header.parts {
             match &part.home {
@@ -43,30 +54,68 @@ impl Prepared {
         prepared.finish(&header.search_path())
     }
 
-    /// Copies of the header's files with less of their functions.
-    pub fn reduced(header: &Header, base_options: &str, files: &Files, omit: Omit) -> Result<Self> {
-        let mut prepared = Self::empty(header, base_options);
-        let folder = prepared.scratch()?;
-        let copy_of = |index: usize| folder.join(format!("{index}.h")).display().to_string();
-        for (index, file) in files.all.iter().enumerate() {
-            let text = file.reduced(omit, copy_of);
-            let Home::File(_) = file.part.home else {
-                prepared.text += &numbered_from_one(&file.part.name, &text);
-                continue;
-            };
-            let copy = copy_of(index);
-            std::fs::write(&copy, text).map_err(|cause| Error::io(Path::new(&copy), cause))?;
-            if index < header.parts.len() {
-                prepared.include(&copy);
-            }
-            prepared.renamed.push((copy, file.part.name.clone()));
-        }
+    /// Copies of the header's files, with less of their functions if `omit` says so.
+    pub fn reduced(
+        header: &Header,
+        base_options: &str,
+        files: &Files,
+        omit: Option<Omit>,
+    ) -> Result<Self> {
+        let prepared = Self::copies(header, base_options, files, omit, None)?;
         // A copy is not beside the files that its original is.
         let beside = files.unfollowed.iter().filter_map(|&index| files.all[index].part.folder());
         let mut folders = Vec::from_iter(beside);
         folders.dedup();
         folders.extend(header.search_path());
         prepared.finish(&folders)
+    }
+
+    /// Just the text of `files`, whatever is on the disk by now. If the compiler reaches an
+    /// `#include` that was not followed, its log has [`NOT_FOLLOWED`].
+    pub fn snapshot(header: &Header, base_options: &str, files: &Files) -> Result<Self> {
+        if files.has_includes() {
+            return Self::copies(header, base_options, files, None, Some(NOT_FOLLOWED));
+        }
+        // This needs no folder, and a driver's cache knows it again.
+        let mut prepared = Self::empty(header, base_options);
+        for part in &header.parts {
+            prepared.text += &numbered_from_one(&part.name, &part.text);
+        }
+        Ok(prepared)
+    }
+
+    fn copies(
+        header: &Header,
+        base_options: &str,
+        files: &Files,
+        omit: Option<Omit>,
+        unfollowed: Option<&str>,
+    ) -> Result<Self> {
+        let mut prepared = Self::empty(header, base_options);
+        let folder = prepared.scratch()?;
+        let copy_of = |index: usize| folder.join(format!("{index}.h")).display().to_string();
+        let path_of = |index: Option<usize>| index.map(copy_of).or(unfollowed.map(str::to_owned));
+        for (index, file) in files.all.iter().enumerate() {
+            let text = file.copy(omit, path_of);
+            let is_own_part = index < header.parts.len();
+            if is_own_part && !matches!(file.part.home, Home::File(_)) {
+                prepared.text += &numbered_from_one(&file.part.name, &text);
+                continue;
+            }
+            let copy = copy_of(index);
+            std::fs::write(&copy, text).map_err(|cause| Error::io(Path::new(&copy), cause))?;
+            if is_own_part {
+                prepared.include(&copy);
+            }
+            prepared.renamed.push((copy, file.part.name.clone()));
+        }
+        Ok(prepared)
+    }
+
+    /// The same after `declarations`, which its macros then cannot change.
+    pub fn after(mut self, declarations: &str) -> Self {
+        self.text.insert_str(0, declarations);
+        self
     }
 
     fn empty(header: &Header, base_options: &str) -> Self {
@@ -124,12 +173,14 @@ impl Prepared {
     /// `error`, with the user's paths in place of ours.
     pub fn explain(&self, error: Error) -> Error {
         let message = self.with_users_paths(error.message());
-        if error.build_log().is_some_and(|log| log.contains("byte order mark")) {
-            return error
-                .with_message(message)
-                .help("save the included file as UTF-8, which is all that compilers read");
+        let error = error.with_message(message);
+        match error.build_log().map(|log| self.with_users_paths(log)) {
+            Some(log) if log.contains("byte order mark") => error
+                .with_build_log(log)
+                .help("save the included file as UTF-8, which is all that compilers read"),
+            Some(log) => error.with_build_log(log),
+            None => error,
         }
-        error.with_message(message)
     }
 }
 

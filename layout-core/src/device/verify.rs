@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::driver::lock;
 use super::handle::Device;
 use super::measure::{DeclaringText, GENERATED, with_names};
 use crate::check::{Candidate, Compared};
@@ -76,7 +77,11 @@ impl Device {
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn verify_layouts(&self, layouts: &[Layout], header: &Header) -> Result<Report> {
-        self.verify_candidates(Candidate::of_layouts(layouts, &self.checks)?, header)
+        let report =
+            self.verify_candidates(Candidate::of_layouts(layouts, &self.checks)?, header)?;
+        let passed = report.types.iter().filter(|ty| ty.findings.is_empty());
+        lock(&self.context.verified_as_they_are).extend(passed.map(|ty| ty.name.clone()));
+        Ok(report)
     }
 
     /// Checks the types of C or C++ files against their twins in `header`.

@@ -11,14 +11,29 @@ use crate::types::c_name;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constant {
     text: String,
-    /// The lanes of an array that no vector has.
-    odd_lanes: Option<usize>,
+    /// `None` for a number.
+    lanes: Option<usize>,
+    /// Whether it is a `float`, to which a kernel's `double` literal would be rounded.
+    is_float: bool,
 }
 
 impl Constant {
     fn new(text: String) -> Self {
         let text = if text.starts_with('-') { format!("({text})") } else { text };
-        Self { text, odd_lanes: None }
+        Self { text, lanes: None, is_float: false }
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// An expression of OpenCL C that is true if the macro `name` has this value.
+    pub(crate) fn is_value_of(&self, name: &str) -> String {
+        let ours = &self.text;
+        let theirs = if self.is_float { format!("(float)({name})") } else { format!("({name})") };
+        // A NaN equals nothing, not even itself.
+        let is_same = format!("({theirs} == {ours} || ({theirs} != {theirs} && {ours} != {ours}))");
+        if self.lanes.is_some() { format!("all{is_same}") } else { is_same }
     }
 
     /// C reads a minus apart from its literal, so the least value needs a detour.
@@ -32,11 +47,12 @@ impl Constant {
 
     /// Rust prints the shortest text that reads back as the same value.
     fn float(text: String, suffix: &str) -> Self {
-        Self::new(match text.as_str() {
+        let text = match text.as_str() {
             "NaN" => "NAN".to_owned(),
             "inf" | "-inf" => text.replace("inf", "INFINITY"),
             _ => text + suffix,
-        })
+        };
+        Self { is_float: suffix == "f", ..Self::new(text) }
     }
 }
 
@@ -51,8 +67,7 @@ macro_rules! numbers {
         impl<const LANES: usize> From<[$rust; LANES]> for Constant {
             fn from(lanes: [$rust; LANES]) -> Self {
                 let lanes = lanes.map(|lane| Self::from(lane).text).join(", ");
-                let odd_lanes = (![2, 3, 4, 8, 16].contains(&LANES)).then_some(LANES);
-                Self { text: format!("(({}{LANES})({lanes}))", $c_name), odd_lanes }
+                Self { lanes: Some(LANES), ..Self::new(format!("(({}{LANES})({lanes}))", $c_name)) }
             }
         }
     )+};
@@ -100,7 +115,7 @@ pub(super) fn definitions(
             )
             .help("use letters, digits and `_`, and no built-in name"));
         }
-        if let Some(lanes) = value.odd_lanes {
+        if let Some(lanes) = value.lanes.filter(|lanes| ![2, 3, 4, 8, 16].contains(lanes)) {
             return Err(error!(Type, "the constant `{name}` has {lanes} lanes")
                 .help("use 2, 3, 4, 8 or 16, or pass a buffer"));
         }

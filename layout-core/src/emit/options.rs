@@ -29,6 +29,10 @@ impl Options {
         Self::default().portable_halves()
     }
 
+    pub(crate) fn constants(&self) -> &[(String, Constant)] {
+        &self.constants
+    }
+
     /// Defines a macro after the types, so that a constant such as an array's length is written once.
     ///
     /// ```

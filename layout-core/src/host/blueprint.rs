@@ -44,6 +44,7 @@ pub(super) enum Form {
 pub(crate) struct Contents {
     pub skips: bool,
     pub has_unions: bool,
+    pub has_padding_fields: bool,
     /// Whether no plan can read it, so that it must be [packed](super::packing).
     pub needs_packing: bool,
     /// Whether a user's conversion may refuse a value.
@@ -69,6 +70,7 @@ impl Contents {
     pub(super) const PLAIN: Self = Self {
         skips: false,
         has_unions: false,
+        has_padding_fields: false,
         needs_packing: false,
         has_hooks: false,
         is_thread_bound: false,
@@ -81,7 +83,11 @@ impl Contents {
         Self { skips: true, is_thread_bound: true, may_change_when_shared: true, ..Self::PLAIN };
 
     pub(super) const fn of(plan: &RecordPlan) -> Self {
-        let mut all = Self { has_unions: matches!(plan.kind, RecordKind::Union), ..Self::PLAIN };
+        let mut all = Self {
+            has_unions: matches!(plan.kind, RecordKind::Union),
+            has_padding_fields: plan.has_padding_fields,
+            ..Self::PLAIN
+        };
         let mut index = 0;
         while index < plan.skipped.len() {
             all = all.and(Self::SKIPPED.made_on_stack(plan.skipped[index].size, 0));
@@ -99,6 +105,7 @@ impl Contents {
         Self {
             skips: self.skips || other.skips,
             has_unions: self.has_unions || other.has_unions,
+            has_padding_fields: self.has_padding_fields || other.has_padding_fields,
             needs_packing: self.needs_packing || other.needs_packing,
             has_hooks: self.has_hooks || other.has_hooks,
             is_thread_bound: self.is_thread_bound || other.is_thread_bound,

@@ -29,6 +29,7 @@ pub struct RecordPlan {
     pub size: Option<usize>,
     pub fields: &'static [FieldPlan],
     pub skipped: &'static [Skipped],
+    pub has_padding_fields: bool,
     pub doc: Option<&'static str>,
 }
 
@@ -156,6 +157,7 @@ impl RecordPlan {
             size: None,
             fields,
             skipped: &[],
+            has_padding_fields: false,
             doc: None,
         }
     }

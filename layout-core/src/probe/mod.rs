@@ -27,6 +27,7 @@ pub(crate) use query::PROBE_TABLE;
 pub(crate) use query::{PROBE_KERNEL, Query};
 pub(crate) use samples::first_member;
 pub(crate) use shield::after_declarations;
+pub(crate) use spellings::{is_found_by_short_name, names_any_constant};
 
 /// Starts text whose compile errors will carry `number` in place of a file name.
 fn marker(number: usize) -> String {

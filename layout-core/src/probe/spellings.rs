@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::layout::names::{without_prefix, words};
+use crate::layout::names::{folded, without_prefix, words};
 use crate::layout::{Layout, Shape};
 use crate::source::{Outline, Sketch};
 use crate::types::{Enum, RecordKind, c_name};
@@ -101,6 +101,19 @@ pub(super) fn of_constant(constant: &str, definition: &Enum, outline: &Outline) 
     let mut seen = HashSet::new();
     spellings.retain(|spelling| seen.insert(spelling.clone()));
     spellings
+}
+
+/// Whether the text shows a constant of `definition`, under any spelling.
+pub(crate) fn names_any_constant(definition: &Enum, outline: &Outline) -> bool {
+    let mut spellings =
+        definition.values.iter().flat_map(|(name, _)| of_constant(name, definition, outline));
+    spellings.any(|spelling| outline.constants_like(&spelling, None).next().is_some())
+}
+
+/// Whether the text has the constant only without its enum's name, as `GAS` for `Phase_Gas`.
+pub(crate) fn is_found_by_short_name(constant: &str, definition: &Enum, outline: &Outline) -> bool {
+    let spellings = of_constant(constant, definition, outline);
+    spellings.first().is_some_and(|spelling| folded(spelling).len() < folded(constant).len())
 }
 
 /// The numbers of `size` bytes that may have an atomic type. A compiler has some of them, or none.

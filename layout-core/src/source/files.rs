@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::header::{Header, Home, Part};
+use super::includes::Include;
+use super::lexer::{Item, Token, items};
 use super::scan::{Omit, Scan};
 use crate::layout::Location;
 
@@ -19,38 +21,56 @@ pub(crate) struct Files {
     pub(super) definitions: String,
     /// The index of the file of each `#include` that only the compiler can follow.
     pub unfollowed: Vec<usize>,
+    /// The folders of every `-I`, in order.
+    pub search_path: Vec<PathBuf>,
 }
 
 pub(crate) struct SourceFile {
     pub part: Part,
     has_functions: bool,
-    /// The name after each `#include` that was followed, and the index of its file.
-    includes: Vec<(Range<usize>, usize)>,
+    /// The name after each `#include`, and the index of its file if it was followed.
+    includes: Vec<(Range<usize>, Option<usize>)>,
+}
+
+/// What reading the files needs, and what it has found so far.
+struct Reader<'a> {
+    embedded: &'a [Part],
+    /// Whether the files are to stand in for the originals, functions and all.
+    is_snapshot: bool,
+    files: Files,
+    /// Indices of the files, by their canonical paths and by their places among the embedded.
+    by_path: HashMap<PathBuf, usize>,
+    by_embedded: HashMap<usize, usize>,
 }
 
 impl Files {
-    /// The build options, those before the header's own too, may hold `-I` and `-D`.
+    /// All that can declare a type. The build options, those before the header's own too, may hold
+    /// `-I` and `-D`.
     pub fn read(header: &Header, base_options: &str) -> Self {
-        let options = &format!("{base_options} {}", header.options);
-        let mut search_path: Vec<PathBuf> = values_of("-I", options).map(PathBuf::from).collect();
-        search_path.extend(header.search_path());
-        let defined = values_of("-D", options).map(|define| define.replacen('=', " ", 1));
-        let definitions = defined.map(|define| format!("#define {define}\n")).collect::<String>()
-            + &header.definitions();
-        let mut files = Self { all: Vec::new(), definitions, unfollowed: Vec::new() };
-        let mut indices = HashMap::new();
-        for part in &header.parts {
-            if let Home::File(path) = &part.home {
-                indices.extend(Path::new(path).canonicalize().map(|path| (path, files.all.len())));
-            }
-            files.all.push(SourceFile::new(part.clone()));
-        }
-        let mut index = 0;
-        while index < files.all.len() {
-            files.follow_includes(index, &search_path, &mut indices);
-            index += 1;
-        }
-        files
+        Reader::new(header, base_options, false).read()
+    }
+
+    /// As [`Self::read`], with the files that functions include too.
+    pub fn snapshot(header: &Header, base_options: &str) -> Self {
+        Reader::new(header, base_options, true).read()
+    }
+
+    pub fn has_includes(&self) -> bool {
+        self.all.iter().any(|file| !file.includes.is_empty())
+    }
+
+    /// Whether any branch of the text has a `#define` of `name`.
+    pub fn defines(&self, name: &str) -> bool {
+        let texts = self.all.iter().map(|file| &file.part.text).chain([&self.definitions]);
+        let mut scans = texts.filter(|text| text.contains(name)).map(|text| Scan::of(text));
+        scans.any(|scan| scan.macros.iter().any(|found| found.name == name))
+    }
+
+    /// Whether a file asks the compiler about other files in a way that a copy would not keep.
+    pub fn inspects_folders(&self) -> bool {
+        let inspects =
+            |text: &str| ["__has_include", "include_next"].iter().any(|word| text.contains(word));
+        self.all.iter().any(|file| inspects(&file.part.text))
     }
 
     pub fn has_functions(&self) -> bool {
@@ -72,39 +92,100 @@ impl Files {
             None => Location::new(name, line, ""),
         }
     }
+}
 
-    fn follow_includes(
-        &mut self,
-        index: usize,
-        search_path: &[PathBuf],
-        indices: &mut HashMap<PathBuf, usize>,
-    ) {
-        let includer = self.all[index].part.clone();
-        let scan = Scan::of(&includer.text);
-        self.all[index].has_functions = !scan.edits.is_empty();
-        for span in scan.includes {
-            let path = find(&includer.text[span.clone()], &includer, search_path);
-            match path.and_then(|path| self.add(&path, indices)) {
-                Some(included) => self.all[index].includes.push((span, included)),
-                None => self.unfollowed.push(index),
+impl<'a> Reader<'a> {
+    fn new(header: &'a Header, base_options: &str, is_snapshot: bool) -> Self {
+        let options = &format!("{base_options} {}", header.options);
+        let folders = values_of("-I", options).into_iter();
+        let mut search_path = Vec::from_iter(folders.map(|folder| folder.replace('"', "").into()));
+        search_path.extend(header.search_path());
+        let defined =
+            values_of("-D", options).into_iter().map(|define| define.replacen('=', " ", 1));
+        let definitions = defined.map(|define| format!("#define {define}\n")).collect::<String>()
+            + &header.definitions();
+        let mut by_path = HashMap::new();
+        for (index, part) in header.parts.iter().enumerate() {
+            if let Home::File(path) = &part.home {
+                by_path.extend(Path::new(path).canonicalize().map(|path| (path, index)));
             }
         }
+        let all = header.parts.iter().cloned().map(SourceFile::new).collect();
+        Self {
+            embedded: &header.embedded,
+            files: Files { all, definitions, unfollowed: Vec::new(), search_path },
+            is_snapshot,
+            by_path,
+            by_embedded: HashMap::new(),
+        }
+    }
+
+    fn read(mut self) -> Files {
+        let mut index = 0;
+        while index < self.files.all.len() {
+            let includer = self.files.all[index].part.clone();
+            let mut scan = Scan::of(&includer.text);
+            self.files.all[index].has_functions = !scan.edits.is_empty();
+            if self.is_snapshot {
+                scan.includes.append(&mut scan.includes_in_functions);
+            }
+            for span in scan.includes {
+                let included = self.follow(&includer.text[span.clone()], &includer);
+                if included.is_none() {
+                    self.files.unfollowed.push(index);
+                }
+                self.files.all[index].includes.push((span, included));
+            }
+            index += 1;
+        }
+        self.files
+    }
+
+    /// The index of the file that `#include` and then `written` means.
+    fn follow(&mut self, written: &str, includer: &Part) -> Option<usize> {
+        let include = Include::parse(written)?;
+        if let Some(place) = include.among(self.embedded, includer) {
+            return Some(*self.by_embedded.entry(place).or_insert_with(|| {
+                self.files.all.push(SourceFile::new(self.embedded[place].clone()));
+                self.files.all.len() - 1
+            }));
+        }
+        let path = match include.on_disk(includer, &self.files.search_path) {
+            None if self.is_snapshot => include.only_here(&self.files.search_path),
+            path => path,
+        };
+        self.add(&path?)
     }
 
     /// The index of the file at `path`, unless the compiler would not read it as we do.
-    fn add(&mut self, path: &Path, indices: &mut HashMap<PathBuf, usize>) -> Option<usize> {
+    fn add(&mut self, path: &Path) -> Option<usize> {
         let canonical = path.canonicalize().ok()?;
-        if let Some(known) = indices.get(&canonical) {
+        if let Some(known) = self.by_path.get(&canonical) {
             return Some(*known);
         }
-        let bytes: usize = self.all.iter().map(|file| file.part.text.len()).sum();
-        let part = Part::read(path)
-            .ok()
-            .filter(|part| matches!(part.home, Home::File(_)) && bytes < MAX_BYTES)?;
-        indices.insert(canonical, self.all.len());
-        self.all.push(SourceFile::new(part));
-        Some(self.all.len() - 1)
+        let all = &mut self.files.all;
+        let bytes: usize = all.iter().map(|file| file.part.text.len()).sum();
+        let part = Part::read(path).ok()?;
+        if !matches!(part.home, Home::File(_))
+            || bytes >= MAX_BYTES
+            || (self.is_snapshot && has_undecoded_code(&part.text))
+        {
+            return None;
+        }
+        self.by_path.insert(canonical, all.len());
+        all.push(SourceFile::new(part));
+        Some(all.len() - 1)
     }
+}
+
+/// Whether bytes that are not UTF-8 stood outside comments, where a copy would change them.
+fn has_undecoded_code(text: &str) -> bool {
+    let is_undecoded = |token: &Token| token.text.contains(char::REPLACEMENT_CHARACTER);
+    text.contains(char::REPLACEMENT_CHARACTER)
+        && items(text).iter().any(|item| match item {
+            Item::Token(token) => is_undecoded(token),
+            Item::Directive(tokens) => tokens.iter().any(is_undecoded),
+        })
 }
 
 impl SourceFile {
@@ -112,56 +193,47 @@ impl SourceFile {
         Self { part, has_functions: false, includes: Vec::new() }
     }
 
-    /// The text with less of its functions, on the same lines. It includes `copy_of` each file.
-    pub fn reduced(&self, omit: Omit, copy_of: impl Fn(usize) -> String) -> String {
+    /// The text on the same lines, with less of its functions if `omit` says so. `path_of` gives the
+    /// path to include for each file, and may give one for those that were not followed.
+    pub fn copy(
+        &self,
+        omit: Option<Omit>,
+        path_of: impl Fn(Option<usize>) -> Option<String>,
+    ) -> String {
         let text = &self.part.text;
         let mut edits = Scan::of(text).edits;
-        edits.retain(|edit| edit.level <= omit);
+        edits.retain(|edit| Some(edit.level) <= omit);
         edits.sort_by_key(|edit| std::cmp::Reverse(edit.level));
         let mut replacements: Vec<(Range<usize>, String)> =
             edits.into_iter().map(|edit| (edit.span, edit.text.to_owned())).collect();
-        let includes = self.includes.iter();
-        replacements.extend(
-            includes.map(|(span, index)| (span.clone(), format!("\"{}\"", copy_of(*index)))),
-        );
+        for (span, index) in &self.includes {
+            replacements.extend(path_of(*index).map(|path| (span.clone(), format!("\"{path}\""))));
+        }
         replacements.sort_by_key(|(span, _)| span.start);
         replacements.dedup_by_key(|(span, _)| span.start);
 
-        let mut reduced = String::new();
+        let mut copy = String::new();
         let mut end = 0;
         for (span, replacement) in replacements {
-            reduced += &text[end..span.start];
-            reduced += &replacement;
+            copy += &text[end..span.start];
+            copy += &replacement;
             end = span.end;
         }
-        reduced + &text[end..]
+        copy + &text[end..]
     }
 }
 
-/// The file that `#include` and then `written` means, by a path that the user would know.
-fn find(written: &str, includer: &Part, search_path: &[PathBuf]) -> Option<PathBuf> {
-    let between = |open, close| written.strip_prefix(open)?.strip_suffix(close);
-    let quoted = between('"', '"');
-    let name = quoted.or_else(|| between('<', '>'))?;
-    let beside = Path::new(&includer.name).with_file_name("").join(name);
-    if quoted.is_some() && includer.folder().is_some() && beside.is_file() {
-        return Some(beside);
-    }
-    let found = search_path.iter().map(|folder| folder.join(name)).find(|path| path.is_file())?;
-    // Only some drivers look in the current folder first.
-    let is_ambiguous =
-        Path::new(name).canonicalize().is_ok_and(|here| found.canonicalize().ok() != Some(here));
-    let relative = std::env::current_dir()
-        .ok()
-        .and_then(|here| Some(found.strip_prefix(here).ok()?.to_owned()));
-    (!is_ambiguous).then(|| relative.unwrap_or(found))
-}
-
-/// The value of each `-Xvalue` or `-X value` among `options`.
-fn values_of<'a>(flag: &'a str, options: &'a str) -> impl Iterator<Item = &'a str> {
-    let mut words = options.split_whitespace();
-    std::iter::from_fn(move || match words.find_map(|word| word.strip_prefix(flag))? {
+/// The value of each `-Xvalue` or `-X value` among `options`, in which quotes may enclose spaces.
+fn values_of(flag: &str, options: &str) -> Vec<String> {
+    let mut is_in_quotes = false;
+    let words = options.split(|c: char| {
+        is_in_quotes ^= c == '"';
+        c.is_whitespace() && !is_in_quotes
+    });
+    let mut words = words.filter(|word| !word.is_empty());
+    let values = std::iter::from_fn(|| match words.find_map(|word| word.strip_prefix(flag))? {
         "" => words.next(),
         value => Some(value),
-    })
+    });
+    values.map(str::to_owned).collect()
 }

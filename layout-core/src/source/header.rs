@@ -19,6 +19,8 @@ pub struct Header {
     name: String,
     /// Never empty.
     pub(crate) parts: Vec<Part>,
+    /// Texts that only an `#include` brings in.
+    pub(crate) embedded: Vec<Part>,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) defines: Vec<(String, String)>,
     pub(crate) options: String,
@@ -65,6 +67,7 @@ impl Header {
         Self {
             name: part.name.clone(),
             parts: vec![part],
+            embedded: Vec::new(),
             include_dirs: Vec::new(),
             defines: Vec::new(),
             options: String::new(),
@@ -75,6 +78,7 @@ impl Header {
     pub fn followed_by(mut self, next: Self) -> Self {
         self.name = format!("{} with {}", self.name, next.name);
         self.parts.extend(next.parts);
+        self.embedded.extend(next.embedded);
         self.include_dirs.extend(next.include_dirs);
         self.defines.extend(next.defines);
         self.options(&next.options)
@@ -83,6 +87,19 @@ impl Header {
     /// Adds a folder to look for included files in, as `-I` does.
     pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.include_dirs.push(folder.into());
+        self
+    }
+
+    /// Gives the text of a file that is included, so that it can ship inside the binary.
+    /// `#include "name"` then means this text, whatever is on the disk. The name must be written
+    /// out there, and not come from a macro. Of two texts with one name, the later counts.
+    ///
+    /// ```
+    /// let source = cl_layout::Header::new("step.cl", "#include \"types.h\"")
+    ///     .embed("types.h", "typedef struct { float mass; } Body;"); // or `include_str!`
+    /// ```
+    pub fn embed(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.embedded.push(Part { name: name.into(), text: text.into(), home: Home::Memory });
         self
     }
 

@@ -6,6 +6,7 @@
 mod declarations;
 mod files;
 mod header;
+mod includes;
 mod lexer;
 mod outline;
 mod scan;

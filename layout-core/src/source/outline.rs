@@ -38,10 +38,16 @@ struct Constant {
 
 impl Outline {
     pub fn of(files: &Files) -> Self {
-        let texts = files.all.iter().map(|file| &file.part.text).chain([&files.definitions]);
+        Self::with_declarations(files, "")
+    }
+
+    /// For files that follow our own `declarations`.
+    pub fn with_declarations(files: &Files, declarations: &str) -> Self {
+        let texts = files.all.iter().map(|file| file.part.text.as_str());
+        let texts = texts.chain([&files.definitions, declarations]);
         let mut macros: HashMap<&str, Vec<Macro>> = HashMap::new();
         let mut token_lists = Vec::new();
-        for scan in texts.map(|text| Scan::of(text)) {
+        for scan in texts.map(Scan::of) {
             token_lists.push(scan.declarations);
             scan.macros
                 .into_iter()

@@ -36,6 +36,7 @@ pub(super) struct Scan<'a> {
     pub macros: Vec<Macro<'a>>,
     /// What follows each `#include` outside a function.
     pub includes: Vec<Range<usize>>,
+    pub includes_in_functions: Vec<Range<usize>>,
     pub edits: Vec<Edit>,
     state: State,
     conditionals: Vec<Conditional>,
@@ -154,11 +155,11 @@ impl<'a> Scan<'a> {
             _ if self.is_dead() => {}
             "define" => self.define(arguments),
             "include" if self.state.body_depth > 0 => {
+                self.includes_in_functions.extend(span_of(arguments));
                 tokens.iter().for_each(|token| self.edit(*token, "", Omit::Bodies));
             }
             "include" => {
-                let ends = arguments.first().zip(arguments.last());
-                self.includes.extend(ends.map(|(first, last)| first.start..last.span().end));
+                self.includes.extend(span_of(arguments));
                 // It may add members, which the parser learns from this token.
                 self.declarations.extend((self.state.depth > 0).then_some(*hash));
             }
@@ -196,6 +197,10 @@ impl<'a> Scan<'a> {
         }
         self.macros.push(Macro { name: name.text, has_parameters, body: inner.declarations });
     }
+}
+
+fn span_of(tokens: &[Token]) -> Option<Range<usize>> {
+    Some(tokens.first()?.start..tokens.last()?.span().end)
 }
 
 fn is_lasting_pragma(arguments: &[Token]) -> bool {

@@ -14,6 +14,7 @@ mod kernel_files;
 mod launches;
 mod npy;
 mod own_bytes;
+mod programs;
 mod random_types;
 mod streams;
 mod wrong_bytes;

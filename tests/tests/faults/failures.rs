@@ -10,7 +10,7 @@ use crate::Driver;
 /// Runs `operation`, which asserts that its data is right, with a failure planted in each of its
 /// calls. A failure must be reported, and must leave nothing behind.
 #[track_caller]
-fn fail_each_call(driver: &Driver, operation: impl Fn() -> Result<()>) {
+pub fn fail_each_call(driver: &Driver, operation: impl Fn() -> Result<()>) {
     // What is made once, such as staging memory, is made now.
     (0..3).for_each(|_| operation().unwrap());
     let holdings = driver.holdings();

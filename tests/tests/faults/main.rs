@@ -2,8 +2,12 @@
 //! fails on request.
 
 mod failures;
+mod flags;
 mod limits;
 mod schedules;
+mod sizes;
+mod streams;
+mod user_code;
 
 use std::ffi::{CString, c_char, c_long};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -14,13 +18,14 @@ use cl_layout_tests::own_context;
 use cl_layout_tests::programs::{Folder, Ran, root};
 use libloading::Library;
 
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 10] = [
     "discrete",
     "kernel_group",
     "max_allocation",
     "is_old",
     "hides_arguments",
     "lazy",
+    "needs_flush",
     "dry",
     "countdown",
     "fails_late",
@@ -34,6 +39,9 @@ impl Driver {
         static LIBRARY: LazyLock<Mutex<Library>> = LazyLock::new(|| Mutex::new(load()));
         let driver = Self(LIBRARY.lock().unwrap_or_else(PoisonError::into_inner));
         SETTINGS.iter().for_each(|name| driver.set(name, 0));
+        // Every test has to pass on a driver that gives no more than the specification does.
+        driver.set("stale", 1);
+        driver.set("enforces_flags", 1);
         settings.iter().for_each(|(name, value)| driver.set(name, *value));
         driver
     }

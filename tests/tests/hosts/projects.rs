@@ -160,3 +160,21 @@ fn import_and_show_read_hosts_with_their_base_classes() {
         .cli("show host.hpp --host --type S --host-target i686-linux-gnu")
         .expect(0, &["S: 12 bytes"]);
 }
+
+#[test]
+fn libclang_reads_embedded_texts_in_place_of_files() {
+    use cl_layout::Header;
+    use cl_layout::clang::{Dialect, LibClang};
+
+    let folder = Folder::default();
+    folder.write("main.cl", "#include \"all.h\"").write("all.h", "struct S { char wrong; };");
+    let libclang = LibClang::load().unwrap();
+    for main in
+        [Header::new("main.cl", "#include <all.h>"), Header::read(folder.path("main.cl")).unwrap()]
+    {
+        let header =
+            main.embed("all.h", "#include \"in/s.h\"").embed("in/s.h", "struct S { float4 v; };");
+        let declarations = libclang.read(&header, &Dialect::opencl(), &[]).unwrap();
+        assert_eq!(declarations.layout("S").unwrap().size(), 16);
+    }
+}

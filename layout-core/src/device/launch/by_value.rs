@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::built::Built;
 use crate::device::driver::{self, Setting, WorkItems};
+use crate::device::measure::DeclaringText;
 use crate::error::{Result, error};
 use crate::layout::{Layout, Member, Shape};
 use crate::probe::{Obstacle, by_value_obstacle};
@@ -78,14 +79,15 @@ fn natural_alignment(layout: &Layout) -> usize {
 /// The type's name and layout for each parameter by value, and `None` for each pointer.
 pub(super) type Signature<'a> = [Option<(&'a str, &'a Layout)>];
 
-/// Sends marked values to a kernel of the same signature, which writes the marks back.
-/// Gives the first
+/// Sends marked values to a kernel of the same signature, which writes the marks back. Gives the first
 /// parameter that arrives changed. Where no such kernel can be built, nothing can be shown.
 pub(super) fn first_garbled(program: &Built, signature: &Signature) -> Result<Option<usize>> {
     let device = &program.device;
-    let Ok(echo) = device.build_after(&program.unit(), &echo_source(signature)) else {
-        return Ok(None);
+    let source = echo_source(signature);
+    let build = |unit: &DeclaringText| {
+        device.build_after(unit, &source).map_err(|failure| failure.explain(unit.name))
     };
+    let Some(echo) = program.ask(build)? else { return Ok(None) };
     let mut kernel = echo.kernel(ECHO_KERNEL)?;
     let mut echoed = vec![0; signature.len()];
     let output = device.context.allocate(echoed.len())?;

@@ -6,7 +6,7 @@ use opencl3::types::cl_kernel;
 
 use super::applied::AppliedKernel;
 use super::argument::{Argument, Binding};
-use super::built::Built;
+use super::built::{Built, Checked};
 use super::by_value::{first_garbled, is_over_aligned};
 use super::grid::Grid;
 use super::limits::{KernelLimits, check_work_items};
@@ -26,12 +26,35 @@ pub struct Kernel {
     limits: KernelLimits,
     parameters: Vec<KernelParameter>,
     /// One for each parameter.
-    given: Vec<Option<Binding>>,
+    slots: Vec<Slot>,
     /// How many parameters `arg` has filled, or would have.
     appended: usize,
     group: Option<Grid>,
     offset: Option<Grid>,
-    mistake: Option<Error>,
+}
+
+/// What a parameter has been given.
+enum Slot {
+    Empty,
+    Given(Binding, Checked),
+    /// Launches report this until the argument is replaced.
+    Refused(Error),
+}
+
+impl Slot {
+    fn binding(&self) -> Option<&Binding> {
+        match self {
+            Self::Given(binding, _) => Some(binding),
+            Self::Empty | Self::Refused(_) => None,
+        }
+    }
+
+    fn mistake(&self) -> Option<&Error> {
+        match self {
+            Self::Refused(mistake) => Some(mistake),
+            Self::Empty | Self::Given(..) => None,
+        }
+    }
 }
 
 impl Kernel {
@@ -43,12 +66,11 @@ impl Kernel {
             label: format!("the kernel `{name}`").into(),
             limits: KernelLimits::query(&raw)?,
             raw: Mutex::new(AppliedKernel::new(raw, parameters.len())),
-            given: parameters.iter().map(|_| None).collect(),
+            slots: parameters.iter().map(|_| Slot::Empty).collect(),
             parameters,
             appended: 0,
             group: None,
             offset: None,
-            mistake: None,
         })
     }
 
@@ -56,29 +78,27 @@ impl Kernel {
     /// a reference to one (converted like a buffer's records), [`Local`](crate::Local) memory,
     /// [`Null`](crate::Null) or [`Raw`](crate::Raw). A wrong one is reported by the launch.
     pub fn arg<Passed>(mut self, argument: impl Argument<Passed>) -> Self {
-        if self.mistake.is_none() {
-            // One too many is left to the launch, which knows how many there are in all.
-            match self.checked(self.appended, argument) {
-                Ok(bindings) => self.appended += self.store(self.appended, bindings),
-                Err(mistake) => self.mistake = Some(mistake),
-            }
-        }
+        // One too many is left to the launch, which knows how many there are in all.
+        let slots = self.checked(self.appended, argument);
+        self.appended += self.store(self.appended, slots);
         self
     }
 
-    /// Sets or replaces the argument at `index`, from 0. Launches that are queued keep the old one.
+    /// Sets or replaces the argument at `index`, from 0, also one that was wrong. Launches that are
+    /// queued keep the old one.
     ///
     /// # Errors
     ///
     /// If the parameter does not take it, or there is none. The kernel stays as it was.
     pub fn set_arg<Passed>(&mut self, index: usize, argument: impl Argument<Passed>) -> Result<()> {
-        let bindings = self.checked(index, argument)?;
-        if index.saturating_add(bindings.len()) > self.parameters.len() {
-            let last = index.saturating_add(bindings.len() - 1);
+        let slots = self.checked(index, argument);
+        first_mistake(&slots)?;
+        if index.saturating_add(slots.len()) > self.parameters.len() {
+            let last = index.saturating_add(slots.len() - 1);
             return Err(error!(Argument, "{} has no argument {last}", self.label)
                 .help(format!("count from 0 in ({})", self.signature())));
         }
-        self.store(index, bindings);
+        self.store(index, slots);
         Ok(())
     }
 
@@ -109,9 +129,17 @@ impl Kernel {
         self.limits
     }
 
-    /// Whether the driver says what the parameters are. If not, only their number is checked.
+    /// Whether each argument so far was compared in full with its parameter, and the others can be.
+    /// [`Raw`](crate::Raw) and [`Unchecked`](crate::Unchecked) ones do not count.
+    ///
+    /// It is false if the driver does not say what the parameters are, or if a type of the source's
+    /// own cannot be measured as it was built: the program is from a binary, a macro names an
+    /// included file or declares renamed members, or an enum's constants have other names.
     pub fn checks_arguments(&self) -> bool {
-        self.parameters.iter().all(|parameter| !parameter.type_name.is_empty())
+        self.slots.iter().zip(&self.parameters).all(|(slot, parameter)| match slot {
+            Slot::Given(_, checked) => *checked == Checked::Fully,
+            Slot::Empty | Slot::Refused(_) => parameter.can_be_checked(&self.program),
+        })
     }
 
     /// The kernel, for your own OpenCL calls. It is borrowed, and must not be used during a launch.
@@ -126,7 +154,7 @@ impl Kernel {
     ///
     /// They must be of the right types where that cannot be checked, as for [`launch`](Self::launch).
     pub unsafe fn apply_args(&self) -> Result<()> {
-        self.mistake.clone().map_or(Ok(()), Err)?;
+        first_mistake(&self.slots)?;
         // SAFETY: the caller vouches for the arguments.
         unsafe { self.set_arguments(&mut lock(&self.raw)) }.map(drop)
     }
@@ -137,8 +165,7 @@ impl Kernel {
     ///
     /// The kernel is C: it must stay within its buffers on this grid, and must not write through a
     /// pointer to `const`. The arguments must be of the right types wherever that cannot be checked:
-    /// those that are `Raw` or `Unchecked`, all unless it [checks arguments](Self::checks_arguments),
-    /// and those whose types or members the probe cannot find in the source.
+    /// those that are `Raw` or `Unchecked`, and all unless it [checks arguments](Self::checks_arguments).
     pub unsafe fn launch(&self, grid: impl Into<Grid>) -> Result<()> {
         // SAFETY: the caller vouches for the launch.
         unsafe { self.start(&self.program.device.queue, &grid.into().0) }?.wait()
@@ -202,8 +229,8 @@ impl Kernel {
         raw: &mut AppliedKernel,
     ) -> Result<Few<(Arc<Allocation>, Access)>> {
         let mut buffers = Few::new();
-        for (index, (binding, parameter)) in self.given.iter().zip(&self.parameters).enumerate() {
-            let Some(binding) = binding else { continue };
+        for (index, (slot, parameter)) in self.slots.iter().zip(&self.parameters).enumerate() {
+            let Some(binding) = slot.binding() else { continue };
             // SAFETY: it suits the parameter, by our check or the caller's word.
             let memory =
                 unsafe { raw.apply(index, binding) }.map_err(|error| self.about(index, error))?;
@@ -214,9 +241,9 @@ impl Kernel {
     }
 
     fn check_complete(&self) -> Result<()> {
-        self.mistake.clone().map_or(Ok(()), Err)?;
+        first_mistake(&self.slots)?;
         let wanted = self.parameters.len();
-        let given = self.given.iter().flatten().count() + self.appended.saturating_sub(wanted);
+        let given = self.given().count() + self.appended.saturating_sub(wanted);
         if given == wanted {
             return Ok(());
         }
@@ -230,7 +257,7 @@ impl Kernel {
             Binding::Local { layout, len } => layout.size() * len,
             _ => 0,
         };
-        let asked: usize = self.given.iter().flatten().map(bytes).sum();
+        let asked: usize = self.given().map(bytes).sum();
         let room = self.program.device.info().max_local;
         if asked <= room {
             return Ok(());
@@ -244,7 +271,7 @@ impl Kernel {
 
     /// Refuses a list of parameters whose values this driver would garble.
     fn check_delivery(&self) -> Result<()> {
-        if !self.given.iter().flatten().filter_map(Binding::value_layout).any(is_over_aligned) {
+        if !self.given().filter_map(Binding::value_layout).any(is_over_aligned) {
             return Ok(());
         }
         let mut deliveries = lock(&self.program.deliveries);
@@ -253,9 +280,7 @@ impl Kernel {
         }
         let types = self.parameters.iter().map(|parameter| parameter.type_name.as_str());
         let signature = Vec::from_iter(
-            types
-                .zip(self.given.iter().flatten())
-                .map(|(ty, binding)| Some(ty).zip(binding.value_layout())),
+            types.zip(self.given()).map(|(ty, binding)| Some(ty).zip(binding.value_layout())),
         );
         let verdict = first_garbled(&self.program, &signature)?.map_or(Ok(()), |index| {
             let fault = error!(
@@ -270,32 +295,42 @@ impl Kernel {
         deliveries.entry(self.name.clone()).or_insert(verdict).clone()
     }
 
-    /// The bindings of `argument`, checked against the parameters from `first`.
-    fn checked<Passed>(
-        &self,
-        first: usize,
-        argument: impl Argument<Passed>,
-    ) -> Result<Vec<Binding>> {
-        let bindings =
-            argument.bind(&self.program.device).map_err(|error| self.about(first, error))?;
-        for (index, binding) in (first..self.parameters.len()).zip(&bindings) {
-            if !self.given[index].as_ref().is_some_and(|old| binding.is_checked_like(old)) {
-                let verdict = self.parameters[index].check(binding, &self.program);
-                verdict.map_err(|error| self.about(index, error))?;
+    /// What `argument` would put into the slots from `first`.
+    fn checked<Passed>(&self, first: usize, argument: impl Argument<Passed>) -> Few<Slot> {
+        let bindings = match argument.bind(&self.program.device) {
+            Ok(bindings) => bindings,
+            Err(error) => return Few::from_iter([Slot::Refused(self.about(first, error))]),
+        };
+        let check = |(position, binding): (usize, Binding)| {
+            let index = first.saturating_add(position);
+            let verdict = match (self.slots.get(index), self.parameters.get(index)) {
+                (Some(Slot::Given(old, checked)), _) if binding.is_checked_like(old) => {
+                    Ok(*checked)
+                }
+                (_, Some(parameter)) => parameter.check(&binding, &self.program),
+                (_, None) => Ok(Checked::Partly),
+            };
+            match verdict {
+                Ok(checked) => Slot::Given(binding, checked),
+                Err(error) => Slot::Refused(self.about(index, error)),
             }
-        }
-        Ok(bindings)
+        };
+        bindings.into_iter().enumerate().map(check).collect()
     }
 
     /// Gives their number, also counting those that have no parameter.
-    fn store(&mut self, first: usize, bindings: Vec<Binding>) -> usize {
-        let count = bindings.len();
+    fn store(&mut self, first: usize, slots: Few<Slot>) -> usize {
+        let count = slots.len();
         let mut raw = lock(&self.raw);
-        for (index, binding) in (first..self.given.len()).zip(bindings) {
+        for (index, slot) in (first..self.slots.len()).zip(slots) {
             raw.forget(index);
-            self.given[index] = Some(binding);
+            self.slots[index] = slot;
         }
         count
+    }
+
+    fn given(&self) -> impl Iterator<Item = &Binding> {
+        self.slots.iter().filter_map(Slot::binding)
     }
 
     fn signature(&self) -> String {
@@ -309,6 +344,10 @@ impl Kernel {
             .map_or(String::new(), |parameter| format!(" (`{parameter}`)"));
         error.within(format_args!("argument {index}{parameter} of {}", self.label))
     }
+}
+
+fn first_mistake(slots: &[Slot]) -> Result<()> {
+    slots.iter().find_map(Slot::mistake).cloned().map_or(Ok(()), Err)
 }
 
 impl std::fmt::Debug for Kernel {

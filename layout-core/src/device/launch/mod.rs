@@ -4,11 +4,14 @@ mod applied;
 mod argument;
 mod built;
 mod by_value;
+mod constants;
 mod grid;
 mod kernel;
 mod limits;
+mod own_types;
 mod parameter;
 mod program;
+mod text;
 mod wrap;
 
 pub use argument::{Argument, ByReference, Local, Null, Raw, Unchecked};

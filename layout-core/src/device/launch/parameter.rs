@@ -9,14 +9,15 @@ use std::sync::LazyLock;
 use opencl3::kernel as query;
 
 use super::argument::{Binding, BoundBuffer};
-use super::built::{Built, without_tag};
+use super::built::{Built, Checked};
+use super::own_types::without_tag;
 use crate::copy::same_places;
 use crate::device::driver::{self, lock, number, text};
 use crate::emit::HALF_VECTOR_PREFIX;
 use crate::error::{Error, Result, error};
 use crate::layout::diff::compare;
 use crate::layout::{Layout, Shape};
-use crate::probe::first_member;
+use crate::probe::{first_member, names_any_constant};
 use crate::registry::{AddressSpace, Registry};
 use crate::types::{Kind, Number, Scalar, c_name};
 
@@ -65,7 +66,17 @@ impl KernelParameter {
         }
     }
 
-    pub fn check(&self, binding: &Binding, program: &Built) -> Result<()> {
+    /// Whether an argument for it could be checked.
+    pub fn can_be_checked(&self, program: &Built) -> bool {
+        let name = self.bare_type.as_str();
+        let is_known = name == "void"
+            || self.is_image_or_sampler()
+            || BUILT_IN.get(name).is_some()
+            || program.declared.contains_key(without_tag(name));
+        is_known || (self.has_usable_name() && program.finds_type(name))
+    }
+
+    pub fn check(&self, binding: &Binding, program: &Built) -> Result<Checked> {
         self.check_space(binding)?;
         let device = &program.device;
         match binding {
@@ -95,12 +106,12 @@ impl KernelParameter {
                 .help("ask for at least one, and no more than fit"))
             }
             Binding::Local { layout, .. } => self.check_pointee(layout, program),
-            Binding::Null | Binding::Raw(_) => Ok(()),
+            Binding::Null | Binding::Raw(_) => Ok(self.without_a_type()),
             Binding::Buffer(BoundBuffer {
                 device: home, element, pointee, bytes_allowed, ..
             }) => {
                 device.check_owns(home)?;
-                let Some(pointee) = pointee else { return Ok(()) };
+                let Some(pointee) = pointee else { return Ok(self.without_a_type()) };
                 let (ty, measured) = (&element.codec.host.ty, element.layout());
                 if home.build_options != device.build_options
                     && !same_places(measured, &device.measure_one(ty)?)
@@ -112,12 +123,27 @@ impl KernelParameter {
                     .help("make both from one `device.with_build_options(..)`"));
                 }
                 if *bytes_allowed && matches!(self.bare_type.as_str(), "char" | "uchar") {
-                    Ok(())
+                    Ok(Checked::Fully)
                 } else {
                     self.check_pointee(pointee, program)
                 }
             }
         }
+    }
+
+    /// For an argument that has no type to compare, by the user's choice.
+    fn without_a_type(&self) -> Checked {
+        if self.type_name.is_empty() { Checked::Partly } else { Checked::Fully }
+    }
+
+    fn is_image_or_sampler(&self) -> bool {
+        self.type_name == "sampler_t"
+            || (self.type_name.starts_with("image") && self.type_name.ends_with("_t"))
+    }
+
+    /// Whether the probe can write its type's name.
+    fn has_usable_name(&self) -> bool {
+        !self.bare_type.is_empty() && self.bare_type.split(' ').all(c_name::is_one_word)
     }
 
     fn check_space(&self, binding: &Binding) -> Result<()> {
@@ -129,11 +155,7 @@ impl KernelParameter {
             Binding::Local { .. } => ("local memory", &[AddressSpace::Local]),
         };
         let remedy = match self.space {
-            _ if self.type_name == "sampler_t"
-                || (self.type_name.starts_with("image") && self.type_name.ends_with("_t")) =>
-            {
-                "pass an image or sampler as `Raw::handle(..)`"
-            }
+            _ if self.is_image_or_sampler() => "pass an image or sampler as `Raw::handle(..)`",
             Some(space) if spaces.contains(&space) => return Ok(()),
             None => return Ok(()),
             Some(AddressSpace::Private) => "pass a value",
@@ -144,27 +166,31 @@ impl KernelParameter {
     }
 
     /// A pointer to an array's element may take the array, as in C.
-    fn check_pointee(&self, layout: &Layout, program: &Built) -> Result<()> {
+    fn check_pointee(&self, layout: &Layout, program: &Built) -> Result<Checked> {
         self.check_type(layout, program).or_else(|error| match layout.shape() {
             Shape::Array(element, _) => self.check_pointee(element, program).or(Err(error)),
             _ => Err(error),
         })
     }
 
-    fn check_type(&self, layout: &Layout, program: &Built) -> Result<()> {
+    fn check_type(&self, layout: &Layout, program: &Built) -> Result<Checked> {
         let name = self.bare_type.as_str();
-        if name == "void" || name.is_empty() || !name.split(' ').all(c_name::is_one_word) {
-            return Ok(());
+        if name == "void" {
+            return Ok(Checked::Fully);
+        }
+        if !self.has_usable_name() {
+            return Ok(Checked::Partly);
         }
         if let Some(built_in) = BUILT_IN.get(name) {
             let is_half_as_bits = name == "ushort"
                 && layout.number().map(Number::scalar) == Some(Scalar::Half)
                 && layout.size() == 2;
-            return if is_half_as_bits || is_alike(layout, &Layout::predicted(built_in)?) {
-                Ok(())
-            } else {
-                Err(self.mismatch(layout))
-            };
+            if !is_half_as_bits && !is_alike(layout, &Layout::predicted(built_in)?) {
+                return Err(self.mismatch(layout));
+            }
+            if !source_names_constants_of(layout, program) {
+                return Ok(Checked::Fully);
+            }
         }
         let mut verdicts = lock(&program.verdicts);
         // Layouts of one number are alike, so they share a verdict.
@@ -182,7 +208,7 @@ impl KernelParameter {
         verdict
     }
 
-    fn check_named(&self, layout: &Layout, program: &Built) -> Result<()> {
+    fn check_named(&self, layout: &Layout, program: &Built) -> Result<Checked> {
         let name = self.bare_type.as_str();
         if let Some(ty) = program.declared.get(without_tag(name)) {
             let declared = program.device.measure_one(ty)?;
@@ -190,7 +216,7 @@ impl KernelParameter {
             let is_same = matches!(layout.shape(), Shape::Number(_))
                 || layout.to_string() == declared.to_string();
             return if is_same && is_alike(layout, &declared) {
-                Ok(())
+                Ok(Checked::Fully)
             } else {
                 Err(self.mismatch(layout))
             };
@@ -218,6 +244,13 @@ impl KernelParameter {
         };
         error!(Argument, "{what}`{given}` was given for `{}`", self.bare_type.as_str()).help(remedy)
     }
+}
+
+/// Whether `layout` is an enum that the kernel may take as an integer, with constants of its own.
+fn source_names_constants_of(layout: &Layout, program: &Built) -> bool {
+    let Shape::Enum(_, definition) = layout.shape() else { return false };
+    !program.declared.contains_key(&c_name::global(&definition.name))
+        && names_any_constant(definition, program.text.outline())
 }
 
 /// Drivers write `global const int m[][2]` as `const __global int[2]*`, or with `(*)`.

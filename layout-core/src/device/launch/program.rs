@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use super::built::Built;
 use super::kernel::Kernel;
-use crate::device::build_log::{numbered_from_one, renumbered};
-use crate::device::driver::BuildFailure;
+use super::text::ProgramText;
+use crate::device::build_log::renumbered;
+use crate::device::driver::{self, BuildFailure};
 use crate::device::handle::Device;
+use crate::device::prepared::Prepared;
 use crate::emit;
 use crate::error::{Error, Result, error, suggest};
 use crate::host::{ClStruct, type_of};
+use crate::source::Header;
 use crate::types::Type;
 
 /// A program that is not built yet. See [`Device::program`].
@@ -17,7 +20,7 @@ use crate::types::Type;
 #[must_use = "nothing is compiled until `build`"]
 pub struct ProgramBuilder {
     device: Device,
-    source: String,
+    source: Header,
     types: Vec<Result<Type>>,
     emitting: emit::Options,
 }
@@ -45,12 +48,32 @@ impl Device {
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn program(&self, source: impl Into<String>) -> ProgramBuilder {
+        self.program_from(&Header::new("source", source))
+    }
+
+    /// Starts a program from files or named texts, with their include folders, macros and options.
+    /// Errors name those files, and launches are checked against them as they were when it was built.
+    ///
+    /// ```
+    /// use cl_layout::{Device, Header};
+    ///
+    /// let source = Header::new("step.cl", "#include \"types.h\"\nkernel void step(real dt) {}")
+    ///     .embed("types.h", "typedef float real;");
+    /// let mut kernel = Device::open()?.program_from(&source).build()?.kernel("step")?;
+    /// assert!(kernel.set_arg(0, 0.5_f32).is_ok() && kernel.set_arg(0, 1).is_err());
+    /// # Ok::<(), cl_layout::Error>(())
+    /// ```
+    pub fn program_from(&self, source: &Header) -> ProgramBuilder {
+        // The device has the options, so that declared types are measured under them too.
+        let mut source = source.clone();
+        let options = std::mem::take(&mut source.options);
         ProgramBuilder {
             device: self.clone(),
-            source: source.into(),
+            source,
             types: Vec::new(),
             emitting: emit::Options::for_driver(),
         }
+        .options(&options)
     }
 }
 
@@ -67,7 +90,8 @@ impl ProgramBuilder {
         self
     }
 
-    /// Defines a constant before the source, as [`emit::Options::constant`] does.
+    /// Defines a constant before the source, as [`emit::Options::constant`] does. The build fails
+    /// if the source defines it with another value.
     pub fn constant(self, name: &str, value: impl Into<emit::Constant>) -> Self {
         Self { emitting: self.emitting.constant(name, value), ..self }
     }
@@ -88,23 +112,35 @@ impl ProgramBuilder {
         let types = types.into_iter().collect::<Result<Vec<_>>>()?;
         let mut rules = crate::layout::Rules::default();
         types.iter().try_for_each(|ty| device.check_features(&rules.layout(ty)?))?;
-        let text = emit::opencl_with(&types, &emitting)? + &numbered_from_one("source", &source);
-        let options = format!("{} -cl-kernel-arg-info", device.build_options);
-        let raw = match device.context.build(&text, options.trim_start()) {
-            // NVIDIA's compiler writes broken argument info for a kernel without parameters.
-            Err(BuildFailure::Log(log)) if log.contains("ptxas") => {
-                device.context.build(&text, &device.build_options)
-            }
-            built => built,
-        }
-        .map_err(|failure| with_likely_remedy(failure.explain("the program")))?;
+        let text = ProgramText::read(emit::opencl_with(&types, &emitting)?, source, &device);
+        let (raw, log) = text
+            .compile(&device, |prepared| compile(&device, prepared))
+            .map_err(with_likely_remedy)?;
         let declared = Vec::from_iter(emit::declared(&types).into_iter().cloned());
         // One probe for all is far quicker than one for each buffer or argument. A type that cannot
         // be measured is an error only where it is used.
         let _ = device.measure_types(&declared);
         let declared = declared.into_iter().map(|ty| (emit::opencl_name(&ty), ty)).collect();
-        Ok(Program(Arc::new(Built::new(device, raw, text, declared))))
+        let built = Built::new(device, raw, text, log, declared);
+        built.check_constants(emitting.constants())?;
+        Ok(Program(Arc::new(built)))
     }
+}
+
+/// The program, with argument info where the driver can keep that, and its log.
+fn compile(device: &Device, prepared: &Prepared) -> Result<(Arc<driver::Program>, String)> {
+    let unit = prepared.unit();
+    let options = format!("{} -cl-kernel-arg-info", unit.options);
+    let program = match device.context.build(unit.text, options.trim_start()) {
+        // NVIDIA's compiler writes broken argument info for a kernel without parameters.
+        Err(BuildFailure::Log(log)) if log.contains("ptxas") => {
+            device.context.build(unit.text, unit.options)
+        }
+        built => built,
+    };
+    let program = program.map_err(|failure| failure.explain("the program"))?;
+    let log = prepared.with_users_paths(&renumbered(&program.log(), unit.text));
+    Ok((program, log))
 }
 
 /// For the mistakes that come from having declarations in two places.
@@ -112,6 +148,8 @@ fn with_likely_remedy(error: Error) -> Error {
     let log = error.build_log().unwrap_or_default();
     if log.contains("unknown type name") {
         error.help("if the type is a Rust one, add `.declare::<T>()` before `build`")
+    } else if log.contains("file not found") {
+        error.help("give its folder to `Header::include_dir`, or its text to `Header::embed`")
     } else if log.contains("redefinition") {
         error.help("a type that is passed to `declare` must not be in the source too")
     } else {
@@ -137,7 +175,7 @@ impl Program {
 
     /// The compiler's warnings.
     pub fn log(&self) -> String {
-        renumbered(&self.0.raw.log(), &self.0.text)
+        self.0.log.clone()
     }
 }
 

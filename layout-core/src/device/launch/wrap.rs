@@ -6,13 +6,16 @@ use std::sync::Arc;
 use super::built::Built;
 use super::kernel::Kernel;
 use super::program::Program;
+use super::text::ProgramText;
 use crate::device::driver;
 use crate::device::handle::Device;
 use crate::error::Result;
+use crate::source::Header;
 
 impl Device {
     /// Your own built program, which the result keeps alive. Arguments are checked against its
-    /// source and build options. A program from a binary has none: see [`Kernel::checks_arguments`].
+    /// source and build options, with the files that it includes as they are now. A program from a
+    /// binary has no source: see [`Kernel::checks_arguments`].
     ///
     /// # Errors
     ///
@@ -37,6 +40,8 @@ impl Device {
     fn wrapped(&self, raw: Arc<driver::Program>) -> Result<Arc<Built>> {
         let (source, options) = raw.source_and_options()?;
         let device = self.with_build_options(&options.replace("-cl-kernel-arg-info", ""));
-        Ok(Arc::new(Built::new(device, raw, source, HashMap::new())))
+        let text = ProgramText::read(String::new(), Header::new("source", source), &device);
+        let log = raw.log();
+        Ok(Arc::new(Built::new(device, raw, text, log, HashMap::new())))
     }
 }

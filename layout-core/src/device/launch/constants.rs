@@ -1,0 +1,83 @@
+//! Making sure that a program's source leaves the host's constants as they are.
+
+use super::built::Built;
+use crate::device::driver::{Setting, WorkItems};
+use crate::device::measure::DeclaringText;
+use crate::emit::Constant;
+use crate::error::{ErrorKind, Result, error};
+
+const KERNEL: &str = "cl_layout_constants";
+
+/// What the kernel finds of a constant at the source's end.
+const SAME: u8 = 1;
+const UNDEFINED: u8 = 2;
+
+impl Built {
+    /// Fails if the source gives one of `constants` another value, of which compilers only warn. A
+    /// default under `#ifndef`, or the same value in other words, is no conflict.
+    pub fn check_constants(&self, constants: &[(String, Constant)]) -> Result<()> {
+        let suspects = constants
+            .iter()
+            .filter(|(name, _)| self.text.files.defines(name) || !self.text.is_complete());
+        self.check_values(&Vec::from_iter(suspects))
+    }
+
+    fn check_values(&self, constants: &[&(String, Constant)]) -> Result<()> {
+        if constants.is_empty() {
+            return Ok(());
+        }
+        let found = match self
+            .text
+            .compile(&self.device, |prepared| self.values(&prepared.unit(), constants))
+        {
+            // One of them is no number any more. Each is tried alone to find out which.
+            Err(error) if error.kind() == ErrorKind::Build && constants.len() > 1 => {
+                return constants.chunks(1).try_for_each(|one| self.check_values(one));
+            }
+            Err(error) if error.kind() == ErrorKind::Build => vec![0],
+            found => found?,
+        };
+        for ((name, value), found) in constants.iter().zip(found) {
+            let is_kept = match found {
+                UNDEFINED => !self.log.contains(&format!("'{name}' macro redefined")),
+                _ => found == SAME,
+            };
+            if !is_kept {
+                return Err(error!(
+                    Build,
+                    "the source defines `{name}` anew, with another value than the host's {}",
+                    value.text()
+                )
+                .help(format!("drop its `#define {name}`, or put that within `#ifndef {name}`")));
+            }
+        }
+        Ok(())
+    }
+
+    /// A kernel compares them, as no compiler does that for floats and vectors in an assertion.
+    fn values(&self, unit: &DeclaringText, constants: &[&(String, Constant)]) -> Result<Vec<u8>> {
+        let mut source =
+            format!("__kernel void {KERNEL}(__global unsigned char *cl_layout_out) {{\n");
+        for (index, (name, value)) in constants.iter().enumerate() {
+            let is_same = value.is_value_of(name);
+            source += &format!(
+                "#ifdef {name}\ncl_layout_out[{index}] = {is_same} ? {SAME} : 0;\n\
+                 #else\ncl_layout_out[{index}] = {UNDEFINED};\n#endif\n"
+            );
+        }
+        let device = &self.device;
+        let program = device.build_after(unit, &(source + "}\n"));
+        let mut kernel = program.map_err(|failure| failure.explain(unit.name))?.kernel(KERNEL)?;
+        let mut found = vec![0; constants.len()];
+        let memory = device.context.allocate(found.len())?;
+        device.queue.run([], |operation| {
+            // SAFETY: the kernel takes one buffer, and writes one byte of it for each constant.
+            unsafe {
+                kernel.set(0, Setting::Memory(memory.raw()))?;
+                operation.launch(&kernel, WorkItems { grid: &[1], group: None, offset: None })?;
+            }
+            operation.read_bytes(memory.whole(), &mut found)
+        })?;
+        Ok(found)
+    }
+}

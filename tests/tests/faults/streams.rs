@@ -1,0 +1,92 @@
+//! What a stream holds while its device lags, and when it is left alone.
+
+use std::time::{Duration, Instant};
+
+use cl_layout_tests::zoo::Body;
+
+use crate::Driver;
+
+const MIB: usize = 1 << 20;
+
+/// The time is only a limit for a test that would otherwise hang.
+#[track_caller]
+fn eventually(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[test]
+fn a_host_that_outruns_its_device_is_held_back() {
+    let driver = Driver::posing(&[("discrete", 1)]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let mut small = device.zeroed::<u32>(4).unwrap();
+    let mut large = device.zeroed::<u8>(8 * MIB).unwrap();
+    let (events, mappings) = (driver.get("events"), driver.get("mappings"));
+    driver.set("lazy", 1);
+    let mut most = 0;
+    for frame in 0..3000 {
+        drop(stream.write(&mut small, vec![frame; 4]).unwrap());
+        most = most.max(driver.get("events") - events);
+    }
+    assert_eq!(most, 1024);
+    assert_eq!(small.to_vec().unwrap(), [2999; 4]);
+
+    let bytes = vec![7_u8; 8 * MIB];
+    let mut most = 0;
+    for _ in 0..20 {
+        drop(stream.write(&mut large, device.pinned(&bytes).unwrap()).unwrap());
+        most = most.max(driver.get("mappings") - mappings);
+    }
+    assert_eq!(most, 64 / 8 + 1);
+    stream.finish().unwrap();
+}
+
+#[test]
+fn an_idle_stream_frees_finished_transfers() {
+    let driver = Driver::posing(&[("discrete", 1)]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let mut buffer = device.zeroed::<u32>(MIB).unwrap();
+    let mappings = driver.get("mappings");
+    for _ in 0..2 {
+        drop(stream.write(&mut buffer, device.pinned(&vec![3; MIB]).unwrap()).unwrap());
+        eventually(|| driver.get("mappings") == mappings);
+    }
+    assert!(buffer.to_vec().unwrap() == vec![3; MIB]);
+}
+
+#[test]
+fn polling_ends_on_a_device_that_waits_for_a_flush() {
+    let driver = Driver::posing(&[("discrete", 1), ("needs_flush", 1)]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let bodies = Body::many(3);
+    let buffer = device.upload(&bodies).unwrap();
+    let read = stream.read(&buffer, vec![Body::new(9); 3]).unwrap();
+    eventually(|| read.is_done());
+    // The driver shows what was read only after a real wait.
+    assert_eq!(read.wait().unwrap(), bodies);
+}
+
+#[test]
+fn a_transfer_of_any_size_is_started_and_has_an_event() {
+    let driver = Driver::posing(&[]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    for len in [1, 3 * MIB / 8] {
+        let values = vec![Some(5_u32); len];
+        let mut buffer = device.zeroed(len).unwrap();
+        driver.set("lazy", 1);
+        let sent = stream.write(&mut buffer, values.clone()).unwrap();
+        let read = stream.read(&buffer, vec![None; len]).unwrap();
+        for event in [sent.event(), read.event()] {
+            assert!(event.cl_event().is_some() && !event.is_done());
+        }
+        assert!(read.wait().unwrap() == values);
+        driver.set("lazy", 0);
+    }
+}
