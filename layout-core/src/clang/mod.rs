@@ -20,6 +20,8 @@ mod bases;
 mod damage;
 mod declarations;
 mod dialect;
+#[allow(unsafe_code)]
+mod index;
 mod layouts;
 mod numbers;
 mod offsets;
@@ -29,12 +31,13 @@ mod system_headers;
 mod to_type;
 mod unit;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use declarations::{Declarations, Declared};
 pub use dialect::Dialect;
+use index::Index;
 pub use pairs::Pairs;
 use system_headers::SystemHeaders;
 
@@ -42,13 +45,15 @@ use crate::error::{Result, error};
 
 /// The loaded libclang. Loading is slow, so keep it for as long as there are files to read.
 ///
-/// One thread at a time can have it; another waits in [`load`](Self::load).
+/// One thread at a time can have it; another waits in [`load`](Self::load). Its signal handlers
+/// are in the process only while it reads a file.
 #[derive(Clone)]
 pub struct LibClang(Rc<Loaded>);
 
 struct Loaded {
     clang: clang::Clang,
     system_headers: OnceCell<SystemHeaders>,
+    indexes_alive: Cell<usize>,
     /// Dropped after `clang`, of which a process may have only one.
     _turn: MutexGuard<'static, ()>,
 }
@@ -68,13 +73,18 @@ impl LibClang {
                 "install libclang (Debian and Ubuntu: `sudo apt install libclang-dev`), or set LIBCLANG_PATH to its folder",
             )
         })?;
-        let loaded = Rc::new(Loaded { clang, system_headers: OnceCell::new(), _turn: turn });
+        let loaded = Rc::new(Loaded {
+            clang,
+            system_headers: OnceCell::new(),
+            indexes_alive: Cell::new(0),
+            _turn: turn,
+        });
         CURRENT.set(Rc::downgrade(&loaded));
         Ok(Self(loaded))
     }
 
-    fn index(&self) -> clang::Index<'_> {
-        clang::Index::new(&self.0.clang, false, false)
+    fn index(&self) -> Index<'_> {
+        Index::new(&self.0.clang, &self.0.indexes_alive)
     }
 
     fn system_headers(&self) -> &SystemHeaders {
