@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use super::cache::Cache;
 use super::conversion::DeviceConversion;
 use super::driver::{self, Allocation, BuildFailure, PinnedBytes, Program, Queue, lock};
 use super::element::{Element, ElementKey};
@@ -14,12 +15,15 @@ use crate::types::Type;
 
 /// A cache whose entries hold only under the build options that they were made with.
 type ByOptions<K, V> = Mutex<HashMap<(Arc<str>, K), V>>;
+/// The same for types that are made at run time, of which there is no end.
+type BoundedByOptions<K, V> = Mutex<Cache<(Arc<str>, K), V>>;
 
 pub(super) struct Context {
     pub info: DeviceInfo,
     pub driver: Arc<driver::Context>,
-    pub measured: ByOptions<Type, Layout>,
+    pub measured: BoundedByOptions<Type, Layout>,
     pub elements: ByOptions<ElementKey, Arc<Element>>,
+    pub run_time_elements: BoundedByOptions<ElementKey, Arc<Element>>,
     pub helpers: Helpers,
     setup_queue: Mutex<Option<Arc<Queue>>>,
 }
@@ -32,6 +36,7 @@ impl Context {
             driver,
             measured: Mutex::default(),
             elements: Mutex::default(),
+            run_time_elements: Mutex::default(),
             setup_queue: Mutex::default(),
         }
     }

@@ -1,6 +1,6 @@
 //! Running the probe: the only source of the layouts that buffers use.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::build_log::numbered_from_one;
@@ -37,25 +37,30 @@ impl Device {
     }
 
     /// The layouts of any number of types. Those not yet known are measured in one program, which
-    /// is far faster than one by one.
+    /// is far faster than one by one. The last 1,024 that were used are remembered.
     pub fn measure_types(&self, types: &[Type]) -> Result<Vec<Layout>> {
         let key = |ty: &Type| (self.build_options.clone(), ty.clone());
         // Held while probing, so that threads that want the same type wait for one measurement.
         let mut measured = lock(&self.context.measured);
+        // Copied out, since the cache may forget some of them when it takes the others.
+        let mut layouts: HashMap<&Type, Layout> =
+            types.iter().filter_map(|ty| Some((ty, measured.get(&key(ty))?.clone()))).collect();
         let mut seen = HashSet::new();
         let unknown: Vec<Type> = types
             .iter()
-            .filter(|ty| !measured.contains_key(&key(ty)) && seen.insert(*ty))
+            .filter(|ty| !layouts.contains_key(ty) && seen.insert(*ty))
             .cloned()
             .collect();
         if !unknown.is_empty() {
-            measured.extend(unknown.iter().map(key).zip(self.measure_anew(&unknown)?));
+            let found = self.measure_anew(&unknown)?;
+            measured.extend(unknown.iter().map(key).zip(found.iter().cloned()));
+            layouts.extend(unknown.iter().zip(found));
         }
         types
             .iter()
             .map(|ty| {
-                measured
-                    .get(&key(ty))
+                layouts
+                    .get(ty)
                     .cloned()
                     .ok_or_else(|| error!(Driver, "the probe did not measure `{ty}`"))
             })

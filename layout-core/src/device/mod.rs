@@ -8,6 +8,7 @@
 //! | `helpers` | the kernels that this crate runs for itself |
 //! | `conversion` | copy plans as tables for such a kernel |
 //! | `element` | a host type, bound to a measured layout |
+//! | `cache` | a cache of bounded size |
 //! | `context` | what all queues of a device share |
 //! | `transfer` | records between host memory and a buffer, on one queue |
 //! | `handle` | `Device` |
@@ -23,6 +24,7 @@
 mod array;
 mod buffer;
 mod build_log;
+mod cache;
 mod context;
 mod conversion;
 mod data_check;

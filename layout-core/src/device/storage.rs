@@ -49,7 +49,16 @@ impl Device {
         key: ElementKey,
         make: impl FnOnce() -> Result<Arc<Element>>,
     ) -> Result<Arc<Element>> {
+        let is_rust_type = matches!(key, ElementKey::Rust(_) | ElementKey::ByValue(_));
         let key = (self.build_options.clone(), key);
+        if !is_rust_type {
+            if let Some(element) = lock(&self.context.run_time_elements).get(&key) {
+                return Ok(element.clone());
+            }
+            let element = make()?;
+            lock(&self.context.run_time_elements).extend([(key, element.clone())]);
+            return Ok(element);
+        }
         if let Some(element) = lock(&self.context.elements).get(&key) {
             return Ok(element.clone());
         }
