@@ -16,6 +16,7 @@ mod npy;
 mod own_bytes;
 mod random_types;
 mod streams;
+mod strided;
 mod wrong_bytes;
 
 use std::sync::LazyLock;

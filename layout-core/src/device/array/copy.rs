@@ -108,14 +108,14 @@ impl<T> DeviceArray<T> {
         )
     }
 
-    fn side(&self) -> Option<Side<'_>> {
+    pub(super) fn side(&self) -> Option<Side<'_>> {
         let memory = self.storage.memory.as_deref().filter(|_| !self.is_empty())?;
         Some(Side { memory, at: self.byte_offset() as isize, strides: self.byte_strides() })
     }
 
     /// The items as one run of the buffer, or `None` if there are none. The view must be
     /// contiguous in row-major order.
-    fn span(&self, first: usize) -> Result<Option<Span<'_>>> {
+    pub(super) fn span(&self, first: usize) -> Result<Option<Span<'_>>> {
         debug_assert!(self.is_contiguous(Order::RowMajor));
         let Some(side) = self.side() else { return Ok(None) };
         let record_size = self.element.size();
@@ -125,7 +125,7 @@ impl<T> DeviceArray<T> {
 
     /// Calls `visit` with each slab of this view in row-major order, a compact array of the slab's
     /// shape to pass it through, and the number of items before it.
-    fn for_each_slab(
+    pub(super) fn for_each_slab(
         &self,
         operation: &mut Operation,
         mut visit: impl FnMut(&mut Operation, &Self, &Self, usize) -> Result<()>,

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use opencl3::types::cl_mem;
 
 use super::DeviceArray;
+use super::member_bytes::MemberBytes;
+use super::time_units::check_time_units;
 use crate::copy::reserve;
 use crate::device::buffer::Records;
 use crate::device::driver::Allocation;
@@ -18,6 +20,9 @@ use crate::host::HostType;
 use crate::layout::Layout;
 use crate::types::{Scalar, Type};
 use crate::view::{Select, View};
+
+/// One thread scatters members, and is faster while they are still in its cache.
+const SCATTERED_SLAB_BYTES: usize = 2 << 20;
 
 /// Where an array's records are in some memory, and what they are.
 #[derive(Clone, Copy, Debug)]
@@ -35,10 +40,33 @@ struct Sides {
     array: DeviceArray<Records>,
     /// It counts bytes.
     host: View,
+    /// Whether the host's bytes are the buffer's own memory. Then all records must be read before
+    /// any is written.
+    overlap: bool,
+}
+
+/// What the destination holds before a transfer.
+#[derive(Clone, Copy)]
+enum Destination {
+    /// A user's data, also between the members.
+    InUse,
+    /// Nothing. Writing whole records is faster, and zeroes their padding.
+    New,
+}
+
+impl Destination {
+    /// The bytes of a record that may be written, or `None` if all may.
+    fn writable(self, layout: &Layout) -> Result<Option<MemberBytes>> {
+        match self {
+            Self::InUse => MemberBytes::of(layout),
+            Self::New => Ok(None),
+        }
+    }
 }
 
 impl Device {
-    /// Converts the records of `shape` from `bytes` into `memory`, matching members by name.
+    /// Converts the records of `shape` from `bytes` into `memory`, matching members by name. Only
+    /// the members' bytes change: padding stays as it is, like the gaps between records.
     ///
     /// # Safety
     ///
@@ -47,7 +75,8 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If the types have other members, a placement reaches outside its memory, or a value is invalid.
+    /// If the types have other members or units of time, a placement reaches outside its memory,
+    /// or a value is invalid.
     pub unsafe fn write_strided(
         &self,
         shape: &[usize],
@@ -55,23 +84,29 @@ impl Device {
         (bytes, from): (&[u8], Placement),
     ) -> Result<()> {
         // SAFETY: the caller vouches for the memory object.
-        let Some(sides) = (unsafe { self.sides(shape, (memory, to), (bytes.len(), from)) })? else {
-            return Ok(());
-        };
-        let element = &sides.array.element;
-        if let Some(run) = sides.host_run() {
-            return sides.array.send_rows(HostSource::bytes(element, &bytes[run])?, 0);
-        }
-        sides.array.writing()?;
-        sides.for_each_slab(|slab, host, compact, first| {
-            for (record, at) in compact.chunks_exact_mut(element.host_size()).zip(host.places()) {
-                record.copy_from_slice(&bytes[at..][..record.len()]);
-            }
-            slab.send_rows(HostSource::bytes(element, compact)?, first)
-        })
+        let sides = unsafe { self.sides(shape, (memory, to), (bytes, from)) }?;
+        sides.map_or(Ok(()), |sides| sides.write(bytes, Destination::InUse))
     }
 
-    /// Converts the records of `shape` from `memory` into `bytes`, whose other bytes stay.
+    /// As [`write_strided`](Self::write_strided), for records in `memory` that hold nothing yet.
+    ///
+    /// # Safety
+    ///
+    /// The same.
+    #[doc(hidden)]
+    pub unsafe fn write_strided_to_new(
+        &self,
+        shape: &[usize],
+        (memory, to): (cl_mem, Placement),
+        (bytes, from): (&[u8], Placement),
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the memory object.
+        let sides = unsafe { self.sides(shape, (memory, to), (bytes, from)) }?;
+        sides.map_or(Ok(()), |sides| sides.write(bytes, Destination::New))
+    }
+
+    /// Converts the records of `shape` from `memory` into `bytes`, whose other bytes stay: those
+    /// between the records, and their padding.
     ///
     /// # Safety
     ///
@@ -83,25 +118,25 @@ impl Device {
         (bytes, to): (&mut [u8], Placement),
     ) -> Result<()> {
         // SAFETY: the caller vouches for the memory object.
-        let Some(sides) = (unsafe { self.sides(shape, (memory, from), (bytes.len(), to)) })? else {
-            return Ok(());
-        };
-        let element = &sides.array.element;
-        let fetch = |array: &DeviceArray<Records>, compact: &mut [u8], first| {
-            let target = HostTarget::bytes(element, compact)?;
-            array.reading(|operation| array.fetch_rows(operation, target, first))
-        };
-        if let Some(run) = sides.host_run() {
-            self.staging.populate_bytes(&mut bytes[run.clone()])?;
-            return fetch(&sides.array, &mut bytes[run], 0);
-        }
-        sides.for_each_slab(|slab, host, compact, first| {
-            fetch(slab, compact, first)?;
-            for (record, at) in compact.chunks_exact(element.host_size()).zip(host.places()) {
-                bytes[at..][..record.len()].copy_from_slice(record);
-            }
-            Ok(())
-        })
+        let sides = unsafe { self.sides(shape, (memory, from), (bytes, to)) }?;
+        sides.map_or(Ok(()), |sides| sides.read(bytes, Destination::InUse))
+    }
+
+    /// As [`read_strided`](Self::read_strided), for records in `bytes` that hold nothing yet.
+    ///
+    /// # Safety
+    ///
+    /// The same.
+    #[doc(hidden)]
+    pub unsafe fn read_strided_to_new(
+        &self,
+        shape: &[usize],
+        (memory, from): (cl_mem, Placement),
+        (bytes, to): (&mut [u8], Placement),
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the memory object.
+        let sides = unsafe { self.sides(shape, (memory, from), (bytes, to)) }?;
+        sides.map_or(Ok(()), |sides| sides.read(bytes, Destination::New))
     }
 
     /// `None` if there are no records.
@@ -113,13 +148,14 @@ impl Device {
         &self,
         shape: &[usize],
         (memory, on_device): (cl_mem, Placement),
-        (host_len, on_host): (usize, Placement),
+        (bytes, on_host): (&[u8], Placement),
     ) -> Result<Option<Sides>> {
         let key = ElementKey::Stated(on_host.ty.clone(), on_device.ty.clone());
         let element = self.cached(key, || {
+            check_time_units(on_host.ty, on_device.ty)?;
             Element::new(HostType::described(on_host.ty)?, Layout::predicted(on_device.ty)?)
         })?;
-        let starts = (host_len + 1).saturating_sub(element.host_size());
+        let starts = (bytes.len() + 1).saturating_sub(element.host_size());
         let host = View::new(shape, on_host.strides, on_host.offset, starts)
             .map_err(|error| error.within("on the host"))?;
         if host.is_empty() {
@@ -127,6 +163,7 @@ impl Device {
         }
         // SAFETY: it is a live memory object.
         let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
+        let overlap = memory.is_backed_by(bytes)?;
         let array = self.array_within(memory, element, shape, on_device)?;
         let forwards = |stride: &isize| Select::Range {
             start: 0,
@@ -136,7 +173,7 @@ impl Device {
         let selects = Vec::from_iter(host.strides().iter().map(forwards));
         let axes = host.memory_order();
         let turned = |view: &View| view.slice(&selects)?.permuted(&axes);
-        Ok(Some(Sides { array: array.viewed(turned(&array.view)?), host: turned(&host)? }))
+        Ok(Some(Sides { array: array.viewed(turned(&array.view)?), host: turned(&host)?, overlap }))
     }
 
     fn array_within(
@@ -170,8 +207,57 @@ impl Device {
 }
 
 impl Sides {
-    /// The host's bytes, if its records follow each other.
+    fn write(&self, bytes: &[u8], destination: Destination) -> Result<()> {
+        let element = &self.array.element;
+        let members = destination.writable(element.layout())?;
+        let send = |array: &DeviceArray<Records>, compact: &[u8], first| match &members {
+            Some(members) => array.send_members(compact, first, members),
+            None => array.send_rows(HostSource::bytes(element, compact)?, first),
+        };
+        if let Some(run) = self.host_run() {
+            return send(&self.array, &bytes[run], 0);
+        }
+        self.array.writing()?;
+        self.for_each_slab(usize::MAX, |slab, host, compact, first| {
+            for (record, at) in compact.chunks_exact_mut(element.host_size()).zip(host.places()) {
+                record.copy_from_slice(&bytes[at..][..record.len()]);
+            }
+            send(slab, compact, first)
+        })
+    }
+
+    fn read(&self, bytes: &mut [u8], destination: Destination) -> Result<()> {
+        let element = &self.array.element;
+        let members = destination.writable(&element.codec.host.layout)?;
+        let fetch = |array: &DeviceArray<Records>, compact: &mut [u8], first| {
+            let target = HostTarget::bytes(element, compact)?;
+            array.reading(|operation| array.fetch_rows(operation, target, first))
+        };
+        if let (Some(run), None) = (self.host_run(), &members) {
+            if let Destination::New = destination {
+                self.array.device().staging.populate_bytes(&mut bytes[run.clone()])?;
+            }
+            return fetch(&self.array, &mut bytes[run], 0);
+        }
+        let max_bytes = if members.is_some() { SCATTERED_SLAB_BYTES } else { usize::MAX };
+        self.for_each_slab(max_bytes, |slab, host, compact, first| {
+            fetch(slab, compact, first)?;
+            if let Some(members) = &members {
+                members.scatter(compact, bytes, &mut host.places());
+                return Ok(());
+            }
+            for (record, at) in compact.chunks_exact(element.host_size()).zip(host.places()) {
+                bytes[at..][..record.len()].copy_from_slice(record);
+            }
+            Ok(())
+        })
+    }
+
+    /// The host's bytes, if a transfer can work right in them: its records must follow each other.
     fn host_run(&self) -> Option<std::ops::Range<usize>> {
+        if self.overlap {
+            return None;
+        }
         let mut len = self.array.element.host_size();
         for (side, stride) in self.host.shape().iter().zip(self.host.strides()).rev() {
             if *side > 1 && *stride != len as isize {
@@ -186,10 +272,13 @@ impl Sides {
     /// number of records before it.
     fn for_each_slab(
         &self,
+        max_bytes: usize,
         mut visit: impl FnMut(&DeviceArray<Records>, &View, &mut [u8], usize) -> Result<()>,
     ) -> Result<()> {
         let size = self.array.element.host_size();
-        let max_len = (self.array.device().staging.slab_bytes() / size).clamp(1, self.host.len());
+        let max_bytes = max_bytes.min(self.array.device().staging.slab_bytes());
+        let len = self.host.len();
+        let max_len = if self.overlap { len } else { (max_bytes / size).clamp(1, len) };
         let mut compact = reserve(max_len * size)?;
         compact.resize(max_len * size, 0);
         let mut done = 0;

@@ -6,9 +6,12 @@ mod complex;
 mod copy;
 mod foreign;
 mod host;
+mod member_bytes;
+mod member_upload;
 #[cfg(feature = "npy")]
 mod npy;
 mod strided_copy;
+mod time_units;
 
 use std::fmt;
 use std::marker::PhantomData;

@@ -89,6 +89,16 @@ impl Allocation {
         Ok(Self::owning(context, handle, len))
     }
 
+    /// Whether some of `bytes` are this buffer's own memory, as `CL_MEM_USE_HOST_PTR` allows.
+    #[cfg(feature = "ndarray")]
+    pub fn is_backed_by(&self, bytes: &[u8]) -> Result<bool> {
+        let ask = |raw| memory::get_mem_object_data(raw, memory::CL_MEM_HOST_PTR);
+        let start = number(&self.handle.call("clGetMemObjectInfo", ask)?) as usize;
+        let end = start.saturating_add(self.len);
+        let bytes = bytes.as_ptr_range();
+        Ok(start != 0 && start < bytes.end.addr() && bytes.start.addr() < end)
+    }
+
     fn owning(context: &Arc<Context>, handle: Handle, len: usize) -> Self {
         Self {
             handle,

@@ -24,7 +24,7 @@ impl Staging {
         })
     }
 
-    /// The same for bytes that are about to be overwritten, which may be new.
+    /// The same for new bytes that are initialised. It overwrites some, so they must hold no data.
     #[cfg(feature = "ndarray")]
     pub fn populate_bytes(&self, bytes: &mut [u8]) -> Result<()> {
         // SAFETY: `populate` writes only zeros, so the bytes stay initialised.

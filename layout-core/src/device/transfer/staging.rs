@@ -76,6 +76,12 @@ impl Staging {
         (self.options.max_staging_bytes / SLOTS).min(MAX_SLOT_BYTES)
     }
 
+    /// Whether to work in a mapped buffer, where mapping `is_free` of copies or not.
+    #[cfg(feature = "ndarray")]
+    pub fn prefers_mapping(&self, is_free: bool) -> bool {
+        self.options.strategy.map_or(is_free, |strategy| strategy == super::Strategy::Mapped)
+    }
+
     /// How many bytes one step of a piecewise operation may hold on the host.
     #[cfg(feature = "ndarray")]
     pub fn slab_bytes(&self) -> usize {
