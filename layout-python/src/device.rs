@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use cl_layout::opencl3::command_queue::CommandQueue;
+use cl_layout::report::Format;
 use cl_layout::{CheckOptions, Compare};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
@@ -69,23 +70,44 @@ impl Device {
         let report =
             py.detach(|| self.0.with_check_options(options).verify_header(&types, &source.0))?;
         let report = if strict { report.strict() } else { report };
-        Ok((report.is_ok(), report.to_string(), serde_json::json!(report).to_string()))
+        Ok((report.is_ok(), report.to_string(), Format::Json.render(&[report])))
     }
 
-    fn write(&self, target: DeviceSide, host: &Bound<PyUntypedArray>, ty: &Type) -> Result<()> {
+    /// Only into a target that `is_new` may whole records be written, with their padding.
+    fn write(
+        &self,
+        target: DeviceSide,
+        host: &Bound<PyUntypedArray>,
+        ty: &Type,
+        is_new: bool,
+    ) -> Result<()> {
         let side = HostSide::of(host, ty);
         // SAFETY: the caller keeps both arrays alive, and has waited for the device array's events.
         Ok(host.py().detach(|| unsafe {
-            self.0.write_strided(&side.shape, target.parts(), side.source())
+            if is_new {
+                self.0.write_strided_to_new(&side.shape, target.parts(), side.source())
+            } else {
+                self.0.write_strided(&side.shape, target.parts(), side.source())
+            }
         })?)
     }
 
-    /// The caller must have seen to it that `host` can be written.
-    fn read(&self, source: DeviceSide, host: &Bound<PyUntypedArray>, ty: &Type) -> Result<()> {
+    /// The caller must have seen to it that `host` can be written. `is_new` is as in `write`.
+    fn read(
+        &self,
+        source: DeviceSide,
+        host: &Bound<PyUntypedArray>,
+        ty: &Type,
+        is_new: bool,
+    ) -> Result<()> {
         let side = HostSide::of(host, ty);
         // SAFETY: as in `write`.
         Ok(host.py().detach(|| unsafe {
-            self.0.read_strided(&side.shape, source.parts(), side.target())
+            if is_new {
+                self.0.read_strided_to_new(&side.shape, source.parts(), side.target())
+            } else {
+                self.0.read_strided(&side.shape, source.parts(), side.target())
+            }
         })?)
     }
 }

@@ -2,7 +2,10 @@
 //! numpy's and pyopencl's objects, and `_native.pyi` lists them.
 
 mod device;
+mod dtype_copy;
 mod errors;
+mod fingerprint;
+mod realign;
 mod source;
 mod transfer;
 mod types;
@@ -23,6 +26,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<device::Device>()?;
     module.add_class::<source::Source>()?;
     module.add_class::<types::Type>()?;
+    module.add_function(wrap_pyfunction!(dtype_copy::copy_dtype, module)?)?;
+    module.add_function(wrap_pyfunction!(fingerprint::fingerprint, module)?)?;
     module.add_function(wrap_pyfunction!(device::load_opencl, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)
 }

@@ -1,10 +1,15 @@
 //! A dtype as the library's type.
 
+use std::collections::BTreeMap;
+
 use cl_layout::describe::Description;
 use cl_layout::emit::{self, Options};
+use cl_layout::layout::Rules;
+use cl_layout::types::reachable;
 use pyo3::prelude::*;
 
 use crate::errors::Result;
+use crate::realign::{realigned, record_at};
 
 #[pyclass(frozen, from_py_object, module = "cl_layout._native")]
 #[derive(Clone)]
@@ -12,12 +17,39 @@ pub struct Type(pub cl_layout::Type);
 
 #[pymethods]
 impl Type {
-    /// With `realign`, the OpenCL rules place the members. Inner records take their names from `known`.
     #[new]
-    fn new(description: &str, name: &str, realign: bool, known: Vec<Self>) -> Result<Self> {
-        let description = Description::parse(description, name)?;
-        let description = if realign { description.realigned()? } else { description };
-        Ok(Self(description.root()?.with_names_from(&unwrapped(known))))
+    fn new(description: &str, name: &str) -> Result<Self> {
+        Ok(Self(Description::parse(description, name)?.root()?.clone()))
+    }
+
+    /// The OpenCL rules place the members, but for those of the `kept` records: each a path and an
+    /// alignment. Inner records take their names from `known`.
+    fn realigned(&self, kept: Vec<(Vec<String>, usize)>, known: Vec<Self>) -> Result<Self> {
+        Ok(Self(realigned(&self.0, &kept)?.with_names_from(&unwrapped(known))))
+    }
+
+    /// The alignment of the struct or union at each path, where there is one.
+    fn alignments(&self, paths: Vec<Vec<String>>) -> Result<Vec<Option<usize>>> {
+        let mut rules = Rules::default();
+        let mut alignments = Vec::new();
+        for path in &paths {
+            let layout = record_at(&self.0, path).map(|ty| rules.layout(ty)).transpose()?;
+            alignments.push(layout.map(|layout| layout.align()));
+        }
+        Ok(alignments)
+    }
+
+    /// Each member that C cannot call by its name, and what the declaration calls it.
+    fn renamed_members(&self) -> Result<BTreeMap<String, String>> {
+        let mut rules = Rules::default();
+        let mut renamed = BTreeMap::new();
+        for ty in reachable(std::slice::from_ref(&self.0)) {
+            let layout = rules.layout(ty)?;
+            for member in layout.members().iter().filter(|member| member.name != member.c_name) {
+                renamed.extend(member.name.clone().zip(member.c_name.clone()));
+            }
+        }
+        Ok(renamed)
     }
 
     #[getter]

@@ -41,6 +41,45 @@ def test_pyopencl_reads_what_went_up(queue, host):
     assert cl_layout.to_host(array, host.dtype).dtype == host.dtype
 
 
+@pytest.mark.parametrize("code", ["<i2", ">f8"])
+def test_results_are_as_pyopencls_are(queue, code):
+    host = np.array([1, 2], code)
+    theirs = cl.array.to_device(queue, host.astype(code[1:]))
+    ours = cl_layout.to_device(queue, host)
+    assert len(ours.events) == len(theirs.events)
+    assert (ours + 1).get(cl.CommandQueue(queue.context)).tolist() == [2, 3]
+    assert memoryview(cl_layout.to_host(ours)).format == memoryview(theirs.get()).format
+    field = cl_layout.to_host(cl_layout.to_device(queue, np.array([(3,)], [("n", code)])))["n"]
+    assert memoryview(field).tolist() == [3]
+
+
+@pytest.mark.parametrize("wrap", [lambda item: item, lambda item: [("log", [("at", item, 2)])]])
+def test_times_keep_their_unit(queue, wrap):
+    host = np.arange(2).view(wrap("M8[s]"))
+    array = cl_layout.to_device(queue, host)
+    for same in [">M8[s]", "i8"]:
+        found = cl_layout.to_host(array, wrap(same))
+        assert found.tobytes() == host.astype(wrap(same)).tobytes()
+    for other in ["M8[ms]", "M8[2s]", "m8[s]", "M8"]:
+        with pytest.raises(cl_layout.DtypeError, match=r"`M8\[s\]`"):
+            cl_layout.to_host(array, out=host.view(wrap(other)))
+        with pytest.raises(cl_layout.DtypeError, match="astype"):
+            cl_layout.to_device(queue, host, dtype=wrap(other))
+
+
+def test_masked_values_are_refused(queue):
+    numbers, table = np.ma.array([1, 2]), np.ma.array(records(2))
+    array = cl_layout.to_device(queue, numbers)
+    assert array.get().tolist() == [1, 2]
+    assert cl_layout.to_device(queue, table).get().tolist() == records(2).tolist()
+    numbers[1] = table["value"][0] = np.ma.masked
+    for host in [numbers, table, table[0], [(numbers,)], [1.0, np.ma.masked]]:
+        with pytest.raises(cl_layout.ArgumentError, match="filled"):
+            cl_layout.to_device(queue, host)
+    with pytest.raises(cl_layout.ArgumentError, match="`out` has masked"):
+        cl_layout.to_host(array, out=numbers)
+
+
 def test_fortran_order_is_kept(queue):
     array = cl_layout.to_device(queue, records(4, 6).T[::2])
     assert array.flags.f_contiguous and not array.flags.c_contiguous

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -95,5 +96,67 @@ def test_pyopencl_is_optional_and_its_loader_is_enough():
     ran = run("-c", f"import sys; sys.modules['pyopencl'] = None; import cl_layout; {check}")
     assert ran.returncode == 0, ran.stderr
     loaders = "print([line for line in open('/proc/self/maps') if 'libOpenCL' in line])"
-    ran = run("-c", f"import cl_layout, pyopencl; {check}; {loaders}")
-    assert "pyopencl" in ran.stdout and "/usr/lib" not in ran.stdout, ran
+    command = "from cl_layout.__main__ import main; main()"
+    for code in [f"import cl_layout; {check}", command]:
+        ran = run("-c", f"{code}; {loaders}", "devices")
+        mapped = ran.stdout.splitlines()[-1]
+        assert "/usr/lib" not in mapped and "pyopencl" in mapped, ran
+
+
+def test_a_reports_data_is_the_commands_json(tmp_path):
+    (tmp_path / "Count.json").write_text('[["n", "i4"]]')
+    (tmp_path / "count.h").write_text("typedef struct { float n; } Count;")
+    arguments = ["check", "Count.json", "--header", "count.h", "--format", "json"]
+    printed = json.loads(run("-m", "cl_layout", *arguments, cwd=tmp_path).stdout)
+    data = cl_layout.check({"Count": [("n", "i4")]}, tmp_path / "count.h").data
+    assert (data["version"], data["ok"]) == (printed["version"], False)
+    [device] = data["devices"]
+    assert device.keys() == printed["devices"][0].keys()
+    assert device.items() <= data.items() and data["types"][0]["findings"]
+
+
+@pytest.mark.parametrize("is_measured", [False, True])
+def test_pyopencls_complex_numbers_are_numpys(queue, is_measured):
+    source = """#define PYOPENCL_DEFINE_CDOUBLE
+        #include <pyopencl-complex.h>
+        typedef struct { uchar tag; cfloat_t z[2]; cdouble_t w; } Wave;"""
+    wave = np.dtype([("tag", "u1"), ("z", "c8", 2), ("w", "c16")], align=True)
+    assert cl_layout.dtypes_from(source, device=queue if is_measured else None)["Wave"] == wave
+    assert cl_layout.check({"Wave": wave}, source, device=queue, strict=True).ok
+
+
+SIGNAL_HANDLERS = """
+import ctypes, os, signal, sys, threading
+import cl_layout, pyopencl as cl
+
+def handlers():
+    found = {}
+    for number in signal.valid_signals():
+        action = (ctypes.c_size_t * 32)()
+        ctypes.CDLL(None).sigaction(number, None, action)
+        found[number] = action[0]
+    return found
+
+cl.create_some_context(interactive=False)
+before = handlers()
+os.mkfifo("slow.h")
+reader = threading.Thread(target=cl_layout.dtypes_from, args=['#include "%s/slow.h"' % os.getcwd()])
+reader.start()
+with open("slow.h", "w") as header:  # This waits until libclang is in the midst of parsing.
+    assert handlers()[signal.SIGFPE] == before[signal.SIGFPE]
+    header.write("struct S { int a; };")
+    os.remove("slow.h")
+    with open("slow.h", "w") as plain:
+        plain.write("struct S { int a; };")
+reader.join()
+assert handlers() == before
+try:
+    cl_layout.dtypes_from("#pragma clang __debug crash")
+except cl_layout.Error:
+    print("survived", handlers() == before)
+"""
+
+
+def test_libclang_leaves_the_signal_handlers_and_still_survives_its_crashes(tmp_path):
+    ran = run("-c", SIGNAL_HANDLERS, cwd=tmp_path, timeout=120)
+    assert ran.stdout == "survived True\n", ran.stderr

@@ -6,6 +6,7 @@ import pyopencl as cl
 import pyopencl.array
 import pyopencl.cltypes
 import pyopencl.tools
+import pytest
 from pyopencl.elementwise import ElementwiseKernel
 from pyopencl.reduction import ReductionKernel
 from pyopencl.scan import GenericScanKernel
@@ -64,8 +65,23 @@ def test_inner_records_keep_their_registered_names_and_complex_members_pyopencls
 def test_it_takes_what_pyopencl_does_not(device):
     inner = np.dtype([("on", "?"), ("dim", "f2")])
     dtype = np.dtype([(("A title", "kernel"), "u1"), ("parts", inner, (2,))])
-    matched, c = cl_layout.match_dtype_to_c_struct(device, "Odd", dtype, context=None)
+    with pytest.warns(UserWarning, match="`kernel` is `kernel_`"):
+        matched, c = cl_layout.match_dtype_to_c_struct(device, "Odd", dtype, context=None)
     assert matched.names == dtype.names and matched.fields["kernel"][2] == "A title"
     assert "uchar kernel_;" in c and "Odd_parts parts[2];" in c and "half dim;" in c
     matched, c = cl_layout.match_dtype_to_c_struct(device, "Row", (">i8", (10,)))
     assert matched == np.dtype(("<i8", (10,))) and "typedef long Row[10];" in c
+
+
+def test_a_renamed_member_gives_a_warning_wherever_c_is_given(queue, recwarn):
+    dtype = np.dtype([("fine", "u1"), ("inner", [("two words", "i4")])])
+    cl_layout.to_device(queue, np.zeros(1, dtype))
+    assert not recwarn
+    for give_c in [
+        lambda: cl_layout.declaration(dtype, "Words"),
+        lambda: cl_layout.match_dtype_to_c_struct(queue.device, "Words", dtype)[1],
+        lambda: cl_layout.match_dtypes(queue.device, {"Words": dtype})["Words"][1],
+    ]:
+        with pytest.warns(UserWarning, match="`two words` is `two_words`") as caught:
+            assert "int two_words;" in give_c()
+        assert [warning.filename for warning in caught] == [__file__]

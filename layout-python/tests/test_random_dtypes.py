@@ -7,6 +7,7 @@ import cl_layout
 import numpy as np
 import pyopencl as cl
 import pyopencl.cltypes
+import pytest
 
 COUNT = int(os.environ.get("CL_LAYOUT_DTYPES", "1000"))
 PER_KERNEL = 25
@@ -90,6 +91,7 @@ def change(array):
             leaf[...] = leaf + (3 - 3j if leaf.dtype.kind == "c" else 3)
 
 
+@pytest.mark.filterwarnings("ignore:C cannot use some names")
 def test_kernels_change_by_name_what_numpy_changes(queue):
     rng, numbers = random.Random(16), np.random.default_rng(16)
     dtypes = {f"T{index}": random_dtype(rng, 2) for index in range(COUNT)}

@@ -2,9 +2,11 @@
 
 `to_device` and `to_host` convert between any numpy array and a pyopencl array.
 `match_dtype_to_c_struct` gives the dtype and the C that they share. `check` holds dtypes against
-the kernel source that you already have. Only functions that take pyopencl's objects need pyopencl.
+the kernel source that you already have. `tools` stands in for pyopencl's own struct functions. Only
+functions that take pyopencl's objects need pyopencl.
 """
 
+from . import tools
 from ._arrays import to_device, to_host
 from ._checks import Finding, Report, assert_matches, check, dtypes_from
 from ._declarations import Layout, declaration, layout, match_dtype_to_c_struct, match_dtypes
@@ -42,4 +44,5 @@ __all__ = [
     "match_dtypes",
     "to_device",
     "to_host",
+    "tools",
 ]

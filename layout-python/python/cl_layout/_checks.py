@@ -2,19 +2,18 @@
 
 import html
 import json
-import os
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _devices, _dtypes, _native
+from . import _devices, _dtypes, _kernel_layouts, _sources
 from ._dtypes import Dtype
-from ._errors import ArgumentError, WrongTypeError
-
-Path = str | os.PathLike[str]
+from ._errors import WrongTypeError
+from ._sources import Path
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,9 @@ class Report:
     def __init__(self, ok: bool, text: str, document: str) -> None:
         #: Whether a kernel would read what the host means.
         self.ok = ok
-        #: All of it, as one device of the command's JSON report.
-        self.data: dict[str, Any] = json.loads(document)
+        whole = json.loads(document)
+        #: The command's JSON report, with the keys of its one device at the top as well.
+        self.data: dict[str, Any] = {**whole["devices"][0], **whole}
         self.errors = self._findings("findings")
         self.warnings = self._findings("warnings")
         self._text = text
@@ -82,9 +82,14 @@ def check(
     """
     if not isinstance(dtypes, Mapping):
         raise WrongTypeError("`dtypes` is no mapping", 'name each as in C: `{"Light": dtype}`')
-    types = [_dtypes.describe(_dtypes.as_dtype(dtype), name) for name, dtype in dtypes.items()]
-    header = _source(source, include_dirs, defines, options)
-    return Report(*_devices.resolve(device).check(types, header, strict))
+    given = {name: _dtypes.as_dtype(dtype) for name, dtype in dtypes.items()}
+    types = [_dtypes.describe(dtype, name) for name, dtype in given.items()]
+    header = _sources.source(source, include_dirs, defines, options)
+    report = Report(*_devices.resolve(device).check(types, header, strict))
+    if not report.errors:
+        for dtype in given.values():
+            _kernel_layouts.remember(dtype)
+    return report
 
 
 def assert_matches(
@@ -125,40 +130,27 @@ def dtypes_from(
     """The dtype of each type that `source` declares, by its name. It needs libclang.
 
     The arguments are those of `check`. With a `device` the layouts are measured there, and without
-    one they are predicted. A type that was left out or changed gives a warning.
+    one they are predicted. A type that was left out or changed gives a warning. `to_device` keeps
+    the layout of these dtypes.
     """
-    header = _source(source, include_dirs, defines, options)
+    header = _sources.source(source, include_dirs, defines, options)
     types, notes = header.types()
     for note in notes:
         warnings.warn(note, stacklevel=2)
-    if device is not None:
-        types = _devices.resolve(device).measure(types, header)
-    return {ty.name: _dtypes.dtype_of(ty) for ty in types}
+    found = types if device is None else _devices.resolve(device).measure(types, header)
+    dtypes = {}
+    for declared, ty in zip(types, found, strict=True):
+        dtype = _dtypes.with_records_changed(_dtypes.dtype_of(ty), _as_complex)
+        dtypes[ty.name] = _kernel_layouts.marked_if_needed(dtype, declared)
+        _kernel_layouts.remember(dtype)
+    return dtypes
 
 
-def _source(
-    source: Path,
-    include_dirs: Iterable[Path] | Path,
-    defines: Mapping[str, object] | Iterable[str],
-    options: str | Iterable[str],
-) -> _native.Source:
-    if not isinstance(source, str | os.PathLike):
-        raise WrongTypeError(f"`source` is a {type(source).__name__}", "pass a `str` or a `Path`")
-    if isinstance(source, str) and source.endswith((".cl", ".h")) and not set(source) & set(";#\n"):
-        raise ArgumentError(f"{source!r} is a file's name, and no OpenCL C", "pass it as a `Path`")
-    folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs)
-    if not isinstance(defines, Mapping):
-        parts = [
-            text.partition("=") for text in ([defines] if isinstance(defines, str) else defines)
-        ]
-        defines = {name: value if equals else None for name, equals, value in parts}
-    macros = [(name, _macro_text(value)) for name, value in defines.items()]
-    flags = options if isinstance(options, str) else " ".join(options)
-    return _native.Source(source, folders, macros, flags)
-
-
-def _macro_text(value: object) -> str:
-    """A macro without a value is 1, as with `-D`."""
-    if value is None or isinstance(value, bool):
-        return "0" if value is False else "1"
-    return str(value)
+def _as_complex(record: Dtype, _path: _dtypes.FieldPath) -> Dtype:
+    """pyopencl's `cfloat_t` and `cdouble_t` are unions of `x, y` and `real, imag`."""
+    for size in [4, 8]:
+        part = np.dtype(f"f{size}")
+        union = {"x": (part, 0), "y": (part, size), "real": (part, 0), "imag": (part, size)}
+        if record.itemsize == 2 * size and record.fields == union:
+            return np.dtype(f"c{2 * size}")
+    return record

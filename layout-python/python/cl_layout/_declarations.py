@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _devices, _dtypes, _native
+from . import _devices, _dtypes, _kernel_layouts, _matches, _native
 from ._dtypes import Dtype
+from ._errors import DtypeError
 
 if TYPE_CHECKING:
     import pyopencl as cl
-
-# By pyopencl's device and the user's dtype. Each measurement costs a build.
-_matched: dict[tuple[Any, Dtype], Dtype] = {}
 
 # Where <pyopencl-complex.h> has been included with its usual layout, complex members get its types.
 _HAS_COMPLEX = (
@@ -32,7 +31,9 @@ def declaration(dtype: DTypeLike, name: str) -> str:
 
     It needs no device. C cannot show byte order.
     """
-    return _dtypes.describe(_dtypes.as_dtype(dtype), name).declaration()
+    ty = _dtypes.describe(_dtypes.as_dtype(dtype), name)
+    _warn_of_renamed_members([ty], stacklevel=2)
+    return ty.declaration()
 
 
 def match_dtype_to_c_struct(
@@ -40,48 +41,59 @@ def match_dtype_to_c_struct(
 ) -> tuple[Dtype, str]:
     """A C declaration of `dtype`'s members, and the dtype that has its layout on `device`.
 
-    This replaces `pyopencl.tools.match_dtype_to_c_struct`. The C also declares inner records,
-    under the names that pyopencl has registered for them or else as `name_field`. Declarations
-    that share one can be joined.
+    The C also declares inner records, under the names that pyopencl has registered for them or
+    else as `name_field`. Declarations that share one can be joined. A record from `dtypes_from`
+    keeps its layout. For just the C that pyopencl gives, see `cl_layout.tools`.
     """
-    return match_dtypes(device, {name: dtype}, context)[name]
+    return _match_dtypes(device, {name: dtype}, context)[name]
 
 
 def match_dtypes(
     device: cl.Device, dtypes: Mapping[str, DTypeLike], context: cl.Context | None = None
 ) -> dict[str, tuple[Dtype, str]]:
     """`match_dtype_to_c_struct` for many dtypes by their names, in the time of one."""
+    return _match_dtypes(device, dtypes, context)
+
+
+def _match_dtypes(
+    device: cl.Device, dtypes: Mapping[str, DTypeLike], context: cl.Context | None
+) -> dict[str, tuple[Dtype, str]]:
     given = {name: _dtypes.as_dtype(dtype) for name, dtype in dtypes.items()}
     types = {name: _named(dtype, name) for name, dtype in given.items()}
-    native = _devices.in_context(context, device)
-    unknown = [name for name, dtype in given.items() if (device, dtype) not in _matched]
-    measured = native.measure([types[name] for name in unknown], None)
-    for name, ty in zip(unknown, measured, strict=True):
-        _matched[device, given[name]] = _dtypes.with_titles(_dtypes.dtype_of(ty), given[name])
-    return {name: (_matched[device, given[name]], _for_pyopencl(types[name])) for name in given}
+    matches = _matches.match_all(device, context, given)
+    # These have needed no measuring, but their C must give them the same layout.
+    fixed = [name for name in given if _matches.has_fixed_layout(given[name])]
+    measured = _devices.in_context(context, device).measure([types[name] for name in fixed], None)
+    for name, ty in zip(fixed, measured, strict=True):
+        if not _kernel_layouts.same_layout(_dtypes.dtype_of(ty), given[name]):
+            raise DtypeError(
+                f"`{name}` has a fixed layout, which {device.name} does not give its declaration",
+                "use the kernel's own declaration, and read it with `dtypes_from(device=...)`",
+            )
+    _warn_of_renamed_members(types.values(), stacklevel=3)
+    return {name: (matches[name].new_dtype(), _for_pyopencl(types[name])) for name in given}
 
 
-def matched(device: Any, dtype: Dtype, context: Any) -> Dtype:
-    known = _matched.get((device, dtype))
-    if known is not None:
-        return known
-    # The specification fixes the size of a plain number, so it needs no measuring.
-    if dtype.kind in "biufc":
-        return dtype.newbyteorder("<" if device.endian_little else ">")
-    return match_dtype_to_c_struct(device, "record", dtype, context)[0]
+def _warn_of_renamed_members(types: Iterable[_native.Type], stacklevel: int) -> None:
+    for ty in types:
+        changes = [f"`{name}` is `{c_name}`" for name, c_name in ty.renamed_members().items()]
+        if changes:
+            message = f"C cannot use some names of `{ty.name}`, so in a kernel {', '.join(changes)}"
+            warnings.warn(message, stacklevel=stacklevel + 1)
 
 
 def _named(dtype: Dtype, name: str) -> _native.Type:
     from pyopencl.tools import dtype_to_ctype
 
     known: list[_native.Type] = []
-    for inner in _dtypes.inner_records(dtype):
+    for path, inner in _dtypes.records(dtype):
         try:
             registered = dtype_to_ctype(inner)
         except ValueError:
             continue
-        known.append(_dtypes.describe(inner, registered, realign=True, known=known))
-    return _dtypes.describe(dtype, name, realign=True, known=known)
+        if path:
+            known.append(_kernel_layouts.realigned(inner, registered, known))
+    return _kernel_layouts.realigned(dtype, name, known)
 
 
 def _for_pyopencl(ty: _native.Type) -> str:
@@ -111,5 +123,7 @@ class Layout:
 
 def layout(dtype: DTypeLike, name: str = "record", *, device: object = None) -> Layout:
     """The dtype's own layout, or with a `device` as for `check`, that of its match there."""
-    ty = _dtypes.describe(_dtypes.as_dtype(dtype), name, realign=device is not None)
-    return Layout(ty if device is None else _devices.resolve(device).measure([ty], None)[0])
+    if device is None:
+        return Layout(_dtypes.describe(_dtypes.as_dtype(dtype), name))
+    ty = _kernel_layouts.realigned(_dtypes.as_dtype(dtype), name)
+    return Layout(_devices.resolve(device).measure([ty], None)[0])

@@ -1,6 +1,5 @@
 """Finding the OpenCL loader, and the library's device for what a user names."""
 
-import ctypes
 import functools
 import importlib
 import os
@@ -18,24 +17,14 @@ _loading = threading.Lock()
 
 
 def loader_setting() -> dict[str, str]:
-    """Names pyopencl's bundled loader, if pyopencl is in use or the system has none."""
+    """Names pyopencl's bundled loader. It finds the system's drivers, and those from pip too."""
     if LOADER_VARIABLE in os.environ or sys.platform != "linux":
-        return {}
-    if sys.modules.get("pyopencl") is None and _has_system_loader():
         return {}
     try:
         # Its extension module is linked to that loader, and so leads to its functions.
         return {LOADER_VARIABLE: str(importlib.import_module("pyopencl._cl").__file__)}
     except ImportError:
         return {}
-
-
-def _has_system_loader() -> bool:
-    try:
-        ctypes.CDLL("libOpenCL.so.1")
-    except OSError:
-        return False
-    return True
 
 
 @functools.cache
@@ -83,16 +72,20 @@ class Link:
     native: _native.Device
     #: The user's queue in the second case. It must finish before each transfer.
     unordered_queue: Any
+    #: For an array's `events`, where pyopencl's own blocking upload leaves one.
+    finished_event: Any
 
 
 @functools.lru_cache(maxsize=8)
 def link_of(queue: Any) -> Link:
     context, device = queue.context, queue.device
     native = in_context(context, device)
-    properties = sys.modules["pyopencl"].command_queue_properties
-    if queue.properties & properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
-        return Link(context, device, native, queue)
-    return Link(context, device, native.with_queue(queue.int_ptr), None)
+    cl = sys.modules["pyopencl"]
+    finished = cl.UserEvent(context)
+    finished.set_status(cl.command_execution_status.COMPLETE)
+    if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
+        return Link(context, device, native, queue, finished)
+    return Link(context, device, native.with_queue(queue.int_ptr), None, finished)
 
 
 @functools.lru_cache(maxsize=8)

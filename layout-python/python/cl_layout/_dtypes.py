@@ -1,17 +1,21 @@
 """Between numpy's dtypes and the library's types."""
 
-import functools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
+from ._cache import Cache
 from ._errors import DtypeError
 
 Dtype = np.dtype[Any]
+#: The names that lead from a dtype to a record within it.
+FieldPath = tuple[str, ...]
+
+_stated: Cache[_native.Type] = Cache()
 
 
 def as_dtype(given: DTypeLike) -> Dtype:
@@ -21,21 +25,24 @@ def as_dtype(given: DTypeLike) -> Dtype:
         raise DtypeError(f"this is no dtype: {cause}", "pass a `numpy.dtype`") from cause
 
 
-def describe(
-    dtype: Dtype, name: str, *, realign: bool = False, known: Sequence[_native.Type] = ()
-) -> _native.Type:
+def describe(dtype: Dtype, name: str) -> _native.Type:
+    """The type with just the dtype's own layout."""
     if dtype.hasobject:
         raise DtypeError(
             f"{dtype} holds Python objects, which mean nothing to a device",
             "use numbers, or text of a fixed length such as 'S16'",
         )
-    return _native.Type(json.dumps(_as_json(dtype)), name, realign, known)
+    return _native.Type(json.dumps(_as_json(dtype)), name)
 
 
-@functools.lru_cache(maxsize=4096)
 def stated(dtype: Dtype) -> _native.Type:
-    """The type with just the dtype's own layout."""
-    return describe(dtype, "record")
+    """`describe` for transfers, which need no name and must be quick."""
+    key = _native.fingerprint(dtype)
+    ty = _stated.get(key)
+    if ty is None:
+        ty = describe(dtype, "record")
+        _stated.update({key: ty})
+    return ty
 
 
 def _as_json(dtype: Dtype) -> object:
@@ -44,30 +51,36 @@ def _as_json(dtype: Dtype) -> object:
         return [_as_json(dtype.subdtype[0]), dtype.subdtype[1]]
     if dtype.names is None:
         return dtype.str
-    fields = sorted(_fields(dtype), key=lambda field: field[2])
+    ordered = sorted(fields(dtype), key=lambda field: field[2])
     return {
-        "names": [name for name, *_ in fields],
-        "formats": [_as_json(item) for _, item, *_ in fields],
-        "offsets": [offset for _, _, offset, _ in fields],
-        "titles": [title if isinstance(title, str) else None for *_, title in fields],
+        "names": [name for name, *_ in ordered],
+        "formats": [_as_json(item) for _, item, *_ in ordered],
+        "offsets": [offset for _, _, offset, _ in ordered],
+        "titles": [title if isinstance(title, str) else None for *_, title in ordered],
         "itemsize": dtype.itemsize,
     }
 
 
-def _fields(dtype: Dtype) -> Iterator[tuple[str, Dtype, int, object]]:
+def fields(dtype: Dtype) -> Iterator[tuple[str, Dtype, int, object]]:
     """Each field's name, dtype, offset and title."""
-    fields: Any = dtype.fields
+    by_name: Any = dtype.fields
     for name in dtype.names or ():
-        item, offset, *title = fields[name]
+        item, offset, *title = by_name[name]
         yield name, item, offset, title[0] if title else None
 
 
-def inner_records(dtype: Dtype) -> Iterator[Dtype]:
-    """The records within `dtype`, each after those within it."""
-    for _, item, *_ in _fields(dtype.base):
-        yield from inner_records(item)
-        if item.base.names:
-            yield item.base
+def element(dtype: Dtype) -> Dtype:
+    """What is left without the dimensions of sub-arrays, which may nest."""
+    return element(dtype.subdtype[0]) if dtype.subdtype else dtype
+
+
+def records(dtype: Dtype, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Dtype]]:
+    """The records of `dtype`, itself included, each after those within it."""
+    record = element(dtype)
+    for name, item, *_ in fields(record):
+        yield from records(item, (*path, name))
+    if record.names:
+        yield path, record
 
 
 def dtype_of(ty: _native.Type) -> Dtype:
@@ -76,19 +89,40 @@ def dtype_of(ty: _native.Type) -> Dtype:
     return dtype
 
 
+def with_records_changed(
+    dtype: Dtype, change: Callable[[Dtype, FieldPath], Dtype], path: FieldPath = ()
+) -> Dtype:
+    """Rebuilds `dtype` from the inside out. `change` must keep each record's size."""
+    if dtype.subdtype:
+        item, shape = dtype.subdtype
+        return np.dtype((with_records_changed(item, change, path), shape))
+    if not dtype.names:
+        return dtype
+    formats = [with_records_changed(dtype[name], change, (*path, name)) for name in dtype.names]
+    return change(_record(dtype, formats, [title for *_, title in fields(dtype)]), path)
+
+
 def with_titles(dtype: Dtype, titled: Dtype) -> Dtype:
     """`dtype` with the titles that the same fields have in `titled`. C knows none."""
-    if dtype.subdtype:
-        return np.dtype((with_titles(dtype.subdtype[0], titled.base), dtype.subdtype[1]))
-    others = {name: (item, title) for name, item, _, title in _fields(titled)}
-    fields = list(_fields(dtype))
-    if not fields or any(name not in others for name, *_ in fields):
-        return dtype
+    originals = dict(records(titled))
+
+    def retitle(record: Dtype, path: FieldPath) -> Dtype:
+        titles = {name: title for name, *_, title in fields(originals.get(path, record))}
+        names = record.names or ()
+        return _record(
+            record, [record[name] for name in names], [titles.get(name) for name in names]
+        )
+
+    return with_records_changed(dtype, retitle)
+
+
+def _record(like: Dtype, formats: list[Dtype], titles: list[object]) -> Dtype:
+    """With the names, offsets and size of `like`."""
     parts: Any = {
-        "names": [name for name, *_ in fields],
-        "formats": [with_titles(item, others[name][0]) for name, item, *_ in fields],
-        "offsets": [offset for _, _, offset, _ in fields],
-        "titles": [others[name][1] for name, *_ in fields],
-        "itemsize": dtype.itemsize,
+        "names": like.names,
+        "formats": formats,
+        "offsets": [offset for _, _, offset, _ in fields(like)],
+        "titles": titles,
+        "itemsize": like.itemsize,
     }
     return as_dtype(parts)

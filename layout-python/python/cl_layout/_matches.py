@@ -1,0 +1,73 @@
+"""A dtype's match: its members in the layout that a device gives their declaration."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _devices, _dtypes, _kernel_layouts, _native
+from ._cache import Cache
+from ._dtypes import Dtype
+
+
+class Match:
+    """All that a transfer needs to know of a dtype and its match."""
+
+    def __init__(self, dtype: Dtype, matched: Dtype) -> None:
+        self.host_type = _dtypes.stated(dtype)
+        self.device_type = _dtypes.stated(matched)
+        self.moves = _kernel_layouts.Moves(dtype, matched)
+        self._dtype = matched
+
+    def new_dtype(self) -> Dtype:
+        """A copy, since a user may assign to a dtype's names."""
+        return _native.copy_dtype(self._dtype)
+
+
+# By pyopencl's device and the fingerprint of the user's dtype. Each measurement costs a build.
+_matches: Cache[Match] = Cache()
+
+
+def has_fixed_layout(dtype: Dtype) -> bool:
+    """The specification fixes the size of a plain number, and a kernel a marked layout."""
+    if dtype.names is None:
+        return dtype.kind in "biufc"
+    return _kernel_layouts.marked_alignment(dtype) is not None
+
+
+def match_of(device: Any, context: Any, dtype: Dtype) -> Match:
+    match = _matches.get((device, _native.fingerprint(dtype)))
+    return match or match_all(device, context, {"record": dtype})["record"]
+
+
+def match_all(device: Any, context: Any, dtypes: Mapping[str, Dtype]) -> dict[str, Match]:
+    """With one build at most."""
+    native = _devices.in_context(context, device)
+    keys = {name: (device, _native.fingerprint(dtype)) for name, dtype in dtypes.items()}
+    matches = {name: match for name in dtypes if (match := _matches.get(keys[name]))}
+    unknown = {}
+    for name, dtype in dtypes.items():
+        if name in matches:
+            continue
+        if has_fixed_layout(dtype):
+            matches[name] = Match(dtype, _in_order_of(device, dtype))
+        else:
+            unknown[name] = _kernel_layouts.realigned(dtype, name)
+    measured = native.measure(list(unknown.values()), None)
+    for (name, declared), ty in zip(unknown.items(), measured, strict=True):
+        matched = _dtypes.with_titles(_dtypes.dtype_of(ty), dtypes[name])
+        # A device's own way with plain C is no cause for a mark: another has its own.
+        if not _kernel_layouts.is_plain(_dtypes.dtype_of(declared), declared):
+            matched = _kernel_layouts.marked_if_needed(matched, declared)
+        matches[name] = Match(dtypes[name], matched)
+    _matches.update({keys[name]: matches[name] for name in dtypes})
+    return matches
+
+
+def _in_order_of(device: Any, dtype: Dtype) -> Dtype:
+    order = "<" if device.endian_little else ">"
+    # A `memoryview` takes `=`, but not the `<` that means the same.
+    ordered = _native.copy_dtype(dtype, "=" if np.dtype(f"{order}i4").isnative else order)
+    return ordered if dtype.names else np.dtype(ordered.str)

@@ -1,0 +1,47 @@
+"""A user's OpenCL C with its build options, in any of the forms that the functions take."""
+
+import importlib.util
+import os
+from collections.abc import Iterable, Mapping
+
+from . import _native
+from ._errors import ArgumentError, WrongTypeError
+
+Path = str | os.PathLike[str]
+
+
+def source(
+    source: Path,
+    include_dirs: Iterable[Path] | Path = (),
+    defines: Mapping[str, object] | Iterable[str] = (),
+    options: str | Iterable[str] = "",
+) -> _native.Source:
+    if not isinstance(source, str | os.PathLike):
+        raise WrongTypeError(f"`source` is a {type(source).__name__}", "pass a `str` or a `Path`")
+    if isinstance(source, str) and source.endswith((".cl", ".h")) and not set(source) & set(";#\n"):
+        raise ArgumentError(f"{source!r} is a file's name, and no OpenCL C", "pass it as a `Path`")
+    folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs)
+    if not isinstance(defines, Mapping):
+        parts = [
+            text.partition("=") for text in ([defines] if isinstance(defines, str) else defines)
+        ]
+        defines = {name: value if equals else None for name, equals, value in parts}
+    macros = [(name, _macro_text(value)) for name, value in defines.items()]
+    flags = options if isinstance(options, str) else " ".join(options)
+    return _native.Source(source, [*folders, *_pyopencl_headers()], macros, flags)
+
+
+def _macro_text(value: object) -> str:
+    """A macro without a value is 1, as with `-D`."""
+    if value is None or isinstance(value, bool):
+        return "0" if value is False else "1"
+    return str(value)
+
+
+def _pyopencl_headers() -> list[str]:
+    """The folder of <pyopencl-complex.h> and the like, which pyopencl adds to each build."""
+    try:
+        spec = importlib.util.find_spec("pyopencl")
+    except ValueError:  # Something stands in for the module.
+        return []
+    return [os.path.join(os.path.dirname(spec.origin), "cl")] if spec and spec.origin else []

@@ -1,0 +1,105 @@
+"""`out=` changes the bytes of its own fields and no others. numpy's assignment is the oracle."""
+
+import cl_layout
+import numpy as np
+import pyopencl as cl
+import pyopencl.array
+import pytest
+from pyopencl import cltypes
+
+
+def record(size, **fields):
+    formats, offsets = zip(*fields.values(), strict=True)
+    return np.dtype({"names": [*fields], "formats": formats, "offsets": offsets, "itemsize": size})
+
+
+GAPPY = record(8, low=("u1", 1), high=(">u2", 4))
+DTYPES = {
+    "ends": record(16, n=("i4", 4)),
+    "middle": GAPPY,
+    "arrays": record(80, cells=((record(20, pair=((GAPPY, 2), 3)), (3,)), 2), n=("i8", 70)),
+    "union": record(12, whole=("u4", 4), half=("u2", 4)),
+    "vector": cltypes.float3,
+    "vectors": record(52, tag=("u1", 0), at=((cltypes.float3, 3), 4)),
+    "dense": record(5, tag=("u1", 0), n=("i4", 1)),
+}
+VIEWS = [np.s_[...], np.s_[::-1, 1::2], np.s_[2], np.s_[1:2, :1]]
+
+
+def assign_fields(target, source):
+    if target.dtype.names is None:
+        target[...] = source
+    for name in target.dtype.names or ():
+        if name != "padding0":
+            assign_fields(target[name], source[name])
+
+
+def noise(seed, dtype, shape):
+    """Records, and their bytes."""
+    raw = np.random.default_rng(seed).integers(1, 64, np.prod(shape) * dtype.itemsize, "u1")
+    return raw.view(dtype).reshape(shape), raw
+
+
+def assert_only_fields_change(queue, dtype, shape, index):
+    expected, expected_bytes = noise(1, dtype, shape)
+    values = noise(2, dtype, expected[index].shape)[0]
+    assign_fields(expected[index], values)
+
+    found = bytearray(noise(1, dtype, shape)[1])
+    out = np.frombuffer(found, dtype).reshape(shape)[index]
+    cl_layout.to_host(cl_layout.to_device(queue, values, dtype=dtype), out=out)
+    assert np.array_equal(np.frombuffer(found, "u1"), expected_bytes)
+
+    raw = cl.array.to_device(queue, noise(1, dtype, shape)[1])
+    array = cl.array.Array(queue, shape, dtype, data=raw.data)
+    cl_layout.to_device(queue, values, out=array[index])
+    assert np.array_equal(raw.get(), expected_bytes)
+
+
+@pytest.mark.parametrize("dtype", DTYPES.values(), ids=DTYPES)
+@pytest.mark.parametrize("index", VIEWS)
+def test_the_gaps_of_an_output_stay(queue, dtype, index):
+    assert_only_fields_change(queue, dtype, (3, 4), index)
+
+
+def test_the_gaps_stay_in_an_output_of_several_slabs(queue):
+    assert_only_fields_change(queue, record(1024, a=("u2", 6), b=("9f4", 800)), (40, 1000), ...)
+
+
+def test_a_mapped_file_keeps_its_other_columns(queue, tmp_path):
+    table = np.array([(1, 2, 3), (4, 5, 6)], [("x", "i2"), ("y", "i4"), ("z", "i8")])
+    table.tofile(tmp_path / "table")
+    out = np.memmap(tmp_path / "table", table[["x", "z"]].dtype, "r+")
+    sent = cl_layout.to_device(queue, np.array([(7, 8), (9, 10)], [("x", "i2"), ("z", "i8")]))
+    cl_layout.to_host(sent, out=out).flush()
+    assert np.fromfile(tmp_path / "table", table.dtype).tolist() == [(7, 2, 8), (9, 5, 10)]
+
+
+def test_new_arrays_have_zeros_in_their_gaps(queue):
+    values = noise(3, GAPPY, (50,))[0]
+    expected = np.zeros(50, GAPPY)
+    assign_fields(expected, values)
+    array = cl_layout.to_device(queue, values, dtype=GAPPY)
+    assert array.view("u1").get().tobytes() == expected.view("u1").tobytes()
+    assert cl_layout.to_host(array).view("u1").tobytes() == expected.view("u1").tobytes()
+
+
+def test_a_refused_download_leaves_a_large_output_alone(queue):
+    out = np.ones(8 << 20, "?")
+    invalid = cl.array.to_device(queue, np.full(out.size, 2, "u1")).view("?")
+    with pytest.raises(cl_layout.InvalidValueError):
+        cl_layout.to_host(invalid, out=out)
+    assert out.all()
+
+
+@pytest.mark.parametrize("count", [1024, 9 << 20])
+def test_a_buffer_and_the_memory_that_backs_it_are_copied_as_numpy_would(queue, count):
+    raw = np.empty(4 * count + 4096, "u1")
+    host = raw[-raw.ctypes.data % 4096 :][: 4 * count].view("u4")
+    host[:] = numbers = np.arange(count, dtype="u4")
+    buffer = cl.Buffer(queue.context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)
+    array = cl.array.Array(queue, count, "u4", data=buffer)
+    assert np.array_equal(cl_layout.to_host(array, out=host), numbers)
+    assert np.array_equal(cl_layout.to_host(array, out=host[::-1]), numbers)
+    cl_layout.to_device(queue, host[::-1], out=array)
+    assert np.array_equal(array.get(), numbers)
