@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
+use super::cache::Cache;
 use super::conversion::DeviceConversion;
 use super::driver::{self, Allocation, BuildFailure, PinnedBytes, Program, Queue, lock};
 use super::element::{Element, ElementKey};
@@ -14,14 +15,17 @@ use crate::types::Type;
 
 /// A cache whose entries hold only under the build options that they were made with.
 type ByOptions<K, V> = Mutex<HashMap<(Arc<str>, K), V>>;
+/// The same for types that are made at run time, of which there is no end.
+type BoundedByOptions<K, V> = Mutex<Cache<(Arc<str>, K), V>>;
 
 pub(super) struct Context {
     pub info: DeviceInfo,
     pub driver: Arc<driver::Context>,
-    pub measured: ByOptions<Type, Layout>,
+    pub measured: BoundedByOptions<Type, Layout>,
     pub elements: ByOptions<ElementKey, Arc<Element>>,
     /// The names of the types whose host bytes a kernel was found to read as they are.
     pub verified_as_they_are: Mutex<HashSet<String>>,
+    pub run_time_elements: BoundedByOptions<ElementKey, Arc<Element>>,
     pub helpers: Helpers,
     setup_queue: Mutex<Option<Arc<Queue>>>,
 }
@@ -35,6 +39,7 @@ impl Context {
             measured: Mutex::default(),
             elements: Mutex::default(),
             verified_as_they_are: Mutex::default(),
+            run_time_elements: Mutex::default(),
             setup_queue: Mutex::default(),
         }
     }

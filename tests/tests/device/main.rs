@@ -17,6 +17,7 @@ mod own_bytes;
 mod programs;
 mod random_types;
 mod streams;
+mod strided;
 mod wrong_bytes;
 
 use std::sync::LazyLock;
