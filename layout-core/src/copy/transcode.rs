@@ -85,7 +85,12 @@ impl Codec {
         unsafe {
             match self.host.packer {
                 None => self.up.convert(src, dst, count, mode),
-                Some(packer) if self.up.is_plain_copy() && !self.up.has_checks() => {
+                // A packer's own stores stay in the cache, so streamed ones go through a block.
+                Some(packer)
+                    if self.up.is_plain_copy()
+                        && !self.up.has_checks()
+                        && mode.stores == Stores::Cached =>
+                {
                     packer.pack(src, dst, count, first)?;
                 }
                 Some(packer) => self.for_each_block(count, |block, packed| {

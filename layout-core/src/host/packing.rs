@@ -98,20 +98,24 @@ pub(super) unsafe fn with_value<T>(
     place: *const u8,
     visit: impl FnOnce(&T) -> Outcome,
 ) -> Outcome {
-    if place.cast::<T>().is_aligned() {
-        // SAFETY: the value is valid and aligned.
-        return visit(unsafe { &*place.cast::<T>() });
-    }
-    if blueprint.contents.may_change_when_shared {
+    let is_aligned = place.cast::<T>().is_aligned();
+    if !is_aligned && blueprint.contents.may_change_when_shared {
         return Err(Fault::new(
             "it is misaligned, so that only a copy can be read, and it is not `Copy`".to_owned(),
             "derive `Copy` for the field's type, or drop `repr(packed)`",
         ));
     }
-    // SAFETY: nothing changes the value or its copy, which is not dropped.
+    if is_aligned && const { size_of::<T>() > MAX_VALUE_ON_STACK } {
+        // SAFETY: the value is valid and aligned.
+        return visit(unsafe { &*place.cast::<T>() });
+    }
+    // For a small value there is one call of `visit`, which the compiler then inlines.
+    // SAFETY: the value is valid. Nothing changes it or its copy, which is not dropped.
     with_room(|room: *mut T| unsafe {
-        room.cast::<u8>().copy_from_nonoverlapping(place, size_of::<T>());
-        visit(&*room)
+        if !is_aligned {
+            room.cast::<u8>().copy_from_nonoverlapping(place, size_of::<T>());
+        }
+        visit(&*if is_aligned { place.cast::<T>() } else { room })
     })
 }
 

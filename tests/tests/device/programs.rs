@@ -229,8 +229,13 @@ fn a_run_that_succeeds_prints_nothing() {
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
     let ran =
         Ran::of(command.args(["--exact", "programs::alone_with_probes_that_fail", "--ignored"]));
-    let is_mesas_own = |line: &&str| is_mesa() && line.starts_with("MESA: warning");
-    assert_eq!(ran.err.lines().find(|line| !is_mesas_own(line)), None);
+    // No option quiets these two.
+    let is_nvidia = device().info().platform == "NVIDIA CUDA";
+    let is_drivers_own = |line: &&str| {
+        (is_mesa() && line.starts_with("MESA: warning"))
+            || (is_nvidia && line.ends_with(" generated."))
+    };
+    assert_eq!(ran.err.lines().find(|line| !is_drivers_own(line)), None);
     ran.expect(0, &["1 passed"]);
 }
 

@@ -10,13 +10,19 @@ use crate::Driver;
 /// Runs `operation`, which asserts that its data is right, with a failure planted in each of its
 /// calls. A failure must be reported, and must leave nothing behind.
 #[track_caller]
-pub fn fail_each_call(driver: &Driver, operation: impl Fn() -> Result<()>) {
+fn fail_each_call(driver: &Driver, operation: impl Fn() -> Result<()>) {
+    fail_calls(driver, |nth| nth + 1, operation);
+}
+
+/// The same in the first call, and then in the `next` after each.
+#[track_caller]
+pub fn fail_calls(driver: &Driver, next: fn(i64) -> i64, operation: impl Fn() -> Result<()>) {
     // What is made once, such as staging memory, is made now.
     (0..3).for_each(|_| operation().unwrap());
     let holdings = driver.holdings();
     for is_late in [0, 1] {
         driver.set("fails_late", is_late);
-        for nth in 1.. {
+        for nth in std::iter::successors(Some(1), |nth| Some(next(*nth))) {
             driver.set("failed_unmap", 0);
             driver.set("countdown", nth);
             let outcome = operation();

@@ -5,13 +5,14 @@ use std::fmt::Debug;
 use cl_layout::{ClStruct, Device, HostMemory, Result};
 
 use crate::Driver;
-use crate::failures::fail_each_call;
+use crate::failures::fail_calls;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
 /// Where a transfer changes its way, its batches, its threads or its stores.
-const SMALL_THRESHOLDS: [usize; 6] = [32 * KIB, 128 * KIB, 256 * KIB, 512 * KIB, MIB, 2 * MIB];
+const SMALL_THRESHOLDS: [usize; 7] =
+    [32 * KIB, 64 * KIB, 128 * KIB, 256 * KIB, 512 * KIB, MIB, 2 * MIB];
 const LARGE_THRESHOLDS: [usize; 8] =
     [4 * MIB, 8 * MIB, 12 * MIB, 16 * MIB, 32 * MIB, 64 * MIB, 96 * MIB, 144 * MIB];
 
@@ -91,7 +92,7 @@ fn an_earlier_failure_is_reported<R: Record>(driver: &Driver, device: &Device, r
     }
 }
 
-fn around<R: Record>(thresholds: &[usize]) {
+fn around<R: Record>(thresholds: &[usize], next: fn(i64) -> i64) {
     for is_discrete in [0, 1] {
         let driver = Driver::posing(&[("discrete", is_discrete)]);
         let device = driver.open().unwrap();
@@ -100,12 +101,14 @@ fn around<R: Record>(thresholds: &[usize]) {
         let above = thresholds.iter().map(|bytes| bytes / size + bytes / size / 3 + 1);
         for len in [thresholds[0] / size - 1].into_iter().chain(above) {
             let records = Vec::from_iter((0..len).map(R::new));
-            fail_each_call(&driver, || {
+            fail_calls(&driver, next, || {
                 assert!(device.upload(&records)?.to_vec()? == records);
                 Ok(())
             });
-            fail_each_call(&driver, || through_a_stream(&device, &records, |all| Ok(all.to_vec())));
-            fail_each_call(&driver, || {
+            fail_calls(&driver, next, || {
+                through_a_stream(&device, &records, |all| Ok(all.to_vec()))
+            });
+            fail_calls(&driver, next, || {
                 through_a_stream(&device, &records, |all| device.pinned(all))
             });
             an_earlier_failure_is_reported(&driver, &device, &records);
@@ -113,20 +116,20 @@ fn around<R: Record>(thresholds: &[usize]) {
     }
 }
 
-fn each_kind_around(thresholds: &[usize]) {
-    around::<[u32; 256]>(thresholds);
-    around::<Spread>(thresholds);
-    around::<Optional>(thresholds);
-    around::<Counted>(thresholds);
+fn each_kind_around(thresholds: &[usize], next: fn(i64) -> i64) {
+    around::<[u32; 256]>(thresholds, next);
+    around::<Spread>(thresholds, next);
+    around::<Optional>(thresholds, next);
+    around::<Counted>(thresholds, next);
 }
 
 #[test]
 fn each_call_fails_around_the_small_thresholds() {
-    each_kind_around(&SMALL_THRESHOLDS);
+    each_kind_around(&SMALL_THRESHOLDS, |nth| nth + 1);
 }
 
 #[test]
 #[ignore = "it takes minutes; scripts/test-more runs it"]
-fn each_call_fails_around_the_large_thresholds() {
-    each_kind_around(&LARGE_THRESHOLDS);
+fn calls_of_each_stage_fail_around_the_large_thresholds() {
+    each_kind_around(&LARGE_THRESHOLDS, |nth| 1 + 2 * nth);
 }

@@ -1,7 +1,7 @@
 //! Making sure that a program's source leaves the host's constants as they are.
 
 use super::built::Built;
-use crate::device::driver::{Setting, WorkItems};
+use crate::device::driver::{BuildFailure, Setting, WorkItems};
 use crate::device::measure::DeclaringText;
 use crate::emit::Constant;
 use crate::error::{ErrorKind, Result, error};
@@ -39,7 +39,7 @@ impl Built {
         };
         for ((name, value), found) in constants.iter().zip(found) {
             let is_kept = match found {
-                UNDEFINED => !self.log.contains(&format!("'{name}' macro redefined")),
+                UNDEFINED => !self.is_redefined(name)?,
                 _ => found == SAME,
             };
             if !is_kept {
@@ -52,6 +52,19 @@ impl Built {
             }
         }
         Ok(())
+    }
+
+    /// For a constant that is gone by the source's end. The warning is made an error, since a driver
+    /// may keep no log for a build from its cache.
+    fn is_redefined(&self, name: &str) -> Result<bool> {
+        let complaint = format!("'{name}' macro redefined");
+        let answer = self.ask(|unit| {
+            let source =
+                format!("#pragma clang diagnostic error \"-Wmacro-redefined\"\n{}", unit.text);
+            let built = self.device.context.build(&source, unit.options);
+            Ok(matches!(built, Err(BuildFailure::Log(log)) if log.contains(&complaint)))
+        });
+        Ok(answer? == Some(true))
     }
 
     /// A kernel compares them, as no compiler does that for floats and vectors in an assertion.

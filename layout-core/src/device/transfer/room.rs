@@ -10,7 +10,7 @@ use crate::copy::{Mode, reserve};
 use crate::device::driver::PinnedBytes;
 use crate::error::Result;
 
-const PIECE_BYTES: usize = 256 << 10;
+const PIECE_BYTES: usize = 64 << 10;
 
 /// Uninitialised bytes, which stay where they are when this moves.
 pub enum Room {
@@ -55,8 +55,10 @@ impl Staging {
         room: *mut u8,
         first: usize,
     ) -> Result<()> {
+        let mode = Mode::for_size(source.count() * source.record_size());
         // SAFETY: the caller's promise. The workers give each piece to one thread.
-        self.workers.share(self.divide_evenly(source), &unsafe { encoder(source, room, first) })
+        self.workers
+            .share(self.divide_evenly(source), &unsafe { encoder(source, room, first, mode) })
     }
 
     /// # Safety
@@ -82,9 +84,9 @@ pub(super) unsafe fn encoder(
     source: &HostSource,
     room: *mut u8,
     first: usize,
+    mode: Mode,
 ) -> impl Fn(Range<usize>) -> Result<()> + Sync {
     let element = source.element();
-    let mode = Mode::for_size(source.count() * source.record_size());
     let room = Address(room);
     // SAFETY: the caller's promise.
     move |piece| unsafe {

@@ -13,6 +13,7 @@ use super::records::{HostSource, HostTarget, Span, Up};
 use super::room::{Room, decoder, encoder};
 use super::staging::Staging;
 use super::workers::{Division, records_in};
+use crate::copy::Mode;
 use crate::device::context::Context;
 use crate::device::conversion::DeviceConversion;
 use crate::device::driver::{Access, Event, Operation};
@@ -26,7 +27,8 @@ const MIN_KERNEL_BYTES: usize = 32 << 10;
 const MIN_LOCKED_ROOM_BYTES: usize = 128 << 10;
 
 /// Each batch costs a command, and nothing overlaps with the first and the last.
-const MIN_BATCH_BYTES: usize = 1 << 20;
+const MIN_BATCH_BYTES: usize = 3 << 20;
+const MAX_BATCH_BYTES: usize = 8 << 20;
 const BATCHES_WANTED: usize = 12;
 
 /// Who turns the host's records into the device's, and back.
@@ -138,8 +140,12 @@ impl<'a> Started<'a> {
             Upload::Through(room, source) => (room, source),
         };
         let division = self.staging.divide_evenly(&source);
+        // A discrete device reads from the cores' own caches at half its speed.
+        let len = self.span.region.len();
+        let is_streamed = !self.context.info.shares_host_memory && len >= MIN_LOCKED_ROOM_BYTES;
+        let mode = if is_streamed { Mode::streaming() } else { Mode::for_size(len) };
         // SAFETY: the room has space for the records, and the workers give each piece to one thread.
-        let encode = unsafe { encoder(&source, room, self.span.first) };
+        let encode = unsafe { encoder(&source, room, self.span.first, mode) };
         self.staging.workers.lead(division, &encode, |job| {
             job.open(division.count);
             for batch in self.batches(division) {
@@ -208,7 +214,8 @@ impl<'a> Started<'a> {
     /// Each is a whole number of pieces.
     fn batches(&self, division: Division) -> impl Iterator<Item = Range<usize>> + use<> {
         let Division { count, piece_len, .. } = division;
-        let bytes = MIN_BATCH_BYTES.max(self.span.region.len() / BATCHES_WANTED);
+        let bytes =
+            (self.span.region.len() / BATCHES_WANTED).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES);
         let len = bytes.div_ceil(self.span.record_size).next_multiple_of(piece_len);
         (0..count).step_by(len).map(move |start| start..count.min(start + len))
     }
