@@ -22,8 +22,6 @@ use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use failure::{Outcome, Status};
 
-pub use show::drawings;
-
 /// Runs the command, and gives its exit status. `arguments` begin with its name. `own_command`
 /// starts it again, for its worker processes; if that is empty, the current executable does.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, own_command: Vec<OsString>) -> u8 {

@@ -33,6 +33,7 @@
 //! | [`emit`], [`describe`] | types to text; JSON and numpy text to types |
 //! | `source` | a user's [`Header`], and what its text shows |
 //! | [`report`], `probe`, `check` | findings; the programs that measure; from measurements to a report |
+//! | [`draw`] | layouts as tables and pictures |
 //! | `clang` | layouts from C, C++ and OpenCL C files |
 //! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches a driver |
 //!
@@ -59,6 +60,7 @@ pub mod describe;
 #[cfg(feature = "opencl")]
 #[allow(unsafe_code)]
 mod device;
+pub mod draw;
 pub mod emit;
 mod error;
 #[allow(unsafe_code)]

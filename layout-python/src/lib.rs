@@ -2,6 +2,7 @@
 //! numpy's and pyopencl's objects, and `_native.pyi` lists them.
 
 mod device;
+mod dtype;
 mod dtype_copy;
 mod errors;
 mod fingerprint;

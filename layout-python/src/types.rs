@@ -1,14 +1,17 @@
 //! A dtype as the library's type.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use cl_layout::describe::Description;
+use cl_layout::draw;
 use cl_layout::emit::{self, Options};
 use cl_layout::layout::Rules;
 use cl_layout::types::reachable;
+use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 
-use crate::errors::Result;
+use crate::dtype::to_numpy;
+use crate::errors::{Failure, Result};
 use crate::realign::{realigned, record_at};
 
 #[pyclass(frozen, from_py_object, module = "cl_layout._native")]
@@ -61,13 +64,14 @@ impl Type {
         Ok(emit::opencl_with(std::slice::from_ref(&self.0), &Options::default().portable_halves())?)
     }
 
-    /// A Python expression for its dtype, in terms of `np`.
-    fn expression(&self) -> Result<String> {
-        Ok(emit::python(std::slice::from_ref(&self.0))?)
+    fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArrayDescr>> {
+        to_numpy(py, &emit::Dtype::of(&self.0).map_err(Failure::from)?, &mut HashMap::new())
     }
 
+    /// As plain text, and as SVG.
     fn drawings(&self) -> Result<(String, String)> {
-        Ok(cl_layout_cli::drawings(&self.0)?)
+        let maps = draw::predicted_maps(std::slice::from_ref(&self.0))?;
+        Ok((draw::text(&maps, false), draw::svg(&maps)))
     }
 }
 

@@ -32,6 +32,8 @@ pub use constant::Constant;
 pub(crate) use json::FORMAT_VERSION;
 pub(crate) use names::GlobalNames;
 pub use options::{Options, Padding};
+#[doc(hidden)]
+pub use python::Dtype;
 #[cfg(feature = "npy")]
 pub(crate) use python::{dense_descr, tuple};
 

@@ -1,6 +1,7 @@
-//! numpy dtypes as Python text.
+//! numpy dtypes, as data and as Python text.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -12,11 +13,36 @@ use crate::types::{ByteOrder, Kind, Number, Record, RecordKind, Scalar, Type};
 /// inner types would make the text grow exponentially.
 const MAX_REPEATED_TEXT: usize = 2000;
 
+/// What `numpy.dtype` takes to make a type's dtype. The uses of one record share it.
+#[allow(missing_docs)]
+pub enum Dtype {
+    /// Such as `<f4`.
+    Text(String),
+    /// A vector as pyopencl describes it: each lane's title and name, and their type.
+    Lanes(Vec<(Option<&'static str>, String)>, String),
+    Array(Arc<Dtype>, Vec<usize>),
+    Record {
+        names: Vec<String>,
+        formats: Vec<Arc<Dtype>>,
+        offsets: Vec<usize>,
+        itemsize: usize,
+    },
+}
+
+impl Dtype {
+    /// The dtype with the layout that `ty` means.
+    pub fn of(ty: &Type) -> Result<Arc<Self>> {
+        Builder::default().dtype(ty)
+    }
+}
+
 pub(super) fn expression(types: &[&Type]) -> Result<String> {
-    let mut writer = Writer::default();
+    let mut builder = Builder::default();
+    let mut bound = HashMap::new();
     let mut dtypes = Vec::new();
     for ty in types {
-        dtypes.push((ty.to_string(), format!("np.dtype({})", writer.dtype(ty)?)));
+        let text = text(&builder.dtype(ty)?, &mut bound);
+        dtypes.push((ty.to_string(), format!("np.dtype({text})")));
     }
     Ok(match &dtypes[..] {
         [(_, dtype)] => format!("{dtype}\n"),
@@ -30,55 +56,82 @@ pub(super) fn expression(types: &[&Type]) -> Result<String> {
     })
 }
 
+/// `bound` has the names of the long records that were written before, which must be alive.
+fn text(dtype: &Arc<Dtype>, bound: &mut HashMap<*const Dtype, String>) -> String {
+    if let Some(name) = bound.get(&Arc::as_ptr(dtype)) {
+        return name.clone();
+    }
+    match &**dtype {
+        Dtype::Text(text) => quoted(text),
+        Dtype::Lanes(lanes, ty) => {
+            let lane = |(title, name): &(Option<&str>, String)| match title {
+                Some(title) => format!(r#"(("{title}", "{name}"), "{ty}")"#),
+                None => format!(r#"("{name}", "{ty}")"#),
+            };
+            format!("[{}]", Vec::from_iter(lanes.iter().map(lane)).join(", "))
+        }
+        Dtype::Array(element, shape) => format!("({}, {})", text(element, bound), tuple(shape)),
+        Dtype::Record { names, formats, offsets, itemsize } => {
+            let names = Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ");
+            let formats =
+                Vec::from_iter(formats.iter().map(|format| text(format, bound))).join(", ");
+            let text = format!(
+                r#"{{"names": [{names}], "formats": [{formats}], "offsets": {offsets:?}, "itemsize": {itemsize}}}"#
+            );
+            if text.len() <= MAX_REPEATED_TEXT {
+                return text;
+            }
+            let name = format!("_dtype{}", bound.len());
+            bound.insert(Arc::as_ptr(dtype), name.clone());
+            format!("({name} := {text})")
+        }
+    }
+}
+
 #[derive(Default)]
-struct Writer {
+struct Builder {
     rules: Rules,
-    bound: HashMap<Type, String>,
+    records: HashMap<Type, Arc<Dtype>>,
 }
 
 #[derive(Default)]
 struct Columns {
     names: Vec<String>,
-    formats: Vec<String>,
+    formats: Vec<Arc<Dtype>>,
     offsets: Vec<usize>,
 }
 
-impl Writer {
-    fn dtype(&mut self, ty: &Type) -> Result<String> {
-        if let Some(known) = ty.numpy_spelling().map(quoted).or_else(|| self.bound.get(ty).cloned())
-        {
-            return Ok(known);
+impl Builder {
+    fn dtype(&mut self, ty: &Type) -> Result<Arc<Dtype>> {
+        if let Some(spelling) = ty.numpy_spelling() {
+            return Ok(Dtype::Text(spelling.to_owned()).into());
         }
         if let Some(part) = ty.as_complex() {
-            return Ok(quoted(&type_string('c', 2 * part.size(), part.order())));
+            return Ok(Dtype::Text(type_string('c', 2 * part.size(), part.order())).into());
         }
-        Ok(match ty.kind() {
+        Ok(Arc::new(match ty.kind() {
             Kind::Number(number) if number.lanes() > 1 => vector(*number),
-            Kind::Number(number) => quoted(&scalar_string(*number)),
-            Kind::Enum(definition) => quoted(&scalar_string(definition.repr)),
-            Kind::Alias(_, target) => self.dtype(target)?,
+            Kind::Number(number) => Dtype::Text(scalar_string(*number)),
+            Kind::Enum(definition) => Dtype::Text(scalar_string(definition.repr)),
             Kind::Array(..) => {
                 let (element, shape) = ty.numpy_dimensions();
-                format!("({}, {})", self.dtype(element)?, tuple(&shape))
+                Dtype::Array(self.dtype(element)?, shape)
             }
-            Kind::Record(record) => self.record(ty, record)?,
-        })
+            Kind::Alias(_, target) => return self.dtype(target),
+            Kind::Record(record) => return self.record(ty, record),
+        }))
     }
 
-    fn record(&mut self, ty: &Type, record: &Record) -> Result<String> {
-        let (layout, mut columns) = (self.rules.layout(ty)?, Columns::default());
-        self.add_fields(&mut columns, record, &layout, 0)?;
-        let (names, formats, offsets, size) =
-            (columns.names.join(", "), columns.formats.join(", "), columns.offsets, layout.size());
-        let text = format!(
-            r#"{{"names": [{names}], "formats": [{formats}], "offsets": {offsets:?}, "itemsize": {size}}}"#
-        );
-        if text.len() <= MAX_REPEATED_TEXT {
-            return Ok(text);
+    fn record(&mut self, ty: &Type, record: &Record) -> Result<Arc<Dtype>> {
+        if let Some(known) = self.records.get(ty) {
+            return Ok(known.clone());
         }
-        let name = format!("_dtype{}", self.bound.len());
-        self.bound.insert(ty.clone(), name.clone());
-        Ok(format!("({name} := {text})"))
+        let layout = self.rules.layout(ty)?;
+        let mut columns = Columns::default();
+        self.add_fields(&mut columns, record, &layout, 0)?;
+        let Columns { names, formats, offsets } = columns;
+        let dtype = Dtype::Record { names, formats, offsets, itemsize: layout.size() };
+        Ok(self.records.entry(ty.clone()).or_insert(dtype.into()).clone())
     }
 
     fn add_fields(
@@ -92,7 +145,7 @@ impl Writer {
             if let (None, Some(anonymous)) = (&field.name, field.ty.as_record()) {
                 self.add_fields(columns, anonymous, &member.layout, base + member.offset)?;
             } else {
-                columns.names.push(quoted(field.label()));
+                columns.names.push(field.label().to_owned());
                 columns.formats.push(self.dtype(&field.ty)?);
                 columns.offsets.push(base + member.offset);
             }
@@ -101,19 +154,17 @@ impl Writer {
     }
 }
 
-/// A vector as pyopencl describes it.
-fn vector(number: Number) -> String {
+fn vector(number: Number) -> Dtype {
     let lane = |index: usize| {
-        let name = match ["x", "y", "z", "w"].get(index) {
-            _ if index >= number.lanes() => quoted("padding0"),
-            Some(title) => format!(r#"("{title}", "s{index}")"#),
-            None => format!(r#""s{index}""#),
-        };
-        format!("({name}, {})", quoted(&scalar_string(number.lane())))
+        if index < number.lanes() {
+            (["x", "y", "z", "w"].get(index).copied(), format!("s{index}"))
+        } else {
+            (None, "padding0".to_owned())
+        }
     };
-    format!(
-        "[{}]",
-        (0..number.lanes().next_power_of_two()).map(lane).collect::<Vec<_>>().join(", ")
+    Dtype::Lanes(
+        (0..number.lanes().next_power_of_two()).map(lane).collect(),
+        scalar_string(number.lane()),
     )
 }
 

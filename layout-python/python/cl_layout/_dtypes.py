@@ -84,9 +84,8 @@ def records(dtype: Dtype, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Dty
 
 
 def dtype_of(ty: _native.Type) -> Dtype:
-    # The library writes this text, with every name as a string literal.
-    dtype: Dtype = eval(ty.expression(), {"__builtins__": {}, "np": np})
-    return dtype
+    # The uses of a record share one dtype, whose names a user could then change in all at once.
+    return _native.copy_dtype(ty.dtype())
 
 
 def with_records_changed(

@@ -1,11 +1,8 @@
 //! The drawing as a picture, laid out as the terminal's is.
 
-use cl_layout::report::printable;
-
-use cl_layout::layout::map::Map;
-
 use super::lines::{Line, advice, headline, lines};
-use cl_layout::report::escape_xml;
+use crate::layout::map::Map;
+use crate::report::{escape_xml, printable};
 
 const MARGIN: usize = 20;
 const LINE_HEIGHT: usize = 24;
@@ -24,7 +21,8 @@ struct Canvas {
     y: usize,
 }
 
-pub fn draw(maps: &[Map]) -> String {
+/// A picture of each map's members and holes.
+pub fn svg(maps: &[Map]) -> String {
     let mut canvas = Canvas::default();
     maps.iter().for_each(|map| canvas.map(map));
     let (width, height) = (canvas.width + MARGIN, canvas.y + MARGIN);

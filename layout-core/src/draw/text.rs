@@ -1,22 +1,23 @@
 //! The drawing for a terminal: one line for each member or hole, with its bytes on a common scale.
 
 use anstyle::{AnsiColor, Style};
-use cl_layout::report::printable;
-
-use cl_layout::layout::map::Map;
 
 use super::lines::{Line, advice, headline, lines};
+use crate::layout::map::Map;
+use crate::report::printable;
 
 const MAX_CELLS: usize = 48;
 const COLOURS: [AnsiColor; 4] =
     [AnsiColor::Blue, AnsiColor::Green, AnsiColor::Magenta, AnsiColor::Cyan];
 
-pub fn draw(maps: &[Map]) -> String {
-    maps.iter().map(draw_one).collect::<Vec<_>>().join("\n")
+/// A table of each map's members and holes, with or without a terminal's colours.
+pub fn text(maps: &[Map], is_coloured: bool) -> String {
+    let style = |style| if is_coloured { style } else { Style::new() };
+    maps.iter().map(|map| draw_one(map, &style)).collect::<Vec<_>>().join("\n")
 }
 
-fn draw_one(map: &Map) -> String {
-    let bold = Style::new().bold();
+fn draw_one(map: &Map, style: &dyn Fn(Style) -> Style) -> String {
+    let bold = style(Style::new().bold());
     let width = map.size.to_string().len().max("offset".len());
     let mut text = format!(
         "{bold}{}{bold:#}: {}\n  {:>width$}  {:>width$}\n",
@@ -30,7 +31,7 @@ fn draw_one(map: &Map) -> String {
             "  {:width$}  {:width$}  {}  {}\n",
             line.offset,
             line.size,
-            bar(&line, map.size),
+            bar(&line, map.size, style),
             printable(&line.label())
         );
     }
@@ -38,13 +39,14 @@ fn draw_one(map: &Map) -> String {
     text
 }
 
-fn bar(line: &Line, total: usize) -> String {
+fn bar(line: &Line, total: usize, style: &dyn Fn(Style) -> Style) -> String {
     let cell_bytes = total.div_ceil(MAX_CELLS);
     let (start, end) = (line.offset / cell_bytes, (line.offset + line.size).div_ceil(cell_bytes));
     let data = line.data().div_ceil(cell_bytes).min(end - start);
     let colour =
         line.member.map_or(Style::new(), |(index, _)| COLOURS[index % COLOURS.len()].on_default());
-    let (waste, dim) = (AnsiColor::Red.on_default(), Style::new().dimmed());
+    let [colour, waste, dim] =
+        [colour, AnsiColor::Red.on_default(), Style::new().dimmed()].map(style);
     let [before, used, unused, after] = [
         ("·", start),
         ("█", data),

@@ -1,6 +1,6 @@
 //! What both drawings say about a type.
 
-use cl_layout::layout::map::{BestOrder, Map, Stretch};
+use crate::layout::map::{BestOrder, Map, Stretch};
 
 /// One line of a drawing.
 pub struct Line<'a> {
