@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cl_layout::clang::Dialect;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use cl_layout::report::Rule;
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
 
 /// Gets structs to OpenCL devices with every byte in the right place.
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
     version,
     after_help = "\
 Examples:
+  cl-layout init && cl-layout check
   cl-layout emit particle.json -o particle.h
   cl-layout check particle.json --header kernels.cl
   cl-layout check --host host.cpp --header kernels.cl
@@ -41,11 +43,15 @@ Examples:
   cl-layout show particle.json
   cl-layout show particle.json --device gpu --format svg > particle.svg")]
     Show(Show),
-    /// Measure types on a device, against our C or your own header
+    /// Find a project's kernels and their host files, and write cl-layout.toml (needs libclang)
+    #[command(after_help = "Example:\n  cl-layout init && cl-layout check")]
+    Init(Init),
+    /// Hold a host's types and constants against a kernel's; with no input, as ./cl-layout.toml says
     #[command(after_help = "\
 Examples:
+  cl-layout check --strict
   cl-layout check types.json --device all
-  cl-layout check --host host.cpp --header kernels.cl --type BodyData=Body
+  cl-layout check --host host.cpp --header kernels.cl --pair BodyData=Body
   cl-layout check --config cl-layout.toml --device-target spir64
   cl-layout check types.json --header kernels.cl -I include -D LAYERS=4 --format github")]
     Check(Box<Check>),
@@ -68,7 +74,7 @@ Examples:
     Worker { folder: PathBuf },
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Reading {
     /// The name of a root type that has none [default: the file's stem]
     #[arg(long, value_name = "N")]
@@ -78,7 +84,7 @@ pub struct Reading {
     pub align: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Preprocessing {
     /// Look for included files here too
     #[arg(short = 'I', value_name = "DIR")]
@@ -123,7 +129,7 @@ pub struct Destination {
     pub check: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Timeout {
     /// How long to wait for one device
     #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
@@ -195,34 +201,64 @@ pub enum Drawing {
 }
 
 #[derive(Args)]
+pub struct Init {
+    /// The project's root
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub folder: PathBuf,
+    #[command(flatten)]
+    pub timeout: Timeout,
+}
+
+#[derive(Args, Clone)]
+#[command(group(ArgGroup::new("input").args(["files", "hosts"]).multiple(true)))]
+#[command(group(ArgGroup::new("kernel").args(["headers", "header_variable"]).multiple(true).requires("input")))]
+#[command(group(ArgGroup::new("one_check").multiple(true).requires("input").args([
+    "types", "pairs", "allow", "name", "align", "host_options", "build_options", "explicit_padding",
+])))]
 pub struct Check {
     /// Descriptions, numpy dtypes or .npy files; - for standard input
-    #[arg(required_unless_present_any = ["hosts", "config"], value_name = "FILE")]
+    #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Check the structs of this C or C++ file (needs libclang)
-    #[arg(long = "host", value_name = "FILE", requires = "headers")]
+    /// Check what this C or C++ file shares with the kernel (needs libclang)
+    #[arg(long = "host", value_name = "FILE", requires = "kernel")]
     pub hosts: Vec<PathBuf>,
     #[command(flatten)]
     pub compiler: HostCompiler,
-    /// Run every [[check]] table of this file
-    #[arg(long, value_name = "TOML", conflicts_with_all = [
-        "files", "hosts", "headers", "types", "compare", "allow", "name", "align", "host_options", "build_options", "explicit_padding",
-    ])]
+    /// Take each host file's flags from this compile_commands.json
+    #[arg(long, value_name = "FILE")]
+    pub compile_commands: Option<PathBuf>,
+    /// Run every [[check]] table of this file [default: cl-layout.toml, if there is no other input]
+    #[arg(long, value_name = "TOML", conflicts_with_all = ["input", "kernel", "one_check", "compare"])]
     pub config: Option<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
     /// Check against this header or kernel file; several are one program, and - is standard input
     #[arg(long = "header", value_name = "H")]
     pub headers: Vec<PathBuf>,
-    /// Check this type, or with HOST=KERNEL pair two names [default: every type]
+    /// Take the kernel's source from this string variable of the host
+    #[arg(long, value_name = "NAME", requires = "hosts")]
+    pub header_variable: Option<String>,
+    /// Define a macro for the kernel, with the value of the host's macro, constant or enumerator
+    #[arg(long = "host-define", value_name = "NAME[=HOST_NAME]")]
+    pub host_defines: Vec<String>,
+    /// Check only this type; HOST=KERNEL also pairs two names [default: every type]
     #[arg(long = "type", value_name = "NAME")]
     pub types: Vec<String>,
+    /// Pair two names, and keep checking the other types
+    #[arg(long = "pair", value_name = "HOST=KERNEL", value_parser = two_names)]
+    pub pairs: Vec<(String, String)>,
+    /// Where several host types have one name, take the one in this namespace or class
+    #[arg(long = "namespace", value_name = "NAME")]
+    pub namespaces: Vec<String>,
     /// What has to agree [default: names for a description, bytes for --host]
-    #[arg(long, value_enum, requires = "headers")]
+    #[arg(long, value_enum, requires = "kernel")]
     pub compare: Option<Comparison>,
     /// Accept the differences in a type or member, such as Light or Light.pad
     #[arg(long, value_name = "PATH")]
     pub allow: Vec<String>,
+    /// Accept all warnings of one rule, such as signedness; each warning ends in its rule
+    #[arg(long, value_name = "RULE")]
+    pub ignore: Vec<Rule>,
     /// Ask clang in place of a device, for a target such as spir64 or aarch64-linux-gnu
     #[arg(long, value_name = "TRIPLE", conflicts_with = "device")]
     pub device_target: Option<String>,
@@ -235,7 +271,7 @@ pub struct Check {
     #[command(flatten)]
     pub preprocessing: Preprocessing,
     /// Check the C that `emit --explicit-padding` prints
-    #[arg(long, conflicts_with = "headers")]
+    #[arg(long, conflicts_with = "kernel")]
     pub explicit_padding: bool,
     /// An index, gpu, cpu, part of a name, or all [default: CL_LAYOUT_DEVICE, else the first GPU, else any]
     #[arg(long, value_name = "SEL")]
@@ -245,6 +281,18 @@ pub struct Check {
     /// How to print the report
     #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
     pub format: ReportFormat,
+    /// Whether a pattern has found the header, which then need not share anything with the host.
+    #[arg(skip)]
+    pub is_from_pattern: bool,
+}
+
+fn two_names(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').map(|(host, kernel)| (host.trim(), kernel.trim())) {
+        Some((host, kernel)) if !host.is_empty() && !kernel.is_empty() => {
+            Ok((host.to_owned(), kernel.to_owned()))
+        }
+        _ => Err("write the host's name and the kernel's, as in BodyData=Body"),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -289,6 +337,12 @@ pub enum ImportLanguage {
     Json,
     Rust,
     Python,
+}
+
+impl Check {
+    pub fn has_input(&self) -> bool {
+        !self.files.is_empty() || !self.hosts.is_empty()
+    }
 }
 
 impl HostCompiler {

@@ -10,6 +10,7 @@ mod devices;
 mod emit;
 mod failure;
 mod import;
+mod init;
 mod input;
 mod output;
 mod scratch;
@@ -29,6 +30,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, own_command: Vec<OsStr
     let outcome = match Cli::parse_from(arguments).command {
         Command::Emit(args) => emit::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Init(args) => init::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Devices => devices::run(),

@@ -36,6 +36,7 @@
 //! | [`draw`] | layouts as tables and pictures |
 //! | `clang` | layouts from C, C++ and OpenCL C files |
 //! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches a driver |
+//! | `run` | `Check`: a whole check, as the command runs it |
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -71,6 +72,8 @@ pub mod registry;
 #[cfg(feature = "files")]
 mod replace;
 pub mod report;
+#[cfg(all(feature = "opencl", feature = "clang"))]
+mod run;
 mod source;
 pub mod types;
 #[cfg(feature = "ndarray")]
@@ -99,6 +102,8 @@ pub use registry::Registry;
 #[doc(hidden)]
 pub use replace::replace_file;
 pub use report::Report;
+#[cfg(all(feature = "opencl", feature = "clang"))]
+pub use run::Check;
 pub use source::Header;
 pub use types::Type;
 

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use cl_layout::opencl3::command_queue::CommandQueue;
 use cl_layout::report::Format;
-use cl_layout::{CheckOptions, Compare};
+use cl_layout::{Check, CheckOptions, Compare};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
@@ -64,11 +64,9 @@ impl Device {
         source: &Source,
         strict: bool,
     ) -> Result<(bool, String, String)> {
-        let types = unwrapped(types);
         let options = CheckOptions::default().compare(Compare::Bytes);
-        let options = types.iter().fold(options, |options, ty| options.require(ty.to_string()));
-        let report =
-            py.detach(|| self.0.with_check_options(options).verify_header(&types, &source.0))?;
+        let check = Check::new(options).types(&unwrapped(types)).header(source.0.clone());
+        let report = py.detach(|| check.run(&self.0))?;
         let report = if strict { report.strict() } else { report };
         Ok((report.is_ok(), report.to_string(), Format::Json.render(&[report])))
     }

@@ -1,10 +1,10 @@
 //! What one check is to compare, and the worker's side of comparing it.
 
-use cl_layout::clang::Dialect;
-use cl_layout::types::reachable;
-use cl_layout::{CheckOptions, Compare, Header, Report, Type, emit};
+use cl_layout::clang::{Dialect, Host};
+use cl_layout::{CheckOptions, Compare, Header, Report};
 use serde::{Deserialize, Serialize};
 
+use super::compile_commands::Databases;
 use super::header::HeaderFiles;
 use crate::args::{Check, Comparison, HostCompiler};
 use crate::emit::padding;
@@ -18,14 +18,21 @@ pub struct Assignment {
     inputs: Vec<Input>,
     hosts: HeaderFiles,
     host_compiler: HostCompiler,
+    /// Each host's options from the build's database.
+    host_flags: Vec<String>,
     /// The host's and the kernel's name of each type that `--type` picks.
     picked: Vec<(String, String)>,
+    pairs: Vec<(String, String)>,
+    namespaces: Vec<String>,
     headers: HeaderFiles,
+    header_variable: Option<String>,
+    host_defines: Vec<String>,
     build_options: String,
     device_target: Option<String>,
     compare: Option<Compare>,
     explicit_padding: bool,
     no_data: bool,
+    may_compare_nothing: bool,
     /// How many types the descriptions have for the data check.
     pub data_types: usize,
     /// Which of how many shares of the data check is this worker's.
@@ -34,7 +41,7 @@ pub struct Assignment {
 
 impl Assignment {
     /// Reads the files, and refuses what cannot work on any device.
-    pub fn new(args: &Check) -> Outcome<Self> {
+    pub fn new(args: &Check, databases: &mut Databases) -> Outcome<Self> {
         if args
             .files
             .iter()
@@ -52,11 +59,11 @@ impl Assignment {
             ));
         }
         let mut inputs = Vec::new();
-        let mut types = Vec::new();
+        let mut all_types = Vec::new();
         for path in &args.files {
             let (input, description) = Input::load(path, &args.reading)?;
             inputs.push(input);
-            types.extend_from_slice(description.types());
+            all_types.extend_from_slice(description.types());
         }
         let both_names = |name: &String| {
             let (host, kernel) =
@@ -64,22 +71,44 @@ impl Assignment {
             (host.trim().to_owned(), kernel.trim().to_owned())
         };
         let picked: Vec<(String, String)> = args.types.iter().map(both_names).collect();
+        let mut type_count = all_types.len();
         if args.hosts.is_empty() && !picked.is_empty() {
-            types = pick(&types, &Vec::from_iter(picked.iter().map(|(host, _)| host.clone())))?;
+            type_count =
+                pick(&all_types, &Vec::from_iter(picked.iter().map(|(host, _)| host.clone())))?
+                    .len();
+        }
+        if args.hosts.is_empty() {
+            pick(&all_types, &Vec::from_iter(args.pairs.iter().map(|(host, _)| host.clone())))?;
         }
         let given = &args.preprocessing;
-        if args.headers.is_empty() && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
+        let has_kernel = !args.headers.is_empty() || args.header_variable.is_some();
+        if !has_kernel && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
             note("-D and -I have no effect without --header");
         }
         if args.hosts.is_empty() && args.compiler != HostCompiler::default() {
             note("--host-options and --host-target have no effect without --host");
         }
+        if args.hosts.is_empty() && !args.host_defines.is_empty() {
+            let remedy =
+                "give the file that has the value with --host, or the value itself with -D";
+            return Err(Failure::new(Status::BadInput, "--host-define needs a host", Some(remedy)));
+        }
+        let hosts = HeaderFiles::read(&args.hosts, given)?;
+        let flags = args.hosts.iter().map(|host| match &args.compile_commands {
+            Some(path) => databases.flags(path, host),
+            None => Ok(String::new()),
+        });
         Ok(Self {
             inputs,
-            hosts: HeaderFiles::read(&args.hosts, given)?,
+            hosts,
+            host_flags: flags.collect::<Outcome<_>>()?,
             host_compiler: args.compiler.clone(),
             picked,
+            pairs: args.pairs.clone(),
+            namespaces: args.namespaces.clone(),
             headers: HeaderFiles::read(&args.headers, given)?,
+            header_variable: args.header_variable.clone(),
+            host_defines: args.host_defines.clone(),
             build_options: given.build_options.clone(),
             device_target: args.device_target.clone(),
             compare: args
@@ -87,110 +116,82 @@ impl Assignment {
                 .map(|how| if how == Comparison::Bytes { Compare::Bytes } else { Compare::Names }),
             explicit_padding: args.explicit_padding,
             no_data: args.no_data,
-            data_types: if args.no_data { 0 } else { types.len() },
+            may_compare_nothing: args.is_from_pattern,
+            data_types: if args.no_data { 0 } else { type_count },
             share: (0, 1),
         })
     }
 
     /// Checks on the device at this index, or without one by clang's prediction.
     pub fn run(&self, device: Option<usize>, tools: &mut Tools) -> Outcome<Report> {
-        let header = self.headers.each()?.into_iter().reduce(Header::followed_by);
-        let header = header
-            .map(|header| self.headers.with_preprocessing(header).options(&self.build_options));
-        let (groups, options) = self.described_types()?;
-        let device = device.map(|index| tools.device(index)).transpose()?;
-        let device = device.map(|device| device.with_check_options(options.clone()));
-        let target = self.device_target.iter().fold(Dialect::opencl(), Dialect::target);
-
-        let mut reports = Vec::new();
-        for types in &groups {
-            let padding = padding(self.explicit_padding);
-            reports.push(match (&device, &header) {
-                (Some(device), Some(header)) => device.verify_header(types, header)?,
-                (Some(device), None) => {
-                    device.with_build_options(&self.build_options).verify_types(types, padding)?
-                }
-                (None, Some(header)) => {
-                    tools.libclang()?.predict(types, header, &target, &options)?
-                }
-                (None, None) => {
-                    let ours =
-                        Header::new("the generated declaration", emit::opencl(types, padding)?);
-                    tools.libclang()?.predict(
-                        types,
-                        &ours.options(&self.build_options),
-                        &target,
-                        &options,
-                    )?
-                }
-            });
+        let mut check = cl_layout::Check::new(self.options())
+            .padding(padding(self.explicit_padding))
+            .build_options(&self.build_options);
+        for input in &self.inputs {
+            check = check.description(&input.parse()?);
         }
-        let hosts = self.hosts.each()?.into_iter();
-        let hosts = Vec::from_iter(hosts.map(|host| {
-            self.hosts.with_preprocessing(host).options(&self.host_compiler.host_options)
-        }));
-        if let (Some(header), false) = (&header, hosts.is_empty()) {
-            let libclang = tools.libclang()?;
-            let is_described =
-                |name: &str| groups.iter().flatten().any(|ty| ty.name() == Some(name));
-            let picked = self.picked.iter().map(|(host, kernel)| (host.as_str(), kernel.as_str()));
-            let names = Vec::from_iter(picked.filter(|(host, _)| !is_described(host)));
-            if names.is_empty() == self.picked.is_empty() {
-                let pairs = libclang.pair(
-                    &hosts,
-                    &self.host_compiler.dialect(),
-                    header,
-                    &target,
-                    &names,
-                )?;
-                reports.push(match &device {
-                    Some(device) => device.verify_pairs(&pairs, header)?,
-                    None => libclang.predict_pairs(&pairs, header, &target, &options)?,
-                });
+        let hosts = self.hosts(tools)?;
+        if let Some(header) = self.header(&hosts, tools)? {
+            check = check.header(header);
+        }
+        let check = hosts.into_iter().fold(check, cl_layout::Check::host);
+        Ok(match device {
+            Some(index) => check.run(&tools.device(index)?)?,
+            None => {
+                tools.libclang()?;
+                check
+                    .predict(&self.device_target.iter().fold(Dialect::opencl(), Dialect::target))?
             }
-        }
-        // The last report has all that the others say of the header.
-        let mut whole = reports
-            .pop()
-            .ok_or_else(|| Failure::new(Status::BadInput, "there is nothing to check", None))?;
-        whole.types.splice(..0, reports.into_iter().flat_map(|report| report.types));
-        Ok(whole)
+        })
     }
 
-    /// The descriptions' types, in groups that one program can hold, and the options for all types.
-    fn described_types(&self) -> Outcome<(Vec<Vec<Type>>, CheckOptions)> {
+    fn hosts(&self, tools: &mut Tools) -> Outcome<Vec<Host>> {
+        let each = self.hosts.each()?.into_iter().zip(&self.host_flags);
+        let files = each.map(|(file, flags)| {
+            self.hosts
+                .with_preprocessing(file)
+                .options(flags)
+                .options(&self.host_compiler.host_options)
+        });
+        tools.hosts(&Vec::from_iter(files), &self.host_compiler.dialect())
+    }
+
+    /// The kernel's source, with the macros that come from `hosts`.
+    fn header(&self, hosts: &[Host], tools: &mut Tools) -> Outcome<Option<Header>> {
+        let mut parts = self.headers.each()?;
+        if let Some(name) = &self.header_variable {
+            parts.push(tools.libclang()?.host_string(hosts, name)?.include_dir("."));
+        }
+        let Some(header) = parts.into_iter().reduce(Header::followed_by) else { return Ok(None) };
+        let mut header = self.headers.with_preprocessing(header);
+        for define in &self.host_defines {
+            let (name, on_host) = define.split_once('=').unwrap_or((define, define));
+            header =
+                header.define(name.trim(), tools.libclang()?.host_constant(hosts, on_host.trim())?);
+        }
+        Ok(Some(header))
+    }
+
+    fn options(&self) -> CheckOptions {
         let mut options = CheckOptions::default().with_data_share(self.share.0, self.share.1);
-        options = self.compare.into_iter().fold(options, CheckOptions::compare);
+        if let Some(compare) = self.compare {
+            options = options.compare(compare);
+        }
         if self.no_data {
             options = options.without_data();
         }
-        for (host, kernel) in &self.picked {
-            options = options.require(host).pair(host, kernel);
+        if self.may_compare_nothing {
+            options = options.may_compare_nothing();
         }
-        let mut groups: Vec<Vec<Type>> = Vec::new();
-        for input in &self.inputs {
-            let description = input.parse()?;
-            if self.picked.is_empty() {
-                // What a file is about must be in the header, even if another file contains it.
-                options = description
-                    .roots()
-                    .iter()
-                    .map(|ty| ty.to_string())
-                    .fold(options, CheckOptions::require);
-                groups.push(description.types().to_vec());
-            } else {
-                let is_picked =
-                    |ty: &&Type| self.picked.iter().any(|(host, _)| ty.name() == Some(host));
-                groups.push(
-                    reachable(description.types()).into_iter().filter(is_picked).cloned().collect(),
-                );
-            }
+        for (host, _) in &self.picked {
+            options = options.pick(host);
         }
-        groups.retain(|types| !types.is_empty());
-        // One program for all is much faster, but cannot hold two types of one name.
-        if groups.len() > 1 && emit::json(&groups.concat()).is_ok() {
-            groups = vec![groups.concat()];
+        // `--type Body --pair Body=GpuBody` means what `--type Body=GpuBody` does.
+        let is_unpaired =
+            |(host, _): &&(String, String)| self.pairs.iter().all(|(paired, _)| paired != host);
+        for (host, kernel) in self.picked.iter().filter(is_unpaired).chain(&self.pairs) {
+            options = options.pair(host, kernel);
         }
-        Ok((groups, options))
+        self.namespaces.iter().fold(options, CheckOptions::namespace)
     }
 }

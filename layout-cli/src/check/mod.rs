@@ -1,9 +1,12 @@
 //! `cl-layout check`.
 
 mod assignment;
+mod compile_commands;
 mod config;
 mod header;
+mod patterns;
 mod plan;
+mod tables;
 
 use std::path::Path;
 use std::time::Duration;
@@ -11,6 +14,9 @@ use std::time::Duration;
 pub use assignment::Assignment;
 use cl_layout::Report;
 use cl_layout::report::{FindingKind, Format};
+pub use compile_commands::Databases;
+pub use config::FILE_NAME as CONFIG_NAME;
+pub use plan::Judge;
 use plan::Results;
 
 use crate::args::{Check, ReportFormat};
@@ -21,61 +27,30 @@ use crate::worker::Trouble;
 
 pub fn run(args: &Check) -> Outcome {
     if let Some(path) = &args.config {
-        return run_config(path, args);
+        return tables::run(path, args);
+    }
+    if !args.has_input() {
+        if !Path::new(CONFIG_NAME).exists() {
+            let message = format!(
+                "there is nothing to check: no FILE or --host is given, and this folder has no {CONFIG_NAME}"
+            );
+            let remedy = "for a C or C++ project, `cl-layout init` writes one; see also `cl-layout check --help`";
+            return Err(Failure::new(Status::BadInput, message, Some(remedy)));
+        }
+        return tables::run(Path::new(CONFIG_NAME), args);
     }
     let timeout = args.timeout.duration();
-    let results = plan::run(&[(args, &Assignment::new(args)?)], timeout)?.pop().unwrap_or_default();
+    let assignment = Assignment::new(args, &mut Databases::default())?;
+    let results = plan::run(&[(args, &assignment)], timeout)?.pop().unwrap_or_default();
     let reports = reports(results, args, timeout)?;
-    let file = args.headers.iter().chain(&args.files).find(|path| !is_stdin(path));
+    let file =
+        args.headers.iter().chain(&args.files).chain(&args.hosts).find(|path| !is_stdin(path));
     print_reports(
         &reports,
         args.format,
         &file.map_or(STDIN.to_owned(), |path| path.display().to_string()),
     )?;
     Ok(status(&reports))
-}
-
-/// A check that cannot run is reported among the others, which still do.
-fn run_config(path: &Path, common: &Check) -> Outcome {
-    let timeout = common.timeout.duration();
-    let checks = config::read(path, common)?;
-    let assignments = Vec::from_iter(checks.iter().map(|(_, args)| Assignment::new(args)));
-    let ready = checks
-        .iter()
-        .zip(&assignments)
-        .filter_map(|((_, args), assignment)| Some((args, assignment.as_ref().ok()?)));
-    let mut results = plan::run(&Vec::from_iter(ready), timeout)?.into_iter();
-
-    let mut all = Vec::new();
-    let mut statuses = Vec::new();
-    for ((place, args), assignment) in checks.iter().zip(assignments) {
-        let outcome =
-            assignment.and_then(|_| reports(results.next().unwrap_or_default(), args, timeout));
-        statuses.push(
-            outcome.as_ref().map_or_else(|failure| failure.status, |reports| status(reports)),
-        );
-        let mut reports = outcome.unwrap_or_else(|failure| {
-            failure.print();
-            let cause = failure.message.lines().take(2).collect::<Vec<_>>().join(" ");
-            vec![Report::refused(
-                "none",
-                cause,
-                failure.remedy().unwrap_or("mend this table, or its files"),
-            )]
-        });
-        let files = args
-            .files
-            .iter()
-            .chain(&args.hosts)
-            .chain(&args.headers)
-            .map(|path| path.display().to_string());
-        let title = format!("{place} ({})", Vec::from_iter(files).join(", "));
-        reports.iter_mut().for_each(|report| report.check = Some(title.clone()));
-        all.extend(reports);
-    }
-    print_reports(&all, common.format, &path.display().to_string())?;
-    let gravest_first = [Status::BadInput, Status::Difference, Status::NoDevice];
-    Ok(gravest_first.into_iter().find(|status| statuses.contains(status)).unwrap_or(Status::Fine))
 }
 
 /// What every device refuses is bad input. What only some refuse is a finding about those.
@@ -94,7 +69,7 @@ fn reports(mut results: Results, args: &Check, timeout: Duration) -> Outcome<Vec
     };
     let mut reports = Vec::from_iter(results.into_iter().map(report));
     Report::allow_in_all(&mut reports, &args.allow);
-    Ok(reports)
+    Ok(reports.into_iter().map(|report| report.ignore(&args.ignore)).collect())
 }
 
 fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {
@@ -127,13 +102,15 @@ fn print_reports(reports: &[Report], format: ReportFormat, file: &str) -> Outcom
     print(&format.render(reports))
 }
 
-/// A type that a device could not take was not checked, which is no pass and no difference.
+/// A type that could not be read, or that a device could not take, is no pass and no difference.
 fn status(reports: &[Report]) -> Status {
-    let mut findings = reports.iter().flat_map(Report::all_findings).peekable();
+    let findings = Vec::from_iter(reports.iter().flat_map(Report::all_findings));
     if reports.iter().all(Report::is_ok) {
         Status::Fine
-    } else if findings.peek().is_some()
-        && findings.all(|finding| finding.kind == FindingKind::Unsupported)
+    } else if findings.iter().any(|finding| finding.kind == FindingKind::Input) {
+        Status::BadInput
+    } else if !findings.is_empty()
+        && findings.iter().all(|finding| finding.kind == FindingKind::Unsupported)
     {
         Status::NoDevice
     } else {

@@ -2,6 +2,7 @@
 //! through files. This is the commands' side; `serve` is the workers'.
 
 mod serve;
+mod tools;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -10,9 +11,11 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-pub use serve::{Tools, serve};
+pub use serve::serve;
+pub use tools::Tools;
 use wait_timeout::ChildExt;
 
 use crate::check::Assignment;
@@ -29,12 +32,14 @@ const MAX_WORKERS: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
-    /// Answers with the index and name of each device that the selector means.
+    /// Answers with each device that the selector means.
     Choose(Option<String>),
     /// Answers with the report of the device at this index, or else with clang's prediction.
     Check(Option<usize>, Box<Assignment>),
     /// Answers with the name of the selected device, and the maps of the types as measured there.
     Show(String, Input),
+    /// Answers with what `init` makes of a kernel file. The first path is the project's root.
+    Draft(OsString, String),
 }
 
 pub enum Trouble {
@@ -73,16 +78,29 @@ pub fn max_count() -> usize {
 }
 
 pub fn ask<T: DeserializeOwned>(job: &Job, timeout: Duration) -> Answer<T> {
-    ask_in_turn(&[job], timeout).pop().unwrap_or(Err(Trouble::TimedOut))
+    ask_in_turn(&[job], timeout, &ProgressBar::hidden()).pop().unwrap_or(Err(Trouble::TimedOut))
 }
 
 /// Deals `jobs` out to several workers. The answers are in their order, and `timeout` is for each.
-pub fn ask_all<T: DeserializeOwned + Send>(jobs: &[Job], timeout: Duration) -> Vec<Answer<T>> {
+/// Meanwhile a terminal shows what they are `doing`, and how far they are.
+pub fn ask_all<T: DeserializeOwned + Send>(
+    jobs: &[Job],
+    timeout: Duration,
+    doing: String,
+) -> Vec<Answer<T>> {
+    let progress = &ProgressBar::new_spinner().with_message(doing);
+    if let (2.., Ok(style)) =
+        (jobs.len(), ProgressStyle::with_template("{spinner} {pos}/{len} {wide_msg}"))
+    {
+        progress.set_length(jobs.len() as u64);
+        progress.set_style(style);
+    }
+    progress.enable_steady_tick(Duration::from_millis(100));
     let count = max_count().min(jobs.len());
     let mut hands: Vec<std::vec::IntoIter<Answer<T>>> = std::thread::scope(|scope| {
         let deal = |first: usize| {
             let hand = Vec::from_iter(jobs.iter().skip(first).step_by(count));
-            scope.spawn(move || ask_in_turn(&hand, timeout))
+            scope.spawn(move || ask_in_turn(&hand, timeout, progress))
         };
         let waiters = Vec::from_iter((0..count).map(deal));
         let answers = waiters
@@ -90,15 +108,20 @@ pub fn ask_all<T: DeserializeOwned + Send>(jobs: &[Job], timeout: Duration) -> V
             .map(|waiter| waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         answers.map(Vec::into_iter).collect()
     });
+    progress.finish_and_clear();
     (0..jobs.len()).filter_map(|index| hands[index % count].next()).collect()
 }
 
 /// One worker takes `jobs` in turn, as loading a compiler is slow. If it dies over one, another
 /// takes the rest.
-fn ask_in_turn<T: DeserializeOwned>(jobs: &[&Job], timeout: Duration) -> Vec<Answer<T>> {
+fn ask_in_turn<T: DeserializeOwned>(
+    jobs: &[&Job],
+    timeout: Duration,
+    progress: &ProgressBar,
+) -> Vec<Answer<T>> {
     let mut answers = Vec::new();
     while answers.len() < jobs.len() {
-        answers.extend(run(&jobs[answers.len()..], timeout).unwrap_or_else(|cause| {
+        answers.extend(run(&jobs[answers.len()..], timeout, progress).unwrap_or_else(|cause| {
             let message = format!("cannot run a worker process: {cause}");
             vec![Err(Trouble::Refused(Failure::new(Status::NoDevice, message, None)))]
         }));
@@ -111,14 +134,18 @@ fn answer_path(folder: &Path, job: usize) -> PathBuf {
 }
 
 /// The answers up to the first job that got none, and then the trouble with that one.
-fn run<T: DeserializeOwned>(jobs: &[&Job], timeout: Duration) -> std::io::Result<Vec<Answer<T>>> {
+fn run<T: DeserializeOwned>(
+    jobs: &[&Job],
+    timeout: Duration,
+    progress: &ProgressBar,
+) -> std::io::Result<Vec<Answer<T>>> {
     let scratch = Scratch::new()?;
     let folder = scratch.path();
     fs::write(folder.join(JOBS), serde_json::to_vec(jobs)?)?;
     let mut child = spawn(folder)?;
     // Open for as long as this process lives: see `end_with_parent`.
     let _lifeline = child.stdin.take();
-    let exit = wait(&mut child, folder, timeout)?;
+    let exit = wait(&mut child, folder, timeout, progress)?;
     pass_on(&String::from_utf8_lossy(&fs::read(folder.join(OUTPUT))?));
     let read =
         |job| serde_json::from_slice::<Outcome<T>>(&fs::read(answer_path(folder, job)).ok()?).ok();
@@ -156,16 +183,19 @@ fn wait(
     child: &mut Child,
     folder: &Path,
     timeout: Duration,
+    progress: &ProgressBar,
 ) -> std::io::Result<Option<ExitStatus>> {
     let mut answered = 0;
     let mut started = Instant::now();
     while started.elapsed() < timeout {
-        if let Some(exit) = child.wait_timeout(Duration::from_millis(200))? {
-            return Ok(Some(exit));
-        }
+        let exit = child.wait_timeout(Duration::from_millis(200))?;
         while answer_path(folder, answered).exists() {
             answered += 1;
             started = Instant::now();
+            progress.inc(1);
+        }
+        if exit.is_some() {
+            return Ok(exit);
         }
     }
     child.kill().and_then(|()| child.wait()).map(|_| None)

@@ -1,38 +1,16 @@
 //! A worker process: it does the jobs in a folder, and leaves an answer to each.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use cl_layout::clang::LibClang;
-use cl_layout::{Device, DeviceInfo};
+use cl_layout::DeviceInfo;
 
-use super::{JOBS, Job, OUTPUT, TEMPORARY, answer_path};
+use super::{JOBS, Job, OUTPUT, TEMPORARY, Tools, answer_path};
+use crate::check::Judge;
 use crate::failure::{Failure, Outcome, Status};
+use crate::init::Drafter;
 use crate::show;
-
-/// What is slow to load, and so is kept from one job to the next.
-#[derive(Default)]
-pub struct Tools {
-    devices: HashMap<usize, Device>,
-    libclang: Option<LibClang>,
-}
-
-impl Tools {
-    pub fn device(&mut self, index: usize) -> Outcome<Device> {
-        Ok(match self.devices.entry(index) {
-            Entry::Occupied(open) => open.get().clone(),
-            Entry::Vacant(place) => place.insert(Device::select(&index.to_string())?).clone(),
-        })
-    }
-
-    pub fn libclang(&mut self) -> Outcome<LibClang> {
-        // While one is kept, loading gives the same again.
-        Ok(self.libclang.insert(LibClang::load()?).clone())
-    }
-}
 
 /// Held from the parent's end to this process's.
 static ENDING: Mutex<()> = Mutex::new(());
@@ -42,6 +20,7 @@ pub fn serve(folder: &Path) -> Outcome {
     let jobs: Vec<Job> = serde_json::from_slice(&jobs)?;
     end_with_parent(folder.to_owned(), jobs.len());
     let mut tools = Tools::default();
+    let mut drafter = None;
     for (number, job) in jobs.iter().enumerate() {
         let answer = match job {
             Job::Choose(selector) => serde_json::to_vec(&choose(selector.as_deref()))?,
@@ -49,6 +28,10 @@ pub fn serve(folder: &Path) -> Outcome {
                 serde_json::to_vec(&assignment.run(*device, &mut tools))?
             }
             Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
+            Job::Draft(root, kernel) => {
+                let drafter = drafter.get_or_insert_with(|| Drafter::new(Path::new(root)));
+                serde_json::to_vec(&drafter.draft(kernel, &mut tools))?
+            }
         };
         let written = fs::write(answer_path(folder, number), answer);
         // A folder that went with the parent is no error: the other thread is about to exit.
@@ -73,12 +56,17 @@ fn end_with_parent(folder: PathBuf, job_count: usize) {
     });
 }
 
-fn choose(selector: Option<&str>) -> Outcome<Vec<(usize, String)>> {
+fn choose(selector: Option<&str>) -> Outcome<Vec<Judge>> {
     let only = if selector.is_some_and(|selector| selector.eq_ignore_ascii_case("all")) {
         None
     } else {
         Some(DeviceInfo::position(selector)?)
     };
-    let named = DeviceInfo::all()?.iter().map(DeviceInfo::to_string).enumerate();
-    Ok(named.filter(|(index, _)| only.is_none_or(|only| only == *index)).collect())
+    let judge = |(index, info): (usize, &DeviceInfo)| Judge {
+        index: Some(index),
+        name: info.to_string(),
+        compiles_on_one_thread: info.compiles_on_one_thread(),
+    };
+    let all = DeviceInfo::all()?.iter().enumerate();
+    Ok(all.filter(|(index, _)| only.is_none_or(|only| only == *index)).map(judge).collect())
 }

@@ -2,10 +2,12 @@
 
 mod candidates;
 mod header;
+mod languages;
 mod options;
 
 pub(crate) use candidates::{Candidate, Role};
 pub(crate) use header::HeaderCheck;
+pub(crate) use languages::refuse_other_languages;
 pub use options::{CheckOptions, Compare};
 
 use crate::probe::Found;

@@ -1,6 +1,6 @@
 //! What a check can be told.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// What has to agree between the host's type and the kernel's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -23,7 +23,12 @@ pub struct CheckOptions {
     skips_data: bool,
     pub(crate) compare: Option<Compare>,
     pub(crate) required: HashSet<String>,
-    kernel_names: HashMap<String, String>,
+    /// The host's and the kernel's name of each pair.
+    pub(crate) pairs: Vec<(String, String)>,
+    /// The host's names of the only types to check, if there are any.
+    pub(crate) picked: Vec<String>,
+    pub(crate) namespaces: Vec<String>,
+    pub(crate) may_compare_nothing: bool,
     /// Which of how many equal shares of the types to send data through.
     data_share: Option<(usize, usize)>,
 }
@@ -50,8 +55,28 @@ impl CheckOptions {
 
     /// Looks for the host's type `host` under the name `kernel` in the header.
     pub fn pair(mut self, host: impl Into<String>, kernel: impl Into<String>) -> Self {
-        self.kernel_names.insert(host.into(), kernel.into());
+        self.pairs.push((host.into(), kernel.into()));
         self
+    }
+
+    /// Has a `Check` take only this type of the host's, and others that are picked, whether or
+    /// not they reach a kernel.
+    pub fn pick(mut self, host: impl Into<String>) -> Self {
+        self.picked.push(host.into());
+        self
+    }
+
+    /// Where several of a host's types have one name, prefers those in this namespace or class.
+    /// An earlier call goes before a later one.
+    pub fn namespace(mut self, name: impl Into<String>) -> Self {
+        self.namespaces.push(name.into());
+        self
+    }
+
+    /// Lets a kernel that shares nothing with its host pass, as one of many that a pattern has found.
+    #[doc(hidden)]
+    pub fn may_compare_nothing(self) -> Self {
+        Self { may_compare_nothing: true, ..self }
     }
 
     /// Sends data through one of `count` shares of the types, for a check that several processes
@@ -66,6 +91,6 @@ impl CheckOptions {
     }
 
     pub(crate) fn kernel_name<'a>(&'a self, host: &'a str) -> &'a str {
-        self.kernel_names.get(host).map_or(host, String::as_str)
+        self.pairs.iter().rfind(|(ours, _)| ours == host).map_or(host, |(_, kernel)| kernel)
     }
 }

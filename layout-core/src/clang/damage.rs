@@ -7,7 +7,9 @@ use super::unit::{ParseError, Place, Unit};
 
 /// The first error within `record`, apart from those in its methods and inner types.
 pub(super) fn in_record<'u>(unit: &'u Unit, record: Entity) -> Option<&'u ParseError> {
-    let mut within = unit.errors.iter().filter(|error| contains(record, error)).peekable();
+    unit.errors.first()?;
+    let (start, end) = Place::ends_of(record)?;
+    let mut within = unit.errors.iter().filter(|error| error.is_between(&start, &end)).peekable();
     within.peek()?;
     let moves_bytes = |child: &Entity| {
         child.is_attribute()
@@ -46,7 +48,7 @@ pub(super) fn on_line_of<'u>(unit: &'u Unit, declaration: Entity) -> Option<&'u 
 }
 
 fn is_on_line(entity: Entity, error: &ParseError) -> bool {
-    let place = entity.get_location().and_then(Place::of);
+    let place = Place::of_entity(entity);
     place.zip(error.place.as_ref()).is_some_and(|(a, b)| a.file == b.file && a.line == b.line)
 }
 
@@ -59,11 +61,5 @@ fn is_alone_on_line(child: Entity, record: Entity, error: &ParseError) -> bool {
 }
 
 fn contains(entity: Entity, error: &ParseError) -> bool {
-    let ends = entity
-        .get_range()
-        .and_then(|range| Place::of(range.get_start()).zip(Place::of(range.get_end())));
-    let is_between = |((start, end), place): ((Place, Place), &Place)| {
-        place.file == start.file && (start.offset..=end.offset).contains(&place.offset)
-    };
-    ends.zip(error.place.as_ref()).is_some_and(is_between)
+    Place::ends_of(entity).is_some_and(|(start, end)| error.is_between(&start, &end))
 }

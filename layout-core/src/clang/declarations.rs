@@ -1,20 +1,20 @@
 //! Reading a file's named types.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use clang::{Entity, EntityKind, EntityVisitResult};
 
 use super::bases::{self, QUESTIONS_FILE, Question};
 use super::layouts::{Converter, definition_of, is_typedef, name_of};
-use super::unit::{ParseError, Unit};
+use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang};
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Location};
-use crate::report::{Finding, FindingKind};
+use crate::report::{Finding, FindingKind, Rule};
 use crate::source::Header;
 
 /// Each level of bases that depend on template parameters takes a parse.
-const MAX_PARSES: usize = 8;
+const MAX_PARSES: usize = crate::types::MAX_NESTING;
 
 /// The types of a file and of those that it includes, system headers aside.
 #[derive(Clone, Debug)]
@@ -44,8 +44,6 @@ pub struct Declared {
     pub location: Option<Location>,
     /// Its layout, or why it has none, such as an error in something that it depends on.
     pub layout: Result<Layout>,
-    /// All its typedefs, and its tag.
-    pub(super) aliases: Vec<String>,
     /// The alignment of the name, which a typedef may raise.
     pub(super) align: Option<usize>,
 }
@@ -57,7 +55,7 @@ impl LibClang {
     /// Errors in the file are warnings, but leave the types that depend on them without a layout.
     pub fn read(&self, header: &Header, dialect: &Dialect, names: &[&str]) -> Result<Declarations> {
         let index = self.index();
-        let (arguments, mut unit) = self.best_reading(&index, header, dialect)?;
+        let (arguments, mut unit) = self.best_reading(&index, header, dialect, Extent::Types)?;
         let mut asked: Vec<Question> = Vec::new();
         for _ in 1..MAX_PARSES {
             let (declarations, mut questions) = declarations(&unit, header, dialect, names, &asked);
@@ -67,7 +65,14 @@ impl LibClang {
                 return Ok(declarations);
             }
             asked.extend(questions);
-            unit = Unit::parse(&index, header, dialect, &arguments, &bases::source(&asked))?;
+            unit = Unit::parse(
+                &index,
+                header,
+                dialect,
+                &arguments,
+                Extent::Types,
+                &bases::source(&asked),
+            )?;
         }
         Ok(declarations(&unit, header, dialect, names, &asked).0)
     }
@@ -78,6 +83,7 @@ impl LibClang {
         index: &'a clang::Index,
         header: &Header,
         dialect: &Dialect,
+        extent: Extent,
     ) -> Result<(Vec<String>, Unit<'a>)> {
         // Read as C, a C++ header misses its library and little else, so missing includes weigh most.
         let error_count = |reading: &Result<(Vec<String>, Unit)>| match reading {
@@ -89,8 +95,8 @@ impl LibClang {
         };
         let mut best = None;
         for arguments in dialect.readings(self, header)? {
-            let reading =
-                Unit::parse(index, header, dialect, &arguments, "").map(|unit| (arguments, unit));
+            let reading = Unit::parse(index, header, dialect, &arguments, extent, "")
+                .map(|unit| (arguments, unit));
             if best.is_none() && error_count(&reading).1 == 0 {
                 return reading;
             }
@@ -113,6 +119,30 @@ impl LibClang {
 }
 
 impl Declarations {
+    /// `all` are the [`named_types`].
+    pub(super) fn without_types(
+        unit: &Unit,
+        header: &Header,
+        dialect: &Dialect,
+        all: &[(Entity, String)],
+    ) -> Self {
+        let is_users = |error: &&ParseError| {
+            error.presumed_file != QUESTIONS_FILE
+                && (!error.is_in_system_header || error.is_missing_include())
+        };
+        let errors: Vec<&ParseError> = unit.errors.iter().filter(is_users).collect();
+        let mut seen = HashSet::new();
+        let names = all.iter().filter_map(|(entity, _)| name_of(*entity));
+        Self {
+            types: Vec::new(),
+            warnings: warnings(unit, dialect, &errors),
+            notes: Vec::new(),
+            file: header.name().to_owned(),
+            known: names.filter(|name| seen.insert(name.clone())).collect(),
+            log: errors.iter().map(|error| unit.describe(error)).collect(),
+        }
+    }
+
     /// The layout of the one type called `name`.
     pub fn layout(&self, name: &str) -> Result<&Layout> {
         self.named(name)?.layout.as_ref().map_err(Error::clone)
@@ -149,7 +179,7 @@ impl Declarations {
     }
 }
 
-pub(super) fn ambiguous(name: &str, types: &[&Declared]) -> Error {
+fn ambiguous(name: &str, types: &[&Declared]) -> Error {
     let describe = |ty: &&Declared| {
         let place = ty.location.as_ref().map_or(String::new(), |location| format!(" ({location})"));
         format!("`{}`{place}", ty.qualified_name)
@@ -159,7 +189,7 @@ pub(super) fn ambiguous(name: &str, types: &[&Declared]) -> Error {
         "`{name}` is ambiguous: it may be {}",
         Vec::from_iter(types.iter().map(describe)).join(" or ")
     )
-    .help("pick one by its qualified name with --type, or check the files apart")
+    .help("pick one by its qualified name with --type")
 }
 
 /// The declarations of one parse, and what a further parse would have to answer.
@@ -170,7 +200,7 @@ fn declarations(
     names: &[&str],
     asked: &[Question],
 ) -> (Declarations, Vec<Question>) {
-    let all = named_types(unit);
+    let all = named_types(unit, dialect);
     let picked: Vec<(&str, Entity)> = names
         .iter()
         .flat_map(|name| called(&all, name).into_iter().map(|entity| (*name, entity)))
@@ -184,15 +214,14 @@ fn declarations(
         &answers,
     );
 
-    let mut aliases: HashMap<Entity, Vec<String>> = HashMap::new();
+    let mut seen = HashSet::new();
     let mut chosen: Vec<(String, Entity)> =
         picked.iter().map(|(name, entity)| (bare(name).to_owned(), *entity)).collect();
     for &(entity, _) in &all {
         let Some(definition) = definition_of(entity) else { continue };
-        if names.is_empty() && !aliases.contains_key(&definition) {
+        if names.is_empty() && seen.insert(definition) {
             chosen.push((converter.usual_name(entity), entity));
         }
-        aliases.entry(definition).or_default().extend(name_of(entity));
     }
     let mut types = Vec::new();
     for (name, entity) in chosen {
@@ -201,49 +230,33 @@ fn declarations(
             layout: converter.layout(ty, &name),
             qualified_name: qualified_name(entity),
             location: unit.location_of(entity).as_deref().cloned(),
-            aliases: definition_of(entity)
-                .and_then(|definition| aliases.get(&definition))
-                .cloned()
-                .unwrap_or_default(),
             align: ty.get_alignof().ok().filter(|_| !names.is_empty()),
             name,
         });
     }
     for name in names.iter().filter(|name| name.contains('<')) {
-        let question = Question { derived: name.to_string(), base: name.to_string() };
-        types.extend(answers.get(&question).map(|(ty, _)| Declared {
-            name: name.to_string(),
-            qualified_name: bases::spelling(*ty),
-            location: None,
-            layout: converter.layout(*ty, name),
-            aliases: Vec::new(),
-            align: None,
+        let question = Question::instance(name);
+        types.extend(answers.get(&question).and_then(|answer| answer.first()).map(|(ty, _)| {
+            Declared {
+                name: name.to_string(),
+                qualified_name: bases::spelling(*ty),
+                location: None,
+                layout: converter.layout(*ty, name),
+                align: None,
+            }
         }));
         converter.questions.push(question);
     }
-    let is_users = |error: &&ParseError| {
-        error.presumed_file != QUESTIONS_FILE
-            && (!error.is_in_system_header || error.is_missing_include())
-    };
-    let errors: Vec<&ParseError> = unit.errors.iter().filter(is_users).collect();
-    let mut seen = HashSet::new();
-    let declarations = Declarations {
-        types,
-        warnings: warnings(unit, &errors),
-        notes: converter.notes.into_iter().collect(),
-        file: header.name().to_owned(),
-        known: all
-            .iter()
-            .filter_map(|(entity, _)| name_of(*entity))
-            .filter(|name| seen.insert(name.clone()))
-            .collect(),
-        log: errors.iter().map(|error| unit.describe(error)).collect(),
-    };
-    (declarations, converter.questions)
+    let questions = converter.questions;
+    let notes = converter.notes.into_iter().collect();
+    (
+        Declarations { types, notes, ..Declarations::without_types(unit, header, dialect, &all) },
+        questions,
+    )
 }
 
 /// Every typedef, and every definition that has a tag, with its qualified name.
-fn named_types<'a>(unit: &'a Unit) -> Vec<(Entity<'a>, String)> {
+pub(super) fn named_types<'a>(unit: &'a Unit, dialect: &Dialect) -> Vec<(Entity<'a>, String)> {
     use EntityKind::{
         ClassDecl, ClassTemplate, ClassTemplatePartialSpecialization, EnumDecl, FunctionTemplate,
         StructDecl, TypeAliasTemplateDecl, UnionDecl,
@@ -261,6 +274,8 @@ fn named_types<'a>(unit: &'a Unit) -> Vec<(Entity<'a>, String)> {
         );
         if is_template
             || entity.is_expression()
+            || entity.is_preprocessing()
+            || (!dialect.is_host && kind == EntityKind::FunctionDecl)
             || entity.is_in_system_header()
             || (entity.is_declaration() && !seen.insert(entity))
         {
@@ -269,7 +284,7 @@ fn named_types<'a>(unit: &'a Unit) -> Vec<(Entity<'a>, String)> {
         let is_definition =
             matches!(kind, StructDecl | ClassDecl | UnionDecl | EnumDecl) && entity.is_definition();
         if (is_definition || is_typedef(&entity))
-            && name_of(entity).is_some_and(|name| !name.starts_with("cl_layout_base"))
+            && name_of(entity).is_some_and(|name| !name.starts_with("cl_layout_"))
         {
             found.push((entity, qualified_name(entity)));
         }
@@ -278,7 +293,7 @@ fn named_types<'a>(unit: &'a Unit) -> Vec<(Entity<'a>, String)> {
     found
 }
 
-fn qualified_name(entity: Entity) -> String {
+pub(super) fn qualified_name(entity: Entity) -> String {
     let scopes = std::iter::successors(Some(entity), |entity| entity.get_semantic_parent());
     let mut names: Vec<String> =
         scopes.take_while(|scope| scope.is_declaration()).filter_map(name_of).collect();
@@ -295,17 +310,22 @@ pub(super) fn bare(name: &str) -> &str {
         .trim()
 }
 
+/// Whether `qualified` is `name`, or ends in it. A name that starts with `::` is whole.
+pub(super) fn is_called(qualified: &str, name: &str) -> bool {
+    match bare(name).strip_prefix("::") {
+        Some(whole) => qualified == whole,
+        None => qualified
+            .strip_suffix(bare(name))
+            .is_some_and(|scope| scope.is_empty() || scope.ends_with("::")),
+    }
+}
+
 /// The declarations of different types whose qualified names are `name`, or end in it.
 fn called<'a>(all: &[(Entity<'a>, String)], name: &str) -> Vec<Entity<'a>> {
-    let name = bare(name);
-    let ending = if name.starts_with("::") { name.to_owned() } else { format!("::{name}") };
-    let is_called = |qualified: &str| {
-        qualified == &ending[2..] || (!name.starts_with("::") && qualified.ends_with(&ending))
-    };
     let mut found: Vec<&(Entity, String)> = Vec::new();
     // A typedef comes after a tag of the same name, and goes before it.
     for candidate @ (entity, qualified) in
-        all.iter().rev().filter(|(_, qualified)| is_called(qualified))
+        all.iter().rev().filter(|(_, qualified)| is_called(qualified, name))
     {
         let canonical = |entity: &Entity<'a>| entity.get_type().map(|ty| ty.get_canonical_type());
         if !found
@@ -319,35 +339,36 @@ fn called<'a>(all: &[(Entity<'a>, String)], name: &str) -> Vec<Entity<'a>> {
 }
 
 /// One for each missing include, and one for all other errors.
-fn warnings(unit: &Unit, errors: &[&ParseError]) -> Vec<Finding> {
+fn warnings(unit: &Unit, dialect: &Dialect, errors: &[&ParseError]) -> Vec<Finding> {
     let (missing, others): (Vec<&ParseError>, Vec<&ParseError>) =
         errors.iter().partition(|error| error.is_missing_include());
     let warning = |error: &ParseError, found: String| {
         let fix =
             "pass the -I and -D options that your own build uses, and generate any missing file";
-        let location = error.place.as_ref().map(|place| Location::clone(&unit.location(place)));
-        Finding {
-            host_location: location,
-            ..Finding::new(FindingKind::Source, "", "a file that compiles", found, fix)
+        let warning = Finding::new(FindingKind::Source, "", "a file that compiles", found, fix);
+        let location = error.place.as_ref().map(|place| unit.location(place));
+        if dialect.is_host {
+            warning.on_host_at(location.as_ref())
+        } else {
+            warning.at(location.as_ref())
         }
     };
+    let mut warnings = Vec::new();
     let mut seen = HashSet::new();
-    let missing = missing.into_iter().filter(|error| seen.insert(&error.message));
-    let mut warnings: Vec<Finding> = missing
-        .map(|error| {
-            warning(
-                error,
-                format!("a missing include, whose macros could move members: {}", error.message),
-            )
-        })
-        .collect();
-    warnings.extend(others.first().map(|first| {
-        let more = if others.len() > 1 {
-            format!(" (and {} more)", others.len() - 1)
-        } else {
-            String::new()
-        };
-        warning(first, format!("an error outside the types: {}{more}", first.message))
-    }));
+    for error in missing.into_iter().filter(|error| seen.insert(&error.message)) {
+        let found =
+            format!("a missing include, whose macros could move members: {}", error.message);
+        let file = error.missing_include().unwrap_or(&error.message);
+        let message = format!("`{file}` was not found; its macros could move members");
+        warnings.push(warning(error, found).said(message).under(Rule::MissingInclude));
+    }
+    if let Some((first, later)) = others.split_first() {
+        let more =
+            if later.is_empty() { String::new() } else { format!(" (and {} more)", later.len()) };
+        let found = format!("an error outside the types: {}{more}", first.message);
+        // What a missing file would have declared is the likely cause of every later error.
+        let rule = if warnings.is_empty() { Rule::SourceError } else { Rule::MissingInclude };
+        warnings.push(warning(first, found.clone()).said(format!("there is {found}")).under(rule));
+    }
     warnings
 }

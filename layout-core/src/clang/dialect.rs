@@ -1,18 +1,25 @@
 //! Whose compiler libclang stands in for, and the arguments that make it so.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use super::LibClang;
 use super::unit::{EMBEDDED, virtual_path};
 use crate::error::{Result, error};
+use crate::layout::Language;
 use crate::source::Header;
+use crate::types::Number;
 
 pub(super) const PRELUDE_NAME: &str = "prelude.h";
-pub(super) const PRELUDE: &str =
-    concat!("#pragma clang system_header\n", include_str!("prelude.h"));
+pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
+    let reinterpretation =
+        |number| format!("#define as_{number}(x) __builtin_astype((x), {number})\n");
+    let reinterpretations: String = Number::all().map(reinterpretation).collect();
+    format!("#pragma clang system_header\n{}{reinterpretations}", include_str!("prelude.h"))
+});
 
 /// A language and a target.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Dialect {
     pub(super) is_host: bool,
@@ -34,6 +41,10 @@ impl Dialect {
     /// The same language for a target of clang's, such as `aarch64-linux-gnu`.
     pub fn target(self, triple: impl Into<String>) -> Self {
         Self { target: Some(triple.into()), ..self }
+    }
+
+    pub(super) fn language(&self) -> Language {
+        if self.is_host { Language::C } else { Language::OpenCl }
     }
 
     pub(super) fn device_target(&self) -> &str {
@@ -80,6 +91,9 @@ impl Dialect {
             "-cl-no-stdinc",
             "-Xclang",
             "-cl-ext=+all",
+            "-nogpulib",
+            "-Xclang",
+            "-fdeclare-opencl-builtins",
             "-include",
             &prelude,
         ];
@@ -102,8 +116,11 @@ impl Dialect {
                 // Base classes are placed by casts, which may name private types.
                 arguments.extend(["-std=gnu++17", "-fno-access-control"].map(str::to_owned));
             }
-            arguments
-                .extend(libclang.system_headers().arguments(language, self.target.as_deref())?);
+            let system_headers = libclang.system_headers();
+            arguments.extend(match &self.target {
+                Some(target) => system_headers.for_target(target, &header.options)?,
+                None => system_headers.for_this_machine(language),
+            });
             Ok(arguments)
         };
         languages.iter().map(reading).collect()

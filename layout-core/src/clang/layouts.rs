@@ -1,6 +1,6 @@
 //! From libclang's types to layouts.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clang::{Entity, EntityKind, TypeKind};
 
@@ -8,7 +8,7 @@ use super::bases::{self, Answers, Question};
 use super::unit::{ParseError, Unit};
 use super::{Dialect, damage, numbers, offsets};
 use crate::error::{Error, Result, error};
-use crate::layout::{CType, Language, Layout, Member, Origin, Shape, overlap};
+use crate::layout::{CType, Layout, Member, Origin, Shape, names, overlap};
 use crate::types::{MAX_NESTING, Number, RecordKind, too_deep};
 
 pub(super) struct Converter<'a> {
@@ -19,6 +19,10 @@ pub(super) struct Converter<'a> {
     answers: &'a Answers<'a>,
     done: HashMap<Entity<'a>, Result<Layout>>,
     depth: usize,
+    /// Whether to give up on a type that would take libclang long.
+    pub is_hurried: bool,
+    /// The members with names like padding that a kernel reads, if that is known.
+    pub read_fields: Option<&'a HashSet<Entity<'a>>>,
     /// What a further parse would have to answer.
     pub questions: Vec<Question>,
     pub notes: BTreeSet<String>,
@@ -62,6 +66,8 @@ impl<'a> Converter<'a> {
             answers,
             done: HashMap::new(),
             depth: 0,
+            is_hurried: false,
+            read_fields: None,
             questions: Vec::new(),
             notes: BTreeSet::new(),
         }
@@ -114,6 +120,10 @@ impl<'a> Converter<'a> {
         let opaque = || sized(ty, Shape::Opaque, Some(CType::Other(ty.get_display_name())));
         match ty.get_kind() {
             TypeKind::Pointer => sized(ty, Shape::Opaque, Some(CType::Pointer)),
+            // libclang gives the size of what a reference leads to.
+            TypeKind::LValueReference | TypeKind::RValueReference => {
+                unknown(self.pointer_size(), CType::Pointer)
+            }
             TypeKind::IncompleteArray => Ok(unknown(0, CType::FlexibleArray)?),
             TypeKind::Record | TypeKind::Enum => self.defined(ty, place),
             // What else has elements is a vector or a complex number.
@@ -134,9 +144,7 @@ impl<'a> Converter<'a> {
             ty.get_declaration().and_then(|declaration| declaration.get_definition())
         else {
             let name = bases::spelling(ty);
-            self.questions.extend(
-                name.contains('<').then(|| Question { derived: name.clone(), base: name.clone() }),
-            );
+            self.questions.extend(name.contains('<').then(|| Question::instance(&name)));
             return Err(error!(Type, "`{place}`: `{name}` is declared, but not defined")
                 .help("give the file that defines it"));
         };
@@ -155,7 +163,13 @@ impl<'a> Converter<'a> {
             Err(self.damaged(&name, error))
         } else if ty.get_kind() == TypeKind::Enum {
             let shape = numbers::enumeration(definition, name);
-            sized(ty, shape.unwrap_or(Shape::Opaque), Some(CType::Enum))
+            let origin = Origin {
+                language: self.dialect.language(),
+                location: self.unit.location_of(definition),
+                c_type: Some(CType::Enum),
+                is_partial: false,
+            };
+            sized(ty, shape.unwrap_or(Shape::Opaque), None).map(|layout| layout.with_origin(origin))
         } else {
             self.record(definition, ty, name)
         };
@@ -170,8 +184,15 @@ impl<'a> Converter<'a> {
         ty: clang::Type<'a>,
         name: String,
     ) -> Result<Layout> {
-        let (mut members, is_partial) = self.inherited(definition, ty, &name)?;
-        let (children, _) = bases::children(definition);
+        let is_std = |name: &str| {
+            definition.is_in_system_header() && definition.get_name().as_deref() == Some(name)
+        };
+        // Its pointer lies under several levels of base classes, each of which would take a parse.
+        if is_std("unique_ptr") && ty.get_sizeof() == Ok(self.pointer_size()) {
+            return sized(ty, Shape::Opaque, Some(CType::Pointer));
+        }
+        let (children, template) = bases::children(definition);
+        let (mut members, is_partial) = self.inherited(ty, &children, template, &name)?;
         let is_dynamic =
             children.iter().any(|child| child.is_virtual_method() || child.is_virtual_base());
         let is_plain = !is_dynamic
@@ -181,7 +202,7 @@ impl<'a> Converter<'a> {
         // Compilers put the pointer to a class's virtual methods first.
         let first = members.iter().map(|member| member.offset).min().unwrap_or(size);
         if is_dynamic && first >= 4 {
-            let size = if self.unit.tree.get_target().pointer_width == 32 { 4 } else { 8 };
+            let size = self.pointer_size();
             members.insert(
                 0,
                 Member::new(Some("_vptr"), 0, unknown(first.min(size), CType::Pointer)?),
@@ -199,7 +220,7 @@ impl<'a> Converter<'a> {
             definition.get_kind() == EntityKind::UnionDecl || overlap(&members).is_some();
         let kind = if is_union { RecordKind::Union } else { RecordKind::Struct };
         let origin = Origin {
-            language: Language::C,
+            language: self.dialect.language(),
             location: self.unit.location_of(definition),
             c_type: None,
             is_partial,
@@ -207,53 +228,52 @@ impl<'a> Converter<'a> {
         Ok(Layout::new(Shape::Record(name, kind, members), size, align)?.with_origin(origin))
     }
 
-    /// The members of all base classes, and whether some base could not be placed.
+    /// The members of all base classes, and whether some base could not be placed. `template` is
+    /// the one whose `children` stand in for those of the class.
     fn inherited(
         &mut self,
-        definition: Entity<'a>,
         ty: clang::Type<'a>,
+        children: &[Entity<'a>],
+        template: Option<Entity<'a>>,
         name: &str,
     ) -> Result<(Vec<Member>, bool)> {
-        let (children, is_instance) = bases::children(definition);
-        let specifiers = Vec::from_iter(
-            children.iter().filter(|child| child.get_kind() == EntityKind::BaseSpecifier),
-        );
+        let specifiers =
+            children.iter().filter(|child| child.get_kind() == EntityKind::BaseSpecifier);
+        let comes_first = specifiers.clone().count() == 1
+            && !children.iter().any(|child| child.is_virtual_method() || child.is_virtual_base());
         let mut members = Vec::new();
         let mut is_partial = false;
-        for specifier in &specifiers {
-            let Some(written) = specifier.get_type() else { continue };
-            let is_known = written.get_sizeof().is_ok();
-            let base = if is_known || !is_instance {
-                bases::spelling(written)
-            } else {
-                bases::dependent_spelling(ty, &children, written)
+        for written in specifiers.filter_map(Entity::get_type) {
+            let placed = match template.filter(|_| written.get_sizeof().is_err()) {
+                Some(template) => self.answer(Question::dependent_base(ty, template, written)),
+                None if comes_first => Some(vec![(written, 0)]),
+                None => self.answer(vec![Question::known_base(ty, written)]),
             };
-            let question = Question { derived: bases::spelling(ty), base };
-            let comes_first = specifiers.len() == 1
-                && !children
-                    .iter()
-                    .any(|child| child.is_virtual_method() || child.is_virtual_base());
-            let placed = (is_known && comes_first)
-                .then_some((written, 0))
-                .or(self.answers.get(&question).copied());
-            let Some((base, offset)) = placed else {
-                self.questions.push(question);
-                is_partial = true;
-                continue;
-            };
-            let layout = self.layout(base, name)?;
-            is_partial |= layout.origin().is_partial;
-            match layout.shape() {
-                Shape::Record(..) => members.extend(
-                    layout
-                        .members()
-                        .iter()
-                        .map(|member| Member { offset: offset + member.offset, ..member.clone() }),
-                ),
-                _ => members.push(Member::new(Some("base"), offset, layout)),
+            is_partial |= placed.is_none();
+            for (base, offset) in placed.into_iter().flatten() {
+                let layout = self.layout(base, name)?;
+                is_partial |= layout.origin().is_partial;
+                match layout.shape() {
+                    Shape::Record(..) => {
+                        members.extend(layout.members().iter().map(|member| Member {
+                            offset: offset + member.offset,
+                            ..member.clone()
+                        }))
+                    }
+                    _ => members.push(Member::new(Some("base"), offset, layout)),
+                }
             }
         }
         Ok((members, is_partial))
+    }
+
+    /// The first that one of `questions` has. Without any, they are kept for a further parse.
+    fn answer(&mut self, questions: Vec<Question>) -> Option<Vec<(clang::Type<'a>, usize)>> {
+        let answer = questions.iter().find_map(|question| self.answers.get(question)).cloned();
+        if answer.is_none() {
+            self.questions.extend(questions);
+        }
+        answer
     }
 
     fn fields(
@@ -274,11 +294,14 @@ impl<'a> Converter<'a> {
                 None => return Err(self.damaged(&place, error)),
             }
         }
+        if layouts.iter().any(|layout| layout.depth() >= MAX_NESTING) {
+            return Err(too_deep().within(format_args!("`{name}`")));
+        }
         let unfolded =
             layouts.iter().map(Layout::unfolded_members).fold(fields.len(), usize::saturating_add);
         let is_plain = is_plain && !fields.iter().any(Entity::is_bit_field);
-        let offsets =
-            offsets::in_bits(definition, &fields, unfolded, is_plain).ok_or_else(|| {
+        let offsets = offsets::in_bits(definition, &fields, unfolded, is_plain, self.is_hurried)
+            .ok_or_else(|| {
                 error!(Type, "libclang would take too long over the members of `{name}`")
                     .help("describe it in JSON")
             })?;
@@ -293,14 +316,27 @@ impl<'a> Converter<'a> {
                         CType::Other("bit-field".to_owned()),
                     )?
                 }
+                // The standard library keeps its empty helpers in members that take no room.
+                None if layout.data_size() == 0
+                    && field.is_in_system_header()
+                    && !layout.origin().is_partial =>
+                {
+                    continue;
+                }
                 None => {}
             }
+            let is_padding = name.as_deref().is_some_and(names::is_padding);
             members.push(Member {
+                is_read: self.read_fields.filter(|_| is_padding).map(|read| read.contains(&field)),
                 location: self.unit.location_of(field),
                 ..Member::new(name.as_deref(), bits / 8, layout)
             });
         }
         Ok(members)
+    }
+
+    fn pointer_size(&self) -> usize {
+        self.unit.tree.get_target().pointer_width / 8
     }
 
     /// For a declaration whose layout an error has made worthless.

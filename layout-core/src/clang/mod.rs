@@ -17,16 +17,24 @@
 //! ```
 
 mod bases;
+mod constants;
+mod crossing;
 mod damage;
 mod declarations;
 mod dialect;
+mod host;
 #[allow(unsafe_code)]
 mod index;
+mod interface;
 mod layouts;
 mod numbers;
 mod offsets;
+mod pairing;
 mod pairs;
 mod predict;
+mod shared_constants;
+mod strings;
+mod survey;
 mod system_headers;
 mod to_type;
 mod unit;
@@ -37,7 +45,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use declarations::{Declarations, Declared};
 pub use dialect::Dialect;
+pub use host::Host;
 use index::Index;
+pub use interface::{CrossingType, Interface};
 pub use pairs::Pairs;
 use system_headers::SystemHeaders;
 
@@ -67,6 +77,13 @@ impl LibClang {
             return Ok(Self(loaded));
         }
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        // The bindings panic on a path that does not end in a name.
+        if let Some(path) = std::env::var_os("LIBCLANG_PATH")
+            && std::path::Path::new(&path).file_name().is_none()
+        {
+            return Err(error!(Io, "LIBCLANG_PATH is `{}`, which names no folder", path.display())
+                .help("set it to the full path of libclang's folder, or unset it"));
+        }
         // The bindings count a failed load as an instance, and then refuse every later one.
         let clang = clang_sys::load().and_then(|()| clang::Clang::new()).map_err(|cause| {
             error!(Io, "reading C needs libclang: {cause}").help(

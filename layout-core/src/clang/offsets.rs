@@ -17,11 +17,14 @@ pub(super) fn in_bits(
     members: &[Entity],
     unfolded: usize,
     is_plain: bool,
+    is_hurried: bool,
 ) -> Option<Vec<usize>> {
     let visits = unfolded.saturating_mul(members.len());
     let ask = || members.iter().map(|member| member.get_offset_of_field().ok()).collect();
     let placed = (visits > FEW_VISITS && is_plain).then(|| without_attributes(record, members));
-    placed.flatten().or_else(|| (visits <= MAX_VISITS).then(ask)?)
+    placed
+        .flatten()
+        .or_else(|| (visits <= if is_hurried { FEW_VISITS } else { MAX_VISITS }).then(ask)?)
 }
 
 /// `#pragma pack` counts as an attribute, and `-fpack-struct` shows in the record's alignment.

@@ -1,13 +1,17 @@
 //! A check without a device: clang answers the layout probe for a named target.
 
+use std::collections::HashSet;
+
 use clang::{Entity, EntityKind, EvaluationResult};
 
-use super::unit::Unit;
+use super::pairing::unreadable;
+use super::pairs::Pair;
+use super::unit::{Extent, Unit};
 use super::{Dialect, LibClang, Pairs};
-use crate::check::{Candidate, CheckOptions, HeaderCheck};
+use crate::check::{Candidate, CheckOptions, Compare, HeaderCheck};
 use crate::error::{Result, error};
 use crate::probe::{LayoutProbe, PROBE_TABLE};
-use crate::report::Report;
+use crate::report::{Report, TypeReport};
 use crate::source::{Files, Header, Outline};
 use crate::types::Type;
 
@@ -31,12 +35,32 @@ impl LibClang {
         device: &Dialect,
         options: &CheckOptions,
     ) -> Result<Report> {
-        Ok(pairs.annotate(self.predict_candidates(
-            &pairs.candidates(options),
-            header,
-            device,
-            options,
-        )?))
+        // Pairing has laid the kernel's types out already, unless it has read something else.
+        let is_read = pairs.source == (header.clone(), device.clone())
+            && options.compare != Some(Compare::Names)
+            && pairs.pairs.iter().all(|pair| pair.kernel.is_some());
+        if !is_read {
+            return Ok(pairs.annotate(self.predict_candidates(
+                &pairs.candidates(options),
+                header,
+                device,
+                options,
+            )?));
+        }
+        let mut causes = HashSet::new();
+        let compare = |pair: &Pair| match pair.kernel.as_ref()? {
+            Ok(kernel) => Some(TypeReport::by_bytes(&pair.name, &pair.host, kernel)),
+            // Every type that holds an unreadable one has its error.
+            Err(error) => causes.insert(error.message().to_owned()).then(|| {
+                TypeReport::unreadable(
+                    &pair.name,
+                    unreadable(&pair.name, error).at(pair.kernel_location.as_ref()),
+                )
+            }),
+        };
+        let mut report = prediction(device, pairs.pairs.iter().filter_map(compare).collect());
+        report.warnings.extend_from_slice(&pairs.kernel_warnings);
+        Ok(pairs.annotate(report))
     }
 
     fn predict_candidates(
@@ -47,13 +71,14 @@ impl LibClang {
         options: &CheckOptions,
     ) -> Result<Report> {
         let index = self.index();
-        let (arguments, alone) = self.best_reading(&index, header, device)?;
+        let (arguments, alone) = self.best_reading(&index, header, device, Extent::Types)?;
         if !alone.errors.is_empty() {
             self.read(header, device, &[])?.require_no_errors()?;
         }
         let answer = |probe: &mut LayoutProbe| {
             while let Some(query) = probe.next_query(usize::MAX)? {
-                let unit = Unit::parse(&index, header, device, &arguments, &query.source)?;
+                let unit =
+                    Unit::parse(&index, header, device, &arguments, Extent::Types, &query.source)?;
                 let errors = unit
                     .errors
                     .iter()
@@ -75,14 +100,17 @@ impl LibClang {
         let compared =
             HeaderCheck { outline: &outline, options, has_doubles: true, answer: &answer }
                 .compare(candidates)?;
-        let types = compared.into_iter().map(|compared| compared.report).collect();
-        let mut report =
-            Report::new(format!("clang's prediction for {}", device.device_target()), types);
-        report
-            .notes
-            .push("this is a prediction: no device was measured, and no data was sent".to_owned());
-        Ok(report)
+        Ok(prediction(device, compared.into_iter().map(|compared| compared.report).collect()))
     }
+}
+
+fn prediction(device: &Dialect, types: Vec<TypeReport>) -> Report {
+    let mut report =
+        Report::new(format!("clang's prediction for {}", device.device_target()), types);
+    report
+        .notes
+        .push("this is a prediction: no device was measured, and no data was sent".to_owned());
+    report
 }
 
 /// The bytes that the probe's kernel would copy out.

@@ -1,5 +1,5 @@
-// What OpenCL C predefines, as far as declarations outside functions need it. libclang often cannot
-// find its own copy of this.
+// What OpenCL C predefines, apart from the functions that clang declares itself. libclang often
+// cannot find its own copy of this.
 #define __OPENCL_VERSION__ __OPENCL_C_VERSION__
 
 typedef unsigned char uchar;
@@ -31,6 +31,8 @@ typedef double atomic_double;
 CL_LAYOUT_VECTORS(char) CL_LAYOUT_VECTORS(uchar) CL_LAYOUT_VECTORS(short) CL_LAYOUT_VECTORS(ushort)
 CL_LAYOUT_VECTORS(int) CL_LAYOUT_VECTORS(uint) CL_LAYOUT_VECTORS(long) CL_LAYOUT_VECTORS(ulong)
 CL_LAYOUT_VECTORS(half) CL_LAYOUT_VECTORS(float) CL_LAYOUT_VECTORS(double)
+
+int printf(constant char *format, ...);
 
 #define CHAR_BIT 8
 #define CHAR_MAX 127

@@ -9,13 +9,29 @@ use tempfile::TempDir;
 
 use crate::error::{Error, Result};
 
-/// For a target whose C++ library is not installed: the headers that declare members' types.
-const STAND_INS: [(&str, &str); 3] = [
+/// What follows a folder of frameworks in a compiler's list.
+const FRAMEWORKS: &str = " (framework directory)";
+
+/// The stand-ins' folder for those that go before clang's own headers.
+const BEFORE_CLANGS: &str = "first";
+
+/// For a target whose libraries are not installed: the headers that declare members' types.
+const STAND_INS: [(&str, &str); 5] = [
+    (
+        "stddef.h",
+        "#pragma once\ntypedef __SIZE_TYPE__ size_t;\ntypedef __PTRDIFF_TYPE__ ptrdiff_t;\n#define NULL 0\n\
+         #define offsetof __builtin_offsetof\n",
+    ),
+    (
+        "stdbool.h",
+        "#ifndef __cplusplus\n#define bool _Bool\n#define true 1\n#define false 0\n#endif\n",
+    ),
     (
         "cstdint",
         "#pragma once\n#include <stdint.h>\nnamespace std {\n\
          using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t;\n\
-         using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;\n}\n",
+         using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;\n\
+         using ::int_fast16_t; using ::int_fast32_t; using ::uint_fast16_t; using ::uint_fast32_t;\n}\n",
     ),
     (
         "cstddef",
@@ -48,16 +64,29 @@ impl SystemHeaders {
         }
     }
 
-    pub fn arguments(&self, language: &str, target: Option<&str>) -> Result<Vec<String>> {
-        let with = |flag: &str, folder: &Path| [flag.to_owned(), folder.display().to_string()];
-        if let Some(target) = target {
-            // Without the target's C library, clang's `stdint.h` must stand alone.
-            let mut arguments = ["-target", target, "-ffreestanding"].map(str::to_owned).to_vec();
-            arguments.extend(self.built_in.iter().flat_map(|folder| with("-isystem", folder)));
-            let stand_ins = self.stand_ins.get_or_init(|| self.write_stand_ins());
-            arguments.extend(with("-idirafter", stand_ins.as_ref().map_err(Error::clone)?.path()));
-            return Ok(arguments);
+    /// `options` are the user's, which may name the target's own headers.
+    pub fn for_target(&self, target: &str, options: &str) -> Result<Vec<String>> {
+        let stand_ins = self.stand_ins.get_or_init(|| self.write_stand_ins());
+        let stand_ins = stand_ins.as_ref().map_err(Error::clone)?.path();
+        let mut arguments = ["-target", target].map(str::to_owned).to_vec();
+        if !options.contains("sysroot") {
+            arguments.push("-ffreestanding".to_owned());
+            arguments.extend(with("-isystem", &stand_ins.join(BEFORE_CLANGS)));
         }
+        arguments.extend(self.built_in.iter().flat_map(|folder| with("-isystem", folder)));
+        arguments.extend(with("-idirafter", stand_ins));
+        if target.contains("musl") {
+            arguments.push("-DCL_LAYOUT_MUSL".to_owned());
+        }
+        // `cl_platform.h` aligns its vectors for MSVC only under these macros, which MSVC lacks.
+        let is_windows = ["windows", "win32"].iter().any(|system| target.contains(system));
+        if is_windows && !["gnu", "cygnus"].iter().any(|other| target.ends_with(other)) {
+            arguments.extend(["-U__SSE__", "-U__SSE2__", "-U__MMX__"].map(str::to_owned));
+        }
+        Ok(arguments)
+    }
+
+    pub fn for_this_machine(&self, language: &str) -> Vec<String> {
         let folders = self.of_compiler(language);
         let mut arguments = Vec::from_iter((!folders.is_empty()).then(|| "-nostdinc".to_owned()));
         let mut built_in = self.built_in.as_ref();
@@ -66,10 +95,16 @@ impl SystemHeaders {
             if folder.join("stdarg.h").is_file() {
                 arguments.extend(built_in.take().into_iter().flat_map(|own| with("-isystem", own)));
             }
-            arguments.extend(with("-isystem", folder));
+            // macOS has `<OpenCL/opencl.h>` in such a folder.
+            let frameworks = folder.to_str().and_then(|folder| folder.strip_suffix(FRAMEWORKS));
+            arguments.extend(
+                frameworks.map_or(with("-isystem", folder), |folder| {
+                    with("-iframework", Path::new(folder))
+                }),
+            );
         }
         arguments.extend(built_in.into_iter().flat_map(|own| with("-isystem", own)));
-        Ok(arguments)
+        arguments
     }
 
     fn of_compiler(&self, language: &str) -> &[PathBuf] {
@@ -84,6 +119,11 @@ impl SystemHeaders {
     fn write_stand_ins(&self) -> Result<TempDir> {
         let write = || {
             let folder = TempDir::new()?;
+            std::fs::create_dir(folder.path().join(BEFORE_CLANGS))?;
+            std::fs::write(
+                folder.path().join(BEFORE_CLANGS).join("stdint.h"),
+                include_str!("stdint.h"),
+            )?;
             STAND_INS
                 .iter()
                 .try_for_each(|(name, text)| std::fs::write(folder.path().join(name), text))?;
@@ -95,12 +135,18 @@ impl SystemHeaders {
                 .map(|system| system.join("CL"))
                 .find(|path| path.is_dir())
             {
-                std::os::unix::fs::symlink(opencl, folder.path().join("CL"))?;
+                for name in ["CL", "OpenCL"] {
+                    std::os::unix::fs::symlink(&opencl, folder.path().join(name))?;
+                }
             }
             Ok(folder)
         };
         write().map_err(|cause| Error::io(&std::env::temp_dir(), cause))
     }
+}
+
+fn with(flag: &str, folder: &Path) -> [String; 2] {
+    [flag.to_owned(), folder.display().to_string()]
 }
 
 /// The folders that GCC or clang lists under `-v`.
@@ -116,7 +162,8 @@ fn search_list(compiler: &str, language: &str) -> Option<Vec<PathBuf>> {
     let log = String::from_utf8(command.output().ok()?.stderr).ok()?;
     let (_, list) = log.split_once("#include <...> search starts here:")?;
     let lines = list.lines().skip(1).take_while(|line| line.starts_with(' '));
-    Some(lines.map(|line| PathBuf::from(line.trim())).filter(|folder| folder.is_dir()).collect())
+    let exists = |line: &&str| Path::new(line.trim_end_matches(FRAMEWORKS)).is_dir();
+    Some(lines.map(str::trim).filter(exists).map(PathBuf::from).collect())
 }
 
 /// They are in `clang/VERSION/include`, beside the library or, on Debian, in LLVM's own folder.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use clang::diagnostic::Severity;
 use clang::source::SourceLocation;
-use clang::{Entity, Index, TranslationUnit, Unsaved};
+use clang::{Entity, EntityKind, Index, TranslationUnit, Unsaved};
 
 use super::dialect::{Dialect, PRELUDE, PRELUDE_NAME};
 use crate::error::{Result, error};
@@ -24,8 +24,23 @@ pub(super) const EMBEDDED: &str = "embedded";
 
 pub(super) struct Unit<'a> {
     pub tree: TranslationUnit<'a>,
+    /// For a kernel, without those in the bodies of functions, which move no member.
     pub errors: Vec<ParseError>,
+    /// The kernel's functions whose bodies have errors, each with its first.
+    pub broken_functions: HashMap<Place, ParseError>,
     files: Files,
+    identities: RefCell<HashMap<PathBuf, Arc<Path>>>,
+}
+
+/// How much of a file to parse.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    /// No function's body.
+    Declarations,
+    /// Also a host's functions, in which a struct may be declared.
+    Types,
+    /// All functions, and the definitions of macros.
+    Everything,
 }
 
 pub(super) struct ParseError {
@@ -37,7 +52,7 @@ pub(super) struct ParseError {
 }
 
 /// Where something is, or where the macro that makes it is used.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub file: PathBuf,
     pub line: usize,
@@ -50,6 +65,15 @@ pub(super) struct Place {
 struct Files(RefCell<HashMap<PathBuf, (String, Vec<String>)>>);
 
 impl Place {
+    pub fn of_entity(entity: Entity) -> Option<Self> {
+        Self::of(entity.get_location()?)
+    }
+
+    pub fn ends_of(entity: Entity) -> Option<(Self, Self)> {
+        let range = entity.get_range()?;
+        Self::of(range.get_start()).zip(Self::of(range.get_end()))
+    }
+
     pub fn of(location: SourceLocation) -> Option<Self> {
         let place = location.get_expansion_location();
         Some(Self {
@@ -62,6 +86,18 @@ impl Place {
 }
 
 impl ParseError {
+    pub fn is_between(&self, start: &Place, end: &Place) -> bool {
+        let is_between = |place: &Place| {
+            place.file == start.file && (start.offset..=end.offset).contains(&place.offset)
+        };
+        self.place.as_ref().is_some_and(is_between)
+    }
+
+    /// The file's name, if this says that an included one was not found.
+    pub fn missing_include(&self) -> Option<&str> {
+        self.message.strip_prefix('\'')?.strip_suffix("' file not found")
+    }
+
     pub fn is_missing_include(&self) -> bool {
         self.message.ends_with("file not found")
     }
@@ -74,11 +110,12 @@ impl<'a> Unit<'a> {
         header: &Header,
         dialect: &Dialect,
         arguments: &[String],
+        extent: Extent,
         after: &str,
     ) -> Result<Self> {
         let files = Files::default();
         let mut main = String::new();
-        let mut unsaved = vec![Unsaved::new(virtual_path(PRELUDE_NAME), PRELUDE)];
+        let mut unsaved = vec![Unsaved::new(virtual_path(PRELUDE_NAME), &*PRELUDE)];
         for (number, part) in header.parts.iter().enumerate() {
             let path = match &part.home {
                 Home::File(path) => path.clone(),
@@ -99,13 +136,15 @@ impl<'a> Unit<'a> {
         }
         let path = virtual_path("main");
         unsaved.push(Unsaved::new(&path, main + &after.replace('\0', " ")));
-        // A host's struct may be declared within a function.
+        let has_bodies =
+            extent == Extent::Everything || (extent == Extent::Types && dialect.is_host);
         let mut parser = index.parser(&path);
         parser
             .arguments(arguments)
             .unsaved(&unsaved)
             .keep_going(true)
-            .skip_function_bodies(!dialect.is_host);
+            .detailed_preprocessing_record(extent == Extent::Everything)
+            .skip_function_bodies(!has_bodies);
         let tree = parser.parse().map_err(|_| match &dialect.target {
             Some(target) => error!(Argument, "libclang does not know the target `{target}`, or one of the options")
                 .help("write a target as clang does, such as `x86_64-pc-windows-msvc`, `i686-linux-gnu` or `spir64`"),
@@ -121,11 +160,37 @@ impl<'a> Unit<'a> {
                     is_in_system_header: found.get_location().is_in_system_header(),
                 }
             });
-        Ok(Self { errors: errors.collect(), tree, files })
+        let mut unit = Self {
+            errors: errors.collect(),
+            broken_functions: HashMap::new(),
+            tree,
+            files,
+            identities: RefCell::default(),
+        };
+        if has_bodies && !dialect.is_host && !unit.errors.is_empty() {
+            unit.set_aside_errors_in_functions();
+        }
+        Ok(unit)
+    }
+
+    fn set_aside_errors_in_functions(&mut self) {
+        for function in self.tree.get_entity().get_children() {
+            let body = (function.get_kind() == EntityKind::FunctionDecl)
+                .then(|| function.get_children().pop());
+            let body = body.flatten().filter(|body| body.get_kind() == EntityKind::CompoundStmt);
+            let Some((name, (start, end))) =
+                Place::of_entity(function).zip(body.and_then(Place::ends_of))
+            else {
+                continue;
+            };
+            let mut within = self.errors.extract_if(.., |error| error.is_between(&start, &end));
+            self.broken_functions.extend(within.next().map(|first| (name, first)));
+            within.for_each(drop);
+        }
     }
 
     pub fn location_of(&self, entity: Entity) -> Option<Arc<Location>> {
-        Some(self.location(&Place::of(entity.get_location()?)?))
+        Some(self.location(&Place::of_entity(entity)?))
     }
 
     pub fn location(&self, place: &Place) -> Arc<Location> {
@@ -136,6 +201,26 @@ impl<'a> Unit<'a> {
             place.line,
             lines.get(place.line.saturating_sub(1)).map_or("", String::as_str),
         )
+    }
+
+    pub fn has_error_within(&self, entity: Entity) -> bool {
+        let ends = (!self.errors.is_empty()).then(|| Place::ends_of(entity)).flatten();
+        ends.is_some_and(|(start, end)| {
+            self.errors.iter().any(|error| error.is_between(&start, &end))
+        })
+    }
+
+    /// The same path for one file, by whatever way it was included.
+    pub fn identity_of(&self, place: &Place) -> Arc<Path> {
+        let mut known = self.identities.borrow_mut();
+        let identity = known.entry(place.file.clone());
+        identity
+            .or_insert_with_key(|file| {
+                file.canonicalize()
+                    .unwrap_or_else(|_| self.location(place).file.clone().into())
+                    .into()
+            })
+            .clone()
     }
 
     /// As a compiler prints it.

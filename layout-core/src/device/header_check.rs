@@ -12,7 +12,7 @@ use crate::emit::Padding;
 use crate::error::{ErrorKind, Result, error};
 use crate::layout::{Layout, Rules};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
-use crate::report::{Finding, FindingKind, Report};
+use crate::report::{Finding, FindingKind, Report, Rule};
 use crate::source::{Files, Header, Omit, Outline};
 use crate::types::Type;
 
@@ -71,7 +71,11 @@ impl Device {
             "pass the options that your own build uses, or check on a device that the kernels are for",
         );
         let location = first.place.as_ref().map(|(file, line)| files.location(file, *line));
-        report.warnings.push(warning.at(location.as_ref()));
+        let message = format!(
+            "a function does not compile, so the types were checked without them: {}{more}",
+            first.message
+        );
+        report.warnings.push(warning.said(message).under(Rule::SourceError).at(location.as_ref()));
         Ok(report)
     }
 

@@ -100,6 +100,13 @@ impl DeviceInfo {
         }
     }
 
+    /// Whether the driver compiles on one thread of a process, so that a large check gains from
+    /// several processes.
+    #[doc(hidden)]
+    pub fn compiles_on_one_thread(&self) -> bool {
+        self.is_pocl()
+    }
+
     /// The position in [`all`](Self::all) of the device that `selector` means: an index, `gpu`,
     /// `cpu`, or part of a platform's or device's name in any case. With `None`, that is
     /// `CL_LAYOUT_DEVICE`, else the first GPU, else the first device.

@@ -87,7 +87,12 @@ impl Device {
     /// Checks the types of C or C++ files against their twins in `header`.
     #[cfg(feature = "clang")]
     pub fn verify_pairs(&self, pairs: &crate::clang::Pairs, header: &Header) -> Result<Report> {
-        let report = self.verify_candidates(pairs.candidates(&self.checks), header)?;
+        let candidates = pairs.candidates(&self.checks);
+        let report = if candidates.is_empty() {
+            Report::new(self.info().to_string(), Vec::new())
+        } else {
+            self.verify_candidates(candidates, header)?
+        };
         Ok(pairs.annotate(report))
     }
 

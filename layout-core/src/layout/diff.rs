@@ -241,7 +241,7 @@ fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference> {
 }
 
 /// Whether `b` is `a`, or its bits read with the other signedness, as `0xFFFFFFFF` is for -1.
-pub(super) fn have_equal_bits(a: i128, b: i128, size: usize) -> bool {
+pub(crate) fn have_equal_bits(a: i128, b: i128, size: usize) -> bool {
     let count = 1_i128 << (8 * size.min(8));
     a == b || (a.min(b) >= -count / 2 && a.min(b) < 0 && a.max(b) - a.min(b) == count)
 }

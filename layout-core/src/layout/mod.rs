@@ -5,6 +5,7 @@
 
 pub(crate) mod bytes;
 pub(crate) mod diff;
+pub(crate) mod enumerators;
 pub mod map;
 pub(crate) mod names;
 mod origin;
@@ -40,6 +41,7 @@ struct Node {
     align: usize,
     data_size: usize,
     unfolded_members: usize,
+    depth: usize,
     shape: Shape,
     origin: Origin,
 }
@@ -74,6 +76,8 @@ pub struct Member {
     pub layout: Layout,
     /// Where it is declared, if it comes from C source.
     pub location: Option<Arc<Location>>,
+    /// For a kernel's member with a name like padding: whether its code reads it, if that is known.
+    pub(crate) is_read: Option<bool>,
 }
 
 impl Member {
@@ -84,6 +88,7 @@ impl Member {
             offset,
             layout,
             location: None,
+            is_read: None,
         }
     }
 
@@ -132,7 +137,15 @@ impl Layout {
                 .fold(members.len(), usize::saturating_add),
             _ => 0,
         };
+        let depth = match &shape {
+            Shape::Array(element, _) => element.0.depth,
+            Shape::Record(_, _, members) => {
+                1 + members.iter().map(|member| member.layout.0.depth).max().unwrap_or(0)
+            }
+            _ => 0,
+        };
         Ok(Self(Arc::new(Node {
+            depth,
             size,
             align,
             data_size,
@@ -148,6 +161,12 @@ impl Layout {
 
     pub(crate) fn origin(&self) -> &Origin {
         &self.0.origin
+    }
+
+    /// How many records lie within each other.
+    #[cfg(feature = "clang")]
+    pub(crate) fn depth(&self) -> usize {
+        self.0.depth
     }
 
     pub(crate) fn is_pointer(&self) -> bool {

@@ -43,12 +43,16 @@ pub(crate) fn is_padding(name: &str) -> bool {
 /// `constant` without `prefix`, in any style, if a new word starts after it.
 pub(crate) fn without_prefix<'a>(constant: &'a str, prefix: &str) -> Option<&'a str> {
     let prefix = folded(prefix);
-    let is_word_start = |at: usize, c: char| {
-        let after_lowercase = constant[..at].ends_with(char::is_lowercase);
-        c != '_' && (constant[..at].ends_with('_') || (c.is_uppercase() && after_lowercase))
+    splits(constant).find(|(start, _)| folded(start) == prefix).map(|(_, rest)| rest)
+}
+
+/// `name` in two parts, at the start of each word after the first.
+pub(crate) fn splits(name: &str) -> impl Iterator<Item = (&str, &str)> {
+    let is_word_start = |&(at, c): &(usize, char)| {
+        let after_lowercase = name[..at].ends_with(char::is_lowercase);
+        c != '_' && (name[..at].ends_with('_') || (c.is_uppercase() && after_lowercase))
     };
-    let mut starts = constant.char_indices().filter(|&(at, c)| is_word_start(at, c));
-    starts.find(|&(at, _)| folded(&constant[..at]) == prefix).map(|(at, _)| &constant[at..])
+    name.char_indices().filter(is_word_start).map(|(at, _)| name.split_at(at))
 }
 
 #[cfg(test)]

@@ -52,6 +52,9 @@ pub(crate) enum Language {
     Description,
     #[cfg_attr(not(feature = "clang"), allow(dead_code))]
     C,
+    /// A kernel's own type, as libclang has read it.
+    #[cfg_attr(not(feature = "clang"), allow(dead_code))]
+    OpenCl,
     Rust,
 }
 

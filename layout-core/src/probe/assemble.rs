@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::layout_probe::{Detail, LayoutProbe, sketched_record};
 use super::question::{Answer, Class, Question};
 use crate::error::{Result, error};
-use crate::layout::{CType, Layout, Member, Origin, Shape, overlap};
+use crate::layout::{CType, Language, Layout, Member, Origin, Shape, overlap};
 use crate::types::{Enum, Number, RecordKind, Scalar};
 
 /// A type as the device's compiler has it.
@@ -35,14 +35,21 @@ impl LayoutProbe<'_> {
                 error!(Driver, "the device's layout of `{spelling}` cannot be used: {}", cause.message())
                     .help("check the declaration's size; else update the driver, or choose another device")
             })?;
-            let location =
-                self.questions[root].sketch.as_ref().and_then(|sketch| sketch.location.clone());
+            let Question { expected, sketch, .. } = &self.questions[root];
+            let location = match expected.as_ref().filter(|expected| is_kernels_own(expected)) {
+                Some(own) => own.origin().location.clone(),
+                None => sketch.as_ref().and_then(|sketch| sketch.location.clone()),
+            };
             let located =
                 |layout: Layout| layout.with_origin(Origin { location, ..layout.origin().clone() });
             Ok(layout.map(|layout| Found { spelling, layout: located(layout) }))
         };
         self.roots.iter().map(found).collect()
     }
+}
+
+fn is_kernels_own(expected: &Layout) -> bool {
+    expected.origin().language == Language::OpenCl
 }
 
 struct Assembler<'a> {
@@ -167,11 +174,20 @@ impl Assembler<'_> {
         let constants = expected.and_then(|layout| self.probe.constants.get(&layout.identity()));
         match (expected.map(Layout::shape), constants) {
             (Some(Shape::Enum(_, definition)), Some(questions)) => {
-                let value = |((name, _), &index): (&(String, i128), &usize)| {
-                    Some((name.clone(), self.probe.questions[index].answer()?.constant()))
+                let is_own = expected.is_some_and(is_kernels_own);
+                let value = |((name, predicted), &index): (&(String, i128), &usize)| {
+                    let measured = self.probe.questions[index].answer().map(Answer::constant);
+                    Some((name.clone(), measured.or(is_own.then_some(*predicted))?))
                 };
                 let values = definition.values.iter().zip(questions).filter_map(value).collect();
-                Shape::Enum(found, Arc::new(Enum::new(found.to_string(), found, values)))
+                Shape::Enum(
+                    found,
+                    Arc::new(Enum::new(
+                        if is_own { definition.name.clone() } else { found.to_string() },
+                        found,
+                        values,
+                    )),
+                )
             }
             _ if is_enum => Shape::Enum(found, Arc::new(Enum::new("enum", found, Vec::new()))),
             _ => Shape::Number(found),
@@ -213,7 +229,13 @@ impl Assembler<'_> {
             if member.name.is_none() {
                 members.extend(self.anonymous(&member.layout, questions)?);
             } else if let Some(&index) = questions.next() {
-                members.extend(self.member(index, member.name.clone())?);
+                let mut found = self.member(index, member.name.clone())?;
+                // libclang knows which branch of an `#if` declares it, and the text does not.
+                if let Some(found) = found.as_mut().filter(|_| is_kernels_own(expected)) {
+                    found.location.clone_from(&member.location);
+                    found.is_read = member.is_read;
+                }
+                members.extend(found);
             }
         }
         Ok(members)
@@ -227,6 +249,7 @@ impl Assembler<'_> {
             location: question.sketch.as_ref().and_then(|sketch| sketch.location.clone()),
             offset: answer.offset(),
             layout,
+            is_read: None,
         }))
     }
 

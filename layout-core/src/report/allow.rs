@@ -1,6 +1,6 @@
 //! Differences that a user knows of and accepts.
 
-use super::{Finding, FindingKind, Report};
+use super::{Finding, FindingKind, Report, Rule};
 
 impl Report {
     /// Moves the errors and warnings at or within each of `paths`, such as `Light` or `Light.pad`,
@@ -12,34 +12,58 @@ impl Report {
 
     /// As [`allow`](Self::allow) for one check on several devices, of which one match is enough.
     pub fn allow_in_all(reports: &mut [Self], paths: &[impl AsRef<str>]) {
-        for ty in reports.iter_mut().flat_map(|report| &mut report.types) {
-            let is_allowed =
-                |finding: &mut Finding| paths.iter().any(|path| is_within(finding, path.as_ref()));
-            ty.allowed.extend(ty.findings.extract_if(.., is_allowed));
-            ty.allowed.extend(ty.warnings.extract_if(.., is_allowed));
+        let is_allowed = |finding: &mut Finding| {
+            paths.iter().any(|path| is_within(&finding.path, path.as_ref()))
+        };
+        for report in reports.iter_mut() {
+            report.allowed.extend(report.warnings.extract_if(.., is_allowed));
+            for ty in &mut report.types {
+                ty.allowed.extend(ty.findings.extract_if(.., is_allowed));
+                ty.allowed.extend(ty.warnings.extract_if(.., is_allowed));
+            }
         }
         for path in paths.iter().map(AsRef::as_ref) {
-            let mut allowed =
-                reports.iter().flat_map(|report| &report.types).flat_map(|ty| &ty.allowed);
-            if allowed.any(|finding| is_within(finding, path)) {
+            if reports.iter().any(|report| report.has_use_for(path)) {
                 continue;
             }
+            let fix = "stop allowing it, or write the path as the report prints it";
             let warning = Finding::new(
                 FindingKind::Unused,
                 path,
                 "an error or warning to allow",
                 "none",
-                "stop allowing it, or write the path as the report prints it",
-            );
-            let finished = reports.iter_mut().find(|report| report.findings.is_empty());
-            finished.into_iter().for_each(|report| report.warnings.push(warning.clone()));
+                fix,
+            )
+            .said("it is allowed, but nothing was found there");
+            if let Some(finished) = reports.iter_mut().find(|report| report.findings.is_empty()) {
+                finished.warnings.push(warning.under(Rule::UnusedAllow));
+            }
         }
+    }
+
+    /// Whether allowing `path` has set something aside, or is about a type that stays on the device.
+    #[doc(hidden)]
+    pub fn has_use_for(&self, path: &str) -> bool {
+        self.all_allowed().any(|finding| is_within(&finding.path, path))
+            || self.coverage.device_only.iter().any(|ty| is_within(path, ty))
+    }
+
+    /// Moves the warnings of `rules` to [`ignored`](Self::ignored). Errors have no rule.
+    pub fn ignore(mut self, rules: &[Rule]) -> Self {
+        let is_ignored =
+            |warning: &mut Finding| warning.rule.is_some_and(|rule| rules.contains(&rule));
+        self.ignored.extend(self.warnings.extract_if(.., is_ignored));
+        for ty in &mut self.types {
+            self.ignored.extend(ty.warnings.extract_if(.., is_ignored));
+        }
+        self
+    }
+
+    pub(super) fn all_allowed(&self) -> impl Iterator<Item = &Finding> {
+        self.allowed.iter().chain(self.types.iter().flat_map(|ty| &ty.allowed))
     }
 }
 
-fn is_within(finding: &Finding, path: &str) -> bool {
-    finding
-        .path
-        .strip_prefix(path)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }

@@ -1,11 +1,13 @@
 //! Putting the differences by bytes into words. *Expected* is the host, and *found* the kernel.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::findings::{found_type, qualified};
-use super::{Finding, FindingKind, Part, Row, TypeReport};
-use crate::layout::bytes::{self, Clash, Cure, Disagreement, Mismatch, Piece};
-use crate::layout::{Language, Layout, Member};
+use super::{Finding, FindingKind, Part, Row, Rule, TypeReport, listed};
+use crate::layout::bytes::{self, Clash, Disagreement, Mend, Mismatch, Piece};
+use crate::layout::{Language, Layout, Location, Member, Shape};
+use crate::types::Enum;
 
 impl TypeReport {
     /// Compares two layouts by their bytes, as for a host that uploads its records as they are.
@@ -28,16 +30,21 @@ impl TypeReport {
         let diff = bytes::compare(host, kernel);
         let mut report = Self::blank(name, host);
         report.measured = Some(Part::new(&(0, kernel.clone())));
-        let is_misplaced = |found: &Disagreement| matches!(found.mismatch, Mismatch::Offset(_));
+        let is_wrong_member = |found: &Disagreement| {
+            found.mismatch.is_error()
+                && !matches!(found.mismatch, Mismatch::Size | Mismatch::Constant(_))
+        };
         let words = Words {
             name,
             language: host.origin().language,
-            has_misplaced: diff.disagreements.iter().any(is_misplaced),
+            host_size: host.size(),
+            host_location: host.origin().location.as_ref(),
+            has_wrong_members: diff.disagreements.iter().any(is_wrong_member),
         };
         let mut differing = HashSet::new();
         for found in &diff.disagreements {
             let finding = words.describe(found);
-            if is_error(&found.mismatch) {
+            if found.mismatch.is_error() {
                 differing.extend(found.host.as_ref().map(|piece| &piece.path));
                 report.findings.push(finding);
             } else {
@@ -51,149 +58,176 @@ impl TypeReport {
             measured: theirs.as_ref().map(part),
             differs: differing.contains(&ours.path),
         };
+        if !diff.presumed_padding.is_empty() {
+            report.notes.push(format!(
+                "{} was taken for padding by its name; only a check of C or C++ files can tell whether the kernel reads it",
+                listed(&diff.presumed_padding)
+            ));
+        }
         report.members = diff.rows.iter().map(row).collect();
         report
-    }
-}
-
-fn is_error(mismatch: &Mismatch) -> bool {
-    match mismatch {
-        Mismatch::Size | Mismatch::Offset(_) | Mismatch::Constant(..) | Mismatch::OnlyInKernel => {
-            true
-        }
-        Mismatch::Numbers(clash) => clash.is_error(),
-        Mismatch::Name | Mismatch::FourthLane | Mismatch::OnlyOnHost | Mismatch::NotCompared => {
-            false
-        }
     }
 }
 
 struct Words<'a> {
     name: &'a str,
     language: Language,
-    has_misplaced: bool,
+    host_size: usize,
+    /// For a finding about a member that only the kernel has.
+    host_location: Option<&'a Arc<Location>>,
+    has_wrong_members: bool,
 }
 
 impl Words<'_> {
     fn describe(&self, Disagreement { mismatch, host, kernel }: &Disagreement) -> Finding {
-        let path = host.as_ref().or(kernel.as_ref()).map_or("", |piece| &piece.path);
+        let path =
+            qualified(self.name, host.as_ref().or(kernel.as_ref()).map_or("", |piece| &piece.path));
+        let sides = [host, kernel];
         let [offset, found_offset] =
-            [host, kernel].map(|side| side.as_ref().map_or(0, |piece| piece.offset));
-        let [ours, theirs] = [host, kernel]
+            sides.map(|side| side.as_ref().map_or(0, |piece| piece.offset));
+        let [size, found_size] =
+            sides.map(|side| side.as_ref().map_or(0, |piece| piece.layout.size()));
+        let [ours, theirs] = sides
             .map(|side| side.as_ref().map_or(String::new(), |piece| found_type(&piece.layout)));
-        let kernel_name = kernel.as_ref().map_or("", |piece| &piece.path);
-        let finding = |kind, expected: String, found: String, fix: &str| {
-            Finding::new(kind, &qualified(self.name, path), expected, found, fix)
+        let [host_name, kernel_name] =
+            sides.map(|side| side.as_ref().map_or("", |piece| &piece.path));
+        let finding = |kind, expected: &str, found: &str, fix: &str| {
+            Finding::new(kind, &path, expected, found, fix)
         };
         let finding = match mismatch {
             Mismatch::Size => {
-                let [size, found] =
-                    [host, kernel].map(|side| side.as_ref().map_or(0, |piece| piece.layout.size()));
-                let fix = host.as_ref().map_or(String::new(), |host| self.size_fix(host, found));
-                finding(FindingKind::Size, format!("size {size}"), format!("size {found}"), &fix)
+                let fix = host.as_ref().map_or(String::new(), |host| self.size_fix(host, found_size));
+                finding(FindingKind::Size, &format!("size {size}"), &format!("size {found_size}"), &fix)
             }
-            Mismatch::Offset(cure) => finding(
+            Mismatch::Shape => {
+                let [ours, theirs] = sides.map(|side| side.as_ref().map_or(String::new(), |piece| shape(&piece.layout)));
+                let fix = "give both sides the same lengths and elements; check the `-D` options too";
+                finding(FindingKind::Extents, &ours, &theirs, fix).said(format!("the host has {ours}, and the kernel {theirs}"))
+            }
+            Mismatch::Offset(mend) => finding(
                 FindingKind::Offset,
-                format!("offset {offset}"),
-                format!("offset {found_offset}"),
-                &self.offset_fix(cure),
+                &format!("offset {offset}"),
+                &format!("offset {found_offset}"),
+                &self.offset_fix(mend),
             ),
             Mismatch::Numbers(clash) => {
-                let other = if kernel_name == path {
-                    String::new()
-                } else {
-                    format!(" (`{kernel_name}`, at offset {found_offset})")
-                };
-                let order =
-                    if *clash == Clash::ByteOrder { " in the other byte order" } else { "" };
-                let kind = if *clash == Clash::Unknown {
-                    FindingKind::NotCompared
-                } else {
-                    FindingKind::Kind
-                };
-                finding(kind, ours, format!("{theirs}{order}{other}"), clash_fix(*clash))
+                let mut found = theirs;
+                if *clash == Clash::ByteOrder {
+                    found += " in the other byte order";
+                }
+                if kernel_name != host_name {
+                    found += &format!(" (`{kernel_name}`, at offset {found_offset})");
+                }
+                let (fix, rule) = clash_fix(*clash);
+                let kind = if *clash == Clash::Unknown { FindingKind::NotCompared } else { FindingKind::Kind };
+                Finding { rule, ..finding(kind, &ours, &found, fix) }
             }
-            Mismatch::Constant(name, value, other) => finding(
-                FindingKind::Constant,
-                format!("`{name}` = {value}"),
-                format!("`{name}` = {other}"),
-                "give the constant one value on both sides",
-            ),
+            Mismatch::Constant(found) => match sides.map(|side| enum_of(side.as_ref()?)) {
+                [Some(host), Some(kernel)] => Finding::of_enums(&path, host, kernel, *found),
+                _ => Finding::of_values(&path, ours, theirs),
+            },
             Mismatch::Name => finding(
                 FindingKind::Name,
-                "a member of this name".to_owned(),
-                format!("`{kernel_name}` in its place"),
+                "a member of this name",
+                &format!("`{kernel_name}` in its place"),
                 "give both sides one name, if they mean the same",
-            ),
+            )
+            .said(format!("the kernel calls these bytes `{kernel_name}`"))
+            .under(Rule::Name),
             Mismatch::OnlyInKernel if host.is_some() => finding(
                 FindingKind::Extents,
-                ours,
-                format!("{theirs}, which reaches into the host's padding"),
+                &ours,
+                &format!("{theirs}, which reaches into the host's padding"),
                 "give both sides one length; check the `-D` options too",
             ),
             Mismatch::OnlyInKernel => finding(
                 FindingKind::Extra,
-                "padding, as on the host".to_owned(),
-                format!("{theirs} at offset {found_offset}"),
-                "add the member to the host's type; if it is padding, end its name in `pad`",
-            ),
+                "padding, as on the host",
+                &format!("{theirs} at offset {found_offset}"),
+                "add the member to the host's type; if it is padding, end its name in `pad`, and do not read it",
+            )
+            .said(format!(
+                "the kernel has {theirs} at offset {found_offset}, where the host's struct {}",
+                if found_offset >= self.host_size { "has ended" } else { "has nothing or padding" }
+            )),
             Mismatch::FourthLane => finding(
                 FindingKind::Extents,
-                "three lanes".to_owned(),
-                format!("{theirs}, whose last lane is padding on the host"),
+                "three lanes",
+                &format!("{theirs}, whose last lane is padding on the host"),
                 "give the host a fourth lane, or the kernel a vector of three",
-            ),
+            )
+            .under(Rule::ExtraMember),
+            Mismatch::LaneOrder(names) => {
+                let order = format!("the order `{}`", names.join("`, `"));
+                finding(FindingKind::Name, "lanes in the vector's order", &order, "declare the members in the order of the lanes, unless the code swizzles them")
+                    .said(format!("members in {order} stand for the lanes of a vector"))
+                    .under(Rule::LaneOrder)
+            }
+            Mismatch::Straddle => {
+                let ours = format!("bytes {offset}..{}", offset + size);
+                let theirs = format!("`{kernel_name}` in bytes {found_offset}..{}", found_offset + found_size);
+                finding(FindingKind::Extents, &ours, &theirs, "give both sides the same members, in one order")
+                    .said(format!("it has {ours}, and partly overlaps the kernel's {theirs}"))
+                    .under(Rule::Overlap)
+            }
             Mismatch::OnlyOnHost => finding(
                 FindingKind::Missing,
-                format!("{ours} at offset {offset}"),
-                "that the kernel lacks it, or part of it".to_owned(),
+                &format!("{ours} at offset {offset}"),
+                "that the kernel lacks it, or part of it",
                 "add it to the kernel's type; if it is padding, end its name in `pad`",
-            ),
-            Mismatch::NotCompared => finding(
-                FindingKind::NotCompared,
-                "members that can be compared".to_owned(),
-                "too many of another shape, or a base class that libclang cannot place".to_owned(),
-                "declare it with the same structure on both sides",
-            ),
+            )
+            .said(format!("the host has {ours} at offset {offset}, and the kernel lacks it, or part of it"))
+            .under(Rule::ExtraMember),
+            Mismatch::NotCompared => {
+                let cause = "too many of another shape, or a base class that libclang cannot place";
+                finding(FindingKind::NotCompared, "members that can be compared", cause, "declare it with the same structure on both sides")
+                    .said(format!("its members were not compared: there are {cause}"))
+                    .under(Rule::NotCompared)
+            }
         };
-        let location = |side: &Option<Piece>| {
-            side.as_ref().and_then(|piece| piece.location.as_deref().cloned())
-        };
-        Finding { location: location(kernel), host_location: location(host), ..finding }
+        let [on_host, in_kernel] =
+            sides.map(|side| side.as_ref().and_then(|piece| piece.location.as_ref()));
+        finding.at(in_kernel).on_host_at(on_host.or(self.host_location))
     }
 
     fn padding(&self, len: usize, name: &str) -> String {
         match self.language {
-            Language::C => format!("`char {name}_pad[{len}];`"),
+            Language::C | Language::OpenCl => format!("`char {name}_pad[{len}];`"),
             Language::Rust => format!("`#[cl(padding)] {name}_pad: [u8; {len}],`"),
             Language::Description => format!("`(\"{name}_pad\", \"V{len}\")`"),
         }
     }
 
-    fn offset_fix(&self, cure: &Cure) -> String {
+    fn offset_fix(&self, mend: &Mend) -> String {
         let repr = if self.language == Language::Rust { ", under `#[repr(C)]`" } else { "" };
-        match cure {
-            Cure::Pad(len, name) => {
+        match mend {
+            Mend::Pad(len, name) => {
                 format!("on the host, insert {} before `{name}`{repr}", self.padding(*len, name))
             }
-            Cure::Reorder(names) => format!(
+            Mend::Unpad(len, name) => format!(
+                "the host has {len} bytes more before `{name}`: look there for padding or alignment that \
+                 only the host has, or packing that only the kernel has"
+            ),
+            Mend::Reorder(names) => format!(
                 "on the host, declare the members in the order `{}`{repr}",
                 names.join("`, `")
             ),
-            Cure::Shrink(len, name) => format!(
-                "the host has {len} bytes more before `{name}`: look there for a wider member, a virtual \
-                 method, or packing that only the kernel has"
-            ),
+            Mend::Resize(name) => format!("give `{name}` the same size on both sides, as it moves what follows"),
+            Mend::OnlyInKernel(name) => format!("only the kernel has `{name}`, which moves what follows: add it on the host"),
+            Mend::OnlyOnHost(name) if name == "_vptr" => {
+                "the host's class starts with a pointer to its virtual methods: send a struct that has none".to_owned()
+            }
+            Mend::OnlyOnHost(name) => format!("only the host has `{name}`, which moves what follows: add it to the kernel"),
         }
     }
 
     fn size_fix(&self, host: &Piece, wanted: usize) -> String {
         let end = host.layout.members().iter().map(Member::end).max();
         match end {
-            _ if self.has_misplaced => "mend the offsets first".to_owned(),
+            _ if self.has_wrong_members => "mend the members first".to_owned(),
             Some(end) if wanted > host.layout.size() => {
                 format!(
-                    "on the host, add what only the kernel has, or end `{}` in {}",
+                    "on the host, end `{}` in {}",
                     host.layout,
                     self.padding(wanted - end, "tail")
                 )
@@ -204,14 +238,41 @@ impl Words<'_> {
     }
 }
 
-fn clash_fix(clash: Clash) -> &'static str {
+/// An array's type. A struct's name does not say how large it is.
+fn shape(array: &Layout) -> String {
+    match array.dimensions().0 {
+        element if element.number().is_none() => {
+            format!("`{array}` with elements of {} bytes", element.size())
+        }
+        _ => format!("`{array}`"),
+    }
+}
+
+fn enum_of(piece: &Piece) -> Option<&Enum> {
+    match piece.layout.dimensions().0.shape() {
+        Shape::Enum(_, definition) => Some(definition),
+        _ => None,
+    }
+}
+
+/// With the rule, if it is a warning.
+fn clash_fix(clash: Clash) -> (&'static str, Option<Rule>) {
     match clash {
-        Clash::Signedness => "give both sides one signedness, unless every value fits both",
-        Clash::HalfAsInteger => "make sure that the integers hold the bits of a `half`",
-        Clash::PointerAsInteger => "make sure that the kernel never follows the address",
-        Clash::RawBytes => "declare the same members on both sides, so that they can be compared",
-        Clash::Unknown => "use numbers of fixed width on both sides, so that they can be compared",
-        Clash::ByteOrder => "convert the host's data to the device's byte order",
-        Clash::FloatAndInteger | Clash::Width => "give both sides the same type there",
+        Clash::Signedness => {
+            ("give both sides one signedness, unless every value fits both", Some(Rule::Signedness))
+        }
+        Clash::Pointer => {
+            ("make sure that the kernel never follows the address", Some(Rule::Pointer))
+        }
+        Clash::RawBytes => (
+            "declare the same members on both sides, so that they can be compared",
+            Some(Rule::RawBytes),
+        ),
+        Clash::Unknown => (
+            "use numbers of fixed width on both sides, so that they can be compared",
+            Some(Rule::NotCompared),
+        ),
+        Clash::ByteOrder => ("convert the host's data to the device's byte order", None),
+        Clash::FloatAndInteger | Clash::Width => ("give both sides the same type there", None),
     }
 }

@@ -49,7 +49,7 @@ impl TypeReport {
                 ),
                 "remove `const` from its members, or leave the data check out (`--no-data`)",
             );
-            self.warnings.push(warning.at(location));
+            self.warnings.push(warning.under(super::Rule::NotCompared).at(location));
         }
         self.spaces = spaces;
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Finding, FindingKind, Part, Row, TypeReport};
+use super::{Finding, FindingKind, Part, Row, Rule, TypeReport};
 use crate::emit::Padding;
 use crate::error::Error;
 use crate::layout::diff::{Comparison, Difference, compare};
@@ -44,7 +44,23 @@ impl Finding {
             fix: fix.into(),
             location: None,
             host_location: None,
+            message: None,
+            rule: None,
         }
+    }
+
+    /// Gives it a sentence of its own.
+    pub(crate) fn said(self, message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..self }
+    }
+
+    /// Makes it a warning of `rule`.
+    pub(crate) fn under(self, rule: Rule) -> Self {
+        Self { rule: Some(rule), ..self }
+    }
+
+    pub(crate) fn on_host_at(self, location: Option<&Arc<Location>>) -> Self {
+        Self { host_location: location.map(|location| Location::clone(location)), ..self }
     }
 
     pub(crate) fn at(self, location: Option<&Arc<Location>>) -> Self {
@@ -77,15 +93,12 @@ impl TypeReport {
             for difference in &part.differences {
                 let finding =
                     describe(&path, part, difference, &remedies).at(part.location.as_ref());
-                let finding = Finding {
-                    host_location: part.expected_location.as_deref().cloned(),
-                    ..finding
-                };
+                let finding = finding.on_host_at(part.expected_location.as_ref());
                 if *difference != Difference::NoConstants {
                     report.findings.push(finding);
                 } else if enums_without_constants.insert(part.expected.1.dimensions().0.identity())
                 {
-                    report.warnings.push(finding);
+                    report.warnings.push(finding.under(Rule::NotCompared));
                 }
             }
             report.warnings.extend(part.extras.iter().map(|extra| extra_member(name, extra)));
@@ -122,13 +135,16 @@ impl TypeReport {
         if matches!(expected.shape(), Shape::Enum(..)) {
             report.notes.push("the header has no enum of this name; its constants are compared where it is a member".to_owned());
         } else {
-            report.warnings.push(Finding::new(
-                FindingKind::NotCompared,
-                name,
-                "a type of this name",
-                "none in the header, so it was compared only as a member of other types",
-                "give both sides one name, or check only the types that contain it",
-            ));
+            report.warnings.push(
+                Finding::new(
+                    FindingKind::NotCompared,
+                    name,
+                    "a type of this name",
+                    "none in the header, so it was compared only as a member of other types",
+                    "give both sides one name, or check only the types that contain it",
+                )
+                .under(Rule::NotCompared),
+            );
         }
         report
     }
@@ -160,13 +176,25 @@ impl TypeReport {
             ),
         };
         let warning = Finding::new(kind, &self.name, "only padding between the members", what, fix);
-        self.warnings.push(warning.at(found.origin().location.as_ref()));
+        let rule = if kind == FindingKind::Extra { Rule::ExtraMember } else { Rule::NotCompared };
+        self.warnings.push(warning.under(rule).at(found.origin().location.as_ref()));
     }
 
-    pub(super) fn blank(name: &str, expected: &Layout) -> Self {
+    /// For a type that has no layout on one side.
+    #[cfg(feature = "clang")]
+    pub(crate) fn unreadable(name: &str, finding: Finding) -> Self {
+        let expected = Part { type_name: name.to_owned(), offset: 0, size: 0, align: 1 };
+        Self { findings: vec![finding], ..Self::of_part(name, expected) }
+    }
+
+    pub(crate) fn blank(name: &str, expected: &Layout) -> Self {
+        Self::of_part(name, Part::new(&(0, expected.clone())))
+    }
+
+    fn of_part(name: &str, expected: Part) -> Self {
         Self {
             name: name.to_owned(),
-            expected: Part::new(&(0, expected.clone())),
+            expected,
             measured: None,
             members: Vec::new(),
             findings: Vec::new(),
@@ -247,6 +275,7 @@ fn extra_member(name: &str, (path, member): &(String, Member)) -> Finding {
         format!("{} at offset {}", found_type(&member.layout), member.offset),
         "add it to the host's type; if it is padding, end its name in `pad`",
     )
+    .under(Rule::ExtraMember)
     .at(member.location.as_ref())
 }
 

@@ -1,8 +1,6 @@
 //! Several devices' reports as one document, for people or for a CI system.
 
-use std::collections::HashSet;
-
-use super::text::counted;
+use super::overview::{Overview, summary, without_repeats};
 use super::{Report, github, junit};
 
 /// The `version` of the JSON report. Within one version, keys are only ever added.
@@ -12,7 +10,7 @@ const REPORT_VERSION: u32 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format<'a> {
-    /// Tables for people, and a summary.
+    /// For people: a line for what has passed, a table for what has not, and a summary.
     Text,
     /// An object of `version`, `ok` and `devices`.
     Json,
@@ -26,10 +24,7 @@ impl Format<'_> {
     /// The whole document, ending in a newline.
     pub fn render(self, reports: &[Report]) -> String {
         match self {
-            Self::Text => {
-                reports.iter().map(|report| format!("{report}\n")).collect::<String>()
-                    + &summary(reports)
-            }
+            Self::Text => Overview(&without_repeats(reports)).to_string() + &summary(reports),
             Self::Json => {
                 let is_ok = reports.iter().all(Report::is_ok);
                 let document = Document { version: REPORT_VERSION, ok: is_ok, devices: reports };
@@ -37,7 +32,9 @@ impl Format<'_> {
                 serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
             }
             Self::Junit => junit::document(reports),
-            Self::Github(file) => github::annotations(reports, file) + &summary(reports),
+            Self::Github(file) => {
+                github::annotations(&without_repeats(reports), file) + &summary(reports)
+            }
         }
     }
 }
@@ -63,32 +60,4 @@ pub(super) fn titled(reports: &[Report]) -> impl Iterator<Item = (String, &Repor
         title.extend(report.check.iter().map(|check| format!(": {check}")));
         (title, report)
     })
-}
-
-fn summary(reports: &[Report]) -> String {
-    let checks = || reports.chunk_by(|a, b| a.check == b.check);
-    let most_types = |check: &[Report]| check.iter().map(|report| report.types.len()).max();
-    let types = checks().filter_map(most_types).sum();
-    let names: HashSet<&str> = reports.iter().map(|report| report.device.as_str()).collect();
-    let devices = checks().map(<[Report]>::len).max().unwrap_or(0).max(names.len());
-    let findings = reports.iter().flat_map(Report::all_findings).count();
-    let mut summary = format!(
-        "checked {} on {}: {}",
-        counted(types, "type"),
-        counted(devices, "device"),
-        counted(findings, "finding")
-    );
-    let warnings = reports.iter().flat_map(Report::all_warnings).count();
-    if warnings > 0 {
-        summary += &format!(", {}", counted(warnings, "warning"));
-    }
-    let allowed: usize =
-        reports.iter().flat_map(|report| &report.types).map(|ty| ty.allowed.len()).sum();
-    if allowed > 0 {
-        summary += &format!(", {allowed} allowed");
-    }
-    if warnings > 0 && reports.iter().any(|report| report.strict) {
-        summary += " (a strict check fails on warnings)";
-    }
-    summary + "\n"
 }

@@ -1,5 +1,7 @@
 //! Reports as the workflow commands from which GitHub Actions makes annotations.
 
+use std::path::{MAIN_SEPARATOR, Path};
+
 use super::format::titled;
 use super::{Finding, Report, printable};
 
@@ -21,7 +23,7 @@ pub(super) fn annotations(reports: &[Report], fallback_file: &str) -> String {
         commands("error", &errors, fallback_file) + &commands("warning", &warnings, fallback_file);
     for (_, report) in &reports {
         text.extend(report.notes.iter().map(|note| format!("note: {}\n", log_text(note))));
-        let allowed = report.types.iter().flat_map(|ty| &ty.allowed);
+        let allowed = report.all_allowed();
         text.extend(
             allowed.map(|finding| format!("allowed: {}\n", log_text(&finding.to_string()))),
         );
@@ -29,7 +31,7 @@ pub(super) fn annotations(reports: &[Report], fallback_file: &str) -> String {
     text
 }
 
-/// The runner takes its older commands from anywhere in a line.
+/// GitHub also obeys `##[command]` in the middle of a line, so user text must not contain it.
 fn log_text(text: &str) -> String {
     printable(text).replace("##[", "## [")
 }
@@ -45,12 +47,12 @@ fn commands(level: &str, entries: &[Entry], fallback_file: &str) -> String {
     }
     let line = |(title, finding): &Entry| {
         let place = finding.location.as_ref().map_or(String::new(), |place| format!("{place}: "));
-        format!("{level}: {place}{finding} (on {title})")
+        format!("{level}: {place}{} (on {title})", finding.with_rule())
     };
     let lines: Vec<String> = rest.iter().map(line).collect();
     text += &format!(
         "::{level} file={},title=cl-layout found {} more::{}\n",
-        property(fallback_file),
+        file_property(fallback_file),
         rest.len(),
         Vec::from_iter(lines.iter().map(|line| data(line))).join("%0A")
     );
@@ -62,18 +64,28 @@ fn commands(level: &str, entries: &[Entry], fallback_file: &str) -> String {
 
 fn command(level: &str, (title, finding): &Entry, fallback_file: &str) -> String {
     let place = match finding.host_location.as_ref().or(finding.location.as_ref()) {
-        Some(location) => format!("file={},line={}", property(&location.file), location.line),
-        None => format!("file={}", property(fallback_file)),
+        Some(location) => format!("file={},line={}", file_property(&location.file), location.line),
+        None => format!("file={}", file_property(fallback_file)),
     };
     let title = property(&format!("cl-layout on {title}"));
     // With one declaration, the annotation is on it.
     let both = finding.declarations().filter(|_| finding.host_location.is_some());
     let lines =
-        [finding.to_string()].into_iter().chain(both).chain([format!("fix: {}", finding.fix)]);
+        [finding.with_rule()].into_iter().chain(both).chain([format!("fix: {}", finding.fix)]);
     format!(
         "::{level} {place},title={title}::{}\n",
         Vec::from_iter(lines.map(|line| data(&line))).join("%0A")
     )
+}
+
+/// GitHub counts a relative path from the repository's root, whatever folder the step runs in.
+fn file_property(file: &str) -> String {
+    let from_root = || {
+        let root = Path::new(&std::env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
+        let path = Path::new(file).canonicalize().ok()?;
+        Some(path.strip_prefix(root).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
+    };
+    property(from_root().as_deref().unwrap_or(file))
 }
 
 fn data(text: &str) -> String {

@@ -29,12 +29,12 @@ fn suite(title: &str, report: &Report) -> String {
             allowed: &[],
         });
     }
-    if !report.warnings.is_empty() {
+    if !report.warnings.is_empty() || !report.allowed.is_empty() {
         cases.push(Case {
             name: "source files",
             findings: &[],
             warnings: &report.warnings,
-            allowed: &[],
+            allowed: &report.allowed,
         });
     }
     cases.extend(report.types.iter().map(|ty| Case {
@@ -95,7 +95,7 @@ impl Case<'_> {
 fn details(label: &str, findings: &[Finding]) -> String {
     let mut text = String::new();
     for finding in findings {
-        text += &format!("{label}{}\n", escape_xml(&finding.to_string()));
+        text += &format!("{label}{}\n", escape_xml(&finding.with_rule()));
         text.extend(finding.declarations().map(|line| format!("  {}\n", escape_xml(&line))));
         text += &format!("  fix: {}\n", escape_xml(&finding.fix));
     }

@@ -4,17 +4,22 @@
 
 mod allow;
 mod bytes;
+mod constants;
 mod data;
 mod findings;
 mod format;
 mod github;
 mod junit;
+mod overview;
+mod rule;
 mod text;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use findings::Declaration;
 pub use format::Format;
+pub use rule::Rule;
+pub(crate) use text::listed;
 #[doc(hidden)]
 pub use text::{escape_xml, printable};
 
@@ -43,6 +48,30 @@ pub struct Report {
     /// Whether warnings fail the check.
     #[serde(default)]
     pub strict: bool,
+    /// The warnings about no one type that [`Report::allow`] has set aside.
+    #[serde(default)]
+    pub allowed: Vec<Finding>,
+    /// The warnings that [`Report::ignore`] has set aside.
+    #[serde(default)]
+    pub ignored: Vec<Finding>,
+    /// What a check of C or C++ files has compared beside its types, and what it has not.
+    #[serde(default)]
+    pub coverage: Coverage,
+}
+
+/// Names from the kernel's source, by what became of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The constants, macros and enumerators whose values were compared with the host's.
+    pub constants: Vec<String>,
+    /// The types that cross, but have no twin.
+    pub unpaired: Vec<String>,
+    /// The types that have a namesake on the host, but stay on the device.
+    pub device_only: Vec<String>,
+    /// The types that cross, but were not picked.
+    pub left_out: Vec<String>,
 }
 
 /// The result for one type.
@@ -121,6 +150,12 @@ pub struct Finding {
     /// The declaration in the host's C or C++ file.
     #[serde(default)]
     pub host_location: Option<Location>,
+    /// The whole of it in a sentence, where "expected" and "found" would not make a good one.
+    #[serde(default)]
+    pub message: Option<String>,
+    /// For a warning, its rule.
+    #[serde(default)]
+    pub rule: Option<Rule>,
 }
 
 /// The class of a [`Finding`].
@@ -158,6 +193,8 @@ pub enum FindingKind {
     Unused,
     /// The check could not run, because of one of its files or options.
     Input,
+    /// A type crosses to the kernel, and the host has no twin of it.
+    Unpaired,
 }
 
 /// Where a kernel can hold a record.
@@ -210,6 +247,9 @@ impl Report {
             notes: Vec::new(),
             check: None,
             strict: false,
+            allowed: Vec::new(),
+            ignored: Vec::new(),
+            coverage: Coverage::default(),
         }
     }
 
@@ -238,8 +278,28 @@ impl Report {
     /// The report of a check that did not start, because of bad input.
     #[doc(hidden)]
     pub fn refused(device: impl Into<String>, cause: impl Into<String>, fix: &str) -> Self {
-        let finding = Finding::new(FindingKind::Input, "", "files that can be checked", cause, fix);
-        Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
+        let cause = cause.into();
+        let finding =
+            Finding::new(FindingKind::Input, "", "files that can be checked", &cause, fix);
+        Self { findings: vec![finding.said(cause)], ..Self::new(device, Vec::new()) }
+    }
+
+    /// The report of a kernel file for which no host file was found.
+    #[doc(hidden)]
+    pub fn without_host(pattern: &str) -> Self {
+        let fix = "give it a table of its own with its host, or narrow the pattern";
+        let warning =
+            Finding::new(FindingKind::Unpaired, "", format!("a file `{pattern}`"), "none", fix)
+                .said(format!("no host file matches `{pattern}`, so nothing was compared"));
+        Self { warnings: vec![warning.under(Rule::Unpaired)], ..Self::new("none", Vec::new()) }
+    }
+
+    /// Takes in the report of the same check with another share of the data.
+    #[doc(hidden)]
+    pub fn with_share(mut self, share: Self) -> Self {
+        let tried = self.types.iter_mut().zip(share.types).filter(|(_, ty)| !ty.spaces.is_empty());
+        tried.for_each(|(untried, ty)| *untried = ty);
+        self
     }
 
     /// The same report, but one that warnings fail.

@@ -24,17 +24,32 @@ impl Display for Space {
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_head(f)?;
+        self.types.iter().try_for_each(|ty| write!(f, "\n{ty}"))
+    }
+}
+
+impl Report {
+    /// All but its types.
+    pub(super) fn write_head(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.check.iter().try_for_each(|check| writeln!(f, "check: {}", printable(check)))?;
         writeln!(f, "device: {}", self.device)?;
         self.notes.iter().try_for_each(|note| writeln!(f, "note: {}", printable(note)))?;
+        self.allowed.iter().try_for_each(|finding| writeln!(f, "allowed: {finding}"))?;
         write_findings(f, "", "error", &self.findings)?;
-        write_findings(f, "", "warning", &self.warnings)?;
-        self.types.iter().try_for_each(|ty| write!(f, "\n{ty}"))
+        write_findings(f, "", "warning", &self.warnings)
     }
 }
 
 impl Display for TypeReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write(f, true)
+    }
+}
+
+impl TypeReport {
+    /// Without its table, a type that has passed takes one line.
+    pub(super) fn write(&self, f: &mut Formatter<'_>, has_table: bool) -> fmt::Result {
         let mut verdict = match self.findings.len() {
             0 => "ok".to_owned(),
             count => counted(count, "finding"),
@@ -42,18 +57,25 @@ impl Display for TypeReport {
         if !self.warnings.is_empty() {
             verdict += &format!(", {}", counted(self.warnings.len(), "warning"));
         }
-        writeln!(f, "{}: {verdict}", printable(&self.name))?;
-        if let Some(measured) = &self.measured {
-            self.write_table(f, measured)?;
-        }
+        write!(f, "{}: {verdict}", printable(&self.name))?;
         let tried: Vec<String> = self
             .spaces
             .iter()
             .filter(|outcome| outcome.not_tried.is_none())
             .map(|outcome| outcome.space.to_string())
             .collect();
-        if !tried.is_empty() {
-            writeln!(f, "  data tried: {}", tried.join(", "))?;
+        let tried = (!tried.is_empty()).then(|| format!("data tried: {}", tried.join(", ")));
+        match &self.measured {
+            Some(measured) if has_table => {
+                writeln!(f)?;
+                self.write_table(f, measured)?;
+                tried.iter().try_for_each(|tried| writeln!(f, "  {tried}"))?;
+            }
+            Some(measured) => {
+                let tried = tried.map_or(String::new(), |tried| format!("; {tried}"));
+                writeln!(f, " ({}{tried})", counted(measured.size, "byte"))?;
+            }
+            None => writeln!(f)?,
         }
         for outcome in &self.spaces {
             outcome.not_tried.iter().try_for_each(|reason| {
@@ -76,12 +98,21 @@ fn write_findings(
 ) -> fmt::Result {
     for run in findings.chunk_by(|a, b| a.fix == b.fix) {
         for finding in run {
-            writeln!(f, "{indent}{level}: {finding}")?;
+            writeln!(f, "{indent}{level}: {}", finding.with_rule())?;
             finding.declarations().try_for_each(|line| writeln!(f, "{indent}  {line}"))?;
         }
         writeln!(f, "{indent}  fix: {}", printable(&run[0].fix))?;
     }
     Ok(())
+}
+
+/// The first few of `names`, each in backticks.
+pub(crate) fn listed(names: &[String]) -> String {
+    const MAX_LISTED: usize = 8;
+    let (shown, others) = names.split_at(names.len().min(MAX_LISTED));
+    let more =
+        if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    format!("`{}`{more}", shown.join("`, `"))
 }
 
 pub(super) fn counted(count: usize, noun: &str) -> String {
@@ -133,6 +164,18 @@ impl TypeReport {
 }
 
 impl Finding {
+    /// What is wrong, without the place.
+    pub(super) fn sentence(&self) -> String {
+        self.message
+            .clone()
+            .unwrap_or_else(|| format!("expected {}, found {}", self.expected, self.found))
+    }
+
+    /// As it prints, with the name by which it can be ignored.
+    pub(super) fn with_rule(&self) -> String {
+        self.rule.map_or_else(|| self.to_string(), |rule| format!("{self} [{rule}]"))
+    }
+
     /// A line for each declaration that is known.
     pub(super) fn declarations(&self) -> impl Iterator<Item = String> {
         let sides = [("host:  ", &self.host_location), ("kernel:", &self.location)];
@@ -148,7 +191,7 @@ impl Finding {
 impl Display for Finding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let place = if self.path.is_empty() { String::new() } else { format!("`{}`: ", self.path) };
-        f.write_str(&printable(&format!("{place}expected {}, found {}", self.expected, self.found)))
+        f.write_str(&printable(&(place + &self.sentence())))
     }
 }
 

@@ -13,7 +13,7 @@ const MAX_BYTES: usize = 64 << 20;
 ///
 /// A header is code, as a `build.rs` is. A check runs kernels that are compiled with it, and a CPU
 /// device runs those inside your process.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Header {
     name: String,
@@ -27,7 +27,7 @@ pub struct Header {
 }
 
 /// One file or text of a [`Header`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Part {
     pub name: String,
     pub text: String,
@@ -35,7 +35,7 @@ pub(crate) struct Part {
 }
 
 /// Where a part came from, which decides where its `#include "x.h"` looks first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Home {
     Memory,
     /// A file that the compiler reads itself, by this absolute path.

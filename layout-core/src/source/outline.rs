@@ -156,7 +156,9 @@ impl<'a> Resolver<'a> {
             if bodies.iter().any(|&body| self.bodies[body].is_enum) {
                 outline.enums.insert(name.trim_start_matches("enum ").to_owned(), bodies.clone());
             }
-            let (location, record) = (self.location(place), self.sketch(bodies, 0));
+            // Of several declarations, any may be in a branch that is not compiled.
+            let location = self.location(place).filter(|_| bodies.len() <= 1);
+            let record = self.sketch(bodies, 0);
             outline.types.insert(
                 name.to_owned(),
                 SketchMember { name: name.to_owned(), location, dimensions, record },
@@ -228,8 +230,17 @@ impl<'a> Resolver<'a> {
         for &body in &bodies {
             self.add_members(&mut sketch, body, depth);
         }
+        let mut declarations: HashMap<String, usize> = HashMap::new();
+        for member in sketch.members.iter().filter(|member| member.location.is_some()) {
+            *declarations.entry(member.name.clone()).or_default() += 1;
+        }
         let mut seen = HashSet::new();
         sketch.members.retain(|member| seen.insert(member.name.clone()));
+        for member in
+            sketch.members.iter_mut().filter(|member| declarations.get(&member.name) > Some(&1))
+        {
+            member.location = None;
+        }
         let sketch = Arc::new(sketch);
         self.sketches.insert(bodies, sketch.clone());
         Some(sketch)

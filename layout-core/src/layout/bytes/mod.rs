@@ -3,44 +3,61 @@
 //! Records and arrays that both sides have over the same bytes are compared as pairs. All else is
 //! reduced to runs of numbers, so that a vector can meet an array, a class or separate members.
 
+mod lanes;
+mod mends;
 mod pieces;
 mod runs;
+mod shapes;
 
 use std::collections::HashSet;
 
+pub(crate) use mends::Mend;
+use mends::mends;
 pub(crate) use pieces::Piece;
-use pieces::{members_of, namesakes, spread_unpaired};
+use pieces::{members_of, namesakes, overlaps, spread_unpaired};
 pub(crate) use runs::Clash;
 
-use super::{Layout, Shape};
+use super::{Layout, Shape, enumerators};
 
 /// One way in which a member of the host's and one of the kernel's disagree.
 pub(crate) enum Mismatch {
     /// The types, or the elements of two arrays, have different sizes.
     Size,
     /// Members of one name are at different offsets.
-    Offset(Cure),
+    Offset(Mend),
+    /// Arrays of one name have other extents or elements.
+    Shape,
     Numbers(Clash),
-    /// An enum's constant, with the host's and the kernel's value.
-    Constant(String, i128, i128),
+    /// Both are enums.
+    Constant(enumerators::Disagreement),
     Name,
     OnlyInKernel,
     /// The host has nothing for the last lane of the kernel's vector of four.
     FourthLane,
+    /// Members with these names stand for the lanes of a vector.
+    LaneOrder(Vec<String>),
+    /// They share some bytes, and each has others too.
+    Straddle,
     OnlyOnHost,
     /// There are too many parts, or some are not known.
     NotCompared,
 }
 
-/// What would move a host's member to the kernel's offset, once those before it are mended.
-#[derive(Clone)]
-pub(crate) enum Cure {
-    /// These many bytes of padding before the member of this name.
-    Pad(usize, String),
-    /// This order of members.
-    Reorder(Vec<String>),
-    /// The host has more before the member of this name than the kernel has.
-    Shrink(usize, String),
+impl Mismatch {
+    /// Whether a kernel would surely misread something.
+    pub fn is_error(&self) -> bool {
+        match self {
+            Self::Size | Self::Shape | Self::Offset(_) | Self::OnlyInKernel => true,
+            Self::Numbers(clash) => clash.is_error(),
+            Self::Constant(found) => matches!(found, enumerators::Disagreement::Value(..)),
+            Self::Name
+            | Self::FourthLane
+            | Self::LaneOrder(_)
+            | Self::Straddle
+            | Self::OnlyOnHost
+            | Self::NotCompared => false,
+        }
+    }
 }
 
 pub(crate) struct Disagreement {
@@ -55,6 +72,8 @@ pub(crate) struct ByteDiff {
     pub disagreements: Vec<Disagreement>,
     /// The host's members, each with the kernel's of its name or offset.
     pub rows: Vec<(Piece, Option<Piece>)>,
+    /// The kernel's members that were taken for padding by their names alone, where that matters.
+    pub presumed_padding: Vec<String>,
     /// The pairs of inner types that have been compared. Each is reported at its first use.
     opened: HashSet<(usize, usize)>,
 }
@@ -63,6 +82,10 @@ pub(crate) fn compare(host: &Layout, kernel: &Layout) -> ByteDiff {
     let (host, kernel) = (Piece::whole(host), Piece::whole(kernel));
     let mut diff = ByteDiff::default();
     diff.contents(&host, &kernel);
+    // A cause lies before what it has moved.
+    diff.disagreements.sort_by_key(|found| {
+        [&found.host, &found.kernel].into_iter().flatten().map(|piece| piece.offset).min()
+    });
     if host.layout.size() != kernel.layout.size() {
         diff.add(Mismatch::Size, Some(&host), Some(&kernel));
     }
@@ -95,7 +118,11 @@ impl ByteDiff {
 
     /// Compares the members of two records. `is_partial` says that the host may have more.
     fn scope(&mut self, all_host: Vec<Piece>, mut kernel: Vec<Piece>, is_partial: bool) {
+        let first_found = self.disagreements.len();
+        let presumed = kernel.iter().filter(|piece| piece.is_padding_by_name_alone(&all_host));
+        self.presumed_padding.extend(presumed.map(|piece| piece.path.clone()));
         let mut host = all_host.clone();
+        host.iter_mut().for_each(|piece| piece.follow_reads_of(&kernel));
         host.retain(|piece| !piece.is_padding());
         kernel.retain(|piece| !piece.is_padding());
         let host = spread_unpaired(host, &kernel);
@@ -111,7 +138,7 @@ impl ByteDiff {
             namesakes[index].or_else(same_place)
         };
         let partners: Vec<Option<usize>> = (0..kernel.len()).map(partner).collect();
-        let mut cures = cures(&all_host, &host, &kernel, &namesakes);
+        let mut mends = mends(&all_host, &host, &kernel, &namesakes);
 
         let mut is_settled = vec![false; kernel.len()];
         for (host_index, ours) in host.iter().enumerate() {
@@ -129,7 +156,25 @@ impl ByteDiff {
             if !is_named_alike {
                 self.add(Mismatch::Name, Some(ours), Some(theirs));
             }
-            is_settled[index] = self.settle(ours, theirs, cures[index].take());
+            let is_variant = ours.is_record()
+                && theirs.is_record()
+                && ours.is_alias_in(&host)
+                && theirs.is_alias_in(&kernel);
+            is_settled[index] = true;
+            if let Some(mend) = mends[index].take() {
+                self.add(Mismatch::Offset(mend), Some(ours), Some(theirs));
+            } else if is_named_alike && shapes::differ(&ours.layout, &theirs.layout) {
+                self.add(Mismatch::Shape, Some(ours), Some(theirs));
+                let (ours, theirs) = (ours.innermost(), theirs.innermost());
+                if ours.is_record() && theirs.is_record() {
+                    self.contents(&ours, &theirs);
+                }
+            } else if is_variant {
+                // The union's other variants may fill the bytes that this one has on one side only.
+                self.contents(ours, theirs);
+            } else {
+                is_settled[index] = self.settle(ours, theirs);
+            }
         }
         for mut found in runs::compare(
             &host,
@@ -142,14 +187,12 @@ impl ByteDiff {
             }
             self.disagreements.push(found);
         }
+        let straddles = straddles(&host, &kernel, &is_settled, &self.disagreements[first_found..]);
+        self.disagreements.extend(straddles);
     }
 
     /// Compares two partners whole if it can. False leaves them to be compared as runs of numbers.
-    fn settle(&mut self, host: &Piece, kernel: &Piece, cure: Option<Cure>) -> bool {
-        if let Some(cure) = cure {
-            self.add(Mismatch::Offset(cure), Some(host), Some(kernel));
-            return true;
-        }
+    fn settle(&mut self, host: &Piece, kernel: &Piece) -> bool {
         if let Some((host, kernel)) = elements_of_different_sizes(host, kernel) {
             self.add(Mismatch::Size, Some(&host), Some(&kernel));
             return true;
@@ -165,9 +208,9 @@ impl ByteDiff {
             let mut inner = Self { opened: std::mem::take(&mut self.opened), ..Self::default() };
             inner.contents(host, kernel);
             self.opened = inner.opened;
-            inner
-                .disagreements
-                .retain(|found| matches!(found.mismatch, Mismatch::Offset(_) | Mismatch::Name));
+            inner.disagreements.retain(|found| {
+                matches!(found.mismatch, Mismatch::Offset(_) | Mismatch::Name | Mismatch::Shape)
+            });
             self.disagreements.extend(inner.disagreements);
         }
         false
@@ -185,8 +228,18 @@ fn partners_by_name(
         .collect()
 }
 
-/// The first elements of two arrays of one length and stride, unless both hold plain numbers.
+/// The first elements of two arrays of one size and stride, in any number of dimensions, unless
+/// both hold plain numbers.
 fn first_elements(host: &Piece, kernel: &Piece) -> Option<(Piece, Piece)> {
+    let (ours, theirs) = (host.innermost(), kernel.innermost());
+    let has_array = ours.path != host.path || theirs.path != kernel.path;
+    if has_array
+        && host.layout.size() == kernel.layout.size()
+        && ours.layout.size() == theirs.layout.size()
+        && !(is_scalar(&ours.layout) && is_scalar(&theirs.layout))
+    {
+        return Some((ours, theirs));
+    }
     let (Shape::Array(ours, len), Shape::Array(theirs, same)) =
         (host.layout.shape(), kernel.layout.shape())
     else {
@@ -213,41 +266,45 @@ fn is_scalar(layout: &Layout) -> bool {
     layout.number().is_some_and(|number| number.lanes() == 1)
 }
 
-/// For each kernel piece whose namesake is at another offset, what would move the host's there.
-fn cures(
-    with_padding: &[Piece],
+/// A warning for each of the host's pieces that shares some bytes with one of the kernel's, while
+/// neither lies within the other. An error that was `found` about either says more.
+fn straddles(
     host: &[Piece],
     kernel: &[Piece],
-    namesakes: &[Option<usize>],
-) -> Vec<Option<Cure>> {
-    let mut pairs: Vec<(usize, &Piece)> = namesakes
-        .iter()
-        .enumerate()
-        .filter_map(|(index, ours)| Some((index, &host[(*ours)?])))
-        .collect();
-    pairs.sort_by_key(|(index, ours)| (kernel[*index].offset, ours.offset));
-    let is_in_order = pairs.is_sorted_by_key(|(_, ours)| ours.offset);
-    let order = || Cure::Reorder(pairs.iter().map(|(_, ours)| ours.name.clone()).collect());
-
-    let mut cures = vec![None; kernel.len()];
-    let mut last_cure = (!is_in_order).then(order);
-    // How far the cures so far have moved the host's members.
-    let mut shift = 0_isize;
-    for &(index, ours) in &pairs {
-        let wanted = kernel[index].offset;
-        let moved = ours.offset.saturating_add_signed(shift);
-        if is_in_order && wanted > moved {
-            let ends = with_padding
-                .iter()
-                .map(|other| other.bytes().end)
-                .filter(|end| *end <= ours.offset);
-            let start = ends.max().unwrap_or(0).saturating_add_signed(shift);
-            last_cure = Some(Cure::Pad(wanted - start, ours.name.clone()));
-        } else if is_in_order && wanted < moved {
-            last_cure = Some(Cure::Shrink(moved - wanted, ours.name.clone()));
-        }
-        shift = wanted as isize - ours.offset as isize;
-        cures[index] = last_cure.clone().filter(|_| shift != 0);
-    }
-    cures
+    is_settled: &[bool],
+    found: &[Disagreement],
+) -> Vec<Disagreement> {
+    let data = |piece: &Piece| piece.offset..piece.data_end();
+    let holds = |outer: &Piece, inner: &Piece| {
+        outer.offset <= inner.offset && inner.data_end() <= outer.bytes().end
+    };
+    let is_explained = |piece: &Piece| {
+        let mut sides = found
+            .iter()
+            .filter(|found| found.mismatch.is_error())
+            .flat_map(|found| [&found.host, &found.kernel])
+            .flatten();
+        sides.any(|other| overlaps(&other.bytes(), &piece.bytes()))
+    };
+    let straddle = |ours: &Piece| {
+        let mut open = kernel
+            .iter()
+            .zip(is_settled)
+            .filter(|(_, is_settled)| !**is_settled)
+            .map(|(theirs, _)| theirs);
+        let theirs = open.find(|theirs| {
+            overlaps(&data(ours), &data(theirs))
+                && !holds(ours, theirs)
+                && !holds(theirs, ours)
+                && !ours.is_alias_in(host)
+                && !theirs.is_alias_in(kernel)
+        })?;
+        let mismatch = Mismatch::Straddle;
+        (!is_explained(ours) && !is_explained(theirs)).then(|| Disagreement {
+            mismatch,
+            host: Some(ours.clone()),
+            kernel: Some(theirs.clone()),
+        })
+    };
+    host.iter().filter_map(straddle).collect()
 }

@@ -17,6 +17,8 @@ pub(crate) struct Piece {
     pub offset: usize,
     pub layout: Layout,
     pub location: Option<Arc<Location>>,
+    /// Whether a kernel reads it although it has a name like padding, if that is known.
+    is_read: Option<bool>,
     /// The bytes of the inner record that it was taken out of, to meet separate members.
     spread_from: Option<Range<usize>>,
 }
@@ -29,8 +31,39 @@ impl Piece {
             offset: 0,
             layout: layout.clone(),
             location: layout.origin().location.clone(),
+            is_read: None,
             spread_from: None,
         }
+    }
+
+    /// The end of its last value, before any spare lane or padding.
+    pub(super) fn data_end(&self) -> usize {
+        let mut start = self.offset;
+        let mut layout = &self.layout;
+        loop {
+            match layout.shape() {
+                Shape::Array(element, len @ 1..) => {
+                    start += (len - 1) * element.size();
+                    layout = element;
+                }
+                Shape::Record(_, _, members) => {
+                    let data = members.iter().filter(|member| !names::is_padding(member.label()));
+                    let Some(last) = data.max_by_key(|member| member.end()) else { return start };
+                    start += last.offset;
+                    layout = &last.layout;
+                }
+                _ => return start + layout.data_size(),
+            }
+        }
+    }
+
+    /// The first element at the deepest level, or this if it is no array.
+    pub(super) fn innermost(&self) -> Self {
+        let mut piece = self.clone();
+        while matches!(piece.layout.shape(), Shape::Array(..)) {
+            piece = piece.element(0);
+        }
+        piece
     }
 
     pub fn bytes(&self) -> Range<usize> {
@@ -53,7 +86,24 @@ impl Piece {
     }
 
     pub(super) fn is_padding(&self) -> bool {
-        names::is_padding(&self.name)
+        self.is_read != Some(true) && names::is_padding(&self.name)
+    }
+
+    /// Makes the host's padding data where one of the kernel's pieces is read in spite of its name.
+    pub(super) fn follow_reads_of(&mut self, kernel: &[Self]) {
+        let mut read = kernel.iter().filter(|theirs| theirs.is_read == Some(true));
+        if read.any(|theirs| theirs.key() == self.key() || overlaps(&theirs.bytes(), &self.bytes()))
+        {
+            self.is_read = Some(true);
+        }
+    }
+
+    /// Whether nobody knows if the kernel reads this piece, and the host has nothing like it there.
+    pub(super) fn is_padding_by_name_alone(&self, host: &[Self]) -> bool {
+        let is_alike = |ours: &Self| {
+            ours.bytes() == self.bytes() && ours.layout.to_string() == self.layout.to_string()
+        };
+        self.is_read.is_none() && self.is_padding() && !host.iter().any(is_alike)
     }
 
     /// Whether both have the same bytes, perhaps but for a spare lane.
@@ -69,7 +119,7 @@ impl Piece {
     }
 
     /// Names are equal if they differ only in case, underscores or a leading `m_`.
-    fn key(&self) -> String {
+    pub(super) fn key(&self) -> String {
         names::folded(self.name.strip_prefix("m_").unwrap_or(&self.name))
     }
 }
@@ -87,6 +137,7 @@ pub(super) fn members_of(record: &Piece) -> Vec<Piece> {
         offset: record.offset + member.offset,
         location: member.location.or_else(|| record.location.clone()),
         layout: member.layout,
+        is_read: member.is_read,
         spread_from: None,
     });
     pieces.collect()

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::pieces::{Piece, members_of, overlaps};
-use super::{Disagreement, Mismatch};
-use crate::layout::diff::have_equal_bits;
-use crate::layout::{Shape, names};
+use super::{Disagreement, Mismatch, lanes};
+use crate::layout::{CType, Shape, enumerators};
 use crate::types::{Enum, Number, Scalar};
 
 /// How many parts of one member are visited. Only arrays of records that are shaped differently on
@@ -16,8 +15,8 @@ const MAX_VISITS: usize = 4096;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Clash {
     Signedness,
-    HalfAsInteger,
-    PointerAsInteger,
+    /// An integer, bytes or a vector stand for a pointer.
+    Pointer,
     /// An array of bytes or words stands for other data.
     RawBytes,
     /// One side is something without known parts, such as a bit-field.
@@ -70,6 +69,25 @@ pub(super) fn compare(
     };
     host_overflow.iter().for_each(|piece| add(Mismatch::NotCompared, Some(piece), None));
     kernel_overflow.iter().for_each(|piece| add(Mismatch::NotCompared, None, Some(piece)));
+
+    for run in theirs.iter().filter(|run| !is_settled[run.owner]) {
+        if let Some(names) = lanes::out_of_order(&run.piece, ours.iter().map(|ours| &ours.piece)) {
+            let first = ours.iter().find(|ours| ours.bytes.contains(&run.bytes.start));
+            add(Mismatch::LaneOrder(names), first.map(|ours| &host[ours.owner]), Some(&run.piece));
+        }
+    }
+    for run in ours.iter().filter(|run| !is_host_settled(run.owner)) {
+        if let Some(names) =
+            lanes::out_of_order(&run.piece, theirs.iter().map(|theirs| &theirs.piece))
+        {
+            let first = theirs.iter().find(|theirs| theirs.bytes.contains(&run.bytes.start));
+            add(
+                Mismatch::LaneOrder(names),
+                Some(&run.piece),
+                first.map(|theirs| &kernel[theirs.owner]),
+            );
+        }
+    }
 
     let verdicts: Vec<Verdict> =
         theirs.iter().map(|run| verdict(run, &ours, partners[run.owner])).collect();
@@ -252,14 +270,27 @@ fn clash(ours: &Run, theirs: &Run) -> Option<Clash> {
         && ours.bytes.start.abs_diff(theirs.bytes.start).is_multiple_of(ours.width);
     let is_pointer = |run: &Run| run.piece.layout.dimensions().0.is_pointer();
     let is_integer = |run: &Run| run.lane.is_some_and(|lane| !lane.scalar().is_float());
+    let holds_pointer = |run: &Run, pointer: &Run| {
+        let element = run.piece.layout.dimensions().0;
+        let is_plain_float =
+            run.piece.layout.number().is_some_and(|number| number.lanes() == 1) && !is_integer(run);
+        is_pointer(pointer)
+            && !is_pointer(run)
+            && !is_plain_float
+            && run.bytes == pointer.bytes
+            && (run.bytes.len() == pointer.width || element.size() == pointer.width)
+    };
     let misread = match (ours.lane, theirs.lane) {
         _ if [ours, theirs].iter().any(|run| run.lane.is_none() && !is_pointer(run)) => {
             return Some(Clash::Unknown);
         }
+        _ if holds_pointer(ours, theirs) || holds_pointer(theirs, ours) => {
+            return Some(Clash::Pointer);
+        }
         _ if !is_aligned => Clash::Width,
         (None, None) => return None,
         (None, _) | (_, None) if is_integer(ours) || is_integer(theirs) => {
-            return Some(Clash::PointerAsInteger);
+            return Some(Clash::Pointer);
         }
         (Some(a), Some(b)) if a.order() != b.order() => return Some(Clash::ByteOrder),
         (Some(a), Some(b)) if is_integer(ours) == is_integer(theirs) => {
@@ -271,7 +302,8 @@ fn clash(ours: &Run, theirs: &Run) -> Option<Clash> {
                 && !has_no_sign(theirs);
             return differs.then_some(Clash::Signedness);
         }
-        _ if ours.width == 2 => return Some(Clash::HalfAsInteger),
+        // C has no other way to write a `half`.
+        _ if ours.width == 2 => return None,
         _ => Clash::FloatAndInteger,
     };
     Some(if stands_for(ours, theirs) || stands_for(theirs, ours) {
@@ -326,16 +358,12 @@ fn enum_of(run: &Run) -> Option<&Enum> {
     }
 }
 
-/// The constants that two enums both have, in any style, but with different values.
+/// How the constants disagree, if both runs are enums.
 fn changed_constants(ours: &Run, theirs: &Run) -> Vec<Mismatch> {
     let (Some(host), Some(kernel)) = (enum_of(ours), enum_of(theirs)) else { return Vec::new() };
-    let bare = |name: &str| names::folded(names::without_prefix(name, &host.name).unwrap_or(name));
-    let changed = |(name, value): &(String, i128)| {
-        let exact = kernel.values.iter().find(|(other, _)| other == name);
-        let (_, other) =
-            exact.or_else(|| kernel.values.iter().find(|(other, _)| bare(other) == bare(name)))?;
-        (!have_equal_bits(*value, *other, ours.width))
-            .then(|| Mismatch::Constant(name.clone(), *value, *other))
-    };
-    host.values.iter().filter_map(changed).collect()
+    let mut found = enumerators::disagreements(host, kernel, &enumerators::twins(host, kernel));
+    // A kernel that holds an enum in an integer names only the constants that it needs.
+    let is_c_enum = theirs.piece.layout.dimensions().0.origin().c_type == Some(CType::Enum);
+    found.retain(|found| is_c_enum || matches!(found, enumerators::Disagreement::Value(..)));
+    found.into_iter().map(Mismatch::Constant).collect()
 }

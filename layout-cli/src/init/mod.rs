@@ -1,0 +1,92 @@
+//! `cl-layout init`: from a project's tree to a config.
+//!
+//! A search of the text proposes each kernel file's hosts, folders and macros. libclang confirms
+//! them, and each table is tried before it is written.
+
+mod build_macros;
+mod config_text;
+mod draft;
+mod tree;
+
+use std::io::Write;
+
+pub use draft::Drafter;
+use draft::{Draft, Verdict};
+use tree::Tree;
+
+use crate::args::Init;
+use crate::check::CONFIG_NAME;
+use crate::failure::{Failure, Outcome, Status};
+use crate::output::print;
+use crate::worker::{self, Job, Trouble};
+
+pub fn run(args: &Init) -> Outcome {
+    let root = &args.folder;
+    let path = root.join(CONFIG_NAME);
+    let refusal = |message: String, remedy| Failure::new(Status::BadInput, message, Some(remedy));
+    if path.symlink_metadata().is_ok() {
+        return Err(refusal(
+            format!("{} exists already", path.display()),
+            "edit it, or move it away to start anew",
+        ));
+    }
+    root.read_dir().map_err(|cause| Failure::io(root, &cause))?;
+    let tree = Tree::read(root);
+    let kernels = tree.kernel_files();
+    if kernels.is_empty() {
+        let remedy = "run it in the project's root; for a kernel in a string, use `cl-layout check --host FILE --header-variable NAME`";
+        return Err(refusal(
+            format!("{} has no kernel file, such as a .cl file", root.display()),
+            remedy,
+        ));
+    }
+    // Without libclang, every job would say so.
+    drop(cl_layout::clang::LibClang::load()?);
+    let jobs =
+        Vec::from_iter(kernels.iter().map(|kernel| Job::Draft(root.into(), (*kernel).to_owned())));
+    let answers = worker::ask_all::<Vec<Draft>>(
+        &jobs,
+        args.timeout.duration(),
+        "reading the kernel files".to_owned(),
+    );
+    let mut drafts = Vec::new();
+    for (kernel, answer) in kernels.iter().zip(answers) {
+        drafts.extend(answer.unwrap_or_else(|trouble| {
+            vec![Draft::unsettled(
+                kernel,
+                match trouble {
+                    Trouble::Refused(failure) => failure.message,
+                    Trouble::Crashed(exit) => format!("libclang crashed ({exit})"),
+                    Trouble::TimedOut => "libclang took too long; raise --timeout".to_owned(),
+                },
+            )]
+        }));
+    }
+    let text = config_text::of(&drafts, &tree);
+    let written =
+        std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|cause| Failure::io(&path, &cause))?;
+
+    let count = |verdict: Verdict| {
+        drafts
+            .chunk_by(|a, b| a.kernel == b.kernel)
+            .filter(|of_one| of_one.iter().any(|draft| draft.verdict == verdict))
+            .count()
+    };
+    let mut summary = format!(
+        "wrote {}, which checks {} of {} kernel files\n",
+        path.display(),
+        count(Verdict::Ready),
+        kernels.len()
+    );
+    for (verdict, words) in [
+        (Verdict::SharesNothing, "with no type or constant to compare"),
+        (Verdict::Unsettled, "NOT checked, for the reasons in its comments"),
+    ] {
+        if count(verdict) > 0 {
+            summary += &format!("  {words}: {}\n", count(verdict));
+        }
+    }
+    print(&summary)?;
+    Ok(Status::Fine)
+}

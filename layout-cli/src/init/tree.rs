@@ -1,0 +1,223 @@
+//! A project's files, and what a search of their text suggests. All paths count from the root, with `/`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+const KERNEL_ENDINGS: [&str; 3] = ["cl", "ocl", "clcpp"];
+const SOURCE_ENDINGS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
+const HEADER_ENDINGS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inl"];
+
+/// A larger file is generated data.
+const MAX_BYTES: u64 = 8 << 20;
+
+pub struct Tree {
+    pub root: PathBuf,
+    paths: Vec<String>,
+    /// Of the kernels', the sources' and the headers'.
+    texts: BTreeMap<String, String>,
+    /// The hosts' files that seem to define a type of this name.
+    definers: HashMap<String, Vec<String>>,
+    /// The hosts' files that have a string that is this name, or a path that ends in it.
+    mentions: HashMap<String, Vec<String>>,
+    /// The files that include one of this name.
+    includers: HashMap<String, Vec<String>>,
+}
+
+impl Tree {
+    pub fn read(root: &Path) -> Self {
+        let is_wanted = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0
+                || !(name.starts_with('.') || ["CMakeFiles", "node_modules"].contains(&&*name))
+        };
+        let entries =
+            WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_wanted).flatten();
+        let relative = |entry: DirEntry| {
+            Some(
+                entry
+                    .path()
+                    .strip_prefix(root)
+                    .ok()?
+                    .to_str()?
+                    .replace(std::path::MAIN_SEPARATOR, "/"),
+            )
+        };
+        let paths =
+            Vec::from_iter(entries.filter(|entry| entry.path().is_file()).filter_map(relative));
+        let mut tree = Self {
+            root: root.to_owned(),
+            paths: Vec::new(),
+            texts: BTreeMap::new(),
+            definers: HashMap::new(),
+            mentions: HashMap::new(),
+            includers: HashMap::new(),
+        };
+        for path in paths
+            .iter()
+            .filter(|path| is_kernel(path) || is_source(path) || has_ending(path, &HEADER_ENDINGS))
+        {
+            let file = root.join(path);
+            if let Some(bytes) = file
+                .metadata()
+                .ok()
+                .filter(|found| found.len() <= MAX_BYTES)
+                .and_then(|_| std::fs::read(&file).ok())
+            {
+                tree.add(path, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+            }
+        }
+        Self { paths, ..tree }
+    }
+
+    fn add(&mut self, path: &str, text: String) {
+        let list = |index: &mut HashMap<String, Vec<String>>, name: &str| {
+            let paths = index.entry(name.to_owned()).or_default();
+            if paths.last().is_none_or(|last| last != path) {
+                paths.push(path.to_owned());
+            }
+        };
+        for line in text.lines().map(str::trim) {
+            let directive = line.strip_prefix('#').map(str::trim_start);
+            if let Some(target) = directive.and_then(|directive| directive.strip_prefix("include"))
+            {
+                let target = target.split(['"', '<', '>', '(', ')']).nth(1).unwrap_or_default();
+                list(&mut self.includers, file_name(target));
+            }
+            if !is_kernel(path) {
+                // An embedded kernel often has `.h` after its file's name.
+                let strings = line
+                    .split('"')
+                    .skip(1)
+                    .step_by(2)
+                    .map(|string| file_name(string).trim_end_matches(".h"));
+                strings
+                    .filter(|string| !string.contains(' '))
+                    .for_each(|string| list(&mut self.mentions, string));
+            }
+        }
+        if !is_kernel(path) {
+            defined_names(&text).into_iter().for_each(|name| list(&mut self.definers, name));
+        }
+        self.texts.insert(path.to_owned(), text);
+    }
+
+    pub fn kernel_files(&self) -> Vec<&str> {
+        self.paths.iter().map(String::as_str).filter(|path| is_kernel(path)).collect()
+    }
+
+    pub fn text(&self, path: &str) -> &str {
+        self.texts.get(path).map_or("", String::as_str)
+    }
+
+    pub fn definers(&self, name: &str) -> &[String] {
+        self.definers.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn mentions(&self, name: &str) -> &[String] {
+        self.mentions.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn includers(&self, path: &str) -> &[String] {
+        self.includers.get(file_name(path)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The C and C++ sources that include `path`, also through other headers, the nearest first.
+    pub fn sources_that_include<'a>(&'a self, path: &'a str) -> Vec<&'a str> {
+        let mut found = vec![path];
+        let mut next = 0;
+        while let Some(&file) = found.get(next) {
+            let mut includers = Vec::from_iter(
+                self.includers(file)
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|other| !is_kernel(other) && !found.contains(other)),
+            );
+            includers.sort_by_key(|other| std::cmp::Reverse(nearness(other, path)));
+            found.extend(includers);
+            next += 1;
+        }
+        found.retain(|file| is_source(file));
+        found
+    }
+
+    /// The folder in which `#include "name"` would find a file. Of several, the nearest to `user`.
+    pub fn folder_with(&self, name: &str, user: &str) -> Option<String> {
+        // `../x/y.h` is found from any folder beside `x`.
+        let (steps_up, name) =
+            (name.matches("../").count(), name.trim_start_matches("./").trim_start_matches("../"));
+        let folders = self
+            .paths
+            .iter()
+            .filter_map(|path| path.strip_suffix(name))
+            .filter(|folder| folder.is_empty() || folder.ends_with('/'));
+        let folder = folders.rev().max_by_key(|folder| nearness(folder, user))?;
+        let within = |path: &String| {
+            let parts = Vec::from_iter(path.strip_prefix(folder)?.split('/'));
+            (parts.len() > steps_up).then(|| format!("{folder}{}", parts[..steps_up].join("/")))
+        };
+        let folder = self.paths.iter().find_map(within)?;
+        Some(if folder.is_empty() {
+            ".".to_owned()
+        } else {
+            folder.trim_end_matches('/').to_owned()
+        })
+    }
+
+    /// Of several, the one nearest to the root.
+    pub fn compile_commands(&self) -> Option<&str> {
+        let found = self.paths.iter().filter(|path| file_name(path) == "compile_commands.json");
+        found.min_by_key(|path| path.matches('/').count()).map(String::as_str)
+    }
+}
+
+pub fn is_kernel(path: &str) -> bool {
+    has_ending(path, &KERNEL_ENDINGS)
+}
+
+pub fn is_source(path: &str) -> bool {
+    has_ending(path, &SOURCE_ENDINGS)
+}
+
+fn has_ending(path: &str, endings: &[&str]) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// How many folders two paths have in common.
+pub fn nearness(a: &str, b: &str) -> usize {
+    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+}
+
+/// The names as in `struct NAME {`, `} NAME;`, `typedef ... NAME;` and `using NAME =`.
+fn defined_names(text: &str) -> Vec<&str> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    // A line that starts with a quote is part of an embedded kernel.
+    let code = text
+        .lines()
+        .map(|line| line.split("//").next().unwrap_or(line).trim())
+        .filter(|line| !line.starts_with(['"', '#']));
+    let pieces = code.flat_map(|line| line.split_inclusive(|c| !is_in_word(c)));
+    let tokens = pieces.flat_map(|piece| {
+        <[&str; 2]>::from(piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len()))
+    });
+    let tokens = Vec::from_iter(tokens.filter(|token| !token.trim().is_empty()));
+    let mut is_in_typedef = false;
+    let mut names = Vec::new();
+    for window in tokens.windows(3) {
+        let (before, name, after) = (window[0], window[1], window[2]);
+        is_in_typedef = before == "typedef" || (is_in_typedef && ![";", "{"].contains(&before));
+        let is_tag = ["struct", "class", "union", ")"].contains(&before)
+            && ["{", ":", "final"].contains(&after);
+        let is_typedef = (is_in_typedef || ["}", ")"].contains(&before))
+            && [";", ",", "__attribute__"].contains(&after);
+        if is_tag || is_typedef || (before == "using" && after == "=") {
+            names.push(name);
+        }
+    }
+    names
+}

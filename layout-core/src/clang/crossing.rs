@@ -1,0 +1,282 @@
+//! What a kernel file's code shows: which types cross from the host, and which members it reads.
+
+use std::collections::{HashMap, HashSet};
+
+use clang::token::TokenKind;
+use clang::{Entity, EntityKind, EntityVisitResult, PrintingPolicyFlag, Type, TypeKind};
+
+use super::layouts::{definition_of, name_of};
+use super::unit::{Place, Unit};
+use crate::layout::names;
+
+/// clang's numbers for the address spaces that a host can reach.
+const GLOBAL: usize = 1;
+const CONSTANT: usize = 3;
+
+/// How a type crosses, the surest way last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Crossing {
+    /// The file has no kernel, so it may be included by any.
+    Presumed,
+    AsMember,
+    /// The code has a pointer to one in global or constant memory, as from a cast.
+    ByPointer,
+    AsParameter,
+}
+
+#[derive(Default)]
+pub(super) struct Usage<'a> {
+    pub kernels: Vec<String>,
+    /// By the definitions of structs and unions.
+    pub crossing: HashMap<Entity<'a>, Crossing>,
+    /// Those with names like padding.
+    pub read_fields: HashSet<Entity<'a>>,
+}
+
+struct Walk<'a> {
+    usage: Usage<'a>,
+    /// The definitions of functions that are yet to be read, and of all that were ever listed.
+    pending: Vec<Entity<'a>>,
+    listed: HashSet<Entity<'a>>,
+    /// The names that follow `.` or `->` in functions that do not compile.
+    unresolved_members: HashSet<String>,
+}
+
+impl<'a> Usage<'a> {
+    /// Reads the kernels, what they call, and the other functions of their files. An included
+    /// library's unused functions say nothing about this program.
+    pub fn of(unit: &'a Unit, types: &[(Entity<'a>, String)]) -> Self {
+        let mut functions = Vec::new();
+        unit.tree.get_entity().visit_children(|entity, _| {
+            match entity.get_kind() {
+                EntityKind::FunctionDecl if entity.is_definition() => functions.push(entity),
+                EntityKind::Namespace | EntityKind::LinkageSpec | EntityKind::UnexposedDecl => {
+                    return EntityVisitResult::Recurse;
+                }
+                _ => {}
+            }
+            EntityVisitResult::Continue
+        });
+        let mut walk = Walk {
+            usage: Self::default(),
+            pending: Vec::new(),
+            listed: HashSet::new(),
+            unresolved_members: HashSet::new(),
+        };
+        let file_of = |function: &Entity| Some(Place::of_entity(*function)?.file);
+        let mut kernel_files = HashSet::new();
+        for kernel in functions.iter().filter(|function| is_kernel(function)) {
+            walk.usage.kernels.extend(kernel.get_name());
+            kernel_files.insert(file_of(kernel));
+            for ty in kernel
+                .get_arguments()
+                .into_iter()
+                .flatten()
+                .filter_map(|parameter| parameter.get_type())
+            {
+                walk.reach(pointee(ty).unwrap_or(ty), Crossing::AsParameter);
+            }
+        }
+        for function in functions
+            .iter()
+            .filter(|function| kernel_files.is_empty() || kernel_files.contains(&file_of(function)))
+        {
+            walk.list(*function);
+        }
+        let named = functions.iter().chain(types.iter().map(|(entity, _)| entity));
+        let by_name: HashMap<String, Entity> = named
+            .filter(|_| !unit.broken_functions.is_empty())
+            .filter_map(|entity| Some((name_of(*entity)?, *entity)))
+            .collect();
+        while let Some(function) = walk.pending.pop() {
+            walk.read(function);
+            if Place::of_entity(function)
+                .is_some_and(|place| unit.broken_functions.contains_key(&place))
+            {
+                walk.read_tokens(function, &by_name);
+            }
+        }
+        let definitions = types.iter().filter_map(|(entity, _)| definition_of(*entity));
+        for definition in
+            definitions.filter(|definition| definition.get_kind() != EntityKind::EnumDecl)
+        {
+            if kernel_files.is_empty() {
+                walk.usage.crossing.entry(definition).or_insert(Crossing::Presumed);
+            }
+            if !walk.unresolved_members.is_empty() {
+                let fields =
+                    definition.get_type().and_then(|ty| ty.get_fields()).into_iter().flatten();
+                let is_named = |field: &Entity| {
+                    field.get_name().is_some_and(|name| walk.unresolved_members.contains(&name))
+                };
+                walk.usage.read_fields.extend(fields.filter(is_named));
+            }
+        }
+        walk.usage
+    }
+}
+
+impl<'a> Walk<'a> {
+    fn list(&mut self, function: Entity<'a>) {
+        if let Some(definition) =
+            function.get_definition().filter(|definition| self.listed.insert(*definition))
+        {
+            self.pending.push(definition);
+        }
+    }
+
+    fn read(&mut self, function: Entity<'a>) {
+        let mut padding_uses = Vec::new();
+        function.visit_children(|entity, _| {
+            match entity.get_kind() {
+                EntityKind::CallExpr => {
+                    entity.get_reference().into_iter().for_each(|called| self.list(called))
+                }
+                EntityKind::MemberRefExpr
+                    if entity.get_name().is_some_and(|name| names::is_padding(&name)) =>
+                {
+                    padding_uses.push(entity)
+                }
+                EntityKind::VarDecl | EntityKind::ParmDecl => {
+                    self.follow_pointer(entity.get_type(), None)
+                }
+                EntityKind::CStyleCastExpr
+                | EntityKind::StaticCastExpr
+                | EntityKind::ReinterpretCastExpr => {
+                    self.follow_pointer(entity.get_type(), Some(entity));
+                }
+                _ => {}
+            }
+            EntityVisitResult::Recurse
+        });
+        if !padding_uses.is_empty() {
+            let written = assigned_members(function);
+            let reads = padding_uses
+                .into_iter()
+                .filter(|member| !written.contains(&Place::ends_of(*member)));
+            self.usage.read_fields.extend(reads.filter_map(|member| member.get_reference()));
+        }
+    }
+
+    /// From OpenCL 2.0 on, a `cast` may keep its operand's address space without naming it.
+    fn follow_pointer(&mut self, ty: Option<Type<'a>>, cast: Option<Entity<'a>>) {
+        let Some(target) = ty.and_then(pointee) else { return };
+        let operand = || pointee(cast?.get_children().pop()?.get_type()?);
+        if is_shared_with_host(target)
+            || (target.get_kind() == TypeKind::Record && operand().is_some_and(is_shared_with_host))
+        {
+            self.reach(target, Crossing::ByPointer);
+        }
+    }
+
+    /// clang drops a statement that has an error, so such a function is also read as words.
+    fn read_tokens(&mut self, function: Entity<'a>, by_name: &HashMap<String, Entity<'a>>) {
+        let mut tokens = function.get_range().map(|range| range.tokenize()).unwrap_or_default();
+        tokens.retain(|token| token.get_kind() != TokenKind::Comment);
+        let words = Vec::from_iter(tokens.iter().map(|token| token.get_spelling()));
+        let names_shared_memory = |word: &String| {
+            ["global", "constant"].iter().any(|space| word.to_lowercase().contains(space))
+        };
+        for (index, word) in words.iter().enumerate() {
+            let before = &words[index.saturating_sub(3)..index];
+            if before.last().is_some_and(|last| last == "." || last == "->") {
+                if names::is_padding(word) && words.get(index + 1).is_none_or(|next| next != "=") {
+                    self.unresolved_members.insert(word.clone());
+                }
+            } else if let Some(entity) = by_name.get(word) {
+                match entity.get_type() {
+                    _ if entity.get_kind() == EntityKind::FunctionDecl => self.list(*entity),
+                    Some(ty) if before.iter().any(names_shared_memory) => {
+                        self.reach(ty, Crossing::ByPointer)
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Marks the record that `ty` is or is an array of, and all that it leads to.
+    fn reach(&mut self, ty: Type<'a>, crossing: Crossing) {
+        let mut pending = vec![(ty, crossing)];
+        while let Some((ty, crossing)) = pending.pop() {
+            let ty = ty.get_canonical_type();
+            match ty.get_kind() {
+                TypeKind::ConstantArray | TypeKind::IncompleteArray => {
+                    pending.extend(ty.get_element_type().map(|element| (element, crossing)))
+                }
+                TypeKind::Pointer => pending.extend(
+                    pointee(ty)
+                        .filter(|target| is_shared_with_host(*target))
+                        .map(|target| (target, Crossing::ByPointer)),
+                ),
+                TypeKind::Record => {
+                    let Some(definition) =
+                        ty.get_declaration().and_then(|record| record.get_definition())
+                    else {
+                        continue;
+                    };
+                    if !self.usage.crossing.contains_key(&definition) {
+                        let fields = ty.get_fields().into_iter().flatten();
+                        pending.extend(
+                            fields
+                                .filter_map(|field| Some((field.get_type()?, Crossing::AsMember))),
+                        );
+                    }
+                    let known = self.usage.crossing.entry(definition).or_insert(crossing);
+                    *known = crossing.max(*known);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// libclang has no call for the keyword, but prints it.
+fn is_kernel(function: &Entity) -> bool {
+    let signature =
+        || function.get_pretty_printer().set_flag(PrintingPolicyFlag::UseTerseOutput, true).print();
+    function.has_attributes()
+        && signature()
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| word == "kernel" || word == "__kernel")
+}
+
+/// A parameter that is written as an array is a pointer too.
+fn pointee(ty: Type) -> Option<Type> {
+    let ty = ty.get_canonical_type();
+    match ty.get_kind() {
+        TypeKind::Pointer | TypeKind::LValueReference => ty.get_pointee_type(),
+        TypeKind::IncompleteArray => ty.get_element_type(),
+        _ => None,
+    }
+}
+
+fn is_shared_with_host(ty: Type) -> bool {
+    matches!(ty.get_address_space(), GLOBAL | CONSTANT)
+}
+
+/// Where the members are that `function` assigns to with `=`. Any other operator loads its left side
+/// first, which libclang shows as a node in between.
+fn assigned_members(function: Entity) -> HashSet<Option<(Place, Place)>> {
+    let mut assigned = HashSet::new();
+    function.visit_children(|entity, _| {
+        let mut target = (entity.get_kind() == EntityKind::BinaryOperator)
+            .then(|| entity.get_child(0))
+            .flatten();
+        while let Some(left) = target {
+            target = match left.get_kind() {
+                EntityKind::ParenExpr => left.get_child(0),
+                EntityKind::ArraySubscriptExpr => {
+                    left.get_child(0).and_then(|array| array.get_child(0))
+                }
+                EntityKind::MemberRefExpr => {
+                    assigned.insert(Place::ends_of(left));
+                    None
+                }
+                _ => None,
+            };
+        }
+        EntityVisitResult::Recurse
+    });
+    assigned
+}

@@ -1,0 +1,82 @@
+//! A host's C or C++ file.
+
+use std::sync::Arc;
+
+use super::constants::Constant;
+use super::survey::Survey;
+use super::unit::Extent;
+use super::{Dialect, LibClang, strings};
+use crate::error::{Result, error};
+use crate::source::Header;
+
+/// A host's file, as it was when it was read. Clones share it, so one reading serves many checks.
+#[derive(Clone, Debug)]
+pub struct Host(pub(super) Arc<Survey>);
+
+impl LibClang {
+    /// Reads a C or C++ file for a `Check`. Errors in it become the check's warnings.
+    pub fn host(&self, file: &Header, dialect: &Dialect) -> Result<Host> {
+        Survey::new(self, file, dialect).map(|survey| Host(Arc::new(survey)))
+    }
+
+    /// The value of a macro, constant or enumerator in the first of `hosts` that has it, as OpenCL C.
+    pub fn host_constant(&self, hosts: &[Host], name: &str) -> Result<String> {
+        for Host(survey) in hosts {
+            let enumerators = survey.constants.enums.iter().flat_map(|found| &found.constants);
+            // One within a namespace or class is not in scope at the file's end.
+            let inner = survey
+                .constants
+                .loose
+                .iter()
+                .chain(enumerators)
+                .filter(|constant| constant.name == name);
+            let value_of = |constant: &Constant| survey.value_of(self, constant);
+            let mut values = Vec::from_iter(survey.evaluate(self, &[name])?.pop().flatten());
+            if values.is_empty() {
+                values.extend(inner.filter_map(value_of));
+            }
+            match values[..] {
+                [] => {}
+                [first, ..] if values.iter().all(|other| other.agrees_with(first)) => {
+                    return Ok(first.to_literal());
+                }
+                _ => {
+                    return Err(error!(
+                        Name,
+                        "`{name}` has several values in {}",
+                        survey.header.name()
+                    )
+                    .help("give its qualified name"));
+                }
+            }
+        }
+        Err(error!(Name, "the host has no macro, constant or enumerator `{name}` that is a number")
+            .help("check the name, and the -I and -D options"))
+    }
+
+    /// The source that the string variable `name` holds in the first of `hosts` that has it.
+    pub fn host_string(&self, hosts: &[Host], name: &str) -> Result<Header> {
+        for Host(survey) in hosts {
+            if let Some(source) = survey
+                .parse_again(self, Extent::Types, "", |unit| strings::source_in(unit, name))??
+            {
+                return Ok(source);
+            }
+        }
+        Err(error!(Name, "the host has no variable `{name}` that is set to a string")
+            .help("check the name, and the -I and -D options"))
+    }
+}
+
+impl Host {
+    /// The included files that were not found.
+    pub fn missing_includes(&self) -> &[String] {
+        &self.0.missing_includes
+    }
+
+    /// Whether it has a type of this name that could be laid out.
+    pub fn declares(&self, name: &str) -> bool {
+        let is_readable = |error: &crate::Error| error.kind() != crate::ErrorKind::Build;
+        self.0.called(name).iter().any(|ty| ty.first_layout.as_ref().err().is_none_or(is_readable))
+    }
+}

@@ -1,0 +1,146 @@
+//! Many reports as one text that a large project can read.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt::{self, Display, Formatter};
+
+use super::text::{counted, listed, printable};
+use super::{Coverage, Finding, Report, Rule};
+
+/// What has passed takes a line, and only a type with an error has its table.
+pub(super) struct Overview<'a>(pub &'a [Report]);
+
+impl Display for Overview<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut last_device = None;
+        for report in self.0 {
+            let is_plain = |ty: &super::TypeReport| ty.allowed.is_empty() && ty.notes.is_empty();
+            let is_quiet = report
+                .all_findings()
+                .chain(report.all_warnings())
+                .chain(&report.allowed)
+                .next()
+                .is_none()
+                && report.types.iter().all(is_plain);
+            match &report.check {
+                Some(check) if is_quiet => {
+                    if last_device != Some(&report.device) {
+                        writeln!(f, "device: {}", report.device)?;
+                    }
+                    let names = Vec::from_iter(report.types.iter().map(|ty| ty.name.clone()));
+                    let compared = if names.is_empty() {
+                        "no type to compare".to_owned()
+                    } else {
+                        listed(&names)
+                    };
+                    writeln!(f, "{}", printable(&format!("ok: {check}: {compared}")))?;
+                    report
+                        .notes
+                        .iter()
+                        .try_for_each(|note| writeln!(f, "  note: {}", printable(note)))?;
+                }
+                _ => {
+                    report.write_head(f)?;
+                    for ty in &report.types {
+                        ty.write(f, !ty.findings.is_empty())?;
+                    }
+                    writeln!(f)?;
+                }
+            }
+            last_device = Some(&report.device);
+        }
+        Ok(())
+    }
+}
+
+/// The reports with each warning and note only where it first comes. A warning then has its count.
+pub(super) fn without_repeats(reports: &[Report]) -> Vec<Report> {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for warning in reports.iter().flat_map(Report::all_warnings) {
+        *counts.entry(identity(warning)).or_default() += 1;
+    }
+    let mut keep_first = |warning: &mut Finding| {
+        let Some(count) = counts.remove(&identity(warning)) else { return false };
+        if count > 1 {
+            warning.message = Some(format!("{} ({count} times)", warning.sentence()));
+        }
+        true
+    };
+    let mut notes = HashSet::new();
+    let mut reports = reports.to_vec();
+    for report in &mut reports {
+        report.notes.retain(|note| notes.insert(note.clone()));
+        report.warnings.retain_mut(&mut keep_first);
+        report.types.iter_mut().for_each(|ty| ty.warnings.retain_mut(&mut keep_first));
+    }
+    reports
+}
+
+/// What stays the same where one declaration is reached through other types, or in other checks.
+fn identity(warning: &Finding) -> String {
+    let place = warning.host_location.as_ref().or(warning.location.as_ref());
+    let place = match (warning.rule, place) {
+        (Some(Rule::MissingInclude), _) => String::new(),
+        (Some(Rule::Unpaired), _) | (_, None) => warning.path.clone(),
+        (_, Some(place)) => {
+            format!("{place} {}", warning.path.rsplit('.').next().unwrap_or_default())
+        }
+    };
+    format!("{place}: {}", warning.sentence())
+}
+
+/// What was compared and what was not, and then the counts.
+pub(super) fn summary(reports: &[Report]) -> String {
+    let checks = || reports.chunk_by(|a, b| a.check == b.check);
+    let most_types = |check: &[Report]| check.iter().map(|report| report.types.len()).max();
+    let types = checks().filter_map(most_types).sum();
+    let names: HashSet<&str> = reports
+        .iter()
+        .map(|report| report.device.as_str())
+        .filter(|name| *name != "none")
+        .collect();
+    let devices = checks().map(<[Report]>::len).max().unwrap_or(0).max(names.len());
+    let distinct = |list: fn(&Coverage) -> &Vec<String>| {
+        let names: BTreeSet<&String> =
+            reports.iter().flat_map(|report| list(&report.coverage)).collect();
+        Vec::from_iter(names.into_iter().cloned())
+    };
+    let mut summary = String::new();
+    for (names, reason) in [
+        (distinct(|coverage| &coverage.unpaired), "without a twin on the host"),
+        (distinct(|coverage| &coverage.left_out), "not picked"),
+        (distinct(|coverage| &coverage.device_only), "used only on the device"),
+    ] {
+        if !names.is_empty() {
+            let line = format!(
+                "not compared: {} {reason} ({})",
+                counted(names.len(), "type"),
+                listed(&names)
+            );
+            summary += &(printable(&line) + "\n");
+        }
+    }
+    summary += &format!("checked {}", counted(types, "type"));
+    let constants = distinct(|coverage| &coverage.constants).len();
+    if constants > 0 {
+        summary += &format!(" and {}", counted(constants, "constant"));
+    }
+    let findings = reports.iter().flat_map(Report::all_findings).count();
+    summary += &format!(" on {}: {}", counted(devices, "device"), counted(findings, "finding"));
+    let warnings: HashSet<String> =
+        reports.iter().flat_map(Report::all_warnings).map(identity).collect();
+    if !warnings.is_empty() {
+        summary += &format!(", {}", counted(warnings.len(), "warning"));
+    }
+    for (count, fate) in [
+        (reports.iter().flat_map(Report::all_allowed).count(), "allowed"),
+        (reports.iter().map(|report| report.ignored.len()).sum(), "ignored"),
+    ] {
+        if count > 0 {
+            summary += &format!(", {count} {fate}");
+        }
+    }
+    if reports.iter().any(|report| report.strict && report.all_warnings().next().is_some()) {
+        summary += " (a strict check fails on warnings)";
+    }
+    summary + "\n"
+}
