@@ -129,6 +129,20 @@ def test_records_that_numpy_has_repacked_get_a_warning(queue):
             cl_layout.to_device(queue, np.concatenate(parts))
 
 
+def test_repacked_records_that_equal_their_match_get_a_warning_too(queue):
+    source = "typedef struct __attribute__((aligned(32))) { long shrunk; long n; } Item;"
+    item = cl_layout.dtypes_from(source)["Item"]
+    host = numbered(item)
+    for repacked in [np.concatenate([host[:1], host[1:]]), list(host)]:
+        with pytest.warns(UserWarning, match="shrunk"):
+            cl_layout.to_device(queue, repacked)
+        array = cl_layout.to_device(queue, repacked, dtype=item)
+        assert seen_by_kernel(array, source, "Item", "n") == [5, 6, 7]
+
+    plain = cl_layout.dtypes_from("typedef struct { long shrunk; long n; } Item;")["Item"]
+    assert cl_layout.to_device(queue, numbered(plain)).dtype == plain
+
+
 def test_a_plain_struct_gives_no_warning(queue):
     source = "typedef struct { uchar quiet; long n; } Item;"
     item = cl_layout.dtypes_from(source)["Item"]

@@ -85,22 +85,26 @@ def remember(dtype: Dtype) -> None:
 
 
 class Moves:
-    """The records that a match rearranges."""
+    """The records that a match rearranges, or that numpy may have rearranged before."""
 
     def __init__(self, dtype: Dtype, matched: Dtype) -> None:
         before = dict(_dtypes.records(dtype))
-        self._moved = [
-            (record.names, _members(record), _offsets(record, by_name=True))
-            for path, record in _dtypes.records(matched)
-            if path in before
-            and marked_alignment(before[path]) is None
-            and not same_layout(before[path], record)
-        ]
+        self._doubtful = []
+        for path, record in _dtypes.records(matched):
+            if path not in before or marked_alignment(before[path]) is not None:
+                continue
+            is_moved = not same_layout(before[path], record)
+            # `np.concatenate` removes the gaps and the mark, and what is left may be its own match.
+            if is_moved or _has_no_gaps(record):
+                layout = _offsets(record, by_name=True)
+                self._doubtful.append((record.names, _members(record), layout, is_moved))
 
     def warn_if_a_kernel_differs(self) -> None:
-        for names, members, layout in self._moved:
+        for names, members, layout, is_moved in self._doubtful:
             layouts = _seen.get(members)
-            if layouts is not None and layouts != {layout}:
+            if layouts is None:
+                continue
+            if layout not in layouts or (is_moved and len(layouts) > 1):
                 warnings.warn(
                     f"the fields {names} get the layout of `match_dtype_to_c_struct`, but a kernel "
                     "that was checked or read in this process lays them out otherwise\n"
@@ -108,6 +112,10 @@ class Moves:
                     stacklevel=3,
                 )
                 return
+
+
+def _has_no_gaps(record: Dtype) -> bool:
+    return sum(item.itemsize for _, item, *_ in _dtypes.fields(record)) == record.itemsize
 
 
 def _offsets(dtype: Dtype, *, by_name: bool) -> str:
