@@ -78,6 +78,17 @@ fn an_include_that_a_macro_names_is_checked_only_while_it_is_unchanged() {
 }
 
 #[test]
+fn a_macro_after_the_kernel_does_not_stand_in_for_its_type() {
+    let build = |taken: &str, later: &str| {
+        let later = later.replace("Pair", "Later");
+        let source = format!("{taken}{KERNEL}\n{later}#define Pair Later\n");
+        device().program(source.replace("#pragma once", "")).build().unwrap()
+    };
+    assert_eq!(mark(&build(RIGHT, DRIFTED)).unwrap(), 7);
+    refused(mark(&build(DRIFTED, RIGHT)), ErrorKind::Argument, &["`Pair.key`"]);
+}
+
+#[test]
 fn errors_name_the_users_files_in_folders_with_spaces() {
     let folder = Folder::default();
     let source =

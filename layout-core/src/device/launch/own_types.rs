@@ -2,6 +2,7 @@
 
 use super::built::{Built, Checked};
 use crate::device::driver::lock;
+use crate::device::measure::DeclaringText;
 use crate::error::{Result, error};
 use crate::layout::diff::{Comparison, Difference, compare};
 use crate::layout::{CType, Layout, Shape};
@@ -105,7 +106,12 @@ impl Built {
             let mut probe = LayoutProbe::new(detail, self.text.outline());
             probe
                 .add_type(Subject { spellings: vec![name.to_owned()], expected: expected.clone() });
-            self.device.answer(unit, &mut probe)?;
+            // The driver gives the type's own name, so a macro of that name came after the kernel.
+            let mut text = unit.text.to_owned();
+            if self.text.outline().is_macro(without_tag(name)) {
+                text += &format!("\n\n#undef {}\n", without_tag(name));
+            }
+            self.device.answer(&DeclaringText { text: &text, ..*unit }, &mut probe)?;
             let layout =
                 |members| Ok(probe.found(members)?.pop().flatten().map(|found| found.layout));
             let both = layout(Members::Expected)?.zip(layout(Members::All)?);
