@@ -59,10 +59,14 @@ impl Files {
         self.all.iter().any(|file| !file.includes.is_empty())
     }
 
+    /// The text of each file, and that of the macros from outside them.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().map(|file| file.part.text.as_str()).chain([self.definitions.as_str()])
+    }
+
     /// Whether any branch of the text has a `#define` of `name`.
     pub fn defines(&self, name: &str) -> bool {
-        let texts = self.all.iter().map(|file| &file.part.text).chain([&self.definitions]);
-        let mut scans = texts.filter(|text| text.contains(name)).map(|text| Scan::of(text));
+        let mut scans = self.texts().filter(|text| text.contains(name)).map(Scan::of);
         scans.any(|scan| scan.macros.iter().any(|found| found.name == name))
     }
 

@@ -78,6 +78,26 @@ fn an_include_that_a_macro_names_is_checked_only_while_it_is_unchanged() {
 }
 
 #[test]
+fn no_later_change_to_a_file_that_a_macro_names_refuses_a_right_launch() {
+    for (name, is_renamed) in [("pair.def", false), ("pair.h", true), ("../pair.h", false)] {
+        let folder = Folder::default();
+        let included = format!("kernels/{name}");
+        folder.write("kernels/main.cl", format!("#include TYPES\n{KERNEL}"));
+        folder.write(&included, RIGHT).write("older", DRIFTED);
+        let header = Header::read(folder.path("kernels/main.cl")).unwrap();
+        let header = header.define("TYPES", format!("\"{name}\""));
+        let program = device().program_from(&header).build().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        if is_renamed {
+            std::fs::rename(folder.path("older"), folder.path(&included)).unwrap();
+        } else {
+            folder.write(&included, DRIFTED);
+        }
+        assert_eq!(mark(&program).unwrap(), 7, "{name}");
+    }
+}
+
+#[test]
 fn a_macro_after_the_kernel_does_not_stand_in_for_its_type() {
     let build = |taken: &str, later: &str| {
         let later = later.replace("Pair", "Later");

@@ -4,6 +4,7 @@ mod applied;
 mod argument;
 mod built;
 mod by_value;
+mod changed_files;
 mod constants;
 mod grid;
 mod kernel;

@@ -1,16 +1,13 @@
 //! The text that a program was built from, kept so that launches are checked against just that.
 
-use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
+use super::changed_files::may_have_changed_since;
 use crate::device::handle::Device;
 use crate::device::prepared::{NOT_FOLLOWED, Prepared};
 use crate::error::{ErrorKind, Result};
 use crate::source::{Files, Header, Outline};
-
-/// A look for changed files stops after this many.
-const MAX_FILES_VISITED: usize = 4096;
 
 pub(super) struct ProgramText {
     /// Ours, which come first.
@@ -77,37 +74,10 @@ impl ProgramText {
 
     /// Whether the compiler may by now find other text than it has built.
     pub fn may_have_changed(&self) -> bool {
-        let beside = self.files.all.iter().filter_map(|file| file.part.folder());
-        let folders = beside.chain(self.files.search_path.iter().cloned());
-        !self.is_complete() && has_newer_source(folders.collect(), self.read_at)
+        !self.is_complete() && may_have_changed_since(&self.files, self.read_at)
     }
 
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| Outline::with_declarations(&self.files, &self.declarations))
     }
-}
-
-fn has_newer_source(mut folders: Vec<PathBuf>, time: SystemTime) -> bool {
-    let is_source = |path: &Path| {
-        path.extension().is_some_and(|ending| {
-            ["h", "hpp", "cl", "clh", "inc"].iter().any(|known| ending == *known)
-        })
-    };
-    let mut visited = 0;
-    while let Some(folder) = folders.pop() {
-        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-            visited += 1;
-            let path = entry.path();
-            if visited > MAX_FILES_VISITED {
-                return false;
-            } else if path.is_dir() {
-                folders.push(path);
-            } else if is_source(&path)
-                && path.metadata().and_then(|file| file.modified()).is_ok_and(|at| at > time)
-            {
-                return true;
-            }
-        }
-    }
-    false
 }

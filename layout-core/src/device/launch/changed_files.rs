@@ -1,0 +1,75 @@
+//! Looking for changes in the files that a compiler finds by itself.
+
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::source::{Files, Home};
+
+/// A look for changed files stops after this many.
+const MAX_FILES_VISITED: usize = 4096;
+
+/// Whether one of `files`, or another that they may include, has changed since `time`.
+pub(super) fn may_have_changed_since(files: &Files, time: SystemTime) -> bool {
+    let beside = files.all.iter().filter_map(|file| file.part.folder());
+    let mut folders = Vec::from_iter(beside.chain(files.search_path.iter().cloned()));
+    folders.sort();
+    folders.dedup();
+    let is_changed = |name| folders.iter().any(|folder| is_changed_since(&folder.join(name), time));
+    // A file that is named may have any extension, and lie outside the folders.
+    let paths_read = files.all.iter().filter_map(|file| match &file.part.home {
+        Home::File(path) => Some(path.as_str()),
+        _ => None,
+    });
+    let mut names = paths_read.chain(files.texts().flat_map(file_names_in_macros));
+    names.any(is_changed) || has_newer_source(folders, time)
+}
+
+/// What stands between quotes or angle brackets in each `#define`, and so may name a file.
+fn file_names_in_macros(text: &str) -> impl Iterator<Item = &str> {
+    let macros = text.lines().filter(|line| line.contains("define"));
+    macros.flat_map(|line| line.split(['"', '<', '>']).skip(1).step_by(2))
+}
+
+fn is_changed_since(path: &Path, time: SystemTime) -> bool {
+    let is_newer = |file: Metadata| file.is_file() && changed_at(&file).is_some_and(|at| at > time);
+    path.metadata().is_ok_and(is_newer)
+}
+
+/// `mv`, `cp -p` and `rsync` keep a file's old time of modification, but not its `ctime`.
+#[cfg(unix)]
+fn changed_at(file: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+
+    let seconds = file.ctime().try_into().ok()?;
+    let nanoseconds = file.ctime_nsec().try_into().ok()?;
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
+}
+
+#[cfg(not(unix))]
+fn changed_at(file: &Metadata) -> Option<SystemTime> {
+    file.modified().ok()
+}
+
+fn has_newer_source(mut folders: Vec<PathBuf>, time: SystemTime) -> bool {
+    let is_source = |path: &Path| {
+        path.extension().is_some_and(|ending| {
+            ["h", "hpp", "cl", "clh", "inc"].iter().any(|known| ending == *known)
+        })
+    };
+    let mut visited = 0;
+    while let Some(folder) = folders.pop() {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            visited += 1;
+            let path = entry.path();
+            if visited > MAX_FILES_VISITED {
+                return false;
+            } else if path.is_dir() {
+                folders.push(path);
+            } else if is_source(&path) && is_changed_since(&path, time) {
+                return true;
+            }
+        }
+    }
+    false
+}
