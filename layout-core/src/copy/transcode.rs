@@ -40,12 +40,14 @@ impl Codec {
         })
     }
 
-    /// Finds what [`Self::encode`] would refuse, and writes nothing.
+    /// Finds what [`Self::encode`] would refuse, and writes nothing. It is not for records that
+    /// take a user's code, which would then run twice.
     ///
     /// # Safety
     ///
     /// `src` must hold `count` of the host's records.
     pub unsafe fn validate(&self, src: *const u8, count: usize, first: usize) -> Result<()> {
+        debug_assert!(!self.encodes_with_user_code());
         // SAFETY: each block is among the records, and `packed` has room for one.
         unsafe {
             let Some(packer) = self.host.packer else {
@@ -53,7 +55,7 @@ impl Codec {
             };
             self.for_each_block(count, |block, packed| {
                 let first = first + block.start;
-                packer.pack(src.add(block.start * self.host.size), packed, block.len(), first)?;
+                (packer.pack)(src.add(block.start * self.host.size), packed, block.len(), first)?;
                 self.up.checks.validate(packed, block.len(), first)
             })
         }
@@ -80,7 +82,24 @@ impl Codec {
     /// # Safety
     ///
     /// The source must hold the host's records, and the destination must have room for the device's.
-    pub unsafe fn encode(&self, Run { src, dst, count, first, mode }: Run) -> Result<()> {
+    pub unsafe fn encode(&self, run: Run) -> Result<()> {
+        // SAFETY: the caller's promise. Beside the values, it uses only bytes.
+        unsafe {
+            match self.host.packer {
+                // Only a conversion makes values on the way up.
+                Some(packer) if packer.packs_with_user_code() => {
+                    with_stack_for(packer.contents, || self.encode_on_this_thread(run))
+                }
+                _ => self.encode_on_this_thread(run),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::encode`].
+    unsafe fn encode_on_this_thread(&self, run: Run) -> Result<()> {
+        let Run { src, dst, count, first, mode } = run;
         // SAFETY: each block is among the records, and `packed` has room for one.
         unsafe {
             match self.host.packer {
@@ -91,11 +110,11 @@ impl Codec {
                         && !self.up.has_checks()
                         && mode.stores == Stores::Cached =>
                 {
-                    packer.pack(src, dst, count, first)?;
+                    (packer.pack)(src, dst, count, first)?;
                 }
                 Some(packer) => self.for_each_block(count, |block, packed| {
                     let first = first + block.start;
-                    packer.pack(
+                    (packer.pack)(
                         src.add(block.start * self.host.size),
                         packed,
                         block.len(),
@@ -119,17 +138,29 @@ impl Codec {
     /// # Safety
     ///
     /// The source must be initialised and stay as it is, and the destination must be as `places` says.
-    pub unsafe fn decode(
-        &self,
-        Run { src, dst, count, first, mode }: Run,
-        places: Places,
-    ) -> Result<()> {
+    pub unsafe fn decode(&self, run: Run, places: Places) -> Result<()> {
+        // SAFETY: the caller's promise. Beside the values, it uses only bytes and a counter.
+        unsafe {
+            match self.host.packer {
+                Some(packer) => {
+                    with_stack_for(packer.contents, || self.decode_on_this_thread(run, places))
+                }
+                None => self.decode_on_this_thread(run, places),
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::decode`].
+    unsafe fn decode_on_this_thread(&self, run: Run, places: Places) -> Result<()> {
+        let Run { src, dst, count, first, mode } = run;
         // SAFETY: each block is among the records, and `packed` has room for one.
         unsafe {
             match self.host.packer {
                 None => self.down.run(src, dst, count, first, mode),
                 Some(packer) if self.down.is_plain_copy() && !self.down.has_checks() => {
-                    packer.unpack(src, dst, count, first, places)
+                    (packer.unpack)(src, dst, count, first, places)
                 }
                 Some(packer) => self.for_each_block(count, |block, packed| {
                     let (first, mode) =
@@ -141,7 +172,7 @@ impl Codec {
                         first,
                         mode,
                     )?;
-                    packer.unpack(
+                    (packer.unpack)(
                         packed,
                         dst.add(block.start * self.host.size),
                         block.len(),

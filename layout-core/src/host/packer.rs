@@ -7,15 +7,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::ClStruct;
 use super::blueprint::Contents;
 use super::packing::with_room;
-use super::stack::with_stack_for;
 use crate::error::Result;
 
 /// The loops for one type. Each takes the source, the destination, the number of values, and the
 /// number that errors give the first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Packer {
-    pack: unsafe fn(*const u8, *mut u8, usize, usize) -> Result<()>,
-    unpack: unsafe fn(*const u8, *mut u8, usize, usize, Places) -> Result<()>,
+    /// The source must be valid values, and the destination room for their packed bytes.
+    pub pack: unsafe fn(*const u8, *mut u8, usize, usize) -> Result<()>,
+    /// The source must be initialised, and the destination as [`Places`] says.
+    pub unpack: unsafe fn(*const u8, *mut u8, usize, usize, Places) -> Result<()>,
     pub contents: Contents,
     pub needs_drop: bool,
 }
@@ -47,41 +48,6 @@ impl Packer {
     /// Whether unpacking calls a user's `TryFrom`, `Default` or `Drop`.
     pub fn unpacks_with_user_code(&self) -> bool {
         self.contents.has_hooks || self.contents.skips || self.needs_drop
-    }
-
-    /// # Safety
-    ///
-    /// `src` must hold `count` valid values, and `dst` have room for their packed bytes.
-    pub unsafe fn pack(
-        &self,
-        src: *const u8,
-        dst: *mut u8,
-        count: usize,
-        first: usize,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        let pack = || unsafe { (self.pack)(src, dst, count, first) };
-        // Only a conversion makes values on the way up.
-        if !self.contents.has_hooks {
-            return pack();
-        }
-        // SAFETY: beside the values, it uses only bytes.
-        unsafe { with_stack_for(self.contents, pack) }
-    }
-
-    /// # Safety
-    ///
-    /// `src` must hold `count` initialised records, and `dst` be as `places` says.
-    pub unsafe fn unpack(
-        &self,
-        src: *const u8,
-        dst: *mut u8,
-        count: usize,
-        first: usize,
-        places: Places,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise. Beside the values, it uses only bytes and a counter.
-        unsafe { with_stack_for(self.contents, || (self.unpack)(src, dst, count, first, places)) }
     }
 }
 

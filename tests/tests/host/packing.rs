@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+use std::sync::Mutex;
+use std::thread::ThreadId;
 
 use cl_layout::copy::Converter;
 use cl_layout::describe::Description;
@@ -269,4 +271,43 @@ fn vectors_fit_the_ecosystem() {
     let vertex = Vertex(mint::Vector4::from([1.0; 4]).into(), [2.0, 3.0].into(), Float2::default());
     assert_eq!(bytemuck::cast::<_, [f32; 8]>(vertex)[3..6], [1.0, 2.0, 3.0]);
     assert_eq!(mint::Point3::from(bytemuck::cast::<_, Float3>(vertex.0)).z, 1.0);
+}
+
+#[test]
+fn large_values_share_one_roomy_thread() {
+    static THREADS: Mutex<Vec<ThreadId>> = Mutex::new(Vec::new());
+    fn note_thread() {
+        THREADS.lock().unwrap().push(std::thread::current().id());
+    }
+
+    #[derive(Clone)]
+    struct Table([u32; 8192]);
+    impl From<u32> for Table {
+        fn from(first: u32) -> Self {
+            note_thread();
+            Self([first; 8192])
+        }
+    }
+    impl From<Table> for u32 {
+        fn from(table: Table) -> Self {
+            note_thread();
+            table.0[0]
+        }
+    }
+    #[derive(ClStruct)]
+    struct Row(#[cl(into = u32)] Table, [u32; 256]);
+    /// With another layout, the rows are converted in blocks, each of which holds only one.
+    #[derive(ClStruct)]
+    #[cl(size = 2048)]
+    struct Wide(u32, [u32; 256]);
+
+    let wide = Layout::predicted(&type_of::<Wide>().unwrap()).unwrap();
+    let converter = Converter::<Row>::new(&wide).unwrap();
+    let mut bytes = vec![0; 5 * wide.size()];
+    let rows = converter.to_vec(&bytes).unwrap();
+    converter.encode(&rows, &mut bytes).unwrap();
+    let mut threads = THREADS.lock().unwrap();
+    assert_eq!(threads.len(), 10);
+    threads.dedup();
+    assert_eq!(threads.len(), 2, "one for each direction");
 }
