@@ -178,6 +178,17 @@ impl Blueprint {
             Prediction { size: inner.size.saturating_mul(len), align: inner.align, same_offsets };
         let routines: [Routine; 2] = [packing::pack_array::<T>, packing::unpack_array::<T>];
         Self::new::<T>(Form::Array(element, len), element.contents, predicted, routines)
+            .bound_only_by(element.contents)
+    }
+
+    pub(super) const fn tuple<T: ClStruct>(plan: RecordPlan) -> Self {
+        Self::record::<T>(plan).bound_only_by(Contents::of(&plan))
+    }
+
+    /// For a standard container. It has no `Drop` of its own, so it may go wherever its parts may.
+    pub(super) const fn bound_only_by(mut self, parts: Contents) -> Self {
+        self.contents.is_thread_bound = parts.is_thread_bound;
+        self
     }
 
     /// It must become `T`'s own blueprint, as must a [`record`](Self::record).

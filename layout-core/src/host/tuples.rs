@@ -17,7 +17,7 @@ macro_rules! tuples {
         // SAFETY: the offsets are rustc's, and a tuple has no other field.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($T: ClStruct),+> ClStruct for ($($T,)+) {
-            const BLUEPRINT: &'static Blueprint = &Blueprint::record::<Self>(RecordPlan::new(
+            const BLUEPRINT: &'static Blueprint = &Blueprint::tuple::<Self>(RecordPlan::new(
                 Name("Tuple", const { &[$(NameArgument::Type($T::BLUEPRINT)),+] }),
                 const { &[$(FieldPlan::new(concat!("_", $index), offset_of!(Self, $index), $T::BLUEPRINT)),+] },
             ));

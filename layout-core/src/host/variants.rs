@@ -204,5 +204,6 @@ unsafe impl<T: ClStruct> ClStruct for Option<T> {
             predicted,
             [pack_option::<T>, unpack_option::<T>],
         )
+        .bound_only_by(value.contents)
     };
 }

@@ -311,3 +311,18 @@ fn large_values_share_one_roomy_thread() {
     threads.dedup();
     assert_eq!(threads.len(), 2, "one for each direction");
 }
+
+/// The test's own thread has half as much stack as one value.
+#[test]
+fn standard_containers_of_large_values_need_no_stack() {
+    const WORDS: usize = 1 << 20;
+    #[derive(ClStruct)]
+    struct Tile([u32; WORDS], #[cl(skip)] String);
+
+    let mut bytes = vec![0; 4 + 4 * WORDS];
+    bytes[0] = 1;
+    assert!(converter::<Option<Tile>>().to_vec(&bytes).unwrap()[0].is_some());
+    assert!(converter::<[Option<Tile>; 1]>().to_vec(&bytes).unwrap()[0][0].is_some());
+    bytes.extend([7, 0, 0, 0]);
+    assert_eq!(converter::<(Option<Tile>, u8)>().to_vec(&bytes).unwrap()[0].1, 7);
+}
