@@ -46,6 +46,25 @@ fn a_host_that_outruns_its_device_is_held_back() {
 }
 
 #[test]
+fn a_vectors_spare_capacity_counts_towards_the_bound() {
+    let driver = Driver::posing(&[("discrete", 1)]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let mut buffer = device.zeroed::<u8>(4).unwrap();
+    let events = driver.get("events");
+    driver.set("lazy", 1);
+    let mut most = 0;
+    for _ in 0..20 {
+        let mut frame = vec![7_u8; 8 * MIB];
+        frame.truncate(4);
+        drop(stream.write(&mut buffer, frame).unwrap());
+        most = most.max(driver.get("events") - events);
+    }
+    assert_eq!(most, 64 / 8 + 1);
+    stream.finish().unwrap();
+}
+
+#[test]
 fn an_idle_stream_frees_finished_transfers() {
     let driver = Driver::posing(&[("discrete", 1)]);
     let device = driver.open().unwrap();

@@ -28,6 +28,8 @@ pub(super) trait Sealed<T>: 'static {
 pub(super) struct OwnedBytes {
     pub start: *mut u8,
     pub len: usize,
+    /// All that the owner keeps alive, which may be more than `len`.
+    pub allocated: usize,
     /// The number of values. A packed one may have no bytes at all.
     pub count: usize,
     /// Whether there is room for a flag after them.
@@ -42,9 +44,11 @@ impl OwnedBytes {
         let contents = T::BLUEPRINT.contents;
         let can_be_lent =
             !std::mem::needs_drop::<T>() && !contents.skips && !contents.needs_packing;
+        let bytes = len * size_of::<T>();
         Self {
             start: start.cast(),
-            len: len * size_of::<T>(),
+            len: bytes,
+            allocated: bytes,
             count: len,
             has_flag_room,
             can_be_lent,
@@ -55,14 +59,17 @@ impl OwnedBytes {
 impl<T: ClStruct> HostMemory<T> for Vec<T> {}
 impl<T: ClStruct> Sealed<T> for Vec<T> {
     fn bytes(&mut self) -> OwnedBytes {
-        OwnedBytes::of((self.as_mut_ptr(), self.len()), false)
+        let values = OwnedBytes::of((self.as_mut_ptr(), self.len()), false);
+        OwnedBytes { allocated: self.capacity() * size_of::<T>(), ..values }
     }
 }
 
 impl<T: ClStruct> HostMemory<T> for Pinned<T> {}
 impl<T: ClStruct> Sealed<T> for Pinned<T> {
     fn bytes(&mut self) -> OwnedBytes {
-        OwnedBytes::of(self.raw_parts(), self.is_page_locked())
+        let values = OwnedBytes::of(self.raw_parts(), self.is_page_locked());
+        let spare_bytes = self.spare_room.as_ref().map_or(0, Room::len);
+        OwnedBytes { allocated: values.len + spare_bytes, ..values }
     }
 
     fn spare_room(&mut self) -> Option<&mut Option<Room>> {

@@ -175,7 +175,7 @@ impl HostPart {
     }
 
     fn in_use(&self, room: Option<Room>) -> InUse {
-        room.map_or(InUse::Host(self.owned.len), InUse::Room)
+        room.map_or(InUse::Host(self.owned.allocated), InUse::Room)
     }
 }
 
