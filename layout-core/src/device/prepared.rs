@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::build_log::numbered_from_one;
 use super::measure::DeclaringText;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, error};
 use crate::source::{Files, Header, Home, Omit};
 
 /// What a log calls the line that includes a file of the header.
@@ -73,6 +73,13 @@ impl Prepared {
     /// Just the text of `files`, whatever is on the disk by now. If the compiler reaches an
     /// `#include` that was not followed, its log has [`NOT_FOLLOWED`].
     pub fn snapshot(header: &Header, base_options: &str, files: &Files) -> Result<Self> {
+        if let Some(part) = files.first_misread() {
+            return Err(error!(
+                Build,
+                "{} has bytes that are not UTF-8 outside its comments", part.name
+            )
+            .help("save it as UTF-8, or write those bytes as escapes such as `\\xe9`"));
+        }
         if files.has_includes() {
             return Self::copies(header, base_options, files, None, Some(NOT_FOLLOWED));
         }

@@ -73,6 +73,12 @@ impl Files {
         self.all.iter().any(|file| inspects(&file.part.text))
     }
 
+    /// A file on the disk whose copy would have other bytes in its code.
+    pub fn first_misread(&self) -> Option<&Part> {
+        let mut parts = self.all.iter().map(|file| &file.part);
+        parts.find(|part| part.folder().is_some() && has_undecoded_code(&part.text))
+    }
+
     pub fn has_functions(&self) -> bool {
         self.all.iter().any(|file| file.has_functions)
     }

@@ -57,6 +57,17 @@ fn what_becomes_of_the_files_changes_no_verdict() {
 }
 
 #[test]
+fn a_copy_never_changes_a_byte_of_code() {
+    let folder = Folder::default();
+    let build = |text: &[u8]| {
+        folder.write("main.cl", [text, b"\nkernel void k(int x) {}"].concat());
+        device().program_from(&Header::read(folder.path("main.cl")).unwrap()).build().map(drop)
+    };
+    build(b"// caf\xe9").unwrap();
+    refused(build(b"constant char word[] = \"caf\xe9\";"), ErrorKind::Build, &["main.cl", "UTF-8"]);
+}
+
+#[test]
 fn an_include_that_a_macro_names_is_checked_only_while_it_is_unchanged() {
     let folder = Folder::default();
     let source = format!("#include TYPES\n{KERNEL}");
