@@ -45,7 +45,7 @@ struct Optional(Option<u32>);
 
 impl Record for Optional {
     fn new(index: usize) -> Self {
-        Self((index % 3 > 0).then_some(index as u32))
+        Self((!index.is_multiple_of(3)).then_some(index as u32))
     }
 }
 
@@ -126,6 +126,12 @@ fn each_kind_around(thresholds: &[usize], next: fn(i64) -> i64) {
 #[test]
 fn each_call_fails_around_the_small_thresholds() {
     each_kind_around(&SMALL_THRESHOLDS, |nth| nth + 1);
+}
+
+/// Only where the host converts does a stream's transfer have batches.
+#[test]
+fn each_call_fails_around_the_size_of_a_batch() {
+    around::<Optional>(&[3 * MIB], |nth| nth + 1);
 }
 
 #[test]
