@@ -57,6 +57,17 @@ fn what_becomes_of_the_files_changes_no_verdict() {
 }
 
 #[test]
+fn a_copy_never_changes_a_byte_of_code() {
+    let folder = Folder::default();
+    let build = |text: &[u8]| {
+        folder.write("main.cl", [text, b"\nkernel void k(int x) {}"].concat());
+        device().program_from(&Header::read(folder.path("main.cl")).unwrap()).build().map(drop)
+    };
+    build(b"// caf\xe9").unwrap();
+    refused(build(b"constant char word[] = \"caf\xe9\";"), ErrorKind::Build, &["main.cl", "UTF-8"]);
+}
+
+#[test]
 fn an_include_that_a_macro_names_is_checked_only_while_it_is_unchanged() {
     let folder = Folder::default();
     let source = format!("#include TYPES\n{KERNEL}");
@@ -260,8 +271,13 @@ fn a_run_that_succeeds_prints_nothing() {
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
     let ran =
         Ran::of(command.args(["--exact", "programs::alone_with_probes_that_fail", "--ignored"]));
-    let is_mesas_own = |line: &&str| is_mesa() && line.starts_with("MESA: warning");
-    assert_eq!(ran.err.lines().find(|line| !is_mesas_own(line)), None);
+    // No option quiets these two.
+    let is_nvidia = device().info().platform == "NVIDIA CUDA";
+    let is_drivers_own = |line: &&str| {
+        (is_mesa() && line.starts_with("MESA: warning"))
+            || (is_nvidia && line.ends_with(" generated."))
+    };
+    assert_eq!(ran.err.lines().find(|line| !is_drivers_own(line)), None);
     ran.expect(0, &["1 passed"]);
 }
 
