@@ -32,6 +32,12 @@ impl Codec {
         self.host.packer.is_some_and(|packer| packer.unpacks_with_user_code())
     }
 
+    /// Whether [`Self::validate`] can find anything.
+    pub fn needs_validation(&self) -> bool {
+        self.up.has_checks()
+            || self.host.packer.is_some_and(|packer| packer.contents.may_be_unreadable)
+    }
+
     /// Whether the host's records must all be converted by the caller's thread, in order.
     pub fn needs_one_thread(&self, places: Places) -> bool {
         let is_counted = matches!(places, Places::Vacant(_));

@@ -53,6 +53,8 @@ pub(crate) struct Contents {
     pub is_thread_bound: bool,
     /// Whether it may change behind a `&`, so that a copy of its bytes cannot stand for it.
     pub may_change_when_shared: bool,
+    /// Whether a `repr(packed)` struct may misalign such a value, which packing then refuses.
+    pub may_be_unreadable: bool,
     /// The most stack that unpacking it takes.
     pub stack_bytes: usize,
 }
@@ -75,6 +77,7 @@ impl Contents {
         has_hooks: false,
         is_thread_bound: false,
         may_change_when_shared: false,
+        may_be_unreadable: false,
         stack_bytes: 0,
     };
 
@@ -110,6 +113,7 @@ impl Contents {
             has_hooks: self.has_hooks || other.has_hooks,
             is_thread_bound: self.is_thread_bound || other.is_thread_bound,
             may_change_when_shared: self.may_change_when_shared || other.may_change_when_shared,
+            may_be_unreadable: self.may_be_unreadable || other.may_be_unreadable,
             stack_bytes: if self.stack_bytes > other.stack_bytes {
                 self.stack_bytes
             } else {
@@ -204,7 +208,15 @@ impl Blueprint {
     }
 
     pub const fn record<T: ClStruct>(plan: RecordPlan) -> Self {
-        let contents = Contents::of(&plan);
+        let mut contents = Contents::of(&plan);
+        let mut index = 0;
+        while index < plan.fields.len() {
+            let field = plan.fields[index].blueprint;
+            contents.may_be_unreadable |= field.align > align_of::<T>()
+                && field.contents.needs_packing
+                && field.contents.may_change_when_shared;
+            index += 1;
+        }
         let predicted = plan.predict(plan.fields.len());
         let routines: [Routine; 2] = match plan.kind {
             RecordKind::Union => [packing::copy_bytes, packing::copy_bytes],

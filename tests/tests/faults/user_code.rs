@@ -198,6 +198,25 @@ fn packed_structs_convert_only_what_can_be_copied() {
 }
 
 #[test]
+fn a_misaligned_option_is_refused_before_the_buffer_changes() {
+    #[derive(ClStruct)]
+    struct Noted(u32, #[cl(skip)] String);
+    #[derive(ClStruct)]
+    #[repr(C, packed)]
+    struct Row(Option<Noted>, u8);
+    /// Only the second row is misaligned.
+    #[repr(C, align(8))]
+    struct Aligned([Row; 2]);
+
+    let rows = Aligned([(); 2].map(|()| Row(Some(Noted(7, String::new())), 7)));
+    on_each_device(|device| {
+        let mut buffer = device.zeroed::<Row>(2).unwrap();
+        refused(buffer.write(&rows.0), ErrorKind::InvalidValue, &["record 1", "misaligned"]);
+        assert!(buffer.to_vec().unwrap().iter().all(|row| row.1 == 0));
+    });
+}
+
+#[test]
 fn a_panic_anywhere_leaks_nothing_and_spoils_nothing() {
     static ALIVE: AtomicIsize = AtomicIsize::new(0);
     static COUNTDOWN: AtomicIsize = AtomicIsize::new(0);

@@ -55,7 +55,7 @@ impl Staging {
 pub(super) fn validate_source(transfer: &Transfer<Up>) -> Result<()> {
     let Transfer { host, span, staging, .. } = transfer;
     let codec = &transfer.element().codec;
-    if !codec.up.has_checks() {
+    if !codec.needs_validation() {
         return Ok(());
     }
     let division = transfer.in_pieces_of(records_in(CHECKED_PIECE_BYTES, transfer.record_size()));
