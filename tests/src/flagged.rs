@@ -4,7 +4,8 @@ use std::ffi::c_void;
 use std::ptr;
 
 use cl_layout::opencl3::memory::{
-    self, CL_MEM_HOST_NO_ACCESS, CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR, CL_MEM_WRITE_ONLY,
+    self, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR,
+    CL_MEM_WRITE_ONLY,
 };
 use cl_layout::{Buffer, ClStruct, Device, ErrorKind, Placement, Strategy, TransferOptions};
 
@@ -67,6 +68,22 @@ pub fn move_through_flagged_buffers(device: &Device) {
     let mut hidden = OwnBuffer::new(device, CL_MEM_HOST_NO_ACCESS, len).wrapped::<Body>(device);
     refused(hidden.write(&bodies), ErrorKind::Argument, &["forbids the host to write"]);
     refused(hidden.to_vec(), ErrorKind::Argument, &["forbids the host to read"]);
+    refuse_to_write_members(device);
+}
+
+/// Records with gaps are written through a mapping of their own.
+fn refuse_to_write_members(device: &Device) {
+    let ty = &described(r#"{"names": ["n"], "formats": ["u1"], "offsets": [1], "itemsize": 4}"#);
+    let placement = Placement { ty, offset: 0, strides: &[4] };
+    let device =
+        device.with_transfer_options(TransferOptions::default().strategy(Strategy::Mapped));
+    for flag in [CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY] {
+        let own = OwnBuffer::new(&device, flag, 8);
+        // SAFETY: the object is alive, and nothing else uses it.
+        let written =
+            unsafe { device.write_strided(&[2], (own.0, placement), (&[1; 8], placement)) };
+        refused(written, ErrorKind::Argument, &["forbids the host to write"]);
+    }
 }
 
 /// Every other record of 16 bytes, backwards.

@@ -5,7 +5,7 @@ use opencl3::memory::CL_MAP_WRITE;
 use super::DeviceArray;
 use super::member_bytes::MemberBytes;
 use crate::copy::{Mode, Run, reserve};
-use crate::device::driver::Operation;
+use crate::device::driver::{Access, Operation};
 use crate::device::transfer::HostSource;
 use crate::error::Result;
 use crate::view::View;
@@ -60,6 +60,7 @@ impl<T> DeviceArray<T> {
         members: &MemberBytes,
     ) -> Result<()> {
         let Some(side) = self.side() else { return Ok(()) };
+        side.memory.check_host_may(Access::Update)?;
         let codec = &self.element.codec;
         let host_size = self.element.host_size();
         let size = self.element.size();
