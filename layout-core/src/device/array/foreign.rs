@@ -230,8 +230,7 @@ impl Sides {
         let element = &self.array.element;
         let members = destination.writable(&element.codec.host.layout)?;
         let fetch = |array: &DeviceArray<Records>, compact: &mut [u8], first| {
-            let target = HostTarget::bytes(element, compact)?;
-            array.reading(|operation| array.fetch_rows(operation, target, first))
+            array.read_rows(HostTarget::bytes(element, compact)?, first)
         };
         if let (Some(run), None) = (self.host_run(), &members) {
             if let Destination::New = destination {

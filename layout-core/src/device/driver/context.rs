@@ -18,7 +18,7 @@ unsafe impl Send for DeviceId {}
 // SAFETY: as above.
 unsafe impl Sync for DeviceId {}
 
-/// How one driver differs from what the specification promises.
+/// What one driver needs or allows that others do not.
 #[derive(Clone, Copy)]
 pub struct DriverQuirks {
     /// It must not be entered by two threads at once.
