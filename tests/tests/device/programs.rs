@@ -109,6 +109,51 @@ fn no_later_change_to_a_file_that_a_macro_names_refuses_a_right_launch() {
 }
 
 #[test]
+fn no_later_change_to_a_file_that_was_read_refuses_a_right_launch() {
+    let folder = Folder::default();
+    let source =
+        format!("#if __has_include(\"pair.def\")\n#include \"pair.def\"\n#endif\n{KERNEL}");
+    folder.write("pair.def", RIGHT);
+    let header = Header::new("main.cl", source).include_dir(folder.path(""));
+    let program = device().program_from(&header).build().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    folder.write("pair.def", DRIFTED);
+    assert_eq!(mark(&program).unwrap(), 7);
+}
+
+#[test]
+fn a_folders_name_is_not_taken_for_an_option() {
+    let folder = Folder::default();
+    folder.write("my-include/pair.h", RIGHT);
+    let program = device().program(format!("#include \"pair.h\"\n{KERNEL}"));
+    let program = program.options(&format!("-I {}", folder.path("my-include").display()));
+    assert!(program.build().unwrap().kernel("mark").unwrap().checks_arguments());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_build_without_a_temporary_folder_claims_no_full_check() {
+    let folder = Folder::default();
+    folder.write("h/pair.h", DRIFTED);
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "programs::alone_without_a_temporary_folder", "--ignored"]);
+    command.current_dir(folder.path("")).env("TMPDIR", folder.path("missing"));
+    Ran::of(&mut command).expect(0, &["1 passed"]);
+}
+
+#[test]
+#[ignore = "run by the test above"]
+fn alone_without_a_temporary_folder() {
+    let source = format!("#include \"pair.h\"\n{KERNEL}");
+    let options = format!("-I {}", std::path::absolute("h").unwrap().display());
+    let build = || device().program(&source).options(&options).build().unwrap();
+    refused(mark(&build()), ErrorKind::Argument, &["`Pair.key`"]);
+    let program = build();
+    std::fs::write("h/pair.h", RIGHT).unwrap();
+    assert!(!program.kernel("mark").unwrap().checks_arguments());
+}
+
+#[test]
 fn a_macro_after_the_kernel_does_not_stand_in_for_its_type() {
     let build = |taken: &str, later: &str| {
         let later = later.replace("Pair", "Later");

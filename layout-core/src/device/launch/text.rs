@@ -1,6 +1,7 @@
 //! The text that a program was built from, kept so that launches are checked against just that.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use super::changed_files::may_have_changed_since;
@@ -15,8 +16,8 @@ pub(super) struct ProgramText {
     header: Header,
     pub files: Files,
     read_at: SystemTime,
-    /// Whether `files` hold all that the compiler reads. If not, it has to find files itself.
-    is_complete: OnceLock<bool>,
+    /// Whether the compiler is left to find files itself, so that `files` may not be what it reads.
+    reads_originals: AtomicBool,
     outline: OnceLock<Outline>,
 }
 
@@ -25,18 +26,14 @@ impl ProgramText {
     pub fn read(declarations: String, header: Header, device: &Device) -> Self {
         let read_at = SystemTime::now();
         let files = Files::snapshot(&header, &device.build_options);
-        let is_complete = if files.inspects_folders() || device.build_options.contains("-include") {
-            false.into()
-        } else if files.unfollowed.is_empty() {
-            true.into()
-        } else {
-            // An include that was not found may be in a branch for the host, as `<stdint.h>` often is.
-            OnceLock::new()
-        };
-        Self { declarations, header, files, read_at, is_complete, outline: OnceLock::new() }
+        // An include that was not found does not count yet. It may be in a branch for the host, as
+        // `<stdint.h>` often is.
+        let reads_originals =
+            (files.inspects_folders() || includes_by_option(&device.build_options)).into();
+        Self { declarations, header, files, read_at, reads_originals, outline: OnceLock::new() }
     }
 
-    /// Has `compile` take the text. The first call finds out whether it is complete.
+    /// Has `compile` take the text. Any call may find out that it is not complete.
     pub fn compile<T>(
         &self,
         device: &Device,
@@ -47,21 +44,16 @@ impl ProgramText {
             let prepared = prepared.after(&self.declarations);
             compile(&prepared).map_err(|error| prepared.explain(error))
         };
-        if self.is_complete.get() != Some(&false) {
+        if self.is_complete() {
             match Prepared::snapshot(&self.header, options, &self.files).and_then(compile) {
                 // Without a folder for the copies, the originals have to do.
                 Err(error)
                     if error.kind() == ErrorKind::Io
                         || error.build_log().is_some_and(|log| log.contains(NOT_FOLLOWED)) =>
                 {
-                    self.is_complete.get_or_init(|| false);
+                    self.reads_originals.store(true, Ordering::SeqCst);
                 }
-                outcome => {
-                    if outcome.is_ok() {
-                        self.is_complete.get_or_init(|| true);
-                    }
-                    return outcome;
-                }
+                outcome => return outcome,
             }
         }
         compile(Prepared::new(&self.header, options)?)
@@ -69,7 +61,7 @@ impl ProgramText {
 
     /// Whether all that was compiled so far saw the same text.
     pub fn is_complete(&self) -> bool {
-        self.is_complete.get() == Some(&true)
+        !self.reads_originals.load(Ordering::SeqCst)
     }
 
     /// Whether the compiler may by now find other text than it has built.
@@ -79,5 +71,23 @@ impl ProgramText {
 
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| Outline::with_declarations(&self.files, &self.declarations))
+    }
+}
+
+/// Whether an option has the compiler read a file that no `#include` names.
+fn includes_by_option(options: &str) -> bool {
+    let flags = ["-include", "--include", "-imacros", "--imacros"];
+    options.split_whitespace().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_option_includes_a_file() {
+        assert!(includes_by_option("-w -include a.h"));
+        assert!(includes_by_option("-imacros a.h"));
+        assert!(!includes_by_option("-I my-include -Iother-imacros -I include"));
     }
 }
