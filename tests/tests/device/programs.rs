@@ -284,6 +284,9 @@ fn a_source_may_not_give_a_constant_another_value() {
         ("#define TILE 32", "`TILE`"),
         ("#undef TILE\n#define TILE 32", "`TILE`"),
         ("#define TILE 32\n#undef TILE", "`TILE`"),
+        ("#undef TILE\n#define TILE 32\n#undef TILE", "`TILE`"),
+        ("#undef TILE\n#define TILE 32\n#undef TILE\n#define TILE 16", "`TILE`"),
+        ("#undef TILE\n#ifndef TILE\n#define TILE 32\n#endif\n#undef TILE", "`TILE`"),
         ("#define TILE 16\n#define GAIN 0.2f", "`GAIN`"),
         ("#define TILE 16\n#define GAIN(x) x", "`GAIN`"),
         ("#define UP (float2)(0, 1)", "`UP`"),
@@ -291,7 +294,24 @@ fn a_source_may_not_give_a_constant_another_value() {
         refused(build(text), ErrorKind::Build, &[name, "#ifndef"]);
     }
     build("#ifndef TILE\n#define TILE 32\n#endif\n#undef TILE").unwrap();
+    build("#undef TILE\n#define TILE \\\n 4 * 4 // rows\n#undef TILE").unwrap();
     build("#define TILE (4 * 4u)\n#define GAIN 1e-1f\n#define UP (float2)(0, NAN)").unwrap();
+}
+
+#[test]
+fn a_constant_is_checked_where_the_kernel_uses_it() {
+    let build = |value: u32| {
+        let kernel = format!(
+            "#undef N\n#define N {value}\nkernel void k(global int *n) {{ *n = N; }}\n#undef N\n"
+        );
+        let with_include = Header::new("main.cl", format!("{kernel}#include \"pair.h\""));
+        [Header::new("main.cl", kernel), with_include.embed("pair.h", RIGHT)]
+            .map(|source| device().program_from(&source).constant("N", 4).build())
+    };
+    for (same, other) in build(4).into_iter().zip(build(8)) {
+        same.unwrap();
+        refused(other, ErrorKind::Build, &["`N`", "another value"]);
+    }
 }
 
 #[test]

@@ -3,12 +3,14 @@
 use super::built::Built;
 use crate::device::driver::{BuildFailure, Setting, WorkItems};
 use crate::device::measure::DeclaringText;
+use crate::device::prepared::Prepared;
 use crate::emit::Constant;
 use crate::error::{ErrorKind, Result, error};
 
 const KERNEL: &str = "cl_layout_constants";
 
-/// What the kernel finds of a constant at the source's end.
+/// What the kernel finds of a constant: at the source's end, and in each `#define` that was reached.
+const OTHER: u8 = 0;
 const SAME: u8 = 1;
 const UNDEFINED: u8 = 2;
 
@@ -26,15 +28,18 @@ impl Built {
         if constants.is_empty() {
             return Ok(());
         }
-        let found = match self
-            .text
-            .compile(&self.device, |prepared| self.values(&prepared.unit(), constants))
-        {
+        // A kernel may use a value that is undefined or set back by the end.
+        let mut files = self.text.files.clone();
+        let aliases =
+            Vec::from_iter(constants.iter().map(|(name, _)| files.keep_definitions(name)));
+        let text = self.text.with_files(files);
+        let values = |prepared: &Prepared| self.values(&prepared.unit(), constants, &aliases);
+        let found = match text.compile(&self.device, values) {
             // One of them is no number any more. Each is tried alone to find out which.
             Err(error) if error.kind() == ErrorKind::Build && constants.len() > 1 => {
                 return constants.chunks(1).try_for_each(|one| self.check_values(one));
             }
-            Err(error) if error.kind() == ErrorKind::Build => vec![0],
+            Err(error) if error.kind() == ErrorKind::Build => vec![OTHER],
             found => found?,
         };
         for ((name, value), found) in constants.iter().zip(found) {
@@ -54,8 +59,8 @@ impl Built {
         Ok(())
     }
 
-    /// For a constant that is gone by the source's end. The warning is made an error, since a driver
-    /// may keep no log for a build from its cache.
+    /// For a constant that is gone by the source's end, and may have had another value outside our
+    /// copies. The warning is made an error, since a driver may keep no log for a build from its cache.
     fn is_redefined(&self, name: &str) -> Result<bool> {
         let complaint = format!("'{name}' macro redefined");
         let answer = self.ask(|unit| {
@@ -68,15 +73,23 @@ impl Built {
     }
 
     /// A kernel compares them, as no compiler does that for floats and vectors in an assertion.
-    fn values(&self, unit: &DeclaringText, constants: &[&(String, Constant)]) -> Result<Vec<u8>> {
+    fn values(
+        &self,
+        unit: &DeclaringText,
+        constants: &[&(String, Constant)],
+        aliases: &[Vec<String>],
+    ) -> Result<Vec<u8>> {
         let mut source =
             format!("__kernel void {KERNEL}(__global unsigned char *cl_layout_out) {{\n");
-        for (index, (name, value)) in constants.iter().enumerate() {
-            let is_same = value.is_value_of(name);
-            source += &format!(
-                "#ifdef {name}\ncl_layout_out[{index}] = {is_same} ? {SAME} : 0;\n\
-                 #else\ncl_layout_out[{index}] = {UNDEFINED};\n#endif\n"
-            );
+        for (index, ((name, value), aliases)) in constants.iter().zip(aliases).enumerate() {
+            let found = format!("cl_layout_out[{index}]");
+            source += &format!("{found} = {UNDEFINED};\n");
+            for name in aliases.iter().chain([name]) {
+                let is_same = value.is_value_of(name);
+                source += &format!(
+                    "#ifdef {name}\n{found} = {found} != {OTHER} && {is_same} ? {SAME} : {OTHER};\n#endif\n"
+                );
+            }
         }
         let device = &self.device;
         let program = device.build_after(unit, &(source + "}\n"));

@@ -33,6 +33,22 @@ impl ProgramText {
         Self { declarations, header, files, read_at, reads_originals, outline: OnceLock::new() }
     }
 
+    /// The same text, with `files` in place of those that were read.
+    pub fn with_files(&self, files: Files) -> Self {
+        let mut header = self.header.clone();
+        for (part, file) in header.parts.iter_mut().zip(&files.all) {
+            part.clone_from(&file.part);
+        }
+        Self {
+            declarations: self.declarations.clone(),
+            header,
+            files,
+            read_at: self.read_at,
+            reads_originals: self.reads_originals.load(Ordering::SeqCst).into(),
+            outline: OnceLock::new(),
+        }
+    }
+
     /// Has `compile` take the text. Any call may find out that it is not complete.
     pub fn compile<T>(
         &self,
