@@ -57,6 +57,17 @@ fn what_becomes_of_the_files_changes_no_verdict() {
 }
 
 #[test]
+fn a_copy_never_changes_a_byte_of_code() {
+    let folder = Folder::default();
+    let build = |text: &[u8]| {
+        folder.write("main.cl", [text, b"\nkernel void k(int x) {}"].concat());
+        device().program_from(&Header::read(folder.path("main.cl")).unwrap()).build().map(drop)
+    };
+    build(b"// caf\xe9").unwrap();
+    refused(build(b"constant char word[] = \"caf\xe9\";"), ErrorKind::Build, &["main.cl", "UTF-8"]);
+}
+
+#[test]
 fn an_include_that_a_macro_names_is_checked_only_while_it_is_unchanged() {
     let folder = Folder::default();
     let source = format!("#include TYPES\n{KERNEL}");
@@ -75,6 +86,82 @@ fn an_include_that_a_macro_names_is_checked_only_while_it_is_unchanged() {
     folder.write("pair.h", DRIFTED);
     assert_eq!(mark(&program).unwrap(), 7);
     assert!(!program.kernel("mark").unwrap().checks_arguments());
+}
+
+#[test]
+fn no_later_change_to_a_file_that_a_macro_names_refuses_a_right_launch() {
+    for (name, is_renamed) in [("pair.def", false), ("pair.h", true), ("../pair.h", false)] {
+        let folder = Folder::default();
+        let included = format!("kernels/{name}");
+        folder.write("kernels/main.cl", format!("#include TYPES\n{KERNEL}"));
+        folder.write(&included, RIGHT).write("older", DRIFTED);
+        let header = Header::read(folder.path("kernels/main.cl")).unwrap();
+        let header = header.define("TYPES", format!("\"{name}\""));
+        let program = device().program_from(&header).build().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        if is_renamed {
+            std::fs::rename(folder.path("older"), folder.path(&included)).unwrap();
+        } else {
+            folder.write(&included, DRIFTED);
+        }
+        assert_eq!(mark(&program).unwrap(), 7, "{name}");
+    }
+}
+
+#[test]
+fn no_later_change_to_a_file_that_was_read_refuses_a_right_launch() {
+    let folder = Folder::default();
+    let source =
+        format!("#if __has_include(\"pair.def\")\n#include \"pair.def\"\n#endif\n{KERNEL}");
+    folder.write("pair.def", RIGHT);
+    let header = Header::new("main.cl", source).include_dir(folder.path(""));
+    let program = device().program_from(&header).build().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    folder.write("pair.def", DRIFTED);
+    assert_eq!(mark(&program).unwrap(), 7);
+}
+
+#[test]
+fn a_folders_name_is_not_taken_for_an_option() {
+    let folder = Folder::default();
+    folder.write("my-include/pair.h", RIGHT);
+    let program = device().program(format!("#include \"pair.h\"\n{KERNEL}"));
+    let program = program.options(&format!("-I {}", folder.path("my-include").display()));
+    assert!(program.build().unwrap().kernel("mark").unwrap().checks_arguments());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_build_without_a_temporary_folder_claims_no_full_check() {
+    let folder = Folder::default();
+    folder.write("h/pair.h", DRIFTED);
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "programs::alone_without_a_temporary_folder", "--ignored"]);
+    command.current_dir(folder.path("")).env("TMPDIR", folder.path("missing"));
+    Ran::of(&mut command).expect(0, &["1 passed"]);
+}
+
+#[test]
+#[ignore = "run by the test above"]
+fn alone_without_a_temporary_folder() {
+    let source = format!("#include \"pair.h\"\n{KERNEL}");
+    let options = format!("-I {}", std::path::absolute("h").unwrap().display());
+    let build = || device().program(&source).options(&options).build().unwrap();
+    refused(mark(&build()), ErrorKind::Argument, &["`Pair.key`"]);
+    let program = build();
+    std::fs::write("h/pair.h", RIGHT).unwrap();
+    assert!(!program.kernel("mark").unwrap().checks_arguments());
+}
+
+#[test]
+fn a_macro_after_the_kernel_does_not_stand_in_for_its_type() {
+    let build = |taken: &str, later: &str| {
+        let later = later.replace("Pair", "Later");
+        let source = format!("{taken}{KERNEL}\n{later}#define Pair Later\n");
+        device().program(source.replace("#pragma once", "")).build().unwrap()
+    };
+    assert_eq!(mark(&build(RIGHT, DRIFTED)).unwrap(), 7);
+    refused(mark(&build(DRIFTED, RIGHT)), ErrorKind::Argument, &["`Pair.key`"]);
 }
 
 #[test]
@@ -197,6 +284,9 @@ fn a_source_may_not_give_a_constant_another_value() {
         ("#define TILE 32", "`TILE`"),
         ("#undef TILE\n#define TILE 32", "`TILE`"),
         ("#define TILE 32\n#undef TILE", "`TILE`"),
+        ("#undef TILE\n#define TILE 32\n#undef TILE", "`TILE`"),
+        ("#undef TILE\n#define TILE 32\n#undef TILE\n#define TILE 16", "`TILE`"),
+        ("#undef TILE\n#ifndef TILE\n#define TILE 32\n#endif\n#undef TILE", "`TILE`"),
         ("#define TILE 16\n#define GAIN 0.2f", "`GAIN`"),
         ("#define TILE 16\n#define GAIN(x) x", "`GAIN`"),
         ("#define UP (float2)(0, 1)", "`UP`"),
@@ -204,7 +294,24 @@ fn a_source_may_not_give_a_constant_another_value() {
         refused(build(text), ErrorKind::Build, &[name, "#ifndef"]);
     }
     build("#ifndef TILE\n#define TILE 32\n#endif\n#undef TILE").unwrap();
+    build("#undef TILE\n#define TILE \\\n 4 * 4 // rows\n#undef TILE").unwrap();
     build("#define TILE (4 * 4u)\n#define GAIN 1e-1f\n#define UP (float2)(0, NAN)").unwrap();
+}
+
+#[test]
+fn a_constant_is_checked_where_the_kernel_uses_it() {
+    let build = |value: u32| {
+        let kernel = format!(
+            "#undef N\n#define N {value}\nkernel void k(global int *n) {{ *n = N; }}\n#undef N\n"
+        );
+        let with_include = Header::new("main.cl", format!("{kernel}#include \"pair.h\""));
+        [Header::new("main.cl", kernel), with_include.embed("pair.h", RIGHT)]
+            .map(|source| device().program_from(&source).constant("N", 4).build())
+    };
+    for (same, other) in build(4).into_iter().zip(build(8)) {
+        same.unwrap();
+        refused(other, ErrorKind::Build, &["`N`", "another value"]);
+    }
 }
 
 #[test]

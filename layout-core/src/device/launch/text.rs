@@ -1,16 +1,14 @@
 //! The text that a program was built from, kept so that launches are checked against just that.
 
-use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
+use super::changed_files::may_have_changed_since;
 use crate::device::handle::Device;
 use crate::device::prepared::{NOT_FOLLOWED, Prepared};
 use crate::error::{ErrorKind, Result};
 use crate::source::{Files, Header, Outline};
-
-/// A look for changed files stops after this many.
-const MAX_FILES_VISITED: usize = 4096;
 
 pub(super) struct ProgramText {
     /// Ours, which come first.
@@ -18,8 +16,8 @@ pub(super) struct ProgramText {
     header: Header,
     pub files: Files,
     read_at: SystemTime,
-    /// Whether `files` hold all that the compiler reads. If not, it has to find files itself.
-    is_complete: OnceLock<bool>,
+    /// Whether the compiler is left to find files itself, so that `files` may not be what it reads.
+    reads_originals: AtomicBool,
     outline: OnceLock<Outline>,
 }
 
@@ -28,18 +26,30 @@ impl ProgramText {
     pub fn read(declarations: String, header: Header, device: &Device) -> Self {
         let read_at = SystemTime::now();
         let files = Files::snapshot(&header, &device.build_options);
-        let is_complete = if files.inspects_folders() || device.build_options.contains("-include") {
-            false.into()
-        } else if files.unfollowed.is_empty() {
-            true.into()
-        } else {
-            // An include that was not found may be in a branch for the host, as `<stdint.h>` often is.
-            OnceLock::new()
-        };
-        Self { declarations, header, files, read_at, is_complete, outline: OnceLock::new() }
+        // An include that was not found does not count yet. It may be in a branch for the host, as
+        // `<stdint.h>` often is.
+        let reads_originals =
+            (files.inspects_folders() || includes_by_option(&device.build_options)).into();
+        Self { declarations, header, files, read_at, reads_originals, outline: OnceLock::new() }
     }
 
-    /// Has `compile` take the text. The first call finds out whether it is complete.
+    /// The same text, with `files` in place of those that were read.
+    pub fn with_files(&self, files: Files) -> Self {
+        let mut header = self.header.clone();
+        for (part, file) in header.parts.iter_mut().zip(&files.all) {
+            part.clone_from(&file.part);
+        }
+        Self {
+            declarations: self.declarations.clone(),
+            header,
+            files,
+            read_at: self.read_at,
+            reads_originals: self.reads_originals.load(Ordering::SeqCst).into(),
+            outline: OnceLock::new(),
+        }
+    }
+
+    /// Has `compile` take the text. Any call may find out that it is not complete.
     pub fn compile<T>(
         &self,
         device: &Device,
@@ -50,21 +60,16 @@ impl ProgramText {
             let prepared = prepared.after(&self.declarations);
             compile(&prepared).map_err(|error| prepared.explain(error))
         };
-        if self.is_complete.get() != Some(&false) {
+        if self.is_complete() {
             match Prepared::snapshot(&self.header, options, &self.files).and_then(compile) {
                 // Without a folder for the copies, the originals have to do.
                 Err(error)
                     if error.kind() == ErrorKind::Io
                         || error.build_log().is_some_and(|log| log.contains(NOT_FOLLOWED)) =>
                 {
-                    self.is_complete.get_or_init(|| false);
+                    self.reads_originals.store(true, Ordering::SeqCst);
                 }
-                outcome => {
-                    if outcome.is_ok() {
-                        self.is_complete.get_or_init(|| true);
-                    }
-                    return outcome;
-                }
+                outcome => return outcome,
             }
         }
         compile(Prepared::new(&self.header, options)?)
@@ -72,14 +77,12 @@ impl ProgramText {
 
     /// Whether all that was compiled so far saw the same text.
     pub fn is_complete(&self) -> bool {
-        self.is_complete.get() == Some(&true)
+        !self.reads_originals.load(Ordering::SeqCst)
     }
 
     /// Whether the compiler may by now find other text than it has built.
     pub fn may_have_changed(&self) -> bool {
-        let beside = self.files.all.iter().filter_map(|file| file.part.folder());
-        let folders = beside.chain(self.files.search_path.iter().cloned());
-        !self.is_complete() && has_newer_source(folders.collect(), self.read_at)
+        !self.is_complete() && may_have_changed_since(&self.files, self.read_at)
     }
 
     pub fn outline(&self) -> &Outline {
@@ -87,27 +90,20 @@ impl ProgramText {
     }
 }
 
-fn has_newer_source(mut folders: Vec<PathBuf>, time: SystemTime) -> bool {
-    let is_source = |path: &Path| {
-        path.extension().is_some_and(|ending| {
-            ["h", "hpp", "cl", "clh", "inc"].iter().any(|known| ending == *known)
-        })
-    };
-    let mut visited = 0;
-    while let Some(folder) = folders.pop() {
-        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-            visited += 1;
-            let path = entry.path();
-            if visited > MAX_FILES_VISITED {
-                return false;
-            } else if path.is_dir() {
-                folders.push(path);
-            } else if is_source(&path)
-                && path.metadata().and_then(|file| file.modified()).is_ok_and(|at| at > time)
-            {
-                return true;
-            }
-        }
+/// Whether an option has the compiler read a file that no `#include` names.
+fn includes_by_option(options: &str) -> bool {
+    let flags = ["-include", "--include", "-imacros", "--imacros"];
+    options.split_whitespace().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_option_includes_a_file() {
+        assert!(includes_by_option("-w -include a.h"));
+        assert!(includes_by_option("-imacros a.h"));
+        assert!(!includes_by_option("-I my-include -Iother-imacros -I include"));
     }
-    false
 }
