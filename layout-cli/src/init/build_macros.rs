@@ -1,14 +1,110 @@
 //! The `-D` options that a host's strings seem to pass to a kernel's build.
 
+use std::collections::BTreeSet;
+
+use cl_layout::clang::Interface;
+
+use super::drafter::{Attempt, Drafter, add_new};
+use crate::failure::Outcome;
+use crate::worker::Tools;
+
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Macro {
+enum Macro {
     /// As `NAME` or `NAME=4`.
     Literal(String),
     /// A name, and the host's expression that `printf` or `+` puts after it.
     FromHost(String, String),
 }
 
-pub fn in_text(text: &str) -> Vec<Macro> {
+impl Drafter {
+    /// Gives the kernel those macros from its hosts' strings that mend some of its errors.
+    pub(super) fn add_macros(
+        &mut self,
+        attempt: &mut Attempt,
+        launchers: &[String],
+        tools: &mut Tools,
+    ) -> Outcome<Interface> {
+        let mut interface = self.read_kernel(attempt, tools)?;
+        let mut tried = BTreeSet::new();
+        let mut unknown = Vec::new();
+        while !interface.errors().is_empty() {
+            let mut guesses =
+                self.guesses(&interface, &attempt.draft.kernel, launchers).into_iter();
+            let Some((file, guess)) = guesses.find(|guess| tried.insert(guess.clone())) else {
+                break;
+            };
+            let mut next = attempt.clone();
+            let settings = &mut next.draft.settings;
+            match guess {
+                Macro::Literal(define) => settings.defines.push(define),
+                Macro::FromHost(name, expression) => {
+                    let host = self.read_host(&file, tools)?;
+                    let Ok(value) = tools.libclang()?.host_constant(&[host], &expression) else {
+                        unknown.extend((name != expression).then(|| format!("{file} sets -D{name} at run time; give a value with `D = \"{name}=VALUE\"`")));
+                        continue;
+                    };
+                    add_new(&mut settings.hosts, &[file]);
+                    settings.host_defines.push(if name == expression {
+                        name.clone()
+                    } else {
+                        format!("{name}={expression}")
+                    });
+                    next.values.push((name, value));
+                }
+            }
+            let read = self.read_kernel(&mut next, tools)?;
+            let is_mended = |error: &String| !read.errors().contains(error);
+            let has_helped = read.errors().len() <= interface.errors().len()
+                && interface.errors().iter().any(is_mended);
+            if has_helped && read.kernels().len() >= interface.kernels().len() {
+                *attempt = next;
+                interface = read;
+            }
+        }
+        if !interface.errors().is_empty() {
+            attempt.draft.comments.extend(unknown);
+        }
+        Ok(interface)
+    }
+
+    /// Each with the host's file that suggests it, the likeliest first.
+    fn guesses(
+        &self,
+        interface: &Interface,
+        kernel: &str,
+        launchers: &[String],
+    ) -> Vec<(String, Macro)> {
+        let undeclared =
+            Vec::from_iter(interface.errors().iter().filter_map(|error| {
+                error.split("undeclared identifier '").nth(1)?.split('\'').next()
+            }));
+        let of_file = |file: &str| {
+            Vec::from_iter(
+                in_text(self.tree.text(file)).into_iter().map(|guess| (file.to_owned(), guess)),
+            )
+        };
+        let is_wanted = |(_, guess): &(String, Macro)| matches!(guess, Macro::FromHost(name, _) if undeclared.contains(&name.as_str()));
+        let (mut guesses, others): (Vec<_>, Vec<_>) =
+            launchers.iter().flat_map(|file| of_file(file)).partition(is_wanted);
+        for launcher in launchers {
+            let namesake = |name: &&str| {
+                (launcher.clone(), Macro::FromHost((*name).to_owned(), (*name).to_owned()))
+            };
+            guesses.extend(undeclared.iter().map(namesake));
+        }
+        guesses.extend(others);
+        // One file often builds all programs, with a macro that tells shared headers their side.
+        let common = self.tree.builders(kernel).into_iter().flat_map(of_file);
+        guesses.extend(
+            common.filter(
+                |(_, guess)| matches!(guess, Macro::Literal(define) if !define.contains('=')),
+            ),
+        );
+        guesses
+    }
+}
+
+fn in_text(text: &str) -> Vec<Macro> {
     let mut found = Vec::new();
     for statement in text.split(';').filter(|statement| statement.contains("-D")) {
         // Every second piece is within quotes, unless a quote is escaped. libclang confirms each guess.

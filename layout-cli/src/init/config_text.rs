@@ -1,6 +1,6 @@
 //! From the drafts of all kernel files to a short config.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use cl_layout::report::printable;
 use glob::Pattern;
@@ -34,6 +34,7 @@ pub fn of(drafts: &[Draft], tree: &Tree) -> String {
                     device-target = \"spir64\"\n"
         .to_owned();
     text += &key("compile-commands", tree.compile_commands());
+    text += &key("host-options", Some(tree.host_options()).filter(|options| !options.is_empty()));
     text += &key("I", &common);
     let mut said = HashSet::new();
     for table in &tables {
@@ -73,23 +74,15 @@ fn tables(drafts: &[Draft]) -> Vec<Table<'_>> {
     for ((folder, ending), drafts) in folders {
         let ready =
             Vec::from_iter(drafts.iter().copied().filter(|draft| draft.verdict == Verdict::Ready));
-        let count = |settings: &&Settings| {
-            ready.iter().filter(|draft| draft.settings == **settings).count()
-        };
+        let count =
+            |settings: &&Settings| drafts.iter().filter(|draft| draft.fits(settings)).count();
         let Some(usual) = ready.iter().map(|draft| &draft.settings).rev().max_by_key(count) else {
             continue;
         };
-        let fits = |draft: &&Draft| match draft.verdict {
-            Verdict::Ready => draft.settings == *usual,
-            Verdict::SharesNothing => {
-                draft.settings == *usual || draft.settings == Settings::default()
-            }
-            Verdict::Fragment | Verdict::Unsettled => false,
-        };
         let (mut fitting, mut others): (Vec<&Draft>, Vec<&Draft>) =
-            drafts.iter().copied().partition(fits);
-        if fitting.len() > others.len() {
-            fitting.sort_by_key(|draft| draft.verdict != Verdict::Ready);
+            drafts.iter().copied().partition(|draft| draft.fits(usual));
+        if fitting.len() > others.len().max(1) {
+            fitting.sort_by_key(|draft| draft.settings != *usual);
             let is_left_out = |kernel: &&str| fitting.iter().all(|draft| draft.kernel != *kernel);
             let mut excluded = Vec::from_iter(
                 others.iter().map(|draft| draft.kernel.as_str()).filter(is_left_out),
@@ -127,6 +120,7 @@ impl<'a> Table<'a> {
     fn text(&self, common_dirs: &[&String]) -> String {
         let Settings { hosts, defines, host_defines } = &self.drafts[0].settings;
         let options = Vec::from_iter(defines.iter().map(|define| format!("-D{define}"))).join(" ");
+        let pairs = self.drafts.iter().flat_map(|draft| &draft.pairs);
         [
             "[[check]]\n".to_owned(),
             key("header", [&self.header]),
@@ -138,6 +132,10 @@ impl<'a> Table<'a> {
             ),
             key("build-options", (!options.is_empty()).then_some(options)),
             key("host-define", host_defines),
+            key(
+                "pair",
+                BTreeSet::from_iter(pairs.map(|(host, kernel)| format!("{host}={kernel}"))),
+            ),
         ]
         .concat()
     }

@@ -6,12 +6,14 @@
 mod build_macros;
 mod config_text;
 mod draft;
+mod drafter;
+mod hosts;
 mod tree;
 
 use std::io::Write;
 
-pub use draft::Drafter;
 use draft::{Draft, Verdict};
+pub use drafter::Drafter;
 use tree::Tree;
 
 use crate::args::Init;

@@ -1,6 +1,7 @@
 //! A project's files, and what a search of their text suggests. All paths count from the root, with `/`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -9,9 +10,14 @@ const KERNEL_ENDINGS: [&str; 3] = ["cl", "ocl", "clcpp"];
 const SOURCE_ENDINGS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
 const HEADER_ENDINGS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inl"];
 
+/// The endings of the macros by which a build turns a host's OpenCL code on.
+const SWITCHES: [&str; 5] =
+    ["HAVE_OPENCL", "HAS_OPENCL", "USE_OPENCL", "WITH_OPENCL", "ENABLE_OPENCL"];
+
 /// A larger file is generated data.
 const MAX_BYTES: u64 = 8 << 20;
 
+#[derive(Default)]
 pub struct Tree {
     pub root: PathBuf,
     paths: Vec<String>,
@@ -23,6 +29,9 @@ pub struct Tree {
     mentions: HashMap<String, Vec<String>>,
     /// The files that include one of this name.
     includers: HashMap<String, Vec<String>>,
+    /// The hosts' files that pass options to a kernel's compiler.
+    builders: Vec<String>,
+    switches: BTreeSet<String>,
 }
 
 impl Tree {
@@ -46,14 +55,7 @@ impl Tree {
         };
         let paths =
             Vec::from_iter(entries.filter(|entry| entry.path().is_file()).filter_map(relative));
-        let mut tree = Self {
-            root: root.to_owned(),
-            paths: Vec::new(),
-            texts: BTreeMap::new(),
-            definers: HashMap::new(),
-            mentions: HashMap::new(),
-            includers: HashMap::new(),
-        };
+        let mut tree = Self { root: root.to_owned(), ..Self::default() };
         for path in paths
             .iter()
             .filter(|path| is_kernel(path) || is_source(path) || has_ending(path, &HEADER_ENDINGS))
@@ -85,6 +87,14 @@ impl Tree {
                 let target = target.split(['"', '<', '>', '(', ')']).nth(1).unwrap_or_default();
                 list(&mut self.includers, file_name(target));
             }
+            if let Some(condition) =
+                directive.filter(|directive| directive.starts_with("if") && !is_kernel(path))
+            {
+                let words = condition.split(|c: char| !c.is_alphanumeric() && c != '_');
+                let switches =
+                    words.filter(|word| SWITCHES.iter().any(|ending| word.ends_with(ending)));
+                self.switches.extend(switches.map(str::to_owned));
+            }
             if !is_kernel(path) {
                 // An embedded kernel often has `.h` after its file's name.
                 let strings = line
@@ -99,6 +109,9 @@ impl Tree {
         }
         if !is_kernel(path) {
             defined_names(&text).into_iter().for_each(|name| list(&mut self.definers, name));
+            if text.contains("-D") && (text.contains("-cl-") || text.contains("clBuildProgram")) {
+                self.builders.push(path.to_owned());
+            }
         }
         self.texts.insert(path.to_owned(), text);
     }
@@ -123,6 +136,34 @@ impl Tree {
         self.includers.get(file_name(path)).map_or(&[], Vec::as_slice)
     }
 
+    /// The few nearest files that pass options to a kernel's compiler.
+    pub fn builders(&self, kernel: &str) -> Vec<&str> {
+        let mut builders = Vec::from_iter(self.builders.iter().map(String::as_str));
+        builders.sort_by_key(|file| Reverse(nearness(file, kernel)));
+        builders.truncate(3);
+        builders
+    }
+
+    /// What the hosts need to have any OpenCL code, unless the build's database says it.
+    pub fn host_options(&self) -> String {
+        let switches = self.switches.iter().filter(|_| self.compile_commands().is_none());
+        Vec::from_iter(switches.map(|name| format!("-D{name}"))).join(" ")
+    }
+
+    /// If no file names `path`, another kernel file that is named and has all of `kernels`.
+    pub fn used_in_place_of(&self, path: &str, kernels: &[String]) -> Option<&str> {
+        let stem = |path| file_name(path).split('.').next();
+        let is_named = |path| {
+            self.mentions.keys().chain(self.includers.keys()).any(|name| stem(name) == stem(path))
+        };
+        if kernels.is_empty() || is_named(path) {
+            return None;
+        }
+        let has_kernels =
+            |other| kernels.iter().all(|kernel| self.text(other).contains(&format!(" {kernel}(")));
+        self.kernel_files().into_iter().find(|other| has_kernels(other) && is_named(other))
+    }
+
     /// The C and C++ sources that include `path`, also through other headers, the nearest first.
     pub fn sources_that_include<'a>(&'a self, path: &'a str) -> Vec<&'a str> {
         let mut found = vec![path];
@@ -134,7 +175,8 @@ impl Tree {
                     .map(String::as_str)
                     .filter(|other| !is_kernel(other) && !found.contains(other)),
             );
-            includers.sort_by_key(|other| std::cmp::Reverse(nearness(other, path)));
+            includers
+                .sort_by_key(|other| (Reverse(nearness(other, path)), other.matches('/').count()));
             found.extend(includers);
             next += 1;
         }

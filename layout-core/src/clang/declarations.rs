@@ -338,9 +338,9 @@ fn called<'a>(all: &[(Entity<'a>, String)], name: &str) -> Vec<Entity<'a>> {
     found.into_iter().rev().map(|(entity, _)| *entity).collect()
 }
 
-/// One for each missing include, and one for all other errors.
+/// One for each of the first missing includes, and one for all other errors.
 fn warnings(unit: &Unit, dialect: &Dialect, errors: &[&ParseError]) -> Vec<Finding> {
-    let (missing, others): (Vec<&ParseError>, Vec<&ParseError>) =
+    let (mut missing, others): (Vec<&ParseError>, Vec<&ParseError>) =
         errors.iter().partition(|error| error.is_missing_include());
     let warning = |error: &ParseError, found: String| {
         let fix =
@@ -353,13 +353,20 @@ fn warnings(unit: &Unit, dialect: &Dialect, errors: &[&ParseError]) -> Vec<Findi
             warning.at(location.as_ref())
         }
     };
+    const MAX_MISSING: usize = 5;
     let mut warnings = Vec::new();
     let mut seen = HashSet::new();
-    for error in missing.into_iter().filter(|error| seen.insert(&error.message)) {
+    missing.retain(|error| seen.insert(&error.message));
+    for (index, error) in missing.iter().enumerate().take(MAX_MISSING) {
         let found =
             format!("a missing include, whose macros could move members: {}", error.message);
         let file = error.missing_include().unwrap_or(&error.message);
-        let message = format!("`{file}` was not found; its macros could move members");
+        let message = match missing.len().saturating_sub(MAX_MISSING) {
+            more @ 1.. if index + 1 == MAX_MISSING => format!(
+                "`{file}` and {more} more files were not found; their macros could move members"
+            ),
+            _ => format!("`{file}` was not found; its macros could move members"),
+        };
         warnings.push(warning(error, found).said(message).under(Rule::MissingInclude));
     }
     if let Some((first, later)) = others.split_first() {

@@ -3,6 +3,7 @@
 use super::survey::Survey;
 use super::{Dialect, LibClang};
 use crate::error::Result;
+use crate::layout::Layout;
 use crate::source::Header;
 
 /// A kernel file's kernels, the types that cross to them, and its constants.
@@ -20,8 +21,7 @@ pub struct CrossingType {
     pub names: Vec<String>,
     /// The file that declares it.
     pub file: Option<std::path::PathBuf>,
-    /// Why it has no layout, if it has none.
-    pub error: Option<crate::Error>,
+    pub(super) layout: Option<Layout>,
 }
 
 impl LibClang {
@@ -43,7 +43,7 @@ impl Interface {
         let each = crossing.map(|names| CrossingType {
             names: names.iter().map(|ty| ty.name.clone()).collect(),
             file: names[0].file.as_deref().map(Into::into),
-            error: names[0].first_layout.clone().err(),
+            layout: names[0].first_layout.clone().ok(),
         });
         each.collect()
     }

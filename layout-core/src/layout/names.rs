@@ -18,6 +18,11 @@ pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(|c| *c != '_').flat_map(char::to_lowercase).collect()
 }
 
+/// Members' names are equal if they differ only in case, underscores or a leading `m_`.
+pub(crate) fn of_member(name: &str) -> String {
+    folded(name.strip_prefix("m_").unwrap_or(name))
+}
+
 /// The lowercase words of a name in any style. Digits only separate them.
 pub(crate) fn words(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
 use super::text::{counted, listed, printable};
-use super::{Coverage, Finding, Report, Rule};
+use super::{Coverage, Finding, Report, Rule, TypeReport};
 
 /// What has passed takes a line, and only a type with an error has its table.
 pub(super) struct Overview<'a>(pub &'a [Report]);
@@ -12,8 +12,9 @@ pub(super) struct Overview<'a>(pub &'a [Report]);
 impl Display for Overview<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut last_device = None;
+        let mut failed: Vec<(&String, &TypeReport)> = Vec::new();
         for report in self.0 {
-            let is_plain = |ty: &super::TypeReport| ty.allowed.is_empty() && ty.notes.is_empty();
+            let is_plain = |ty: &TypeReport| ty.allowed.is_empty() && ty.notes.is_empty();
             let is_quiet = report
                 .all_findings()
                 .chain(report.all_warnings())
@@ -27,10 +28,13 @@ impl Display for Overview<'_> {
                         writeln!(f, "device: {}", report.device)?;
                     }
                     let names = Vec::from_iter(report.types.iter().map(|ty| ty.name.clone()));
-                    let compared = if names.is_empty() {
-                        "no type to compare".to_owned()
-                    } else {
-                        listed(&names)
+                    let compared = match (names.len(), report.coverage.constants.len()) {
+                        (0, 0) => "nothing to compare".to_owned(),
+                        (0, constants) => counted(constants, "constant"),
+                        (_, 0) => listed(&names),
+                        (_, constants) => {
+                            format!("{}; {}", listed(&names), counted(constants, "constant"))
+                        }
                     };
                     writeln!(f, "{}", printable(&format!("ok: {check}: {compared}")))?;
                     report
@@ -41,7 +45,18 @@ impl Display for Overview<'_> {
                 _ => {
                     report.write_head(f)?;
                     for ty in &report.types {
+                        let is_same = |(device, other): &(&String, &TypeReport)| {
+                            **device == report.device
+                                && other.name == ty.name
+                                && other.findings == ty.findings
+                        };
+                        if ty.warnings.is_empty() && failed.iter().any(is_same) {
+                            let count = counted(ty.findings.len(), "finding");
+                            writeln!(f, "{}: {count}, the same as above", printable(&ty.name))?;
+                            continue;
+                        }
                         ty.write(f, !ty.findings.is_empty())?;
+                        failed.extend((!ty.findings.is_empty()).then_some((&report.device, ty)));
                     }
                     writeln!(f)?;
                 }
@@ -104,11 +119,15 @@ pub(super) fn summary(reports: &[Report]) -> String {
             reports.iter().flat_map(|report| list(&report.coverage)).collect();
         Vec::from_iter(names.into_iter().cloned())
     };
+    let compared: HashSet<&String> =
+        reports.iter().flat_map(|report| &report.types).map(|ty| &ty.name).collect();
+    let mut device_only = distinct(|coverage| &coverage.device_only);
+    device_only.retain(|name| !compared.contains(name));
     let mut summary = String::new();
     for (names, reason) in [
         (distinct(|coverage| &coverage.unpaired), "without a twin on the host"),
         (distinct(|coverage| &coverage.left_out), "not picked"),
-        (distinct(|coverage| &coverage.device_only), "used only on the device"),
+        (device_only, "used only on the device"),
     ] {
         if !names.is_empty() {
             let line = format!(

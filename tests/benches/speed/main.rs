@@ -3,6 +3,7 @@
 mod arrays;
 mod colliders;
 mod frames;
+mod gate;
 mod records;
 mod timing;
 mod tools;
@@ -10,9 +11,9 @@ mod transfers;
 
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 14] = [
+const SECTIONS: [&str; 15] = [
     "large", "link", "calls", "vectors", "overlap", "host", "small", "memory", "arrays", "probe",
-    "growth", "config", "python", "emit",
+    "growth", "config", "gate", "python", "emit",
 ];
 
 fn main() -> cl_layout::Result<()> {
@@ -56,6 +57,7 @@ fn main() -> cl_layout::Result<()> {
             "probe" => tools::probe(&device)?,
             "growth" => tools::growth(&device)?,
             "config" => tools::config(&device)?,
+            "gate" => gate::run(),
             "python" => timing::python_package(&device),
             _ => tools::emit()?,
         }

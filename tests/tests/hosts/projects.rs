@@ -1,17 +1,8 @@
 //! `check --host` on what whole projects have: other names, missing files, targets and configs.
 
-use cl_layout_tests::programs::{Folder, Ran, root};
+use cl_layout_tests::programs::{Folder, root};
 
-const NO_DRIVER: [(&str, &str); 1] = [("OCL_ICD_VENDORS", "/nonexistent")];
-
-/// Checks one host file against one kernel file, with no driver.
-#[track_caller]
-fn predicted(host: &str, kernel: &str, flags: &str) -> Ran {
-    let folder = Folder::default();
-    folder.write("host.h", host).write("k.cl", kernel);
-    let target = if flags.contains("--device-target") { "" } else { " --device-target spir64" };
-    folder.cli_with(format!("check --host host.h --header k.cl{target} {flags}").trim(), &NO_DRIVER)
-}
+use crate::predicted;
 
 #[test]
 fn a_finding_shows_both_declarations_and_its_fix_works() {
@@ -79,7 +70,7 @@ fn a_missing_include_is_bad_input_only_for_a_struct_that_needs_it() {
 #[test]
 fn options_reach_the_sides_that_they_are_for() {
     let shared = "#ifndef N\n#define N 1\n#endif\nstruct S { float a[N]; };";
-    predicted(shared, shared, "-D N=3").expect(0, &["float[3]"]);
+    predicted(shared, shared, "-D N=3").expect(0, &["12 bytes"]);
     predicted(shared, shared, "--host-options -DN=3").expect(1, &["size 12", "size 4"]);
 }
 

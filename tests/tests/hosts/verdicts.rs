@@ -104,7 +104,7 @@ fn numbers_with_the_same_bits_are_at_most_warnings() {
         "struct S { int count; unsigned short depth; };",
         "typedef struct { uint count; half depth; } S;",
         &[],
-        &["kind S.count", "kind S.depth"],
+        &["kind S.count"],
     );
     judged("struct S { char a[4]; float b; };", TWO_FLOATS, &[], &["kind S.a"]);
     agree(
@@ -127,7 +127,7 @@ fn sizes_differ_also_within_arrays() {
     judged(
         "struct Cell { int a; }; struct S { Cell cells[2]; int pad[2]; };",
         "struct S { struct { int a, pad; } cells[2]; };",
-        &["size S.cells[0]"],
+        &["extents S.cells"],
         &[],
     );
 }
@@ -149,4 +149,35 @@ fn a_union_may_have_further_views_of_the_same_bytes() {
 fn bit_fields_are_not_passed_in_silence() {
     let host = "struct S { unsigned a : 3, b : 29; };";
     judged(host, "struct S { uint a; };", &[], &["not_compared S.a"]);
+}
+
+#[test]
+fn arrays_are_indexed_alike_or_flattened() {
+    let kernel = "struct S { float m[3][4]; };";
+    judged("struct S { float m[4][3]; };", kernel, &["extents S.m"], &[]);
+    agree("struct S { float m[12]; };", kernel);
+    agree("struct S { alignas(16) float m[3][4]; };", "struct S { float4 m[3]; };");
+    judged("struct S { int m[12]; };", kernel, &["kind S.m"], &[]);
+}
+
+#[test]
+fn a_union_variant_is_compared_as_a_struct_is() {
+    let shape = |ball| {
+        format!(
+            "struct S {{ union {{ struct {{ {ball} }} ball; struct {{ float w, h; }} box; }}; }};"
+        )
+    };
+    judged(
+        &shape("float r, mass;"),
+        &shape("float mass, r;"),
+        &["offset S.ball.r", "offset S.ball.mass"],
+        &[],
+    );
+}
+
+#[test]
+fn lanes_in_another_order_and_pointers_are_warnings() {
+    let host = "struct S { struct alignas(16) { float w, x, y, z; } turn; };";
+    judged(host, "struct S { float4 turn; };", &[], &["name S.turn"]);
+    judged("struct S { void *owner; };", "struct S { float2 owner; };", &[], &["kind S.owner"]);
 }

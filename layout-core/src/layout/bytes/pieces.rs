@@ -92,8 +92,8 @@ impl Piece {
     /// Makes the host's padding data where one of the kernel's pieces is read in spite of its name.
     pub(super) fn follow_reads_of(&mut self, kernel: &[Self]) {
         let mut read = kernel.iter().filter(|theirs| theirs.is_read == Some(true));
-        if read.any(|theirs| theirs.key() == self.key() || overlaps(&theirs.bytes(), &self.bytes()))
-        {
+        let data = |theirs: &Self| theirs.offset..theirs.offset + theirs.layout.data_size();
+        if read.any(|theirs| theirs.key() == self.key() || overlaps(&data(theirs), &self.bytes())) {
             self.is_read = Some(true);
         }
     }
@@ -118,9 +118,8 @@ impl Piece {
         siblings.iter().filter(|other| overlaps(&other.bytes(), &self.bytes())).count() > 1
     }
 
-    /// Names are equal if they differ only in case, underscores or a leading `m_`.
     pub(super) fn key(&self) -> String {
-        names::folded(self.name.strip_prefix("m_").unwrap_or(&self.name))
+        names::of_member(&self.name)
     }
 }
 

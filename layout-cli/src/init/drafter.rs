@@ -1,0 +1,181 @@
+//! A worker's side of `init`: the table for one kernel file.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use cl_layout::clang::{Dialect, Host, Interface};
+use cl_layout::{Check, CheckOptions, Header};
+
+use super::draft::{Draft, Verdict};
+use super::tree::{Tree, file_name, is_kernel};
+use crate::check::Databases;
+use crate::failure::Outcome;
+use crate::worker::Tools;
+
+pub struct Drafter {
+    pub(super) tree: Tree,
+    databases: Databases,
+    /// The include folders that each host's file has turned out to need.
+    host_dirs: HashMap<String, Vec<String>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Attempt {
+    pub draft: Draft,
+    /// The values of the draft's `host_defines`.
+    pub values: Vec<(String, String)>,
+}
+
+impl Drafter {
+    pub fn new(root: &Path) -> Self {
+        let mut databases = Databases::default();
+        databases.is_quiet = true;
+        Self { tree: Tree::read(root), databases, host_dirs: HashMap::new() }
+    }
+
+    /// Several drafts, if several hosts have their own copies of the kernel's types.
+    pub fn draft(&mut self, kernel: &str, tools: &mut Tools) -> Outcome<Vec<Draft>> {
+        let mut attempt = Attempt {
+            draft: Draft { kernel: kernel.to_owned(), ..Draft::default() },
+            values: Vec::new(),
+        };
+        let interface = self.read_kernel(&mut attempt, tools)?;
+        let is_included = self.tree.includers(kernel).iter().any(|other| is_kernel(other));
+        let is_named_by_host = !self.tree.mentions(file_name(kernel)).is_empty();
+        let has_kernel = !interface.kernels().is_empty();
+        let may_have_kernel = has_kernel
+            || (!interface.errors().is_empty()
+                && self.tree.text(kernel).to_lowercase().contains("kernel"));
+        if !may_have_kernel
+            || (is_included && !is_named_by_host && !(has_kernel && interface.errors().is_empty()))
+        {
+            return Ok(vec![Draft { verdict: Verdict::Fragment, ..attempt.draft }]);
+        }
+        if let Some(used) = self.tree.used_in_place_of(kernel, interface.kernels()) {
+            let reason =
+                format!("it seems unused: no file names it, and {used} has the same kernels");
+            return Ok(vec![Draft::unsettled(kernel, reason)]);
+        }
+        let launchers = self.launchers(kernel, interface.kernels());
+        let names = Vec::from_iter(interface.crossing_types().into_iter().flat_map(|ty| ty.names));
+        let has_own_copy = |launcher: &&String| {
+            names.iter().any(|name| self.tree.definers(name).contains(launcher))
+        };
+        let mut rivals = Vec::from_iter(
+            launchers.iter().filter(has_own_copy).map(|launcher| vec![launcher.clone()]),
+        );
+        if rivals.len() < 2 {
+            rivals = vec![launchers];
+        }
+        let each = rivals.iter().map(|launchers| self.settle(attempt.clone(), launchers, tools));
+        let mut drafts = each.collect::<Outcome<Vec<_>>>()?;
+        drafts.dedup_by(|a, b| a.settings == b.settings);
+        Ok(drafts)
+    }
+
+    fn settle(
+        &mut self,
+        mut attempt: Attempt,
+        launchers: &[String],
+        tools: &mut Tools,
+    ) -> Outcome<Draft> {
+        attempt.draft.settings.hosts.extend(launchers.first().cloned());
+        let interface = self.add_macros(&mut attempt, launchers, tools)?;
+        let crossing = interface.crossing_types();
+        if interface.kernels().is_empty() {
+            let error = interface.errors().first().map_or("", String::as_str);
+            let reason =
+                format!("no kernel can be read, so a -D or another file may be missing: {error}");
+            return Ok(Draft::unsettled(&attempt.draft.kernel, reason));
+        }
+        self.add_hosts(&mut attempt.draft, &crossing, launchers, tools);
+        let header = self.header(&attempt)?;
+        let mut draft = attempt.draft;
+        if draft.settings.hosts.is_empty() {
+            if crossing.is_empty() && interface.errors().is_empty() {
+                draft.verdict = Verdict::SharesNothing;
+            }
+            draft.comments.push("no host file was found for it".to_owned());
+            return Ok(draft);
+        }
+        let options = CheckOptions::default().may_compare_nothing();
+        let options =
+            draft.pairs.iter().fold(options, |options, (host, kernel)| options.pair(host, kernel));
+        let mut check = Check::new(options).header(header);
+        for file in &draft.settings.hosts {
+            check = check.host(self.read_host(file, tools)?);
+            add_new(&mut draft.include_dirs, &self.host_dirs[file]);
+        }
+        match check.predict(&Dialect::opencl()) {
+            Ok(report) => draft.judge(&report, &interface),
+            Err(error) => draft.comments.push(error.to_string()),
+        }
+        Ok(draft)
+    }
+
+    fn header(&self, attempt: &Attempt) -> Outcome<Header> {
+        let header = self.file(&attempt.draft.kernel, &attempt.draft.include_dirs)?;
+        let header = attempt
+            .draft
+            .settings
+            .defines
+            .iter()
+            .fold(header, |header, define| header.options(&format!("-D{define}")));
+        Ok(attempt.values.iter().fold(header, |header, (name, value)| header.define(name, value)))
+    }
+
+    fn file(&self, path: &str, include_dirs: &[String]) -> Outcome<Header> {
+        let folders = include_dirs.iter().map(|folder| self.tree.root.join(folder));
+        Ok(folders.fold(Header::read(self.tree.root.join(path))?, Header::include_dir))
+    }
+
+    pub(super) fn read_kernel(
+        &self,
+        attempt: &mut Attempt,
+        tools: &mut Tools,
+    ) -> Outcome<Interface> {
+        loop {
+            let interface =
+                tools.libclang()?.interface(&self.header(attempt)?, &Dialect::opencl())?;
+            let folders = self.folders_with(interface.missing_includes(), &attempt.draft.kernel);
+            if !add_new(&mut attempt.draft.include_dirs, &folders) {
+                return Ok(interface);
+            }
+        }
+    }
+
+    pub(super) fn read_host(&mut self, path: &str, tools: &mut Tools) -> Outcome<Host> {
+        let root = &self.tree.root;
+        let flags = self
+            .tree
+            .compile_commands()
+            .map(|database| self.databases.flags(&root.join(database), &root.join(path)));
+        let flags =
+            format!("{} {}", flags.transpose()?.unwrap_or_default(), self.tree.host_options());
+        let mut folders = self.host_dirs.get(path).cloned().unwrap_or_default();
+        loop {
+            let host = tools
+                .hosts(&[self.file(path, &folders)?.options(&flags)], &Dialect::host())?
+                .remove(0);
+            if !add_new(&mut folders, &self.folders_with(host.missing_includes(), path)) {
+                self.host_dirs.insert(path.to_owned(), folders);
+                return Ok(host);
+            }
+        }
+    }
+
+    fn folders_with(&self, missing: &[String], user: &str) -> Vec<String> {
+        missing.iter().filter_map(|name| self.tree.folder_with(name, user)).collect()
+    }
+}
+
+/// Returns whether any of `items` was new.
+pub(super) fn add_new(list: &mut Vec<String>, items: &[String]) -> bool {
+    let before = list.len();
+    for item in items {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
+    }
+    list.len() > before
+}

@@ -1,0 +1,142 @@
+//! Finding the host files for a kernel file.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use cl_layout::clang::{CrossingType, Host};
+
+use super::draft::Draft;
+use super::drafter::{Drafter, add_new};
+use super::tree::{file_name, is_kernel, is_source, nearness};
+use crate::worker::Tools;
+
+/// How many files to try in each role, the likeliest first.
+const MAX_CANDIDATES: usize = 6;
+
+impl Drafter {
+    /// The hosts' files that name the kernel's file, or else most of its kernels.
+    pub(super) fn launchers(&self, kernel: &str, kernels: &[String]) -> Vec<String> {
+        let name = file_name(kernel);
+        let mut found = self.tree.mentions(name).to_vec();
+        if found.is_empty() {
+            let mentions = Vec::from_iter(kernels.iter().flat_map(|name| self.tree.mentions(name)));
+            let count = |file: &String| mentions.iter().filter(|other| **other == file).count();
+            let most = mentions.iter().map(|file| count(file)).max();
+            found.extend(
+                BTreeSet::from_iter(
+                    mentions.iter().copied().filter(|file| Some(count(file)) == most),
+                )
+                .into_iter()
+                .cloned(),
+            );
+        }
+        // A file of this name may be elsewhere too, with a host of its own.
+        let namesakes = Vec::from_iter(
+            self.tree.kernel_files().into_iter().filter(|other| file_name(other) == name),
+        );
+        found.retain(|file| {
+            namesakes.iter().all(|other| nearness(file, other) <= nearness(file, kernel))
+        });
+        found.sort_by_key(|file| (!is_source(file), Reverse(nearness(file, kernel))));
+        found.truncate(MAX_CANDIDATES);
+        found
+    }
+
+    /// Adds hosts and pairs until each type that crosses has a twin, or no file is left that may have one.
+    pub(super) fn add_hosts(
+        &mut self,
+        draft: &mut Draft,
+        crossing: &[CrossingType],
+        launchers: &[String],
+        tools: &mut Tools,
+    ) {
+        let mut open = Vec::from_iter(crossing);
+        let mut near = Vec::new();
+        for file in [&draft.settings.hosts, launchers].concat() {
+            if open.is_empty() {
+                return;
+            }
+            let Ok(host) = self.read_host(&file, tools) else { continue };
+            if open.extract_if(.., |ty| host.has_namesake(ty)).count() > 0 {
+                add_new(&mut draft.settings.hosts, std::slice::from_ref(&file));
+            }
+            near.push((file, host));
+        }
+        while let Some(ty) = open.pop() {
+            if let Some((file, host)) = self.definer(ty, &draft.kernel, launchers, tools) {
+                open.retain(|ty| !host.has_namesake(ty));
+                add_new(&mut draft.settings.hosts, &[file]);
+            } else if let Some((file, name)) =
+                near.iter().find_map(|(file, host)| Some((file, host.renamed_twin(ty)?)))
+            {
+                draft.pairs.push((name, ty.names[0].clone()));
+                add_new(&mut draft.settings.hosts, std::slice::from_ref(file));
+            }
+        }
+    }
+
+    /// A file that has nothing else to do with the kernel may have its type's name by chance, so the
+    /// members' names must agree too. Of several, this is the one that misses the fewest includes.
+    fn definer(
+        &mut self,
+        ty: &CrossingType,
+        kernel: &str,
+        launchers: &[String],
+        tools: &mut Tools,
+    ) -> Option<(String, Host)> {
+        let mut found: Vec<(String, Host)> = Vec::new();
+        for file in self.likely_definers(ty, kernel, launchers) {
+            let Some(host) = self.read_host(&file, tools).ok().filter(|host| host.resembles(ty))
+            else {
+                continue;
+            };
+            if host.missing_includes().is_empty() {
+                return Some((file, host));
+            }
+            found.push((file, host));
+        }
+        found.into_iter().min_by_key(|(_, host)| host.missing_includes().len())
+    }
+
+    /// The nearest file that seems to define the type, and some sources that include it. If other
+    /// files are as near, nothing says which one is meant.
+    fn likely_definers(
+        &self,
+        ty: &CrossingType,
+        kernel: &str,
+        launchers: &[String],
+    ) -> Vec<String> {
+        let own_file =
+            ty.file.as_ref().zip(self.tree.root.canonicalize().ok()).and_then(|(file, root)| {
+                Some(file.strip_prefix(root).ok()?.to_str()?.replace('\\', "/"))
+            });
+        let includers = own_file
+            .as_deref()
+            .map(|file| self.tree.sources_that_include(file))
+            .unwrap_or_default();
+        if !includers.is_empty() {
+            return includers.into_iter().take(MAX_CANDIDATES).map(str::to_owned).collect();
+        }
+        let mut definers =
+            BTreeSet::from_iter(ty.names.iter().flat_map(|name| self.tree.definers(name)));
+        // A header that only kernels include is no host's, and a source's own type is for its own kernel.
+        let is_for_kernels = |file: &String| {
+            Some(file) == own_file.as_ref()
+                || (!self.tree.includers(file).is_empty()
+                    && self.tree.includers(file).iter().all(|other| is_kernel(other)))
+        };
+        definers.retain(|file| !is_for_kernels(file) && (launchers.is_empty() || !is_source(file)));
+        let nearest = definers.iter().map(|file| nearness(file, kernel)).max();
+        definers.retain(|file| Some(nearness(file, kernel)) == nearest);
+        let [only] = Vec::from_iter(definers)[..] else { return Vec::new() };
+        let mut files = Vec::from_iter(
+            self.tree
+                .sources_that_include(only)
+                .into_iter()
+                .take(MAX_CANDIDATES)
+                .map(str::to_owned),
+        );
+        files.push(only.clone());
+        files
+    }
+}

@@ -1,0 +1,86 @@
+//! Defaults and patterns in a config, and the build's database.
+
+use cl_layout_tests::programs::{Folder, Ran};
+
+#[track_caller]
+fn check(folder: &Folder, config: &str) -> Ran {
+    folder.write("cl-layout.toml", format!("device-target = 'spir64'\n{config}")).cli("check")
+}
+
+fn kernel(member: &str) -> String {
+    format!("struct Salt {{ {member}; }}; kernel void run(global struct Salt *s) {{}}")
+}
+
+#[test]
+fn a_table_adds_to_lists_and_replaces_the_other_defaults() {
+    let folder = Folder::default();
+    folder
+        .write("host.c", "struct Salt { int words[A * B]; };")
+        .write("k.cl", kernel("uint words[6]"));
+    let config = |own| {
+        format!("strict = true\nD = 'A=2'\nhost = 'host.c'\n[[check]]\nheader = 'k.cl'\n{own}")
+    };
+    check(&folder, &config("D = 'B=3'")).expect(1, &["[signedness]"]);
+    check(&folder, &config("D = 'B=3'\nstrict = false")).expect(0, &[]);
+    check(&folder, &config("D = ['A=6', 'B=1']\nignore = 'signedness'")).expect(0, &[]);
+    check(&folder, &config("D = []")).expect(2, &["'A'"]);
+}
+
+#[test]
+fn a_number_joins_each_kernel_to_its_host() {
+    let folder = Folder::default();
+    for (n, member) in [(1, "int rounds"), (10, "float rounds")] {
+        folder.write(&format!("cl/m{n}.cl"), kernel(member));
+        folder.write(&format!("src/mode_{n}.c"), format!("struct Salt {{ {member}; }};"));
+    }
+    let table = "[[check]]\nheader = 'cl/m{n}.cl'\nhost = 'src/mode_{n}.c'\nstrict = true\n";
+    check(&folder, table).expect(0, &["checked 2 types"]);
+    folder.write("cl/m2.cl", kernel("int rounds"));
+    check(&folder, table).expect(1, &["cl/m2.cl", "no host file matches"]);
+    check(&folder, &format!("{table}exclude = 'cl/m2.cl'")).expect(0, &[]);
+    folder.write("src/mode_2.c", "struct Salt { short rounds; };");
+    check(&folder, table).expect(1, &["src/mode_2.c:1"]);
+    check(&folder, &table.replace("cl/m", "kernels/m")).expect(2, &["no file matches"]);
+}
+
+#[test]
+fn what_repeats_is_said_once() {
+    let folder = Folder::default();
+    folder.write("host.c", "struct Salt { int rounds; };");
+    let run = |member| {
+        (0..3).for_each(|n| _ = folder.write(&format!("{n}.cl"), "#include \"salt.h\""));
+        check(folder.write("salt.h", kernel(member)), "[[check]]\nheader = '*.cl'\nhost = '*.c'")
+    };
+    assert_eq!(run("uint rounds").expect(0, &["(3 times)"]).matches("warning:").count(), 1);
+    assert_eq!(run("float rounds").expect(1, &["the same as above"]).matches("error:").count(), 1);
+    assert_eq!(run("int rounds").expect(0, &[]).matches("\nok: ").count(), 3);
+}
+
+#[test]
+fn a_pattern_that_compares_nothing_does_not_pass() {
+    let folder = Folder::default();
+    folder.write("host.c", "int main(void);").write("k.cl", "kernel void run(global int *out) {}");
+    check(&folder, "[[check]]\nheader = '*.cl'\nhost = 'host.c'").expect(2, &["must not pass"]);
+}
+
+#[test]
+fn a_host_gets_its_flags_from_the_database() {
+    let folder = Folder::default();
+    folder
+        .write("src/host.c", "#include <size.h>\nstruct Salt { WORD words[SIZE]; };")
+        .write("my include/size.h", "#define SIZE 6")
+        .write("k.cl", kernel("uint words[6]"));
+    let table = "[[check]]\nheader = 'k.cl'\nhost = 'src/host.c'\nstrict = true\ncompile-commands = 'build/compile_commands.json'";
+    for command in [
+        serde_json::json!({"command": "cc -I'../my include' \"-DWORD=unsigned int\" -o host.o -c ../src/host.c"}),
+        serde_json::json!({"arguments": ["cc", "-I", "../my include", "-D", "WORD=unsigned", "-c", "../src/host.c"]}),
+    ] {
+        let mut entry = command;
+        entry["directory"] = folder.path("build").to_str().into();
+        entry["file"] = "../src/host.c".into();
+        folder.write("build/compile_commands.json", format!("[{entry}]"));
+        check(&folder, table).expect(0, &["checked 1 type"]);
+    }
+    check(folder.write("build/compile_commands.json", "[{"), table)
+        .expect(2, &["compile_commands.json"]);
+}

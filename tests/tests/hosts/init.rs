@@ -1,0 +1,98 @@
+//! `cl-layout init`, on small projects in the shapes that real ones have.
+
+use cl_layout_tests::programs::Folder;
+
+const BODY: &str = "typedef struct { float mass; float speed; int id; } Body;\n";
+const STEP: &str = "kernel void step(global Body *bodies) {}";
+const LAUNCH: &str = "const char *file = \"kernels/step.cl\";\n";
+
+/// Returns the config, after asserting that it passes now, and fails once `file` has drifted.
+#[track_caller]
+fn gates(folder: &Folder, file: &str) -> String {
+    folder.cli("init").expect(0, &["wrote"]);
+    folder.cli("check --strict").expect(0, &[]);
+    folder.write(file, folder.read(file).replace("float mass", "int mass"));
+    folder.cli("check").expect(1, &[".mass`"]);
+    folder.read("cl-layout.toml")
+}
+
+#[test]
+fn it_finds_hosts_and_include_folders() {
+    let folder = Folder::default();
+    folder
+        .write(
+            "kernels/step.cl",
+            format!("#include \"real.h\"\n{}{STEP}", BODY.replace("float speed", "real speed")),
+        )
+        .write("common/real.h", "typedef float real;")
+        .write("include/sim/body.h", BODY)
+        .write("src/main.cpp", format!("#include <sim/body.h>\n{LAUNCH}"));
+    assert!(gates(&folder, "include/sim/body.h").contains("host = \"src/main.cpp\""));
+}
+
+#[test]
+fn it_finds_the_macros_of_both_builds() {
+    let folder = Folder::default();
+    let body = BODY.replace("int id", "int id[IDS]");
+    folder
+        .write("kernels/step.cl", format!("#ifndef GPU\n#error\n#endif\n{body}{STEP}"))
+        .write("build.c", "const char *options = \"-cl-mad-enable -DGPU\";")
+        .write(
+            "main.c",
+            format!(
+                "#ifdef HAVE_OPENCL\n#include <stdio.h>\nenum {{ COUNT = 3 }};\n{}{LAUNCH}
+             void build(char *to) {{ sprintf(to, \"-DIDS=%d\", COUNT); }}\n#endif",
+                body.replace("IDS", "COUNT")
+            ),
+        );
+    assert!(gates(&folder, "main.c").contains("IDS=COUNT"));
+}
+
+#[test]
+fn it_pairs_a_renamed_copy_and_no_chance_namesake() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/step.cl", format!("{BODY}{STEP}"))
+        .write("html/body.h", "struct Body { char *text; };")
+        .write("main.cpp", BODY.replace("Body", "BodyData") + LAUNCH);
+    assert!(gates(&folder, "main.cpp").contains("pair = \"BodyData=Body\""));
+}
+
+#[test]
+fn many_kernels_share_a_table_that_takes_in_new_ones() {
+    let folder = Folder::default();
+    folder.write("main.c", format!("{BODY}{LAUNCH}"));
+    for name in ["step", "kick", "drift"] {
+        folder.write(&format!("kernels/{name}.cl"), format!("{BODY}{STEP}").replace("step", name));
+    }
+    assert_eq!(gates(&folder, "kernels/kick.cl").matches("\n[[check]]").count(), 1);
+    folder.write("kernels/new.cl", format!("{}{STEP}", BODY.replace("int id", "float id")));
+    folder.cli("check").expect(1, &["kernels/new.cl:1"]);
+}
+
+#[test]
+fn it_says_what_it_could_not_settle() {
+    let folder = Folder::default();
+    let build =
+        "#include <stdio.h>\nvoid build(char *to, int width) { sprintf(to, \"-DIDS=%d\", width); }";
+    folder
+        .write("project/kernels/step.cl", BODY.replace("int id", "int id[IDS]") + STEP)
+        .write("project/main.c", format!("{BODY}{LAUNCH}{build}"));
+    folder.cli("init project").expect(0, &["NOT checked"]);
+    assert!(folder.read("project/cl-layout.toml").contains("sets -DIDS at run time"));
+    folder.cli("check --config project/cl-layout.toml").expect(2, &[]);
+}
+
+#[test]
+fn it_writes_over_nothing_and_needs_a_kernel() {
+    let folder = Folder::default();
+    folder.cli("check").expect(2, &["cl-layout init"]);
+    folder.cli("init").expect(2, &["no kernel file"]);
+    assert!(!folder.path("cl-layout.toml").exists());
+    folder
+        .write("step.cl", STEP)
+        .write("cl-layout.toml", "# mine")
+        .cli("init")
+        .expect(2, &["exists"]);
+    assert_eq!(folder.read("cl-layout.toml"), "# mine");
+}
