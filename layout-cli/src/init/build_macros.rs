@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use cl_layout::Report;
 use cl_layout::clang::Interface;
 
 use super::drafter::{Attempt, Drafter, add_new};
@@ -33,25 +34,16 @@ impl Drafter {
             let Some((file, guess)) = guesses.find(|guess| tried.insert(guess.clone())) else {
                 break;
             };
-            let mut next = attempt.clone();
-            let settings = &mut next.draft.settings;
-            match guess {
-                Macro::Literal(define) => settings.defines.push(define),
-                Macro::FromHost(name, expression) => {
-                    let host = self.read_host(&file, tools)?;
-                    let Ok(value) = tools.libclang()?.host_constant(&[host], &expression) else {
-                        unknown.extend((name != expression).then(|| format!("{file} sets -D{name} at run time; give a value with `D = \"{name}=VALUE\"`")));
-                        continue;
-                    };
-                    add_new(&mut settings.hosts, &[file]);
-                    settings.host_defines.push(if name == expression {
-                        name.clone()
-                    } else {
-                        format!("{name}={expression}")
-                    });
-                    next.values.push((name, value));
+            let Some(mut next) = self.with_macro(attempt, &file, &guess, tools)? else {
+                if let Macro::FromHost(name, expression) = guess
+                    && name != expression
+                {
+                    unknown.push(format!(
+                        "{file} sets -D{name} at run time; give a value with `D = \"{name}=VALUE\"`"
+                    ));
                 }
-            }
+                continue;
+            };
             let read = self.read_kernel(&mut next, tools)?;
             let is_mended = |error: &String| !read.errors().contains(error);
             let has_helped = read.errors().len() <= interface.errors().len()
@@ -67,6 +59,71 @@ impl Drafter {
         Ok(interface)
     }
 
+    /// A macro that an `#if` tests causes no error where it is missing, but may choose another type.
+    /// This adds those whose values the hosts pass, where that mends findings of `report`.
+    pub(super) fn add_tested_macros(
+        &mut self,
+        attempt: &mut Attempt,
+        mut report: Report,
+        launchers: &[String],
+        tools: &mut Tools,
+    ) -> Outcome<Report> {
+        let builders = self.tree.builders(&attempt.draft.kernel);
+        let files = launchers.iter().map(String::as_str).chain(builders);
+        let mut guesses = Vec::from_iter(files.flat_map(|file| self.suggested_by(file)));
+        guesses.retain(
+            |(_, guess)| matches!(guess, Macro::FromHost(name, _) if self.tree.is_tested(name)),
+        );
+        for (file, guess) in guesses {
+            let findings = report.all_findings().count();
+            if findings == 0 {
+                break;
+            }
+            if let Some(mut next) = self.with_macro(attempt, &file, &guess, tools)?
+                && let Ok(better) = self.trial(&mut next, tools)
+                && better.all_findings().count() < findings
+                && better.types.len() >= report.types.len()
+            {
+                *attempt = next;
+                report = better;
+            }
+        }
+        Ok(report)
+    }
+
+    /// `None` if the macro's value is no constant of the host's `file`.
+    fn with_macro(
+        &mut self,
+        attempt: &Attempt,
+        file: &str,
+        guess: &Macro,
+        tools: &mut Tools,
+    ) -> Outcome<Option<Attempt>> {
+        let mut next = attempt.clone();
+        let settings = &mut next.draft.settings;
+        match guess {
+            Macro::Literal(define) => settings.defines.push(define.clone()),
+            Macro::FromHost(name, expression) => {
+                let host = self.read_host(file, tools)?;
+                let Ok(value) = tools.libclang()?.host_constant(&[host], expression) else {
+                    return Ok(None);
+                };
+                add_new(&mut settings.hosts, &[file.to_owned()]);
+                settings.host_defines.push(if name == expression {
+                    name.clone()
+                } else {
+                    format!("{name}={expression}")
+                });
+                next.values.push((name.clone(), value));
+            }
+        }
+        Ok(Some(next))
+    }
+
+    fn suggested_by(&self, file: &str) -> Vec<(String, Macro)> {
+        in_text(self.tree.text(file)).into_iter().map(|guess| (file.to_owned(), guess)).collect()
+    }
+
     /// Each with the host's file that suggests it, the likeliest first.
     fn guesses(
         &self,
@@ -78,14 +135,9 @@ impl Drafter {
             Vec::from_iter(interface.errors().iter().filter_map(|error| {
                 error.split("undeclared identifier '").nth(1)?.split('\'').next()
             }));
-        let of_file = |file: &str| {
-            Vec::from_iter(
-                in_text(self.tree.text(file)).into_iter().map(|guess| (file.to_owned(), guess)),
-            )
-        };
         let is_wanted = |(_, guess): &(String, Macro)| matches!(guess, Macro::FromHost(name, _) if undeclared.contains(&name.as_str()));
         let (mut guesses, others): (Vec<_>, Vec<_>) =
-            launchers.iter().flat_map(|file| of_file(file)).partition(is_wanted);
+            launchers.iter().flat_map(|file| self.suggested_by(file)).partition(is_wanted);
         for launcher in launchers {
             let namesake = |name: &&str| {
                 (launcher.clone(), Macro::FromHost((*name).to_owned(), (*name).to_owned()))
@@ -94,7 +146,8 @@ impl Drafter {
         }
         guesses.extend(others);
         // One file often builds all programs, with a macro that tells shared headers their side.
-        let common = self.tree.builders(kernel).into_iter().flat_map(of_file);
+        let common =
+            self.tree.builders(kernel).into_iter().flat_map(|file| self.suggested_by(file));
         guesses.extend(
             common.filter(
                 |(_, guess)| matches!(guess, Macro::Literal(define) if !define.contains('=')),
@@ -121,7 +174,8 @@ fn in_text(text: &str) -> Vec<Macro> {
                 let argument = arguments.get(format[..start].matches('%').count());
                 Macro::FromHost(name.to_owned(), argument.map_or(name, String::as_str).to_owned())
             } else if value.is_empty() || value.starts_with("-D") {
-                Macro::FromHost(name.to_owned(), name.to_owned())
+                let argument = argument_after(statement, name);
+                Macro::FromHost(name.to_owned(), argument.unwrap_or_else(|| name.to_owned()))
             } else {
                 Macro::Literal(option.to_owned())
             };
@@ -131,6 +185,12 @@ fn in_text(text: &str) -> Vec<Macro> {
         }
     }
     found
+}
+
+/// The value in `"-DNAME=", value`, which a format such as `%s%d` joins.
+fn argument_after(statement: &str, name: &str) -> Option<String> {
+    let (_, rest) = statement.split_once(&format!("-D{name}=\""))?;
+    rest.trim_start().starts_with(',').then(|| arguments(rest).into_iter().next())?
 }
 
 /// From `, a, f(b, c))`, which follows a format.

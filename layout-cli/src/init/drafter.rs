@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use cl_layout::clang::{Dialect, Host, Interface};
-use cl_layout::{Check, CheckOptions, Header};
+use cl_layout::{Check, CheckOptions, Header, Report};
 
 use super::draft::{Draft, Verdict};
 use super::tree::{Tree, file_name, is_kernel};
@@ -89,15 +89,27 @@ impl Drafter {
             return Ok(Draft::unsettled(&attempt.draft.kernel, reason));
         }
         self.add_hosts(&mut attempt.draft, &crossing, launchers, tools);
-        let header = self.header(&attempt)?;
-        let mut draft = attempt.draft;
-        if draft.settings.hosts.is_empty() {
+        if attempt.draft.settings.hosts.is_empty() {
             if crossing.is_empty() && interface.errors().is_empty() {
-                draft.verdict = Verdict::SharesNothing;
+                attempt.draft.verdict = Verdict::SharesNothing;
             }
-            draft.comments.push("no host file was found for it".to_owned());
-            return Ok(draft);
+            attempt.draft.comments.push("no host file was found for it".to_owned());
+            return Ok(attempt.draft);
         }
+        match self.trial(&mut attempt, tools) {
+            Ok(report) => {
+                let report = self.add_tested_macros(&mut attempt, report, launchers, tools)?;
+                attempt.draft.judge(&report, &interface);
+            }
+            Err(failure) => attempt.draft.comments.push(failure.message),
+        }
+        Ok(attempt.draft)
+    }
+
+    /// Runs the check that the draft's table would.
+    pub(super) fn trial(&mut self, attempt: &mut Attempt, tools: &mut Tools) -> Outcome<Report> {
+        let header = self.header(attempt)?;
+        let draft = &mut attempt.draft;
         let options = CheckOptions::default().may_compare_nothing();
         let options =
             draft.pairs.iter().fold(options, |options, (host, kernel)| options.pair(host, kernel));
@@ -106,11 +118,7 @@ impl Drafter {
             check = check.host(self.read_host(file, tools)?);
             add_new(&mut draft.include_dirs, &self.host_dirs[file]);
         }
-        match check.predict(&Dialect::opencl()) {
-            Ok(report) => draft.judge(&report, &interface),
-            Err(error) => draft.comments.push(error.to_string()),
-        }
-        Ok(draft)
+        Ok(check.predict(&Dialect::opencl())?)
     }
 
     fn header(&self, attempt: &Attempt) -> Outcome<Header> {

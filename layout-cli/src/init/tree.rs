@@ -1,7 +1,7 @@
 //! A project's files, and what a search of their text suggests. All paths count from the root, with `/`.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -32,6 +32,8 @@ pub struct Tree {
     /// The hosts' files that pass options to a kernel's compiler.
     builders: Vec<String>,
     switches: BTreeSet<String>,
+    /// The words in the conditions of `#if` and `#ifdef`.
+    tested: HashSet<String>,
 }
 
 impl Tree {
@@ -87,13 +89,13 @@ impl Tree {
                 let target = target.split(['"', '<', '>', '(', ')']).nth(1).unwrap_or_default();
                 list(&mut self.includers, file_name(target));
             }
-            if let Some(condition) =
-                directive.filter(|directive| directive.starts_with("if") && !is_kernel(path))
-            {
-                let words = condition.split(|c: char| !c.is_alphanumeric() && c != '_');
-                let switches =
-                    words.filter(|word| SWITCHES.iter().any(|ending| word.ends_with(ending)));
-                self.switches.extend(switches.map(str::to_owned));
+            if let Some(condition) = directive.filter(|directive| directive.starts_with("if")) {
+                for word in condition.split(|c: char| !c.is_alphanumeric() && c != '_') {
+                    self.tested.insert(word.to_owned());
+                    if !is_kernel(path) && SWITCHES.iter().any(|ending| word.ends_with(ending)) {
+                        self.switches.insert(word.to_owned());
+                    }
+                }
             }
             if !is_kernel(path) {
                 // An embedded kernel often has `.h` after its file's name.
@@ -134,6 +136,10 @@ impl Tree {
 
     pub fn includers(&self, path: &str) -> &[String] {
         self.includers.get(file_name(path)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_tested(&self, name: &str) -> bool {
+        self.tested.contains(name)
     }
 
     /// The few nearest files that pass options to a kernel's compiler.

@@ -370,8 +370,8 @@ fn warnings(unit: &Unit, dialect: &Dialect, errors: &[&ParseError]) -> Vec<Findi
         warnings.push(warning(error, found).said(message).under(Rule::MissingInclude));
     }
     if let Some((first, later)) = others.split_first() {
-        let more =
-            if later.is_empty() { String::new() } else { format!(" (and {} more)", later.len()) };
+        // Without a count, the files that include one broken header share one warning.
+        let more = if later.is_empty() { "" } else { " (and more after it)" };
         let found = format!("an error outside the types: {}{more}", first.message);
         // What a missing file would have declared is the likely cause of every later error.
         let rule = if warnings.is_empty() { Rule::SourceError } else { Rule::MissingInclude };

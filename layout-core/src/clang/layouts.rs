@@ -344,8 +344,8 @@ impl<'a> Converter<'a> {
         let missing = self.unit.errors.iter().filter(|error| error.is_missing_include());
         let cause =
             error.or_else(|| self.unit.errors.iter().find(|error| !error.is_missing_include()));
-        let log: Vec<String> =
-            missing.clone().take(5).chain(cause).map(|error| self.unit.describe(error)).collect();
+        let errors = cause.into_iter().chain(missing.clone().take(5));
+        let log = Vec::from_iter(errors.map(|error| self.unit.describe(error)));
         let remedy = match &self.dialect.target {
             Some(target) if self.dialect.is_host && missing.count() > 0 => format!(
                 "if a system header is missing, install those for {target} and name them in the host's \

@@ -307,7 +307,7 @@ impl<'a> Pairing<'a> {
             .at(theirs.location.as_ref())
     }
 
-    /// The host's types that could be the twin of `theirs`, those with the fewest warnings first.
+    /// The host's types that could be the twin of `theirs`: with no error, and the fewest warnings.
     fn alike(&self, theirs: &Named) -> Vec<String> {
         /// Many small structs have one size, and each takes a comparison.
         const MAX_TRIED: usize = 64;
@@ -315,6 +315,7 @@ impl<'a> Pairing<'a> {
         let all = self.hosts.iter().flat_map(|file| &file.types);
         let sized = all.filter(|ours| {
             ours.is_record
+                && !ours.name.starts_with("cl_")
                 && size(ours) == size(theirs)
                 && self.kernel.called(&ours.name).is_empty()
         });
@@ -325,7 +326,9 @@ impl<'a> Pairing<'a> {
             ))
         });
         let mut alike = Vec::from_iter(judged);
-        alike.sort_by_key(|(warnings, ours)| (*warnings, !ours.is_typedef));
+        let fewest = alike.iter().map(|(warnings, _)| *warnings).min();
+        alike.retain(|(warnings, _)| Some(*warnings) == fewest);
+        alike.sort_by_key(|(_, ours)| !ours.is_typedef);
         let mut seen = HashSet::new();
         alike
             .into_iter()

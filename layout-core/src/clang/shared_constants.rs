@@ -87,8 +87,10 @@ impl SharedConstants {
             let Some((paired, found, index)) = best else { return true };
             let ours = host.enums[index];
             let (fewer, more) = (ours.constants.len().min(theirs.constants.len()), ours.constants.len().max(theirs.constants.len()));
-            // Two enums may share a name, or a constant such as `None`, by chance.
-            let is_pair = if is_named_alike { 2 * paired > fewer } else { 2 * paired > if ours.is_scoped { more } else { fewer } };
+            // Two enums may share a name, or a few constants such as `Int` and `Float`, by chance.
+            let has_most_of_both = 2 * paired > more;
+            let has_most_of_one = 2 * paired > fewer && (paired > 2 || paired == fewer);
+            let is_pair = has_most_of_both || (has_most_of_one && (is_named_alike || !ours.is_scoped));
             if is_pair {
                 taken.insert(index);
                 self.add_disagreements(ours, theirs, &found);

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::findings::{found_type, qualified};
+use super::text::counted;
 use super::{Finding, FindingKind, Part, Row, Rule, TypeReport, listed};
 use crate::layout::bytes::{self, Clash, Disagreement, Mend, Mismatch, Piece};
 use crate::layout::{Language, Layout, Location, Member, Shape};
@@ -242,7 +243,7 @@ impl Words<'_> {
 fn shape(array: &Layout) -> String {
     match array.dimensions().0 {
         element if element.number().is_none() => {
-            format!("`{array}` with elements of {} bytes", element.size())
+            format!("`{array}` with elements of {}", counted(element.size(), "byte"))
         }
         _ => format!("`{array}`"),
     }

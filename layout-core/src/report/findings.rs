@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::text::counted;
 use super::{Finding, FindingKind, Part, Row, Rule, TypeReport};
 use crate::emit::Padding;
 use crate::error::Error;
@@ -258,11 +259,13 @@ fn host_type(layout: &Layout) -> String {
 pub(super) fn found_type(layout: &Layout) -> String {
     match (&layout.origin().c_type, layout.shape()) {
         (Some(CType::Atomic), _) => format!("`atomic_{layout}`"),
-        (Some(CType::Enum), _) => format!("an enum of {} bytes", layout.size()),
+        (Some(CType::Enum), _) => format!("an enum of {}", counted(layout.size(), "byte")),
         (Some(CType::Pointer | CType::FlexibleArray), _) => format!("a {layout}"),
         (None, Shape::Opaque) => "a type that the compiler does not name".to_owned(),
-        (_, Shape::Opaque) => format!("`{layout}` of {} bytes", layout.size()),
-        (_, Shape::Record(..)) => format!("a struct or union of {} bytes", layout.size()),
+        (_, Shape::Opaque) => format!("`{layout}` of {}", counted(layout.size(), "byte")),
+        (_, Shape::Record(..)) => {
+            format!("a struct or union of {}", counted(layout.size(), "byte"))
+        }
         _ => format!("`{layout}`"),
     }
 }

@@ -25,6 +25,14 @@ fn an_enum_is_compared_although_no_struct_has_it() {
 }
 
 #[test]
+fn two_common_words_do_not_make_enums_twins() {
+    let host = "struct Value { enum class Type { kInt, kUint, kFloat, kBool, kText } type; };
+        enum { TILE = 4 };";
+    let kernel = format!("enum Type {{ kVector, kFloat, kInt }}; enum {{ TILE = 4 }};{KERNEL}");
+    predicted(host, &kernel, "").expect(0, &["has other constants", "[not-compared]"]);
+}
+
+#[test]
 fn a_macro_with_two_values_is_a_warning() {
     strictly("constexpr int TILE = 16;", "#define TILE (4 * 4)", 0, &["1 constant"]);
     strictly(

@@ -49,6 +49,19 @@ fn it_finds_the_macros_of_both_builds() {
 }
 
 #[test]
+fn it_passes_a_macro_that_chooses_a_type() {
+    let folder = Folder::default();
+    let choice = "#if WORD == 8\n#define word long\n#else\n#define word int\n#endif\n";
+    let build = "#include <stdio.h>
+        void build(char *to) { sprintf(to, \"-cl-mad-enable %s%d\", \"-DWORD=\", (int)sizeof(double)); }";
+    folder
+        .write("kernels/step.cl", format!("{choice}{}{STEP}", BODY.replace("int id", "word id")))
+        .write("build.c", build)
+        .write("main.c", BODY.replace("int id", "long long id") + LAUNCH);
+    assert!(gates(&folder, "main.c").contains("WORD=(int)sizeof(double)"));
+}
+
+#[test]
 fn it_pairs_a_renamed_copy_and_no_chance_namesake() {
     let folder = Folder::default();
     folder
