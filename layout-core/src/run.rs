@@ -65,7 +65,7 @@ impl Check {
 
     /// Adds a description's types. The header must have those that it is about.
     pub fn description(mut self, description: &Description) -> Self {
-        let roots = description.roots().iter().map(|ty| Type::clone(ty)).collect();
+        let roots = description.roots().into_iter().cloned().collect();
         self.groups.push((description.types().to_vec(), roots));
         self
     }

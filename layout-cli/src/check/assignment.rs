@@ -82,7 +82,8 @@ impl Assignment {
         }
         let given = &args.preprocessing;
         let has_kernel = !args.headers.is_empty() || args.header_variable.is_some();
-        if !has_kernel && !(given.defines.is_empty() && given.include_dirs.is_empty()) {
+        let has_preprocessing = !given.defines.is_empty() || !given.include_dirs.is_empty();
+        if has_preprocessing && !has_kernel {
             note("-D and -I have no effect without --header");
         }
         if args.hosts.is_empty() && args.compiler != HostCompiler::default() {

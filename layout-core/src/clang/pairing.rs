@@ -450,16 +450,16 @@ fn have_same_bytes(host: &Named, kernel: &Named) -> bool {
 
 /// Whether a check gives the same result for two types of different host files.
 fn are_interchangeable(a: &Named, b: &Named) -> bool {
+    let line = |ty: &Named| ty.location.as_ref().map(|place| place.line);
+    let is_one_declaration = a.file == b.file && line(a) == line(b);
     match (&a.first_layout, &b.first_layout) {
+        // Bit-fields cannot be compared by names, even with themselves.
+        (Ok(_), Ok(_)) if is_one_declaration => have_same_bytes(a, b),
         (Ok(a), Ok(b)) => {
             let report = TypeReport::by_names("", a, b);
             report.findings.is_empty() && report.warnings.is_empty()
         }
-        _ => {
-            a.file == b.file
-                && a.location.as_ref().map(|place| place.line)
-                    == b.location.as_ref().map(|place| place.line)
-        }
+        _ => is_one_declaration,
     }
 }
 

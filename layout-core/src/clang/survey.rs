@@ -12,7 +12,7 @@ use super::layouts::{Converter, is_typedef, name_of};
 use super::unit::{Extent, Place, Unit};
 use super::{Declarations, Dialect, LibClang};
 use crate::check::refuse_other_languages;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::layout::{Layout, Location};
 use crate::source::Header;
 
@@ -147,7 +147,7 @@ impl Survey {
         let is_finished = match &ty.first_layout {
             Ok(layout) => !has_partial_record(layout, &mut HashSet::new()),
             Err(error) => {
-                error.kind() == crate::ErrorKind::Build
+                error.kind() == ErrorKind::Build
                     || error.remedy() == crate::types::too_deep().remedy()
             }
         };

@@ -101,3 +101,15 @@ fn another_language_is_named() {
         .cli("check --host host.h --header shade.wgsl --device-target spir64")
         .expect(2, &["WGSL"]);
 }
+
+#[test]
+fn one_header_with_bit_fields_is_not_ambiguous_between_two_hosts() {
+    let folder = Folder::default();
+    folder
+        .write("salt.h", "struct Salt { int size; unsigned flag : 1, rest : 31; };")
+        .write("a.c", "#include \"salt.h\"")
+        .write("b.c", "#include \"salt.h\"")
+        .write("k.cl", "struct Salt { int size; uint bits; }; kernel void run(struct Salt s) {}")
+        .cli("check --host a.c --host b.c --header k.cl --device-target spir64")
+        .expect(0, &["[not-compared]"]);
+}
