@@ -46,7 +46,7 @@ Examples:
     /// Find a project's kernels and their host files, and write cl-layout.toml (needs libclang)
     #[command(after_help = "Example:\n  cl-layout init && cl-layout check")]
     Init(Init),
-    /// Hold a host's types and constants against a kernel's; with no input, as ./cl-layout.toml says
+    /// Hold a host's types, constants and arguments against a kernel's; with no input, as ./cl-layout.toml says
     #[command(after_help = "\
 Examples:
   cl-layout check --strict
@@ -250,6 +250,9 @@ pub struct Check {
     /// Where several host types have one name, take the one in this namespace or class
     #[arg(long = "namespace", value_name = "NAME")]
     pub namespaces: Vec<String>,
+    /// A host's function that sets an argument: it takes a kernel, and ends in index, size and pointer
+    #[arg(long = "set-arg", value_name = "FUNCTION")]
+    pub wrappers: Vec<String>,
     /// What has to agree [default: names for a description, bytes for --host]
     #[arg(long, value_enum, requires = "kernel")]
     pub compare: Option<Comparison>,

@@ -24,6 +24,7 @@ pub struct Assignment {
     picked: Vec<(String, String)>,
     pairs: Vec<(String, String)>,
     namespaces: Vec<String>,
+    wrappers: Vec<String>,
     headers: HeaderFiles,
     header_variable: Option<String>,
     host_defines: Vec<String>,
@@ -107,6 +108,7 @@ impl Assignment {
             picked,
             pairs: args.pairs.clone(),
             namespaces: args.namespaces.clone(),
+            wrappers: args.wrappers.clone(),
             headers: HeaderFiles::read(&args.headers, given)?,
             header_variable: args.header_variable.clone(),
             host_defines: args.host_defines.clone(),
@@ -174,7 +176,9 @@ impl Assignment {
     }
 
     fn options(&self) -> CheckOptions {
-        let mut options = CheckOptions::default().with_data_share(self.share.0, self.share.1);
+        let mut options =
+            CheckOptions::default().with_data_share(self.share.0, self.share.1).leave_calls_open();
+        options = self.wrappers.iter().fold(options, CheckOptions::set_arg);
         if let Some(compare) = self.compare {
             options = options.compare(compare);
         }

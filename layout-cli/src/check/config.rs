@@ -25,8 +25,17 @@ const FILES: &str = "files";
 const EXCLUDE: &str = "exclude";
 
 /// The lists to whose defaults a table adds. Its other keys replace theirs.
-const ADDED_TO: [&str; 8] =
-    ["-I", "-D", "--host-define", "--pair", "--namespace", "--allow", "--ignore", EXCLUDE];
+const ADDED_TO: [&str; 9] = [
+    "-I",
+    "-D",
+    "--host-define",
+    "--pair",
+    "--namespace",
+    "--set-arg",
+    "--allow",
+    "--ignore",
+    EXCLUDE,
+];
 
 type Keys = BTreeMap<Spanned<String>, Value>;
 
@@ -210,5 +219,6 @@ fn apply(common: &Check, check: &mut Check) {
     check.preprocessing.include_dirs.extend_from_slice(&common.preprocessing.include_dirs);
     check.preprocessing.defines.extend_from_slice(&common.preprocessing.defines);
     check.namespaces.extend_from_slice(&common.namespaces);
+    check.wrappers.extend_from_slice(&common.wrappers);
     check.ignore.extend_from_slice(&common.ignore);
 }

@@ -51,10 +51,12 @@ pub fn run(checks: &[(&Check, &Assignment)], timeout: Duration) -> Outcome<Vec<R
             count => format!("checking on {name} ({} of {count})", done + 1),
         };
         let mut answers = worker::ask_all(&jobs, timeout, doing).into_iter();
-        for (check, count) in here.into_iter().zip(shares) {
-            results[check].extend(
-                answers.by_ref().take(count).reduce(joined).map(|answer| (name.clone(), answer)),
-            );
+        let mut wholes = Vec::from_iter(
+            shares.iter().filter_map(|&count| answers.by_ref().take(count).reduce(joined)),
+        );
+        Report::settle_calls(&mut Vec::from_iter(wholes.iter_mut().flatten()));
+        for (check, answer) in here.into_iter().zip(wholes) {
+            results[check].push((name.clone(), answer));
         }
     }
     Ok(results)

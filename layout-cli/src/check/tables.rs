@@ -92,13 +92,14 @@ fn verdicts(
     let has_compared = |report: &Report| {
         !report.types.is_empty()
             || !report.coverage.constants.is_empty()
+            || report.calls.compared > 0
             || !report.findings.is_empty()
     };
     let is_empty = |verdict: &Verdict| {
         verdict.outcome.as_ref().is_ok_and(|reports| !reports.iter().any(has_compared))
     };
     if expansion.checks.iter().all(|args| args.is_from_pattern) && verdicts.iter().all(is_empty) {
-        verdicts.push(refusal("no file that matches shares a type or constant with its host, and a check of nothing must not pass"));
+        verdicts.push(refusal("no file that matches shares a type, constant or call with its host, and a check of nothing must not pass"));
     }
     for (header, hosts) in
         expansion.without_host.iter().filter(|(header, _)| !checked.contains(header))

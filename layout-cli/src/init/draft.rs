@@ -31,7 +31,7 @@ pub struct Settings {
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Verdict {
     Ready,
-    /// It compiles, and has no type that crosses and no constant that its host has.
+    /// It compiles, and has no type that crosses and no constant or call that its host has.
     SharesNothing,
     /// It has no kernel, or compiles only within the files that include it.
     Fragment,
@@ -65,9 +65,15 @@ impl Draft {
             self.comments.push(unreadable.to_string());
             return;
         }
+        let is_for_these =
+            |kernels: &[String]| kernels.iter().any(|name| interface.kernels().contains(name));
+        let has_calls = report.calls.compared > 0
+            || report.calls.not_compared.iter().any(|call| is_for_these(&call.kernels));
         // An error may hide the very type that a kernel takes.
         let may_hide_types = self.has_unpaired || !interface.errors().is_empty();
-        self.verdict = match (report.types.is_empty(), report.coverage.constants.is_empty()) {
+        // The calls may be for kernels of other files too, so they need not be settled here.
+        let shares_nothing_else = report.coverage.constants.is_empty() && !has_calls;
+        self.verdict = match (report.types.is_empty(), shares_nothing_else) {
             (false, _) => Verdict::Ready,
             _ if may_hide_types => Verdict::Unsettled,
             (true, false) => Verdict::Ready,

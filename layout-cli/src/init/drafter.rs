@@ -89,6 +89,12 @@ impl Drafter {
             return Ok(Draft::unsettled(&attempt.draft.kernel, reason));
         }
         self.add_hosts(&mut attempt.draft, &crossing, launchers, tools);
+        let for_types = attempt.draft.settings.hosts.clone();
+        self.add_callers(&mut attempt.draft, &interface, launchers, tools);
+        // A further host may make a type's name ambiguous.
+        if attempt.draft.settings.hosts != for_types && self.trial(&mut attempt, tools).is_err() {
+            attempt.draft.settings.hosts = for_types;
+        }
         if attempt.draft.settings.hosts.is_empty() {
             if crossing.is_empty() && interface.errors().is_empty() {
                 attempt.draft.verdict = Verdict::SharesNothing;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use cl_layout::clang::{CrossingType, Host};
+use cl_layout::clang::{CrossingType, Host, Interface};
 
 use super::draft::Draft;
 use super::drafter::{Drafter, add_new};
@@ -71,6 +71,71 @@ impl Drafter {
             {
                 draft.pairs.push((name, ty.names[0].clone()));
                 add_new(&mut draft.settings.hosts, std::slice::from_ref(file));
+            }
+        }
+    }
+
+    /// Adds the files whose calls set these kernels' arguments, and those that create the kernels for them.
+    pub(super) fn add_callers(
+        &mut self,
+        draft: &mut Draft,
+        interface: &Interface,
+        launchers: &[String],
+        tools: &mut Tools,
+    ) {
+        let tree = &self.tree;
+        let names_a_kernel = |file: &String| {
+            interface.kernels().iter().any(|name| tree.mentions(name).contains(file))
+        };
+        // A file that creates kernels and names none of these has its own.
+        let creates_kernels = |file: &String| {
+            ["CreateKernel", "cl::Kernel(", "KernelFunctor"]
+                .iter()
+                .any(|word| tree.text(file).contains(word))
+        };
+        let loads_a_file = |file: &String| tree.mentions(file_name(&draft.kernel)).contains(file);
+        let is_likely = |file: &&String| {
+            launchers.contains(file)
+                || !(loads_a_file(file) || (creates_kernels(file) && !names_a_kernel(file)))
+        };
+        let mut setters = Vec::from_iter(tree.setters().iter().filter(is_likely).cloned());
+        setters.sort_by_key(|file| {
+            (
+                !launchers.contains(file),
+                !names_a_kernel(file),
+                Reverse(nearness(file, &draft.kernel)),
+            )
+        });
+        setters.truncate(MAX_CANDIDATES);
+        let mut creators = Vec::from_iter(
+            interface
+                .kernels()
+                .iter()
+                .flat_map(|name| tree.mentions(name))
+                .filter(|file| is_source(file) && is_likely(file))
+                .cloned(),
+        );
+        creators.sort_by_key(|file| Reverse(nearness(file, &draft.kernel)));
+        creators.dedup();
+        creators.truncate(MAX_CANDIDATES);
+
+        let mut calls_in = |files: &[String]| {
+            let hosts =
+                Vec::from_iter(files.iter().filter_map(|file| self.read_host(file, tools).ok()));
+            interface.calls_in(&hosts)
+        };
+        let mut most = calls_in(&draft.settings.hosts);
+        for setter in &setters {
+            let alone = std::iter::once(vec![setter.clone()]);
+            for more in
+                alone.chain(creators.iter().map(|creator| vec![creator.clone(), setter.clone()]))
+            {
+                let mut files = draft.settings.hosts.clone();
+                let count = if add_new(&mut files, &more) { calls_in(&files) } else { 0 };
+                if count > most {
+                    (most, draft.settings.hosts) = (count, files);
+                    break;
+                }
             }
         }
     }

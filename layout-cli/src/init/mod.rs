@@ -82,7 +82,7 @@ pub fn run(args: &Init) -> Outcome {
         kernels.len()
     );
     for (verdict, words) in [
-        (Verdict::SharesNothing, "with no type or constant to compare"),
+        (Verdict::SharesNothing, "with no type, constant or call to compare"),
         (Verdict::Unsettled, "NOT checked, for the reasons in its comments"),
     ] {
         if count(verdict) > 0 {

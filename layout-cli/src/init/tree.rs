@@ -31,6 +31,8 @@ pub struct Tree {
     includers: HashMap<String, Vec<String>>,
     /// The hosts' files that pass options to a kernel's compiler.
     builders: Vec<String>,
+    /// The hosts' sources that set kernels' arguments.
+    setters: Vec<String>,
     switches: BTreeSet<String>,
     /// The words in the conditions of `#if` and `#ifdef`.
     tested: HashSet<String>,
@@ -114,6 +116,9 @@ impl Tree {
             if text.contains("-D") && (text.contains("-cl-") || text.contains("clBuildProgram")) {
                 self.builders.push(path.to_owned());
             }
+            let sets_arguments =
+                ["SetKernelArg", "setArg", "KernelFunctor"].iter().any(|word| text.contains(word));
+            self.setters.extend((sets_arguments && is_source(path)).then(|| path.to_owned()));
         }
         self.texts.insert(path.to_owned(), text);
     }
@@ -136,6 +141,10 @@ impl Tree {
 
     pub fn includers(&self, path: &str) -> &[String] {
         self.includers.get(file_name(path)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn setters(&self) -> &[String] {
+        &self.setters
     }
 
     pub fn is_tested(&self, name: &str) -> bool {

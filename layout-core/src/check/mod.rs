@@ -1,11 +1,14 @@
 //! From types and a compiler's answers to a report. It needs no driver: the caller runs each probe.
 
 mod candidates;
+mod fit;
 mod header;
 mod languages;
 mod options;
 
 pub(crate) use candidates::{Candidate, Role};
+pub use fit::Passing;
+pub(crate) use fit::{Fit, Given, fit};
 pub(crate) use header::HeaderCheck;
 pub(crate) use languages::refuse_other_languages;
 pub use options::{CheckOptions, Compare};

@@ -28,7 +28,9 @@ pub struct CheckOptions {
     /// The host's names of the only types to check, if there are any.
     pub(crate) picked: Vec<String>,
     pub(crate) namespaces: Vec<String>,
+    pub(crate) wrappers: Vec<String>,
     pub(crate) may_compare_nothing: bool,
+    pub(crate) leaves_calls_open: bool,
     /// Which of how many equal shares of the types to send data through.
     data_share: Option<(usize, usize)>,
 }
@@ -71,6 +73,19 @@ impl CheckOptions {
     pub fn namespace(mut self, name: impl Into<String>) -> Self {
         self.namespaces.push(name.into());
         self
+    }
+
+    /// Names a host's function that sets an argument, as `clSetKernelArg` does. It takes a kernel,
+    /// and ends in an index, a size and a pointer.
+    pub fn set_arg(mut self, function: impl Into<String>) -> Self {
+        self.wrappers.push(function.into());
+        self
+    }
+
+    /// Leaves a host's calls to `Report::settle_calls`, as other checks may have some of their kernels.
+    #[doc(hidden)]
+    pub fn leave_calls_open(self) -> Self {
+        Self { leaves_calls_open: true, ..self }
     }
 
     /// Lets a kernel that shares nothing with its host pass, as one of many that a pattern has found.

@@ -9,9 +9,10 @@ use super::layouts::{definition_of, name_of};
 use super::unit::{Place, Unit};
 use crate::layout::names;
 
-/// clang's numbers for the address spaces that a host can reach.
+/// clang's numbers for address spaces.
 const GLOBAL: usize = 1;
 const CONSTANT: usize = 3;
+pub(super) const LOCAL: usize = 2;
 
 /// How a type crosses, the surest way last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +27,7 @@ pub(super) enum Crossing {
 
 #[derive(Default)]
 pub(super) struct Usage<'a> {
-    pub kernels: Vec<String>,
+    pub kernels: Vec<Entity<'a>>,
     /// By the definitions of structs and unions.
     pub crossing: HashMap<Entity<'a>, Crossing>,
     /// Those with names like padding.
@@ -66,7 +67,7 @@ impl<'a> Usage<'a> {
         let file_of = |function: &Entity| Some(Place::of_entity(*function)?.file);
         let mut kernel_files = HashSet::new();
         for kernel in functions.iter().filter(|function| is_kernel(function)) {
-            walk.usage.kernels.extend(kernel.get_name());
+            walk.usage.kernels.push(*kernel);
             kernel_files.insert(file_of(kernel));
             for ty in kernel
                 .get_arguments()
@@ -242,7 +243,7 @@ fn is_kernel(function: &Entity) -> bool {
 }
 
 /// A parameter that is written as an array is a pointer too.
-fn pointee(ty: Type) -> Option<Type> {
+pub(super) fn pointee(ty: Type) -> Option<Type> {
     let ty = ty.get_canonical_type();
     match ty.get_kind() {
         TypeKind::Pointer | TypeKind::LValueReference => ty.get_pointee_type(),

@@ -1,7 +1,8 @@
 //! What a kernel file asks of its host.
 
+use super::calls::Targets;
 use super::survey::Survey;
-use super::{Dialect, LibClang};
+use super::{Dialect, Host, LibClang};
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::source::Header;
@@ -35,6 +36,11 @@ impl Interface {
     /// The names of the kernels.
     pub fn kernels(&self) -> &[String] {
         &self.0.kernels
+    }
+
+    /// How many calls in `hosts` may set an argument of one of these kernels.
+    pub fn calls_in(&self, hosts: &[Host]) -> usize {
+        Targets::new(hosts.iter().map(|host| &host.0.calls).collect()).count_for(self.kernels())
     }
 
     /// In the order of their declarations.

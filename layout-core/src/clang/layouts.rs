@@ -335,7 +335,7 @@ impl<'a> Converter<'a> {
         Ok(members)
     }
 
-    fn pointer_size(&self) -> usize {
+    pub fn pointer_size(&self) -> usize {
         self.unit.tree.get_target().pointer_width / 8
     }
 

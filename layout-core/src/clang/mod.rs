@@ -17,6 +17,7 @@
 //! ```
 
 mod bases;
+mod calls;
 mod constants;
 mod crossing;
 mod damage;
@@ -33,6 +34,7 @@ mod pairing;
 mod pairs;
 mod predict;
 mod shared_constants;
+mod signatures;
 mod strings;
 mod survey;
 mod system_headers;

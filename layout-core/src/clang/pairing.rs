@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::calls::{ByValue, Judge, Targets};
 use super::crossing::Crossing;
 use super::declarations::bare;
 use super::pairs::{Pair, Pairs};
@@ -12,7 +13,7 @@ use super::{Host, Interface, LibClang};
 use crate::check::CheckOptions;
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Location};
-use crate::report::{Finding, FindingKind, Rule, TypeReport, listed};
+use crate::report::{Calls, Finding, FindingKind, Rule, TypeReport, counted, listed};
 
 /// A type of the host's, with its file.
 type Twin<'a> = (&'a Survey, &'a Named);
@@ -35,6 +36,10 @@ struct Pairing<'a> {
     errors: Vec<Error>,
     /// The types that stay on the device, and differ from their namesakes.
     differing: Vec<String>,
+    /// The structs that calls send by value.
+    by_value: Vec<ByValue<'a>>,
+    /// The kernel's types that only such a call has paired.
+    paired_by_calls: Vec<usize>,
 }
 
 /// Records by their names and places, which hold from one parse to the next.
@@ -69,6 +74,8 @@ impl LibClang {
         Interface(kernel): &Interface,
         options: &CheckOptions,
     ) -> Result<Pairs> {
+        let targets = Targets::new(hosts.iter().map(|host| &host.0.calls).collect());
+        let judge = Judge::new(&targets, &options.wrappers, &kernel.signatures);
         let mut pairing = Pairing {
             libclang: self,
             hosts: hosts.iter().map(|host| &*host.0).collect(),
@@ -82,6 +89,8 @@ impl LibClang {
             ambiguous: Vec::new(),
             errors: Vec::new(),
             differing: Vec::new(),
+            by_value: judge.structs_by_value(),
+            paired_by_calls: Vec::new(),
         };
         for (host, kernel) in &options.pairs {
             pairing.pair_names(host, kernel)?;
@@ -95,6 +104,7 @@ impl LibClang {
         records.retain(|names| !pairing.named.contains(&names[0].identity));
         if options.picked.is_empty() {
             pairing.pair_namesakes(records);
+            pairing.judge_calls(&judge, &targets);
         } else {
             pairing.note_left_out(&records);
         }
@@ -175,7 +185,7 @@ impl<'a> Pairing<'a> {
                 Some(theirs),
             );
         }
-        if has_namesake || is_covered {
+        if has_namesake || is_covered || self.pair_by_call(theirs) {
             return;
         }
         let is_outermost = crossing == Crossing::AsParameter || !self.within_unpaired.has(theirs);
@@ -185,6 +195,60 @@ impl<'a> Pairing<'a> {
         if is_outermost {
             self.result.coverage.unpaired.push(theirs.name.clone());
             self.result.warnings.push(self.unpaired(theirs));
+        }
+    }
+
+    /// Pairs `theirs` with the struct that a call sends for it. Returns whether there is one.
+    fn pair_by_call(&mut self, theirs: &'a Named) -> bool {
+        let is_for_it = |sent: &&ByValue| {
+            theirs
+                .first_layout
+                .as_ref()
+                .is_ok_and(|own| Records::key(own) == Records::key(sent.kernel))
+        };
+        let Some(host) = self.by_value.iter().find(is_for_it).map(|sent| sent.host) else {
+            return false;
+        };
+        let name = host.to_string();
+        let mut named = self
+            .hosts
+            .iter()
+            .flat_map(|file| file.called(&name).into_iter().map(move |ours| (file, ours)));
+        let is_it = |(_, ours): &(_, &Named)| {
+            ours.first_layout.as_ref().is_ok_and(|own| Records::key(own) == Records::key(host))
+        };
+        let whole = named
+            .find(is_it)
+            .map_or_else(|| Ok(host.clone()), |(file, ours)| file.layout(self.libclang, ours));
+        self.paired_by_calls.push(theirs.identity);
+        self.add(&name, (whole, host.origin().location.as_ref()), &theirs.name, Some(theirs));
+        true
+    }
+
+    fn judge_calls(&mut self, judge: &Judge, targets: &Targets) {
+        // Where a call has made the pair, a difference is the call's mistake too.
+        let by_name =
+            self.result.pairs.iter().filter(|pair| !self.paired_by_calls.contains(&pair.position));
+        let twins: HashSet<_> = by_name
+            .filter_map(|pair| {
+                Some((Records::key(&pair.host), Records::key(pair.kernel.as_ref()?.as_ref().ok()?)))
+            })
+            .collect();
+        self.result.calls = judge
+            .verdicts(&|host, kernel| twins.contains(&(Records::key(host), Records::key(kernel))));
+        self.result.leaves_calls_open = self.options.leaves_calls_open;
+        for wrapper in
+            targets.unused(&self.options.wrappers).filter(|_| !self.options.may_compare_nothing)
+        {
+            let fix =
+                "check its name; it must take a kernel, and end in an index, a size and a pointer";
+            let warning =
+                Finding::new(FindingKind::NotCompared, wrapper, "calls of it", "none", fix);
+            self.result.warnings.push(
+                warning
+                    .said("--set-arg names it, but the host has no such call")
+                    .under(Rule::NotCompared),
+            );
         }
     }
 
@@ -361,7 +425,8 @@ impl<'a> Pairing<'a> {
         let has_namesake =
             !pairs.is_empty() || !unreadable.is_empty() || !coverage.device_only.is_empty();
         let has_only_constants = coverage.unpaired.is_empty() && !constants.compared.is_empty();
-        if !has_namesake && !has_only_constants && !self.options.may_compare_nothing {
+        let has_calls = Calls::has_verdict(&self.result.calls);
+        if !has_namesake && !has_only_constants && !has_calls && !self.options.may_compare_nothing {
             return Err(self.no_pair());
         }
         self.result.coverage.constants = constants.compared.into_iter().collect();
@@ -377,6 +442,12 @@ impl<'a> Pairing<'a> {
 
     fn no_pair(&self) -> Error {
         let kernel = &self.kernel.file;
+        let calls = self.result.calls.iter().map(|run| run.calls.len()).sum();
+        if calls > 0 && self.kernel.records().is_empty() && kernel.log.is_empty() {
+            let calls = counted(calls, "call");
+            return error!(Name, "the host has {calls} to set arguments, but none could be held against a kernel of {}", kernel.file)
+                .help("add the host file that creates the kernels; their names must be constant strings");
+        }
         if self.kernel.records().is_empty() {
             return kernel.require_no_errors().err().unwrap_or_else(|| {
                 error!(Name, "{} declares no struct or union", kernel.file)

@@ -7,7 +7,7 @@ use super::{Dialect, Host, LibClang};
 use crate::check::{Candidate, CheckOptions, Compare};
 use crate::error::Result;
 use crate::layout::{Layout, Location};
-use crate::report::{Coverage, Finding, Report, TypeReport};
+use crate::report::{Coverage, Finding, OpenCalls, Report, TypeReport};
 use crate::source::Header;
 
 /// A host's types, each with its twin in a kernel's source. `Device::verify_pairs` checks them on a
@@ -22,6 +22,8 @@ pub struct Pairs {
     pub(super) warnings: Vec<Finding>,
     pub(super) notes: Vec<String>,
     pub(super) coverage: Coverage,
+    pub(super) calls: Vec<OpenCalls>,
+    pub(super) leaves_calls_open: bool,
     /// What the kernel was read as.
     pub(super) source: (Header, Dialect),
     /// Its errors outside functions. A device's own compiler may have none.
@@ -74,6 +76,8 @@ impl Pairs {
             warnings: hosts.iter().flat_map(|host| host.0.file.warnings.clone()).collect(),
             notes: broken.collect(),
             coverage: Coverage::default(),
+            calls: Vec::new(),
+            leaves_calls_open: false,
             source: (kernel.header.clone(), kernel.dialect.clone()),
             kernel_warnings: kernel.file.warnings.clone(),
         }
@@ -112,6 +116,11 @@ impl Pairs {
         report.types.extend_from_slice(&self.unreadable);
         report.warnings.extend_from_slice(&self.warnings);
         report.notes.extend_from_slice(&self.notes);
-        Report { coverage: self.coverage.clone(), ..report }
+        report.coverage = self.coverage.clone();
+        report.calls.open = self.calls.clone();
+        if !self.leaves_calls_open {
+            Report::settle_calls(&mut [&mut report]);
+        }
+        report
     }
 }

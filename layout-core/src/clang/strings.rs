@@ -59,7 +59,7 @@ fn literals_in(variable: Entity) -> Vec<Entity> {
 }
 
 /// libclang prints a literal in quotes, with single letters or three octal digits as its escapes.
-fn unescaped(literal: &str) -> String {
+pub(super) fn unescaped(literal: &str) -> String {
     let inner =
         literal.split_once('"').and_then(|(_, rest)| rest.strip_suffix('"')).unwrap_or_default();
     let mut bytes = inner.bytes();

@@ -5,10 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::calls::HostCalls;
 use super::constants::{Constant, Constants, Definition, Value, values_in, variables_for};
 use super::crossing::{Crossing, Usage};
 use super::declarations::{bare, is_called, named_types};
 use super::layouts::{Converter, is_typedef, name_of};
+use super::signatures::Signature;
 use super::unit::{Extent, Place, Unit};
 use super::{Declarations, Dialect, LibClang};
 use crate::check::refuse_other_languages;
@@ -28,6 +30,8 @@ pub(super) struct Survey {
     by_name: HashMap<String, Vec<usize>>,
     pub constants: Constants,
     pub kernels: Vec<String>,
+    pub signatures: Vec<Signature>,
+    pub calls: HostCalls,
     /// For a kernel file: how many functions do not compile, and the first error.
     pub broken_functions: Option<(usize, String)>,
     /// By qualified names.
@@ -89,6 +93,14 @@ impl Survey {
                 name,
             });
         }
+        let signatures = Vec::from_iter(
+            usage.kernels.iter().map(|kernel| Signature::of(&unit, &mut converter, *kernel)),
+        );
+        let calls = if dialect.is_host {
+            HostCalls::of(&unit, &mut converter)
+        } else {
+            HostCalls::default()
+        };
         let first_broken =
             unit.broken_functions.iter().min_by_key(|(place, _)| (&place.file, place.offset));
         Ok(Self {
@@ -104,7 +116,9 @@ impl Survey {
             types,
             by_name,
             constants: Constants::of(&unit, &all),
-            kernels: usage.kernels.clone(),
+            kernels: signatures.iter().map(|signature| signature.name.clone()).collect(),
+            signatures,
+            calls,
             broken_functions: first_broken
                 .map(|(_, error)| (unit.broken_functions.len(), unit.describe(error))),
             finished_layouts: Mutex::default(),

@@ -203,6 +203,16 @@ impl<'a> Unit<'a> {
         )
     }
 
+    /// The text from `place` to the end of its line.
+    pub fn rest_of_line(&self, place: &Place) -> String {
+        let mut files = self.files.0.borrow_mut();
+        let (_, lines) = files.entry(place.file.clone()).or_insert_with(|| read(&place.file));
+        let line = lines.get(place.line.saturating_sub(1));
+        line.and_then(|line| line.get(place.column.saturating_sub(1)..))
+            .unwrap_or_default()
+            .to_owned()
+    }
+
     pub fn has_error_within(&self, entity: Entity) -> bool {
         let ends = (!self.errors.is_empty()).then(|| Place::ends_of(entity)).flatten();
         ends.is_some_and(|(start, end)| {

@@ -17,6 +17,8 @@ impl Report {
         };
         for report in reports.iter_mut() {
             report.allowed.extend(report.warnings.extract_if(.., is_allowed));
+            report.allowed.extend(report.calls.findings.extract_if(.., is_allowed));
+            report.allowed.extend(report.calls.warnings.extract_if(.., is_allowed));
             for ty in &mut report.types {
                 ty.allowed.extend(ty.findings.extract_if(.., is_allowed));
                 ty.allowed.extend(ty.warnings.extract_if(.., is_allowed));
@@ -53,6 +55,7 @@ impl Report {
         let is_ignored =
             |warning: &mut Finding| warning.rule.is_some_and(|rule| rules.contains(&rule));
         self.ignored.extend(self.warnings.extract_if(.., is_ignored));
+        self.ignored.extend(self.calls.warnings.extract_if(.., is_ignored));
         for ty in &mut self.types {
             self.ignored.extend(ty.warnings.extract_if(.., is_ignored));
         }

@@ -43,6 +43,10 @@ fn suite(title: &str, report: &Report) -> String {
         warnings: &ty.warnings,
         allowed: &ty.allowed,
     }));
+    if report.calls.compared > 0 || !report.calls.warnings.is_empty() {
+        let (findings, warnings) = (&report.calls.findings, &report.calls.warnings);
+        cases.push(Case { name: "arguments", findings, warnings, allowed: &[] });
+    }
     let count = |element| {
         cases
             .iter()

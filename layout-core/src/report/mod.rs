@@ -4,6 +4,7 @@
 
 mod allow;
 mod bytes;
+mod calls;
 mod constants;
 mod data;
 mod findings;
@@ -16,10 +17,13 @@ mod text;
 
 use serde::{Deserialize, Serialize};
 
+pub use calls::{Calls, UncomparedCall};
+#[cfg_attr(not(feature = "clang"), allow(unused_imports))]
+pub(crate) use calls::{OpenCall, OpenCalls, Target, Verdict};
 pub(crate) use findings::Declaration;
 pub use format::Format;
 pub use rule::Rule;
-pub(crate) use text::listed;
+pub(crate) use text::{counted, listed};
 #[doc(hidden)]
 pub use text::{escape_xml, printable};
 
@@ -48,7 +52,7 @@ pub struct Report {
     /// Whether warnings fail the check.
     #[serde(default)]
     pub strict: bool,
-    /// The warnings about no one type that [`Report::allow`] has set aside.
+    /// The findings about no one type that [`Report::allow`] has set aside.
     #[serde(default)]
     pub allowed: Vec<Finding>,
     /// The warnings that [`Report::ignore`] has set aside.
@@ -57,6 +61,9 @@ pub struct Report {
     /// What a check of C or C++ files has compared beside its types, and what it has not.
     #[serde(default)]
     pub coverage: Coverage,
+    /// What came of the calls by which those files set arguments.
+    #[serde(default)]
+    pub calls: Calls,
 }
 
 /// Names from the kernel's source, by what became of them.
@@ -250,6 +257,7 @@ impl Report {
             allowed: Vec::new(),
             ignored: Vec::new(),
             coverage: Coverage::default(),
+            calls: Calls::default(),
         }
     }
 
@@ -313,13 +321,19 @@ impl Report {
         self.all_findings().chain(self.all_warnings().filter(|_| self.strict)).next().is_none()
     }
 
-    /// The errors about the device, then those about each type.
+    /// The errors about the device, then those about each type, then those about calls.
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().chain(self.types.iter().flat_map(|ty| &ty.findings))
+        self.findings
+            .iter()
+            .chain(self.types.iter().flat_map(|ty| &ty.findings))
+            .chain(&self.calls.findings)
     }
 
-    /// The warnings about the whole check, then those about each type.
+    /// The warnings about the whole check, then those about each type, then those about calls.
     pub fn all_warnings(&self) -> impl Iterator<Item = &Finding> {
-        self.warnings.iter().chain(self.types.iter().flat_map(|ty| &ty.warnings))
+        self.warnings
+            .iter()
+            .chain(self.types.iter().flat_map(|ty| &ty.warnings))
+            .chain(&self.calls.warnings)
     }
 }

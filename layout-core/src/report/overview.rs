@@ -1,10 +1,10 @@
 //! Many reports as one text that a large project can read.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
 use super::text::{counted, listed, printable};
-use super::{Coverage, Finding, Report, Rule, TypeReport};
+use super::{Calls, Coverage, Finding, Report, Rule, TypeReport};
 
 /// What has passed takes a line, and only a type with an error has its table.
 pub(super) struct Overview<'a>(pub &'a [Report]);
@@ -28,13 +28,21 @@ impl Display for Overview<'_> {
                         writeln!(f, "device: {}", report.device)?;
                     }
                     let names = Vec::from_iter(report.types.iter().map(|ty| ty.name.clone()));
-                    let compared = match (names.len(), report.coverage.constants.len()) {
-                        (0, 0) => "nothing to compare".to_owned(),
-                        (0, constants) => counted(constants, "constant"),
-                        (_, 0) => listed(&names),
-                        (_, constants) => {
-                            format!("{}; {}", listed(&names), counted(constants, "constant"))
-                        }
+                    let counts = [
+                        (report.coverage.constants.len(), "constant"),
+                        (report.calls.compared, "call"),
+                    ];
+                    let counts = counts
+                        .into_iter()
+                        .filter(|(count, _)| *count > 0)
+                        .map(|(count, noun)| counted(count, noun));
+                    let parts = Vec::from_iter(
+                        (!names.is_empty()).then(|| listed(&names)).into_iter().chain(counts),
+                    );
+                    let compared = if parts.is_empty() {
+                        "nothing to compare".to_owned()
+                    } else {
+                        parts.join("; ")
                     };
                     writeln!(f, "{}", printable(&format!("ok: {check}: {compared}")))?;
                     report
@@ -58,6 +66,7 @@ impl Display for Overview<'_> {
                         ty.write(f, !ty.findings.is_empty())?;
                         failed.extend((!ty.findings.is_empty()).then_some((&report.device, ty)));
                     }
+                    report.write_calls(f)?;
                     writeln!(f)?;
                 }
             }
@@ -85,6 +94,7 @@ pub(super) fn without_repeats(reports: &[Report]) -> Vec<Report> {
     for report in &mut reports {
         report.notes.retain(|note| notes.insert(note.clone()));
         report.warnings.retain_mut(&mut keep_first);
+        report.calls.warnings.retain_mut(&mut keep_first);
         report.types.iter_mut().for_each(|ty| ty.warnings.retain_mut(&mut keep_first));
     }
     reports
@@ -138,11 +148,22 @@ pub(super) fn summary(reports: &[Report]) -> String {
             summary += &(printable(&line) + "\n");
         }
     }
-    summary += &format!("checked {}", counted(types, "type"));
+    // Every device has the same calls.
+    let calls = Vec::from_iter(checks().map(|check| &check[0].calls));
+    summary += &calls_not_compared(&calls);
+    let mut checked = vec![counted(types, "type")];
     let constants = distinct(|coverage| &coverage.constants).len();
-    if constants > 0 {
-        summary += &format!(" and {}", counted(constants, "constant"));
+    checked.extend((constants > 0).then(|| counted(constants, "constant")));
+    let compared_calls: usize = calls.iter().map(|calls| calls.compared).sum();
+    match calls.iter().map(|calls| calls.total()).sum() {
+        0 => {}
+        total if total == compared_calls => checked.push(counted(total, "call")),
+        total => checked.push(format!("{compared_calls} of {}", counted(total, "call"))),
     }
+    summary += &match &checked[..] {
+        [first, second, third] => format!("checked {first}, {second} and {third}"),
+        fewer => format!("checked {}", fewer.join(" and ")),
+    };
     let findings = reports.iter().flat_map(Report::all_findings).count();
     summary += &format!(" on {}: {}", counted(devices, "device"), counted(findings, "finding"));
     let warnings: HashSet<String> =
@@ -162,4 +183,23 @@ pub(super) fn summary(reports: &[Report]) -> String {
         summary += " (a strict check fails on warnings)";
     }
     summary + "\n"
+}
+
+/// A line for each reason.
+fn calls_not_compared(calls: &[&Calls]) -> String {
+    let mut by_reason: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for call in calls.iter().flat_map(|calls| &calls.not_compared) {
+        by_reason.entry(&call.reason).or_default().push(call);
+    }
+    let mut lines = String::new();
+    for (reason, calls) in by_reason {
+        let others =
+            if calls.len() > 1 { format!(" and {} more", calls.len() - 1) } else { String::new() };
+        let line = format!(
+            "not compared: the call at {}:{}{others}, as {reason}",
+            calls[0].file, calls[0].line
+        );
+        lines += &(printable(&line) + "\n");
+    }
+    lines
 }

@@ -41,6 +41,8 @@ rules! {
     Constant = "constant",
     /// Only one side's enum has a constant.
     MissingConstant = "missing-constant",
+    /// A call sends only the first bytes of a variable.
+    PartialValue = "partial-value",
     /// An included file was not found.
     MissingInclude = "missing-include",
     /// A file has an error that does not touch the types.

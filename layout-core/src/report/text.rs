@@ -25,12 +25,24 @@ impl Display for Space {
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.write_head(f)?;
-        self.types.iter().try_for_each(|ty| write!(f, "\n{ty}"))
+        self.types.iter().try_for_each(|ty| write!(f, "\n{ty}"))?;
+        self.write_calls(f)
     }
 }
 
 impl Report {
-    /// All but its types.
+    pub(super) fn write_calls(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let calls = &self.calls;
+        if calls.compared == 0 && calls.warnings.is_empty() {
+            return Ok(());
+        }
+        let verdict = verdict(&calls.findings, &calls.warnings);
+        writeln!(f, "arguments: {verdict} ({})", counted(calls.compared, "call"))?;
+        write_findings(f, "  ", "error", &calls.findings)?;
+        write_findings(f, "  ", "warning", &calls.warnings)
+    }
+
+    /// All but its types and calls.
     pub(super) fn write_head(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.check.iter().try_for_each(|check| writeln!(f, "check: {}", printable(check)))?;
         writeln!(f, "device: {}", self.device)?;
@@ -50,14 +62,7 @@ impl Display for TypeReport {
 impl TypeReport {
     /// Without its table, a type that has passed takes one line.
     pub(super) fn write(&self, f: &mut Formatter<'_>, has_table: bool) -> fmt::Result {
-        let mut verdict = match self.findings.len() {
-            0 => "ok".to_owned(),
-            count => counted(count, "finding"),
-        };
-        if !self.warnings.is_empty() {
-            verdict += &format!(", {}", counted(self.warnings.len(), "warning"));
-        }
-        write!(f, "{}: {verdict}", printable(&self.name))?;
+        write!(f, "{}: {}", printable(&self.name), verdict(&self.findings, &self.warnings))?;
         let tried: Vec<String> = self
             .spaces
             .iter()
@@ -89,6 +94,17 @@ impl TypeReport {
     }
 }
 
+fn verdict(findings: &[Finding], warnings: &[Finding]) -> String {
+    let mut verdict = match findings.len() {
+        0 => "ok".to_owned(),
+        count => counted(count, "finding"),
+    };
+    if !warnings.is_empty() {
+        verdict += &format!(", {}", counted(warnings.len(), "warning"));
+    }
+    verdict
+}
+
 /// Findings in a row that share a fix say it once.
 fn write_findings(
     f: &mut Formatter<'_>,
@@ -115,7 +131,7 @@ pub(crate) fn listed(names: &[String]) -> String {
     format!("`{}`{more}", shown.join("`, `"))
 }
 
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

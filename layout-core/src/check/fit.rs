@@ -1,0 +1,88 @@
+//! Whether an argument fits a parameter, for the check of a host's calls and for launches alike.
+
+use std::fmt;
+
+use crate::layout::Layout;
+use crate::layout::diff::compare;
+use crate::report::{Finding, TypeReport};
+
+/// What a kernel's parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// A number, a vector or a struct.
+    Value,
+    /// A pointer to `global` or `constant` memory.
+    Buffer,
+    /// A pointer to `local` memory.
+    Local,
+    /// An image.
+    Image,
+    /// A sampler.
+    Sampler,
+}
+
+/// What a host gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Given {
+    Value,
+    Buffer,
+    Image,
+    /// A `cl_mem`.
+    BufferOrImage,
+    Sampler,
+    Local,
+    Null,
+}
+
+impl Passing {
+    pub(crate) fn takes(self, given: Given) -> bool {
+        match self {
+            Self::Value => given == Given::Value,
+            Self::Buffer => matches!(given, Given::Buffer | Given::BufferOrImage | Given::Null),
+            Self::Local => given == Given::Local,
+            Self::Image => matches!(given, Given::Image | Given::BufferOrImage),
+            Self::Sampler => given == Given::Sampler,
+        }
+    }
+}
+
+impl fmt::Display for Given {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Value => "a value",
+            Self::Buffer => "a buffer",
+            Self::Image => "an image",
+            Self::BufferOrImage => "a `cl_mem`",
+            Self::Sampler => "a sampler",
+            Self::Local => "local memory",
+            Self::Null => "a null pointer",
+        })
+    }
+}
+
+/// How well a value, or a buffer's element, suits the type that a kernel takes. A launch, which has
+/// types for everything, takes only an exact fit. C has no `float4`, so its calls need only the same bytes.
+pub(crate) enum Fit {
+    Exact,
+    SameBytes,
+    /// The first error, or else the first warning.
+    Differs(Box<Finding>),
+}
+
+pub(crate) fn fit(given: &Layout, wanted: &Layout) -> Fit {
+    // `size_t` is predicted, but has the device's width on both sides.
+    let is_same_word = given
+        .number()
+        .zip(wanted.number())
+        .is_some_and(|(a, b)| a.scalar().is_pointer_sized() && a.scalar() == b.scalar());
+    if is_same_word
+        || compare(given, wanted)
+            .iter()
+            .all(|part| part.differences.is_empty() && part.extras.is_empty())
+    {
+        return Fit::Exact;
+    }
+    let report = TypeReport::by_bytes(&given.to_string(), given, wanted);
+    let first = report.findings.into_iter().chain(report.warnings).next();
+    first.map_or(Fit::SameBytes, |cause| Fit::Differs(Box::new(cause)))
+}

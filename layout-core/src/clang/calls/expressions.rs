@@ -1,0 +1,289 @@
+//! What an expression may be, and what it assigns on the way.
+
+use clang::{Entity, EntityKind, TypeKind};
+
+use super::syntax::{
+    Holding, constant, holding, is_cast, is_kind, is_object, operands, operator, points_to,
+    without_casts, without_parentheses,
+};
+use super::tracer::{Tracer, is_local};
+use super::value::{Possibility, Value};
+use crate::clang::strings::unescaped;
+
+impl<'a> Tracer<'a, '_> {
+    /// For an expression that is only read.
+    pub fn value(&mut self, expression: Entity<'a>) -> Value {
+        if self.function.state.is_none() {
+            return Value::default();
+        }
+        self.nested(expression, |tracer| tracer.evaluate(expression)).unwrap_or_else(Value::unknown)
+    }
+
+    /// As [`value`](Self::value), with any constant worked out.
+    pub fn number_or_value(&mut self, expression: Entity<'a>) -> Value {
+        let value = self.value(expression);
+        let is_open = value.only() == Some(&Possibility::Unknown);
+        match is_open.then(|| constant(expression)).flatten() {
+            Some(number) => Possibility::Number(number).into(),
+            None => value,
+        }
+    }
+
+    /// For an expression to which a reference or a pointer is made.
+    pub fn object(&mut self, expression: Entity<'a>) -> Value {
+        let inner = without_parentheses(expression);
+        if inner.get_kind() == EntityKind::ConditionalOperator {
+            return self
+                .nested(inner, |tracer| tracer.choice(inner, Self::object))
+                .unwrap_or_else(Value::unknown);
+        }
+        let is_const =
+            expression.get_type().is_some_and(|ty| ty.get_canonical_type().is_const_qualified());
+        self.function.escaped.extend(local_in(inner).filter(|_| !is_const));
+        self.value(expression)
+    }
+
+    fn evaluate(&mut self, expression: Entity<'a>) -> Value {
+        match expression.get_kind() {
+            EntityKind::IntegerLiteral | EntityKind::StringLiteral | EntityKind::UnaryExpr => {
+                literal(expression)
+            }
+            EntityKind::NullPtrLiteralExpr | EntityKind::GNUNullExpr => Value::default(),
+            EntityKind::DeclRefExpr => match expression.get_reference() {
+                Some(found) if found.get_kind() == EntityKind::EnumConstantDecl => {
+                    literal(expression)
+                }
+                Some(found)
+                    if matches!(found.get_kind(), EntityKind::VarDecl | EntityKind::ParmDecl) =>
+                {
+                    self.load(found)
+                }
+                _ => Value::unknown(),
+            },
+            EntityKind::MemberRefExpr => self.member(expression),
+            EntityKind::ArraySubscriptExpr => self.subscript(expression),
+            EntityKind::UnaryOperator => self.unary(expression),
+            EntityKind::BinaryOperator | EntityKind::CompoundAssignOperator => {
+                self.binary(expression)
+            }
+            EntityKind::ConditionalOperator => self.choice(expression, Self::value),
+            EntityKind::CallExpr => self.call(expression),
+            EntityKind::InitListExpr => self.list(expression),
+            EntityKind::LambdaExpr => {
+                self.lambda(expression);
+                Value::unknown()
+            }
+            EntityKind::ThrowExpr => {
+                self.leave();
+                Value::default()
+            }
+            EntityKind::StmtExpr => {
+                expression.get_children().into_iter().for_each(|block| self.statement(block));
+                Value::unknown()
+            }
+            kind => {
+                let is_wrapper = is_cast(kind)
+                    || matches!(
+                        kind,
+                        EntityKind::ParenExpr | EntityKind::UnexposedExpr | EntityKind::NewExpr
+                    );
+                match operands(expression)[..] {
+                    [inner] if is_wrapper => self.value(inner),
+                    ref parts => self.unreadable(expression, parts),
+                }
+            }
+        }
+    }
+
+    /// For an expression that has errors or is of an unknown kind, and so may change its operands.
+    fn unreadable(&mut self, expression: Entity<'a>, parts: &[Entity<'a>]) -> Value {
+        if parts.first().is_some_and(|callee| super::callees::names_a_setter(*callee)) {
+            self.note_unreadable_call(expression);
+        }
+        for part in parts {
+            let target = self.object(*part);
+            if is_object(*part) {
+                self.store_in(&target, &Value::unknown());
+            }
+        }
+        Value::unknown()
+    }
+
+    fn member(&mut self, expression: Entity<'a>) -> Value {
+        let owner = operands(expression).pop();
+        let owners_value = owner.map_or_else(Value::unknown, |owner| self.value(owner));
+        match expression.get_reference() {
+            // `second` of a map's entry.
+            Some(member)
+                if member.is_in_system_header()
+                    && holding(member.get_type()) != Holding::Nothing =>
+            {
+                owners_value
+            }
+            Some(member)
+                if matches!(member.get_kind(), EntityKind::FieldDecl | EntityKind::VarDecl) =>
+            {
+                self.load(member)
+            }
+            _ => Value::unknown(),
+        }
+    }
+
+    fn subscript(&mut self, expression: Entity<'a>) -> Value {
+        let [array, index] = operands(expression)[..] else { return Value::unknown() };
+        let elements = self.value(array);
+        let index = self.number_or_value(index);
+        if holding(expression.get_type()) == Holding::Nothing {
+            return Value::unknown();
+        }
+        // A pointer may start anywhere in its array.
+        let is_array = is_kind(without_casts(array).get_type(), &[TypeKind::ConstantArray]);
+        elements.element(&if is_array { index } else { Value::unknown() })
+    }
+
+    fn unary(&mut self, expression: Entity<'a>) -> Value {
+        let Some(operand) = expression.get_child(0) else { return Value::unknown() };
+        let is_address = points_to(expression, operand);
+        if let Some(counter) = local_in(operand)
+            .filter(|_| !is_address && holding(operand.get_type()) == Holding::Nothing)
+        {
+            let before = self.load(counter);
+            let step = Value::from(Possibility::Number(1));
+            let after = arithmetic(&before, operator(self.unit, expression), &step);
+            self.assign(counter, after.clone());
+            let start = |entity: Entity<'a>| entity.get_range().map(|range| range.get_start());
+            return if start(expression) == start(operand) { before } else { after };
+        }
+        let value = if is_address { self.object(operand) } else { self.value(operand) };
+        let is_kept = value.is_status() || holding(expression.get_type()) != Holding::Nothing;
+        if is_kept { value } else { Value::unknown() }
+    }
+
+    fn binary(&mut self, expression: Entity<'a>) -> Value {
+        let [left, right] = operands(expression)[..] else { return Value::unknown() };
+        let is_compound = expression.get_kind() == EntityKind::CompoundAssignOperator;
+        if is_object(left) && !is_compound {
+            let value = self.number_or_value(right);
+            self.assign_to(left, value.clone());
+            return value;
+        }
+        let a = self.value(left);
+        // libclang shows the results of `&&` and `||`, which may skip their right sides, as `bool` or `int`.
+        let may_skip =
+            !is_compound && is_kind(expression.get_type(), &[TypeKind::Bool, TypeKind::Int]);
+        let mut b = Value::unknown();
+        if may_skip && has_effects(right) {
+            self.behind_condition(!a.is_status(), |tracer| {
+                b = tracer.perhaps(|tracer| tracer.value(right))
+            });
+        } else {
+            b = self.value(right);
+        }
+        let is_comma = is_assignment(left);
+        let result = match (a.number(), b.number()) {
+            _ if is_comma && holding(left.get_type()) != Holding::Nothing => b,
+            _ if holding(expression.get_type()) == Holding::Shared => {
+                a.or(b).element(&Value::unknown())
+            }
+            (Some(_), Some(_)) => arithmetic(&a, operator(self.unit, expression), &b),
+            _ if a.clone().or(b).is_status() => Possibility::Status.into(),
+            _ => Value::unknown(),
+        };
+        if let Some(counter) = local_in(left).filter(|_| is_compound) {
+            self.assign(counter, result.clone());
+        }
+        result
+    }
+
+    pub fn assign_to(&mut self, target: Entity<'a>, value: Value) {
+        let is_shared = holding(target.get_type()) == Holding::Shared;
+        match local_in(target) {
+            Some(variable)
+                if !is_shared
+                    && self.is_followed(variable)
+                    && !super::syntax::is_reference(variable.get_type()) =>
+            {
+                self.assign(variable, value);
+            }
+            _ if is_shared => {
+                let aliases = self.value(target);
+                aliases.slots().for_each(|alias| self.bind(alias.clone(), value.clone()));
+            }
+            _ => {
+                let target = self.object(target);
+                self.store_in(&target, &value);
+            }
+        }
+    }
+
+    /// A list in braces. That of a struct gives its members their first kernels.
+    fn list(&mut self, list: Entity<'a>) -> Value {
+        let ty = list.get_type().map(|ty| ty.get_canonical_type());
+        let is_plain = holding(ty) == Holding::Nothing;
+        let mut fields =
+            ty.filter(|_| is_plain).and_then(|ty| ty.get_fields()).into_iter().flatten();
+        let mut all = Value::default();
+        for mut part in operands(list) {
+            let mut field = fields.next();
+            let designator = part
+                .get_children()
+                .into_iter()
+                .rfind(|child| child.get_kind() == EntityKind::MemberRef);
+            if let Some((designator, value)) = designator.zip(operands(part).pop()) {
+                (field, part) = (designator.get_reference(), value);
+                fields = None.into_iter().flatten();
+            }
+            let value = self.value(part);
+            field.into_iter().for_each(|field| self.assign(field, value.clone()));
+            all = all.or(value);
+        }
+        all
+    }
+}
+
+/// The function's own variable that `expression` is.
+pub(super) fn local_in(expression: Entity) -> Option<Entity> {
+    let expression = without_parentheses(expression);
+    let variable =
+        expression.get_reference().filter(|_| expression.get_kind() == EntityKind::DeclRefExpr);
+    variable.filter(|variable| is_local(*variable))
+}
+
+/// A constant number or string.
+pub(super) fn literal(expression: Entity) -> Value {
+    let mut inner = without_casts(expression);
+    // The constructor of a `std::string`.
+    while let Some(first) = inner.get_arguments().and_then(|arguments| arguments.first().copied())
+        && inner.get_reference().is_some_and(|callee| callee.get_kind() == EntityKind::Constructor)
+    {
+        inner = without_casts(first);
+    }
+    let found = match inner.get_kind() {
+        EntityKind::StringLiteral => {
+            inner.get_name().map(|text| Possibility::Text(unescaped(&text)))
+        }
+        _ => constant(expression).map(Possibility::Number),
+    };
+    found.unwrap_or(Possibility::Unknown).into()
+}
+
+fn arithmetic(a: &Value, operator: Option<String>, b: &Value) -> Value {
+    let result = a.number().zip(b.number()).zip(operator).and_then(|((a, b), operator)| {
+        if operator.starts_with('+') { a.checked_add(b) } else { a.checked_sub(b) }
+    });
+    result.map_or(Possibility::Unknown, Possibility::Number).into()
+}
+
+fn is_assignment(expression: Entity) -> bool {
+    let expression = without_parentheses(expression);
+    expression.get_kind() == EntityKind::BinaryOperator
+        && expression.get_child(0).is_some_and(is_object)
+}
+
+/// False for a plain number or variable.
+fn has_effects(expression: Entity) -> bool {
+    !matches!(
+        without_casts(expression).get_kind(),
+        EntityKind::IntegerLiteral | EntityKind::DeclRefExpr
+    )
+}

@@ -1,0 +1,55 @@
+//! The calls by which a host sets its kernels' arguments, and the kernels that each may be for.
+//!
+//! Each function is followed in order, with a [`Value`] for each of its own variables. What outlives
+//! a function, such as a member or an array, is a [`Slot`]: it may hold whatever is ever stored in it.
+
+mod callees;
+mod expressions;
+mod handles;
+mod judge;
+mod lost;
+mod sent;
+mod statements;
+mod syntax;
+mod tracer;
+mod value;
+
+use std::sync::Arc;
+
+pub(super) use handles::Targets;
+pub(super) use judge::{ByValue, Judge};
+use sent::Sent;
+use value::{Slot, Value};
+
+use crate::layout::Location;
+
+/// All that one host file does with kernels.
+#[derive(Debug, Default)]
+pub(super) struct HostCalls {
+    calls: Vec<Call>,
+    stores: Vec<Store>,
+    /// The names of variables that code which does not compile may assign to.
+    doubted: Vec<String>,
+}
+
+/// The setting of one argument.
+#[derive(Debug)]
+struct Call {
+    location: Arc<Location>,
+    /// The function that it is in.
+    caller: String,
+    /// For a function that only looks like `clSetKernelArg`, and counts if the user names it.
+    wrapper: Option<String>,
+    handle: Value,
+    index: Option<i64>,
+    /// `None` for a call that does not compile.
+    sent: Option<Sent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Store {
+    slot: Slot,
+    value: Value,
+    /// Whether it makes a reference or pointer stand for `value`, and so changes no handle.
+    is_binding: bool,
+}

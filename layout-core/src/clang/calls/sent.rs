@@ -1,0 +1,161 @@
+//! What one call hands to the driver.
+
+use clang::{Entity, EntityKind, Type, TypeKind};
+
+use super::syntax::{
+    binding_class, constant, is_handle_of, operands, points_to, without_casts, without_parentheses,
+};
+use crate::check::Given;
+use crate::clang::layouts::Converter;
+use crate::layout::Layout;
+
+#[derive(Clone, Debug)]
+pub(super) struct Sent {
+    /// `None` if it is no constant.
+    pub size: Option<usize>,
+    pub source: Source,
+    /// The size of a `cl_mem` on this host.
+    pub handle_size: usize,
+}
+
+/// What the call's pointer points to.
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Null,
+    /// A handle, of whose kind this is all that the type says.
+    Handle(Given),
+    /// A `cl_mem` or `cl_sampler` is passed as the pointer, and not its address.
+    HandleAsPointer,
+    Data {
+        layout: Layout,
+        /// The variable or member, unless more of its type may follow it, as in an array.
+        variable: Option<String>,
+    },
+    /// Its type says nothing, as that of a `void*` does.
+    Unknown,
+}
+
+impl Sent {
+    /// `None` if a type has errors.
+    pub fn through_pointer<'a>(
+        converter: &mut Converter<'a>,
+        size: Option<i64>,
+        pointer: Entity<'a>,
+    ) -> Option<Self> {
+        let size = size.and_then(|size| usize::try_from(size).ok());
+        Some(Self {
+            size,
+            source: pointee(converter, pointer)?,
+            handle_size: converter.pointer_size(),
+        })
+    }
+
+    /// As opencl.hpp sends it.
+    pub fn of_value<'a>(converter: &mut Converter<'a>, value: Entity<'a>) -> Option<Self> {
+        let ty = value.get_type()?;
+        let handle_size = converter.pointer_size();
+        let (size, source) = match object(converter, ty, None)? {
+            _ if binding_class(ty).as_deref() == Some("cl::LocalSpaceArg") => {
+                (None, Source::Handle(Given::Local))
+            }
+            _ if ty.get_canonical_type().get_kind() == TypeKind::Nullptr => {
+                (Some(handle_size), Source::Handle(Given::Null))
+            }
+            handle @ Source::Handle(_) => (Some(handle_size), handle),
+            // Overloads send pointers and containers as shared virtual memory.
+            Source::Unknown => (None, Source::Unknown),
+            Source::Data { layout, .. } if layout.to_string().starts_with("vector") => {
+                (None, Source::Unknown)
+            }
+            data => (ty.get_sizeof().ok(), data),
+        };
+        Some(Self { size, source, handle_size })
+    }
+}
+
+fn pointee<'a>(converter: &mut Converter<'a>, pointer: Entity<'a>) -> Option<Source> {
+    let pointer = without_casts(pointer);
+    let ty = pointer.get_type()?;
+    let canonical = ty.get_canonical_type();
+    let name = |object: Entity| {
+        let is_whole =
+            matches!(object.get_kind(), EntityKind::DeclRefExpr | EntityKind::MemberRefExpr);
+        object.get_name().filter(|_| is_whole)
+    };
+    match (pointer.get_kind(), &operands(pointer)[..]) {
+        (EntityKind::NullPtrLiteralExpr | EntityKind::GNUNullExpr, _) => Some(Source::Null),
+        (EntityKind::IntegerLiteral, _) if constant(pointer) == Some(0) => Some(Source::Null),
+        (EntityKind::UnaryOperator, [inner]) if points_to(pointer, *inner) => {
+            object(converter, inner.get_type()?, name(without_parentheses(*inner)))
+        }
+        (EntityKind::ConditionalOperator, [_, a, b]) => {
+            let [a, b] = [a, b].map(|arm| without_casts(*arm));
+            let is_nested =
+                [a, b].iter().any(|arm| arm.get_kind() == EntityKind::ConditionalOperator);
+            match (!is_nested).then(|| pointee(converter, a).zip(pointee(converter, b))).flatten() {
+                // A null pointer is a null buffer.
+                Some(
+                    (Source::Null, handle @ Source::Handle(_))
+                    | (handle @ Source::Handle(_), Source::Null),
+                ) => Some(handle),
+                Some((source, _)) if a.get_type() == b.get_type() => Some(source),
+                _ => Some(Source::Unknown),
+            }
+        }
+        _ if is_handle_of(ty, "_cl_mem") || is_handle_of(ty, "_cl_sampler") => {
+            Some(Source::HandleAsPointer)
+        }
+        // libclang gives a parameter that is written as an array that type, though it is a pointer.
+        _ if canonical.get_kind() == TypeKind::ConstantArray => {
+            let is_parameter = pointer
+                .get_reference()
+                .is_some_and(|found| found.get_kind() == EntityKind::ParmDecl);
+            match object(converter, canonical.get_element_type()?, None)? {
+                Source::Data { .. } if !is_parameter => object(converter, ty, name(pointer)),
+                element => Some(element),
+            }
+        }
+        _ => match ty
+            .get_pointee_type()
+            .or(canonical.get_pointee_type())
+            .or(canonical.get_element_type())
+        {
+            // A pointer to bytes may point to anything.
+            Some(target) if target.get_sizeof().is_ok_and(|size| size > 1) => {
+                object(converter, target, None)
+            }
+            _ => Some(Source::Unknown),
+        },
+    }
+}
+
+fn object<'a>(
+    converter: &mut Converter<'a>,
+    ty: Type<'a>,
+    variable: Option<String>,
+) -> Option<Source> {
+    let canonical = ty.get_canonical_type();
+    let class = binding_class(ty).unwrap_or_default();
+    let handle = match class.strip_prefix("cl::").unwrap_or_default() {
+        _ if is_handle_of(ty, "_cl_mem") => Given::BufferOrImage,
+        _ if is_handle_of(ty, "_cl_sampler") => Given::Sampler,
+        "Sampler" => Given::Sampler,
+        "Memory" => Given::BufferOrImage,
+        class if class.starts_with("Buffer") => Given::Buffer,
+        class if class.starts_with("Image") => Given::Image,
+        "" if !matches!(canonical.get_kind(), TypeKind::Pointer | TypeKind::Nullptr) => {
+            let layout = converter.layout(ty, variable.as_deref().unwrap_or("value")).ok()?;
+            // A class of the project's own may wrap a handle.
+            let is_wrapper =
+                matches!(&layout.named_members()[..], [only] if only.layout.is_pointer());
+            let is_opaque = is_wrapper || layout.dimensions().0.is_pointer();
+            return Some(if is_opaque {
+                Source::Unknown
+            } else {
+                Source::Data { layout, variable }
+            });
+        }
+        _ => return Some(Source::Unknown),
+    };
+    Some(Source::Handle(handle))
+}
