@@ -60,6 +60,15 @@ const MSVC_FLAGS: [(&str, &str); 9] = [
     ("J", "-funsigned-char"),
 ];
 
+/// GCC's long spellings of flags. A value follows after `=` or as the next word.
+const LONG_FLAGS: [(&str, &str); 5] = [
+    ("--define-macro", "-D"),
+    ("--undefine-macro", "-U"),
+    ("--include-directory", "-I"),
+    ("--include", "-include"),
+    ("--imacros", "-imacros"),
+];
+
 /// Each database is read once, however many checks use it.
 #[derive(Default)]
 pub struct Databases {
@@ -126,6 +135,16 @@ impl Databases {
             ));
         }
         let flags = command.layout_flags(needs_cpp)?;
+        let is_another_build = |other: &Command| {
+            other.file == path && other.layout_flags(needs_cpp).is_ok_and(|own| own != flags)
+        };
+        if !self.is_quiet && commands.iter().any(is_another_build) {
+            note(&format!(
+                "{} builds {} in several ways, and only the first is checked; add a table with `host-options` for another",
+                database.display(),
+                host.display()
+            ));
+        }
         let flags = shlex::try_join(flags.iter().map(String::as_str)).map_err(|cause| {
             Failure::new(Status::BadInput, format!("{}: {cause}", database.display()), None)
         })?;
@@ -179,6 +198,19 @@ fn split(command: &str) -> Option<Vec<String>> {
     }
 }
 
+/// The words that `-Wp,-DX` or `--define-macro=X` stands for.
+fn in_short_form(word: &str) -> Vec<&str> {
+    if let Some(flags) = word.strip_prefix("-Wp,") {
+        return flags.split(',').collect();
+    }
+    let mut parts = Vec::from_iter(word.splitn(2, '='));
+    match LONG_FLAGS.iter().find(|(long, _)| *long == parts[0]) {
+        Some((_, short)) => parts[0] = short,
+        None => parts = vec![word],
+    }
+    parts
+}
+
 impl Command {
     fn compiler(&self) -> &str {
         let names =
@@ -214,6 +246,7 @@ impl Command {
                 None => words.push(word.clone()),
             }
         }
+        words = words.iter().flat_map(|word| in_short_form(word)).map(str::to_owned).collect();
         if ["cl", "clang-cl"].contains(&self.compiler().to_lowercase().as_str()) {
             for word in &mut words {
                 let Some(flag) = word.strip_prefix(['/', '-']) else { continue };

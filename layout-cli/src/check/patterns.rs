@@ -143,13 +143,23 @@ fn no_pattern(pattern: &str, cause: &glob::PatternError) -> String {
 /// What `{n}` may stand for in `path`, the longest first.
 fn keys(pattern: &str, path: &Path) -> Result<Vec<String>, String> {
     let Some((before, after)) = pattern.split_once(JOIN) else { return Ok(Vec::new()) };
-    let before = compile(before)?;
     let path = path.to_string_lossy();
+    // A `*` beside `{n}` takes no digit of its number, or `m{n}*.cl` would join 10 to 1.
+    let splits_number = |cut: usize| {
+        path[..cut].ends_with(|c: char| c.is_ascii_digit())
+            && path[cut..].starts_with(|c: char| c.is_ascii_digit())
+    };
+    let may_start = |cut: &&usize| !(before.ends_with('*') && splits_number(**cut));
+    let may_end = |cut: &&usize| !(after.starts_with('*') && splits_number(**cut));
+    let before = compile(before)?;
     let cuts = Vec::from_iter((0..=path.len()).filter(|cut| path.is_char_boundary(*cut)));
     let mut keys = Vec::new();
-    for &start in cuts.iter().filter(|start| before.matches_with(&path[..**start], WITHIN_FOLDERS))
+    for &start in cuts
+        .iter()
+        .filter(may_start)
+        .filter(|start| before.matches_with(&path[..**start], WITHIN_FOLDERS))
     {
-        for &end in cuts.iter().filter(|end| **end > start) {
+        for &end in cuts.iter().filter(may_end).filter(|end| **end > start) {
             let key = &path[start..end];
             let rest = compile(&after.replace(JOIN, &Pattern::escape(key)))?;
             if !key.contains(std::path::is_separator) && rest.matches(&path[end..]) {

@@ -1,6 +1,6 @@
 //! Running all tables of a config. A check that cannot run is reported among the others.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use cl_layout::Report;
@@ -38,6 +38,7 @@ pub fn run(path: &Path, common: &Check) -> Outcome {
     let checked: HashSet<&PathBuf> = checks.iter().flat_map(|args| &args.headers).collect();
     let mut verdicts =
         Vec::from_iter(tables.iter().flat_map(|table| verdicts(table, &mut outcomes, &checked)));
+    verdicts.extend(unused_pairs(path, &checks, &verdicts));
     forgive_unused_allows(&mut verdicts);
     let mut all = Vec::new();
     let mut statuses = Vec::new();
@@ -115,6 +116,32 @@ fn verdicts(
         });
     }
     verdicts
+}
+
+/// Beside a pattern, a pair need not apply to every file, but one that applies to none is a mistake.
+fn unused_pairs(config: &Path, checks: &[&Check], verdicts: &[Verdict]) -> Vec<Verdict> {
+    // A check that could not run may be the one with the type.
+    if verdicts.iter().any(|verdict| verdict.outcome.is_err()) {
+        return Vec::new();
+    }
+    let unqualified = |name: &str| name.rsplit("::").next().unwrap_or(name).replace(' ', "");
+    let reports = verdicts.iter().flat_map(|verdict| &verdict.outcome).flatten();
+    let compared: HashSet<String> =
+        reports.flat_map(|report| &report.types).map(|ty| unqualified(&ty.name)).collect();
+    let of_patterns = checks.iter().filter(|args| args.is_from_pattern && args.types.is_empty());
+    let mut pairs = BTreeSet::from_iter(of_patterns.flat_map(|args| &args.pairs));
+    pairs.retain(|(host, _)| !compared.contains(&unqualified(host)));
+    let refusal = |(host, kernel): &(String, String)| Verdict {
+        title: config.display().to_string(),
+        outcome: Err(Failure::new(
+            Status::BadInput,
+            format!(
+                "the pair `{host}={kernel}` was not compared: no file that matches has a type `{kernel}`"
+            ),
+            Some("mend the kernel's name, or remove the pair"),
+        )),
+    };
+    pairs.into_iter().map(refusal).collect()
 }
 
 /// An `allow` among the defaults, or beside a pattern, need not apply to every check.

@@ -84,3 +84,49 @@ fn a_host_gets_its_flags_from_the_database() {
     check(folder.write("build/compile_commands.json", "[{"), table)
         .expect(2, &["compile_commands.json"]);
 }
+
+#[test]
+fn a_star_takes_no_digit_of_the_number() {
+    let folder = Folder::default();
+    folder
+        .write("m1_fast.cl", kernel("int rounds"))
+        .write("m10_fast.cl", kernel("int rounds"))
+        .write("mode_1.c", "struct Salt { int rounds; };");
+    let table = "[[check]]\nheader = 'm{n}*.cl'\nhost = 'mode_{n}*.c'\nstrict = true";
+    check(&folder, table).expect(1, &["(m10_fast.cl)", "no host file matches"]);
+    folder.write("mode_10.c", "struct Salt { int rounds; };");
+    check(&folder, table).expect(0, &["checked 2 types"]);
+}
+
+#[test]
+fn a_pair_beside_a_pattern_must_apply_to_some_file() {
+    let folder = Folder::default();
+    let host = "struct Salt { int rounds; }; namespace app { template <class T> struct Seed { T bits; }; Seed<int> seed; }";
+    folder
+        .write("host.cpp", host)
+        .write("a.cl", kernel("int rounds"))
+        .write("b.cl", "struct Rng { int bits; };");
+    let table = "[[check]]\nheader = '*.cl'\nhost = 'host.cpp'\npair = 'app::Seed<int>=Rng'";
+    check(&folder, table).expect(0, &["checked 2 types"]);
+    check(&folder, &table.replace("Rng", "Rgn"))
+        .expect(2, &["no file that matches has a type `Rgn`"]);
+}
+
+#[test]
+fn no_spelling_of_a_macro_and_no_second_build_is_dropped_silently() {
+    let folder = Folder::default();
+    let host = "#ifndef WORD\n#define WORD int\n#endif\nstruct Salt { WORD rounds; };";
+    folder
+        .write("host.c", host)
+        .write("word.h", "#define WORD float")
+        .write("k.cl", kernel("int rounds"));
+    let run = |builds: &[&str]| {
+        let entry = |flags| serde_json::json!({"directory": ".", "file": "host.c", "command": format!("cc {flags} -c host.c")});
+        folder.write("db.json", serde_json::Value::from_iter(builds.iter().map(entry)).to_string());
+        check(&folder, "[[check]]\nheader = 'k.cl'\nhost = 'host.c'\ncompile-commands = 'db.json'")
+    };
+    for flags in ["-Wp,-DA,-DWORD=float", "--define-macro=WORD=float", "--include word.h"] {
+        run(&[flags]).expect(1, &["`Salt.rounds`"]);
+    }
+    run(&["", "-DWORD=float"]).expect(0, &["only the first is checked"]);
+}
