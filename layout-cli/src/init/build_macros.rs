@@ -6,6 +6,7 @@ use cl_layout::Report;
 use cl_layout::clang::Interface;
 
 use super::drafter::{Attempt, Drafter, add_new};
+use super::tree::kernel_names;
 use crate::failure::Outcome;
 use crate::worker::Tools;
 
@@ -57,6 +58,50 @@ impl Drafter {
             attempt.draft.comments.extend(unknown);
         }
         Ok(interface)
+    }
+
+    /// Gives the kernel file those macros from its hosts' strings that turn on kernels under an `#if`.
+    pub(super) fn reveal_kernels(
+        &mut self,
+        attempt: &mut Attempt,
+        tools: &mut Tools,
+    ) -> Outcome<Interface> {
+        let mut interface = self.read_kernel(attempt, tools)?;
+        let kernel = attempt.draft.kernel.clone();
+        if self.hidden_kernel(&kernel, &interface).is_none() {
+            return Ok(interface);
+        }
+        let launchers = self.launchers(&kernel, interface.kernels());
+        for (_, guess) in Vec::from_iter(launchers.iter().flat_map(|file| self.suggested_by(file)))
+        {
+            let Macro::Literal(define) = guess else { continue };
+            let name = define.split('=').next().unwrap_or_default();
+            if !self.tree.text(&kernel).contains(name) {
+                continue;
+            }
+            let mut next = attempt.clone();
+            next.draft.settings.defines.push(define);
+            let read = self.read_kernel(&mut next, tools)?;
+            let has_all = interface.kernels().iter().all(|name| read.kernels().contains(name));
+            if has_all
+                && read.kernels().len() > interface.kernels().len()
+                && read.errors().len() <= interface.errors().len()
+            {
+                *attempt = next;
+                interface = read;
+            }
+        }
+        Ok(interface)
+    }
+
+    /// A kernel in the file's text that the compiler does not see.
+    pub(super) fn hidden_kernel(&self, path: &str, interface: &Interface) -> Option<&str> {
+        let names = kernel_names(self.tree.text(path));
+        // A macro may make the name, so only the count tells.
+        if names.iter().collect::<BTreeSet<_>>().len() <= interface.kernels().len() {
+            return None;
+        }
+        names.into_iter().find(|name| interface.kernels().iter().all(|seen| seen != name))
     }
 
     /// A macro that an `#if` tests causes no error where it is missing, but may choose another type.
@@ -187,10 +232,19 @@ fn in_text(text: &str) -> Vec<Macro> {
     found
 }
 
-/// The value in `"-DNAME=", value`, which a format such as `%s%d` joins.
+/// The value in `"-DNAME=" + std::to_string(value)`, in `"-DNAME=" << value`, or in `"-DNAME=", value`,
+/// which a format such as `%s%d` joins.
 fn argument_after(statement: &str, name: &str) -> Option<String> {
-    let (_, rest) = statement.split_once(&format!("-D{name}=\""))?;
-    rest.trim_start().starts_with(',').then(|| arguments(rest).into_iter().next())?
+    let after = |flag| Some(statement.split_once(&format!("{flag}{name}=\""))?.1);
+    let rest = after("-D").or_else(|| after("-D "))?.trim_start();
+    if let Some(values) = rest.strip_prefix("<<") {
+        return Some(values.split("<<").next()?.trim().to_owned());
+    }
+    if let Some(sum) = rest.strip_prefix('+') {
+        let call = sum.trim_start().trim_start_matches("std::").strip_prefix("to_string(")?;
+        return arguments(&format!(",{call}")).into_iter().next();
+    }
+    rest.starts_with(',').then(|| arguments(rest).into_iter().next())?
 }
 
 /// From `, a, f(b, c))`, which follows a format.

@@ -57,6 +57,21 @@ pub fn of(drafts: &[Draft], tree: &Tree) -> String {
             text.extend(Table::of(draft).text(&common).lines().map(|line| format!("# {line}\n")));
         }
     }
+    let is_in_table = |draft: &Draft| {
+        tables.iter().flat_map(|table| &table.drafts).any(|other| other.kernel == draft.kernel)
+    };
+    let idle = drafts
+        .iter()
+        .filter(|draft| draft.verdict == Verdict::SharesNothing && !is_in_table(draft));
+    for (index, draft) in idle.enumerate() {
+        if index == 0 {
+            text += "\n# In no table, as nothing was found that they share with a host:\n";
+        }
+        text += &comment(&format!(
+            "  {}",
+            [std::slice::from_ref(&draft.kernel), &draft.comments].concat().join(": ")
+        ));
+    }
     text
 }
 

@@ -39,13 +39,20 @@ impl Drafter {
             draft: Draft { kernel: kernel.to_owned(), ..Draft::default() },
             values: Vec::new(),
         };
-        let interface = self.read_kernel(&mut attempt, tools)?;
+        let interface = self.reveal_kernels(&mut attempt, tools)?;
         let is_included = self.tree.includers(kernel).iter().any(|other| is_kernel(other));
         let is_named_by_host = !self.tree.mentions(file_name(kernel)).is_empty();
         let has_kernel = !interface.kernels().is_empty();
         let may_have_kernel = has_kernel
             || (!interface.errors().is_empty()
                 && self.tree.text(kernel).to_lowercase().contains("kernel"));
+        // Types that no other kernel file includes may be joined to a kernel at run time.
+        let may_matter = self.hidden_kernel(kernel, &interface).is_some()
+            || !interface.crossing_types().is_empty();
+        if !may_have_kernel && !is_included && may_matter {
+            let reason = "no kernel can be read in it, and no kernel file includes it: give a table the -D that it needs, or list it in `header` before the file that it is joined to";
+            return Ok(vec![Draft::unsettled(kernel, reason.to_owned())]);
+        }
         if !may_have_kernel
             || (is_included && !is_named_by_host && !(has_kernel && interface.errors().is_empty()))
         {
@@ -99,9 +106,18 @@ impl Drafter {
         match self.trial(&mut attempt, tools) {
             Ok(report) => {
                 let report = self.add_tested_macros(&mut attempt, report, launchers, tools)?;
+                let report = self.add_hosts_of_constants(&mut attempt, report, &interface, tools);
                 attempt.draft.judge(&report, &interface);
             }
             Err(failure) => attempt.draft.comments.push(failure.message),
+        }
+        let draft = &mut attempt.draft;
+        if let Some(name) = self.hidden_kernel(&draft.kernel, &interface) {
+            let comment = format!(
+                "the kernel `{name}` of {} is not compiled; a -D may be missing",
+                draft.kernel
+            );
+            draft.comments.push(comment);
         }
         Ok(attempt.draft)
     }

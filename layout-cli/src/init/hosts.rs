@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use cl_layout::clang::{CrossingType, Host};
+use cl_layout::Report;
+use cl_layout::clang::{CrossingType, Host, Interface};
+use cl_layout::report::FindingKind;
 
 use super::draft::Draft;
-use super::drafter::{Drafter, add_new};
+use super::drafter::{Attempt, Drafter, add_new};
 use super::tree::{file_name, is_kernel, is_source, nearness};
 use crate::worker::Tools;
 
@@ -73,6 +75,43 @@ impl Drafter {
                 add_new(&mut draft.settings.hosts, std::slice::from_ref(file));
             }
         }
+    }
+
+    /// Adds the files that name a kernel, or are named as its file, if they have more of its constants.
+    pub(super) fn add_hosts_of_constants(
+        &mut self,
+        attempt: &mut Attempt,
+        mut report: Report,
+        interface: &Interface,
+        tools: &mut Tools,
+    ) -> Report {
+        let kernel = attempt.draft.kernel.clone();
+        let mut files = self.launchers(&kernel, interface.kernels());
+        let nearest = files.iter().map(|file| nearness(file, &kernel)).max().unwrap_or(0);
+        let callers = interface.kernels().iter().flat_map(|name| self.tree.mentions(name));
+        let others =
+            self.tree.sources_named_as(&kernel).into_iter().chain(callers.map(String::as_str));
+        let others = others.filter(|file| is_source(file) && nearness(file, &kernel) >= nearest);
+        add_new(&mut files, &Vec::from_iter(others.map(str::to_owned)));
+        // A file with a copy of its own of a type is for a table of its own.
+        let types = Vec::from_iter(interface.crossing_types().into_iter().flat_map(|ty| ty.names));
+        files.retain(|file| {
+            !attempt.draft.settings.hosts.contains(file)
+                && types.iter().all(|name| !self.tree.definers(name).contains(file))
+        });
+        for file in files.into_iter().take(MAX_CANDIDATES) {
+            let mut next = attempt.clone();
+            next.draft.settings.hosts.push(file);
+            if let Ok(better) = self.trial(&mut next, tools)
+                && better.coverage.constants.len() > report.coverage.constants.len()
+                && better.coverage.unpaired == report.coverage.unpaired
+                && better.all_findings().all(|found| found.kind != FindingKind::Input)
+            {
+                *attempt = next;
+                report = better;
+            }
+        }
+        report
     }
 
     /// A file that has nothing else to do with the kernel may have its type's name by chance, so the

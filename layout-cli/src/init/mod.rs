@@ -64,11 +64,18 @@ pub fn run(args: &Init) -> Outcome {
             )]
         }));
     }
+    let embedded = tree.embedded_kernels().into_iter().map(|(file, name)| {
+        let reason = format!("its kernel `{name}` is in no kernel file; for source in a string, add a table with `host` and `header-variable`");
+        Draft::unsettled(file, reason)
+    });
+    let kernel_file_drafts = drafts.len();
+    drafts.extend(embedded);
     let text = config_text::of(&drafts, &tree);
     let written =
         std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
     written.map_err(|cause| Failure::io(&path, &cause))?;
 
+    let (drafts, embedded) = drafts.split_at(kernel_file_drafts);
     let count = |verdict: Verdict| {
         drafts
             .chunk_by(|a, b| a.kernel == b.kernel)
@@ -83,11 +90,16 @@ pub fn run(args: &Init) -> Outcome {
     );
     for (verdict, words) in [
         (Verdict::SharesNothing, "with no type or constant to compare"),
+        (Verdict::Fragment, "taken as parts of other files"),
         (Verdict::Unsettled, "NOT checked, for the reasons in its comments"),
     ] {
         if count(verdict) > 0 {
             summary += &format!("  {words}: {}\n", count(verdict));
         }
+    }
+    if !embedded.is_empty() {
+        summary +=
+            &format!("  C and C++ files with further kernels, NOT checked: {}\n", embedded.len());
     }
     print(&summary)?;
     Ok(Status::Fine)

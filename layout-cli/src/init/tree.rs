@@ -14,6 +14,9 @@ const HEADER_ENDINGS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inl"];
 const SWITCHES: [&str; 5] =
     ["HAVE_OPENCL", "HAS_OPENCL", "USE_OPENCL", "WITH_OPENCL", "ENABLE_OPENCL"];
 
+/// The files that mark a build's folder.
+const BUILD_MARKS: [&str; 2] = ["CMakeCache.txt", "build.ninja"];
+
 /// A larger file is generated data.
 const MAX_BYTES: u64 = 8 << 20;
 
@@ -55,8 +58,9 @@ impl Tree {
                     .replace(std::path::MAIN_SEPARATOR, "/"),
             )
         };
-        let paths =
+        let mut paths =
             Vec::from_iter(entries.filter(|entry| entry.path().is_file()).filter_map(relative));
+        remove_built_copies(&mut paths);
         let mut tree = Self { root: root.to_owned(), ..Self::default() };
         for path in paths
             .iter()
@@ -105,7 +109,7 @@ impl Tree {
                     .step_by(2)
                     .map(|string| file_name(string).trim_end_matches(".h"));
                 strings
-                    .filter(|string| !string.contains(' '))
+                    .filter(|string| !string.contains(' ') || is_kernel(string))
                     .for_each(|string| list(&mut self.mentions, string));
             }
         }
@@ -120,6 +124,30 @@ impl Tree {
 
     pub fn kernel_files(&self) -> Vec<&str> {
         self.paths.iter().map(String::as_str).filter(|path| is_kernel(path)).collect()
+    }
+
+    /// The C and C++ files with a kernel that no kernel file has, as in a string, and its name.
+    pub fn embedded_kernels(&self) -> Vec<(&str, &str)> {
+        let files = self.kernel_files().into_iter();
+        let known: HashSet<&str> = files.flat_map(|path| kernel_names(self.text(path))).collect();
+        let is_of_host = |path: &str| {
+            !is_kernel(path) && !self.includers(path).iter().any(|other| is_kernel(other))
+        };
+        let texts =
+            self.texts.iter().filter(|(path, text)| is_of_host(path) && text.contains("kernel"));
+        texts
+            .filter_map(|(path, text)| {
+                let name = kernel_names(text).into_iter().find(|name| !known.contains(name))?;
+                Some((path.as_str(), name))
+            })
+            .collect()
+    }
+
+    /// The sources whose name differs from that of `path` only in its ending.
+    pub fn sources_named_as(&self, path: &str) -> Vec<&str> {
+        let stem = |path| file_name(path).split('.').next();
+        let paths = self.texts.keys().map(String::as_str);
+        paths.filter(|other| is_source(other) && stem(other) == stem(path)).collect()
     }
 
     pub fn text(&self, path: &str) -> &str {
@@ -220,8 +248,31 @@ impl Tree {
     }
 }
 
+/// A build often copies the kernel files to its own folder, which a fresh checkout lacks.
+fn remove_built_copies(paths: &mut Vec<String>) {
+    let marks = paths.iter().filter(|path| BUILD_MARKS.contains(&file_name(path)));
+    let mut builds =
+        Vec::from_iter(marks.map(|mark| mark.trim_end_matches(|c| c != '/').to_owned()));
+    builds.retain(|folder| !folder.is_empty());
+    let is_built = |path: &str| builds.iter().any(|folder| path.starts_with(folder));
+    let originals = paths.iter().filter(|path| is_kernel(path) && !is_built(path));
+    let names: HashSet<String> = originals.map(|path| file_name(path).to_owned()).collect();
+    paths.retain(|path| !(is_built(path) && names.contains(file_name(path))));
+}
+
+/// The names as in `kernel void NAME(`, whatever `#if` they are under, and also within strings.
+pub fn kernel_names(text: &str) -> Vec<&str> {
+    let code = text.lines().map(|line| line.split("//").next().unwrap_or(line));
+    let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    // The `n` is that of `\n` in a string.
+    let words = Vec::from_iter(words.filter(|word| !["", "n"].contains(word)));
+    let starts = ["kernel", "__kernel", "nkernel", "n__kernel"];
+    let found = words.windows(3).filter(|three| starts.contains(&three[0]) && three[1] == "void");
+    found.map(|three| three[2]).collect()
+}
+
 pub fn is_kernel(path: &str) -> bool {
-    has_ending(path, &KERNEL_ENDINGS)
+    has_ending(&path.to_ascii_lowercase(), &KERNEL_ENDINGS)
 }
 
 pub fn is_source(path: &str) -> bool {

@@ -109,3 +109,69 @@ fn it_writes_over_nothing_and_needs_a_kernel() {
         .expect(2, &["exists"]);
     assert_eq!(folder.read("cl-layout.toml"), "# mine");
 }
+
+#[test]
+fn it_turns_on_a_kernel_under_an_if() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/step.cl", format!("{BODY}#ifdef MOVING\n{STEP}\n#endif"))
+        .write("main.c", format!("{BODY}{LAUNCH}const char *options = \"-DMOVING\";"));
+    assert!(gates(&folder, "main.c").contains("-DMOVING"));
+}
+
+#[test]
+fn it_names_each_file_that_it_leaves_out() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/step.cl", format!("{BODY}{STEP}"))
+        .write("hidden.cl", "#if RARE\nkernel void rare(global int *out) {}\n#endif")
+        .write("types.cl", BODY)
+        .write("plain.CL", "kernel void fill(global int *out) {}")
+        .write("inline.cpp", "auto source = \"\\n__kernel void blur(global int *out) {}\";")
+        .write("main.c", format!("{BODY}{LAUNCH}"));
+    let config = gates(&folder, "main.c");
+    for words in ["checked: hidden.cl", "checked: types.cl", "checked: inline.cpp", "plain.CL"] {
+        assert!(config.contains(words), "{words}: {config}");
+    }
+}
+
+#[test]
+fn it_takes_the_original_and_not_the_builds_copy() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/one step.cl", format!("{BODY}{STEP}"))
+        .write("build/one step.cl", format!("{BODY}{STEP}"))
+        .write("build/CMakeCache.txt", "")
+        .write("main.c", format!("{BODY}const char *file = \"one step.cl\";"));
+    assert!(!gates(&folder, "main.c").contains("build/"));
+}
+
+#[test]
+fn it_reads_options_that_cpp_joins() {
+    for join in [
+        "\"-DIDS=\" + std::to_string(kIds + 1) + \" -w\"",
+        "out << \"-D IDS=\" << kIds + 1 << \" -w\"",
+    ] {
+        let folder = Folder::default();
+        let body = BODY.replace("int id", "int id[IDS]");
+        let host = format!(
+            "enum {{ kIds = 2 }};\n{}{LAUNCH}void build() {{ {join}; }}",
+            body.replace("IDS", "3")
+        );
+        folder
+            .write("kernels/step.cl", body + STEP)
+            .write("main.cpp", format!("#include <sstream>\nstd::ostringstream out;\n{host}"));
+        assert!(gates(&folder, "main.cpp").contains("IDS=kIds + 1"));
+    }
+}
+
+#[test]
+fn it_adds_the_hosts_that_have_only_constants() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/step.cl", format!("#define TILE 8\n#define LANES 4\n{BODY}{STEP}"))
+        .write("step.c", "#define TILE 8")
+        .write("run.c", "#define LANES 4\nconst char *name = \"step\";")
+        .write("main.c", format!("{BODY}{LAUNCH}"));
+    assert!(gates(&folder, "main.c").contains(r#"["main.c", "step.c", "run.c"]"#));
+}
