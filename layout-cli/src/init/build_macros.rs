@@ -83,7 +83,11 @@ impl Drafter {
             next.draft.settings.defines.push(define);
             let read = self.read_kernel(&mut next, tools)?;
             let has_all = interface.kernels().iter().all(|name| read.kernels().contains(name));
+            // A needless macro would keep the file out of its folder's pattern.
+            let is_needed = interface.kernels().is_empty()
+                || read.crossing_types().len() > interface.crossing_types().len();
             if has_all
+                && is_needed
                 && read.kernels().len() > interface.kernels().len()
                 && read.errors().len() <= interface.errors().len()
             {

@@ -133,8 +133,7 @@ impl Tree {
         let is_of_host = |path: &str| {
             !is_kernel(path) && !self.includers(path).iter().any(|other| is_kernel(other))
         };
-        let texts =
-            self.texts.iter().filter(|(path, text)| is_of_host(path) && text.contains("kernel"));
+        let texts = self.texts.iter().filter(|(path, _)| is_of_host(path));
         texts
             .filter_map(|(path, text)| {
                 let name = kernel_names(text).into_iter().find(|name| !known.contains(name))?;
@@ -260,15 +259,23 @@ fn remove_built_copies(paths: &mut Vec<String>) {
     paths.retain(|path| !(is_built(path) && names.contains(file_name(path))));
 }
 
-/// The names as in `kernel void NAME(`, whatever `#if` they are under, and also within strings.
+/// The names as in `kernel void NAME(`, under any `#if` and within strings, but not in comments.
 pub fn kernel_names(text: &str) -> Vec<&str> {
-    let code = text.lines().map(|line| line.split("//").next().unwrap_or(line));
-    let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    // The `n` is that of `\n` in a string.
-    let words = Vec::from_iter(words.filter(|word| !["", "n"].contains(word)));
-    let starts = ["kernel", "__kernel", "nkernel", "n__kernel"];
-    let found = words.windows(3).filter(|three| starts.contains(&three[0]) && three[1] == "void");
-    found.map(|three| three[2]).collect()
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_in_comment = |before: &str| {
+        let line = before.rsplit('\n').next().unwrap_or(before);
+        line.contains("//") || before.rfind("/*") > before.rfind("*/")
+    };
+    let name_after = |(start, keyword): (usize, &str)| {
+        let before = text[..start].trim_end_matches('_');
+        // In a string, a line may end in `\n`.
+        let starts_word = !before.ends_with(is_in_word) || before.ends_with("\\n");
+        let rest = text[start + keyword.len()..].strip_prefix(char::is_whitespace)?;
+        let (name, _) = rest.trim_start().strip_prefix("void")?.split_once('(')?;
+        let name = name.trim();
+        (starts_word && name.chars().all(is_in_word) && !is_in_comment(before)).then_some(name)
+    };
+    text.match_indices("kernel").filter_map(name_after).collect()
 }
 
 pub fn is_kernel(path: &str) -> bool {

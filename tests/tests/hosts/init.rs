@@ -126,6 +126,7 @@ fn it_names_each_file_that_it_leaves_out() {
         .write("kernels/step.cl", format!("{BODY}{STEP}"))
         .write("hidden.cl", "#if RARE\nkernel void rare(global int *out) {}\n#endif")
         .write("types.cl", BODY)
+        .write("manual.h", "/* As in\n kernel void example() */ int kernel; void run();")
         .write("plain.CL", "kernel void fill(global int *out) {}")
         .write("inline.cpp", "auto source = \"\\n__kernel void blur(global int *out) {}\";")
         .write("main.c", format!("{BODY}{LAUNCH}"));
@@ -133,6 +134,7 @@ fn it_names_each_file_that_it_leaves_out() {
     for words in ["checked: hidden.cl", "checked: types.cl", "checked: inline.cpp", "plain.CL"] {
         assert!(config.contains(words), "{words}: {config}");
     }
+    assert!(!config.contains("manual.h"), "{config}");
 }
 
 #[test]
