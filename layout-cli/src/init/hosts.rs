@@ -3,15 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use cl_layout::Report;
 use cl_layout::clang::{CrossingType, Host, Interface};
+use cl_layout::report::FindingKind;
 
 use super::draft::Draft;
-use super::drafter::{Drafter, add_new};
+use super::drafter::{Attempt, Drafter, add_new};
 use super::tree::{file_name, is_kernel, is_source, nearness};
 use crate::worker::Tools;
 
 /// How many files to try in each role, the likeliest first.
-const MAX_CANDIDATES: usize = 6;
+pub(super) const MAX_CANDIDATES: usize = 6;
 
 impl Drafter {
     /// The hosts' files that name the kernel's file, or else most of its kernels.
@@ -75,69 +77,41 @@ impl Drafter {
         }
     }
 
-    /// Adds the files whose calls set these kernels' arguments, and those that create the kernels for them.
-    pub(super) fn add_callers(
+    /// Adds the files that name a kernel, or are named as its file, if they have more of its constants.
+    pub(super) fn add_hosts_of_constants(
         &mut self,
-        draft: &mut Draft,
+        attempt: &mut Attempt,
+        mut report: Report,
         interface: &Interface,
-        launchers: &[String],
         tools: &mut Tools,
-    ) {
-        let tree = &self.tree;
-        let names_a_kernel = |file: &String| {
-            interface.kernels().iter().any(|name| tree.mentions(name).contains(file))
-        };
-        // A file that creates kernels and names none of these has its own.
-        let creates_kernels = |file: &String| {
-            ["CreateKernel", "cl::Kernel(", "KernelFunctor"]
-                .iter()
-                .any(|word| tree.text(file).contains(word))
-        };
-        let loads_a_file = |file: &String| tree.mentions(file_name(&draft.kernel)).contains(file);
-        let is_likely = |file: &&String| {
-            launchers.contains(file)
-                || !(loads_a_file(file) || (creates_kernels(file) && !names_a_kernel(file)))
-        };
-        let mut setters = Vec::from_iter(tree.setters().iter().filter(is_likely).cloned());
-        setters.sort_by_key(|file| {
-            (
-                !launchers.contains(file),
-                !names_a_kernel(file),
-                Reverse(nearness(file, &draft.kernel)),
-            )
+    ) -> Report {
+        let kernel = attempt.draft.kernel.clone();
+        let mut files = self.launchers(&kernel, interface.kernels());
+        let nearest = files.iter().map(|file| nearness(file, &kernel)).max().unwrap_or(0);
+        let callers = interface.kernels().iter().flat_map(|name| self.tree.mentions(name));
+        let others =
+            self.tree.sources_named_as(&kernel).into_iter().chain(callers.map(String::as_str));
+        let others = others.filter(|file| is_source(file) && nearness(file, &kernel) >= nearest);
+        add_new(&mut files, &Vec::from_iter(others.map(str::to_owned)));
+        // A file with a copy of its own of a type is for a table of its own.
+        let types = Vec::from_iter(interface.crossing_types().into_iter().flat_map(|ty| ty.names));
+        files.retain(|file| {
+            !attempt.draft.settings.hosts.contains(file)
+                && types.iter().all(|name| !self.tree.definers(name).contains(file))
         });
-        setters.truncate(MAX_CANDIDATES);
-        let mut creators = Vec::from_iter(
-            interface
-                .kernels()
-                .iter()
-                .flat_map(|name| tree.mentions(name))
-                .filter(|file| is_source(file) && is_likely(file))
-                .cloned(),
-        );
-        creators.sort_by_key(|file| Reverse(nearness(file, &draft.kernel)));
-        creators.dedup();
-        creators.truncate(MAX_CANDIDATES);
-
-        let mut calls_in = |files: &[String]| {
-            let hosts =
-                Vec::from_iter(files.iter().filter_map(|file| self.read_host(file, tools).ok()));
-            interface.calls_in(&hosts)
-        };
-        let mut most = calls_in(&draft.settings.hosts);
-        for setter in &setters {
-            let alone = std::iter::once(vec![setter.clone()]);
-            for more in
-                alone.chain(creators.iter().map(|creator| vec![creator.clone(), setter.clone()]))
+        for file in files.into_iter().take(MAX_CANDIDATES) {
+            let mut next = attempt.clone();
+            next.draft.settings.hosts.push(file);
+            if let Ok(better) = self.trial(&mut next, tools)
+                && better.coverage.constants.len() > report.coverage.constants.len()
+                && better.coverage.unpaired == report.coverage.unpaired
+                && better.all_findings().all(|found| found.kind != FindingKind::Input)
             {
-                let mut files = draft.settings.hosts.clone();
-                let count = if add_new(&mut files, &more) { calls_in(&files) } else { 0 };
-                if count > most {
-                    (most, draft.settings.hosts) = (count, files);
-                    break;
-                }
+                *attempt = next;
+                report = better;
             }
         }
+        report
     }
 
     /// A file that has nothing else to do with the kernel may have its type's name by chance, so the

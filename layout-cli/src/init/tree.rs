@@ -14,6 +14,9 @@ const HEADER_ENDINGS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inl"];
 const SWITCHES: [&str; 5] =
     ["HAVE_OPENCL", "HAS_OPENCL", "USE_OPENCL", "WITH_OPENCL", "ENABLE_OPENCL"];
 
+/// The files that mark a build's folder.
+const BUILD_MARKS: [&str; 2] = ["CMakeCache.txt", "build.ninja"];
+
 /// A larger file is generated data.
 const MAX_BYTES: u64 = 8 << 20;
 
@@ -57,8 +60,9 @@ impl Tree {
                     .replace(std::path::MAIN_SEPARATOR, "/"),
             )
         };
-        let paths =
+        let mut paths =
             Vec::from_iter(entries.filter(|entry| entry.path().is_file()).filter_map(relative));
+        remove_built_copies(&mut paths);
         let mut tree = Self { root: root.to_owned(), ..Self::default() };
         for path in paths
             .iter()
@@ -107,7 +111,7 @@ impl Tree {
                     .step_by(2)
                     .map(|string| file_name(string).trim_end_matches(".h"));
                 strings
-                    .filter(|string| !string.contains(' '))
+                    .filter(|string| !string.contains(' ') || is_kernel(string))
                     .for_each(|string| list(&mut self.mentions, string));
             }
         }
@@ -125,6 +129,29 @@ impl Tree {
 
     pub fn kernel_files(&self) -> Vec<&str> {
         self.paths.iter().map(String::as_str).filter(|path| is_kernel(path)).collect()
+    }
+
+    /// The C and C++ files with a kernel that no kernel file has, as in a string, and its name.
+    pub fn embedded_kernels(&self) -> Vec<(&str, &str)> {
+        let files = self.kernel_files().into_iter();
+        let known: HashSet<&str> = files.flat_map(|path| kernel_names(self.text(path))).collect();
+        let is_of_host = |path: &str| {
+            !is_kernel(path) && !self.includers(path).iter().any(|other| is_kernel(other))
+        };
+        let texts = self.texts.iter().filter(|(path, _)| is_of_host(path));
+        texts
+            .filter_map(|(path, text)| {
+                let name = kernel_names(text).into_iter().find(|name| !known.contains(name))?;
+                Some((path.as_str(), name))
+            })
+            .collect()
+    }
+
+    /// The sources whose name differs from that of `path` only in its ending.
+    pub fn sources_named_as(&self, path: &str) -> Vec<&str> {
+        let stem = |path| file_name(path).split('.').next();
+        let paths = self.texts.keys().map(String::as_str);
+        paths.filter(|other| is_source(other) && stem(other) == stem(path)).collect()
     }
 
     pub fn text(&self, path: &str) -> &str {
@@ -229,8 +256,39 @@ impl Tree {
     }
 }
 
+/// A build often copies the kernel files to its own folder, which a fresh checkout lacks.
+fn remove_built_copies(paths: &mut Vec<String>) {
+    let marks = paths.iter().filter(|path| BUILD_MARKS.contains(&file_name(path)));
+    let mut builds =
+        Vec::from_iter(marks.map(|mark| mark.trim_end_matches(|c| c != '/').to_owned()));
+    builds.retain(|folder| !folder.is_empty());
+    let is_built = |path: &str| builds.iter().any(|folder| path.starts_with(folder));
+    let originals = paths.iter().filter(|path| is_kernel(path) && !is_built(path));
+    let names: HashSet<String> = originals.map(|path| file_name(path).to_owned()).collect();
+    paths.retain(|path| !(is_built(path) && names.contains(file_name(path))));
+}
+
+/// The names as in `kernel void NAME(`, under any `#if` and within strings, but not in comments.
+pub fn kernel_names(text: &str) -> Vec<&str> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_in_comment = |before: &str| {
+        let line = before.rsplit('\n').next().unwrap_or(before);
+        line.contains("//") || before.rfind("/*") > before.rfind("*/")
+    };
+    let name_after = |(start, keyword): (usize, &str)| {
+        let before = text[..start].trim_end_matches('_');
+        // In a string, a line may end in `\n`.
+        let starts_word = !before.ends_with(is_in_word) || before.ends_with("\\n");
+        let rest = text[start + keyword.len()..].strip_prefix(char::is_whitespace)?;
+        let (name, _) = rest.trim_start().strip_prefix("void")?.split_once('(')?;
+        let name = name.trim();
+        (starts_word && name.chars().all(is_in_word) && !is_in_comment(before)).then_some(name)
+    };
+    text.match_indices("kernel").filter_map(name_after).collect()
+}
+
 pub fn is_kernel(path: &str) -> bool {
-    has_ending(path, &KERNEL_ENDINGS)
+    has_ending(&path.to_ascii_lowercase(), &KERNEL_ENDINGS)
 }
 
 pub fn is_source(path: &str) -> bool {
