@@ -12,8 +12,15 @@ use crate::worker::Tools;
 
 impl Drafter {
     /// Adds each file that has more such calls, if need be with the one that creates their kernels.
-    pub(super) fn add_callers(&mut self, draft: &mut Draft, interface: &Interface, launchers: &[String], tools: &mut Tools) {
-        let (setters, creators) = self.likely_callers(&draft.kernel, interface.kernels(), launchers);
+    pub(super) fn add_callers(
+        &mut self,
+        draft: &mut Draft,
+        interface: &Interface,
+        launchers: &[String],
+        tools: &mut Tools,
+    ) {
+        let (setters, creators) =
+            self.likely_callers(&draft.kernel, interface.kernels(), launchers);
         let mut calls_in = |files: &[String]| {
             let hosts = files.iter().filter_map(|file| self.read_host(file, tools).ok());
             interface.calls_in(&Vec::from_iter(hosts))
@@ -34,21 +41,33 @@ impl Drafter {
     }
 
     /// The files that set arguments, and those that name the kernels, each with the likeliest first.
-    fn likely_callers(&self, file: &str, kernels: &[String], launchers: &[String]) -> (Vec<String>, Vec<String>) {
+    fn likely_callers(
+        &self,
+        file: &str,
+        kernels: &[String],
+        launchers: &[String],
+    ) -> (Vec<String>, Vec<String>) {
         let tree = &self.tree;
         let mut creators = Vec::new();
         for kernel in kernels {
             add_new(&mut creators, tree.mentions(kernel));
         }
-        let creates_kernels = |host: &str| ["CreateKernel", "cl::Kernel("].iter().any(|word| tree.text(host).contains(word));
+        let creates_kernels = |host: &str| {
+            ["CreateKernel", "cl::Kernel("].iter().any(|word| tree.text(host).contains(word))
+        };
         // Another file that loads this one has a table of its own.
         let is_for_another = |host: &String| {
-            tree.mentions(file_name(file)).contains(host) || (creates_kernels(host) && !creators.contains(host))
+            tree.mentions(file_name(file)).contains(host)
+                || (creates_kernels(host) && !creators.contains(host))
         };
         let likeliest = |hosts: &[String]| {
             let mut hosts = hosts.to_vec();
-            hosts.retain(|host| is_source(host) && (launchers.contains(host) || !is_for_another(host)));
-            hosts.sort_by_key(|host| (!launchers.contains(host), !creators.contains(host), Reverse(nearness(host, file))));
+            hosts.retain(|host| {
+                is_source(host) && (launchers.contains(host) || !is_for_another(host))
+            });
+            hosts.sort_by_key(|host| {
+                (!launchers.contains(host), !creators.contains(host), Reverse(nearness(host, file)))
+            });
             hosts.truncate(MAX_CANDIDATES);
             hosts
         };

@@ -13,6 +13,7 @@ mod path;
 mod placer;
 mod rules;
 mod stated;
+mod to_type;
 mod variants;
 
 use std::fmt;
@@ -23,6 +24,7 @@ pub use origin::Location;
 pub(crate) use origin::{CType, Language, Origin};
 pub(crate) use placer::{Placed, Placer};
 pub use rules::Rules;
+pub(crate) use to_type::TypeConverter;
 pub use variants::Selection;
 
 use crate::error::{Error, Result, error};
