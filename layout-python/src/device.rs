@@ -9,6 +9,7 @@ use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
 use crate::errors::Result;
+use crate::kernel::Kernel;
 use crate::source::Source;
 use crate::transfer::{DeviceSide, HostSide};
 use crate::types::{Type, unwrapped, with_layouts};
@@ -69,6 +70,24 @@ impl Device {
         let report = py.detach(|| check.run(&self.0))?;
         let report = if strict { report.strict() } else { report };
         Ok((report.is_ok(), report.to_string(), Format::Json.render(&[report])))
+    }
+
+    /// Builds `source` after the declarations of `types`. Gives its kernels, and the compiler's log.
+    fn build(
+        &self,
+        py: Python,
+        types: Vec<Type>,
+        source: &Source,
+        options: &str,
+    ) -> Result<(Vec<Kernel>, String)> {
+        let builder =
+            self.0.program_from(&source.0).declare_types(&unwrapped(types)).options(options);
+        py.detach(|| {
+            let program = builder.build()?;
+            let kernels =
+                program.kernel_names().into_iter().map(|name| Kernel::new(&program, name));
+            Ok((kernels.collect::<Result<_>>()?, program.log()))
+        })
     }
 
     /// Only into a target that `is_new` may whole records be written, with their padding.

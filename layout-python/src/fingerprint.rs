@@ -13,9 +13,13 @@ const MAX_DEPTH: usize = 8 * MAX_NESTING;
 /// Bytes that two dtypes share only if they mean the same to this package.
 #[pyfunction]
 pub fn fingerprint<'py>(dtype: &Bound<'py, PyArrayDescr>) -> PyResult<Bound<'py, PyBytes>> {
+    Ok(PyBytes::new(dtype.py(), &of(dtype)?))
+}
+
+pub fn of(dtype: &Bound<PyArrayDescr>) -> PyResult<Vec<u8>> {
     let mut fingerprint = Fingerprint(Vec::with_capacity(512));
     fingerprint.dtype(dtype, 0)?;
-    Ok(PyBytes::new(dtype.py(), &fingerprint.0))
+    Ok(fingerprint.0)
 }
 
 struct Fingerprint(Vec<u8>);

@@ -5,7 +5,10 @@ mod device;
 mod dtype;
 mod dtype_copy;
 mod errors;
+mod events;
 mod fingerprint;
+mod kernel;
+mod numbers;
 mod realign;
 mod source;
 mod transfer;
@@ -25,10 +28,15 @@ fn run_command(py: Python, arguments: Vec<OsString>, own_command: Vec<OsString>)
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<device::Device>()?;
+    module.add_class::<kernel::Kernel>()?;
+    module.add_class::<kernel::Kind>()?;
     module.add_class::<source::Source>()?;
     module.add_class::<types::Type>()?;
     module.add_function(wrap_pyfunction!(dtype_copy::copy_dtype, module)?)?;
     module.add_function(wrap_pyfunction!(fingerprint::fingerprint, module)?)?;
+    module.add_function(wrap_pyfunction!(events::events_in, module)?)?;
+    module.add_function(wrap_pyfunction!(events::replace_events, module)?)?;
+    module.add_function(wrap_pyfunction!(types::is_padding, module)?)?;
     module.add_function(wrap_pyfunction!(device::load_opencl, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)
 }

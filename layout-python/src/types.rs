@@ -83,3 +83,9 @@ pub fn unwrapped(types: Vec<Type>) -> Vec<cl_layout::Type> {
 pub fn with_layouts(types: &[cl_layout::Type], layouts: &[cl_layout::Layout]) -> Result<Vec<Type>> {
     types.iter().zip(layouts).map(|(ty, layout)| Ok(Type(ty.with_layout(layout)?))).collect()
 }
+
+/// Whether a member's name says that it is padding.
+#[pyfunction]
+pub fn is_padding(name: &str) -> bool {
+    cl_layout::layout::is_padding(name)
+}

@@ -8,16 +8,14 @@ use crate::report::{Finding, TypeReport};
 
 /// What a kernel's parameter takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Passing {
+pub(crate) enum Passing {
     /// A number, a vector or a struct.
     Value,
     /// A pointer to `global` or `constant` memory.
     Buffer,
     /// A pointer to `local` memory.
     Local,
-    /// An image.
     Image,
-    /// A sampler.
     Sampler,
 }
 
@@ -35,7 +33,7 @@ pub(crate) enum Given {
 }
 
 impl Passing {
-    pub(crate) fn takes(self, given: Given) -> bool {
+    pub fn takes(self, given: Given) -> bool {
         match self {
             Self::Value => given == Given::Value,
             Self::Buffer => matches!(given, Given::Buffer | Given::BufferOrImage | Given::Null),
@@ -60,29 +58,20 @@ impl fmt::Display for Given {
     }
 }
 
-/// How well a value, or a buffer's element, suits the type that a kernel takes. A launch, which has
-/// types for everything, takes only an exact fit. C has no `float4`, so its calls need only the same bytes.
-pub(crate) enum Fit {
-    Exact,
-    SameBytes,
-    /// The first error, or else the first warning.
-    Differs(Box<Finding>),
-}
-
-pub(crate) fn fit(given: &Layout, wanted: &Layout) -> Fit {
+/// Whether a value, or a buffer's element, is of just the type that the kernel takes. Rust has every
+/// OpenCL type, so its launches ask for this.
+pub(crate) fn is_same_type(given: &Layout, wanted: &Layout) -> bool {
     // `size_t` is predicted, but has the device's width on both sides.
     let is_same_word = given
         .number()
         .zip(wanted.number())
         .is_some_and(|(a, b)| a.scalar().is_pointer_sized() && a.scalar() == b.scalar());
-    if is_same_word
-        || compare(given, wanted)
-            .iter()
-            .all(|part| part.differences.is_empty() && part.extras.is_empty())
-    {
-        return Fit::Exact;
-    }
-    let report = TypeReport::by_bytes(&given.to_string(), given, wanted);
-    let first = report.findings.into_iter().chain(report.warnings).next();
-    first.map_or(Fit::SameBytes, |cause| Fit::Differs(Box::new(cause)))
+    is_same_word || compare(given, wanted).iter().all(|part| part.differences.is_empty())
+}
+
+/// What the kernel would misread, and then the warnings. C and numpy have no `float4`, so their
+/// arguments need only the same bytes.
+pub(crate) fn misreadings(given: &Layout, wanted: &Layout) -> Vec<Finding> {
+    let report = TypeReport::by_bytes(&wanted.to_string(), given, wanted);
+    [report.findings, report.warnings].concat()
 }

@@ -7,8 +7,7 @@ mod languages;
 mod options;
 
 pub(crate) use candidates::{Candidate, Role};
-pub use fit::Passing;
-pub(crate) use fit::{Fit, Given, fit};
+pub(crate) use fit::{Given, Passing, is_same_type, misreadings};
 pub(crate) use header::HeaderCheck;
 pub(crate) use languages::refuse_other_languages;
 pub use options::{CheckOptions, Compare};

@@ -1,5 +1,7 @@
 //! The parameters of a file's kernels.
 
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clang::{Entity, TypeKind};
@@ -17,6 +19,8 @@ pub(super) struct Signature {
     pub parameters: Vec<Parameter>,
     /// clang takes an unknown type for `int`, and drops a parameter that it cannot parse.
     pub has_errors: bool,
+    /// From this position on, other macros would give it other parameters.
+    pub first_conditional: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -31,15 +35,50 @@ pub(super) struct Parameter {
 }
 
 impl Signature {
-    pub fn of<'a>(unit: &Unit, converter: &mut Converter<'a>, kernel: Entity<'a>) -> Self {
+    pub fn of_each<'a>(
+        unit: &Unit,
+        converter: &mut Converter<'a>,
+        kernels: &[Entity<'a>],
+    ) -> Vec<Self> {
+        let mut list_macros = HashMap::new();
+        kernels.iter().map(|kernel| Self::of(unit, converter, *kernel, &mut list_macros)).collect()
+    }
+
+    /// `list_macros` has the [`alternative_lists`] of the files so far.
+    fn of<'a>(
+        unit: &Unit,
+        converter: &mut Converter<'a>,
+        kernel: Entity<'a>,
+        list_macros: &mut HashMap<PathBuf, HashSet<String>>,
+    ) -> Self {
         let declarations = kernel.get_arguments().unwrap_or_default();
         let head =
             Place::of_entity(kernel).zip(kernel.get_children().pop().and_then(Place::of_entity));
         let has_errors = kernel.is_invalid_declaration()
             || declarations.iter().any(Entity::is_invalid_declaration)
-            || head.is_some_and(|(name, body)| {
-                unit.errors.iter().any(|error| error.is_between(&name, &body))
+            || head.as_ref().is_some_and(|(name, body)| {
+                unit.errors.iter().any(|error| error.is_between(name, body))
             });
+        let conditional_line =
+            head.filter(|(name, body)| name.file == body.file).and_then(|(name, body)| {
+                unit.with_lines(&name.file, |lines| {
+                    let macros = list_macros
+                        .entry(name.file.clone())
+                        .or_insert_with(|| alternative_lists(lines));
+                    let is_conditional = |line: &String| {
+                        directive(line, "if").is_some()
+                            || words(line).any(|word| macros.contains(word))
+                    };
+                    (name.line..=body.line)
+                        .find(|line| lines.get(line.saturating_sub(1)).is_some_and(is_conditional))
+                })
+            });
+        let is_before = |declaration: &Entity, line| {
+            Place::of_entity(*declaration).is_some_and(|place| place.line < line)
+        };
+        let first_conditional = conditional_line.map(|line| {
+            declarations.iter().filter(|declaration| is_before(declaration, line)).count()
+        });
         let parameter = |(index, declaration): (usize, Entity<'a>)| {
             let name = declaration
                 .get_name()
@@ -61,8 +100,30 @@ impl Signature {
             location: unit.location_of(kernel),
             parameters: declarations.into_iter().enumerate().map(parameter).collect(),
             has_errors,
+            first_conditional,
         }
     }
+}
+
+/// The macros that a file defines several times, as lists.
+fn alternative_lists(lines: &[String]) -> HashSet<String> {
+    let mut seen = HashSet::new();
+    let definitions = lines.iter().filter_map(|line| directive(line, "define"));
+    let lists = definitions.filter(|definition| definition.contains([',', '\\']));
+    lists
+        .filter_map(|list| words(list).next())
+        .filter(|name| !seen.insert(*name))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// What follows `#name`.
+fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    line.trim_start().strip_prefix('#')?.trim_start().strip_prefix(name)
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn passing(ty: clang::Type) -> Option<Passing> {

@@ -93,9 +93,7 @@ impl Survey {
                 name,
             });
         }
-        let signatures = Vec::from_iter(
-            usage.kernels.iter().map(|kernel| Signature::of(&unit, &mut converter, *kernel)),
-        );
+        let signatures = Signature::of_each(&unit, &mut converter, &usage.kernels);
         let calls = if dialect.is_host {
             HostCalls::of(&unit, &mut converter)
         } else {

@@ -203,14 +203,20 @@ impl<'a> Unit<'a> {
         )
     }
 
+    /// Has `look` take the lines of a file.
+    pub fn with_lines<T>(&self, file: &Path, look: impl FnOnce(&[String]) -> T) -> T {
+        let mut files = self.files.0.borrow_mut();
+        look(&files.entry(file.to_owned()).or_insert_with(|| read(file)).1)
+    }
+
     /// The text from `place` to the end of its line.
     pub fn rest_of_line(&self, place: &Place) -> String {
-        let mut files = self.files.0.borrow_mut();
-        let (_, lines) = files.entry(place.file.clone()).or_insert_with(|| read(&place.file));
-        let line = lines.get(place.line.saturating_sub(1));
-        line.and_then(|line| line.get(place.column.saturating_sub(1)..))
-            .unwrap_or_default()
-            .to_owned()
+        self.with_lines(&place.file, |lines| {
+            let line = lines.get(place.line.saturating_sub(1));
+            line.and_then(|line| line.get(place.column.saturating_sub(1)..))
+                .unwrap_or_default()
+                .to_owned()
+        })
     }
 
     pub fn has_error_within(&self, entity: Entity) -> bool {

@@ -47,6 +47,8 @@ pub use array::{DeviceArray, InOrder, Placement, Strided};
 pub use buffer::{Buffer, Records};
 pub use handle::Device;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits};
+#[doc(hidden)]
+pub use launch::Foreign;
 pub use launch::{
     Argument, ByReference, Grid, Kernel, KernelLimits, Local, Null, Program, ProgramBuilder, Raw,
     Unchecked,

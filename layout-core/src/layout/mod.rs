@@ -20,6 +20,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+#[doc(hidden)]
+pub use names::is_padding;
 pub use origin::Location;
 pub(crate) use origin::{CType, Language, Origin};
 pub(crate) use placer::{Placed, Placer};

@@ -41,7 +41,7 @@ pub(crate) fn words(name: &str) -> Vec<String> {
 }
 
 /// Whether the last word calls the member padding: `_pad0` and `tailPadding`, but not `pad_left`.
-pub(crate) fn is_padding(name: &str) -> bool {
+pub fn is_padding(name: &str) -> bool {
     words(name).last().is_some_and(|word| PADDING_WORDS.contains(&word.as_str()))
 }
 

@@ -43,6 +43,8 @@ rules! {
     MissingConstant = "missing-constant",
     /// A call sends only the first bytes of a variable.
     PartialValue = "partial-value",
+    /// A call does not fit its kernel, whose parameters an `#if` chooses.
+    ConditionalParameter = "conditional-parameter",
     /// An included file was not found.
     MissingInclude = "missing-include",
     /// A file has an error that does not touch the types.

@@ -1,9 +1,9 @@
 """Gets numpy records to OpenCL devices with every byte in the right place.
 
 `to_device` and `to_host` convert between any numpy array and a pyopencl array.
-`match_dtype_to_c_struct` gives the dtype and the C that they share. `check` holds dtypes against
-the kernel source that you already have. `tools` stands in for pyopencl's own struct functions. Only
-functions that take pyopencl's objects need pyopencl.
+`match_dtype_to_c_struct` gives the dtype and the C that they share. `Program` checks each launch's
+arguments. `check` holds dtypes against the kernel source that you already have. `tools` stands in
+for pyopencl's own struct functions. Only functions that take pyopencl's objects need pyopencl.
 """
 
 from . import tools
@@ -21,6 +21,7 @@ from ._errors import (
     WrongTypeError,
 )
 from ._native import __version__
+from ._program import Kernel, Program
 
 __all__ = [
     "ArgumentError",
@@ -31,7 +32,9 @@ __all__ = [
     "FileError",
     "Finding",
     "InvalidValueError",
+    "Kernel",
     "Layout",
+    "Program",
     "Report",
     "WrongTypeError",
     "__version__",

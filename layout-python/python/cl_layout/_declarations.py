@@ -32,7 +32,7 @@ def declaration(dtype: DTypeLike, name: str) -> str:
     It needs no device. C cannot show byte order.
     """
     ty = _dtypes.describe(_dtypes.as_dtype(dtype), name)
-    _warn_of_renamed_members([ty], stacklevel=2)
+    warn_of_renamed_members([ty], stacklevel=2)
     return ty.declaration()
 
 
@@ -70,11 +70,11 @@ def _match_dtypes(
                 f"`{name}` has a fixed layout, which {device.name} does not give its declaration",
                 "use the kernel's own declaration, and read it with `dtypes_from(device=...)`",
             )
-    _warn_of_renamed_members(types.values(), stacklevel=3)
+    warn_of_renamed_members(types.values(), stacklevel=3)
     return {name: (matches[name].new_dtype(), _for_pyopencl(types[name])) for name in given}
 
 
-def _warn_of_renamed_members(types: Iterable[_native.Type], stacklevel: int) -> None:
+def warn_of_renamed_members(types: Iterable[_native.Type], stacklevel: int) -> None:
     for ty in types:
         changes = [f"`{name}` is `{c_name}`" for name, c_name in ty.renamed_members().items()]
         if changes:
@@ -82,10 +82,18 @@ def _warn_of_renamed_members(types: Iterable[_native.Type], stacklevel: int) -> 
             warnings.warn(message, stacklevel=stacklevel + 1)
 
 
-def _named(dtype: Dtype, name: str) -> _native.Type:
+def named_together(dtypes: Mapping[str, Dtype]) -> list[_native.Type]:
+    """Types for one program. A record within one takes the name that `dtypes` has for it."""
+    types: list[_native.Type] = []
+    for name, dtype in sorted(dtypes.items(), key=lambda item: len(list(_dtypes.records(item[1])))):
+        types.append(_named(dtype, name, types))
+    return types
+
+
+def _named(dtype: Dtype, name: str, declared: Iterable[_native.Type] = ()) -> _native.Type:
     from pyopencl.tools import dtype_to_ctype
 
-    known: list[_native.Type] = []
+    known = list(declared)
     for path, inner in _dtypes.records(dtype):
         try:
             registered = dtype_to_ctype(inner)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::sent::{Sent, Source};
 use super::{Call, Targets};
-use crate::check::{Fit, Given, Passing, fit};
+use crate::check::{Given, Passing, misreadings};
 use crate::clang::signatures::{Parameter, Signature};
 use crate::layout::{Layout, Shape};
 use crate::report::{Finding, FindingKind, OpenCall, OpenCalls, Rule, Target, Verdict, counted};
@@ -142,6 +142,21 @@ fn verdict(
             }
         }
     };
+    // The host may build the file with other macros too, and this handle may be from that build.
+    let is_conditional = signature
+        .first_conditional
+        .zip(call.index)
+        .is_some_and(|(first, index)| first as i64 <= index);
+    let outcome = match outcome {
+        Outcome::Remark(remark) if is_conditional && remark.rule.is_none() => {
+            Outcome::Remark(Remark {
+                message: format!("{}, unless it is built with other macros", remark.message),
+                rule: Some(Rule::ConditionalParameter),
+                ..remark
+            })
+        }
+        other => other,
+    };
     let (finding, obstacle) = match outcome {
         Outcome::Fits => (None, None),
         Outcome::Open(reason) => (None, Some(reason.to_owned())),
@@ -274,7 +289,7 @@ fn compare(
     }
     match (&sent.source, &parameter.layout) {
         (Source::Data { layout, .. }, Some(wanted)) => match first_bytes(layout, size)
-            .map(|part| fit(&part, wanted))
+            .map(|part| misreadings(&part, wanted).into_iter().next())
         {
             None if is_record(layout) => Outcome::Open("it sends a part of a struct"),
             None => mismatch(
@@ -283,8 +298,8 @@ fn compare(
                 &declared,
                 "convert the value to the parameter's type",
             ),
-            Some(Fit::Exact | Fit::SameBytes) => Outcome::Fits,
-            Some(Fit::Differs(cause)) => {
+            Some(None) => Outcome::Fits,
+            Some(Some(cause)) => {
                 Outcome::Remark(Remark::of_bytes(&cause, &described, &declared, is_record(wanted)))
             }
         },

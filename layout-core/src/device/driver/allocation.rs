@@ -55,6 +55,24 @@ pub enum Access {
 
 pub type Use<'a> = (&'a Allocation, Access);
 
+impl Context {
+    /// The bytes of a user's buffer, which must be of this context. `None` for an image or a pipe.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live memory object.
+    pub unsafe fn buffer_len(&self, raw: cl_mem) -> Result<Option<usize>> {
+        let ask = |query| {
+            let answer =
+                self.handle.call("clGetMemObjectInfo", |_| memory::get_mem_object_data(raw, query));
+            answer.map(|bytes| number(&bytes))
+        };
+        self.check_is(ask(memory::CL_MEM_CONTEXT)?, "memory object")?;
+        let is_buffer = ask(memory::CL_MEM_TYPE)? == u64::from(memory::CL_MEM_OBJECT_BUFFER);
+        Ok(is_buffer.then_some(ask(memory::CL_MEM_SIZE)? as usize))
+    }
+}
+
 impl Allocation {
     /// The contents are undefined.
     pub fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
@@ -87,12 +105,11 @@ impl Allocation {
                 handle.call("clGetMemObjectInfo", |raw| memory::get_mem_object_data(raw, query));
             answer.map(|bytes| number(&bytes))
         };
-        context.check_is(ask(memory::CL_MEM_CONTEXT)?, "memory object")?;
-        if ask(memory::CL_MEM_TYPE)? != u64::from(memory::CL_MEM_OBJECT_BUFFER) {
+        // SAFETY: as above.
+        let Some(len) = unsafe { context.buffer_len(raw) }? else {
             return Err(error!(Argument, "the memory object is an image or a pipe, and no buffer")
                 .help("pass it to a kernel as `Raw::handle(..)`"));
-        }
-        let len = ask(memory::CL_MEM_SIZE)? as usize;
+        };
         // A sub-buffer's host pointer includes its offset. Either is zero if there is none.
         let start = ask(memory::CL_MEM_HOST_PTR)? | ask(memory::CL_MEM_OFFSET)?;
         let alignment = 1 << (start | MAX_ALIGNMENT as u64).trailing_zeros();

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
+use crate::check::Given;
 use crate::copy::{Mode, Run};
 use crate::device::buffer::{Buffer, CurrentMemory};
 use crate::device::element::Element;
@@ -45,6 +46,15 @@ pub(in crate::device) enum Binding {
     },
     Null,
     Raw(Vec<u8>),
+    Foreign(Given, ForeignSetting),
+}
+
+/// An argument from another language's OpenCL binding, which keeps its handles alive.
+pub(in crate::device) enum ForeignSetting {
+    Value(Layout, Vec<MaybeUninit<u8>>),
+    /// The address of a memory object or a sampler, or zero.
+    Handle(usize),
+    Local(usize),
 }
 
 pub(in crate::device) struct BoundBuffer {
@@ -73,9 +83,31 @@ impl BoundBuffer {
 }
 
 impl Binding {
+    /// `None` for raw bytes, which may be anything.
+    pub fn given(&self) -> Option<Given> {
+        Some(match self {
+            Self::Value { .. } => Given::Value,
+            Self::Buffer(_) => Given::Buffer,
+            Self::Local { .. } => Given::Local,
+            Self::Null => Given::Null,
+            Self::Foreign(given, _) => *given,
+            Self::Raw(_) => return None,
+        })
+    }
+
+    pub fn local_bytes(&self) -> usize {
+        match self {
+            Self::Local { layout, len } => layout.size() * len,
+            Self::Foreign(_, ForeignSetting::Local(bytes)) => *bytes,
+            _ => 0,
+        }
+    }
+
     pub fn value_layout(&self) -> Option<&Layout> {
         match self {
-            Self::Value { layout, .. } => Some(layout),
+            Self::Value { layout, .. } | Self::Foreign(_, ForeignSetting::Value(layout, _)) => {
+                Some(layout)
+            }
             _ => None,
         }
     }

@@ -9,6 +9,7 @@ use crate::device::handle::Device;
 use crate::device::measure::DeclaringText;
 use crate::error::Result;
 use crate::layout::Layout;
+use crate::report::Finding;
 use crate::types::Type;
 
 pub(super) struct Built {
@@ -33,9 +34,11 @@ pub(super) struct Built {
 type Verdict = (Layout, Result<Checked>);
 
 /// How much of an argument that was not refused could be compared with its parameter.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) enum Checked {
     Fully,
+    /// It has this warning, which a launch lets through.
+    FullyButFor(Arc<Finding>),
     Partly,
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use opencl3::error_codes::CL_OUT_OF_RESOURCES;
 use opencl3::types::cl_kernel;
 
 use super::applied::AppliedKernel;
@@ -13,22 +14,27 @@ use super::limits::{KernelLimits, check_work_items};
 use super::parameter::KernelParameter;
 use crate::device::driver::{self, Access, Allocation, Few, Operation, Queue, WorkItems, lock};
 use crate::device::stream::{Event, Stream};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, suggest};
+use crate::report::listed;
 
 /// A kernel and its arguments. It keeps its buffers alive, and can be launched again.
 #[must_use = "nothing runs until `launch` or `enqueue`"]
 pub struct Kernel {
-    program: Arc<Built>,
+    pub(super) program: Arc<Built>,
     name: String,
     /// "the kernel `name`"
     label: Arc<str>,
     raw: Mutex<AppliedKernel>,
     limits: KernelLimits,
-    parameters: Vec<KernelParameter>,
+    pub(super) parameters: Vec<KernelParameter>,
     /// One for each parameter.
     slots: Vec<Slot>,
     /// How many parameters `arg` has filled, or would have.
     appended: usize,
+    /// The parameters that `named` has filled, which `arg` passes over.
+    named: Vec<usize>,
+    /// The first name that no parameter has.
+    unknown_name: Option<Error>,
     group: Option<Grid>,
     offset: Option<Grid>,
 }
@@ -69,6 +75,8 @@ impl Kernel {
             slots: parameters.iter().map(|_| Slot::Empty).collect(),
             parameters,
             appended: 0,
+            named: Vec::new(),
+            unknown_name: None,
             group: None,
             offset: None,
         })
@@ -78,10 +86,56 @@ impl Kernel {
     /// a reference to one (converted like a buffer's records), [`Local`](crate::Local) memory,
     /// [`Null`](crate::Null) or [`Raw`](crate::Raw). A wrong one is reported by the launch.
     pub fn arg<Passed>(mut self, argument: impl Argument<Passed>) -> Self {
+        while self.named.contains(&self.appended) {
+            self.appended += 1;
+        }
         // One too many is left to the launch, which knows how many there are in all.
         let slots = self.checked(self.appended, argument);
         self.appended += self.store(self.appended, slots);
         self
+    }
+
+    /// Gives or replaces the argument of the parameter `name`. Later calls of [`arg`](Self::arg) pass
+    /// over it. A wrong name or argument is reported by the launch, and by [`check`](Self::check).
+    ///
+    /// ```
+    /// let device = cl_layout::Device::open()?;
+    /// let program = device.program("kernel void step(float dt, float drag) {}").build()?;
+    /// program.kernel("step")?.named("drag", 0.1_f32).named("dt", 0.5_f32).check()?;
+    /// assert!(program.kernel("step")?.named("dt", 0.5_f32).check().is_err());
+    /// # Ok::<(), cl_layout::Error>(())
+    /// ```
+    pub fn named<Passed>(mut self, name: &str, argument: impl Argument<Passed>) -> Self {
+        let position =
+            self.parameters.iter().position(|parameter| parameter.name == name && !name.is_empty());
+        let slots = position.map(|index| (index, self.checked(index, argument)));
+        match slots.filter(|(index, slots)| index + slots.len() <= self.parameters.len()) {
+            Some((index, slots)) => {
+                let count = self.store(index, slots);
+                self.named.retain(|other| !(index..index + count).contains(other));
+                self.named.extend(index..index + count);
+            }
+            None => self.unknown_name = self.unknown_name.take().or(Some(self.cannot_name(name))),
+        }
+        self
+    }
+
+    /// Makes a launch's checks of the arguments, with no launch. It is for a test, so it also refuses
+    /// what a launch lets through: a member that only the kernel has, an argument that
+    /// [could not be compared](Self::checks_arguments), and a buffer too large for `constant` memory.
+    pub fn check(&self) -> Result<()> {
+        self.check_arguments()?;
+        self.check_constant_memory()?;
+        for (index, slot) in self.slots.iter().enumerate() {
+            let doubt = match slot {
+                Slot::Given(_, Checked::FullyButFor(warning)) => error!(Argument, "{warning}").help(&warning.fix),
+                Slot::Given(_, Checked::Partly) => error!(Argument, "it could not be compared in full")
+                    .help("see `Kernel::checks_arguments` for the causes; `declare` the type to have none"),
+                _ => continue,
+            };
+            return Err(self.about(index, doubt));
+        }
+        Ok(())
     }
 
     /// Sets or replaces the argument at `index`, from 0, also one that was wrong. Launches that are
@@ -93,11 +147,7 @@ impl Kernel {
     pub fn set_arg<Passed>(&mut self, index: usize, argument: impl Argument<Passed>) -> Result<()> {
         let slots = self.checked(index, argument);
         first_mistake(&slots)?;
-        if index.saturating_add(slots.len()) > self.parameters.len() {
-            let last = index.saturating_add(slots.len() - 1);
-            return Err(error!(Argument, "{} has no argument {last}", self.label)
-                .help(format!("count from 0 in ({})", self.signature())));
-        }
+        self.parameter(index.saturating_add(slots.len() - 1))?;
         self.store(index, slots);
         Ok(())
     }
@@ -137,7 +187,7 @@ impl Kernel {
     /// included file or declares renamed members, or an enum's constants have other names.
     pub fn checks_arguments(&self) -> bool {
         self.slots.iter().zip(&self.parameters).all(|(slot, parameter)| match slot {
-            Slot::Given(_, checked) => *checked == Checked::Fully,
+            Slot::Given(_, checked) => *checked != Checked::Partly,
             Slot::Empty | Slot::Refused(_) => parameter.can_be_checked(&self.program),
         })
     }
@@ -154,7 +204,7 @@ impl Kernel {
     ///
     /// They must be of the right types where that cannot be checked, as for [`launch`](Self::launch).
     pub unsafe fn apply_args(&self) -> Result<()> {
-        first_mistake(&self.slots)?;
+        self.check_given()?;
         // SAFETY: the caller vouches for the arguments.
         unsafe { self.set_arguments(&mut lock(&self.raw)) }.map(drop)
     }
@@ -193,7 +243,7 @@ impl Kernel {
     ///
     /// As for [`Self::launch`].
     unsafe fn start(&self, queue: &Queue, grid: &[usize]) -> Result<Event> {
-        self.check_complete()?;
+        self.check_arguments()?;
         let [group, offset] = [&self.group, &self.offset].map(|sizes| Some(&sizes.as_ref()?.0[..]));
         let items = WorkItems { grid, group, offset };
         let info = self.program.device.info();
@@ -203,8 +253,6 @@ impl Kernel {
             error.within(format_args!("{} on the grid {grid:?}{from}{groups}", self.label))
         };
         check_work_items(items, info).map_err(in_context)?;
-        self.check_local_memory()?;
-        self.check_delivery()?;
         let mut raw = lock(&self.raw);
         // SAFETY: the caller vouches for the arguments.
         let buffers = unsafe { self.set_arguments(&mut raw) }?;
@@ -216,7 +264,13 @@ impl Kernel {
         let launch =
             |operation: &mut Operation| unsafe { operation.launch(&raw.raw, items) }.map(drop);
         let started = queue.start(&self.label, uses, launch);
-        started.map(Event).map_err(|error| in_context(self.limits.explain(error, info)))
+        started.map(Event).map_err(|error| match self.check_constant_memory() {
+            // Some drivers take more than they promise, and the others say only that they lack resources.
+            Err(cause) if error.status() == Some(CL_OUT_OF_RESOURCES) => in_context(
+                error.help(format!("{}; {}", cause.message(), cause.remedy().unwrap_or_default())),
+            ),
+            _ => in_context(self.limits.explain(error, info)),
+        })
     }
 
     /// Gives the buffers, and what the kernel may do to each.
@@ -240,24 +294,86 @@ impl Kernel {
         Ok(buffers)
     }
 
+    pub(super) fn check_arguments(&self) -> Result<()> {
+        self.check_given()?;
+        self.check_complete()?;
+        self.check_local_memory()?;
+        self.check_delivery()
+    }
+
+    fn check_given(&self) -> Result<()> {
+        self.unknown_name.clone().map_or_else(|| first_mistake(&self.slots), Err)
+    }
+
+    fn cannot_name(&self, name: &str) -> Error {
+        let names = Vec::from_iter(self.parameters.iter().map(|parameter| parameter.name.as_str()));
+        if names.contains(&"") {
+            error!(Argument, "the driver does not name the parameters of {}", self.label)
+                .help("give them in order, with `arg`")
+        } else if names.contains(&name) {
+            error!(
+                Argument,
+                "{} has too few parameters from `{name}` on for this argument", self.label
+            )
+            .help(format!("it takes ({})", self.signature()))
+        } else {
+            error!(Argument, "{} has no parameter `{name}`", self.label).help(suggest(name, &names))
+        }
+    }
+
+    fn check_constant_memory(&self) -> Result<()> {
+        for (index, slot) in self.slots.iter().enumerate() {
+            if let Some(Binding::Buffer(buffer)) = slot.binding() {
+                self.check_constant_size(
+                    index,
+                    lock(&buffer.memory).as_ref().map_or(0, |memory| memory.len()),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_constant_size(&self, index: usize, bytes: usize) -> Result<()> {
+        let room = self.program.device.info().max_constant;
+        if bytes <= room || !self.parameters.get(index).is_some_and(KernelParameter::is_constant) {
+            return Ok(());
+        }
+        let cause = error!(
+            Argument,
+            "the buffer has {bytes} bytes, and the device has {room} of constant memory"
+        );
+        Err(self.about(index, cause.help("declare the parameter as `global const`")))
+    }
+
     fn check_complete(&self) -> Result<()> {
-        first_mistake(&self.slots)?;
         let wanted = self.parameters.len();
         let given = self.given().count() + self.appended.saturating_sub(wanted);
         if given == wanted {
             return Ok(());
         }
-        Err(error!(Argument, "{} takes {wanted} arguments, but {given} were given", self.label)
-            .help(format!("pass one `arg` for each of ({})", self.signature())))
+        let empty = self.slots.iter().map(|slot| matches!(slot, Slot::Empty));
+        let missing = Vec::from_iter(
+            self.parameters
+                .iter()
+                .zip(empty)
+                .filter(|(_, is_empty)| *is_empty)
+                .map(|(parameter, _)| parameter.to_string()),
+        );
+        let missing = if missing.is_empty() {
+            String::new()
+        } else {
+            format!("; none is for {}", listed(&missing))
+        };
+        Err(error!(
+            Argument,
+            "{} takes {wanted} arguments, but {given} were given{missing}", self.label
+        )
+        .help(format!("pass one `arg` for each of ({})", self.signature())))
     }
 
     /// Each `Local` alone was checked when it was given. PoCL aborts if their sum is too much.
     fn check_local_memory(&self) -> Result<()> {
-        let bytes = |binding: &Binding| match binding {
-            Binding::Local { layout, len } => layout.size() * len,
-            _ => 0,
-        };
-        let asked: usize = self.given().map(bytes).sum();
+        let asked: usize = self.given().map(Binding::local_bytes).sum();
         let room = self.program.device.info().max_local;
         if asked <= room {
             return Ok(());
@@ -305,7 +421,7 @@ impl Kernel {
             let index = first.saturating_add(position);
             let verdict = match (self.slots.get(index), self.parameters.get(index)) {
                 (Some(Slot::Given(old, checked)), _) if binding.is_checked_like(old) => {
-                    Ok(*checked)
+                    Ok(checked.clone())
                 }
                 (_, Some(parameter)) => parameter.check(&binding, &self.program),
                 (_, None) => Ok(Checked::Partly),
@@ -316,6 +432,22 @@ impl Kernel {
             }
         };
         bindings.into_iter().enumerate().map(check).collect()
+    }
+
+    pub(super) fn set_binding(&mut self, index: usize, binding: Binding) -> Result<()> {
+        let checked = self
+            .parameter(index)?
+            .check(&binding, &self.program)
+            .map_err(|error| self.about(index, error))?;
+        self.store(index, Few::from_iter([Slot::Given(binding, checked)]));
+        Ok(())
+    }
+
+    pub(super) fn parameter(&self, index: usize) -> Result<&KernelParameter> {
+        self.parameters.get(index).ok_or_else(|| {
+            error!(Argument, "{} has no argument {index}", self.label)
+                .help(format!("count from 0 in ({})", self.signature()))
+        })
     }
 
     /// Gives their number, also counting those that have no parameter.
@@ -337,7 +469,7 @@ impl Kernel {
         Vec::from_iter(self.parameters.iter().map(KernelParameter::to_string)).join(", ")
     }
 
-    fn about(&self, index: usize, error: Error) -> Error {
+    pub(super) fn about(&self, index: usize, error: Error) -> Error {
         let parameter = self
             .parameters
             .get(index)

@@ -6,6 +6,7 @@ mod built;
 mod by_value;
 mod changed_files;
 mod constants;
+mod foreign;
 mod grid;
 mod kernel;
 mod limits;
@@ -19,6 +20,7 @@ pub use argument::{Argument, ByReference, Local, Null, Raw, Unchecked};
 #[cfg(feature = "ndarray")]
 pub(super) use argument::{Binding, BoundBuffer, Sealed};
 pub(super) use by_value::set_by_value;
+pub use foreign::Foreign;
 pub use grid::Grid;
 pub use kernel::Kernel;
 pub use limits::KernelLimits;

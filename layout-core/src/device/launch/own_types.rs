@@ -31,6 +31,13 @@ impl Built {
         let own_name = layout.to_string();
         let mut findings =
             TypeReport::compared(&own_name, layout, &comparisons, Declaration::Users).findings;
+        let mut warnings = TypeReport::by_names(&own_name, layout, &whole).warnings;
+        warnings.retain(|warning| warning.kind == FindingKind::Extra);
+        if member_count::may_hide_members(&whole) {
+            let fix = "check it with `Device::verify_header`, which counts them";
+            let warning = Finding::new(FindingKind::NotCompared, name, "all members", "some", fix);
+            warnings.push(warning.said("macros declare its members, so its padding may hold more"));
+        }
         let is_missing = |finding: &Finding| finding.kind == FindingKind::Missing;
         // In a type of the right name, members may have other names over the same bytes.
         if c_name::global(&own_name) == without_tag(name) && findings.iter().any(is_missing) {
@@ -43,10 +50,13 @@ impl Built {
                         .iter()
                         .all(|warning| warning.kind != FindingKind::NotCompared);
                 findings = report.findings;
+                warnings = report.warnings;
             }
         }
         if findings.is_empty() {
-            return Ok(if is_full { Checked::Fully } else { Checked::Partly });
+            let warning =
+                warnings.into_iter().next().map(|first| Checked::FullyButFor(first.into()));
+            return Ok(if is_full { warning.unwrap_or(Checked::Fully) } else { Checked::Partly });
         }
         let findings = Vec::from_iter(findings.iter().map(ToString::to_string)).join("; ");
         Err(error!(Argument, "`{layout}` was given, but the source's `{name}` differs: {findings}")
@@ -58,10 +68,15 @@ impl Built {
         if let Some(known) = lock(&self.found_types).get(name) {
             return *known;
         }
-        let any = Layout::predicted(&Scalar::UChar.into());
-        let Ok(found) = any.and_then(|any| self.measure(name, &any)) else { return false };
+        let Ok(found) = self.own_layout(name, None) else { return false };
         let is_found = found.is_some() && self.text.is_complete();
         *lock(&self.found_types).entry(name.to_owned()).or_insert(is_found)
+    }
+
+    /// With the members that the source's text shows, and those that `like` has.
+    pub fn own_layout(&self, name: &str, like: Option<&Layout>) -> Result<Option<Layout>> {
+        let any = Layout::predicted(&Scalar::UChar.into())?;
+        Ok(self.measure(name, like.unwrap_or(&any))?.map(|measured| measured.whole))
     }
 
     /// Drops the differences in an enum's constants that do not show a drift.

@@ -11,11 +11,11 @@ use opencl3::kernel as query;
 use super::argument::{Binding, BoundBuffer};
 use super::built::{Built, Checked};
 use super::own_types::without_tag;
+use crate::check::{Passing, is_same_type};
 use crate::copy::same_places;
 use crate::device::driver::{self, lock, number, text};
 use crate::emit::HALF_VECTOR_PREFIX;
 use crate::error::{Error, Result, error};
-use crate::layout::diff::compare;
 use crate::layout::{Layout, Shape};
 use crate::probe::{first_member, names_any_constant};
 use crate::registry::{AddressSpace, Registry};
@@ -24,11 +24,11 @@ use crate::types::{Kind, Number, Scalar, c_name};
 static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::opencl);
 
 pub(super) struct KernelParameter {
-    name: String,
+    pub name: String,
     /// Empty where the driver does not say.
     pub type_name: String,
     /// The name of what it holds or points to, without array lengths.
-    bare_type: String,
+    pub bare_type: String,
     space: Option<AddressSpace>,
     /// Whether the kernel promises not to write through it.
     pub is_read_only: bool,
@@ -70,7 +70,7 @@ impl KernelParameter {
     pub fn can_be_checked(&self, program: &Built) -> bool {
         let name = self.bare_type.as_str();
         let is_known = name == "void"
-            || self.is_image_or_sampler()
+            || matches!(self.passing(), Some(Passing::Image | Passing::Sampler))
             || BUILT_IN.get(name).is_some()
             || program.declared.contains_key(without_tag(name));
         is_known || (self.has_usable_name() && program.finds_type(name))
@@ -106,7 +106,7 @@ impl KernelParameter {
                 .help("ask for at least one, and no more than fit"))
             }
             Binding::Local { layout, .. } => self.check_pointee(layout, program),
-            Binding::Null | Binding::Raw(_) => Ok(self.without_a_type()),
+            Binding::Null | Binding::Raw(_) | Binding::Foreign(..) => Ok(self.without_a_type()),
             Binding::Buffer(BoundBuffer {
                 device: home, element, pointee, bytes_allowed, ..
             }) => {
@@ -136,9 +136,34 @@ impl KernelParameter {
         if self.type_name.is_empty() { Checked::Partly } else { Checked::Fully }
     }
 
-    fn is_image_or_sampler(&self) -> bool {
-        self.type_name == "sampler_t"
-            || (self.type_name.starts_with("image") && self.type_name.ends_with("_t"))
+    /// `None` where the driver does not say.
+    pub fn passing(&self) -> Option<Passing> {
+        Some(match self.space? {
+            _ if self.type_name == "sampler_t" => Passing::Sampler,
+            _ if self.type_name.starts_with("image") && self.type_name.ends_with("_t") => {
+                Passing::Image
+            }
+            AddressSpace::Private => Passing::Value,
+            AddressSpace::Local => Passing::Local,
+            AddressSpace::Global | AddressSpace::Constant => Passing::Buffer,
+        })
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.space == Some(AddressSpace::Constant)
+    }
+
+    /// The layout of what it holds or points to, if that can be measured. `like` names members to look for.
+    pub fn layout(&self, like: Option<&Layout>, program: &Built) -> Result<Option<Layout>> {
+        let name = self.bare_type.as_str();
+        match BUILT_IN.get(name).or(program.declared.get(without_tag(name))) {
+            Some(ty) if matches!(ty.kind(), Kind::Number(number) if !number.scalar().is_pointer_sized()) => {
+                Layout::predicted(ty).map(Some)
+            }
+            Some(ty) => program.device.measure_one(ty).map(Some),
+            None if name != "void" && self.has_usable_name() => program.own_layout(name, like),
+            None => Ok(None),
+        }
     }
 
     /// Whether the probe can write its type's name.
@@ -147,22 +172,20 @@ impl KernelParameter {
     }
 
     fn check_space(&self, binding: &Binding) -> Result<()> {
-        let (given, spaces): (_, &[_]) = match binding {
-            Binding::Value { .. } => ("a value", &[AddressSpace::Private]),
-            Binding::Raw(_) => return Ok(()),
-            Binding::Null => ("a null pointer", &[AddressSpace::Global, AddressSpace::Constant]),
-            Binding::Buffer(_) => ("a buffer", &[AddressSpace::Global, AddressSpace::Constant]),
-            Binding::Local { .. } => ("local memory", &[AddressSpace::Local]),
-        };
-        let remedy = match self.space {
-            _ if self.is_image_or_sampler() => "pass an image or sampler as `Raw::handle(..)`",
-            Some(space) if spaces.contains(&space) => return Ok(()),
-            None => return Ok(()),
-            Some(AddressSpace::Private) => "pass a value",
-            Some(AddressSpace::Local) => "pass `Local::<T>::new(len)`",
-            Some(_) => "pass `&buffer`",
-        };
-        Err(error!(Argument, "{given} was given").help(remedy))
+        let misfit =
+            binding.given().zip(self.passing()).filter(|(given, passing)| !passing.takes(*given));
+        let Some((given, passing)) = misfit else { return Ok(()) };
+        let is_foreign = matches!(binding, Binding::Foreign(..));
+        Err(error!(Argument, "{given} was given").help(match passing {
+            Passing::Value => "pass a value",
+            Passing::Buffer if is_foreign => "pass an array on the device, a buffer or `None`",
+            Passing::Local if is_foreign => "pass `LocalMemory(bytes)`",
+            Passing::Image if is_foreign => "pass an image",
+            Passing::Sampler if is_foreign => "pass a sampler",
+            Passing::Buffer => "pass `&buffer`",
+            Passing::Local => "pass `Local::<T>::new(len)`",
+            Passing::Image | Passing::Sampler => "pass an image or sampler as `Raw::handle(..)`",
+        }))
     }
 
     /// A pointer to an array's element may take the array, as in C.
@@ -185,7 +208,7 @@ impl KernelParameter {
             let is_half_as_bits = name == "ushort"
                 && layout.number().map(Number::scalar) == Some(Scalar::Half)
                 && layout.size() == 2;
-            if !is_half_as_bits && !is_alike(layout, &Layout::predicted(built_in)?) {
+            if !is_half_as_bits && !is_same_type(layout, &Layout::predicted(built_in)?) {
                 return Err(self.mismatch(layout));
             }
             if !source_names_constants_of(layout, program) {
@@ -215,7 +238,7 @@ impl KernelParameter {
             // Types of one shape and different names stay different, but an enum is an integer.
             let is_same = matches!(layout.shape(), Shape::Number(_))
                 || layout.to_string() == declared.to_string();
-            return if is_same && is_alike(layout, &declared) {
+            return if is_same && is_same_type(layout, &declared) {
                 Ok(Checked::Fully)
             } else {
                 Err(self.mismatch(layout))
@@ -261,15 +284,6 @@ fn bare_type(type_name: &str) -> String {
     let words = words.filter(|word| !QUALIFIERS.contains(&word.trim_start_matches('_')));
     let name = Vec::from_iter(words).join(" ");
     name.strip_prefix(HALF_VECTOR_PREFIX).unwrap_or(&name).to_owned()
-}
-
-fn is_alike(given: &Layout, wanted: &Layout) -> bool {
-    // `size_t` is predicted, but has the device's width on both sides.
-    let is_same_word = given
-        .number()
-        .zip(wanted.number())
-        .is_some_and(|(a, b)| a.scalar().is_pointer_sized() && a.scalar() == b.scalar());
-    is_same_word || compare(given, wanted).iter().all(|part| part.differences.is_empty())
 }
 
 impl fmt::Display for KernelParameter {

@@ -173,6 +173,11 @@ impl Program {
         Kernel::new(self.0.clone(), name, raw)
     }
 
+    /// The names of its kernels.
+    pub fn kernel_names(&self) -> Vec<String> {
+        self.0.raw.kernel_names()
+    }
+
     /// The compiler's warnings.
     pub fn log(&self) -> String {
         self.0.log.clone()

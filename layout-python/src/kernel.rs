@@ -1,0 +1,201 @@
+//! A kernel whose arguments are checked and set here, for a launch by pyopencl. A launch takes a few
+//! microseconds, so the usual arguments are taken without a call into `_program.py`.
+
+use cl_layout::types::Scalar;
+use cl_layout::{Foreign, Layout, Program};
+use numpy::{PyArrayDescr, PyArrayDescrMethods};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple, PyType};
+
+use crate::errors::{Failure, Result};
+use crate::numbers::bytes_of;
+use crate::types::Type;
+
+#[pyclass(module = "cl_layout._native")]
+pub struct Kernel {
+    kernel: cl_layout::Kernel,
+    #[pyo3(get)]
+    name: String,
+    shortcuts: Vec<Shortcut>,
+}
+
+/// What a parameter is known to take.
+enum Shortcut {
+    None,
+    /// With numpy's class for it.
+    Scalar(Scalar, Layout, Py<PyType>),
+    /// Contiguous arrays with no offset, of this class and dtype, and with memory of the last class.
+    Array(Py<PyType>, Py<PyArrayDescr>, Option<Vec<u8>>, Py<PyType>),
+}
+
+/// An argument as `_program.py` hands it over. Its handle must live until the launch.
+#[derive(FromPyObject)]
+enum Converted {
+    Value(Type, Vec<u8>),
+    Other(Kind, usize),
+}
+
+#[pyclass(eq, from_py_object, module = "cl_layout._native")]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Memory,
+    Sampler,
+    Local,
+}
+
+impl Kernel {
+    pub fn new(program: &Program, name: String) -> Result<Self> {
+        let kernel = program.kernel(&name)?;
+        let shortcuts = kernel.declarations().iter().map(|_| Shortcut::None).collect();
+        Ok(Self { kernel, name, shortcuts })
+    }
+
+    /// Returns false for an argument that has no shortcut. `events` gets an array's own list.
+    fn set_quickly<'py>(
+        &mut self,
+        index: usize,
+        argument: &Bound<'py, PyAny>,
+        events: &Bound<'py, PyList>,
+    ) -> PyResult<bool> {
+        let py = argument.py();
+        let bytes;
+        let foreign = match self.shortcuts.get(index) {
+            Some(Shortcut::Scalar(scalar, layout, class)) => {
+                let Some(number) = bytes_of(argument, *scalar, class.bind(py)) else {
+                    return Ok(false);
+                };
+                bytes = number;
+                Foreign::Value(layout, &bytes[..layout.size()])
+            }
+            Some(Shortcut::Array(class, dtype, record, memory_class))
+                if argument.get_type().is(class) =>
+            {
+                let memory = argument.getattr(intern!(py, "base_data"))?;
+                let own_dtype = argument.getattr(intern!(py, "dtype"))?;
+                let is_known_dtype = match record {
+                    // A record's names can be assigned, and each upload makes a dtype of its own.
+                    Some(known) => crate::fingerprint::of(own_dtype.cast()?)? == *known,
+                    None => own_dtype.is(dtype),
+                };
+                if !is_known_dtype
+                    || !memory.get_type().is(memory_class)
+                    || !is_plain(argument, dtype.bind(py).itemsize())?
+                {
+                    return Ok(false);
+                }
+                events.append(argument.getattr(intern!(py, "events"))?)?;
+                Foreign::Memory(handle(memory.getattr(intern!(py, "int_ptr"))?.extract()?))
+            }
+            _ => return Ok(false),
+        };
+        // SAFETY: the caller holds the array, and so its buffer, until the launch.
+        unsafe { self.kernel.set_foreign(index, foreign) }.map_err(Failure::from)?;
+        Ok(true)
+    }
+}
+
+/// Whether an array starts at its buffer's start, and has its elements in C order.
+fn is_plain(array: &Bound<PyAny>, itemsize: usize) -> PyResult<bool> {
+    let py = array.py();
+    let shape = array.getattr(intern!(py, "shape"))?.cast_into::<PyTuple>()?;
+    let strides = array.getattr(intern!(py, "strides"))?.cast_into::<PyTuple>()?;
+    let mut expected = itemsize as i64;
+    for (len, stride) in shape.iter().zip(strides.iter()).rev() {
+        if stride.extract::<i64>()? != expected {
+            return Ok(false);
+        }
+        expected = expected.saturating_mul(len.extract()?);
+    }
+    Ok(array.getattr(intern!(py, "offset"))?.extract::<i64>()? == 0)
+}
+
+fn handle(address: usize) -> *mut std::ffi::c_void {
+    std::ptr::with_exposed_provenance_mut(address)
+}
+
+#[pymethods]
+impl Kernel {
+    #[getter]
+    fn handle(&self) -> usize {
+        self.kernel.cl_kernel().expose_provenance()
+    }
+
+    /// Each as it is declared, and whether it takes a value.
+    fn parameters(&self) -> Vec<(String, bool)> {
+        self.kernel.declarations()
+    }
+
+    fn value_type(&self, py: Python, index: usize) -> Result<Option<Type>> {
+        Ok(py.detach(|| self.kernel.value_type(index))?.map(Type))
+    }
+
+    /// Gives a warning, if there is one.
+    fn check_type(
+        &self,
+        py: Python,
+        index: usize,
+        ty: &Type,
+        row: Option<usize>,
+    ) -> Result<Option<String>> {
+        Ok(py.detach(|| self.kernel.check_foreign_type(index, &ty.0, row))?)
+    }
+
+    /// From now on, takes numbers for a parameter of the type `ty`, if that is a scalar.
+    fn expect_scalars(&mut self, index: usize, ty: &Type, numpy_class: Py<PyType>) -> Result<()> {
+        let layout = Layout::predicted(&ty.0)?;
+        let number = layout.number().filter(|number| number.lanes() == 1 && layout.size() <= 8);
+        if let Some((number, shortcut)) = number.zip(self.shortcuts.get_mut(index)) {
+            *shortcut = Shortcut::Scalar(number.scalar(), layout, numpy_class);
+        }
+        Ok(())
+    }
+
+    /// From now on, takes arrays like this one, which has passed `check_type` without a row.
+    fn expect_arrays(&mut self, index: usize, array: &Bound<PyAny>) -> PyResult<()> {
+        let dtype = array.getattr("dtype")?.cast_into::<PyArrayDescr>()?;
+        let record = dtype.has_fields().then(|| crate::fingerprint::of(&dtype)).transpose()?;
+        let memory_class = array.getattr("base_data")?.get_type().unbind();
+        if let Some(shortcut) = self.shortcuts.get_mut(index) {
+            *shortcut =
+                Shortcut::Array(array.get_type().unbind(), dtype.unbind(), record, memory_class);
+        }
+        Ok(())
+    }
+
+    /// Hands all arguments to the driver. Those without a shortcut go through `convert`, with their
+    /// index and the result, which has the `events` of each array.
+    fn set_arguments<'py>(
+        this: &Bound<'py, Self>,
+        arguments: &Bound<'py, PyTuple>,
+        convert: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let events = PyList::empty(this.py());
+        for (index, argument) in arguments.iter().enumerate() {
+            if this.try_borrow_mut()?.set_quickly(index, &argument, &events)? {
+                continue;
+            }
+            let converted: Option<Converted> =
+                convert.call1((index, argument, &events))?.extract()?;
+            let layout;
+            let foreign = match &converted {
+                None => Foreign::Null,
+                Some(Converted::Value(ty, bytes)) => {
+                    layout = Layout::predicted(&ty.0).map_err(Failure::from)?;
+                    Foreign::Value(&layout, bytes)
+                }
+                Some(Converted::Other(Kind::Memory, address)) => Foreign::Memory(handle(*address)),
+                Some(Converted::Other(Kind::Sampler, address)) => {
+                    Foreign::Sampler(handle(*address))
+                }
+                Some(Converted::Other(Kind::Local, bytes)) => Foreign::Local(*bytes),
+            };
+            // SAFETY: the handle is one of pyopencl's objects, which the caller holds until the launch.
+            unsafe { this.try_borrow_mut()?.kernel.set_foreign(index, foreign) }
+                .map_err(Failure::from)?;
+        }
+        // SAFETY: as above. The caller has given every argument, so none is left from an earlier launch.
+        unsafe { this.try_borrow()?.kernel.apply_for_launch() }.map_err(Failure::from)?;
+        Ok(events)
+    }
+}

@@ -1,0 +1,39 @@
+//! Python's numbers as a kernel's scalars, without a call into Python. What this does not take,
+//! `_values.py` converts or refuses.
+
+use cl_layout::types::Scalar;
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyType};
+
+/// The bytes of `number`, at the start. It must be an `int`, a `float`, or of numpy's `class` for `scalar`.
+pub fn bytes_of(number: &Bound<PyAny>, scalar: Scalar, class: &Bound<PyType>) -> Option<[u8; 8]> {
+    let is_numpy = number.get_type_ptr() == class.as_type_ptr();
+    let is_integer = number.is_exact_instance_of::<PyInt>();
+    if !is_numpy && !is_integer && !(scalar.is_float() && number.is_exact_instance_of::<PyFloat>())
+    {
+        return None;
+    }
+    Some(match scalar {
+        Scalar::Double => number.extract::<f64>().ok()?.to_ne_bytes(),
+        Scalar::Float => {
+            let wide = number.extract::<f64>().ok()?;
+            // The bits of a NaN would not survive.
+            padded(Some(wide as f32).filter(|narrow| narrow.is_finite())?.to_ne_bytes())
+        }
+        Scalar::Char => padded(number.extract::<i8>().ok()?.to_ne_bytes()),
+        Scalar::UChar => padded(number.extract::<u8>().ok()?.to_ne_bytes()),
+        Scalar::Short => padded(number.extract::<i16>().ok()?.to_ne_bytes()),
+        Scalar::UShort => padded(number.extract::<u16>().ok()?.to_ne_bytes()),
+        Scalar::Int => padded(number.extract::<i32>().ok()?.to_ne_bytes()),
+        Scalar::UInt => padded(number.extract::<u32>().ok()?.to_ne_bytes()),
+        Scalar::Long => number.extract::<i64>().ok()?.to_ne_bytes(),
+        Scalar::ULong => number.extract::<u64>().ok()?.to_ne_bytes(),
+        _ => return None,
+    })
+}
+
+fn padded<const N: usize>(bytes: [u8; N]) -> [u8; 8] {
+    let mut all = [0; 8];
+    all[..N].copy_from_slice(&bytes);
+    all
+}

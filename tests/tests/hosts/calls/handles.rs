@@ -1,0 +1,185 @@
+//! Following a handle and an index through a host's code.
+
+use serde_json::Value;
+
+use super::checked;
+
+const KERNELS: &str =
+    "kernel void ints(int a, int b, int c) {} kernel void floats(float a, float b, float c) {}";
+
+/// Each line that ends in `// right`, `// wrong` or `// open` has one call, with that verdict.
+#[track_caller]
+fn traces(code: &str) {
+    let host = format!(
+        "#include <cstdlib>\n#include <map>\n#include <string>\n#include <vector>
+         extern cl_program p; extern int n; extern bool a, b;
+         #define NEW(name) clCreateKernel(p, name, 0)
+         #define INT(k, index) clSetKernelArg(k, index, sizeof n, &n)
+         void first() {{ INT(NEW(\"ints\"), 0); }} // right
+         {code}"
+    );
+    let lines_with = |mark: &str| {
+        Vec::from_iter(
+            (3..)
+                .zip(host.lines())
+                .filter(|(_, line)| line.ends_with(mark))
+                .map(|(number, _)| number),
+        )
+    };
+    let status = i32::from(!lines_with("// wrong").is_empty());
+    let text = checked("host.cpp", &host, KERNELS, "--format json").expect(status, &[]);
+    let calls = &serde_json::from_str::<Value>(&text).unwrap()["devices"][0]["calls"];
+    let lines_in = |key: &str, pointer: &str| {
+        let each = calls[key].as_array().unwrap().iter();
+        let mut lines =
+            Vec::from_iter(each.map(|entry| entry.pointer(pointer).unwrap().as_u64().unwrap()));
+        lines.sort();
+        lines
+    };
+    assert_eq!(lines_in("findings", "/host_location/line"), lines_with("// wrong"), "{calls:#}");
+    assert_eq!(lines_in("not_compared", "/line"), lines_with("// open"), "{calls:#}");
+    assert_eq!(calls["compared"], lines_with("// right").len() + lines_with("// wrong").len());
+}
+
+#[test]
+fn a_call_that_is_wrong_for_some_kernels_is_an_error_only_if_it_always_runs() {
+    traces(
+        r#"void run() {
+            cl_kernel k = a ? NEW("ints") : NEW("floats");
+            INT(k, 0); // wrong
+            if (a) INT(k, 0); // open
+            if (INT(k, 3) != CL_SUCCESS) return; // wrong
+            INT(k, 1); // wrong
+            a && INT(k, 1); // open
+            if (!a) return;
+            INT(k, 2); // open
+        }
+        void ended() {
+            cl_kernel k = NEW("floats");
+            if (a) k = NEW("ints"); else std::abort();
+            INT(k, 0); // right
+            switch (n) { case 0: case 1: k = NEW("floats"); break; default: throw 1; }
+            INT(k, 0); // wrong
+            if (sizeof n == 1) INT(k, 0);
+        }"#,
+    );
+}
+
+#[test]
+fn loops_and_jumps_carry_later_assignments_back() {
+    traces(
+        r#"void loop() {
+            cl_kernel k = NEW("ints");
+            int index = 0;
+            while (a) {
+                INT(k, 0); // open
+                INT(NEW("ints"), index++); // open
+                k = NEW("floats");
+            }
+        }
+        void jump() {
+            cl_kernel k = NEW("ints");
+          again:
+            INT(k, 0); // open
+            k = NEW("floats");
+            if (a) goto again;
+        }
+        void start() {
+            if (int status = INT(NEW("floats"), 0); status != 0) return; // wrong
+            int status;
+            if (status = INT(NEW("floats"), 0); status != 0) return; // wrong
+        }"#,
+    );
+}
+
+#[test]
+fn counters_are_counted() {
+    traces(
+        r#"#define NEXT(k, i) INT(k, (i)++)
+        void skip(int &index);
+        void run() {
+            cl_kernel k = NEW("ints");
+            int i = 0;
+            INT(k, i++); // right
+            NEXT(k, i); // right
+            INT(k, i + 1); // wrong
+            INT(k, ++i); // wrong
+            i -= 1;
+            INT(k, i--); // right
+            INT(k, i + 1); // right
+            if (a) i++;
+            INT(k, i); // open
+            int j = 5, l = 5;
+            skip(j);
+            INT(k, j); // open
+            [&] { l = 0; }();
+            INT(k, l); // open
+        }"#,
+    );
+}
+
+#[test]
+fn handles_pass_through_members_arrays_and_functions() {
+    traces(
+        r#"struct State { cl_kernel member, both[2]; std::map<int, cl_kernel> map; std::vector<cl_kernel> all; } s;
+        const char *const NAME = "floats";
+        int create(cl_program, const char *name, cl_kernel *out);
+        static cl_kernel getter() { return s.member; }
+        static void helper(cl_kernel k) {
+            INT(k, 0); // wrong
+        }
+        static void replace(cl_kernel &k) { k = NEW("floats"); }
+        void elsewhere(cl_kernel *k);
+        void start() {
+            s.member = NEW(NAME);
+            s.both[0] = NEW("ints");
+            create(p, "floats", &s.both[1]);
+            s.map[7] = NEW("ints");
+            s.all.push_back(NEW("floats"));
+            for (auto &k : s.all) clReleaseKernel(k);
+        }
+        void run(std::string name) {
+            helper(getter());
+            INT(s.both[0], 0); // right
+            INT(s.both[1], 0); // wrong
+            INT(s.both[n], 0); // open
+            INT(s.map.at(7), 0); // right
+            INT(s.map.find(n)->second, 0); // right
+            INT(s.all[n], 0); // wrong
+            cl_kernel x = NEW("ints"), y = NEW("floats"), z = NEW("floats");
+            replace(x);
+            INT(x, 0); // open
+            elsewhere(&y);
+            INT(y, 0); // open
+            cl_kernel *alias = &z;
+            *alias = NEW("ints");
+            INT(z, 0); // open
+            INT(NEW(name.c_str()), 0); // open
+            INT(NEW("absent"), 0); // open
+        }"#,
+    );
+}
+
+#[test]
+fn code_that_does_not_compile_is_counted_and_not_trusted() {
+    traces(
+        r#"cl_kernel shared;
+        void start() { shared = NEW("floats"); if (a) shared = NEW(missing("ints")); }
+        void run() {
+            cl_kernel k = NEW("floats");
+            k = missing();
+            INT(k, 0); // open
+            INT(shared, 0); // open
+            clSetKernelArg(NEW("ints"), 0, sizeof gone, &gone); // open
+            INT(NEW("floats"), 0); // wrong
+        }
+        template <class T> void set(cl_kernel k, T value) {
+            clSetKernelArg(k, 0, sizeof value, &value); // open
+        }"#,
+    );
+    let deep = format!(
+        "void deep() {{ {} INT(NEW(\"ints\"), 0); }} // open",
+        "if (a) n++; else ".repeat(600)
+    );
+    traces(&deep);
+}
