@@ -161,6 +161,18 @@ fn arrays_are_indexed_alike_or_flattened() {
 }
 
 #[test]
+fn the_lanes_or_members_of_an_element_are_a_row() {
+    let vectors = "struct S { float4 m[2]; };";
+    judged("struct S { float m[4][2]; };", vectors, &["extents S.m"], &[]);
+    agree("struct S { float m[2][2][2]; };", vectors);
+    agree("struct S { struct { float a, b, c, d, e, f, g, h; } m[1]; };", vectors);
+    let points = "struct S { struct { float x, y; } m[4]; };";
+    judged("struct S { float m[2][4]; };", points, &["extents S.m"], &[]);
+    agree("struct S { float m[4][2]; };", points);
+    agree("struct S { float m[8][4]; };", "struct S { struct { float4 rows[4]; } m[2]; };");
+}
+
+#[test]
 fn a_union_variant_is_compared_as_a_struct_is() {
     let shape = |ball| {
         format!(
@@ -179,5 +191,6 @@ fn a_union_variant_is_compared_as_a_struct_is() {
 fn lanes_in_another_order_and_pointers_are_warnings() {
     let host = "struct S { struct alignas(16) { float w, x, y, z; } turn; };";
     judged(host, "struct S { float4 turn; };", &[], &["name S.turn"]);
+    judged(&host.replace("w, ", "s, "), "struct S { float4 turn; };", &[], &["name S.turn"]);
     judged("struct S { void *owner; };", "struct S { float2 owner; };", &[], &["kind S.owner"]);
 }

@@ -1,5 +1,7 @@
 //! Whether two arrays are indexed alike. Equal bytes are not enough: `[3][4]` is not `[4][3]`.
 
+use std::iter::successors;
+
 use crate::layout::{Layout, Shape};
 
 #[derive(PartialEq)]
@@ -28,17 +30,16 @@ pub(super) fn differ(host: &Layout, kernel: &Layout) -> bool {
     {
         return true;
     }
-    // Rows within the larger element are compared as its members or lanes are.
-    let element = ours.size().max(theirs.size());
-    let [host_rows, kernel_rows] = [host, kernel].map(row_sizes);
-    let cuts_an_element =
-        |row: &usize| !row.is_multiple_of(element) && !element.is_multiple_of(*row);
-    let is_flattening_of = |rows: &[usize], others: &[usize]| {
-        rows.iter().all(|row| *row <= element || others.contains(row))
-    };
-    host_rows.iter().chain(&kernel_rows).any(cuts_an_element)
-        || !(is_flattening_of(&host_rows, &kernel_rows)
-            || is_flattening_of(&kernel_rows, &host_rows))
+    !flattens(host, kernel) && !flattens(kernel, host)
+}
+
+/// Whether each row of `flat` is a row of `other` too, or a row within its elements. A vector is a
+/// row of lanes, so `float4[2]` has the rows of `float[2][4]`, and not those of `float[4][2]`.
+fn flattens(flat: &Layout, other: &Layout) -> bool {
+    let smallest = other.dimensions().0.size().min(flat.dimensions().0.size());
+    let parts = Vec::from_iter(successors(Some(other), first_part).map(Layout::size));
+    let mut rows = successors(Some(flat), first_row).map(Layout::size);
+    rows.all(|row| row <= smallest || parts.contains(&row))
 }
 
 fn kind(element: &Layout) -> Element {
@@ -49,13 +50,13 @@ fn kind(element: &Layout) -> Element {
     }
 }
 
-/// The bytes of the whole array, of its rows and so on, down to one element.
-fn row_sizes(array: &Layout) -> Vec<usize> {
-    let inner = |layout: &&Layout| match layout.shape() {
-        Shape::Array(element, _) => Some(element.clone()),
+fn first_row<'a>(array: &&'a Layout) -> Option<&'a Layout> {
+    match array.shape() {
+        Shape::Array(element, _) => Some(element),
         _ => None,
-    };
-    std::iter::successors(Some(array.clone()), |layout| inner(&layout))
-        .map(|layout| layout.size())
-        .collect()
+    }
+}
+
+fn first_part<'a>(layout: &&'a Layout) -> Option<&'a Layout> {
+    first_row(layout).or_else(|| Some(&layout.members().first()?.layout))
 }
