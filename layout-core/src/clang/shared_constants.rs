@@ -1,5 +1,6 @@
 //! Holding a kernel's enums, constants and macros against a host's.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::LibClang;
@@ -26,6 +27,16 @@ struct Side<'a> {
     survey: &'a Survey,
     enums: Vec<&'a NamedEnum>,
     loose: Vec<&'a Constant>,
+}
+
+/// One of the host's enums, held against one of the kernel's.
+struct EnumMatch<'a> {
+    /// Among the host's enums.
+    index: usize,
+    ours: &'a NamedEnum,
+    /// How many constants both have.
+    paired: usize,
+    disagreements: Vec<Disagreement>,
 }
 
 /// A constant of an enum, and the other side's loose one that stands for it.
@@ -56,54 +67,67 @@ impl SharedConstants {
     }
 
     fn enums_with_enums(&mut self, host: &mut Side, kernel: &mut Side, options: &CheckOptions) {
-        let mut owners: HashMap<&str, Vec<usize>> = HashMap::new();
+        let mut by_constant: HashMap<String, Vec<usize>> = HashMap::new();
         let mut by_stem: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, ours) in host.enums.iter().enumerate() {
-            ours.constants
-                .iter()
-                .for_each(|constant| owners.entry(&constant.name).or_default().push(index));
-            ours.names.iter().for_each(|name| {
-                by_stem.entry(stem(options.kernel_name(name))).or_default().push(index)
-            });
+            for name in telling_names(ours) {
+                by_constant.entry(name).or_default().push(index);
+            }
+            for name in &ours.names {
+                by_stem.entry(stem(options.kernel_name(name))).or_default().push(index);
+            }
         }
         let mut taken = HashSet::new();
         kernel.enums.retain(|theirs| {
             let named = theirs.names.iter().filter_map(|name| by_stem.get(&stem(name))).flatten();
-            let mut candidates: BTreeSet<usize> = named.copied().collect();
-            let is_named_alike = !candidates.is_empty();
+            let mut indices: BTreeSet<usize> = named.copied().collect();
+            let is_named_alike = !indices.is_empty();
             if !is_named_alike {
-                candidates.extend(theirs.constants.iter().filter_map(|constant| owners.get(&*constant.name)).flatten());
+                indices.extend(telling_names(theirs).iter().filter_map(|name| by_constant.get(name)).flatten());
             }
             let describe = |index: &usize| {
                 let ours = host.enums[*index];
                 (ours.qualified_name.as_str(), ours.constants[0].file == theirs.constants[0].file)
             };
-            let judged = preferred(Vec::from_iter(candidates), describe, options).into_iter().map(|index| {
-                let ours = &host.enums[index].definition;
-                let twins = enumerators::twins(ours, &theirs.definition);
-                (twins.iter().flatten().count(), enumerators::disagreements(ours, &theirs.definition, &twins), index)
-            });
-            let best = judged.min_by_key(|(paired, found, _)| (std::cmp::Reverse(*paired), found.len()));
-            let Some((paired, found, index)) = best else { return true };
-            let ours = host.enums[index];
-            let (fewer, more) = (ours.constants.len().min(theirs.constants.len()), ours.constants.len().max(theirs.constants.len()));
-            // Two enums may share a name, or a few constants such as `Int` and `Float`, by chance.
-            let has_most_of_both = 2 * paired > more;
-            let has_most_of_one = 2 * paired > fewer && (paired > 2 || paired == fewer);
-            let is_pair = has_most_of_both || (has_most_of_one && (is_named_alike || !ours.is_scoped));
-            if is_pair {
-                taken.insert(index);
-                self.add_disagreements(ours, theirs, &found);
-            } else if is_named_alike {
-                let fix = "give the constants the same names on both sides; a common prefix and the case do not count";
-                let warning = Finding::new(FindingKind::NotCompared, &ours.names[0], "the same constants", "others", fix)
-                    .said("the kernel's enum of this name has other constants, so their values were not compared");
-                self.add_to_enum(ours, located(warning.under(Rule::NotCompared), ours.constants.first(), theirs.constants.first()));
+            let indices = preferred(Vec::from_iter(indices), describe, options);
+            let mut matches = Vec::from_iter(indices.into_iter().map(|index| EnumMatch::new(index, host.enums[index], theirs)));
+            matches.sort_by_key(|found| (Reverse(found.paired), found.disagreements.len()));
+            let Some((best, others)) = matches.split_first() else { return true };
+            if !best.is_pair(theirs, is_named_alike) {
+                if is_named_alike {
+                    let cause = "the kernel's enum of this name has other constants, so their values were not compared";
+                    let fix = "give the constants the same names on both sides; a common prefix and the case do not count";
+                    self.add_not_compared(best.ours, theirs, cause, fix);
+                }
+                return true;
             }
-            !is_pair
+            taken.insert(best.index);
+            self.add_disagreements(best.ours, theirs, &best.disagreements);
+            let is_rival = |other: &&EnumMatch| other.paired == best.paired && other.has_other_values();
+            if let Some(rival) = others.iter().find(is_rival).filter(|_| !best.has_other_values()) {
+                let cause = format!(
+                    "the kernel's enum agrees with `{}`, but `{}` has the same constants with other values",
+                    best.ours.qualified_name, rival.ours.qualified_name
+                );
+                self.add_not_compared(rival.ours, theirs, &cause, "say which the kernel gets, with --namespace or --pair");
+            }
+            false
         });
         let mut indices = 0..;
         host.enums.retain(|_| indices.next().is_some_and(|index| !taken.contains(&index)));
+    }
+
+    fn add_not_compared(&mut self, ours: &NamedEnum, theirs: &NamedEnum, cause: &str, fix: &str) {
+        let warning = Finding::new(
+            FindingKind::NotCompared,
+            &ours.names[0],
+            "one enum with the same constants",
+            cause,
+            fix,
+        )
+        .said(cause)
+        .under(Rule::NotCompared);
+        self.add_to_enum(ours, located(warning, ours.constants.first(), theirs.constants.first()));
     }
 
     fn add_disagreements(&mut self, ours: &NamedEnum, theirs: &NamedEnum, found: &[Disagreement]) {
@@ -212,6 +236,43 @@ impl SharedConstants {
     }
 }
 
+impl<'a> EnumMatch<'a> {
+    fn new(index: usize, ours: &'a NamedEnum, theirs: &NamedEnum) -> Self {
+        let twins = enumerators::twins(&ours.definition, &theirs.definition);
+        let disagreements =
+            enumerators::disagreements(&ours.definition, &theirs.definition, &twins);
+        Self { index, ours, paired: twins.iter().flatten().count(), disagreements }
+    }
+
+    /// Two enums may share a name, or a few constants such as `Int` and `Float`, by chance.
+    fn is_pair(&self, theirs: &NamedEnum, is_named_alike: bool) -> bool {
+        let fewer = self.ours.constants.len().min(theirs.constants.len());
+        let more = self.ours.constants.len().max(theirs.constants.len());
+        let has_most_of_both = 2 * self.paired > more;
+        let has_most_of_one = 2 * self.paired > fewer && (self.paired > 2 || self.paired == fewer);
+        has_most_of_both || (has_most_of_one && (is_named_alike || !self.ours.is_scoped))
+    }
+
+    fn has_other_values(&self) -> bool {
+        self.disagreements.iter().any(|found| matches!(found, Disagreement::Value(..)))
+    }
+}
+
+/// The names by which the constants of `named` find an enum of another name: as they are written,
+/// and in any style with their prefix, so that `Wrap::Mirror` finds `WRAP_MIRROR`.
+fn telling_names(named: &NamedEnum) -> Vec<String> {
+    let mut names = Vec::new();
+    for constant in &named.constants {
+        let name = without_k(&constant.name);
+        names.push(constant.name.clone());
+        names.extend(named.names.iter().map(|prefix| stem(prefix) + &folded(name)));
+        if splits(name).next().is_some() {
+            names.push(folded(name));
+        }
+    }
+    names
+}
+
 impl<'a> Side<'a> {
     fn unscoped(&self) -> impl Iterator<Item = &'a Constant> {
         let enumerators =
@@ -294,11 +355,15 @@ fn best_loose_twins<'a>(
                 .filter_map(|value| value.integer().filter(|value| range.contains(value)))
                 .collect();
             let are_exact = twins.iter().all(|(constant, loose)| constant.name == loose.name);
-            let is_likely = twins.len() >= 2 && (are_exact || distinct.len() == twins.len());
             let agrees = |((constant, _), value): &(&Twin, &Value)| matches!(constant.definition, Definition::Known(own) if own.agrees_with(**value));
-            let rank =
-                (is_sure, twins.len(), twins.iter().zip(&loose_values).filter(agrees).count());
-            if (is_sure || is_likely) && best.as_ref().is_none_or(|(known, _)| rank > *known) {
+            let agreeing = twins.iter().zip(&loose_values).filter(agrees).count();
+            let most_agree = agreeing >= 2 && 2 * agreeing > twins.len();
+            let is_likely =
+                twins.len() >= 2 && (are_exact || most_agree || distinct.len() == twins.len());
+            let rank = (is_sure, twins.len(), agreeing);
+            let is_better =
+                !twins.is_empty() && best.as_ref().is_none_or(|(known, _)| rank > *known);
+            if (is_sure || is_likely) && is_better {
                 best = Some((rank, twins));
             }
         }
