@@ -114,6 +114,10 @@ impl Check {
         let mut for_hosts = options.clone();
         for_hosts.picked.retain(|name| !is_described(name));
         for_hosts.pairs.retain(|(name, _)| !is_described(name));
+        if let Some(name) = for_hosts.picked.first().filter(|_| self.hosts.is_empty()) {
+            return Err(error!(Name, "`{name}` is picked, but no type has this name")
+                .help("check the name"));
+        }
         let has_host_types_to_pair =
             !self.hosts.is_empty() && (options.picked.is_empty() || !for_hosts.picked.is_empty());
         if has_host_types_to_pair {
@@ -123,12 +127,9 @@ impl Check {
             })?;
             reports.push(self.check_hosts(&header, judge, &for_hosts)?);
         }
-        // The last report has all that the others say of the header.
-        let mut whole = reports.pop().ok_or_else(|| {
+        reports.into_iter().reduce(joined).ok_or_else(|| {
             error!(Argument, "there is no type to check, and a check of nothing must not pass")
-        })?;
-        whole.types.splice(..0, reports.into_iter().flat_map(|report| report.types));
-        Ok(whole)
+        })
     }
 
     fn check_types(
@@ -164,14 +165,19 @@ impl Check {
 
     fn check_hosts(&self, header: &Header, judge: Judge, options: &CheckOptions) -> Result<Report> {
         let libclang = LibClang::load()?;
-        let pair = |target: &Dialect| {
+        let pair = |header: &Header, target: &Dialect| {
             libclang.pair_with(&self.hosts, &libclang.interface(header, target)?, options)
         };
         match judge {
-            Judge::Device(device) => device
-                .with_check_options(options.clone())
-                .verify_pairs(&pair(&Dialect::opencl())?, header),
-            Judge::Clang(target) => libclang.predict_pairs(&pair(target)?, header, target, options),
+            Judge::Device(device) => {
+                // The macros among the device's own options decide what crosses, too.
+                let as_built = header.clone().options(&device.build_options);
+                let pairs = pair(&as_built, &Dialect::opencl())?;
+                device.with_check_options(options.clone()).verify_pairs(&pairs, header)
+            }
+            Judge::Clang(target) => {
+                libclang.predict_pairs(&pair(header, target)?, header, target, options)
+            }
         }
     }
 
@@ -197,4 +203,17 @@ impl Check {
         }
         (groups, options)
     }
+}
+
+/// Reports about one header may say the same of it. Only the last, which is the hosts', has a coverage.
+fn joined(earlier: Report, mut later: Report) -> Report {
+    fn add_new<T: PartialEq>(list: &mut Vec<T>, mut items: Vec<T>) {
+        items.retain(|item| !list.contains(item));
+        list.extend(items);
+    }
+    later.types.splice(..0, earlier.types);
+    add_new(&mut later.findings, earlier.findings);
+    add_new(&mut later.warnings, earlier.warnings);
+    add_new(&mut later.notes, earlier.notes);
+    later
 }

@@ -250,28 +250,29 @@ fn macro_definition(entity: Entity) -> Option<Definition> {
     (depth == 0).then(|| Definition::Macro { text: words.concat(), is_literal })
 }
 
-/// Code that has a variable for each of `expressions`.
+/// Code that has a variable for each of `expressions`, and before it a marker that always compiles.
 pub(super) fn variables_for(expressions: &[&str], is_host: bool) -> String {
     let qualifier = if is_host { "static const" } else { "__constant" };
     let variable = |(index, expression)| {
         format!(
-            "{qualifier} __typeof__(({expression}) + 0) cl_layout_value{index} = ({expression});\n"
+            "typedef int cl_layout_before{index};\n\
+             {qualifier} __typeof__(({expression}) + 0) cl_layout_value{index} = ({expression});\n"
         )
     };
     let variables: String = expressions.iter().enumerate().map(variable).collect();
     format!("\n#line 1 \"{}\"\n{variables}", super::bases::QUESTIONS_FILE)
 }
 
-/// The values of the `count` variables from [`variables_for`].
-pub(super) fn values_in(unit: &Unit, count: usize) -> Vec<Option<Value>> {
-    let mut values = vec![None; count];
-    for variable in unit.tree.get_entity().get_children().into_iter().rev().take(2 * count) {
-        let index = variable
-            .get_name()
-            .and_then(|name| name.strip_prefix("cl_layout_value")?.parse::<usize>().ok());
-        if let Some(value) = index.and_then(|index| values.get_mut(index)) {
-            *value = Value::of(variable);
+/// The values of the variables from [`variables_for`], up to the first marker that is missing.
+pub(super) fn values_in(unit: &Unit) -> Vec<Option<Value>> {
+    let mut declared: HashMap<String, Entity> = HashMap::new();
+    for entity in unit.tree.get_entity().get_children().into_iter().rev() {
+        declared.extend(entity.get_name().map(|name| (name, entity)));
+        if declared.contains_key("cl_layout_before0") {
+            break;
         }
     }
-    values
+    let reached =
+        (0..).take_while(|index| declared.contains_key(&format!("cl_layout_before{index}")));
+    reached.map(|index| Value::of(*declared.get(&format!("cl_layout_value{index}"))?)).collect()
 }

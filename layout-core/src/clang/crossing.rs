@@ -2,16 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
+use clang::source::SourceLocation;
 use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult, PrintingPolicyFlag, Type, TypeKind};
 
-use super::layouts::{definition_of, name_of};
+use super::layouts::{definition_of, is_typedef, name_of};
 use super::unit::{Place, Unit};
 use crate::layout::names;
 
 /// clang's numbers for the address spaces that a host can reach.
 const GLOBAL: usize = 1;
 const CONSTANT: usize = 3;
+/// From OpenCL 2.0 on, a pointer that names no address space may point to global memory.
+const GENERIC: usize = 5;
 
 /// How a type crosses, the surest way last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,8 +22,10 @@ pub(super) enum Crossing {
     /// The file has no kernel, so it may be included by any.
     Presumed,
     AsMember,
-    /// The code has a pointer to one in global or constant memory, as from a cast.
+    /// The code has a pointer to one in global or constant memory, perhaps to another's member.
     ByPointer,
+    /// The code makes such a pointer from one to something else, such as `global void*`.
+    ByCast,
     AsParameter,
 }
 
@@ -29,8 +34,10 @@ pub(super) struct Usage<'a> {
     pub kernels: Vec<String>,
     /// By the definitions of structs and unions.
     pub crossing: HashMap<Entity<'a>, Crossing>,
+    /// The typedefs by which the kernels' parameters name the elements of their buffers.
+    pub element_typedefs: HashSet<Entity<'a>>,
     /// Those with names like padding.
-    pub read_fields: HashSet<Entity<'a>>,
+    read_fields: HashSet<Entity<'a>>,
 }
 
 struct Walk<'a> {
@@ -75,6 +82,7 @@ impl<'a> Usage<'a> {
                 .filter_map(|parameter| parameter.get_type())
             {
                 walk.reach(pointee(ty).unwrap_or(ty), Crossing::AsParameter);
+                walk.usage.element_typedefs.extend(element_typedef(ty));
             }
         }
         for function in functions
@@ -114,6 +122,28 @@ impl<'a> Usage<'a> {
         }
         walk.usage
     }
+
+    /// Whether the code reads a member with a name like padding. For a file without a kernel, one
+    /// that includes it may do so.
+    pub fn reads(&self, field: Entity<'a>) -> Option<bool> {
+        let is_read = self.read_fields.contains(&field);
+        (is_read || !self.kernels.is_empty()).then_some(is_read)
+    }
+
+    /// The records that cross and are declared within a function, where no probe can name them.
+    pub fn local_records(&self) -> Vec<Entity<'a>> {
+        let is_local = |record: &Entity| {
+            record
+                .get_lexical_parent()
+                .is_some_and(|parent| parent.get_kind() == EntityKind::FunctionDecl)
+        };
+        let outermost = self.crossing.iter().filter(|(_, how)| **how > Crossing::AsMember);
+        let mut records = Vec::from_iter(outermost.map(|(record, _)| *record).filter(is_local));
+        records.sort_by_key(|record| {
+            Place::of_entity(*record).map(|place| (place.file, place.offset))
+        });
+        records
+    }
 }
 
 impl<'a> Walk<'a> {
@@ -130,7 +160,9 @@ impl<'a> Walk<'a> {
         function.visit_children(|entity, _| {
             match entity.get_kind() {
                 EntityKind::CallExpr => {
-                    entity.get_reference().into_iter().for_each(|called| self.list(called))
+                    if let Some(called) = entity.get_reference() {
+                        self.list(called);
+                    }
                 }
                 EntityKind::MemberRefExpr
                     if entity.get_name().is_some_and(|name| names::is_padding(&name)) =>
@@ -138,12 +170,17 @@ impl<'a> Walk<'a> {
                     padding_uses.push(entity)
                 }
                 EntityKind::VarDecl | EntityKind::ParmDecl => {
-                    self.follow_pointer(entity.get_type(), None)
+                    let target = entity.get_type().and_then(pointee);
+                    if let Some(target) = target.filter(|target| is_shared_with_host(*target)) {
+                        self.reach(target, Crossing::ByPointer);
+                    }
                 }
-                EntityKind::CStyleCastExpr
+                // libclang shows an implicit cast as an unexposed expression.
+                EntityKind::UnexposedExpr
+                | EntityKind::CStyleCastExpr
                 | EntityKind::StaticCastExpr
                 | EntityKind::ReinterpretCastExpr => {
-                    self.follow_pointer(entity.get_type(), Some(entity));
+                    self.follow_cast(entity);
                 }
                 _ => {}
             }
@@ -151,21 +188,26 @@ impl<'a> Walk<'a> {
         });
         if !padding_uses.is_empty() {
             let written = assigned_members(function);
-            let reads = padding_uses
-                .into_iter()
-                .filter(|member| !written.contains(&Place::ends_of(*member)));
+            let reads =
+                padding_uses.into_iter().filter(|member| !written.contains(&member.get_location()));
             self.usage.read_fields.extend(reads.filter_map(|member| member.get_reference()));
         }
     }
 
-    /// From OpenCL 2.0 on, a `cast` may keep its operand's address space without naming it.
-    fn follow_pointer(&mut self, ty: Option<Type<'a>>, cast: Option<Entity<'a>>) {
-        let Some(target) = ty.and_then(pointee) else { return };
-        let operand = || pointee(cast?.get_children().pop()?.get_type()?);
-        if is_shared_with_host(target)
-            || (target.get_kind() == TypeKind::Record && operand().is_some_and(is_shared_with_host))
-        {
-            self.reach(target, Crossing::ByPointer);
+    fn follow_cast(&mut self, cast: Entity<'a>) {
+        let Some(target) = cast.get_type().and_then(pointee) else { return };
+        if !matches!(target.get_kind(), TypeKind::Record | TypeKind::ConstantArray) {
+            return;
+        }
+        let operand = cast.get_children().pop().and_then(|operand| pointee(operand.get_type()?));
+        let may_be_buffer = |operand: Type| {
+            is_shared_with_host(operand)
+                || (operand.get_kind() == TypeKind::Void && operand.get_address_space() == GENERIC)
+        };
+        if is_shared_with_host(target) || operand.is_some_and(may_be_buffer) {
+            let changes_type = operand
+                .is_some_and(|operand| operand.get_declaration() != target.get_declaration());
+            self.reach(target, if changes_type { Crossing::ByCast } else { Crossing::ByPointer });
         }
     }
 
@@ -251,13 +293,19 @@ fn pointee(ty: Type) -> Option<Type> {
     }
 }
 
+/// The typedef that a parameter of this type points to, as it is written.
+fn element_typedef(parameter: Type) -> Option<Entity> {
+    let element = parameter.get_pointee_type().or_else(|| parameter.get_element_type())?;
+    pointee(parameter).and(element.get_declaration()).filter(is_typedef)
+}
+
 fn is_shared_with_host(ty: Type) -> bool {
     matches!(ty.get_address_space(), GLOBAL | CONSTANT)
 }
 
 /// Where the members are that `function` assigns to with `=`. Any other operator loads its left side
 /// first, which libclang shows as a node in between.
-fn assigned_members(function: Entity) -> HashSet<Option<(Place, Place)>> {
+fn assigned_members(function: Entity) -> HashSet<Option<SourceLocation>> {
     let mut assigned = HashSet::new();
     function.visit_children(|entity, _| {
         let mut target = (entity.get_kind() == EntityKind::BinaryOperator)
@@ -270,7 +318,7 @@ fn assigned_members(function: Entity) -> HashSet<Option<(Place, Place)>> {
                     left.get_child(0).and_then(|array| array.get_child(0))
                 }
                 EntityKind::MemberRefExpr => {
-                    assigned.insert(Place::ends_of(left));
+                    assigned.insert(left.get_location());
                     None
                 }
                 _ => None,

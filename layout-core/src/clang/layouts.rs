@@ -1,10 +1,11 @@
 //! From libclang's types to layouts.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use clang::{Entity, EntityKind, TypeKind};
 
 use super::bases::{self, Answers, Question};
+use super::crossing::Usage;
 use super::unit::{ParseError, Unit};
 use super::{Dialect, damage, numbers, offsets};
 use crate::error::{Error, Result, error};
@@ -21,8 +22,8 @@ pub(super) struct Converter<'a> {
     depth: usize,
     /// Whether to give up on a type that would take libclang long.
     pub is_hurried: bool,
-    /// The members with names like padding that a kernel reads, if that is known.
-    pub read_fields: Option<&'a HashSet<Entity<'a>>>,
+    /// What a kernel's code does with the members, if it was read.
+    pub usage: Option<&'a Usage<'a>>,
     /// What a further parse would have to answer.
     pub questions: Vec<Question>,
     pub notes: BTreeSet<String>,
@@ -55,9 +56,9 @@ impl<'a> Converter<'a> {
     ) -> Self {
         let mut first_namers = HashMap::new();
         for entity in namers {
-            definition_of(entity)
-                .into_iter()
-                .for_each(|definition| _ = first_namers.entry(definition).or_insert(entity));
+            if let Some(definition) = definition_of(entity) {
+                first_namers.entry(definition).or_insert(entity);
+            }
         }
         Self {
             unit,
@@ -67,7 +68,7 @@ impl<'a> Converter<'a> {
             done: HashMap::new(),
             depth: 0,
             is_hurried: false,
-            read_fields: None,
+            usage: None,
             questions: Vec::new(),
             notes: BTreeSet::new(),
         }
@@ -327,7 +328,7 @@ impl<'a> Converter<'a> {
             }
             let is_padding = name.as_deref().is_some_and(names::is_padding);
             members.push(Member {
-                is_read: self.read_fields.filter(|_| is_padding).map(|read| read.contains(&field)),
+                is_read: self.usage.filter(|_| is_padding).and_then(|usage| usage.reads(field)),
                 location: self.unit.location_of(field),
                 ..Member::new(name.as_deref(), bits / 8, layout)
             });

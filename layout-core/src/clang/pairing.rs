@@ -95,6 +95,8 @@ impl LibClang {
         records.retain(|names| !pairing.named.contains(&names[0].identity));
         if options.picked.is_empty() {
             pairing.pair_namesakes(records);
+            pairing.pair_buffer_elements();
+            pairing.warn_of_local_records();
         } else {
             pairing.note_left_out(&records);
         }
@@ -151,6 +153,7 @@ impl<'a> Pairing<'a> {
         let theirs = names[0];
         // Its parent's comparison covers it, whatever the host has in its place there.
         let is_covered = self.within_paired.has(theirs) && crossing < Crossing::AsParameter;
+        let may_cross_alone = matches!(crossing, Crossing::Presumed | Crossing::ByCast);
         let mut twins: Vec<Twin> = Vec::new();
         let mut has_namesake = false;
         for name in names {
@@ -161,7 +164,7 @@ impl<'a> Pairing<'a> {
                     std::ptr::eq(*file, *other) && twin.identity == ours.identity
                 })
             });
-            if is_covered && (crossing != Crossing::Presumed || candidates.len() > 1) {
+            if is_covered && (!may_cross_alone || candidates.len() > 1) {
                 candidates.retain(|(_, ours)| self.within_twins.has(ours));
             }
             has_namesake |= !candidates.is_empty();
@@ -185,6 +188,33 @@ impl<'a> Pairing<'a> {
         if is_outermost {
             self.result.coverage.unpaired.push(theirs.name.clone());
             self.result.warnings.push(self.unpaired(theirs));
+        }
+    }
+
+    /// A buffer's elements may be a typedef of a number, a vector or an array, such as `real`. Most
+    /// are like `u32`, so only those that differ from the host's go into the report.
+    fn pair_buffer_elements(&mut self) {
+        for theirs in self.kernel.types.iter().filter(|ty| ty.is_buffer_element && !ty.is_record) {
+            let candidates = self.candidates(&theirs.name, Some(theirs));
+            let differs = |(_, ours): &Twin| {
+                compared(ours, theirs).is_some_and(|report| !report.findings.is_empty())
+            };
+            if !self.named.contains(&theirs.identity)
+                && candidates.iter().any(differs)
+                && let Some((file, ours)) = self.only(&theirs.name, &candidates)
+            {
+                let host = (file.layout(self.libclang, ours), ours.location.as_ref());
+                self.add(&ours.name, host, &theirs.name, Some(theirs));
+            }
+        }
+    }
+
+    fn warn_of_local_records(&mut self) {
+        for (name, location) in &self.kernel.local_records {
+            let fix = "declare it outside the function";
+            let warning = Finding::new(FindingKind::NotCompared, name, "a type at file scope", "one within a function", fix)
+                .said("it crosses to the kernel, and was not compared, as it is declared within a function");
+            self.result.warnings.push(warning.under(Rule::NotCompared).at(location.as_ref()));
         }
     }
 
@@ -217,8 +247,9 @@ impl<'a> Pairing<'a> {
         for file in &self.hosts {
             // Two files may include one header, and two may declare the same struct.
             for ours in file.called(name) {
-                let is_known = |(_, other): &Twin| {
-                    other.qualified_name == ours.qualified_name && are_interchangeable(other, ours)
+                let is_known = |other: &Twin| {
+                    other.1.qualified_name == ours.qualified_name
+                        && self.are_interchangeable(*other, (file, ours))
                 };
                 if !found.iter().any(is_known) {
                     found.push((file, ours));
@@ -229,6 +260,23 @@ impl<'a> Pairing<'a> {
             (ours.qualified_name.as_str(), theirs.is_some_and(|theirs| theirs.file == ours.file))
         };
         preferred(found, describe, self.options)
+    }
+
+    /// Whether a check gives the same result for two types of different host files.
+    fn are_interchangeable(&self, (file, ours): Twin, (other_file, other): Twin) -> bool {
+        let line = |ty: &Named| ty.location.as_ref().map(|place| place.line);
+        let is_one_declaration = ours.file == other.file && line(ours) == line(other);
+        match (file.layout(self.libclang, ours), other_file.layout(self.libclang, other)) {
+            // Bit-fields cannot be compared by names, even with themselves.
+            (Ok(a), Ok(b)) if is_one_declaration => {
+                TypeReport::by_bytes("", &a, &b).findings.is_empty()
+            }
+            (Ok(a), Ok(b)) => {
+                let report = TypeReport::by_names("", &a, &b);
+                report.findings.is_empty() && report.warnings.is_empty()
+            }
+            _ => is_one_declaration,
+        }
     }
 
     fn only(&mut self, name: &str, candidates: &[Twin<'a>]) -> Option<Twin<'a>> {
@@ -446,21 +494,6 @@ fn compared(host: &Named, kernel: &Named) -> Option<TypeReport> {
 
 fn have_same_bytes(host: &Named, kernel: &Named) -> bool {
     compared(host, kernel).is_some_and(|report| report.findings.is_empty())
-}
-
-/// Whether a check gives the same result for two types of different host files.
-fn are_interchangeable(a: &Named, b: &Named) -> bool {
-    let line = |ty: &Named| ty.location.as_ref().map(|place| place.line);
-    let is_one_declaration = a.file == b.file && line(a) == line(b);
-    match (&a.first_layout, &b.first_layout) {
-        // Bit-fields cannot be compared by names, even with themselves.
-        (Ok(_), Ok(_)) if is_one_declaration => have_same_bytes(a, b),
-        (Ok(a), Ok(b)) => {
-            let report = TypeReport::by_names("", a, b);
-            report.findings.is_empty() && report.warnings.is_empty()
-        }
-        _ => is_one_declaration,
-    }
 }
 
 /// What the files declare, and the errors that may have hidden more.

@@ -7,7 +7,7 @@ use super::{Dialect, Host, LibClang};
 use crate::check::{Candidate, CheckOptions, Compare};
 use crate::error::Result;
 use crate::layout::{Layout, Location};
-use crate::report::{Coverage, Finding, Report, TypeReport};
+use crate::report::{Coverage, Finding, FindingKind, Report, TypeReport};
 use crate::source::Header;
 
 /// A host's types, each with its twin in a kernel's source. `Device::verify_pairs` checks them on a
@@ -24,8 +24,8 @@ pub struct Pairs {
     pub(super) coverage: Coverage,
     /// What the kernel was read as.
     pub(super) source: (Header, Dialect),
-    /// Its errors outside functions. A device's own compiler may have none.
-    pub(super) kernel_warnings: Vec<Finding>,
+    /// Its errors outside functions. They may hide what crosses, even if a device's compiler has none.
+    kernel_warnings: Vec<Finding>,
 }
 
 #[derive(Clone, Debug)]
@@ -98,9 +98,8 @@ impl Pairs {
     pub(crate) fn annotate(&self, mut report: Report) -> Report {
         let mut enums = self.enums.clone();
         let in_members = report.all_findings().chain(report.all_warnings());
-        let in_members = Vec::from_iter(
-            in_members.filter(|finding| finding.kind == crate::report::FindingKind::Constant),
-        );
+        let in_members =
+            Vec::from_iter(in_members.filter(|finding| finding.kind == FindingKind::Constant));
         let is_new =
             |finding: &Finding| !in_members.iter().any(|known| known.says_the_same_as(finding));
         for ty in &mut enums {
@@ -108,6 +107,10 @@ impl Pairs {
             ty.warnings.retain(is_new);
         }
         enums.retain(|ty| !ty.findings.is_empty() || !ty.warnings.is_empty());
+        // A device may have told of the same errors in its own words.
+        if report.warnings.iter().all(|warning| warning.kind != FindingKind::Source) {
+            report.warnings.extend_from_slice(&self.kernel_warnings);
+        }
         report.types.extend(enums);
         report.types.extend_from_slice(&self.unreadable);
         report.warnings.extend_from_slice(&self.warnings);

@@ -58,8 +58,7 @@ impl LibClang {
                 )
             }),
         };
-        let mut report = prediction(device, pairs.pairs.iter().filter_map(compare).collect());
-        report.warnings.extend_from_slice(&pairs.kernel_warnings);
+        let report = prediction(device, pairs.pairs.iter().filter_map(compare).collect());
         Ok(pairs.annotate(report))
     }
 

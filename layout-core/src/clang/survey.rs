@@ -26,6 +26,8 @@ pub(super) struct Survey {
     pub missing_includes: Vec<String>,
     pub types: Vec<Named>,
     by_name: HashMap<String, Vec<usize>>,
+    /// The records that cross, but are declared within a function. Each with its place.
+    pub local_records: Vec<(String, Option<Arc<Location>>)>,
     pub constants: Constants,
     pub kernels: Vec<String>,
     /// For a kernel file: how many functions do not compile, and the first error.
@@ -46,6 +48,8 @@ pub(super) struct Named {
     pub identity: usize,
     pub is_typedef: bool,
     pub is_record: bool,
+    /// Whether a kernel's parameter points to it by this name.
+    pub is_buffer_element: bool,
     /// It lacks what takes further parses: see [`Survey::layout`].
     pub first_layout: Result<Layout>,
     pub crossing: Option<Crossing>,
@@ -63,7 +67,7 @@ impl Survey {
         let typedefs = all.iter().map(|(entity, _)| *entity).filter(is_typedef);
         let mut converter = Converter::new(&unit, dialect, typedefs, &answers);
         converter.is_hurried = dialect.is_host;
-        converter.read_fields = (!usage.kernels.is_empty()).then_some(&usage.read_fields);
+        converter.usage = Some(&usage);
 
         let mut types = Vec::new();
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
@@ -83,12 +87,17 @@ impl Survey {
                 identity: *identities.entry(declaration.unwrap_or(*entity)).or_insert(types.len()),
                 is_typedef: is_typedef(entity),
                 is_record,
+                is_buffer_element: usage.element_typedefs.contains(entity),
                 first_layout: converter.layout(ty, &name),
                 crossing: declaration
                     .and_then(|declaration| usage.crossing.get(&declaration).copied()),
                 name,
             });
         }
+        let describe_local = |record: clang::Entity| {
+            let name = record.get_type().map(|ty| ty.get_display_name()).unwrap_or_default();
+            (bare(&name).to_owned(), unit.location_of(record))
+        };
         let first_broken =
             unit.broken_functions.iter().min_by_key(|(place, _)| (&place.file, place.offset));
         Ok(Self {
@@ -103,6 +112,7 @@ impl Survey {
                 .collect(),
             types,
             by_name,
+            local_records: usage.local_records().into_iter().map(describe_local).collect(),
             constants: Constants::of(&unit, &all),
             kernels: usage.kernels.clone(),
             broken_functions: first_broken
@@ -192,10 +202,19 @@ impl Survey {
         libclang: &LibClang,
         expressions: &[&str],
     ) -> Result<Vec<Option<Value>>> {
-        let variables = variables_for(expressions, self.dialect.is_host);
-        self.parse_again(libclang, Extent::Declarations, &variables, |unit| {
-            values_in(unit, expressions.len())
-        })
+        let mut values = Vec::new();
+        // A macro that opens a brace swallows the variables after its own, which are asked again.
+        while values.len() < expressions.len() {
+            let variables = variables_for(&expressions[values.len()..], self.dialect.is_host);
+            let reached =
+                self.parse_again(libclang, Extent::Declarations, &variables, values_in)?;
+            if reached.is_empty() {
+                break;
+            }
+            values.extend(reached);
+        }
+        values.resize(expressions.len(), None);
+        Ok(values)
     }
 
     pub fn parse_again<T>(

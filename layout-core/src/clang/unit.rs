@@ -183,7 +183,11 @@ impl<'a> Unit<'a> {
             else {
                 continue;
             };
-            let mut within = self.errors.extract_if(.., |error| error.is_between(&start, &end));
+            // The words of a file that is missing cannot be read in place of the code.
+            let is_set_aside = |error: &mut ParseError| {
+                error.is_between(&start, &end) && !error.is_missing_include()
+            };
+            let mut within = self.errors.extract_if(.., is_set_aside);
             self.broken_functions.extend(within.next().map(|first| (name, first)));
             within.for_each(drop);
         }
@@ -216,8 +220,9 @@ impl<'a> Unit<'a> {
         let identity = known.entry(place.file.clone());
         identity
             .or_insert_with_key(|file| {
+                // A text in memory is not the file that it is named after, as a host's string is.
                 file.canonicalize()
-                    .unwrap_or_else(|_| self.location(place).file.clone().into())
+                    .unwrap_or_else(|_| virtual_path(&self.location(place).file).into())
                     .into()
             })
             .clone()

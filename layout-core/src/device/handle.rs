@@ -31,7 +31,7 @@ pub struct Device {
     pub(super) context: Arc<Context>,
     /// Where blocking calls run.
     pub(super) queue: Arc<Queue>,
-    pub(super) build_options: Arc<str>,
+    pub(crate) build_options: Arc<str>,
     pub(super) staging: Arc<Staging>,
     pub(super) checks: Arc<CheckOptions>,
 }

@@ -61,7 +61,7 @@ impl TypeReport {
         };
         if !diff.presumed_padding.is_empty() {
             report.notes.push(format!(
-                "{} was taken for padding by its name; only a check of C or C++ files can tell whether the kernel reads it",
+                "{} was taken for padding by its name; only a check of a C or C++ host against a file with kernels can tell whether they read it",
                 listed(&diff.presumed_padding)
             ));
         }

@@ -24,7 +24,7 @@ impl Format<'_> {
     /// The whole document, ending in a newline.
     pub fn render(self, reports: &[Report]) -> String {
         match self {
-            Self::Text => Overview(&without_repeats(reports)).to_string() + &summary(reports),
+            Self::Text => Overview(reports).to_string() + &summary(reports),
             Self::Json => {
                 let is_ok = reports.iter().all(Report::is_ok);
                 let document = Document { version: REPORT_VERSION, ok: is_ok, devices: reports };

@@ -13,7 +13,8 @@ impl Display for Overview<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut last_device = None;
         let mut failed: Vec<(&String, &TypeReport)> = Vec::new();
-        for report in self.0 {
+        let shortened = without_repeats(self.0);
+        for (report, whole) in shortened.iter().zip(self.0) {
             let is_plain = |ty: &TypeReport| ty.allowed.is_empty() && ty.notes.is_empty();
             let is_quiet = report
                 .all_findings()
@@ -36,7 +37,8 @@ impl Display for Overview<'_> {
                             format!("{}; {}", listed(&names), counted(constants, "constant"))
                         }
                     };
-                    writeln!(f, "{}", printable(&format!("ok: {check}: {compared}")))?;
+                    let verdict = if whole.is_ok() { "ok" } else { "failed on warnings above" };
+                    writeln!(f, "{}", printable(&format!("{verdict}: {check}: {compared}")))?;
                     report
                         .notes
                         .iter()

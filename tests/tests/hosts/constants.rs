@@ -1,5 +1,7 @@
 //! Enums, constants and macros that each side defines for itself.
 
+use cl_layout_tests::programs::Folder;
+
 use crate::predicted;
 
 const KERNEL: &str = "\nkernel void run(global int *out) {}";
@@ -54,4 +56,53 @@ fn the_host_can_give_the_kernel_its_macros() {
     predicted(host, kernel, "--strict --host-define N=kLights").expect(0, &["24 bytes"]);
     predicted(host, kernel, "--strict --host-define N=scene::kLights").expect(0, &[]);
     predicted(host, kernel, "--host-define N").expect(2, &["no macro, constant or enumerator `N`"]);
+}
+
+#[test]
+fn enums_of_different_names_pair_by_their_prefix() {
+    let host = "enum class Wrap { Clamp, Mirror, Repeat };";
+    strictly(host, "typedef enum { WRAP_CLAMP, WRAP_MIRROR, WRAP_REPEAT } edge_t;", 0, &[]);
+    strictly(
+        host,
+        "typedef enum { WRAP_MIRROR, WRAP_CLAMP, WRAP_REPEAT } edge_t;",
+        1,
+        &["error: `Wrap.Clamp`"],
+    );
+}
+
+#[test]
+fn a_macro_that_drifts_out_of_its_series_is_still_compared() {
+    for value in [1, 16] {
+        let kernel = format!("#define M_FAST 0\n#define M_SLOW 1\n#define M_EXACT {value}");
+        strictly("enum class Mode { Fast, Slow, Exact };", &kernel, 1, &["error: `Mode.Exact`"]);
+    }
+}
+
+#[test]
+fn the_enum_that_agrees_is_not_chosen_in_silence() {
+    let host =
+        "namespace cpu { enum class Mode { A, B }; } namespace gpu { enum class Mode { B, A }; }";
+    let kernel = format!("enum Mode {{ A, B }};{KERNEL}");
+    predicted(host, &kernel, "--strict").expect(1, &["`gpu::Mode`", "--namespace"]);
+    predicted(host, &kernel, "--strict --namespace cpu").expect(0, &[]);
+}
+
+#[test]
+fn a_macro_that_is_code_does_not_hide_the_others() {
+    let code = "#define OPEN {\n#define BEGIN OPEN\n#define EACH OPEN\n";
+    strictly(
+        &format!("{code}#define TILE 16"),
+        &format!("{code}#define TILE 8"),
+        1,
+        &["[constant]"],
+    );
+}
+
+#[test]
+fn a_string_does_not_share_the_macros_of_its_file() {
+    let folder = Folder::default();
+    folder.write("host.c", "#define TILE 16\nconst char *source = \"#define TILE 8\\n\";");
+    let host = folder.path("host.c").canonicalize().unwrap();
+    let check = "check --header-variable source --device-target spir64 --strict --host";
+    Folder::default().cli(&format!("{check} {}", host.display())).expect(1, &["[constant]"]);
 }

@@ -1,5 +1,7 @@
 //! Which types a check takes, and how they find their twins.
 
+use cl_layout::clang::{Dialect, LibClang};
+use cl_layout::{Check, CheckOptions, Device, Header};
 use cl_layout_tests::programs::Folder;
 use serde_json::Value;
 
@@ -26,6 +28,69 @@ fn only_what_reaches_a_kernel_is_an_error() {
     ] {
         predicted(DRIFTED, &with(code), "").expect(1, &["`Hit.id`"]);
     }
+}
+
+#[test]
+fn a_generic_pointer_may_lead_to_a_buffer() {
+    for code in [
+        "kernel void run(global Ray *r, global void *p) { Hit *h = p; r->t = h->id; }",
+        "float id(void *p) { return ((Hit *)p)->id; }
+         kernel void run(global Ray *r, global void *p) { r->t = id(p); }",
+    ] {
+        predicted(DRIFTED, &format!("{TYPES}{code}"), "--build-options=-cl-std=CL2.0")
+            .expect(1, &["`Hit.id`"]);
+    }
+}
+
+#[test]
+fn a_member_type_that_is_also_cast_to_meets_its_namesake() {
+    let host = "struct Hit { int id; }; struct Path { float last; };";
+    let kernel = |code| {
+        format!(
+            "{TYPES}struct Path {{ Hit last; }}; kernel void run(global struct Path *s, global void *p) {{ {code} }}"
+        )
+    };
+    predicted(host, &kernel("global Hit *h = &s->last;"), "--strict").expect(0, &[]);
+    predicted(host, &kernel("global Hit *h = p;"), "").expect(1, &["`Hit.id`"]);
+}
+
+#[test]
+fn a_typedef_of_a_buffers_elements_is_compared() {
+    let kernel = "typedef float3 Point; typedef float real; struct Ray { float t; };
+        kernel void run(struct Ray r, global Point *points, global const real *masses) {}";
+    let host =
+        |point, real| format!("{DRIFTED} struct Point {{ float {point}; }}; typedef {real} real;");
+    predicted(&host("x, y, z, pad", "float"), kernel, "--strict").expect(0, &[]);
+    predicted(&host("x, y, z", "float"), kernel, "").expect(1, &["`Point`: expected size 12"]);
+    predicted(&host("x, y, z, pad", "double"), kernel, "").expect(1, &["error: `real`"]);
+}
+
+#[test]
+fn what_hides_a_crossing_type_is_a_warning() {
+    let kernel =
+        |code| format!("{TYPES}kernel void run(global Ray *r, global void *p) {{\n{code}\n}}");
+    let local = kernel("typedef struct { float t; } Own; r->t = ((global Own *)p)->t;");
+    predicted(DRIFTED, &local, "--strict").expect(1, &["`Own`", "within a function"]);
+    predicted(DRIFTED, &kernel("#include \"body.h\""), "--strict")
+        .expect(1, &["[missing-include]"]);
+
+    let folder = Folder::default();
+    folder
+        .write("host.h", "enum { TILE = 4 };")
+        .write("k.cl", "#include \"gone.h\"\nenum { TILE = 4 };");
+    folder.cli("check --host host.h --header k.cl --strict").expect(1, &["[missing-include]"]);
+}
+
+#[test]
+fn classes_of_two_hosts_that_differ_only_in_their_bases_are_ambiguous() {
+    let host =
+        |ty| format!("struct A {{ {ty} a; }}; struct B {{ float b; }}; struct S : A, B {{}};");
+    Folder::default()
+        .write("a.cpp", host("float"))
+        .write("b.cpp", host("int"))
+        .write("k.cl", "struct S { float a, b; }; kernel void run(struct S s) {}")
+        .cli("check --host a.cpp --host b.cpp --header k.cl --device-target spir64")
+        .expect(2, &["ambiguous"]);
 }
 
 #[test]
@@ -79,6 +144,21 @@ fn a_member_that_is_named_like_padding_is_data_if_the_kernel_reads_it() {
     predicted(host, &kernel("s->n = s->text_align;"), "").expect(1, &["`S.text_align`"]);
     predicted(host, &kernel("s->text_align += 1;"), "").expect(1, &["`S.text_align`"]);
     predicted(host, &kernel("s->text_align = 0;"), "--strict").expect(0, &[]);
+    let in_macro = kernel("\n#define COPY s[0].text_align = s[1].text_align\nCOPY;");
+    predicted(host, &in_macro, "").expect(1, &["`S.text_align`"]);
+    predicted(host, &kernel("s->n = s->text_align;").replace("kernel", ""), "")
+        .expect(1, &["`S.text_align`"]);
+}
+
+#[test]
+fn padding_that_is_read_may_lie_at_another_depth_on_the_host() {
+    let nested = "struct Text { int n; int align; }; struct S { struct Text text; int id; };";
+    let flat = "struct S { int n; int align; int id; };";
+    let kernel = |types, member| {
+        format!("{types} kernel void run(global struct S *s) {{ s->id = s->{member}; }}")
+    };
+    predicted(nested, &kernel(flat, "align"), "--strict").expect(0, &[]);
+    predicted(flat, &kernel(nested, "text.align"), "--strict").expect(0, &[]);
 }
 
 #[test]
@@ -112,4 +192,30 @@ fn one_header_with_bit_fields_is_not_ambiguous_between_two_hosts() {
         .write("k.cl", "struct Salt { int size; uint bits; }; kernel void run(struct Salt s) {}")
         .cli("check --host a.c --host b.c --header k.cl --device-target spir64")
         .expect(0, &["[not-compared]"]);
+}
+
+#[test]
+fn a_check_that_fails_on_a_repeated_warning_is_not_called_ok() {
+    let table = "[[check]]\nhost = 'host.h'\nheader = 'k.cl'\n";
+    let report = Folder::default()
+        .write("host.h", "struct S { int n; };")
+        .write("k.cl", "struct S { uint n; };")
+        .write("cl-layout.toml", table.repeat(2))
+        .cli("check --device-target spir64 --strict")
+        .expect(1, &["(2 times)", "failed on warnings above"]);
+    assert!(!report.contains("ok: cl-layout.toml"), "{report}");
+}
+
+#[test]
+fn the_library_keeps_a_devices_macros_and_refuses_an_unknown_pick() -> cl_layout::Result<()> {
+    let kernel = format!("{TYPES}kernel void run(global Ray *r, global ELEMENT *h) {{}}");
+    let check = |options| Check::new(options).header(Header::new("k.cl", &kernel));
+    let host = LibClang::load()?.host(&Header::new("host.h", DRIFTED), &Dialect::host())?;
+    let device = Device::open()?.with_build_options("-DELEMENT=Hit");
+    let report = check(CheckOptions::default().without_data()).host(host).run(&device)?;
+    assert_eq!(report.all_findings().count(), 1, "{report}");
+
+    let refusal = check(CheckOptions::default().pick("Rey")).run(&device).unwrap_err();
+    assert!(refusal.message().contains("`Rey`"), "{refusal}");
+    Ok(())
 }

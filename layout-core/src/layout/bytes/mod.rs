@@ -79,7 +79,8 @@ pub(crate) struct ByteDiff {
 }
 
 pub(crate) fn compare(host: &Layout, kernel: &Layout) -> ByteDiff {
-    let (host, kernel) = (Piece::whole(host), Piece::whole(kernel));
+    let host = Piece::whole_against(host, kernel);
+    let kernel = Piece::whole(kernel);
     let mut diff = ByteDiff::default();
     diff.contents(&host, &kernel);
     // A cause lies before what it has moved.

@@ -7,6 +7,9 @@ use std::sync::Arc;
 use crate::layout::diff::joined;
 use crate::layout::{Layout, Location, Shape, names};
 
+/// How many parts of a kernel's type are searched for padding that it reads.
+const MAX_SEARCHED: usize = 1024;
+
 /// A type, or a member or element at any depth.
 #[derive(Clone)]
 pub(crate) struct Piece {
@@ -19,6 +22,8 @@ pub(crate) struct Piece {
     pub location: Option<Arc<Location>>,
     /// Whether a kernel reads it although it has a name like padding, if that is known.
     is_read: Option<bool>,
+    /// For a piece of the host's: the bytes of all such members of the kernel's, at any depth.
+    read_padding: Arc<[Range<usize>]>,
     /// The bytes of the inner record that it was taken out of, to meet separate members.
     spread_from: Option<Range<usize>>,
 }
@@ -32,8 +37,14 @@ impl Piece {
             layout: layout.clone(),
             location: layout.origin().location.clone(),
             is_read: None,
+            read_padding: Arc::default(),
             spread_from: None,
         }
+    }
+
+    /// The host's whole type. Its padding is data where the `kernel` reads its own.
+    pub(super) fn whole_against(host: &Layout, kernel: &Layout) -> Self {
+        Self { read_padding: read_padding(kernel).into(), ..Self::whole(host) }
     }
 
     /// The end of its last value, before any spare lane or padding.
@@ -86,7 +97,9 @@ impl Piece {
     }
 
     pub(super) fn is_padding(&self) -> bool {
-        self.is_read != Some(true) && names::is_padding(&self.name)
+        let is_read = self.is_read == Some(true)
+            || self.read_padding.iter().any(|bytes| overlaps(bytes, &self.bytes()));
+        !is_read && names::is_padding(&self.name)
     }
 
     /// Makes the host's padding data where one of the kernel's pieces is read in spite of its name.
@@ -123,6 +136,30 @@ impl Piece {
     }
 }
 
+/// The bytes of the members that are read in spite of their names, the outermost first.
+fn read_padding(kernel: &Layout) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut parts = vec![(0, kernel)];
+    for next in 0..MAX_SEARCHED {
+        let Some(&(start, layout)) = parts.get(next) else { break };
+        if let Shape::Array(element, len) = layout.shape()
+            && !layout.dimensions().0.members().is_empty()
+        {
+            let count = MAX_SEARCHED.saturating_sub(parts.len()).min(*len);
+            parts.extend((0..count).map(|index| (start + index * element.size(), element)));
+        }
+        for member in layout.members() {
+            let start = start + member.offset;
+            if member.is_read == Some(true) {
+                found.push(start..start + member.layout.data_size());
+            } else if !member.layout.dimensions().0.members().is_empty() {
+                parts.push((start, &member.layout));
+            }
+        }
+    }
+    found
+}
+
 pub(super) fn overlaps(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start < b.end && b.start < a.end
 }
@@ -137,6 +174,7 @@ pub(super) fn members_of(record: &Piece) -> Vec<Piece> {
         location: member.location.or_else(|| record.location.clone()),
         layout: member.layout,
         is_read: member.is_read,
+        read_padding: record.read_padding.clone(),
         spread_from: None,
     });
     pieces.collect()
