@@ -40,6 +40,7 @@ pub(super) enum Definition {
 #[derive(Clone, Debug)]
 pub(super) struct Constant {
     pub name: String,
+    pub qualified_name: String,
     pub definition: Definition,
     pub location: Arc<Location>,
     pub file: Arc<Path>,
@@ -166,7 +167,7 @@ impl Constants {
                     );
                 }
                 EnumDecl if entity.is_definition() && !entity.is_invalid_declaration() => {
-                    all.add_enum(unit, entity, names.get(&entity).map_or(&[], Vec::as_slice));
+                    all.add_enum(unit, entity, &names.remove(&entity).unwrap_or_default());
                 }
                 Namespace | LinkageSpec | UnexposedDecl | StructDecl | ClassDecl | UnionDecl => {
                     return EntityVisitResult::Recurse;
@@ -175,6 +176,14 @@ impl Constants {
             }
             EntityVisitResult::Continue
         });
+        // The names that are left are those of enums within a host's functions.
+        for definition in types.iter().filter_map(|(entity, _)| definition_of(*entity)) {
+            if let Some(names) = names.remove(&definition).filter(|_| {
+                !definition.is_in_system_header() && !definition.is_invalid_declaration()
+            }) {
+                all.add_enum(unit, definition, &names);
+            }
+        }
         all.loose.extend(macros.into_values().flatten());
         all.loose.sort_by(|a, b| a.name.cmp(&b.name));
         all
@@ -221,6 +230,7 @@ fn constant(unit: &Unit, entity: Entity, definition: Definition) -> Option<Const
     let place = Place::of_entity(entity)?;
     Some(Constant {
         name: entity.get_name()?,
+        qualified_name: qualified_name(entity),
         definition,
         location: unit.location(&place),
         file: unit.identity_of(&place),
@@ -239,7 +249,7 @@ fn macro_definition(entity: Entity) -> Option<Definition> {
         match word.as_str() {
             "(" => depth += 1,
             ")" => depth = depth.checked_sub(1)?,
-            "{" | "}" | "[" | "]" | ";" | "#" | "##" => return None,
+            "{" | "}" | ";" | "#" | "##" => return None,
             _ if word.contains('"') || (word == "," && depth == 0) => return None,
             _ => {}
         }

@@ -24,7 +24,8 @@ pub(super) enum Crossing {
     AsMember,
     /// The code has a pointer to one in global or constant memory, perhaps to another's member.
     ByPointer,
-    /// The code makes such a pointer from one to something else, such as `global void*`.
+    /// The code makes such a pointer from one to something else, such as `global void*`, or finds
+    /// it in a record that crosses.
     ByCast,
     AsParameter,
 }
@@ -249,7 +250,7 @@ impl<'a> Walk<'a> {
                 TypeKind::Pointer => pending.extend(
                     pointee(ty)
                         .filter(|target| is_shared_with_host(*target))
-                        .map(|target| (target, Crossing::ByPointer)),
+                        .map(|target| (target, Crossing::ByCast)),
                 ),
                 TypeKind::Record => {
                     let Some(definition) =
@@ -295,6 +296,9 @@ fn pointee(ty: Type) -> Option<Type> {
 
 /// The typedef that a parameter of this type points to, as it is written.
 fn element_typedef(parameter: Type) -> Option<Entity> {
+    if let Some(typedef) = parameter.get_declaration().filter(is_typedef) {
+        return element_typedef(typedef.get_typedef_underlying_type()?);
+    }
     let element = parameter.get_pointee_type().or_else(|| parameter.get_element_type())?;
     pointee(parameter).and(element.get_declaration()).filter(is_typedef)
 }

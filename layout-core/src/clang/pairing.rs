@@ -224,9 +224,28 @@ impl<'a> Pairing<'a> {
             Vec::from_iter(names.iter().flat_map(|name| self.candidates(&name.name, Some(theirs))));
         let Some((_, first)) = twins.first() else { return };
         self.result.coverage.device_only.push(first.name.clone());
-        if !twins.iter().any(|(_, ours)| have_same_bytes(ours, theirs)) {
-            self.differing.push(first.name.clone());
+        if twins.iter().any(|(_, ours)| have_same_bytes(ours, theirs)) {
+            return;
         }
+        if self.kernel.broken_functions.is_none() && self.kernel.file.log.is_empty() {
+            self.differing.push(first.name.clone());
+            return;
+        }
+        let fix = "pass the -I and -D options that your own build uses, or --allow it if it stays on the device";
+        let warning = Finding::new(
+            FindingKind::NotCompared,
+            &first.name,
+            "code that shows whether it crosses",
+            "errors",
+            fix,
+        )
+        .said(
+            "it differs from the host's, and code that does not compile may share it with the host",
+        )
+        .under(Rule::NotCompared);
+        self.result
+            .warnings
+            .push(warning.at(theirs.location.as_ref()).on_host_at(first.location.as_ref()));
     }
 
     fn note_left_out(&mut self, records: &[Vec<&Named>]) {
@@ -266,17 +285,17 @@ impl<'a> Pairing<'a> {
     fn are_interchangeable(&self, (file, ours): Twin, (other_file, other): Twin) -> bool {
         let line = |ty: &Named| ty.location.as_ref().map(|place| place.line);
         let is_one_declaration = ours.file == other.file && line(ours) == line(other);
-        match (file.layout(self.libclang, ours), other_file.layout(self.libclang, other)) {
+        if is_one_declaration {
             // Bit-fields cannot be compared by names, even with themselves.
-            (Ok(a), Ok(b)) if is_one_declaration => {
-                TypeReport::by_bytes("", &a, &b).findings.is_empty()
-            }
-            (Ok(a), Ok(b)) => {
-                let report = TypeReport::by_names("", &a, &b);
-                report.findings.is_empty() && report.warnings.is_empty()
-            }
-            _ => is_one_declaration,
+            return compared(ours, other).is_none_or(|report| report.findings.is_empty());
         }
+        let (Ok(a), Ok(b)) =
+            (file.layout(self.libclang, ours), other_file.layout(self.libclang, other))
+        else {
+            return false;
+        };
+        let report = TypeReport::by_names("", &a, &b);
+        report.findings.is_empty() && report.warnings.is_empty()
     }
 
     fn only(&mut self, name: &str, candidates: &[Twin<'a>]) -> Option<Twin<'a>> {

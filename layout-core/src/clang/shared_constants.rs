@@ -63,7 +63,7 @@ impl SharedConstants {
             let twins = Vec::from_iter(twins.into_iter().map(|(theirs, ours)| (ours, theirs)));
             self.enum_with_loose(libclang, theirs, &twins, host.survey, kernel.survey);
         }
-        self.namesakes(libclang, &host, &kernel);
+        self.namesakes(libclang, &host, &kernel, options);
     }
 
     fn enums_with_enums(&mut self, host: &mut Side, kernel: &mut Side, options: &CheckOptions) {
@@ -195,12 +195,21 @@ impl SharedConstants {
         }
     }
 
-    fn namesakes(&mut self, libclang: &LibClang, host: &Side, kernel: &Side) {
+    fn namesakes(
+        &mut self,
+        libclang: &LibClang,
+        host: &Side,
+        kernel: &Side,
+        options: &CheckOptions,
+    ) {
         let mut by_name: HashMap<&str, Vec<&Constant>> = HashMap::new();
-        host.unscoped()
-            .for_each(|constant| by_name.entry(&constant.name).or_default().push(constant));
+        for constant in host.unscoped() {
+            by_name.entry(&constant.name).or_default().push(constant);
+        }
         for theirs in kernel.unscoped() {
             let Some(namesakes) = by_name.get(&*theirs.name) else { continue };
+            let namesakes =
+                preferred(namesakes.clone(), |ours| (ours.qualified_name.as_str(), false), options);
             // One file that gives the two sides different values means it.
             if namesakes.iter().any(|ours| ours.file == theirs.file) {
                 continue;

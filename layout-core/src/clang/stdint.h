@@ -49,6 +49,13 @@ typedef uint32_t uint_fast16_t, uint_fast32_t;
 #define INT64_C(x) x##LL
 #define UINT64_C(x) x##ULL
 #define INTPTR_MAX __INTPTR_MAX__
+#define INTPTR_MIN (-INTPTR_MAX - 1)
 #define UINTPTR_MAX __UINTPTR_MAX__
 #define PTRDIFF_MAX __PTRDIFF_MAX__
+#define PTRDIFF_MIN (-PTRDIFF_MAX - 1)
+#define INTMAX_MAX __INTMAX_MAX__
+#define INTMAX_MIN (-INTMAX_MAX - 1)
+#define UINTMAX_MAX __UINTMAX_MAX__
+#define INTMAX_C(x) x##LL
+#define UINTMAX_C(x) x##ULL
 #define SIZE_MAX __SIZE_MAX__

@@ -106,3 +106,18 @@ fn a_string_does_not_share_the_macros_of_its_file() {
     let check = "check --header-variable source --device-target spir64 --strict --host";
     Folder::default().cli(&format!("{check} {}", host.display())).expect(1, &["[constant]"]);
 }
+
+#[test]
+fn a_hosts_constants_may_lie_in_a_namespace_or_a_function() {
+    let host = "namespace cpu { const int TILE = 8; } namespace gpu { const int TILE = 16; }";
+    let kernel = format!("#define TILE 8{KERNEL}");
+    predicted(host, &kernel, "--strict --namespace cpu").expect(0, &[]);
+    predicted(host, &kernel, "--strict --namespace gpu").expect(1, &["[constant]"]);
+    strictly("int main() { enum Mode { A, B }; }", "enum Mode { B, A };", 1, &["error: `Mode.A`"]);
+    strictly(
+        "int keys[3];\n#define KEYS (sizeof keys / sizeof keys[0])",
+        "#define KEYS 4",
+        1,
+        &["[constant]"],
+    );
+}

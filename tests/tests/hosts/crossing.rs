@@ -57,7 +57,8 @@ fn a_member_type_that_is_also_cast_to_meets_its_namesake() {
 #[test]
 fn a_typedef_of_a_buffers_elements_is_compared() {
     let kernel = "typedef float3 Point; typedef float real; struct Ray { float t; };
-        kernel void run(struct Ray r, global Point *points, global const real *masses) {}";
+        typedef global const real *Reals;
+        kernel void run(struct Ray r, global Point *points, Reals masses) {}";
     let host =
         |point, real| format!("{DRIFTED} struct Point {{ float {point}; }}; typedef {real} real;");
     predicted(&host("x, y, z, pad", "float"), kernel, "--strict").expect(0, &[]);
@@ -69,6 +70,9 @@ fn a_typedef_of_a_buffers_elements_is_compared() {
 fn what_hides_a_crossing_type_is_a_warning() {
     let kernel =
         |code| format!("{TYPES}kernel void run(global Ray *r, global void *p) {{\n{code}\n}}");
+    let broken = kernel("r->t = HITS[MISSING].id;");
+    let broken = format!("#define HITS ((global Hit *)p)\n{broken}");
+    predicted(DRIFTED, &broken, "--strict").expect(1, &["`Hit`: it differs", "[not-compared]"]);
     let local = kernel("typedef struct { float t; } Own; r->t = ((global Own *)p)->t;");
     predicted(DRIFTED, &local, "--strict").expect(1, &["`Own`", "within a function"]);
     predicted(DRIFTED, &kernel("#include \"body.h\""), "--strict")

@@ -155,6 +155,7 @@ fn bit_fields_are_not_passed_in_silence() {
 fn arrays_are_indexed_alike_or_flattened() {
     let kernel = "struct S { float m[3][4]; };";
     judged("struct S { float m[4][3]; };", kernel, &["extents S.m"], &[]);
+    judged("struct S { struct { float at[4][3]; } m; };", kernel, &["extents S.m"], &[]);
     agree("struct S { float m[12]; };", kernel);
     agree("struct S { alignas(16) float m[3][4]; };", "struct S { float4 m[3]; };");
     judged("struct S { int m[12]; };", kernel, &["kind S.m"], &[]);

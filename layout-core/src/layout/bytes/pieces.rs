@@ -22,8 +22,8 @@ pub(crate) struct Piece {
     pub location: Option<Arc<Location>>,
     /// Whether a kernel reads it although it has a name like padding, if that is known.
     is_read: Option<bool>,
-    /// For a piece of the host's: the bytes of all such members of the kernel's, at any depth.
-    read_padding: Arc<[Range<usize>]>,
+    /// For a piece of the host's: the offset and key of each such member of the kernel's, at any depth.
+    read_padding: Arc<[(usize, String)]>,
     /// The bytes of the inner record that it was taken out of, to meet separate members.
     spread_from: Option<Range<usize>>,
 }
@@ -97,9 +97,11 @@ impl Piece {
     }
 
     pub(super) fn is_padding(&self) -> bool {
-        let is_read = self.is_read == Some(true)
-            || self.read_padding.iter().any(|bytes| overlaps(bytes, &self.bytes()));
-        !is_read && names::is_padding(&self.name)
+        let is_namesake =
+            |(offset, key): &(usize, String)| *offset == self.offset && *key == self.key();
+        names::is_padding(&self.name)
+            && self.is_read != Some(true)
+            && !self.read_padding.iter().any(is_namesake)
     }
 
     /// Makes the host's padding data where one of the kernel's pieces is read in spite of its name.
@@ -136,8 +138,8 @@ impl Piece {
     }
 }
 
-/// The bytes of the members that are read in spite of their names, the outermost first.
-fn read_padding(kernel: &Layout) -> Vec<Range<usize>> {
+/// The offset and key of each member that is read in spite of its name.
+fn read_padding(kernel: &Layout) -> Vec<(usize, String)> {
     let mut found = Vec::new();
     let mut parts = vec![(0, kernel)];
     for next in 0..MAX_SEARCHED {
@@ -151,8 +153,9 @@ fn read_padding(kernel: &Layout) -> Vec<Range<usize>> {
         for member in layout.members() {
             let start = start + member.offset;
             if member.is_read == Some(true) {
-                found.push(start..start + member.layout.data_size());
-            } else if !member.layout.dimensions().0.members().is_empty() {
+                found.push((start, names::of_member(member.label())));
+            }
+            if !member.layout.dimensions().0.members().is_empty() {
                 parts.push((start, &member.layout));
             }
         }

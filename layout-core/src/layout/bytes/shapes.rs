@@ -12,7 +12,12 @@ enum Element {
 }
 
 /// Whether both are arrays, and neither is the other with some of its dimensions flattened.
-pub(super) fn differ(host: &Layout, kernel: &Layout) -> bool {
+pub(super) fn differ<'a>(mut host: &'a Layout, mut kernel: &'a Layout) -> bool {
+    if host.size() == kernel.size() && (first_row(&host).is_some() || first_row(&kernel).is_some())
+    {
+        host = unwrapped(host);
+        kernel = unwrapped(kernel);
+    }
     let (ours, host_shape) = host.dimensions();
     let (theirs, kernel_shape) = kernel.dimensions();
     if host_shape.is_empty() || kernel_shape.is_empty() {
@@ -40,6 +45,14 @@ fn flattens(flat: &Layout, other: &Layout) -> bool {
     let parts = Vec::from_iter(successors(Some(other), first_part).map(Layout::size));
     let mut rows = successors(Some(flat), first_row).map(Layout::size);
     rows.all(|row| row <= smallest || parts.contains(&row))
+}
+
+/// A class whose only member fills it, as a matrix class's array does, stands for that member.
+fn unwrapped(layout: &Layout) -> &Layout {
+    match layout.members() {
+        [only] if only.layout.size() == layout.size() => unwrapped(&only.layout),
+        _ => layout,
+    }
 }
 
 fn kind(element: &Layout) -> Element {
