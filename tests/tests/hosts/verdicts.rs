@@ -167,6 +167,8 @@ fn the_lanes_or_members_of_an_element_are_a_row() {
     judged("struct S { float m[4][2]; };", vectors, &["extents S.m"], &[]);
     agree("struct S { float m[2][2][2]; };", vectors);
     agree("struct S { struct { float a, b, c, d, e, f, g, h; } m[1]; };", vectors);
+    let triples = "struct S { struct { float x, y, z; } m[4]; };";
+    judged(triples, "struct S { float3 m[3]; };", &["extents S.m"], &[]);
     let points = "struct S { struct { float x, y; } m[4]; };";
     judged("struct S { float m[2][4]; };", points, &["extents S.m"], &[]);
     agree("struct S { float m[4][2]; };", points);

@@ -35,7 +35,10 @@ pub(super) fn differ<'a>(mut host: &'a Layout, mut kernel: &'a Layout) -> bool {
     {
         return true;
     }
-    !flattens(host, kernel) && !flattens(kernel, host)
+    let element = ours.size().max(theirs.size());
+    let cuts_an_element = |row: usize| !row.is_multiple_of(element) && !element.is_multiple_of(row);
+    row_sizes(host).chain(row_sizes(kernel)).any(cuts_an_element)
+        || !(flattens(host, kernel) || flattens(kernel, host))
 }
 
 /// Whether each row of `flat` is a row of `other` too, or a row within its elements. A vector is a
@@ -43,8 +46,7 @@ pub(super) fn differ<'a>(mut host: &'a Layout, mut kernel: &'a Layout) -> bool {
 fn flattens(flat: &Layout, other: &Layout) -> bool {
     let smallest = other.dimensions().0.size().min(flat.dimensions().0.size());
     let parts = Vec::from_iter(successors(Some(other), first_part).map(Layout::size));
-    let mut rows = successors(Some(flat), first_row).map(Layout::size);
-    rows.all(|row| row <= smallest || parts.contains(&row))
+    row_sizes(flat).all(|row| row <= smallest || parts.contains(&row))
 }
 
 /// A class whose only member fills it, as a matrix class's array does, stands for that member.
@@ -61,6 +63,11 @@ fn kind(element: &Layout) -> Element {
         (_, Some(number)) if number.lanes() > 1 => Element::Vector,
         _ => Element::Scalar,
     }
+}
+
+/// The bytes of the whole array, of its rows and so on, down to one element.
+fn row_sizes(array: &Layout) -> impl Iterator<Item = usize> {
+    successors(Some(array), first_row).map(Layout::size)
 }
 
 fn first_row<'a>(array: &&'a Layout) -> Option<&'a Layout> {
