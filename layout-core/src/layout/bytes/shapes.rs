@@ -1,5 +1,7 @@
 //! Whether two arrays are indexed alike. Equal bytes are not enough: `[3][4]` is not `[4][3]`.
 
+use std::iter::successors;
+
 use crate::layout::{Layout, Shape};
 
 #[derive(PartialEq)]
@@ -10,7 +12,12 @@ enum Element {
 }
 
 /// Whether both are arrays, and neither is the other with some of its dimensions flattened.
-pub(super) fn differ(host: &Layout, kernel: &Layout) -> bool {
+pub(super) fn differ<'a>(mut host: &'a Layout, mut kernel: &'a Layout) -> bool {
+    if host.size() == kernel.size() && (first_row(&host).is_some() || first_row(&kernel).is_some())
+    {
+        host = unwrapped(host);
+        kernel = unwrapped(kernel);
+    }
     let (ours, host_shape) = host.dimensions();
     let (theirs, kernel_shape) = kernel.dimensions();
     if host_shape.is_empty() || kernel_shape.is_empty() {
@@ -28,17 +35,26 @@ pub(super) fn differ(host: &Layout, kernel: &Layout) -> bool {
     {
         return true;
     }
-    // Rows within the larger element are compared as its members or lanes are.
     let element = ours.size().max(theirs.size());
-    let [host_rows, kernel_rows] = [host, kernel].map(row_sizes);
-    let cuts_an_element =
-        |row: &usize| !row.is_multiple_of(element) && !element.is_multiple_of(*row);
-    let is_flattening_of = |rows: &[usize], others: &[usize]| {
-        rows.iter().all(|row| *row <= element || others.contains(row))
-    };
-    host_rows.iter().chain(&kernel_rows).any(cuts_an_element)
-        || !(is_flattening_of(&host_rows, &kernel_rows)
-            || is_flattening_of(&kernel_rows, &host_rows))
+    let cuts_an_element = |row: usize| !row.is_multiple_of(element) && !element.is_multiple_of(row);
+    row_sizes(host).chain(row_sizes(kernel)).any(cuts_an_element)
+        || !(flattens(host, kernel) || flattens(kernel, host))
+}
+
+/// Whether each row of `flat` is a row of `other` too, or a row within its elements. A vector is a
+/// row of lanes, so `float4[2]` has the rows of `float[2][4]`, and not those of `float[4][2]`.
+fn flattens(flat: &Layout, other: &Layout) -> bool {
+    let smallest = other.dimensions().0.size().min(flat.dimensions().0.size());
+    let parts = Vec::from_iter(successors(Some(other), first_part).map(Layout::size));
+    row_sizes(flat).all(|row| row <= smallest || parts.contains(&row))
+}
+
+/// A class whose only member fills it, as a matrix class's array does, stands for that member.
+fn unwrapped(layout: &Layout) -> &Layout {
+    match layout.members() {
+        [only] if only.layout.size() == layout.size() => unwrapped(&only.layout),
+        _ => layout,
+    }
 }
 
 fn kind(element: &Layout) -> Element {
@@ -50,12 +66,17 @@ fn kind(element: &Layout) -> Element {
 }
 
 /// The bytes of the whole array, of its rows and so on, down to one element.
-fn row_sizes(array: &Layout) -> Vec<usize> {
-    let inner = |layout: &&Layout| match layout.shape() {
-        Shape::Array(element, _) => Some(element.clone()),
+fn row_sizes(array: &Layout) -> impl Iterator<Item = usize> {
+    successors(Some(array), first_row).map(Layout::size)
+}
+
+fn first_row<'a>(array: &&'a Layout) -> Option<&'a Layout> {
+    match array.shape() {
+        Shape::Array(element, _) => Some(element),
         _ => None,
-    };
-    std::iter::successors(Some(array.clone()), |layout| inner(&layout))
-        .map(|layout| layout.size())
-        .collect()
+    }
+}
+
+fn first_part<'a>(layout: &&'a Layout) -> Option<&'a Layout> {
+    first_row(layout).or_else(|| Some(&layout.members().first()?.layout))
 }
