@@ -1,5 +1,8 @@
 //! Finding the host's twin of each type that crosses to a kernel.
 
+mod by_calls;
+mod unpaired;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -13,7 +16,7 @@ use super::{Host, Interface, LibClang};
 use crate::check::CheckOptions;
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Location};
-use crate::report::{Calls, Finding, FindingKind, Rule, TypeReport, counted, listed};
+use crate::report::{Calls, Finding, FindingKind, Rule, TypeReport, listed};
 
 /// A type of the host's, with its file.
 type Twin<'a> = (&'a Survey, &'a Named);
@@ -201,60 +204,6 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// Pairs `theirs` with the struct that a call sends for it. Returns whether there is one.
-    fn pair_by_call(&mut self, theirs: &'a Named) -> bool {
-        let is_for_it = |sent: &&ByValue| {
-            theirs
-                .first_layout
-                .as_ref()
-                .is_ok_and(|own| Records::key(own) == Records::key(sent.kernel))
-        };
-        let Some(host) = self.by_value.iter().find(is_for_it).map(|sent| sent.host) else {
-            return false;
-        };
-        let name = host.to_string();
-        let mut named = self
-            .hosts
-            .iter()
-            .flat_map(|file| file.called(&name).into_iter().map(move |ours| (file, ours)));
-        let is_it = |(_, ours): &(_, &Named)| {
-            ours.first_layout.as_ref().is_ok_and(|own| Records::key(own) == Records::key(host))
-        };
-        let whole = named
-            .find(is_it)
-            .map_or_else(|| Ok(host.clone()), |(file, ours)| file.layout(self.libclang, ours));
-        self.paired_by_calls.push(theirs.identity);
-        self.add(&name, (whole, host.origin().location.as_ref()), &theirs.name, Some(theirs));
-        true
-    }
-
-    fn judge_calls(&mut self, judge: &Judge, targets: &Targets) {
-        // Where a call has made the pair, a difference is the call's mistake too.
-        let by_name =
-            self.result.pairs.iter().filter(|pair| !self.paired_by_calls.contains(&pair.position));
-        let twins: HashSet<_> = by_name
-            .filter_map(|pair| {
-                Some((Records::key(&pair.host), Records::key(pair.kernel.as_ref()?.as_ref().ok()?)))
-            })
-            .collect();
-        self.result.calls = judge
-            .verdicts(&|host, kernel| twins.contains(&(Records::key(host), Records::key(kernel))));
-        self.result.leaves_calls_open = self.options.leaves_calls_open;
-        for wrapper in
-            targets.unused(&self.options.wrappers).filter(|_| !self.options.may_compare_nothing)
-        {
-            let fix =
-                "check its name; it must take a kernel, and end in an index, a size and a pointer";
-            let warning =
-                Finding::new(FindingKind::NotCompared, wrapper, "calls of it", "none", fix);
-            self.result.warnings.push(
-                warning
-                    .said("--set-arg names it, but the host has no such call")
-                    .under(Rule::NotCompared),
-            );
-        }
-    }
-
     /// A buffer's elements may be a typedef of a number, a vector or an array, such as `real`. Most
     /// are like `u32`, so only those that differ from the host's go into the report.
     fn pair_buffer_elements(&mut self) {
@@ -417,57 +366,6 @@ impl<'a> Pairing<'a> {
         });
     }
 
-    fn unpaired(&self, theirs: &Named) -> Finding {
-        let name = &theirs.name;
-        let alike = self.alike(theirs);
-        let (more, fix) = match alike.first() {
-            None => (
-                String::new(),
-                format!(
-                    "name its twin with --pair HOST={name}, or add the host file that declares it"
-                ),
-            ),
-            Some(first) => (
-                format!("; the same bytes are in {}", listed(&alike)),
-                format!("if one of them is its twin, say so, as with --pair {first}={name}"),
-            ),
-        };
-        Finding::new(FindingKind::Unpaired, name, "a host type of this name", "none", fix)
-            .said(format!("it crosses to the kernel, and no host type is named `{name}`{more}"))
-            .under(Rule::Unpaired)
-            .at(theirs.location.as_ref())
-    }
-
-    /// The host's types that could be the twin of `theirs`: with no error, and the fewest warnings.
-    fn alike(&self, theirs: &Named) -> Vec<String> {
-        /// Many small structs have one size, and each takes a comparison.
-        const MAX_TRIED: usize = 64;
-        let size = |ty: &Named| ty.first_layout.as_ref().ok().map(Layout::size);
-        let all = self.hosts.iter().flat_map(|file| &file.types);
-        let sized = all.filter(|ours| {
-            ours.is_record
-                && !ours.name.starts_with("cl_")
-                && size(ours) == size(theirs)
-                && self.kernel.called(&ours.name).is_empty()
-        });
-        let judged = sized.take(MAX_TRIED).filter_map(|ours| {
-            Some((
-                compared(ours, theirs).filter(|report| report.findings.is_empty())?.warnings.len(),
-                ours,
-            ))
-        });
-        let mut alike = Vec::from_iter(judged);
-        let fewest = alike.iter().map(|(warnings, _)| *warnings).min();
-        alike.retain(|(warnings, _)| Some(*warnings) == fewest);
-        alike.sort_by_key(|(_, ours)| !ours.is_typedef);
-        let mut seen = HashSet::new();
-        alike
-            .into_iter()
-            .filter(|(_, ours)| seen.insert((ours.file.clone(), ours.identity)))
-            .map(|(_, ours)| ours.qualified_name.clone())
-            .collect()
-    }
-
     fn finish(mut self) -> Result<Pairs> {
         if !self.ambiguous.is_empty() {
             let lines = if self.ambiguous.len() > 1 {
@@ -500,37 +398,6 @@ impl<'a> Pairing<'a> {
         self.result.warnings.extend(constants.warnings);
         self.result.enums = constants.enums;
         Ok(self.result)
-    }
-
-    fn no_such_type(&self, name: &str) -> Error {
-        error!(Build, "the host has no type `{name}`{}", contents(&self.hosts))
-            .help("check the name, and the -I and -D options")
-    }
-
-    fn no_pair(&self) -> Error {
-        let kernel = &self.kernel.file;
-        let calls = self.result.calls.iter().map(|run| run.calls.len()).sum();
-        if calls > 0 && self.kernel.records().is_empty() && kernel.log.is_empty() {
-            let calls = counted(calls, "call");
-            return error!(Name, "the host has {calls} to set arguments, but none could be held against a kernel of {}", kernel.file)
-                .help("add the host file that creates the kernels; their names must be constant strings");
-        }
-        if self.kernel.records().is_empty() {
-            return kernel.require_no_errors().err().unwrap_or_else(|| {
-                error!(Name, "{} declares no struct or union", kernel.file)
-                    .help("check the -D options")
-            });
-        }
-        let unpaired =
-            self.result.warnings.iter().filter(|warning| warning.kind == FindingKind::Unpaired);
-        let lines: String = unpaired.take(8).map(|warning| format!("\n{warning}")).collect();
-        error!(
-            Build,
-            "no struct has the same name on both sides{lines}{}{}",
-            contents(&self.hosts),
-            contents(&[self.kernel])
-        )
-        .help("pair them with --pair HOST=KERNEL, or with --type HOST=KERNEL to check only those")
     }
 }
 
@@ -584,14 +451,4 @@ fn compared(host: &Named, kernel: &Named) -> Option<TypeReport> {
 
 fn have_same_bytes(host: &Named, kernel: &Named) -> bool {
     compared(host, kernel).is_some_and(|report| report.findings.is_empty())
-}
-
-/// What the files declare, and the errors that may have hidden more.
-fn contents(files: &[&Survey]) -> String {
-    let describe = |Survey { file, .. }: &&Survey| {
-        let names = if file.known.is_empty() { "no type".to_owned() } else { file.some_names() };
-        let errors: String = file.log.iter().take(5).map(|line| format!("\n{line}")).collect();
-        format!("\n{} declares {names}{errors}", file.file)
-    };
-    files.iter().map(describe).collect()
 }
