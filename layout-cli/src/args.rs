@@ -213,7 +213,7 @@ pub struct Init {
 #[command(group(ArgGroup::new("input").args(["files", "hosts"]).multiple(true)))]
 #[command(group(ArgGroup::new("kernel").args(["headers", "header_variable"]).multiple(true).requires("input")))]
 #[command(group(ArgGroup::new("one_check").multiple(true).requires("input").args([
-    "types", "pairs", "allow", "name", "align", "host_options", "build_options", "explicit_padding",
+    "types", "pairs", "name", "align", "host_options", "build_options", "explicit_padding",
 ])))]
 pub struct Check {
     /// Descriptions, numpy dtypes or .npy files; - for standard input

@@ -171,7 +171,10 @@ impl Check {
         match judge {
             Judge::Device(device) => {
                 // The macros among the device's own options decide what crosses, too.
-                let as_built = header.clone().options(&device.build_options);
+                let mut as_built = header.clone().options(&device.build_options);
+                if let Some(version) = device.info().version_macro() {
+                    as_built = as_built.define("__OPENCL_VERSION__", version);
+                }
                 let pairs = pair(&as_built, &Dialect::opencl())?;
                 device.with_check_options(options.clone()).verify_pairs(&pairs, header)
             }

@@ -227,12 +227,16 @@ impl Command {
             && !self.arguments.iter().any(is_told_otherwise)
     }
 
-    /// Such as `aarch64-linux-gnu-g++`, on another processor than that.
+    /// Such as `aarch64-linux-gnu-g++` on another processor than that, or `cl.exe` on Linux.
     fn cross_compiler(&self) -> Option<&str> {
         let compiler = self.compiler();
         let is_native =
             compiler.starts_with(std::env::consts::ARCH) && compiler.contains(std::env::consts::OS);
-        (compiler.matches('-').count() >= 3 && !is_native).then_some(compiler)
+        let is_for_windows =
+            compiler.to_lowercase().ends_with(".exe") || ["cl", "clang-cl"].contains(&compiler);
+        let is_foreign = (compiler.matches('-').count() >= 3 && !is_native)
+            || (is_for_windows && !cfg!(windows));
+        is_foreign.then_some(compiler)
     }
 
     /// The arguments, with each `@file` replaced by its words and MSVC's flags by clang's.

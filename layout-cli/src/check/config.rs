@@ -220,5 +220,6 @@ fn apply(common: &Check, check: &mut Check) {
     check.preprocessing.defines.extend_from_slice(&common.preprocessing.defines);
     check.namespaces.extend_from_slice(&common.namespaces);
     check.wrappers.extend_from_slice(&common.wrappers);
+    check.allow.extend_from_slice(&common.allow);
     check.ignore.extend_from_slice(&common.ignore);
 }

@@ -1,6 +1,8 @@
 // What OpenCL C predefines, apart from the functions that clang declares itself. libclang often
 // cannot find its own copy of this.
+#ifndef __OPENCL_VERSION__
 #define __OPENCL_VERSION__ __OPENCL_C_VERSION__
+#endif
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;

@@ -13,6 +13,12 @@ use crate::layout::names::{folded, splits};
 use crate::layout::{Layout, Shape};
 use crate::report::{Finding, FindingKind, Rule, TypeReport};
 
+/// Marks what a series of constants has in common as their end.
+const SUFFIX: char = '-';
+
+/// The words by which projects tell the device's copy of a type from the host's.
+const DEVICE_MARKS: [&str; 5] = ["opencl", "ocl", "cl", "gpu", "device"];
+
 #[derive(Default)]
 pub(super) struct SharedConstants {
     /// One for each enum that has findings or warnings.
@@ -82,6 +88,15 @@ impl SharedConstants {
             let named = theirs.names.iter().filter_map(|name| by_stem.get(&stem(name))).flatten();
             let mut indices: BTreeSet<usize> = named.copied().collect();
             let is_named_alike = !indices.is_empty();
+            // A host that has both `Mode` and the kernel's `ModeCl` casts the one to the other.
+            let originals = theirs.names.iter().filter(|_| is_named_alike).flat_map(|name| unmarked(&stem(name)));
+            for &index in originals.filter_map(|name| by_stem.get(&name)).flatten() {
+                let original = EnumMatch::new(index, host.enums[index], theirs);
+                if original.paired == theirs.constants.len() {
+                    taken.insert(index);
+                    self.add_disagreements(original.ours, theirs, &original.disagreements);
+                }
+            }
             if !is_named_alike {
                 indices.extend(telling_names(theirs).iter().filter_map(|name| by_constant.get(name)).flatten());
             }
@@ -290,6 +305,13 @@ impl<'a> Side<'a> {
     }
 }
 
+/// What `stem` would be without a word that says that it is the device's.
+fn unmarked(stem: &str) -> Vec<String> {
+    let each =
+        DEVICE_MARKS.iter().flat_map(|mark| [stem.strip_suffix(mark), stem.strip_prefix(mark)]);
+    each.flatten().map(str::to_owned).collect()
+}
+
 /// The enums of `owner` for which `other` has loose constants. Both give up what is paired.
 fn loose_twins<'a>(
     libclang: &LibClang,
@@ -302,6 +324,13 @@ fn loose_twins<'a>(
         let name = without_k(&constant.name);
         for (prefix, ending) in [("", name)].into_iter().chain(splits(name)) {
             by_ending.entry(folded(ending)).or_default().push((folded(prefix), constant));
+        }
+        // A series may share its end in place of a prefix, as `DEPTH_INDEX` and `NORMAL_INDEX` do.
+        for (start, suffix) in splits(name) {
+            by_ending
+                .entry(folded(start))
+                .or_default()
+                .push((format!("{SUFFIX}{}", folded(suffix)), constant));
         }
     }
     let mut found = Vec::new();
@@ -349,7 +378,8 @@ fn best_loose_twins<'a>(
             let is_whole_name = number == 0 && prefix.is_empty();
             let is_sure =
                 is_enums_name || (is_whole_name && count > 1 && twins.iter().all(has_enums_prefix));
-            let are_most = twins.len() >= 2 && 2 * twins.len() > count;
+            let fewest = if prefix.starts_with(SUFFIX) { 3 } else { 2 };
+            let are_most = twins.len() >= fewest && 2 * twins.len() > count;
             if !is_sure && !are_most {
                 continue;
             }

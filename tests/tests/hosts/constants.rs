@@ -121,3 +121,21 @@ fn a_hosts_constants_may_lie_in_a_namespace_or_a_function() {
         &["[constant]"],
     );
 }
+
+#[test]
+fn a_series_of_macros_may_share_its_end() {
+    let host = "enum Layer { kDiffuse, kDepth, kNormal };";
+    let series = |depth| {
+        format!("#define DIFFUSE_INDEX 0\n#define DEPTH_INDEX {depth}\n#define NORMAL_INDEX 2")
+    };
+    strictly(host, &series(1), 0, &["3 constants"]);
+    strictly(host, &series(5), 1, &["error: `Layer.kDepth`"]);
+}
+
+#[test]
+fn the_enum_that_a_shared_one_copies_is_compared_too() {
+    let shared = "enum ModeCl { modeCl_fast, modeCl_exact };";
+    strictly(&format!("{shared} enum Mode {{ fast, exact }};"), shared, 0, &[]);
+    strictly(&format!("{shared} enum Mode {{ exact, fast }};"), shared, 1, &["`Mode.fast`"]);
+    strictly(&format!("{shared} enum Mode {{ slow, fast }};"), shared, 0, &[]);
+}

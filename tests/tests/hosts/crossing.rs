@@ -223,3 +223,11 @@ fn the_library_keeps_a_devices_macros_and_refuses_an_unknown_pick() -> cl_layout
     assert!(refusal.message().contains("`Rey`"), "{refusal}");
     Ok(())
 }
+
+#[test]
+fn a_device_gives_the_kernel_its_version() {
+    let kernel = "#if __OPENCL_VERSION__ >= 200\nstruct S { int a; }; kernel void run(struct S s) {}\n#endif";
+    let folder = Folder::default();
+    folder.write("host.h", "struct S { float a; };").write("k.cl", kernel);
+    folder.cli("check --host host.h --header k.cl --no-data").expect(1, &["`S.a`"]);
+}

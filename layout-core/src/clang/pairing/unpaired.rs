@@ -68,7 +68,7 @@ impl Pairing<'_> {
     pub(super) fn no_pair(&self) -> Error {
         let kernel = &self.kernel.file;
         let calls = self.result.calls.iter().map(|run| run.calls.len()).sum();
-        if calls > 0 && self.kernel.records().is_empty() && kernel.log.is_empty() {
+        if calls > 0 && self.result.coverage.unpaired.is_empty() && kernel.log.is_empty() {
             let calls = counted(calls, "call");
             return error!(Name, "the host has {calls} to set arguments, but none could be held against a kernel of {}", kernel.file)
                 .help("add the host file that creates the kernels; their names must be constant strings");

@@ -80,7 +80,7 @@ fn loops_and_jumps_carry_later_assignments_back() {
         void jump() {
             cl_kernel k = NEW("ints");
           again:
-            INT(k, 0); // open
+            INT(k, 0); // wrong
             k = NEW("floats");
             if (a) goto again;
         }
