@@ -173,7 +173,7 @@ impl Check {
                 // The macros among the device's own options decide what crosses, too.
                 let mut as_built = header.clone().options(&device.build_options);
                 if let Some(version) = device.info().version_macro() {
-                    as_built = as_built.define("__OPENCL_VERSION__", version);
+                    as_built = as_built.define("__OPENCL_VERSION__", version.to_string());
                 }
                 let pairs = pair(&as_built, &Dialect::opencl())?;
                 device.with_check_options(options.clone()).verify_pairs(&pairs, header)

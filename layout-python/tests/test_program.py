@@ -3,13 +3,12 @@
 import threading
 from collections import namedtuple
 
+import cl_layout
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cla
 import pytest
 from pyopencl import cltypes
-
-import cl_layout
 
 LIGHT = """
 typedef struct { int kind; float3 at; uchar on; short range[2]; int _pad; } Light;
@@ -45,7 +44,7 @@ def test_a_struct_is_converted_from_every_form(queue):
         ({"kind": 1.0}, "`kind`: the float 1.0 does not fit int32"),
         ({"on": 256}, "does not fit uint8"),
         ({"at": (1, 2)}, "2 values were given for 3"),
-        ({"at": (1, 2, 1e300)}, r"`at\[2\]`"),
+        ({"at": (1, 2, 1e300)}, "`at.s2`"),
         ({"watts": 1}, "no member `watts`"),
     ]:
         with pytest.raises(cl_layout.ArgumentError, match=f"`Light light`.*{words}"):
@@ -144,6 +143,7 @@ def test_threads_share_a_kernel(queue):
     assert [count.get()[0] for count in counts] == [0, 200, 400, 600]
 
 
+@pytest.mark.filterwarnings("error")
 def test_files_includes_and_options(queue, tmp_path):
     (tmp_path / "real.h").write_text("#include <pyopencl-complex.h>\ntypedef REAL real;")
     (tmp_path / "k.cl").write_text(

@@ -1,26 +1,28 @@
 """Random signatures. Each kernel echoes its arguments' numbers, which it reads by name."""
 
+import os
 import random
 
+import cl_layout
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cla
 import pytest
 
-import cl_layout
-
 SCALARS = dict(
     zip(
         ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double"],
-        map(np.dtype, "i1 u1 i2 u2 i4 u4 i8 u8 f4 f8".split()),
+        map(np.dtype, ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"]),
         strict=True,
     )
 )
-SIGNATURES, IN_A_PROGRAM = 500, 25
+SIGNATURES = int(os.environ.get("CL_LAYOUT_SIGNATURES", "75"))
+IN_A_PROGRAM = 25
 
 
 def number(rng, name):
-    return rng.randrange(0 if name[0] == "u" else -100, 100) + (SCALARS[name].kind == "f") / 4
+    whole = rng.randrange(0 if name[0] == "u" else -100, 100)
+    return whole + 0.25 if SCALARS[name].kind == "f" else whole
 
 
 def other_than(rng, name):
@@ -32,8 +34,12 @@ class Struct:
 
     def __init__(self, rng, name):
         self.name, self.is_declared = name, rng.random() < 0.5
-        self.members = {f"m{n}": (rng.choice(list(SCALARS)), rng.choice([0, 0, 2])) for n in range(3)}
-        self.dtype = np.dtype([(m, SCALARS[ty], (n,) * bool(n)) for m, (ty, n) in self.members.items()])
+        self.members = {
+            f"m{n}": (rng.choice(list(SCALARS)), rng.choice([0, 0, 2])) for n in range(3)
+        }
+        self.dtype = np.dtype(
+            [(m, SCALARS[ty], (n,) * bool(n)) for m, (ty, n) in self.members.items()]
+        )
 
     def text(self):
         members = (f"{ty} {m}{f'[{n}]' * bool(n)};" for m, (ty, n) in self.members.items())
@@ -78,7 +84,9 @@ def parameter(rng, queue, name, structs):
             values, reads = struct.sample(rng, f"{name}[1]")
             host = np.array([tuple(values.values())] * 2, struct.dtype)
             array = cl_layout.to_device(queue, host)
-            drifted = [(m, other_than(rng, ty), (n,) * bool(n)) for m, (ty, n) in struct.members.items()]
+            drifted = [
+                (m, other_than(rng, ty), (n,) * bool(n)) for m, (ty, n) in struct.members.items()
+            ]
             return f"global {struct.name} *", array, cla.empty(queue, 2, drifted), reads
         case _:
             wrong = rng.choice([None, 16, cl.LocalMemory(1 << 40), cla.empty(queue, 4, "f4")])

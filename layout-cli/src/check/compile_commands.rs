@@ -227,13 +227,16 @@ impl Command {
             && !self.arguments.iter().any(is_told_otherwise)
     }
 
+    fn is_msvc(&self) -> bool {
+        ["cl", "clang-cl"].contains(&self.compiler().to_lowercase().as_str())
+    }
+
     /// Such as `aarch64-linux-gnu-g++` on another processor than that, or `cl.exe` on Linux.
     fn cross_compiler(&self) -> Option<&str> {
         let compiler = self.compiler();
         let is_native =
             compiler.starts_with(std::env::consts::ARCH) && compiler.contains(std::env::consts::OS);
-        let is_for_windows =
-            compiler.to_lowercase().ends_with(".exe") || ["cl", "clang-cl"].contains(&compiler);
+        let is_for_windows = self.is_msvc();
         let is_foreign = (compiler.matches('-').count() >= 3 && !is_native)
             || (is_for_windows && !cfg!(windows));
         is_foreign.then_some(compiler)
@@ -251,7 +254,7 @@ impl Command {
             }
         }
         words = words.iter().flat_map(|word| in_short_form(word)).map(str::to_owned).collect();
-        if ["cl", "clang-cl"].contains(&self.compiler().to_lowercase().as_str()) {
+        if self.is_msvc() {
             for word in &mut words {
                 let Some(flag) = word.strip_prefix(['/', '-']) else { continue };
                 let translated = |(msvc, clang): &(&str, &str)| {

@@ -13,6 +13,8 @@ from ._errors import ArgumentError, Error, WrongTypeError
 
 Converted = tuple[_native.Type, bytes] | tuple[_native.Kind, int] | None
 
+_COMPLEX: dict[str, Dtype] = {"cfloat_t": np.dtype("c8"), "cdouble_t": np.dtype("c16")}
+
 # The warning is the user's launch's: this many frames above `_check_type`.
 _CALLER = 5
 
@@ -33,7 +35,8 @@ class Converter:
         cl = sys.modules["pyopencl"]
         if argument is None:
             return None
-        if isinstance(argument, getattr(sys.modules.get("pyopencl.array"), "Array", ())):
+        arrays = sys.modules.get("pyopencl.array")
+        if arrays and isinstance(argument, arrays.Array):
             events.append(argument.events)
             return self._array(index, argument)
         if isinstance(argument, cl.LocalMemory):
@@ -78,6 +81,11 @@ class Converter:
         if isinstance(value, np.ndarray) and value.ndim == 0 and not np.ma.is_masked(value):
             value = value[()]
         known = self._value_type(index)
+        # Macros declare pyopencl's complex types, so only their names show what they are.
+        complex_type = _COMPLEX.get(self._parameters[index][0].split()[0])
+        if known is None and complex_type and type(value) in (int, float, complex):
+            self._check_type(index, complex_type, None)
+            known = _dtypes.stated(complex_type), complex_type
         is_record = isinstance(value, np.void)
         if isinstance(value, np.generic) and not (is_record and known):
             self._check_type(index, value.dtype, None)

@@ -91,7 +91,11 @@ class Kernel:
         self._cl = sys.modules["pyopencl"]
         self._context = context
         self._on_device = {
-            device: (native, Converter(native, context), self._cl.Kernel.from_int_ptr(native.handle))
+            device: (
+                native,
+                Converter(native, context),
+                self._cl.Kernel.from_int_ptr(native.handle),
+            )
             for device, native in natives.items()
         }
         first = next(iter(natives.values()))
@@ -155,7 +159,8 @@ class Kernel:
         _devices.require(queue, "pyopencl", "CommandQueue", "queue")
         if queue.context != self._context:
             raise ArgumentError(
-                "the queue belongs to another context than the program", "make both from one context"
+                "the queue belongs to another context than the program",
+                "make both from one context",
             )
         self._current = self._for(queue.device)
         self._last_queue = queue

@@ -75,7 +75,9 @@ def _members(value: Any, dtype: Dtype, path: str) -> dict[str, Any]:
     data = [name for name in spans if not _native.is_padding(name)]
     is_record = isinstance(value, np.void) and bool(value.dtype.names)
     if is_record:
-        named = [name for name in value.dtype.names if name in spans or not _native.is_padding(name)]
+        named = [
+            name for name in value.dtype.names if name in spans or not _native.is_padding(name)
+        ]
         given = {name: value[name] for name in named}
     elif isinstance(value, Mapping):
         given = dict(value)
@@ -101,8 +103,12 @@ def _members(value: Any, dtype: Dtype, path: str) -> dict[str, Any]:
         raise MisfitError(path, f"no value was given for {_listed(missing)}")
     for name in given:
         # A record's own union has the same bytes in all of its views.
-        if views_of(name) and not (is_record and _same_spans(value.dtype, spans, name, views_of(name))):
-            raise MisfitError(path, f"{_listed([name, *views_of(name)])} share bytes; give one in a dict")
+        if views_of(name) and not (
+            is_record and _same_spans(value.dtype, spans, name, views_of(name))
+        ):
+            raise MisfitError(
+                path, f"{_listed([name, *views_of(name)])} share bytes; give one in a dict"
+            )
     return given
 
 
@@ -110,7 +116,9 @@ def _same_spans(given: Dtype, spans: Mapping[str, range], name: str, others: lis
     """Whether `others` lie in `given` as far from `name` as they do in `spans`."""
     own = {field: (offset, item.itemsize) for field, item, offset, _ in _dtypes.fields(given)}
     shift = own[name][0] - spans[name].start
-    return all(own[field] == (spans[field].start + shift, len(spans[field])) for field in [name, *others])
+    return all(
+        own[field] == (spans[field].start + shift, len(spans[field])) for field in [name, *others]
+    )
 
 
 def _number(value: Any, dtype: Dtype, path: str) -> object:

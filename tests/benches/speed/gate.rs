@@ -15,6 +15,33 @@ pub fn run() {
     let (host, kernel) = types(200);
     let twice = host + "namespace old { struct S7 { int other; }; }";
     compare("200 types, one name ambiguous", &twice, &kernel, 2);
+    let (host, kernel) = calls(200);
+    compare("3,200 calls in 25,000 lines", &host, &kernel, 0);
+}
+
+/// Functions that each choose between two kernels, and set sixteen arguments.
+fn calls(count: usize) -> (String, String) {
+    let each =
+        |count: usize, line: &dyn Fn(usize) -> String| String::from_iter((0..count).map(line));
+    let mut host = INCLUDES.to_owned()
+        + "#define CHECK(call) do { cl_int e = (call); if (e != CL_SUCCESS) { fprintf(stderr, \"%s: %d\", #call, e); abort(); } } while (0)\n"
+        + &format!("struct State {{\n{}}};\n", each(2 * count, &|n| format!("cl_kernel k{n};\n")))
+        + "void start(State *s, cl_program p) {\ncl_int error;\n"
+        + &each(2 * count, &|n| {
+            format!("CHECK((s->k{n} = clCreateKernel(p, \"k{n}\", &error), error));\n")
+        })
+        + "}\n";
+    for id in 0..count {
+        host += &format!("void run{id}(State *s, const long *sizes) {{\n");
+        host += &each(50, &|n| {
+            format!("const int n{n} = sizes[{n}] * sizes[0] + 1;\nif (n{n} < 0) abort();\n")
+        });
+        host += &format!("cl_kernel k = n0 % 4 ? s->k{} : s->k{};\n", 2 * id, 2 * id + 1);
+        host += &each(16, &|n| format!("CHECK(clSetKernelArg(k, {n}, sizeof(int), &n{n}));\n"));
+        host += "}\n";
+    }
+    let parameters = each(15, &|n| format!("int n{n}, "));
+    (host, each(2 * count, &|n| format!("kernel void k{n}({parameters}int last) {{}}\n")))
 }
 
 /// Structs of six members, each with a kernel that takes it and a macro.

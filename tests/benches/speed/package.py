@@ -65,8 +65,43 @@ def compare(queue: Any, count: int, rounds: int) -> None:
         print(f"  {job:22} {seconds * 1e3:9.3f} ms  {peer_seconds / seconds:6.2f} x {peer}")
 
 
+def launches(queue: Any) -> None:
+    """A hundred launches and a wait, with four arrays and four numbers."""
+    pointers = ", ".join(f"global float *{name}" for name in "abcd")
+    source = f"kernel void k({pointers}, int m, int n, float x, float y) {{ *a = *b + m * x; }}"
+    ours = cl_layout.Program(queue.context, source).build().k
+    theirs, typed = (cl.Kernel(cl.Program(queue.context, source).build(), "k") for _ in range(2))
+    typed.set_scalar_arg_dtypes([None] * 4 + [np.int32] * 2 + [np.float32] * 2)
+    arrays: list[Any] = [pyopencl.array.zeros(queue, 64, np.float32) for _ in range(4)]
+    a, b, c, d = arrays
+    m, n, x, y = np.int32(1), np.int32(2), np.float32(3), np.float32(4)
+
+    def hundred(launch: Callable[[], object]) -> Callable[[], None]:
+        def run() -> None:
+            for _ in range(100):
+                launch()
+            queue.finish()
+
+        return run
+
+    numpy_scalars, numbers, plain, with_types = race(
+        301,
+        hundred(lambda: ours(queue, (1,), None, a, b, c, d, m, n, x, y)),
+        hundred(lambda: ours(queue, (1,), None, a, b, c, d, 1, 2, 3.0, 4.0)),
+        hundred(lambda: theirs(queue, (1,), None, a.data, b.data, c.data, d.data, m, n, x, y)),
+        hundred(lambda: typed(queue, (1,), None, a.data, b.data, c.data, d.data, 1, 2, 3.0, 4.0)),
+    )
+    print("a launch")
+    for job, seconds, peer, peer_seconds in [
+        ("numpy scalars", numpy_scalars, "pyopencl's", plain),
+        ("Python numbers", numbers, "pyopencl's, with set_scalar_arg_dtypes", with_types),
+    ]:
+        print(f"  {job:22} {seconds * 1e4:9.1f} us  {seconds / peer_seconds:6.2f} of {peer}")
+
+
 def main() -> None:
     queue = cl.CommandQueue(cl.Context([open_device(sys.argv[1])]))
+    launches(queue)
     compare(queue, 1000, 301)
     compare(queue, (512 << 20) // RECORD.itemsize, 3)
 

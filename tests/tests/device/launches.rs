@@ -101,6 +101,43 @@ fn local_memory_and_groups() {
 }
 
 #[test]
+fn arguments_may_be_named() {
+    let (from, to) = (device().upload(&[PAIR]).unwrap(), device().upload(&[PAIR]).unwrap());
+    launch(kernel("typedefs").named("gain", 4.0_f32).named("in", &from).arg(&to)).unwrap();
+    assert_eq!(to.to_vec().unwrap()[0].value, 8.0);
+    let pairs = || kernel("pairs").arg(&to);
+    for (kernel, words) in [
+        (pairs().named("gian", 1.0_f32).arg(1.0_f32), "did you mean `gain`"),
+        (pairs().named("gain", 1), "`int` was given"),
+        (pairs().named("gain", 1.0_f32).arg(1.0_f32), "but 3"),
+        (kernel("pairs").named("gain", 1.0_f32), "none is for `global Pair* pairs`"),
+    ] {
+        refused(kernel.check(), ErrorKind::Argument, &[words]);
+        refused(launch(kernel), ErrorKind::Argument, &[words]);
+    }
+}
+
+#[test]
+fn a_check_refuses_what_a_launch_lets_through() {
+    let source = "typedef struct { int _0; uchar _1; uchar level; } Tail;
+        kernel void more(global Tail *tail) {}
+        kernel void table(constant uchar *table) {}";
+    let program = device().program(source).build().unwrap();
+    let more = program.kernel("more").unwrap().arg(&device().upload(&[Tail(1, 2)]).unwrap());
+    refused(more.check(), ErrorKind::Argument, &["argument 0", "level"]);
+    assert!(more.checks_arguments());
+    launch(more).unwrap();
+
+    let limits = device().limits();
+    let table = |len| program.kernel("table").unwrap().arg(&device().zeroed::<u8>(len).unwrap());
+    table(16).check().unwrap();
+    let too_long = limits.constant_memory + 1;
+    if too_long <= limits.max_allocation {
+        refused(table(too_long).check(), ErrorKind::Argument, &["table`", "constant memory"]);
+    }
+}
+
+#[test]
 fn a_wrong_argument_is_named_before_the_driver_sees_it() {
     #[derive(ClStruct)]
     struct Sized(u32, SizeT);
