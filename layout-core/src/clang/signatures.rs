@@ -20,7 +20,7 @@ pub(super) struct Signature {
     /// clang takes an unknown type for `int`, and drops a parameter that it cannot parse.
     pub has_errors: bool,
     /// From this position on, other macros would give it other parameters.
-    pub first_conditional: Option<usize>,
+    first_conditional: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -42,6 +42,15 @@ impl Signature {
     ) -> Vec<Self> {
         let mut list_macros = HashMap::new();
         kernels.iter().map(|kernel| Self::of(unit, converter, *kernel, &mut list_macros)).collect()
+    }
+
+    pub fn parameter(&self, index: i64) -> Option<&Parameter> {
+        self.parameters.get(usize::try_from(index).ok()?)
+    }
+
+    /// Whether other macros could put another parameter at `index`.
+    pub fn is_conditional(&self, index: i64) -> bool {
+        self.first_conditional.is_some_and(|first| first as i64 <= index)
     }
 
     /// `list_macros` has the [`alternative_lists`] of the files so far.

@@ -184,30 +184,7 @@ impl Gathered<'_> {
 
     /// A finding of the wanted sort that holds whichever way the program takes.
     fn shown(&self, is_wanted: impl Fn(&Finding) -> bool) -> Option<(usize, Finding)> {
-        let finding_for = |kernel: &String| {
-            let verdicts = Vec::from_iter(
-                self.verdicts.iter().filter(|(_, verdict)| verdict.kernel == *kernel),
-            );
-            let found = |(report, verdict): &&(usize, &'_ Verdict)| {
-                Some((
-                    *report,
-                    verdict.file.clone(),
-                    Finding::clone(
-                        verdict.finding.as_deref().filter(|finding| is_wanted(finding))?,
-                    ),
-                ))
-            };
-            let found = Vec::from_iter(verdicts.iter().filter_map(found));
-            // Several files may have a kernel of one name, and nothing says which is meant.
-            let holds_for_all = verdicts
-                .iter()
-                .all(|(_, verdict)| found.iter().any(|(_, file, _)| *file == verdict.file));
-            found
-                .into_iter()
-                .next()
-                .filter(|_| holds_for_all)
-                .map(|(report, _, finding)| (report, finding))
-        };
+        let finding_for = |kernel: &String| self.finding_for(kernel, &is_wanted);
         let target = &self.run.target;
         let mut sets =
             target.is_complete.then_some(&target.kernels).into_iter().chain(&target.sure);
@@ -226,6 +203,28 @@ impl Gathered<'_> {
         });
         let own = self.own_finding.filter(|(_, finding)| is_wanted(finding));
         certain.or(own.map(|(report, finding)| (report, finding.clone())))
+    }
+
+    /// Several files may have a kernel of this name, and nothing says which is meant. So a finding
+    /// counts only if each of them has one.
+    fn finding_for(
+        &self,
+        kernel: &str,
+        is_wanted: impl Fn(&Finding) -> bool,
+    ) -> Option<(usize, Finding)> {
+        let mut files = BTreeSet::new();
+        let mut files_with_finding = BTreeSet::new();
+        let mut first = None;
+        for (report, verdict) in
+            self.verdicts.iter().filter(|(_, verdict)| verdict.kernel == kernel)
+        {
+            files.insert(&verdict.file);
+            if let Some(finding) = verdict.finding.as_deref().filter(|finding| is_wanted(finding)) {
+                files_with_finding.insert(&verdict.file);
+                first.get_or_insert_with(|| (*report, finding.clone()));
+            }
+        }
+        first.filter(|_| files == files_with_finding)
     }
 
     fn obstacle(&self) -> Option<String> {

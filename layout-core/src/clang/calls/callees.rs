@@ -1,77 +1,33 @@
 //! What a call does: it sets an argument, makes a kernel, or passes handles on.
 
-use clang::{Entity, EntityKind, PrintingPolicyFlag, TypeKind};
+use clang::{Entity, EntityKind, PrintingPolicyFlag, Type, TypeKind};
 
-use super::Call;
-use super::sent::Sent;
+use super::expressions::literal;
+use super::invocation::{Invocation, names_a_setter};
 use super::syntax::{
-    Holding, holding, is_kind, is_reference, operands, without_casts, without_parentheses,
+    Holding, holding, is_kind, is_object, operands, without_casts, without_parentheses,
 };
 use super::tracer::{Tracer, slot};
 use super::value::{Possibility, Value};
-use crate::clang::declarations::qualified_name;
 
-/// Loaders have a pointer with a prefix in its place, such as `__clewSetKernelArg`.
-pub(super) fn is_named_as_setter(name: &str) -> bool {
-    name.ends_with("SetKernelArg") || name == "setArg"
+/// What the arguments of a call that sets none bring to it.
+#[derive(Default)]
+struct Passed<'a> {
+    /// The handles that it reads.
+    handles: Option<Value>,
+    /// The handles that it may change, each with its parameter.
+    outputs: Vec<(Entity<'a>, Option<Entity<'a>>)>,
+    /// The strings that could name a kernel.
+    names: Vec<Value>,
+    /// The first number or name, which may pick an element of a container.
+    key: Option<Value>,
 }
 
-/// For the callee of a call that clang could not resolve.
-pub(super) fn names_a_setter(callee: Entity) -> bool {
-    let callee = without_casts(callee);
-    let overloads =
-        callee.get_child(0).filter(|inner| inner.get_kind() == EntityKind::OverloadedDeclRef);
-    overloads.unwrap_or(callee).get_name().is_some_and(|name| is_named_as_setter(&name))
-}
-
-/// The parts of a call.
-struct Invocation<'a> {
-    whole: Entity<'a>,
-    /// A function, or the variable that points to one.
-    callee: Entity<'a>,
-    name: String,
-    /// What a method is called on, unless that is `this`.
-    object: Option<Entity<'a>>,
-    arguments: Vec<Entity<'a>>,
-}
-
-impl<'a> Invocation<'a> {
-    fn of(whole: Entity<'a>) -> Option<Self> {
-        let callee = whole
-            .get_reference()
-            .filter(|callee| callee.get_kind() != EntityKind::OverloadedDeclRef)?;
-        let name = callee.get_name()?;
-        let mut arguments = whole.get_arguments()?;
-        let is_method =
-            matches!(callee.get_kind(), EntityKind::Method | EntityKind::ConversionFunction);
-        let member = whole.get_child(0).filter(|first| {
-            first.get_kind() == EntityKind::MemberRefExpr && first.get_reference() == Some(callee)
-        });
-        let object = match member {
-            Some(member) if is_method => operands(member).pop(),
-            // An operator has its object as its first argument.
-            None if is_method && !callee.is_static_method() && !arguments.is_empty() => {
-                Some(arguments.remove(0))
-            }
-            _ => None,
-        };
-        Some(Self { whole, callee, name, object, arguments })
-    }
-
-    fn class(&self) -> String {
-        self.callee.get_semantic_parent().map(qualified_name).unwrap_or_default()
-    }
-
-    /// The position of the kernel, if the arguments end in an index, a size and a pointer.
-    fn kernel_of_setter(&self) -> Option<usize> {
-        let [before @ .., index, size, pointer] = &self.arguments[..] else { return None };
-        let is_integer = |argument: &Entity| {
-            argument.get_type().is_some_and(|ty| ty.get_canonical_type().is_integer())
-        };
-        let has_shape = is_integer(index)
-            && is_integer(size)
-            && is_kind(pointer.get_type(), &[TypeKind::Pointer]);
-        before.iter().position(|argument| has_shape && holding(argument.get_type()) == Holding::One)
+impl Passed<'_> {
+    /// The kernel that the call names. Of several strings, nothing says which is its name.
+    fn named_kernel(&self) -> Option<Value> {
+        let (first, others) = self.names.split_first()?;
+        others.iter().all(|other| other == first).then(|| first.clone().into_kernels())
     }
 }
 
@@ -121,82 +77,9 @@ impl<'a> Tracer<'a, '_> {
         Value::unknown()
     }
 
-    /// `value` is a size and a pointer, or the one value of opencl.hpp's template.
-    fn set_argument(
-        &mut self,
-        call: &Invocation<'a>,
-        handle: Value,
-        index: Entity<'a>,
-        value: &[Entity<'a>],
-        wrapper: Option<String>,
-    ) -> Value {
-        let index = self.number_or_value(index).number();
-        let sent = match *value {
-            [size, pointer] => {
-                let size = self.number_or_value(size).number();
-                self.read_only(pointer);
-                Sent::through_pointer(self.converter, size, pointer)
-            }
-            [value] => {
-                self.value(value);
-                Sent::of_value(self.converter, value)
-            }
-            _ => None,
-        };
-        self.record(call.whole, handle, index, sent, wrapper);
-        Possibility::Status.into()
-    }
-
-    fn call_functor(&mut self, call: &Invocation<'a>, mut values: &[Entity<'a>]) -> Value {
-        let handle = call.object.map_or_else(Value::unknown, |functor| self.value(functor));
-        // One overload ends in a reference to the status.
-        let parameters = call.callee.get_arguments().unwrap_or_default();
-        if parameters.last().is_some_and(|last| {
-            is_reference(last.get_type()) && last.get_name().as_deref() == Some("result")
-        }) {
-            values = values.split_last().map_or(values, |(_, others)| others);
-        }
-        for (index, value) in (0..).zip(values) {
-            self.value(*value);
-            let sent = Sent::of_value(self.converter, *value);
-            self.record(call.whole, handle.clone(), Some(index), sent, None);
-        }
-        Value::unknown()
-    }
-
-    pub fn record(
-        &mut self,
-        call: Entity<'a>,
-        handle: Value,
-        index: Option<i64>,
-        sent: Option<Sent>,
-        wrapper: Option<String>,
-    ) {
-        let Some(location) = self.unit.location_of(call) else { return };
-        let sent = sent.filter(|_| !self.function.has_errors || !self.unit.has_error_within(call));
-        self.calls.push(Call {
-            location,
-            caller: self.function.name.clone(),
-            wrapper,
-            handle,
-            index,
-            sent,
-        });
-    }
-
-    /// Follows a pointer through which nothing is written.
-    fn read_only(&mut self, pointer: Entity<'a>) {
-        let inner = without_casts(pointer);
-        let is_address = |object: &Entity| super::syntax::points_to(inner, *object);
-        let object = inner
-            .get_child(0)
-            .filter(|_| inner.get_kind() == EntityKind::UnaryOperator)
-            .filter(is_address);
-        self.value(object.unwrap_or(pointer));
-    }
-
+    /// Follows a call that sets no argument itself.
     fn other_call(&mut self, call: &Invocation<'a>) -> Value {
-        let object_holds = holding(call.object.and_then(|object| object.get_type()));
+        let object_holds = call.object_holds();
         if let (Some(target), "operator=", [source]) =
             (call.object, call.name.as_str(), &call.arguments[..])
             && object_holds != Holding::Nothing
@@ -206,105 +89,99 @@ impl<'a> Tracer<'a, '_> {
             return value;
         }
         let object = call.object.map(|object| self.value(object));
-        let is_library = call.callee.is_in_system_header() || call.class().starts_with("cl::");
-        let definition = call
-            .callee
-            .get_definition()
-            .filter(|found| !is_library && found.get_arguments().is_some());
-        let parameters = definition.unwrap_or(call.callee).get_arguments().unwrap_or_default();
+        let passed = self.pass_arguments(call);
+        self.fill_outputs(call, &passed);
+        let is_holder =
+            object_holds == Holding::Shared || (object_holds == Holding::One && call.is_library());
+        match object {
+            Some(object) if is_holder => self.method_of_holder(call, object, passed),
+            _ => self.result_of(call, passed),
+        }
+    }
 
-        let mut names = Vec::new();
-        let mut handles = Vec::new();
-        let mut outputs = Vec::new();
+    /// Follows all arguments but the outputs, and gives their handles to the callee's parameters.
+    fn pass_arguments(&mut self, call: &Invocation<'a>) -> Passed<'a> {
+        let is_library = call.is_library();
+        let parameters =
+            call.definition().unwrap_or(call.callee).get_arguments().unwrap_or_default();
+        let mut passed = Passed::default();
         for (position, &argument) in call.arguments.iter().enumerate() {
             let parameter = parameters.get(position).copied();
-            let ty = parameter.map_or(argument.get_type(), |parameter| parameter.get_type());
-            if is_writable(ty)
-                && holding(ty) != Holding::Nothing
-                && !(is_library && only_forwards(&call.name))
-            {
-                outputs.push((argument, parameter));
+            let ty = parameter.unwrap_or(argument).get_type();
+            let may_write = is_writable(ty) && !(is_library && only_forwards(&call.name));
+            if may_write && holding(ty) != Holding::Nothing {
+                passed.outputs.push((argument, parameter));
                 continue;
             }
-            let may_write = is_writable(ty) && !(is_library && only_forwards(&call.name));
             let value = if may_write { self.object(argument) } else { self.value(argument) };
             if holding(argument.get_type()) != Holding::Nothing {
-                parameter
-                    .filter(|_| !is_library)
-                    .into_iter()
-                    .for_each(|parameter| self.store(slot(parameter), value.clone()));
-                handles.push(value);
-            } else if value.has_name()
-                || (value.number().is_some() && object_holds == Holding::Shared)
-            {
-                names.push(value);
+                if !is_library && let Some(parameter) = parameter {
+                    self.store(slot(parameter), value.clone());
+                }
+                passed.handles = Some(passed.handles.unwrap_or_default().or(value));
+            } else if value.has_name() {
+                passed.key.get_or_insert_with(|| value.clone());
+                passed.names.push(value);
+            } else if value.number().is_some() {
+                passed.key.get_or_insert(value);
             }
         }
-        let key = names.first().cloned();
-        names.retain(Value::has_name);
-        names.dedup();
-        // Of several strings, nothing says which is the kernel's name.
-        let created = names.pop().filter(|_| names.is_empty()).map(Value::into_kernels);
-        let has_one_output = outputs.len() == 1;
-        for (argument, parameter) in outputs {
-            match (
-                created.clone().filter(|_| has_one_output && fills_an_empty_handle(argument)),
-                parameter,
-                definition,
-            ) {
-                (Some(kernel), ..) if is_named_as_maker(&call.name) => {
-                    self.assign_to(pointee_of(argument), kernel)
+        passed
+    }
+
+    fn fill_outputs(&mut self, call: &Invocation<'a>, passed: &Passed<'a>) {
+        if let [(output, _)] = passed.outputs[..]
+            && is_named_as_maker(&call.name)
+            && holding(pointee_of(output).get_type()) == Holding::One
+            && let Some(kernel) = passed.named_kernel()
+        {
+            return self.assign_to(pointee_of(output), kernel);
+        }
+        for &(output, parameter) in &passed.outputs {
+            let target = self.object(output);
+            match parameter {
+                Some(parameter) if call.definition().is_some() => {
+                    self.bind(slot(parameter), target)
                 }
-                (_, Some(parameter), Some(_)) => {
-                    let target = self.object(argument);
-                    self.bind(slot(parameter), target);
-                }
-                (_, parameter, _) => {
-                    let target = self.object(argument);
-                    parameter
-                        .into_iter()
-                        .for_each(|parameter| self.store(slot(parameter), target.clone()));
+                _ => {
                     self.store_in(&target, &Value::unknown());
+                    if let Some(parameter) = parameter {
+                        self.store(slot(parameter), target);
+                    }
                 }
             }
         }
-        let given = handles.into_iter().reduce(Value::or);
-        if let Some(object) = object.filter(|_| {
-            object_holds != Holding::Nothing && (is_library || object_holds == Holding::Shared)
-        }) {
-            return self.method_of_holder(call, object, key, given.or(created));
-        }
+    }
+
+    fn result_of(&mut self, call: &Invocation<'a>, passed: Passed<'a>) -> Value {
+        let named = passed.named_kernel();
         match holding(call.whole.get_type()) {
             Holding::Nothing if is_string(call) => self.text_of(call),
             Holding::Nothing if is_opencl_function(&call.name) => Possibility::Status.into(),
             Holding::Nothing => Value::unknown(),
-            _ if is_library || call.callee.get_kind() == EntityKind::Constructor => {
+            _ if call.is_library() || call.callee.get_kind() == EntityKind::Constructor => {
                 // A constructor without arguments makes a null handle.
                 let otherwise =
                     if call.arguments.is_empty() { Value::default() } else { Value::unknown() };
-                given.or(created).unwrap_or(otherwise)
+                passed.handles.or(named).unwrap_or(otherwise)
             }
-            _ if call.whole.is_dynamic_call() => created.unwrap_or_else(Value::unknown),
-            _ => created.unwrap_or_else(|| Possibility::Slot(slot(call.callee)).into()),
+            _ if call.whole.is_dynamic_call() => named.unwrap_or_else(Value::unknown),
+            _ => named.unwrap_or_else(|| Possibility::Slot(slot(call.callee)).into()),
         }
     }
 
-    /// A method of `cl::Kernel`, a container or a smart pointer. It may keep what it is `given`.
-    fn method_of_holder(
-        &mut self,
-        call: &Invocation<'a>,
-        object: Value,
-        key: Option<Value>,
-        given: Option<Value>,
-    ) -> Value {
+    /// A method of `cl::Kernel`, a container or a smart pointer. It may keep what it is passed.
+    fn method_of_holder(&mut self, call: &Invocation<'a>, object: Value, passed: Passed) -> Value {
         if matches!(call.name.as_str(), "operator[]" | "at") {
             // The elements of a vector move when one is erased.
-            let key = key.filter(|_| !call.class().contains("vector"));
+            let key = passed.key.filter(|_| !call.class().contains("vector"));
             return object.element(&key.unwrap_or_else(Value::unknown));
         }
         let is_insertion = call.name.contains("emplace");
         let is_lookup = matches!(call.name.as_str(), "find" | "count" | "contains" | "erase");
-        if let Some(kept) = given.or(is_insertion.then(Value::unknown)).filter(|_| !is_lookup) {
+        let named = passed.named_kernel();
+        let kept = passed.handles.or(named).or(is_insertion.then(Value::unknown));
+        if !is_lookup && let Some(kept) = kept {
             self.store_in(&object, &kept);
         }
         if holding(call.whole.get_type()) == Holding::Nothing { Value::unknown() } else { object }
@@ -323,14 +200,13 @@ impl<'a> Tracer<'a, '_> {
                 Value::unknown()
             }
             Some(_) => self.value(source),
-            None => super::expressions::literal(source),
+            None => literal(source),
         }
     }
 
-    pub fn hand_to_unknown_code(&mut self, argument: Entity<'a>) {
+    fn hand_to_unknown_code(&mut self, argument: Entity<'a>) {
         let target = self.object(argument);
-        let is_object = super::syntax::is_object(argument);
-        if is_object || holding(argument.get_type()) == Holding::Shared {
+        if is_object(argument) || holding(argument.get_type()) == Holding::Shared {
             self.store_in(&target, &Value::unknown());
         }
     }
@@ -352,7 +228,7 @@ impl<'a> Tracer<'a, '_> {
 }
 
 /// Whether a parameter of this type lets its function change the caller's object.
-fn is_writable(ty: Option<clang::Type>) -> bool {
+fn is_writable(ty: Option<Type>) -> bool {
     let target = ty.and_then(|ty| ty.get_canonical_type().get_pointee_type());
     let is_array = is_kind(ty, &[TypeKind::ConstantArray, TypeKind::IncompleteArray]);
     is_array
@@ -371,11 +247,6 @@ fn is_named_as_maker(function: &str) -> bool {
     ["create", "load", "build", "compile", "make", "init", "get"]
         .iter()
         .any(|word| function.contains(word))
-}
-
-/// Whether `argument` is one handle or its address, and no array of them.
-fn fills_an_empty_handle(argument: Entity) -> bool {
-    holding(pointee_of(argument).get_type()) == Holding::One
 }
 
 /// `k` for `&k`, and for a `k` that is passed by reference.

@@ -2,9 +2,10 @@
 
 use clang::{Entity, EntityKind, TypeKind};
 
+use super::invocation::names_a_setter;
 use super::syntax::{
-    Holding, constant, holding, is_cast, is_kind, is_object, operands, operator, points_to,
-    without_casts, without_parentheses,
+    Holding, constant, holding, is_cast, is_kind, is_object, is_reference, operands, operator,
+    points_to, without_casts, without_parentheses,
 };
 use super::tracer::{Tracer, is_local};
 use super::value::{Possibility, Value};
@@ -97,7 +98,7 @@ impl<'a> Tracer<'a, '_> {
 
     /// For an expression that has errors or is of an unknown kind, and so may change its operands.
     fn unreadable(&mut self, expression: Entity<'a>, parts: &[Entity<'a>]) -> Value {
-        if parts.first().is_some_and(|callee| super::callees::names_a_setter(*callee)) {
+        if parts.first().is_some_and(|callee| names_a_setter(*callee)) {
             self.note_unreadable_call(expression);
         }
         for part in parts {
@@ -201,7 +202,7 @@ impl<'a> Tracer<'a, '_> {
             Some(variable)
                 if !is_shared
                     && self.is_followed(variable)
-                    && !super::syntax::is_reference(variable.get_type()) =>
+                    && !is_reference(variable.get_type()) =>
             {
                 self.assign(variable, value);
             }
@@ -234,7 +235,9 @@ impl<'a> Tracer<'a, '_> {
                 fields = None.into_iter().flatten();
             }
             let value = self.value(part);
-            field.into_iter().for_each(|field| self.assign(field, value.clone()));
+            if let Some(field) = field {
+                self.assign(field, value.clone());
+            }
             all = all.or(value);
         }
         all

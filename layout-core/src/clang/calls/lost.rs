@@ -7,8 +7,8 @@ use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult};
 
 use super::Call;
-use super::callees::{is_named_as_setter, names_a_setter};
 use super::expressions::local_in;
+use super::invocation::{is_named_as_setter, names_a_setter};
 use super::syntax::{Holding, holding};
 use super::tracer::Tracer;
 use super::value::Value;

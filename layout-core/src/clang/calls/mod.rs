@@ -4,11 +4,14 @@
 //! a function, such as a member or an array, is a [`Slot`]: it may hold whatever is ever stored in it.
 
 mod callees;
+mod compare;
 mod expressions;
 mod handles;
+mod invocation;
 mod judge;
 mod lost;
 mod sent;
+mod setters;
 mod statements;
 mod syntax;
 mod tracer;
@@ -44,6 +47,14 @@ struct Call {
     index: Option<i64>,
     /// `None` for a call that does not compile.
     sent: Option<Sent>,
+}
+
+impl Call {
+    /// Its index and what it sends, or why it can be compared with no kernel.
+    fn setting(&self) -> Result<(i64, &Sent), &'static str> {
+        let sent = self.sent.as_ref().ok_or("it does not compile, or is in a template")?;
+        Ok((self.index.ok_or("its index is not known")?, sent))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,11 +1,13 @@
 //! What one call hands to the driver.
 
+use std::fmt;
+
 use clang::{Entity, EntityKind, Type, TypeKind};
 
 use super::syntax::{
     binding_class, constant, is_handle_of, operands, points_to, without_casts, without_parentheses,
 };
-use crate::check::Given;
+use crate::check::{Given, Passing};
 use crate::clang::layouts::Converter;
 use crate::layout::Layout;
 
@@ -35,7 +37,31 @@ pub(super) enum Source {
     Unknown,
 }
 
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => Given::Null.fmt(f),
+            Self::Handle(given) => given.fmt(f),
+            Self::Data { layout, .. } => write!(f, "`{layout}`"),
+            Self::HandleAsPointer | Self::Unknown => f.write_str("an unknown type"),
+        }
+    }
+}
+
 impl Sent {
+    /// What a parameter of this kind gets, if that is known.
+    pub fn given_for(&self, passing: Passing) -> Option<Given> {
+        let has_handle_size = self.size.is_none_or(|size| size == self.handle_size);
+        match self.source {
+            // A null buffer and local memory are both a size and a null pointer.
+            Source::Null if passing == Passing::Buffer && has_handle_size => Some(Given::Null),
+            Source::Null => Some(Given::Local),
+            Source::Handle(given) => Some(given),
+            Source::Data { .. } => Some(Given::Value),
+            Source::HandleAsPointer | Source::Unknown => None,
+        }
+    }
+
     /// `None` if a type has errors.
     pub fn through_pointer<'a>(
         converter: &mut Converter<'a>,

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use clang::{Entity, EntityKind};
+use clang::{Entity, EntityKind, EntityVisitResult};
 
-use super::syntax::{Holding, constant, operands};
-use super::tracer::{Tracer, is_function};
+use super::syntax::{Holding, constant, holding, operands};
+use super::tracer::{Tracer, is_function, is_local, slot};
 use super::value::{State, Value, Variables, joined};
 
 /// The ways by which control reaches a statement, other than from the one before it.
@@ -68,13 +68,17 @@ impl<'a> Tracer<'a, '_> {
             EntityKind::TryStmt => self.try_statement(&parts),
             // A class within a function has functions of its own.
             kind if is_function(kind) => self.follow(statement),
-            _ => parts.into_iter().for_each(|part| self.statement(part)),
+            _ => self.statements(&parts),
         }
     }
 
-    fn block(&mut self, statements: &[Entity<'a>]) {
+    fn statements(&mut self, statements: &[Entity<'a>]) {
         statements.iter().for_each(|statement| self.statement(*statement));
-        // A long function would else carry the variables of all its blocks.
+    }
+
+    fn block(&mut self, statements: &[Entity<'a>]) {
+        self.statements(statements);
+        // Forget the block's variables, or a long function would carry those of all its blocks.
         let declarations =
             statements.iter().filter(|statement| statement.get_kind() == EntityKind::DeclStmt);
         if let Some(variables) = &mut self.function.state {
@@ -87,10 +91,12 @@ impl<'a> Tracer<'a, '_> {
     fn if_statement(&mut self, parts: &[Entity<'a>]) {
         let declarations = parts.iter().take_while(|part| !part.is_expression()).count();
         let (before, parts) = parts.split_at(declarations.max(parts.len().saturating_sub(3)));
-        before.iter().for_each(|part| self.statement(*part));
+        self.statements(before);
         if let [condition, arms @ ..] = parts {
             self.branch(*condition, |tracer, arm| {
-                arms.get(arm).into_iter().for_each(|arm| tracer.statement(*arm));
+                if let Some(arm) = arms.get(arm) {
+                    tracer.statement(*arm);
+                }
             });
         }
     }
@@ -110,8 +116,9 @@ impl<'a> Tracer<'a, '_> {
         });
     }
 
-    /// Follows code that runs only sometimes. If its condition `may_choose` a kernel, it may rule
-    /// possibilities out there, and after it too if that code can leave.
+    /// Follows code that runs only sometimes. A condition that `may_choose` a kernel may be the one
+    /// that chose a handle's, so within that code no kernel of several is sure. Nor is one after it,
+    /// if the code can return or jump away.
     pub fn behind_condition(&mut self, may_choose: bool, follow: impl FnOnce(&mut Self)) {
         let departures = (self.function.flow.exits, self.function.flow.jumps);
         if !may_choose {
@@ -139,7 +146,7 @@ impl<'a> Tracer<'a, '_> {
 
     fn switch(&mut self, parts: &[Entity<'a>]) {
         let Some((body, head)) = parts.split_last() else { return };
-        head.iter().for_each(|part| self.statement(*part));
+        self.statements(head);
         self.behind_condition(true, |tracer| {
             let start = tracer.function.state.take();
             let flow = &mut tracer.function.flow;
@@ -191,8 +198,8 @@ impl<'a> Tracer<'a, '_> {
             }
             (EntityKind::ForRangeStmt, [variable, .., range, body]) => {
                 let elements = self.object(*range);
-                match super::syntax::holding(variable.get_type()) {
-                    Holding::Shared => self.bind(super::tracer::slot(*variable), elements),
+                match holding(variable.get_type()) {
+                    Holding::Shared => self.bind(slot(*variable), elements),
                     Holding::One => self.assign(*variable, elements),
                     Holding::Nothing => {}
                 }
@@ -202,16 +209,12 @@ impl<'a> Tracer<'a, '_> {
             (_, [head @ .., body]) => {
                 let declarations =
                     head.iter().take_while(|part| part.get_kind() == EntityKind::DeclStmt).count();
-                self.block_without_end(&head[..declarations]);
+                self.statements(&head[..declarations]);
                 self.cycle(statement, &head[declarations..], *body, &[]);
             }
             (_, []) => {}
         }
         (self.function.flow.breaks, self.function.flow.continues) = outer;
-    }
-
-    fn block_without_end(&mut self, statements: &[Entity<'a>]) {
-        statements.iter().for_each(|statement| self.statement(*statement));
     }
 
     /// One round of a loop, from all states in which a round is known to start.
@@ -231,7 +234,7 @@ impl<'a> Tracer<'a, '_> {
             tracer.statement(body);
             let continued = tracer.function.flow.continues.take();
             tracer.arrive(continued);
-            tracer.block_without_end(tail);
+            tracer.statements(tail);
             let flow = &mut tracer.function.flow;
             flow.has_changed |= widen(
                 flow.loop_starts.entry(statement).or_default(),
@@ -266,7 +269,8 @@ impl<'a> Tracer<'a, '_> {
                 let value = self.value(result);
                 self.store(slot, value);
             }
-            (result, _) => result.into_iter().for_each(|result| self.statement(result)),
+            (Some(result), None) => self.statement(result),
+            (None, _) => {}
         }
         self.leave();
     }
@@ -296,11 +300,10 @@ impl<'a> Tracer<'a, '_> {
         lambda.visit_children(|inner, _| {
             let variable =
                 inner.get_reference().filter(|_| inner.get_kind() == EntityKind::DeclRefExpr);
-            let is_outer = |variable: &Entity<'a>| {
-                super::tracer::is_local(*variable) && !declares(lambda, *variable)
-            };
+            let is_outer =
+                |variable: &Entity<'a>| is_local(*variable) && !declares(lambda, *variable);
             self.function.escaped.extend(variable.filter(is_outer));
-            clang::EntityVisitResult::Recurse
+            EntityVisitResult::Recurse
         });
         let outer =
             (self.function.state.replace(Variables::default()), self.function.result.take());

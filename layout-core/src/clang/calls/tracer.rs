@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clang::{Entity, EntityKind, EntityVisitResult, Linkage, StorageClass};
 
+use super::expressions::literal;
+use super::invocation::is_named_as_setter;
 use super::statements::Flow;
 use super::syntax::{Holding, holding, is_reference, operands};
 use super::value::{Possibility, Slot, State, Value, Variables};
-use super::{Call, HostCalls, Store, callees};
+use super::{Call, HostCalls, Store};
 use crate::clang::layouts::Converter;
 use crate::clang::unit::Unit;
 
@@ -221,9 +223,7 @@ impl<'a> Tracer<'a, '_> {
         let definition = variable
             .get_definition()
             .filter(|found| is_const && found.get_kind() == EntityKind::VarDecl);
-        definition
-            .and_then(|found| operands(found).pop())
-            .map_or_else(Value::unknown, super::expressions::literal)
+        definition.and_then(|found| operands(found).pop()).map_or_else(Value::unknown, literal)
     }
 
     pub fn assign(&mut self, variable: Entity<'a>, value: Value) {
@@ -302,7 +302,7 @@ fn concerns_kernels(declaration: Entity) -> bool {
                 | EntityKind::CallExpr
                 | EntityKind::OverloadedDeclRef
         );
-        let is_setter = || entity.get_name().is_some_and(|name| callees::is_named_as_setter(&name));
+        let is_setter = || entity.get_name().is_some_and(|name| is_named_as_setter(&name));
         if is_use && (holding(entity.get_type()) != Holding::Nothing || is_setter()) {
             EntityVisitResult::Break
         } else {

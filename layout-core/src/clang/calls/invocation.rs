@@ -1,0 +1,85 @@
+//! The parts of a call, and whether it looks like one that sets an argument.
+
+use clang::{Entity, EntityKind, TypeKind};
+
+use super::syntax::{Holding, holding, is_kind, operands, without_casts};
+use crate::clang::declarations::qualified_name;
+
+/// Loaders have a pointer with a prefix in its place, such as `__clewSetKernelArg`.
+pub(super) fn is_named_as_setter(name: &str) -> bool {
+    name.ends_with("SetKernelArg") || name == "setArg"
+}
+
+/// For the callee of a call that clang could not resolve.
+pub(super) fn names_a_setter(callee: Entity) -> bool {
+    let callee = without_casts(callee);
+    let overloads =
+        callee.get_child(0).filter(|inner| inner.get_kind() == EntityKind::OverloadedDeclRef);
+    overloads.unwrap_or(callee).get_name().is_some_and(|name| is_named_as_setter(&name))
+}
+
+/// The parts of a call.
+pub(super) struct Invocation<'a> {
+    pub whole: Entity<'a>,
+    /// A function, or the variable that points to one.
+    pub callee: Entity<'a>,
+    pub name: String,
+    /// What a method is called on, unless that is `this`.
+    pub object: Option<Entity<'a>>,
+    pub arguments: Vec<Entity<'a>>,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn of(whole: Entity<'a>) -> Option<Self> {
+        let callee = whole
+            .get_reference()
+            .filter(|callee| callee.get_kind() != EntityKind::OverloadedDeclRef)?;
+        let name = callee.get_name()?;
+        let mut arguments = whole.get_arguments()?;
+        let is_method =
+            matches!(callee.get_kind(), EntityKind::Method | EntityKind::ConversionFunction);
+        let member = whole.get_child(0).filter(|first| {
+            first.get_kind() == EntityKind::MemberRefExpr && first.get_reference() == Some(callee)
+        });
+        let object = match member {
+            Some(member) if is_method => operands(member).pop(),
+            // An operator has its object as its first argument.
+            None if is_method && !callee.is_static_method() && !arguments.is_empty() => {
+                Some(arguments.remove(0))
+            }
+            _ => None,
+        };
+        Some(Self { whole, callee, name, object, arguments })
+    }
+
+    pub fn class(&self) -> String {
+        self.callee.get_semantic_parent().map(qualified_name).unwrap_or_default()
+    }
+
+    /// Whether the callee is from the system or from opencl.hpp, and so is not followed.
+    pub fn is_library(&self) -> bool {
+        self.callee.is_in_system_header() || self.class().starts_with("cl::")
+    }
+
+    /// The callee's definition, if it is followed.
+    pub fn definition(&self) -> Option<Entity<'a>> {
+        let definition = self.callee.get_definition()?;
+        (!self.is_library() && definition.get_arguments().is_some()).then_some(definition)
+    }
+
+    pub fn object_holds(&self) -> Holding {
+        holding(self.object.and_then(|object| object.get_type()))
+    }
+
+    /// The position of the kernel, if the arguments end in an index, a size and a pointer.
+    pub fn kernel_of_setter(&self) -> Option<usize> {
+        let [before @ .., index, size, pointer] = &self.arguments[..] else { return None };
+        let is_integer = |argument: &Entity| {
+            argument.get_type().is_some_and(|ty| ty.get_canonical_type().is_integer())
+        };
+        let has_shape = is_integer(index)
+            && is_integer(size)
+            && is_kind(pointer.get_type(), &[TypeKind::Pointer]);
+        before.iter().position(|argument| has_shape && holding(argument.get_type()) == Holding::One)
+    }
+}

@@ -1,0 +1,86 @@
+//! Recording the calls that set arguments.
+
+use clang::{Entity, EntityKind};
+
+use super::Call;
+use super::invocation::Invocation;
+use super::sent::Sent;
+use super::syntax::{is_reference, points_to, without_casts};
+use super::tracer::Tracer;
+use super::value::{Possibility, Value};
+
+impl<'a> Tracer<'a, '_> {
+    /// `value` is a size and a pointer, or the one value of opencl.hpp's template.
+    pub fn set_argument(
+        &mut self,
+        call: &Invocation<'a>,
+        handle: Value,
+        index: Entity<'a>,
+        value: &[Entity<'a>],
+        wrapper: Option<String>,
+    ) -> Value {
+        let index = self.number_or_value(index).number();
+        let sent = match *value {
+            [size, pointer] => {
+                let size = self.number_or_value(size).number();
+                self.read_only(pointer);
+                Sent::through_pointer(self.converter, size, pointer)
+            }
+            [value] => {
+                self.value(value);
+                Sent::of_value(self.converter, value)
+            }
+            _ => None,
+        };
+        self.record(call.whole, handle, index, sent, wrapper);
+        Possibility::Status.into()
+    }
+
+    pub fn call_functor(&mut self, call: &Invocation<'a>, mut values: &[Entity<'a>]) -> Value {
+        let handle = call.object.map_or_else(Value::unknown, |functor| self.value(functor));
+        // One overload ends in a reference to the status.
+        let parameters = call.callee.get_arguments().unwrap_or_default();
+        if parameters.last().is_some_and(|last| {
+            is_reference(last.get_type()) && last.get_name().as_deref() == Some("result")
+        }) {
+            values = values.split_last().map_or(values, |(_, others)| others);
+        }
+        for (index, value) in (0..).zip(values) {
+            self.value(*value);
+            let sent = Sent::of_value(self.converter, *value);
+            self.record(call.whole, handle.clone(), Some(index), sent, None);
+        }
+        Value::unknown()
+    }
+
+    pub fn record(
+        &mut self,
+        call: Entity<'a>,
+        handle: Value,
+        index: Option<i64>,
+        sent: Option<Sent>,
+        wrapper: Option<String>,
+    ) {
+        let Some(location) = self.unit.location_of(call) else { return };
+        let sent = sent.filter(|_| !self.function.has_errors || !self.unit.has_error_within(call));
+        self.calls.push(Call {
+            location,
+            caller: self.function.name.clone(),
+            wrapper,
+            handle,
+            index,
+            sent,
+        });
+    }
+
+    /// Follows a pointer through which nothing is written.
+    fn read_only(&mut self, pointer: Entity<'a>) {
+        let inner = without_casts(pointer);
+        let is_address = |object: &Entity| points_to(inner, *object);
+        let object = inner
+            .get_child(0)
+            .filter(|_| inner.get_kind() == EntityKind::UnaryOperator)
+            .filter(is_address);
+        self.value(object.unwrap_or(pointer));
+    }
+}
