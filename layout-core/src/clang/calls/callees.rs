@@ -9,6 +9,9 @@ use super::syntax::{
 };
 use super::tracer::{Tracer, slot};
 use super::value::{Possibility, Value};
+use super::{Obstacle, UNREADABLE};
+
+const OTHER_FORM: Obstacle = "its function takes other parameters than `clSetKernelArg`";
 
 /// What the arguments of a call that sets none bring to it.
 #[derive(Default)]
@@ -34,13 +37,12 @@ impl Passed<'_> {
 impl<'a> Tracer<'a, '_> {
     pub fn call(&mut self, call: Entity<'a>) -> Value {
         let Some(call) = Invocation::of(call) else { return self.unresolved_call(call) };
-        let is_binding = call.object.is_some() && call.class().starts_with("cl::");
         match (call.name.as_str(), &call.arguments[..]) {
             ("setArg", [index, value @ ..]) if call.class() == "cl::Kernel" => {
                 let handle = call.object.map_or_else(Value::unknown, |kernel| self.value(kernel));
                 self.set_argument(&call, handle, *index, value, None)
             }
-            ("operator()", [_, values @ ..]) if is_binding => self.call_functor(&call, values),
+            _ if call.is_functor() => self.call_functor(&call),
             (name, [before @ .., index, size, pointer]) if call.kernel_of_setter().is_some() => {
                 let mut values =
                     Vec::from_iter(before.iter().map(|argument| self.value(*argument)));
@@ -49,8 +51,9 @@ impl<'a> Tracer<'a, '_> {
                 self.set_argument(&call, handle, *index, &[*size, *pointer], wrapper)
             }
             (name, _) => {
-                if name.ends_with("SetKernelArg") {
-                    self.note_unreadable_call(call.whole);
+                if name.ends_with("SetKernelArg") && !call.arguments.is_empty() {
+                    let obstacle = if self.function.has_errors { UNREADABLE } else { OTHER_FORM };
+                    self.note_call(call.whole, obstacle, None);
                 }
                 let result = self.other_call(&call);
                 if self.never_returns(call.callee) {

@@ -1,7 +1,7 @@
 //! What one call sends, against what one parameter takes.
 
-use super::Call;
 use super::sent::{Sent, Source};
+use super::{Call, Obstacle};
 use crate::check::{Passing, misreadings};
 use crate::clang::signatures::{Parameter, Signature};
 use crate::layout::{Layout, Shape};
@@ -25,8 +25,7 @@ pub(super) struct Remark {
 pub(super) enum Outcome {
     Fits,
     Remark(Remark),
-    /// Why it cannot be told.
-    Open(&'static str),
+    Open(Obstacle),
 }
 
 pub(super) fn no_such_parameter(index: i64, signature: &Signature) -> Remark {

@@ -15,6 +15,7 @@ impl<'a> Tracer<'a, '_> {
     /// For an expression that is only read.
     pub fn value(&mut self, expression: Entity<'a>) -> Value {
         if self.function.state.is_none() {
+            self.note_calls_within(expression, "it is never reached");
             return Value::default();
         }
         self.nested(expression, |tracer| tracer.evaluate(expression)).unwrap_or_else(Value::unknown)
@@ -75,6 +76,9 @@ impl<'a> Tracer<'a, '_> {
                 Value::unknown()
             }
             EntityKind::ThrowExpr => {
+                if let Some(thrown) = expression.get_child(0) {
+                    self.value(thrown);
+                }
                 self.leave();
                 Value::default()
             }

@@ -34,10 +34,11 @@ impl<'a> Targets<'a> {
         let mut runs: Vec<(Target, Vec<&Call>)> = Vec::new();
         for (position, file) in self.files.iter().enumerate() {
             let counts = |call: &&Call| {
-                // The calls of a wrapper stand for the one within it.
+                // The calls of a wrapper stand for the one that it passes their index to.
                 let is_in_wrapper =
                     is_wrapper(&call.caller) || call.caller.ends_with("SetKernelArg");
-                call.wrapper.as_ref().is_none_or(is_wrapper) && !is_in_wrapper
+                call.wrapper.as_ref().is_none_or(is_wrapper)
+                    && !(is_in_wrapper && call.index.is_none())
             };
             let calls = Vec::from_iter(file.calls.iter().filter(counts));
             for run in

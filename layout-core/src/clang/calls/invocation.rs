@@ -2,7 +2,7 @@
 
 use clang::{Entity, EntityKind, TypeKind};
 
-use super::syntax::{Holding, holding, is_kind, operands, without_casts};
+use super::syntax::{Holding, holding, is_kind, is_reference, operands, without_casts};
 use crate::clang::declarations::qualified_name;
 
 /// Loaders have a pointer with a prefix in its place, such as `__clewSetKernelArg`.
@@ -69,6 +69,21 @@ impl<'a> Invocation<'a> {
 
     pub fn object_holds(&self) -> Holding {
         holding(self.object.and_then(|object| object.get_type()))
+    }
+
+    pub fn is_functor(&self) -> bool {
+        self.name == "operator()" && !self.arguments.is_empty() && self.class().starts_with("cl::")
+    }
+
+    /// The kernel's arguments among those of a functor, which start with the grid.
+    pub fn functor_values(&self) -> &[Entity<'a>] {
+        // One overload ends in a reference to the status.
+        let last = self.callee.get_arguments().unwrap_or_default().pop();
+        let has_status = last.is_some_and(|last| {
+            is_reference(last.get_type()) && last.get_name().as_deref() == Some("result")
+        });
+        let end = self.arguments.len().saturating_sub(usize::from(has_status));
+        self.arguments.get(1..end).unwrap_or_default()
     }
 
     /// The position of the kernel, if the arguments end in an index, a size and a pointer.

@@ -38,7 +38,7 @@ impl<'a> Judge<'a> {
             };
             for call in calls {
                 let parameter = call.index.and_then(|index| signature.parameter(index));
-                if let Some(Sent { source: Source::Data { layout: host, .. }, .. }) = &call.sent
+                if let Ok(Sent { source: Source::Data { layout: host, .. }, .. }) = &call.sent
                     && let Some(kernel) = parameter.and_then(|parameter| parameter.layout.as_ref())
                     && is_record(host)
                     && is_record(kernel)
@@ -68,6 +68,7 @@ impl<'a> Judge<'a> {
                     whatever_the_kernel: call
                         .sent
                         .as_ref()
+                        .ok()
                         .and_then(misread)
                         .map(|remark| Box::new(remark.at(call, &call.caller))),
                     verdicts: signatures

@@ -6,17 +6,52 @@ use clang::source::SourceLocation;
 use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult};
 
-use super::Call;
 use super::expressions::local_in;
-use super::invocation::{is_named_as_setter, names_a_setter};
+use super::invocation::{Invocation, is_named_as_setter, names_a_setter};
 use super::syntax::{Holding, holding};
 use super::tracer::Tracer;
 use super::value::Value;
+use super::{Call, Obstacle, UNREADABLE};
 use crate::clang::unit::Place;
 
 impl<'a> Tracer<'a, '_> {
     pub fn note_unreadable_call(&mut self, call: Entity<'a>) {
-        self.record(call, Value::unknown(), None, None, None);
+        self.note_call(call, UNREADABLE, None);
+    }
+
+    pub fn note_call(&mut self, call: Entity<'a>, obstacle: Obstacle, wrapper: Option<String>) {
+        let Some(location) = self.unit.location_of(call) else { return };
+        let caller = self.function.name.clone();
+        let handle = Value::unknown();
+        self.calls.push(Call {
+            location,
+            caller,
+            wrapper,
+            handle,
+            index: None,
+            sent: Err(obstacle),
+        });
+    }
+
+    /// Counts the calls in `code`, which is not followed.
+    pub fn note_calls_within(&mut self, code: Entity<'a>, obstacle: Obstacle) {
+        each_within(code, |entity| {
+            if entity.get_kind() != EntityKind::CallExpr {
+                return;
+            }
+            match Invocation::of(entity) {
+                _ if names_a_setter(entity) => self.note_call(entity, obstacle, None),
+                Some(call) if call.is_functor() => {
+                    for _ in call.functor_values() {
+                        self.note_call(entity, obstacle, None);
+                    }
+                }
+                Some(call) if call.kernel_of_setter().is_some() => {
+                    self.note_call(entity, obstacle, Some(call.name));
+                }
+                _ => {}
+            }
+        });
     }
 
     /// clang drops most statements that have errors, so their words are in no part of its tree.
@@ -66,7 +101,7 @@ impl<'a> Tracer<'a, '_> {
                     wrapper: None,
                     handle: Value::unknown(),
                     index: None,
-                    sent: None,
+                    sent: Err(UNREADABLE),
                 });
             }
         }
@@ -74,22 +109,23 @@ impl<'a> Tracer<'a, '_> {
 
     /// For a statement or an expression that is nested too deeply.
     pub fn give_up_on(&mut self, code: Entity<'a>) {
-        let mut look_at = |entity: Entity<'a>| {
-            match entity.get_kind() {
-                EntityKind::CallExpr if names_a_setter(entity) => self.note_unreadable_call(entity),
-                EntityKind::DeclRefExpr | EntityKind::MemberRefExpr => {
-                    self.function.escaped.extend(local_in(entity));
-                    self.doubted.extend(
-                        entity
-                            .get_name()
-                            .filter(|_| holding(entity.get_type()) != Holding::Nothing),
-                    );
+        self.note_calls_within(code, "it is nested too deeply");
+        each_within(code, |entity| {
+            if matches!(entity.get_kind(), EntityKind::DeclRefExpr | EntityKind::MemberRefExpr) {
+                self.function.escaped.extend(local_in(entity));
+                if holding(entity.get_type()) != Holding::Nothing {
+                    self.doubted.extend(entity.get_name());
                 }
-                _ => {}
             }
-            EntityVisitResult::Recurse
-        };
-        look_at(code);
-        code.visit_children(|entity, _| look_at(entity));
+        });
     }
+}
+
+/// Visits `code` and all its parts.
+fn each_within<'a>(code: Entity<'a>, mut visit: impl FnMut(Entity<'a>)) {
+    visit(code);
+    code.visit_children(|entity, _| {
+        visit(entity);
+        EntityVisitResult::Recurse
+    });
 }

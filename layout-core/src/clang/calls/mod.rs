@@ -35,6 +35,11 @@ pub(super) struct HostCalls {
     doubted: Vec<String>,
 }
 
+/// Why a call is not compared, in the report's words.
+type Obstacle = &'static str;
+
+const UNREADABLE: Obstacle = "it does not compile, or is in a template";
+
 /// The setting of one argument.
 #[derive(Debug)]
 struct Call {
@@ -45,14 +50,13 @@ struct Call {
     wrapper: Option<String>,
     handle: Value,
     index: Option<i64>,
-    /// `None` for a call that does not compile.
-    sent: Option<Sent>,
+    sent: Result<Sent, Obstacle>,
 }
 
 impl Call {
     /// Its index and what it sends, or why it can be compared with no kernel.
-    fn setting(&self) -> Result<(i64, &Sent), &'static str> {
-        let sent = self.sent.as_ref().ok_or("it does not compile, or is in a template")?;
+    fn setting(&self) -> Result<(i64, &Sent), Obstacle> {
+        let sent = self.sent.as_ref().map_err(|obstacle| *obstacle)?;
         Ok((self.index.ok_or("its index is not known")?, sent))
     }
 }

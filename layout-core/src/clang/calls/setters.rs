@@ -2,12 +2,12 @@
 
 use clang::{Entity, EntityKind};
 
-use super::Call;
 use super::invocation::Invocation;
 use super::sent::Sent;
-use super::syntax::{is_reference, points_to, without_casts};
+use super::syntax::{points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
+use super::{Call, UNREADABLE};
 
 impl<'a> Tracer<'a, '_> {
     /// `value` is a size and a pointer, or the one value of opencl.hpp's template.
@@ -36,16 +36,9 @@ impl<'a> Tracer<'a, '_> {
         Possibility::Status.into()
     }
 
-    pub fn call_functor(&mut self, call: &Invocation<'a>, mut values: &[Entity<'a>]) -> Value {
+    pub fn call_functor(&mut self, call: &Invocation<'a>) -> Value {
         let handle = call.object.map_or_else(Value::unknown, |functor| self.value(functor));
-        // One overload ends in a reference to the status.
-        let parameters = call.callee.get_arguments().unwrap_or_default();
-        if parameters.last().is_some_and(|last| {
-            is_reference(last.get_type()) && last.get_name().as_deref() == Some("result")
-        }) {
-            values = values.split_last().map_or(values, |(_, others)| others);
-        }
-        for (index, value) in (0..).zip(values) {
+        for (index, value) in (0..).zip(call.functor_values()) {
             self.value(*value);
             let sent = Sent::of_value(self.converter, *value);
             self.record(call.whole, handle.clone(), Some(index), sent, None);
@@ -62,7 +55,9 @@ impl<'a> Tracer<'a, '_> {
         wrapper: Option<String>,
     ) {
         let Some(location) = self.unit.location_of(call) else { return };
-        let sent = sent.filter(|_| !self.function.has_errors || !self.unit.has_error_within(call));
+        let sent = sent
+            .filter(|_| !self.function.has_errors || !self.unit.has_error_within(call))
+            .ok_or(UNREADABLE);
         self.calls.push(Call {
             location,
             caller: self.function.name.clone(),

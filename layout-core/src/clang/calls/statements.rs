@@ -105,7 +105,11 @@ impl<'a> Tracer<'a, '_> {
     pub fn branch(&mut self, condition: Entity<'a>, mut follow: impl FnMut(&mut Self, usize)) {
         let value = self.value(condition);
         if let Some(number) = constant(condition) {
-            return follow(self, usize::from(number == 0));
+            follow(self, usize::from(number == 0));
+            // The other arm has calls to count, and may have a label.
+            let taken = self.function.state.take();
+            self.behind_condition(false, |tracer| follow(tracer, usize::from(number != 0)));
+            return self.arrive(taken);
         }
         self.behind_condition(!value.is_status(), |tracer| {
             let start = tracer.function.state.clone();

@@ -60,7 +60,7 @@ fn a_call_that_is_wrong_for_some_kernels_is_an_error_only_if_it_always_runs() {
             INT(k, 0); // right
             switch (n) { case 0: case 1: k = NEW("floats"); break; default: throw 1; }
             INT(k, 0); // wrong
-            if (sizeof n == 1) INT(k, 0);
+            if (sizeof n == 1) INT(k, 0); // open
         }"#,
     );
 }
@@ -182,4 +182,15 @@ fn code_that_does_not_compile_is_counted_and_not_trusted() {
         "if (a) n++; else ".repeat(600)
     );
     traces(&deep);
+}
+
+#[test]
+fn no_call_goes_uncounted() {
+    traces(
+        r#"void thrown() { throw INT(NEW("floats"), 0); } // wrong
+        void jump() { goto in; if (0) { in: INT(NEW("floats"), 0); } } // wrong
+        void dead() { return; INT(NEW("floats"), 0); } // open
+        struct Pass { void SetKernelArg() { INT(NEW("floats"), 0); } }; // wrong
+        void run(Pass pass) { pass.SetKernelArg(); }"#,
+    );
 }
