@@ -16,6 +16,8 @@ const OTHER_FORM: Obstacle = "its function takes other parameters than `clSetKer
 /// What the arguments of a call that sets none bring to it.
 #[derive(Default)]
 struct Passed<'a> {
+    /// One for each argument.
+    values: Vec<Value>,
     /// The handles that it reads.
     handles: Option<Value>,
     /// The handles that it may change, each with its parameter.
@@ -36,19 +38,21 @@ impl Passed<'_> {
 
 impl<'a> Tracer<'a, '_> {
     pub fn call(&mut self, call: Entity<'a>) -> Value {
+        self.may_throw();
         let Some(call) = Invocation::of(call) else { return self.unresolved_call(call) };
         match (call.name.as_str(), &call.arguments[..]) {
             ("setArg", [index, value @ ..]) if call.class() == "cl::Kernel" => {
                 let handle = call.object.map_or_else(Value::unknown, |kernel| self.value(kernel));
-                self.set_argument(&call, handle, *index, value, None)
+                self.set_argument(&call, handle, *index, value)
             }
             _ if call.is_functor() => self.call_functor(&call),
-            (name, [before @ .., index, size, pointer]) if call.kernel_of_setter().is_some() => {
+            (name, [before @ .., index, size, pointer])
+                if name.ends_with("SetKernelArg") && call.kernel_of_setter().is_some() =>
+            {
                 let mut values =
                     Vec::from_iter(before.iter().map(|argument| self.value(*argument)));
                 let handle = values.swap_remove(call.kernel_of_setter().unwrap_or_default());
-                let wrapper = (!name.ends_with("SetKernelArg")).then(|| name.to_owned());
-                self.set_argument(&call, handle, *index, &[*size, *pointer], wrapper)
+                self.set_argument(&call, handle, *index, &[*size, *pointer])
             }
             (name, _) => {
                 if name.ends_with("SetKernelArg") && !call.arguments.is_empty() {
@@ -56,6 +60,7 @@ impl<'a> Tracer<'a, '_> {
                     self.note_call(call.whole, obstacle, None);
                 }
                 let result = self.other_call(&call);
+                self.may_throw();
                 if self.never_returns(call.callee) {
                     self.leave();
                 }
@@ -94,6 +99,7 @@ impl<'a> Tracer<'a, '_> {
         let object = call.object.map(|object| self.value(object));
         let passed = self.pass_arguments(call);
         self.fill_outputs(call, &passed);
+        self.record_if_wrapper(call, &passed.values);
         let is_holder =
             object_holds == Holding::Shared || (object_holds == Holding::One && call.is_library());
         match object {
@@ -111,12 +117,22 @@ impl<'a> Tracer<'a, '_> {
         for (position, &argument) in call.arguments.iter().enumerate() {
             let parameter = parameters.get(position).copied();
             let ty = parameter.unwrap_or(argument).get_type();
-            let may_write = is_writable(ty) && !(is_library && only_forwards(&call.name));
-            if may_write && holding(ty) != Holding::Nothing {
-                passed.outputs.push((argument, parameter));
+            // A library's algorithm writes through the iterators that it gets by value.
+            let is_iterator =
+                is_library && holding(ty) == Holding::Shared && is_kind(ty, &[TypeKind::Record]);
+            let may_write =
+                (is_writable(ty) || is_iterator) && !(is_library && only_forwards(call));
+            let is_typed = holding(ty) != Holding::Nothing;
+            if may_write
+                && (is_typed || holding(without_casts(argument).get_type()) == Holding::Shared)
+            {
+                // What is written through a `void*` cannot be followed.
+                passed.outputs.push((argument, parameter.filter(|_| is_typed)));
+                passed.values.push(Value::unknown());
                 continue;
             }
             let value = if may_write { self.object(argument) } else { self.value(argument) };
+            passed.values.push(value.clone());
             if holding(argument.get_type()) != Holding::Nothing {
                 if !is_library && let Some(parameter) = parameter {
                     self.store(slot(parameter), value.clone());
@@ -127,6 +143,12 @@ impl<'a> Tracer<'a, '_> {
                 passed.names.push(value);
             } else if value.number().is_some() {
                 passed.key.get_or_insert(value);
+            } else if !passed.names.is_empty()
+                && value.is_unknown()
+                && may_be_a_name(argument, parameter)
+            {
+                // In `load("filters", name)`, the known string is not the kernel's name.
+                passed.names.push(value);
             }
         }
         passed
@@ -190,20 +212,16 @@ impl<'a> Tracer<'a, '_> {
         if holding(call.whole.get_type()) == Holding::Nothing { Value::unknown() } else { object }
     }
 
-    /// The string that a `std::string` is made from, where it cannot have changed since.
+    /// The string that a `std::string` is made from.
     fn text_of(&mut self, call: &Invocation<'a>) -> Value {
         let Some(source) = call.object.or(call.arguments.first().copied()) else {
             return Value::unknown();
         };
         let source = without_casts(source);
-        let variable =
-            source.get_reference().filter(|_| source.get_kind() == EntityKind::DeclRefExpr);
-        match variable.and_then(|variable| variable.get_type()) {
-            Some(ty) if is_kind(Some(ty), &[TypeKind::Record]) && !ty.is_const_qualified() => {
-                Value::unknown()
-            }
-            Some(_) => self.value(source),
-            None => literal(source),
+        if source.get_kind() == EntityKind::DeclRefExpr {
+            self.value(source)
+        } else {
+            literal(source)
         }
     }
 
@@ -240,8 +258,28 @@ fn is_writable(ty: Option<Type>) -> bool {
 }
 
 /// Whether a library's function takes references only to pass their values on.
-fn only_forwards(name: &str) -> bool {
-    name != "swap" && name != "exchange" && !name.to_lowercase().contains("createkernels")
+fn only_forwards(call: &Invocation) -> bool {
+    match call.name.as_str() {
+        "swap" | "createKernels" | "operator>>" => false,
+        "move" | "forward" | "get" | "begin" | "end" | "data" | "size" => true,
+        // These leave no other kernel behind.
+        "free" | "memset" | "bzero" => true,
+        name => {
+            name.starts_with("make_")
+                || name.starts_with("operator")
+                || call.callee.get_kind() == EntityKind::Constructor
+                || call.object_holds() != Holding::Nothing
+        }
+    }
+}
+
+/// Whether `argument` is a string, and not one of build options.
+fn may_be_a_name(argument: Entity, parameter: Option<Entity>) -> bool {
+    let Some(ty) = argument.get_type().map(|ty| ty.get_canonical_type()) else { return false };
+    let is_text = is_kind(ty.get_pointee_type(), &[TypeKind::CharS, TypeKind::CharU])
+        || ty.get_display_name().contains("basic_string");
+    let name = parameter.and_then(|parameter| parameter.get_name()).unwrap_or_default();
+    is_text && !["opt", "flag"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
 /// `create(program, "blur", &kernel)` names the kernel that it makes, but `run(&kernel, "pass")` does not.

@@ -4,10 +4,10 @@ use clang::{Entity, EntityKind, TypeKind};
 
 use super::invocation::names_a_setter;
 use super::syntax::{
-    Holding, constant, holding, is_cast, is_kind, is_object, is_reference, operands, operator,
-    points_to, without_casts, without_parentheses,
+    Holding, constant, holding, is_aggregate, is_cast, is_kind, is_object, is_reference, operands,
+    operator, points_to, without_casts, without_parentheses,
 };
-use super::tracer::{Tracer, is_local};
+use super::tracer::{Tracer, is_function, is_local};
 use super::value::{Possibility, Value};
 use crate::clang::strings::unescaped;
 
@@ -60,6 +60,11 @@ impl<'a> Tracer<'a, '_> {
                 {
                     self.load(found)
                 }
+                // The function of a plain call is not evaluated, so its address is taken here.
+                Some(found) if is_function(found.get_kind()) => {
+                    self.may_be_called_indirectly(found);
+                    Value::unknown()
+                }
                 _ => Value::unknown(),
             },
             EntityKind::MemberRefExpr => self.member(expression),
@@ -79,6 +84,7 @@ impl<'a> Tracer<'a, '_> {
                 if let Some(thrown) = expression.get_child(0) {
                     self.value(thrown);
                 }
+                self.may_throw();
                 self.leave();
                 Value::default()
             }
@@ -105,12 +111,15 @@ impl<'a> Tracer<'a, '_> {
         if parts.first().is_some_and(|callee| names_a_setter(*callee)) {
             self.note_unreadable_call(expression);
         }
-        for part in parts {
-            let target = self.object(*part);
-            if is_object(*part) {
-                self.store_in(&target, &Value::unknown());
+        // It may also skip some, as `a ?: b` does.
+        self.behind_condition(true, |tracer| {
+            for part in parts {
+                let target = tracer.perhaps(|tracer| tracer.object(*part));
+                if is_object(*part) {
+                    tracer.store_in(&target, &Value::unknown());
+                }
             }
-        }
+        });
         Value::unknown()
     }
 
@@ -159,7 +168,12 @@ impl<'a> Tracer<'a, '_> {
             let start = |entity: Entity<'a>| entity.get_range().map(|range| range.get_start());
             return if start(expression) == start(operand) { before } else { after };
         }
-        let value = if is_address { self.object(operand) } else { self.value(operand) };
+        let value = if is_address || is_object(operand) {
+            // From one element, a pointer reaches the others.
+            self.object(operand).element(&Value::unknown())
+        } else {
+            self.value(operand)
+        };
         let is_kept = value.is_status() || holding(expression.get_type()) != Holding::Nothing;
         if is_kept { value } else { Value::unknown() }
     }
@@ -172,7 +186,8 @@ impl<'a> Tracer<'a, '_> {
             self.assign_to(left, value.clone());
             return value;
         }
-        let a = self.value(left);
+        let counter = local_in(left).filter(|_| is_compound);
+        let a = if is_compound && counter.is_none() { self.object(left) } else { self.value(left) };
         // libclang shows the results of `&&` and `||`, which may skip their right sides, as `bool` or `int`.
         let may_skip =
             !is_compound && is_kind(expression.get_type(), &[TypeKind::Bool, TypeKind::Int]);
@@ -194,7 +209,7 @@ impl<'a> Tracer<'a, '_> {
             _ if a.clone().or(b).is_status() => Possibility::Status.into(),
             _ => Value::unknown(),
         };
-        if let Some(counter) = local_in(left).filter(|_| is_compound) {
+        if let Some(counter) = counter {
             self.assign(counter, result.clone());
         }
         result
@@ -221,36 +236,58 @@ impl<'a> Tracer<'a, '_> {
         }
     }
 
-    /// A list in braces. That of a struct gives its members their first kernels.
+    /// A list in braces.
     fn list(&mut self, list: Entity<'a>) -> Value {
-        let ty = list.get_type().map(|ty| ty.get_canonical_type());
-        let is_plain = holding(ty) == Holding::Nothing;
-        let mut fields =
-            ty.filter(|_| is_plain).and_then(|ty| ty.get_fields()).into_iter().flatten();
-        let mut all = Value::default();
-        for mut part in operands(list) {
-            let mut field = fields.next();
+        let ty = list.get_type();
+        let parts = operands(list);
+        if is_aggregate(ty) && holding(ty) == Holding::Nothing {
+            let fields = ty.and_then(|ty| ty.get_canonical_type().get_fields());
+            self.initialise_fields(&fields.unwrap_or_default(), parts);
+            return Value::unknown();
+        }
+        let values = parts.into_iter().map(|part| self.value(part));
+        values.reduce(Value::or).unwrap_or_else(|| Possibility::Number(0).into())
+    }
+
+    /// Gives the members of a struct their first kernels.
+    fn initialise_fields(&mut self, fields: &[Entity<'a>], parts: Vec<Entity<'a>>) {
+        let mut in_order = fields.iter().copied();
+        let mut is_in_order = true;
+        for part in parts {
             let designator = part
                 .get_children()
                 .into_iter()
                 .rfind(|child| child.get_kind() == EntityKind::MemberRef);
-            if let Some((designator, value)) = designator.zip(operands(part).pop()) {
-                (field, part) = (designator.get_reference(), value);
-                fields = None.into_iter().flatten();
+            let designated =
+                designator.and_then(|name| name.get_reference()).zip(operands(part).pop());
+            let next = in_order.next();
+            // Without braces of its own, an array or a struct takes several parts.
+            let lacks_braces = next.is_some_and(|field| is_aggregate(field.get_type()))
+                && !is_aggregate(part.get_type());
+            is_in_order &= designated.is_none() && !lacks_braces;
+            match designated.or(next.filter(|_| is_in_order).zip(Some(part))) {
+                Some((field, initialiser)) => self.initialise(field, initialiser),
+                None => {
+                    self.object(part);
+                    if holding(without_casts(part).get_type()) != Holding::Nothing {
+                        fields.iter().for_each(|field| self.assign(*field, Value::unknown()));
+                    }
+                }
             }
-            let value = self.value(part);
-            if let Some(field) = field {
-                self.assign(field, value.clone());
-            }
-            all = all.or(value);
         }
-        all
     }
 }
 
 /// The function's own variable that `expression` is.
 pub(super) fn local_in(expression: Entity) -> Option<Entity> {
-    let expression = without_parentheses(expression);
+    let mut expression = without_parentheses(expression);
+    // `kernel()` is the handle within a `cl::Kernel`.
+    if let Some([object]) = expression.get_arguments().as_deref()
+        && holding(without_casts(*object).get_type()) == Holding::One
+        && expression.get_name().as_deref() == Some("operator()")
+    {
+        expression = without_casts(*object);
+    }
     let variable =
         expression.get_reference().filter(|_| expression.get_kind() == EntityKind::DeclRefExpr);
     variable.filter(|variable| is_local(*variable))

@@ -122,7 +122,7 @@ impl<'a> Targets<'a> {
         (kernels, is_complete)
     }
 
-    /// A file that names the kernels of a shared variable itself means those. Another file may be
+    /// A file that names the kernels of a global variable itself means those. Another file may be
     /// another program, or another plug-in of one.
     fn stores_into(&self, file: usize, slot: &Slot) -> Vec<&'a Store> {
         let all = self.stores.get(slot.id.as_str()).into_iter().flatten();
@@ -135,8 +135,8 @@ impl<'a> Targets<'a> {
         let names_a_kernel = |store: &Store| {
             store.value.possibilities().any(|(found, _)| matches!(found, Possibility::Kernel(_)))
         };
-        let has_own =
-            all.iter().any(|(position, store)| *position == file && names_a_kernel(store));
+        let has_own = slot.is_global
+            && all.iter().any(|(position, store)| *position == file && names_a_kernel(store));
         all.into_iter()
             .filter(|(position, _)| !has_own || *position == file)
             .map(|(_, store)| *store)

@@ -4,7 +4,7 @@ use clang::{Entity, EntityKind};
 
 use super::invocation::Invocation;
 use super::sent::Sent;
-use super::syntax::{points_to, without_casts};
+use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
 use super::{Call, UNREADABLE};
@@ -17,7 +17,6 @@ impl<'a> Tracer<'a, '_> {
         handle: Value,
         index: Entity<'a>,
         value: &[Entity<'a>],
-        wrapper: Option<String>,
     ) -> Value {
         let index = self.number_or_value(index).number();
         let sent = match *value {
@@ -32,7 +31,7 @@ impl<'a> Tracer<'a, '_> {
             }
             _ => None,
         };
-        self.record(call.whole, handle, index, sent, wrapper);
+        self.record(call.whole, handle, index, sent, None);
         Possibility::Status.into()
     }
 
@@ -46,7 +45,20 @@ impl<'a> Tracer<'a, '_> {
         Value::unknown()
     }
 
-    pub fn record(
+    /// Records a call that has the form of `clSetKernelArg`, in case the user names its function.
+    /// `values` are those of its arguments.
+    pub fn record_if_wrapper(&mut self, call: &Invocation<'a>, values: &[Value]) {
+        let Some(kernel) = call.kernel_of_setter() else { return };
+        let number = |position: usize| {
+            values[position].number().or_else(|| constant(call.arguments[position]))
+        };
+        let [index, size, pointer] = [3, 2, 1].map(|from_end| values.len() - from_end);
+        let sent = Sent::through_pointer(self.converter, number(size), call.arguments[pointer]);
+        let wrapper = Some(call.name.clone());
+        self.record(call.whole, values[kernel].clone(), number(index), sent, wrapper);
+    }
+
+    fn record(
         &mut self,
         call: Entity<'a>,
         handle: Value,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use clang::{Entity, EntityKind, EntityVisitResult};
 
-use super::syntax::{Holding, constant, holding, operands};
+use super::syntax::{Holding, constant, holding, is_reference, operands};
 use super::tracer::{Tracer, is_function, is_local, slot};
 use super::value::{State, Value, Variables, joined};
 
@@ -21,6 +21,8 @@ pub(super) struct Flow<'a> {
     continues: State<'a>,
     switched: State<'a>,
     has_default: bool,
+    /// Within a `try`, the states from which its handlers are reached.
+    thrown: Option<State<'a>>,
     /// How many statements so far have left the function or gone to a label.
     exits: usize,
     /// How many have left a loop's body or a `switch` that has not ended yet.
@@ -102,22 +104,37 @@ impl<'a> Tracer<'a, '_> {
     }
 
     /// Has `follow` take the arm 0 where `condition` holds, and the arm 1 where it does not.
-    pub fn branch(&mut self, condition: Entity<'a>, mut follow: impl FnMut(&mut Self, usize)) {
+    /// Returns whether the condition tests a status.
+    pub fn branch(
+        &mut self,
+        condition: Entity<'a>,
+        mut follow: impl FnMut(&mut Self, usize),
+    ) -> bool {
         let value = self.value(condition);
         if let Some(number) = constant(condition) {
             follow(self, usize::from(number == 0));
             // The other arm has calls to count, and may have a label.
             let taken = self.function.state.take();
             self.behind_condition(false, |tracer| follow(tracer, usize::from(number != 0)));
-            return self.arrive(taken);
+            self.arrive(taken);
+            return false;
         }
         self.behind_condition(!value.is_status(), |tracer| {
             let start = tracer.function.state.clone();
             follow(tracer, 0);
             let first = std::mem::replace(&mut tracer.function.state, start);
             follow(tracer, 1);
-            tracer.arrive(first);
+            // Later tests of a status are taken to choose no kernel, so one that this has chosen,
+            // such as a fallback, cannot be sure.
+            if value.is_status()
+                && let Some((a, b)) = first.as_ref().zip(tracer.function.state.as_mut())
+            {
+                b.join_guarded(a);
+            } else {
+                tracer.arrive(first);
+            }
         });
+        value.is_status()
     }
 
     /// Follows code that runs only sometimes. A condition that `may_choose` a kernel may be the one
@@ -252,14 +269,24 @@ impl<'a> Tracer<'a, '_> {
 
     fn try_statement(&mut self, parts: &[Entity<'a>]) {
         let Some((body, handlers)) = parts.split_first() else { return };
-        let before = self.function.state.clone();
+        let outer = self.function.flow.thrown.replace(self.function.state.clone());
         self.statement(*body);
-        let mut thrown = joined(before, self.function.state.clone());
+        self.may_throw();
+        let mut thrown = std::mem::replace(&mut self.function.flow.thrown, outer).flatten();
+        if let Some(outer) = &mut self.function.flow.thrown {
+            widen(outer, thrown.clone());
+        }
         thrown.iter_mut().for_each(Variables::guard);
         for handler in handlers {
             let others = std::mem::replace(&mut self.function.state, thrown.clone());
             self.behind_condition(false, |tracer| tracer.statement(*handler));
             self.arrive(others);
+        }
+    }
+
+    pub fn may_throw(&mut self) {
+        if let Some(thrown) = &mut self.function.flow.thrown {
+            widen(thrown, self.function.state.clone());
         }
     }
 
@@ -296,11 +323,20 @@ impl<'a> Tracer<'a, '_> {
 
     /// It may run at any later time, so it knows nothing of the variables around it.
     pub fn lambda(&mut self, lambda: Entity<'a>) {
-        let captures = lambda
-            .get_children()
-            .into_iter()
-            .filter(|child| child.get_kind() == EntityKind::VariableRef);
-        self.function.escaped.extend(captures.filter_map(|capture| capture.get_reference()));
+        for capture in lambda.get_children() {
+            let Some(variable) =
+                capture.get_reference().filter(|_| capture.get_kind() == EntityKind::VariableRef)
+            else {
+                continue;
+            };
+            self.function.escaped.insert(variable);
+            // `[&alias = kernel]`
+            if is_reference(variable.get_type())
+                && variable.get_location() == capture.get_location()
+            {
+                self.declare(variable);
+            }
+        }
         lambda.visit_children(|inner, _| {
             let variable =
                 inner.get_reference().filter(|_| inner.get_kind() == EntityKind::DeclRefExpr);
@@ -311,7 +347,9 @@ impl<'a> Tracer<'a, '_> {
         });
         let outer =
             (self.function.state.replace(Variables::default()), self.function.result.take());
+        let thrown = self.function.flow.thrown.take();
         self.behind_condition(false, |tracer| tracer.body(lambda));
+        self.function.flow.thrown = thrown;
         (self.function.state, self.function.result) = outer;
     }
 
@@ -323,10 +361,10 @@ impl<'a> Tracer<'a, '_> {
     ) -> Value {
         let [condition, a, b] = operands(choice)[..] else { return Value::unknown() };
         let mut value = Value::default();
-        self.branch(condition, |tracer, arm| {
+        let is_by_status = self.branch(condition, |tracer, arm| {
             value = std::mem::take(&mut value).or(read(tracer, [a, b][arm]))
         });
-        value
+        if is_by_status { value.guarded() } else { value }
     }
 }
 

@@ -75,6 +75,11 @@ pub(super) fn is_reference(ty: Option<Type>) -> bool {
     is_kind(ty, &[TypeKind::LValueReference, TypeKind::RValueReference])
 }
 
+/// Whether `ty` is a struct, a class or an array.
+pub(super) fn is_aggregate(ty: Option<Type>) -> bool {
+    is_kind(ty, &[TypeKind::Record, TypeKind::ConstantArray])
+}
+
 pub(super) fn is_cast(kind: EntityKind) -> bool {
     use EntityKind::{
         CStyleCastExpr, ConstCastExpr, FunctionalCastExpr, ReinterpretCastExpr, StaticCastExpr,
@@ -127,6 +132,7 @@ pub(super) fn is_object(operand: Entity) -> bool {
             )
         }),
         EntityKind::ArraySubscriptExpr => true,
+        EntityKind::ConditionalOperator => operand.get_child(1).is_some_and(is_object),
         EntityKind::UnaryOperator => {
             operand.get_child(0).is_some_and(|pointer| points_to(pointer, operand))
         }

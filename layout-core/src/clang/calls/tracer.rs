@@ -7,7 +7,7 @@ use clang::{Entity, EntityKind, EntityVisitResult, Linkage, StorageClass};
 use super::expressions::literal;
 use super::invocation::is_named_as_setter;
 use super::statements::Flow;
-use super::syntax::{Holding, holding, is_reference, operands};
+use super::syntax::{Holding, holding, is_aggregate, is_reference, operands};
 use super::value::{Possibility, Slot, State, Value, Variables};
 use super::{Call, HostCalls, Store};
 use crate::clang::layouts::Converter;
@@ -129,6 +129,9 @@ impl<'a> Tracer<'a, '_> {
 
     /// Of a function or a lambda.
     pub fn body(&mut self, function: Entity<'a>) {
+        if function.is_virtual_method() {
+            self.may_be_called_indirectly(function);
+        }
         let mut member = None;
         for child in function.get_children() {
             match child.get_kind() {
@@ -149,6 +152,15 @@ impl<'a> Tracer<'a, '_> {
         }
     }
 
+    /// The calls that name `function` are not all that give its parameters their kernels.
+    pub fn may_be_called_indirectly(&mut self, function: Entity<'a>) {
+        for parameter in function.get_arguments().unwrap_or_default() {
+            if holding(parameter.get_type()) != Holding::Nothing {
+                self.store(slot(parameter), Value::unknown());
+            }
+        }
+    }
+
     pub fn declare(&mut self, variable: Entity<'a>) {
         // An array's length is a child too, and is an integer.
         let is_array = variable
@@ -163,7 +175,7 @@ impl<'a> Tracer<'a, '_> {
         }
     }
 
-    fn initialise(&mut self, variable: Entity<'a>, initialiser: Entity<'a>) {
+    pub fn initialise(&mut self, variable: Entity<'a>, initialiser: Entity<'a>) {
         let ty = variable.get_type();
         if holding(ty) != Holding::Shared {
             let value = if is_reference(ty) {
@@ -178,9 +190,10 @@ impl<'a> Tracer<'a, '_> {
             return self.bind(slot(variable), target);
         }
         let elements = operands(initialiser);
-        // `[2] = k` is unexposed, and has no type.
-        let is_in_order =
-            elements.iter().all(|element| holding(element.get_type()) == Holding::One);
+        // The rows of an array of arrays need no braces. `[2] = k` is unexposed, and has no type.
+        let element_type = ty.and_then(|ty| ty.get_canonical_type().get_element_type());
+        let is_in_order = holding(element_type) == Holding::One
+            && elements.iter().all(|element| holding(element.get_type()) == Holding::One);
         for (index, element) in elements.into_iter().enumerate() {
             let value = self.value(element);
             self.store(
@@ -228,7 +241,9 @@ impl<'a> Tracer<'a, '_> {
 
     pub fn assign(&mut self, variable: Entity<'a>, value: Value) {
         if self.is_followed(variable) && holding(variable.get_type()) != Holding::Shared {
-            if let Some(variables) = &mut self.function.state {
+            if !changes_in_place(variable)
+                && let Some(variables) = &mut self.function.state
+            {
                 variables.set(variable, value);
             }
         } else if holding(variable.get_type()) != Holding::Nothing {
@@ -268,6 +283,13 @@ impl<'a> Tracer<'a, '_> {
     }
 }
 
+/// Whether `variable` can change without an assignment, as a string does by `strcat` or `append`.
+fn changes_in_place(variable: Entity) -> bool {
+    let ty = variable.get_type();
+    let is_const = ty.is_some_and(|ty| ty.get_canonical_type().is_const_qualified());
+    is_aggregate(ty) && !is_const && holding(ty) == Holding::Nothing
+}
+
 pub(super) fn is_local(variable: Entity) -> bool {
     matches!(variable.get_kind(), EntityKind::VarDecl | EntityKind::ParmDecl)
         && variable.get_linkage() == Some(Linkage::Automatic)
@@ -288,6 +310,7 @@ pub(super) fn slot(declaration: Entity) -> Slot {
     Slot {
         id: as_parameter.unwrap_or_else(|| usr(declaration)),
         name: declaration.get_name().unwrap_or_default(),
+        is_global: declaration.get_kind() == EntityKind::VarDecl && !is_local(declaration),
         element: None,
     }
 }
@@ -303,7 +326,13 @@ fn concerns_kernels(declaration: Entity) -> bool {
                 | EntityKind::OverloadedDeclRef
         );
         let is_setter = || entity.get_name().is_some_and(|name| is_named_as_setter(&name));
-        if is_use && (holding(entity.get_type()) != Holding::Nothing || is_setter()) {
+        let takes_a_kernel = || {
+            let parameters = entity.get_type().and_then(|ty| ty.get_argument_types());
+            parameters.into_iter().flatten().any(|ty| holding(Some(ty)) != Holding::Nothing)
+        };
+        if is_use
+            && (holding(entity.get_type()) != Holding::Nothing || is_setter() || takes_a_kernel())
+        {
             EntityVisitResult::Break
         } else {
             EntityVisitResult::Recurse

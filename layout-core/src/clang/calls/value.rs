@@ -10,6 +10,7 @@ pub(super) struct Slot {
     /// The same in every file that declares it.
     pub id: String,
     pub name: String,
+    pub is_global: bool,
     /// A constant subscript or key. Without one, any element is meant.
     pub element: Option<String>,
 }
@@ -59,6 +60,10 @@ impl Value {
             Some(Possibility::Number(number)) => Some(*number),
             _ => None,
         }
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.0.contains_key(&Possibility::Unknown)
     }
 
     pub fn is_status(&self) -> bool {
@@ -162,6 +167,16 @@ impl<'a> Variables<'a> {
 
     pub fn guard(&mut self) {
         self.0.values_mut().for_each(|value| *value = std::mem::take(value).guarded());
+    }
+
+    /// As [`joined`], with each variable that differs [guarded](Value::guarded).
+    pub fn join_guarded(&mut self, other: &Self) {
+        let variables = Vec::from_iter(self.0.keys().chain(other.0.keys()).copied());
+        for variable in variables {
+            if self.0.get(&variable) != other.0.get(&variable) {
+                self.set(variable, self.get(variable).or(other.get(variable)).guarded());
+            }
+        }
     }
 
     /// Undoes [`guard`](Self::guard) for the variables that have not changed since `before`.

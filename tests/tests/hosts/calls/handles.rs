@@ -194,3 +194,80 @@ fn no_call_goes_uncounted() {
         void run(Pass pass) { pass.SetKernelArg(); }"#,
     );
 }
+
+#[test]
+fn a_name_that_may_have_changed_is_not_trusted() {
+    traces(
+        r#"extern "C" char *strcat(char *, const char *) noexcept;
+        cl_kernel load(const std::string &name), from(const char *file, const char *name);
+        cl_kernel build(const char *name, const char *options);
+        void run(const char *other) {
+            char array[32] = "floats";
+            strcat(array, other);
+            INT(NEW(array), 0); // open
+            std::string string = "floats";
+            string += other;
+            INT(load(string), 0); // open
+            const std::string fixed = "floats";
+            INT(load(fixed), 0); // wrong
+            INT(NEW(fixed.c_str()), 0); // wrong
+            INT(from("floats", other), 0); // open
+            INT(from(other, "floats"), 0); // wrong
+            INT(build("floats", other), 0); // wrong
+        }"#,
+    );
+}
+
+#[test]
+fn an_indirect_write_is_not_missed() {
+    traces(
+        r#"#include <algorithm>
+        #include <cstring>
+        #include <tuple>
+        #define START cl_kernel k = NEW("floats"), l = k, ks[2] = {k, NEW("ints")}; int i = 7, j
+        void next(cl_kernel, int, int, int *);
+        void tied() { START; std::tie(i, j) = std::make_pair(0, 1); INT(ks[1], i); } // open
+        void advanced() { START; next(k, 0, 0, &i); INT(ks[1], i); } // open
+        void referred() { START; struct { int &to; } s = {i}; s.to = 0; INT(ks[1], i); } // open
+        void either() { START; (a ? i : j) -= 7; INT(ks[1], i); } // open
+        void zeroed() { int i{}; if (a) i = 7; if (!a) INT(NEW("ints"), i); } // open
+        void chosen() { START; (a ? k : l) = ks[1]; INT(k, 0); } // open
+        void table() { START; struct { cl_kernel *to; } s = {&k}; *s.to = ks[1]; INT(k, 0); } // open
+        void captured() { START; [&to = k] { to = NEW("ints"); }(); INT(k, 0); } // open
+        void bytes() { START; memcpy(ks, ks + 1, sizeof k); INT(ks[0], 0); } // open
+        void copied() { START; std::copy(ks + 1, ks + 2, ks); INT(ks[0], 0); } // open
+        void stepped() { START; cl_kernel *first = &ks[0]; INT(first[1], 0); } // open
+        void rows() { START; cl_kernel m[2][1] = {k, ks[1]}; INT(m[1][0], 0); } // open
+        void flat() { START; struct { cl_kernel m[2], z; } s = {k, k, ks[1]}; INT(s.z, 0); } // open"#,
+    );
+}
+
+#[test]
+fn an_indirect_way_is_not_missed() {
+    traces(
+        r#"void caught() {
+            cl_kernel k = NEW("floats");
+            try { k = NEW("ints"); first(); return; } catch (...) { INT(k, 0); } // open
+        }
+        void fallback() {
+            int failed = clBuildProgram(p, 0, 0, 0, 0, 0);
+            cl_kernel k = failed ? NEW("floats") : NEW("ints"), l = NEW("ints");
+            if (failed) l = NEW("floats");
+            if (!failed) INT(k, 0); // open
+            if (!failed) INT(l, 0); // open
+        }
+        void skipped() { cl_kernel k = a ? NEW("floats") : NEW("ints"); n = n ?: INT(k, 0); } // open
+        void like_a_setter(cl_kernel k, int, int, int *) { INT(k, 0); } // wrong
+        void callback(cl_kernel k) { INT(k, 0); } // open
+        void (*const table[])(cl_kernel) = {callback};
+        struct Base { virtual void set(cl_kernel) = 0; };
+        struct Pass : Base { void set(cl_kernel k) override { INT(k, 0); } }; // open
+        void run(Pass &pass, Base &base) {
+            like_a_setter(NEW("floats"), 0, 0, &n);
+            callback(NEW("ints"));
+            table[0](NEW("floats"));
+            pass.set(NEW("ints"));
+            base.set(NEW("floats"));
+        }"#,
+    );
+}

@@ -50,3 +50,18 @@ fn init_finds_the_callers_and_each_call_is_settled_once() {
     folder.write("cl/edges.cl", "kernel void edges(int a) {}");
     folder.cli("check").expect(1, &["does not fit `edges` either", "1 finding"]);
 }
+
+#[test]
+fn a_parameter_holds_the_kernels_of_all_files() {
+    let folder = Folder::default();
+    let set = "void set(cl_kernel k, int n) { clSetKernelArg(k, 0, sizeof n, &n); }
+        void near(cl_program p) { set(clCreateKernel(p, \"ints\", 0), 1); }";
+    let far = "void set(cl_kernel, int);
+        void far(cl_program p) { set(clCreateKernel(p, \"floats\", 0), 1); }";
+    folder
+        .write("k.cl", "kernel void ints(int a) {} kernel void floats(float a) {}")
+        .write("set.c", format!("{C_API}{set}"))
+        .write("far.c", format!("{C_API}{far}"));
+    let command = "check --host set.c --host far.c --header k.cl --device-target spir64";
+    folder.cli(command).expect(0, &["only some"]);
+}
