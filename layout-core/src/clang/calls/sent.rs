@@ -5,7 +5,8 @@ use std::fmt;
 use clang::{Entity, EntityKind, Type, TypeKind};
 
 use super::syntax::{
-    binding_class, constant, is_handle_of, operands, points_to, without_casts, without_parentheses,
+    binding_class, constant, is_handle_of, is_kind, operands, points_to, without_casts,
+    without_parentheses,
 };
 use crate::check::{Given, Passing};
 use crate::clang::layouts::Converter;
@@ -16,6 +17,8 @@ pub(super) struct Sent {
     /// `None` if it is no constant.
     pub size: Option<usize>,
     pub source: Source,
+    /// Whether its pointer is chosen at run time, and may be null in place of `source`.
+    pub may_be_null: bool,
     /// The size of a `cl_mem` on this host.
     pub handle_size: usize,
 }
@@ -53,6 +56,11 @@ impl Sent {
     pub fn given_for(&self, passing: Passing) -> Option<Given> {
         let has_handle_size = self.size.is_none_or(|size| size == self.handle_size);
         match self.source {
+            Source::Handle(_) | Source::Data { .. }
+                if self.may_be_null && passing == Passing::Local =>
+            {
+                None
+            }
             // A null buffer and local memory are both a size and a null pointer.
             Source::Null if passing == Passing::Buffer && has_handle_size => Some(Given::Null),
             Source::Null => Some(Given::Local),
@@ -72,6 +80,7 @@ impl Sent {
         Some(Self {
             size,
             source: pointee(converter, pointer)?,
+            may_be_null: may_be_null(pointer),
             handle_size: converter.pointer_size(),
         })
     }
@@ -84,8 +93,12 @@ impl Sent {
             _ if binding_class(ty).as_deref() == Some("cl::LocalSpaceArg") => {
                 (None, Source::Handle(Given::Local))
             }
-            _ if ty.get_canonical_type().get_kind() == TypeKind::Nullptr => {
+            _ if is_kind(Some(ty), &[TypeKind::Nullptr]) => {
                 (Some(handle_size), Source::Handle(Given::Null))
+            }
+            // `NULL` is an integer, whose zero bytes suit a buffer and a number alike.
+            _ if without_casts(value).get_kind() == EntityKind::GNUNullExpr => {
+                (ty.get_sizeof().ok(), Source::Unknown)
             }
             handle @ Source::Handle(_) => (Some(handle_size), handle),
             // Overloads send pointers and containers as shared virtual memory.
@@ -95,8 +108,15 @@ impl Sent {
             }
             data => (ty.get_sizeof().ok(), data),
         };
-        Some(Self { size, source, handle_size })
+        Some(Self { size, source, may_be_null: false, handle_size })
     }
+}
+
+/// False for an object's address and for an array.
+fn may_be_null(pointer: Entity) -> bool {
+    let pointer = without_casts(pointer);
+    pointer.get_kind() != EntityKind::UnaryOperator
+        && is_kind(pointer.get_type(), &[TypeKind::Pointer])
 }
 
 fn pointee<'a>(converter: &mut Converter<'a>, pointer: Entity<'a>) -> Option<Source> {

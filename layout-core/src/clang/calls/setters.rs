@@ -3,7 +3,7 @@
 use clang::{Entity, EntityKind};
 
 use super::invocation::Invocation;
-use super::sent::Sent;
+use super::sent::{Sent, Source};
 use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
@@ -27,7 +27,15 @@ impl<'a> Tracer<'a, '_> {
             }
             [value] => {
                 self.value(value);
-                Sent::of_value(self.converter, value)
+                let sent = Sent::of_value(self.converter, value);
+                // From OpenCL 2.0 on, an overload takes any pointer, even a `cl_mem`, for shared virtual memory.
+                let parameter = call.callee.get_arguments().unwrap_or_default().pop();
+                if parameter.and_then(|parameter| parameter.get_name()).as_deref() == Some("argPtr")
+                {
+                    sent.map(|sent| Sent { size: None, source: Source::Unknown, ..sent })
+                } else {
+                    sent
+                }
             }
             _ => None,
         };

@@ -1,5 +1,7 @@
 //! What a call sends, against what its parameter takes.
 
+use cl_layout_tests::programs::Folder;
+
 use super::checked;
 
 const RIGHT: (i32, &str) = (0, "1 call on");
@@ -75,6 +77,8 @@ fn memory_needs_its_kind() {
         ("global int *p", "long n", "sizeof n, &n", (1, "needs a buffer")),
         ("global int *p", "", "256, NULL", (1, "a null pointer")),
         ("local int *p", "cl_mem m", "sizeof m, &m", (1, "a null pointer")),
+        ("local int *p", "float *none = NULL", "64, none", (2, "none could be held")),
+        ("local int *p", "cl_mem m; int on", "8, on ? NULL : &m", (2, "none could be held")),
         ("local int p[]", "", "0, NULL", (1, "at least one byte")),
         ("ulong n", "cl_mem m", "sizeof m, &m", (1, "a `cl_mem`")),
         ("sampler_t s", "cl_mem m", "sizeof m, &m", (1, "needs a sampler")),
@@ -128,4 +132,22 @@ fn the_cplusplus_bindings_are_followed() {
     let ran = checked("host.cpp", host, kernel, "");
     let said = ran.expect(1, &["13 calls on 1 device: 4 findings"]);
     assert_eq!(said.matches("// wrong").count(), 4, "{said}");
+}
+
+#[test]
+fn the_bindings_do_not_always_send_what_they_seem_to() {
+    let host = "#define CL_HPP_TARGET_OPENCL_VERSION 200
+        #include <CL/opencl.hpp>
+        void run(cl::Program p, cl::Buffer buffer) {
+            cl::Kernel k(p, \"other\");
+            k() = clCreateKernel(p(), \"k\", 0);
+            k.setArg(0, buffer);
+            k.setArg(0, NULL);
+            k.setArg(0, buffer());
+        }";
+    let kernel = "kernel void k(global int *p) {} kernel void other(int n) {}";
+    let folder = Folder::default();
+    folder.write("host.cpp", host).write("k.cl", kernel);
+    let command = "check --host host.cpp --header k.cl --device-target spir64";
+    folder.cli(command).expect(0, &["1 of 3 calls"]);
 }
