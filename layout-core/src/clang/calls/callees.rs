@@ -5,7 +5,8 @@ use clang::{Entity, EntityKind, PrintingPolicyFlag, Type, TypeKind};
 use super::expressions::literal;
 use super::invocation::{Invocation, names_a_setter};
 use super::syntax::{
-    Holding, holding, is_kind, is_object, operands, without_casts, without_parentheses,
+    Holding, holding, is_kind, is_object, is_pointer_to_handles, operands, without_casts,
+    without_parentheses,
 };
 use super::tracer::{Tracer, slot};
 use super::value::{Possibility, Value};
@@ -100,6 +101,11 @@ impl<'a> Tracer<'a, '_> {
         let passed = self.pass_arguments(call);
         self.fill_outputs(call, &passed);
         self.record_if_wrapper(call, &passed.values);
+        if passed.handles.is_some() && call.is_library() {
+            for constructor in call.constructors() {
+                self.may_be_called_indirectly(constructor);
+            }
+        }
         let is_holder =
             object_holds == Holding::Shared || (object_holds == Holding::One && call.is_library());
         match object {
@@ -136,6 +142,10 @@ impl<'a> Tracer<'a, '_> {
             if holding(argument.get_type()) != Holding::Nothing {
                 if !is_library && let Some(parameter) = parameter {
                     self.store(slot(parameter), value.clone());
+                }
+                // A container of pointers lets any code write through them.
+                if call.object_holds() == Holding::Shared && is_pointer_to_handles(argument) {
+                    self.store_in(&value, &Value::unknown());
                 }
                 passed.handles = Some(passed.handles.unwrap_or_default().or(value));
             } else if value.has_name() {
@@ -225,7 +235,7 @@ impl<'a> Tracer<'a, '_> {
         }
     }
 
-    fn hand_to_unknown_code(&mut self, argument: Entity<'a>) {
+    pub fn hand_to_unknown_code(&mut self, argument: Entity<'a>) {
         let target = self.object(argument);
         if is_object(argument) || holding(argument.get_type()) == Holding::Shared {
             self.store_in(&target, &Value::unknown());
@@ -266,6 +276,7 @@ fn only_forwards(call: &Invocation) -> bool {
         "free" | "memset" | "bzero" => true,
         name => {
             name.starts_with("make_")
+                || name.contains("emplace")
                 || name.starts_with("operator")
                 || call.callee.get_kind() == EntityKind::Constructor
                 || call.object_holds() != Holding::Nothing

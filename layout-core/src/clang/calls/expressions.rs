@@ -51,22 +51,7 @@ impl<'a> Tracer<'a, '_> {
                 literal(expression)
             }
             EntityKind::NullPtrLiteralExpr | EntityKind::GNUNullExpr => Value::default(),
-            EntityKind::DeclRefExpr => match expression.get_reference() {
-                Some(found) if found.get_kind() == EntityKind::EnumConstantDecl => {
-                    literal(expression)
-                }
-                Some(found)
-                    if matches!(found.get_kind(), EntityKind::VarDecl | EntityKind::ParmDecl) =>
-                {
-                    self.load(found)
-                }
-                // The function of a plain call is not evaluated, so its address is taken here.
-                Some(found) if is_function(found.get_kind()) => {
-                    self.may_be_called_indirectly(found);
-                    Value::unknown()
-                }
-                _ => Value::unknown(),
-            },
+            EntityKind::DeclRefExpr => self.name(expression),
             EntityKind::MemberRefExpr => self.member(expression),
             EntityKind::ArraySubscriptExpr => self.subscript(expression),
             EntityKind::UnaryOperator => self.unary(expression),
@@ -120,6 +105,20 @@ impl<'a> Tracer<'a, '_> {
                 }
             }
         });
+        Value::unknown()
+    }
+
+    fn name(&mut self, expression: Entity<'a>) -> Value {
+        let Some(found) = expression.get_reference() else { return Value::unknown() };
+        match found.get_kind() {
+            EntityKind::EnumConstantDecl => return literal(expression),
+            EntityKind::VarDecl | EntityKind::ParmDecl => return self.load(found),
+            // A pointer to a member.
+            EntityKind::FieldDecl => self.assign(found, Value::unknown()),
+            // The function of a plain call is not evaluated, so its address is taken here.
+            kind if is_function(kind) => self.may_be_called_indirectly(found),
+            _ => {}
+        }
         Value::unknown()
     }
 

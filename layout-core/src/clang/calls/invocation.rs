@@ -61,10 +61,23 @@ impl<'a> Invocation<'a> {
         self.callee.is_in_system_header() || self.class().starts_with("cl::")
     }
 
-    /// The callee's definition, if it is followed.
+    /// The callee's definition, if it is followed. What a template does with its parameters is not.
     pub fn definition(&self) -> Option<Entity<'a>> {
         let definition = self.callee.get_definition()?;
-        (!self.is_library() && definition.get_arguments().is_some()).then_some(definition)
+        let is_followed = !self.is_library() && self.callee.get_template().is_none();
+        (is_followed && definition.get_arguments().is_some()).then_some(definition)
+    }
+
+    /// The constructors to which a call such as `make_unique` or `emplace_back` may pass its arguments.
+    pub fn constructors(&self) -> Vec<Entity<'a>> {
+        let holder = self.object.unwrap_or(self.whole);
+        let held =
+            holder.get_type().and_then(|ty| ty.get_canonical_type().get_template_argument_types());
+        let classes = held.into_iter().flatten().filter_map(|ty| ty?.get_declaration());
+        let members = classes
+            .filter(|class| !class.is_in_system_header())
+            .flat_map(|class| class.get_children());
+        members.filter(|member| member.get_kind() == EntityKind::Constructor).collect()
     }
 
     pub fn object_holds(&self) -> Holding {

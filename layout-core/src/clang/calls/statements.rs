@@ -68,6 +68,9 @@ impl<'a> Tracer<'a, '_> {
                 self.block(&parts);
             }
             EntityKind::TryStmt => self.try_statement(&parts),
+            EntityKind::AsmStmt => {
+                parts.into_iter().for_each(|part| self.hand_to_unknown_code(part))
+            }
             // A class within a function has functions of its own.
             kind if is_function(kind) => self.follow(statement),
             _ => self.statements(&parts),

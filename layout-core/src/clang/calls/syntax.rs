@@ -75,6 +75,11 @@ pub(super) fn is_reference(ty: Option<Type>) -> bool {
     is_kind(ty, &[TypeKind::LValueReference, TypeKind::RValueReference])
 }
 
+pub(super) fn is_pointer_to_handles(expression: Entity) -> bool {
+    let ty = expression.get_type();
+    holding(ty) == Holding::Shared && is_kind(ty, &[TypeKind::Pointer])
+}
+
 /// Whether `ty` is a struct, a class or an array.
 pub(super) fn is_aggregate(ty: Option<Type>) -> bool {
     is_kind(ty, &[TypeKind::Record, TypeKind::ConstantArray])

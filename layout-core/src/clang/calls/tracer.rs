@@ -7,7 +7,9 @@ use clang::{Entity, EntityKind, EntityVisitResult, Linkage, StorageClass};
 use super::expressions::literal;
 use super::invocation::is_named_as_setter;
 use super::statements::Flow;
-use super::syntax::{Holding, holding, is_aggregate, is_reference, operands};
+use super::syntax::{
+    Holding, holding, is_aggregate, is_pointer_to_handles, is_reference, operands,
+};
 use super::value::{Possibility, Slot, State, Value, Variables};
 use super::{Call, HostCalls, Store};
 use crate::clang::layouts::Converter;
@@ -196,6 +198,10 @@ impl<'a> Tracer<'a, '_> {
             && elements.iter().all(|element| holding(element.get_type()) == Holding::One);
         for (index, element) in elements.into_iter().enumerate() {
             let value = self.value(element);
+            if is_pointer_to_handles(element) {
+                self.bind(slot(variable), value);
+                continue;
+            }
             self.store(
                 Slot { element: is_in_order.then(|| index.to_string()), ..slot(variable) },
                 value,

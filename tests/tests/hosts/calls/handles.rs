@@ -236,6 +236,13 @@ fn an_indirect_write_is_not_missed() {
         void captured() { START; [&to = k] { to = NEW("ints"); }(); INT(k, 0); } // open
         void bytes() { START; memcpy(ks, ks + 1, sizeof k); INT(ks[0], 0); } // open
         void copied() { START; std::copy(ks + 1, ks + 2, ks); INT(ks[0], 0); } // open
+        template <class T> void replace(T &k) { k = NEW("ints"); }
+        void generic() { START; replace(k); INT(k, 0); } // open
+        void listed() { START; cl_kernel *to[] = {&k}; *to[0] = ks[1]; INT(k, 0); } // open
+        void pushed(std::vector<cl_kernel *> to) { START; to.push_back(&k); *to[0] = ks[1]; INT(k, 0); } // open
+        struct S { cl_kernel k; };
+        void member(S s) { START; s.k = k; s.*&S::k = ks[1]; INT(s.k, 0); } // open
+        void assembled() { START; asm("" : "=r"(i)); INT(ks[1], i); } // open
         void stepped() { START; cl_kernel *first = &ks[0]; INT(first[1], 0); } // open
         void rows() { START; cl_kernel m[2][1] = {k, ks[1]}; INT(m[1][0], 0); } // open
         void flat() { START; struct { cl_kernel m[2], z; } s = {k, k, ks[1]}; INT(s.z, 0); } // open"#,
@@ -262,7 +269,10 @@ fn an_indirect_way_is_not_missed() {
         void (*const table[])(cl_kernel) = {callback};
         struct Base { virtual void set(cl_kernel) = 0; };
         struct Pass : Base { void set(cl_kernel k) override { INT(k, 0); } }; // open
+        struct Owner { Owner(cl_kernel k) { INT(k, 0); } }; // open
         void run(Pass &pass, Base &base) {
+            std::vector<Owner> owners{Owner(NEW("ints"))};
+            owners.emplace_back(NEW("floats"));
             like_a_setter(NEW("floats"), 0, 0, &n);
             callback(NEW("ints"));
             table[0](NEW("floats"));
