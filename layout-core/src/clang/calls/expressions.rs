@@ -2,11 +2,12 @@
 
 use clang::{Entity, EntityKind, TypeKind};
 
+use super::invocation::names_a_setter;
 use super::syntax::{
-    Holding, constant, holding, is_cast, is_kind, is_object, operands, operator, points_to,
-    without_casts, without_parentheses,
+    Holding, constant, holding, is_aggregate, is_cast, is_kind, is_object, is_reference, operands,
+    operator, points_to, without_casts, without_parentheses,
 };
-use super::tracer::{Tracer, is_local};
+use super::tracer::{Tracer, is_function, is_local};
 use super::value::{Possibility, Value};
 use crate::clang::strings::unescaped;
 
@@ -14,6 +15,7 @@ impl<'a> Tracer<'a, '_> {
     /// For an expression that is only read.
     pub fn value(&mut self, expression: Entity<'a>) -> Value {
         if self.function.state.is_none() {
+            self.note_calls_within(expression, "it is never reached");
             return Value::default();
         }
         self.nested(expression, |tracer| tracer.evaluate(expression)).unwrap_or_else(Value::unknown)
@@ -49,17 +51,7 @@ impl<'a> Tracer<'a, '_> {
                 literal(expression)
             }
             EntityKind::NullPtrLiteralExpr | EntityKind::GNUNullExpr => Value::default(),
-            EntityKind::DeclRefExpr => match expression.get_reference() {
-                Some(found) if found.get_kind() == EntityKind::EnumConstantDecl => {
-                    literal(expression)
-                }
-                Some(found)
-                    if matches!(found.get_kind(), EntityKind::VarDecl | EntityKind::ParmDecl) =>
-                {
-                    self.load(found)
-                }
-                _ => Value::unknown(),
-            },
+            EntityKind::DeclRefExpr => self.name(expression),
             EntityKind::MemberRefExpr => self.member(expression),
             EntityKind::ArraySubscriptExpr => self.subscript(expression),
             EntityKind::UnaryOperator => self.unary(expression),
@@ -74,6 +66,10 @@ impl<'a> Tracer<'a, '_> {
                 Value::unknown()
             }
             EntityKind::ThrowExpr => {
+                if let Some(thrown) = expression.get_child(0) {
+                    self.value(thrown);
+                }
+                self.may_throw();
                 self.leave();
                 Value::default()
             }
@@ -97,14 +93,31 @@ impl<'a> Tracer<'a, '_> {
 
     /// For an expression that has errors or is of an unknown kind, and so may change its operands.
     fn unreadable(&mut self, expression: Entity<'a>, parts: &[Entity<'a>]) -> Value {
-        if parts.first().is_some_and(|callee| super::callees::names_a_setter(*callee)) {
+        if parts.first().is_some_and(|callee| names_a_setter(*callee)) {
             self.note_unreadable_call(expression);
         }
-        for part in parts {
-            let target = self.object(*part);
-            if is_object(*part) {
-                self.store_in(&target, &Value::unknown());
+        // It may also skip some, as `a ?: b` does.
+        self.behind_condition(true, |tracer| {
+            for part in parts {
+                let target = tracer.perhaps(|tracer| tracer.object(*part));
+                if is_object(*part) {
+                    tracer.store_in(&target, &Value::unknown());
+                }
             }
+        });
+        Value::unknown()
+    }
+
+    fn name(&mut self, expression: Entity<'a>) -> Value {
+        let Some(found) = expression.get_reference() else { return Value::unknown() };
+        match found.get_kind() {
+            EntityKind::EnumConstantDecl => return literal(expression),
+            EntityKind::VarDecl | EntityKind::ParmDecl => return self.load(found),
+            // A pointer to a member.
+            EntityKind::FieldDecl => self.assign(found, Value::unknown()),
+            // The function of a plain call is not evaluated, so its address is taken here.
+            kind if is_function(kind) => self.may_be_called_indirectly(found),
+            _ => {}
         }
         Value::unknown()
     }
@@ -154,7 +167,12 @@ impl<'a> Tracer<'a, '_> {
             let start = |entity: Entity<'a>| entity.get_range().map(|range| range.get_start());
             return if start(expression) == start(operand) { before } else { after };
         }
-        let value = if is_address { self.object(operand) } else { self.value(operand) };
+        let value = if is_address || is_object(operand) {
+            // From one element, a pointer reaches the others.
+            self.object(operand).element(&Value::unknown())
+        } else {
+            self.value(operand)
+        };
         let is_kept = value.is_status() || holding(expression.get_type()) != Holding::Nothing;
         if is_kept { value } else { Value::unknown() }
     }
@@ -167,7 +185,8 @@ impl<'a> Tracer<'a, '_> {
             self.assign_to(left, value.clone());
             return value;
         }
-        let a = self.value(left);
+        let counter = local_in(left).filter(|_| is_compound);
+        let a = if is_compound && counter.is_none() { self.object(left) } else { self.value(left) };
         // libclang shows the results of `&&` and `||`, which may skip their right sides, as `bool` or `int`.
         let may_skip =
             !is_compound && is_kind(expression.get_type(), &[TypeKind::Bool, TypeKind::Int]);
@@ -189,7 +208,7 @@ impl<'a> Tracer<'a, '_> {
             _ if a.clone().or(b).is_status() => Possibility::Status.into(),
             _ => Value::unknown(),
         };
-        if let Some(counter) = local_in(left).filter(|_| is_compound) {
+        if let Some(counter) = counter {
             self.assign(counter, result.clone());
         }
         result
@@ -201,7 +220,7 @@ impl<'a> Tracer<'a, '_> {
             Some(variable)
                 if !is_shared
                     && self.is_followed(variable)
-                    && !super::syntax::is_reference(variable.get_type()) =>
+                    && !is_reference(variable.get_type()) =>
             {
                 self.assign(variable, value);
             }
@@ -216,34 +235,58 @@ impl<'a> Tracer<'a, '_> {
         }
     }
 
-    /// A list in braces. That of a struct gives its members their first kernels.
+    /// A list in braces.
     fn list(&mut self, list: Entity<'a>) -> Value {
-        let ty = list.get_type().map(|ty| ty.get_canonical_type());
-        let is_plain = holding(ty) == Holding::Nothing;
-        let mut fields =
-            ty.filter(|_| is_plain).and_then(|ty| ty.get_fields()).into_iter().flatten();
-        let mut all = Value::default();
-        for mut part in operands(list) {
-            let mut field = fields.next();
+        let ty = list.get_type();
+        let parts = operands(list);
+        if is_aggregate(ty) && holding(ty) == Holding::Nothing {
+            let fields = ty.and_then(|ty| ty.get_canonical_type().get_fields());
+            self.initialise_fields(&fields.unwrap_or_default(), parts);
+            return Value::unknown();
+        }
+        let values = parts.into_iter().map(|part| self.value(part));
+        values.reduce(Value::or).unwrap_or_else(|| Possibility::Number(0).into())
+    }
+
+    /// Gives the members of a struct their first kernels.
+    fn initialise_fields(&mut self, fields: &[Entity<'a>], parts: Vec<Entity<'a>>) {
+        let mut in_order = fields.iter().copied();
+        let mut is_in_order = true;
+        for part in parts {
             let designator = part
                 .get_children()
                 .into_iter()
                 .rfind(|child| child.get_kind() == EntityKind::MemberRef);
-            if let Some((designator, value)) = designator.zip(operands(part).pop()) {
-                (field, part) = (designator.get_reference(), value);
-                fields = None.into_iter().flatten();
+            let designated =
+                designator.and_then(|name| name.get_reference()).zip(operands(part).pop());
+            let next = in_order.next();
+            // Without braces of its own, an array or a struct takes several parts.
+            let lacks_braces = next.is_some_and(|field| is_aggregate(field.get_type()))
+                && !is_aggregate(part.get_type());
+            is_in_order &= designated.is_none() && !lacks_braces;
+            match designated.or(next.filter(|_| is_in_order).zip(Some(part))) {
+                Some((field, initialiser)) => self.initialise(field, initialiser),
+                None => {
+                    self.object(part);
+                    if holding(without_casts(part).get_type()) != Holding::Nothing {
+                        fields.iter().for_each(|field| self.assign(*field, Value::unknown()));
+                    }
+                }
             }
-            let value = self.value(part);
-            field.into_iter().for_each(|field| self.assign(field, value.clone()));
-            all = all.or(value);
         }
-        all
     }
 }
 
 /// The function's own variable that `expression` is.
 pub(super) fn local_in(expression: Entity) -> Option<Entity> {
-    let expression = without_parentheses(expression);
+    let mut expression = without_parentheses(expression);
+    // `kernel()` is the handle within a `cl::Kernel`.
+    if let Some([object]) = expression.get_arguments().as_deref()
+        && holding(without_casts(*object).get_type()) == Holding::One
+        && expression.get_name().as_deref() == Some("operator()")
+    {
+        expression = without_casts(*object);
+    }
     let variable =
         expression.get_reference().filter(|_| expression.get_kind() == EntityKind::DeclRefExpr);
     variable.filter(|variable| is_local(*variable))

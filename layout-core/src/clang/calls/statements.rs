@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use clang::{Entity, EntityKind};
+use clang::{Entity, EntityKind, EntityVisitResult};
 
-use super::syntax::{Holding, constant, operands};
-use super::tracer::{Tracer, is_function};
+use super::syntax::{Holding, constant, holding, is_reference, operands};
+use super::tracer::{Tracer, is_function, is_local, slot};
 use super::value::{State, Value, Variables, joined};
 
 /// The ways by which control reaches a statement, other than from the one before it.
@@ -21,6 +21,8 @@ pub(super) struct Flow<'a> {
     continues: State<'a>,
     switched: State<'a>,
     has_default: bool,
+    /// Within a `try`, the states from which its handlers are reached.
+    thrown: Option<State<'a>>,
     /// How many statements so far have left the function or gone to a label.
     exits: usize,
     /// How many have left a loop's body or a `switch` that has not ended yet.
@@ -66,15 +68,22 @@ impl<'a> Tracer<'a, '_> {
                 self.block(&parts);
             }
             EntityKind::TryStmt => self.try_statement(&parts),
+            EntityKind::AsmStmt => {
+                parts.into_iter().for_each(|part| self.hand_to_unknown_code(part))
+            }
             // A class within a function has functions of its own.
             kind if is_function(kind) => self.follow(statement),
-            _ => parts.into_iter().for_each(|part| self.statement(part)),
+            _ => self.statements(&parts),
         }
     }
 
-    fn block(&mut self, statements: &[Entity<'a>]) {
+    fn statements(&mut self, statements: &[Entity<'a>]) {
         statements.iter().for_each(|statement| self.statement(*statement));
-        // A long function would else carry the variables of all its blocks.
+    }
+
+    fn block(&mut self, statements: &[Entity<'a>]) {
+        self.statements(statements);
+        // Forget the block's variables, or a long function would carry those of all its blocks.
         let declarations =
             statements.iter().filter(|statement| statement.get_kind() == EntityKind::DeclStmt);
         if let Some(variables) = &mut self.function.state {
@@ -87,31 +96,53 @@ impl<'a> Tracer<'a, '_> {
     fn if_statement(&mut self, parts: &[Entity<'a>]) {
         let declarations = parts.iter().take_while(|part| !part.is_expression()).count();
         let (before, parts) = parts.split_at(declarations.max(parts.len().saturating_sub(3)));
-        before.iter().for_each(|part| self.statement(*part));
+        self.statements(before);
         if let [condition, arms @ ..] = parts {
             self.branch(*condition, |tracer, arm| {
-                arms.get(arm).into_iter().for_each(|arm| tracer.statement(*arm));
+                if let Some(arm) = arms.get(arm) {
+                    tracer.statement(*arm);
+                }
             });
         }
     }
 
     /// Has `follow` take the arm 0 where `condition` holds, and the arm 1 where it does not.
-    pub fn branch(&mut self, condition: Entity<'a>, mut follow: impl FnMut(&mut Self, usize)) {
+    /// Returns whether the condition tests a status.
+    pub fn branch(
+        &mut self,
+        condition: Entity<'a>,
+        mut follow: impl FnMut(&mut Self, usize),
+    ) -> bool {
         let value = self.value(condition);
         if let Some(number) = constant(condition) {
-            return follow(self, usize::from(number == 0));
+            follow(self, usize::from(number == 0));
+            // The other arm has calls to count, and may have a label.
+            let taken = self.function.state.take();
+            self.behind_condition(false, |tracer| follow(tracer, usize::from(number != 0)));
+            self.arrive(taken);
+            return false;
         }
         self.behind_condition(!value.is_status(), |tracer| {
             let start = tracer.function.state.clone();
             follow(tracer, 0);
             let first = std::mem::replace(&mut tracer.function.state, start);
             follow(tracer, 1);
-            tracer.arrive(first);
+            // Later tests of a status are taken to choose no kernel, so one that this has chosen,
+            // such as a fallback, cannot be sure.
+            if value.is_status()
+                && let Some((a, b)) = first.as_ref().zip(tracer.function.state.as_mut())
+            {
+                b.join_guarded(a);
+            } else {
+                tracer.arrive(first);
+            }
         });
+        value.is_status()
     }
 
-    /// Follows code that runs only sometimes. If its condition `may_choose` a kernel, it may rule
-    /// possibilities out there, and after it too if that code can leave.
+    /// Follows code that runs only sometimes. A condition that `may_choose` a kernel may be the one
+    /// that chose a handle's, so within that code no kernel of several is sure. Nor is one after it,
+    /// if the code can return or jump away.
     pub fn behind_condition(&mut self, may_choose: bool, follow: impl FnOnce(&mut Self)) {
         let departures = (self.function.flow.exits, self.function.flow.jumps);
         if !may_choose {
@@ -139,7 +170,7 @@ impl<'a> Tracer<'a, '_> {
 
     fn switch(&mut self, parts: &[Entity<'a>]) {
         let Some((body, head)) = parts.split_last() else { return };
-        head.iter().for_each(|part| self.statement(*part));
+        self.statements(head);
         self.behind_condition(true, |tracer| {
             let start = tracer.function.state.take();
             let flow = &mut tracer.function.flow;
@@ -191,8 +222,8 @@ impl<'a> Tracer<'a, '_> {
             }
             (EntityKind::ForRangeStmt, [variable, .., range, body]) => {
                 let elements = self.object(*range);
-                match super::syntax::holding(variable.get_type()) {
-                    Holding::Shared => self.bind(super::tracer::slot(*variable), elements),
+                match holding(variable.get_type()) {
+                    Holding::Shared => self.bind(slot(*variable), elements),
                     Holding::One => self.assign(*variable, elements),
                     Holding::Nothing => {}
                 }
@@ -202,16 +233,12 @@ impl<'a> Tracer<'a, '_> {
             (_, [head @ .., body]) => {
                 let declarations =
                     head.iter().take_while(|part| part.get_kind() == EntityKind::DeclStmt).count();
-                self.block_without_end(&head[..declarations]);
+                self.statements(&head[..declarations]);
                 self.cycle(statement, &head[declarations..], *body, &[]);
             }
             (_, []) => {}
         }
         (self.function.flow.breaks, self.function.flow.continues) = outer;
-    }
-
-    fn block_without_end(&mut self, statements: &[Entity<'a>]) {
-        statements.iter().for_each(|statement| self.statement(*statement));
     }
 
     /// One round of a loop, from all states in which a round is known to start.
@@ -231,7 +258,7 @@ impl<'a> Tracer<'a, '_> {
             tracer.statement(body);
             let continued = tracer.function.flow.continues.take();
             tracer.arrive(continued);
-            tracer.block_without_end(tail);
+            tracer.statements(tail);
             let flow = &mut tracer.function.flow;
             flow.has_changed |= widen(
                 flow.loop_starts.entry(statement).or_default(),
@@ -245,14 +272,24 @@ impl<'a> Tracer<'a, '_> {
 
     fn try_statement(&mut self, parts: &[Entity<'a>]) {
         let Some((body, handlers)) = parts.split_first() else { return };
-        let before = self.function.state.clone();
+        let outer = self.function.flow.thrown.replace(self.function.state.clone());
         self.statement(*body);
-        let mut thrown = joined(before, self.function.state.clone());
+        self.may_throw();
+        let mut thrown = std::mem::replace(&mut self.function.flow.thrown, outer).flatten();
+        if let Some(outer) = &mut self.function.flow.thrown {
+            widen(outer, thrown.clone());
+        }
         thrown.iter_mut().for_each(Variables::guard);
         for handler in handlers {
             let others = std::mem::replace(&mut self.function.state, thrown.clone());
             self.behind_condition(false, |tracer| tracer.statement(*handler));
             self.arrive(others);
+        }
+    }
+
+    pub fn may_throw(&mut self) {
+        if let Some(thrown) = &mut self.function.flow.thrown {
+            widen(thrown, self.function.state.clone());
         }
     }
 
@@ -266,7 +303,8 @@ impl<'a> Tracer<'a, '_> {
                 let value = self.value(result);
                 self.store(slot, value);
             }
-            (result, _) => result.into_iter().for_each(|result| self.statement(result)),
+            (Some(result), None) => self.statement(result),
+            (None, _) => {}
         }
         self.leave();
     }
@@ -288,23 +326,33 @@ impl<'a> Tracer<'a, '_> {
 
     /// It may run at any later time, so it knows nothing of the variables around it.
     pub fn lambda(&mut self, lambda: Entity<'a>) {
-        let captures = lambda
-            .get_children()
-            .into_iter()
-            .filter(|child| child.get_kind() == EntityKind::VariableRef);
-        self.function.escaped.extend(captures.filter_map(|capture| capture.get_reference()));
+        for capture in lambda.get_children() {
+            let Some(variable) =
+                capture.get_reference().filter(|_| capture.get_kind() == EntityKind::VariableRef)
+            else {
+                continue;
+            };
+            self.function.escaped.insert(variable);
+            // `[&alias = kernel]`
+            if is_reference(variable.get_type())
+                && variable.get_location() == capture.get_location()
+            {
+                self.declare(variable);
+            }
+        }
         lambda.visit_children(|inner, _| {
             let variable =
                 inner.get_reference().filter(|_| inner.get_kind() == EntityKind::DeclRefExpr);
-            let is_outer = |variable: &Entity<'a>| {
-                super::tracer::is_local(*variable) && !declares(lambda, *variable)
-            };
+            let is_outer =
+                |variable: &Entity<'a>| is_local(*variable) && !declares(lambda, *variable);
             self.function.escaped.extend(variable.filter(is_outer));
-            clang::EntityVisitResult::Recurse
+            EntityVisitResult::Recurse
         });
         let outer =
             (self.function.state.replace(Variables::default()), self.function.result.take());
+        let thrown = self.function.flow.thrown.take();
         self.behind_condition(false, |tracer| tracer.body(lambda));
+        self.function.flow.thrown = thrown;
         (self.function.state, self.function.result) = outer;
     }
 
@@ -316,10 +364,10 @@ impl<'a> Tracer<'a, '_> {
     ) -> Value {
         let [condition, a, b] = operands(choice)[..] else { return Value::unknown() };
         let mut value = Value::default();
-        self.branch(condition, |tracer, arm| {
+        let is_by_status = self.branch(condition, |tracer, arm| {
             value = std::mem::take(&mut value).or(read(tracer, [a, b][arm]))
         });
-        value
+        if is_by_status { value.guarded() } else { value }
     }
 }
 

@@ -60,7 +60,7 @@ fn a_call_that_is_wrong_for_some_kernels_is_an_error_only_if_it_always_runs() {
             INT(k, 0); // right
             switch (n) { case 0: case 1: k = NEW("floats"); break; default: throw 1; }
             INT(k, 0); // wrong
-            if (sizeof n == 1) INT(k, 0);
+            if (sizeof n == 1) INT(k, 0); // open
         }"#,
     );
 }
@@ -182,4 +182,102 @@ fn code_that_does_not_compile_is_counted_and_not_trusted() {
         "if (a) n++; else ".repeat(600)
     );
     traces(&deep);
+}
+
+#[test]
+fn no_call_goes_uncounted() {
+    traces(
+        r#"void thrown() { throw INT(NEW("floats"), 0); } // wrong
+        void jump() { goto in; if (0) { in: INT(NEW("floats"), 0); } } // wrong
+        void dead() { return; INT(NEW("floats"), 0); } // open
+        struct Pass { void SetKernelArg() { INT(NEW("floats"), 0); } }; // wrong
+        void run(Pass pass) { pass.SetKernelArg(); }"#,
+    );
+}
+
+#[test]
+fn a_name_that_may_have_changed_is_not_trusted() {
+    traces(
+        r#"extern "C" char *strcat(char *, const char *) noexcept;
+        cl_kernel load(const std::string &name), from(const char *file, const char *name);
+        cl_kernel build(const char *name, const char *options);
+        void run(const char *other) {
+            char array[32] = "floats";
+            strcat(array, other);
+            INT(NEW(array), 0); // open
+            std::string string = "floats";
+            string += other;
+            INT(load(string), 0); // open
+            const std::string fixed = "floats";
+            INT(load(fixed), 0); // wrong
+            INT(NEW(fixed.c_str()), 0); // wrong
+            INT(from("floats", other), 0); // open
+            INT(from(other, "floats"), 0); // wrong
+            INT(build("floats", other), 0); // wrong
+        }"#,
+    );
+}
+
+#[test]
+fn an_indirect_write_is_not_missed() {
+    traces(
+        r#"#include <algorithm>
+        #include <cstring>
+        #include <tuple>
+        #define START cl_kernel k = NEW("floats"), l = k, ks[2] = {k, NEW("ints")}; int i = 7, j
+        void next(cl_kernel, int, int, int *);
+        void tied() { START; std::tie(i, j) = std::make_pair(0, 1); INT(ks[1], i); } // open
+        void advanced() { START; next(k, 0, 0, &i); INT(ks[1], i); } // open
+        void referred() { START; struct { int &to; } s = {i}; s.to = 0; INT(ks[1], i); } // open
+        void either() { START; (a ? i : j) -= 7; INT(ks[1], i); } // open
+        void zeroed() { int i{}; if (a) i = 7; if (!a) INT(NEW("ints"), i); } // open
+        void chosen() { START; (a ? k : l) = ks[1]; INT(k, 0); } // open
+        void table() { START; struct { cl_kernel *to; } s = {&k}; *s.to = ks[1]; INT(k, 0); } // open
+        void captured() { START; [&to = k] { to = NEW("ints"); }(); INT(k, 0); } // open
+        void bytes() { START; memcpy(ks, ks + 1, sizeof k); INT(ks[0], 0); } // open
+        void copied() { START; std::copy(ks + 1, ks + 2, ks); INT(ks[0], 0); } // open
+        template <class T> void replace(T &k) { k = NEW("ints"); }
+        void generic() { START; replace(k); INT(k, 0); } // open
+        void listed() { START; cl_kernel *to[] = {&k}; *to[0] = ks[1]; INT(k, 0); } // open
+        void pushed(std::vector<cl_kernel *> to) { START; to.push_back(&k); *to[0] = ks[1]; INT(k, 0); } // open
+        struct S { cl_kernel k; };
+        void member(S s) { START; s.k = k; s.*&S::k = ks[1]; INT(s.k, 0); } // open
+        void assembled() { START; asm("" : "=r"(i)); INT(ks[1], i); } // open
+        void stepped() { START; cl_kernel *first = &ks[0]; INT(first[1], 0); } // open
+        void rows() { START; cl_kernel m[2][1] = {k, ks[1]}; INT(m[1][0], 0); } // open
+        void flat() { START; struct { cl_kernel m[2], z; } s = {k, k, ks[1]}; INT(s.z, 0); } // open"#,
+    );
+}
+
+#[test]
+fn an_indirect_way_is_not_missed() {
+    traces(
+        r#"void caught() {
+            cl_kernel k = NEW("floats");
+            try { k = NEW("ints"); first(); return; } catch (...) { INT(k, 0); } // open
+        }
+        void fallback() {
+            int failed = clBuildProgram(p, 0, 0, 0, 0, 0);
+            cl_kernel k = failed ? NEW("floats") : NEW("ints"), l = NEW("ints");
+            if (failed) l = NEW("floats");
+            if (!failed) INT(k, 0); // open
+            if (!failed) INT(l, 0); // open
+        }
+        void skipped() { cl_kernel k = a ? NEW("floats") : NEW("ints"); n = n ?: INT(k, 0); } // open
+        void like_a_setter(cl_kernel k, int, int, int *) { INT(k, 0); } // wrong
+        void callback(cl_kernel k) { INT(k, 0); } // open
+        void (*const table[])(cl_kernel) = {callback};
+        struct Base { virtual void set(cl_kernel) = 0; };
+        struct Pass : Base { void set(cl_kernel k) override { INT(k, 0); } }; // open
+        struct Owner { Owner(cl_kernel k) { INT(k, 0); } }; // open
+        void run(Pass &pass, Base &base) {
+            std::vector<Owner> owners{Owner(NEW("ints"))};
+            owners.emplace_back(NEW("floats"));
+            like_a_setter(NEW("floats"), 0, 0, &n);
+            callback(NEW("ints"));
+            table[0](NEW("floats"));
+            pass.set(NEW("ints"));
+            base.set(NEW("floats"));
+        }"#,
+    );
 }
