@@ -130,6 +130,11 @@ impl Kernel {
         Ok(py.detach(|| self.kernel.value_type(index))?.map(Type))
     }
 
+    /// Whether a member of this name may be left out of a value.
+    fn is_padding(&self, name: &str) -> bool {
+        self.kernel.is_padding(name)
+    }
+
     /// Gives a warning, if there is one.
     fn check_type(
         &self,

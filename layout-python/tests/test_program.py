@@ -26,6 +26,23 @@ def takes(queue, parameter):
     return lambda argument: kernel(queue, (1,), None, argument).wait()
 
 
+def reader(queue, types, parameter, expression):
+    """A function that gives what the kernel computes from its argument."""
+    source = f"{types}\nkernel void k(global float *out, {parameter}) {{ *out = {expression}; }}"
+    kernel, out = built(queue, source).k, cla.zeros(queue, 1, np.float32)
+
+    def read(argument):
+        kernel(queue, (1,), None, out, argument)
+        return out.get()[0]
+
+    return read
+
+
+def refuses(launch, argument, words):
+    with pytest.raises(cl_layout.ArgumentError, match=words):
+        launch(argument)
+
+
 def test_a_struct_is_converted_from_every_form(queue):
     shade, out = built(queue, LIGHT).shade, cla.zeros(queue, 8, np.float32)
     packed = np.dtype([("on", "?"), ("range", ">i8", 2), ("kind", "u1"), ("at", "f8", 3)])
@@ -86,6 +103,85 @@ def test_arrays_must_be_what_the_pointer_shows(queue):
     ]:
         with pytest.raises(cl_layout.ArgumentError, match=f"(?s)xs`.*{words}"):
             launch(wrong)
+
+
+def test_a_member_that_is_read_is_no_padding(queue):
+    types = "typedef struct { char stride, pad; short size, unused; } Conv;"
+    value = reader(queue, types, "Conv c", "(c.unused = 0) + c.pad")
+    assert value({"stride": 1, "pad": 2, "size": 3}) == value((1, 2, 3)) == 2
+    refuses(value, {"stride": 1, "size": 3}, "no value was given for `pad`")
+    pointer = reader(queue, types, "global Conv *c", "c->pad")
+    lacking = np.dtype([("stride", "i1"), ("size", "i2"), ("unused", "i2")], align=True)
+    refuses(pointer, cla.empty(queue, 1, lacking), "pad")
+
+
+def test_named_lanes_go_by_their_names(queue):
+    read = reader(queue, "", "float3 v", "100 * v.x + 10 * v.y + v.z")
+    assert read(namedtuple("Voxel", "z y x")(3, 2, 1)) == 123
+    assert read(np.array((3, 2, 1), [("z", "i4"), ("y", "i4"), ("x", "i4")])) == 123
+    assert read(namedtuple("Size", "width height depth")(1, 2, 3)) == 123
+    refuses(read, {"x": 1, "s0": 4, "y": 2, "z": 3}, "twice")
+    refuses(read, b"abc", "bytes")
+    refuses(read, np.ma.array(cltypes.make_float3(1, 2, 3), mask=True), "masked")
+
+
+def test_enums_and_anonymous_unions_take_python_values(queue):
+    types = """typedef enum { DOT, LINE } Kind;
+    typedef struct { Kind kind; union { float radius; struct { short from, to; }; }; } Shape;"""
+    assert reader(queue, types, "Kind kind", "kind == LINE")(1) == 1
+    read = reader(queue, types, "Shape s", "s.kind == DOT ? s.radius : s.to")
+    assert read({"kind": 0, "radius": 2.5}) == 2.5
+    assert read({"kind": 1, "from": 3, "to": 4}) == 4
+    refuses(read, {"kind": 1, "radius": 0, "from": 0, "to": 0}, "share bytes")
+
+
+def test_a_records_views_of_a_union_must_agree(queue):
+    read = reader(queue, "typedef union { float f; int i; } U;", "U u", "u.f")
+    views = {"names": ["f", "i"], "offsets": [0, 0]}
+    assert read(np.array([2], "f4").view({**views, "formats": ["f4", "i4"]})[0]) == 2
+    refuses(read, np.array([2], "i4").view({**views, "formats": ["i4", "i4"]})[0], "share bytes")
+
+
+@pytest.mark.filterwarnings("error")
+def test_complex_types_are_compared(queue):
+    types = "#include <pyopencl-complex.h>\ntypedef struct { int n; cfloat_t z; } Wave;"
+    refuses(reader(queue, types, "cfloat_t z", "z.real"), np.float64(1), "`double` was given")
+    pointer = reader(queue, types, "global cfloat_t *z", "z->real")
+    refuses(pointer, cla.zeros(queue, 1, "f8"), "`double` was given")
+    assert reader(queue, types, "Wave w", "w.z.imag")({"n": 1, "z": 2 + 3j}) == 3
+
+
+def test_a_pointer_to_rows_takes_arrays_with_those_rows(queue):
+    rows = takes(queue, "global float rows[][3]")
+    for shape in [(2, 3), 6]:
+        rows(cla.zeros(queue, shape, "f4"))
+    for wrong in [cla.zeros(queue, (3, 2), "f4"), cla.zeros(queue, (3, 3), "f4").T]:
+        refuses(rows, wrong, "shape")
+
+
+def test_shared_memory_is_compared_and_does_not_outlast_a_refusal(queue):
+    if queue.device.platform.name != "Portable Computing Language":
+        pytest.skip("it needs fine-grained shared virtual memory")
+    kernel = built(queue, "kernel void k(global int *n, int by) { *n += by; }").k
+    shared, other = cl.fsvm_empty(queue.context, 2, "i4"), cla.zeros(queue, 1, "i4")
+    shared[:] = 0
+    kernel(queue, (1,), None, cl.SVM(shared[1:]), 1).wait()
+    for arguments in [(cl.SVM(shared.view("f4")), 1), (cl.SVM(shared), 0.5)]:
+        with pytest.raises(cl_layout.ArgumentError):
+            kernel(queue, (1,), None, *arguments)
+    kernel(queue, (1,), None, other, 5).wait()
+    assert (shared.tolist(), other.get()[0]) == ([0, 1], 5)
+
+
+def test_an_image_must_have_the_parameters_kind_and_access(queue):
+    def image(flags, shape):
+        pixel = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+        return cl.create_image(queue.context, flags, pixel, shape)
+
+    launch = takes(queue, "write_only image2d_t picture")
+    launch(image(cl.mem_flags.WRITE_ONLY, (2, 2)))
+    refuses(launch, image(cl.mem_flags.READ_WRITE, (2, 2, 2)), "IMAGE3D was given")
+    refuses(launch, image(cl.mem_flags.READ_ONLY, (2, 2)), "is READ_ONLY")
 
 
 def test_a_shortcut_notices_renamed_members(queue):

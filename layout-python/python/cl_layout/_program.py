@@ -90,14 +90,10 @@ class Kernel:
     def __init__(self, context: cl.Context, natives: Mapping[Any, _native.Kernel]) -> None:
         self._cl = sys.modules["pyopencl"]
         self._context = context
-        self._on_device = {
-            device: (
-                native,
-                Converter(native, context),
-                self._cl.Kernel.from_int_ptr(native.handle),
-            )
-            for device, native in natives.items()
-        }
+        self._on_device: dict[Any, tuple[_native.Kernel, Converter, Any]] = {}
+        for device, native in natives.items():
+            kernel = self._cl.Kernel.from_int_ptr(native.handle)
+            self._on_device[device] = native, Converter(native, kernel, context), kernel
         first = next(iter(natives.values()))
         self._parameters = [declaration for declaration, _ in first.parameters()]
         #: The kernel's name.
@@ -132,19 +128,24 @@ class Kernel:
             if len(arguments) != self.num_args:
                 raise self._wrong_count(len(arguments))
             native, convert, kernel = self._current
-            lists = native.set_arguments(arguments, convert)
-            awaited = _native.events_in(lists, wait_for)
-            event: cl.Event = self._cl.enqueue_nd_range_kernel(
-                queue,
-                kernel,
-                global_size,
-                local_size,
-                global_offset,
-                awaited,
-                g_times_l,
-                allow_empty_ndrange,
-            )
-            convert.kept.clear()
+            try:
+                lists = native.set_arguments(arguments, convert)
+                for index, pointer, _ in convert.shared:
+                    # A buffer over a part of an allocation may be a copy.
+                    kernel.set_arg(index, pointer)
+                awaited = _native.events_in(lists, wait_for)
+                event: cl.Event = self._cl.enqueue_nd_range_kernel(
+                    queue,
+                    kernel,
+                    global_size,
+                    local_size,
+                    global_offset,
+                    awaited,
+                    g_times_l,
+                    allow_empty_ndrange,
+                )
+            finally:
+                convert.shared.clear()
             _native.replace_events(lists, awaited, event)
         return event
 

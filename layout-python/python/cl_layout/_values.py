@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from . import _dtypes, _native
 from ._dtypes import Dtype
+
+#: Whether a kernel's member of some name may be left out.
+IsPadding = Callable[[str], bool]
 
 
 class MisfitError(Exception):
@@ -19,27 +22,54 @@ class MisfitError(Exception):
         super().__init__(f"`{path}`: {cause}" if path else cause)
 
 
-def to_bytes(value: object, dtype: Dtype) -> bytes:
+def to_bytes(value: object, dtype: Dtype, is_padding: IsPadding) -> bytes:
     """Every number keeps its value, but for the rounding of floats. Padding is zero."""
     holder = np.zeros(1, dtype)
-    _fill(holder[0:1].reshape(holder.shape[1:]), value, "")
+    _fill(holder[0:1].reshape(holder.shape[1:]), value, "", is_padding)
     return holder.tobytes()
 
 
-def _fill(target: NDArray[Any], value: Any, path: str) -> None:
+def is_masked(array: NDArray[Any]) -> bool:
+    """numpy's own test fails for records."""
+    return type(array) is not np.ndarray and any(np.ma.getmaskarray(array).tobytes())
+
+
+def _holds_characters(dtype: Dtype) -> bool:
+    if lanes := _lanes(dtype):
+        dtype = dtype[lanes[0]]
+    return dtype.kind == "S" or dtype.itemsize == 1
+
+
+def _fill(target: NDArray[Any], value: Any, path: str, is_padding: IsPadding) -> None:
     if isinstance(value, np.ndarray):
-        if type(value) is not np.ndarray and np.ma.is_masked(value):
+        if is_masked(value):
             raise MisfitError(path, "it has masked values")
-        value = value[()]
+        value = np.asarray(value)[()]
+    if isinstance(value, bytes | bytearray) and not _holds_characters(target.dtype):
+        raise MisfitError(path, "bytes were given, which only characters take")
     if target.ndim:
         items = _items(value, len(target), path)
         for index, item in enumerate(items):
-            _fill(target[index, ...], item, f"{path}[{index}]")
+            _fill(target[index, ...], item, f"{path}[{index}]", is_padding)
     elif target.dtype.names:
-        for name, item in _members(value, target.dtype, path).items():
-            _fill(target[name], item, f"{path}.{name}" if path else name)
+        _fill_record(target, value, path, is_padding)
     else:
         target[()] = _number(value, target.dtype, path)
+
+
+def _fill_record(target: NDArray[Any], value: Any, path: str, is_padding: IsPadding) -> None:
+    def fill_member(name: str) -> None:
+        _fill(target[name], members[name], f"{path}.{name}" if path else name, is_padding)
+
+    members, shared = _members(value, target.dtype, path, is_padding)
+    for name in members:
+        fill_member(name)
+    # A record gives all views of its own unions. They must still agree once they are converted.
+    filled = target.tobytes() if shared else b""
+    for name in shared:
+        fill_member(name)
+        if not isinstance(value, np.void) or target.tobytes() != filled:
+            raise MisfitError(path, f"{_listed(shared)} share bytes; give one in a dict")
 
 
 def _items(value: Any, count: int, path: str) -> list[Any]:
@@ -61,28 +91,49 @@ def _lanes(dtype: Dtype) -> list[str]:
     return names if names == [f"s{lane}" for lane in range(len(names))] else []
 
 
-def _members(value: Any, dtype: Dtype, path: str) -> dict[str, Any]:
-    """The value of each member that is to be written."""
-    if lanes := _lanes(dtype):
-        if not isinstance(value, Mapping):
-            return dict(zip(lanes, _items(value, len(lanes), path), strict=True))
-        titles = {title: name for name, *_, title in _dtypes.fields(dtype)}
-        value = {titles.get(key, key): item for key, item in value.items()}
+def _by_name(value: Any) -> dict[Any, Any] | None:
+    """The members of a value that names them."""
+    if isinstance(value, np.void) and value.dtype.names:
+        return {name: value[name] for name in value.dtype.names}
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return dict(zip(value._fields, value, strict=True))
+    return dict(value) if isinstance(value, Mapping) else None
+
+
+def _vector_lanes(value: Any, dtype: Dtype, path: str) -> dict[Any, Any]:
+    """By their names, as `x` or `s0`, where the value has those. Otherwise in order."""
+    lanes = _lanes(dtype)
+    lane_of = {title: name for name, *_, title in _dtypes.fields(dtype) if title}
+    lane_of |= {name: name for name in lanes}
+    named = _by_name(value)
+    if named is None or not (isinstance(value, Mapping) or named.keys() <= lane_of.keys()):
+        return dict(zip(lanes, _items(value, len(lanes), path), strict=True))
+    given = {lane_of.get(name, name): item for name, item in named.items()}
+    if len(given) < len(named):
+        raise MisfitError(path, f"{_listed(list(named))} name a lane twice")
+    return given
+
+
+def _members(
+    value: Any, dtype: Dtype, path: str, is_padding: IsPadding
+) -> tuple[dict[str, Any], list[str]]:
+    """The value of each member that is to be written, and those of them that share bytes."""
+    if _lanes(dtype):
+        value = _vector_lanes(value, dtype, path)
     spans = {
         name: range(offset, offset + item.itemsize)
         for name, item, offset, _ in _dtypes.fields(dtype)
     }
-    data = [name for name in spans if not _native.is_padding(name)]
-    is_record = isinstance(value, np.void) and bool(value.dtype.names)
-    if is_record:
-        named = [
-            name for name in value.dtype.names if name in spans or not _native.is_padding(name)
-        ]
-        given = {name: value[name] for name in named}
-    elif isinstance(value, Mapping):
-        given = dict(value)
-    elif isinstance(value, tuple) and hasattr(value, "_fields"):
-        given = dict(zip(value._fields, value, strict=True))
+    spare_lane = "padding0" if len(_lanes(dtype)) == 3 else None
+    data = [name for name in spans if name != spare_lane and not is_padding(name)]
+    if (named := _by_name(value)) is not None:
+        # A record's own padding need not be the kernel's.
+        is_record = isinstance(value, np.void)
+        given = {
+            name: item
+            for name, item in named.items()
+            if name in spans or not (is_record and _native.is_padding(name))
+        }
     elif isinstance(value, numbers.Complex | np.number) and {"real", "imag"} <= set(spans):
         given = {"real": value.real, "imag": value.imag}
     elif isinstance(value, tuple | list):
@@ -101,24 +152,7 @@ def _members(value: Any, dtype: Dtype, path: str) -> dict[str, Any]:
 
     if missing := [name for name in data if name not in given and not views_of(name)]:
         raise MisfitError(path, f"no value was given for {_listed(missing)}")
-    for name in given:
-        # A record's own union has the same bytes in all of its views.
-        if views_of(name) and not (
-            is_record and _same_spans(value.dtype, spans, name, views_of(name))
-        ):
-            raise MisfitError(
-                path, f"{_listed([name, *views_of(name)])} share bytes; give one in a dict"
-            )
-    return given
-
-
-def _same_spans(given: Dtype, spans: Mapping[str, range], name: str, others: list[str]) -> bool:
-    """Whether `others` lie in `given` as far from `name` as they do in `spans`."""
-    own = {field: (offset, item.itemsize) for field, item, offset, _ in _dtypes.fields(given)}
-    shift = own[name][0] - spans[name].start
-    return all(
-        own[field] == (spans[field].start + shift, len(spans[field])) for field in [name, *others]
-    )
+    return given, [name for name in given if views_of(name)]
 
 
 def _number(value: Any, dtype: Dtype, path: str) -> object:
@@ -156,7 +190,10 @@ def _fits_float(number: Any, dtype: Dtype) -> bool:
 
 def _described(value: object) -> str:
     is_short = isinstance(value, float | complex) or (isinstance(value, int) and abs(value) < 1e30)
-    return f"the {type(value).__name__} {value}" if is_short else f"a {type(value).__name__}"
+    if isinstance(value, np.ndarray):
+        return f"an array of shape {value.shape}"
+    name = "record" if isinstance(value, np.void) else type(value).__name__
+    return f"the {name} {value}" if is_short else f"a {name}"
 
 
 def _listed(names: Sequence[object]) -> str:
