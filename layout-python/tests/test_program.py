@@ -151,6 +151,15 @@ def test_complex_types_are_compared(queue):
     assert reader(queue, types, "Wave w", "w.z.imag")({"n": 1, "z": 2 + 3j}) == 3
 
 
+def test_a_type_whose_members_are_not_found_says_so(queue):
+    types = "#define PAIR(name) typedef struct { int a, b; } name;\nPAIR(Pair)"
+    read = reader(queue, types, "global Pair *pair", "0")
+    for dtype in ["f8", "f4,f4"]:
+        with pytest.warns(UserWarning, match="not compared in full") as caught:
+            read(cla.empty(queue, 1, dtype))
+        assert caught[0].filename == __file__
+
+
 def test_a_pointer_to_rows_takes_arrays_with_those_rows(queue):
     rows = takes(queue, "global float rows[][3]")
     for shape in [(2, 3), 6]:

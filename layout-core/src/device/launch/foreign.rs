@@ -112,11 +112,15 @@ impl Kernel {
         let (warnings, errors): (Vec<_>, Vec<_>) =
             misreadings(&given, &wanted).into_iter().partition(is_harmless);
         let Some(first) = errors.first() else {
-            let hidden = may_hide_members(&wanted)
-                .then(|| "macros declare its members, so its padding may hold more".to_owned());
+            let is_unknown = |finding: &Finding| finding.rule == Some(Rule::NotCompared);
+            if may_hide_members(&wanted) || warnings.iter().any(is_unknown) {
+                let cause =
+                    "it was not compared in full, as not all members of its type can be found";
+                return Ok(doubt(format!("{cause}; a macro may declare them")));
+            }
             // The fourth lane of a row is the padding of a vector of three.
             let first = warnings.first().filter(|_| wanted.number().is_none());
-            return Ok(first.map(Finding::to_string).or(hidden).and_then(doubt));
+            return Ok(first.map(Finding::to_string).and_then(doubt));
         };
         let name = &parameter.bare_type;
         let is_value = parameter.passing() == Some(Passing::Value);
