@@ -1,5 +1,5 @@
 //! A frame loop: three kernels step a row of springs while each frame's forces go up and the last
-//! frame's result comes down. The host takes the same steps, and must agree.
+//! frame's result comes down, and a trail grows by a bead in each frame. The host takes the same steps, and must agree.
 
 use cl_layout::{ClStruct, Device, Pending, Pinned, Result};
 
@@ -60,6 +60,7 @@ fn main() -> Result<()> {
     // Two of each, so that one frame's transfers need not wait for the other's kernels.
     let beads = [device.upload(&expected)?, device.zeroed(count)?];
     let mut winds = [device.zeroed::<f32>(count)?, device.zeroed(count)?];
+    let mut trail = device.zeroed::<Bead>(0)?;
     let mut pull = program.kernel("pull")?;
     let mut advance = program.kernel("advance")?;
     let mut bounce = program.kernel("bounce")?;
@@ -69,12 +70,14 @@ fn main() -> Result<()> {
     let mut gusts = device.pinned_from_fn(count, |_| 0.0_f32)?;
     let mut spare = vec![device.pinned(&expected)?, device.pinned(&expected)?];
     let mut arriving: Option<Pending<Pinned<Bead>>> = None;
+    let mut first_beads = Vec::new();
     let mut check = |frame: usize, found: &[Bead]| {
         expected = step_on_host(&expected, frame);
         let is_close = |(a, b): (&Bead, &Bead)| {
             a.has_bounced == b.has_bounced
                 && (0..3).all(|axis| (a.pos[axis] - b.pos[axis]).abs() < 1e-3)
         };
+        first_beads.push(found[0].pos);
         assert!(found.iter().zip(&expected).all(is_close), "frame {frame} differs");
     };
     for frame in 0..FRAMES {
@@ -90,6 +93,9 @@ fn main() -> Result<()> {
             // SAFETY: there is one work-item for each bead, and each buffer has that many records.
             unsafe { kernel.enqueue(&kernels, count) }?;
         }
+        // The buffer moves to new memory now and then, and the host does not wait for that either.
+        kernels.resize(&mut trail, frame + 1)?;
+        kernels.copy_range(&mut trail, frame, next, ..1)?;
         let started = downloads.read(next, spare.swap_remove(0))?;
         // The host looks at the last frame while the device works on this one.
         if let Some(last) = arriving.replace(started) {
@@ -102,6 +108,7 @@ fn main() -> Result<()> {
     if let Some(last) = arriving {
         check(FRAMES - 1, &last.wait()?);
     }
+    assert!(trail.to_vec()?.iter().map(|bead| bead.pos).eq(first_beads), "the trail differs");
     println!("{FRAMES} frames of {count} beads on {}, equal to the host's", device.info());
     Ok(())
 }

@@ -26,7 +26,7 @@
     /* The call that brings this to zero fails: at once, or in its event if `fails_late`. */ \
     X(countdown) X(fails_late)                                                          \
     /* What has happened. */                                                            \
-    X(failed_unmap) X(buffers) X(events) X(mappings) X(unchecked_events) X(builds)      \
+    X(failed_unmap) X(failed_allocation) X(buffers) X(events) X(mappings) X(unchecked_events) X(builds)      \
     X(launches) X(largest_grid) X(work_items) X(last_filled_byte)
 
 #define DEFINE(name) static long name;
@@ -272,6 +272,7 @@ cl_int clReleaseEvent(cl_event id) {
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t len, void *host, cl_int *code) {
     if (!fails_late && is_due()) {
+        failed_allocation = 1;
         *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
         return NULL;
     }
@@ -283,6 +284,16 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t len, void *
     for (size_t at = 0; at < COUNT(flagged); at++) if (flagged[at].id == memory) flagged[at].id = NULL;
     if (flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) flagged[next++ % COUNT(flagged)] = (struct flagged){memory, flags};
     pthread_mutex_unlock(&mutex);
+    return memory;
+}
+
+cl_mem clCreateSubBuffer(cl_mem whole, cl_mem_flags flags, cl_buffer_create_type type, const void *region, cl_int *code) {
+    if (!fails_late && is_due()) {
+        *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    cl_mem memory = REAL(clCreateSubBuffer)(whole, flags, type, region, code);
+    ADD(buffers, memory != NULL);
     return memory;
 }
 

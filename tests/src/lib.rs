@@ -67,3 +67,23 @@ pub fn refused<T>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
 #[doc = include_str!("../../docs/python.md")]
 #[doc = include_str!("../../docs/architecture.md")]
 pub struct Manual;
+
+/// An event of a user's own OpenCL code.
+pub struct UserEvent(pub cl_layout::opencl3::event::Event);
+
+impl UserEvent {
+    /// One that has not ended.
+    pub fn new(device: &cl_layout::Device) -> Self {
+        Self(cl_layout::opencl3::event::create_user_event(device.cl_context()).unwrap().into())
+    }
+
+    /// Ends it well.
+    pub fn complete(&self) {
+        self.set_status(0);
+    }
+
+    /// Ends it; a negative status is a failure.
+    pub fn set_status(&self, status: i32) {
+        cl_layout::opencl3::event::set_user_event_status(self.0.get(), status).unwrap();
+    }
+}

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use cl_layout::{Buffer, ClStruct, Device, Event, HostMemory, Kernel, Pending, Result, Stream};
 use fastrand::Rng;
+use pollster::block_on;
+
+use crate::UserEvent;
 
 /// Enough for a discrete device to convert them with a kernel.
 const LEN: usize = 900;
@@ -56,6 +59,9 @@ pub struct Schedules {
     seed: u64,
     /// Whether some `Pending`s are forgotten, which leaks their memory.
     pub forgets: bool,
+    /// Whether a user event is completed only after the work behind it is queued. A call that
+    /// fails waits for its commands, and so does each on Oclgrind.
+    pub holds_streams_up: bool,
 }
 
 impl Schedules {
@@ -71,6 +77,7 @@ impl Schedules {
             rng: Rng::with_seed(0),
             seed: 0,
             forgets: true,
+            holds_streams_up: !device.info().name.contains("Oclgrind"),
         })
     }
 
@@ -93,7 +100,12 @@ impl Schedules {
         for stream in &self.streams {
             stream.finish().or_else(|_| stream.finish())?;
         }
-        self.buffers.iter_mut().zip(&self.model).try_for_each(|(buffer, model)| buffer.write(model))
+        for (buffer, model) in self.buffers.iter_mut().zip(&self.model) {
+            buffer.resize(0)?;
+            buffer.resize(LEN)?;
+            buffer.write(model)?;
+        }
+        Ok(())
     }
 
     fn step(&mut self) -> Result<()> {
@@ -102,7 +114,16 @@ impl Schedules {
         let other = (target + self.rng.usize(1..3)) % 3;
         let range = self.range();
         let mut cells = Vec::from_iter(range.clone().map(|_| Cell::random(&mut self.rng)));
-        match self.rng.usize(..13) {
+        match self.rng.usize(..18) {
+            13 => {
+                let value = Cell::random(&mut self.rng);
+                let event = stream.fill(&mut self.buffers[target], &value)?;
+                self.model[target].fill(value);
+                self.maybe_wait_for(event);
+            }
+            14 => self.shrink_and_grow(&stream, target, range.len())?,
+            15 => self.launch_on_slices(&stream, target, other)?,
+            16 => self.wait_for_outside_event(&stream, target, other, range)?,
             0 => self.write(&stream, target, range, cells)?,
             1 => self.write(&stream, target, range, self.device.pinned(&cells)?)?,
             2 => self.read(&stream, target, range, cells)?,
@@ -135,6 +156,62 @@ impl Schedules {
             _ if self.waiters.is_empty() => stream.finish()?,
             _ => self.waiters.swap_remove(self.rng.usize(..self.waiters.len()))()?,
         }
+        Ok(())
+    }
+
+    /// The buffer ends up as long as it was, on the way perhaps in new memory.
+    fn shrink_and_grow(&mut self, stream: &Stream, target: usize, kept: usize) -> Result<()> {
+        let buffer = &mut self.buffers[target];
+        let beyond = buffer.capacity().min(8 * LEN) + self.rng.usize(..2);
+        for len in [kept, beyond, LEN] {
+            match self.rng.usize(..4) {
+                0 => buffer.resize(len)?,
+                1 => drop(self.streams[self.rng.usize(..3)].resize(buffer, len)?),
+                _ => drop(stream.resize(buffer, len)?),
+            }
+        }
+        self.model[target][kept..].fill(Cell::default());
+        Ok(())
+    }
+
+    fn launch_on_slices(&mut self, stream: &Stream, target: usize, source: usize) -> Result<()> {
+        // Records are 48 bytes, and no device asks for more alignment than 4 KiB.
+        let [to, from] = [(); 2].map(|()| 256 * self.rng.usize(..3));
+        let len = 4 * self.rng.usize(..(LEN - to.max(from)) / 4);
+        let salt = self.rng.u32(..);
+        self.kernel.set_arg(0, &self.buffers[target].slice(to..to + len)?)?;
+        self.kernel.set_arg(1, &self.buffers[source].slice(from..)?)?;
+        self.kernel.set_arg(2, salt)?;
+        self.kernel.set_global_offset(0);
+        // SAFETY: both slices have that many records.
+        let event = unsafe { self.kernel.enqueue(stream, len) }?;
+        for index in 0..len {
+            let other = self.model[source][from + index];
+            self.model[target][to + index].mix(other, salt);
+        }
+        self.maybe_wait_for(event);
+        Ok(())
+    }
+
+    /// A launch behind a user event, which must not end before that.
+    fn wait_for_outside_event(
+        &mut self,
+        stream: &Stream,
+        target: usize,
+        source: usize,
+        range: Range<usize>,
+    ) -> Result<()> {
+        let gate = UserEvent::new(&self.device);
+        if !self.holds_streams_up {
+            gate.complete();
+        }
+        let waited = stream.wait_for(&gate.0)?;
+        self.launch(stream, target, source, range)?;
+        if self.holds_streams_up {
+            assert!(!waited.is_done(), "seed {}: the stream did not wait", self.seed);
+            gate.complete();
+        }
+        self.maybe_wait_for(waited);
         Ok(())
     }
 
@@ -207,17 +284,21 @@ impl Schedules {
 
     fn maybe_wait_for(&mut self, event: Event) {
         if self.rng.usize(..4) == 0 {
-            self.waiters.push(Box::new(move || event.wait()));
+            let awaits = self.rng.bool();
+            self.waiters
+                .push(Box::new(move || if awaits { block_on(event) } else { event.wait() }));
         }
     }
 
     fn dispose_of<H: AsRef<[Cell]>>(&mut self, pending: Pending<H>, expected: Vec<Cell>) {
         let seed = self.seed;
+        let awaits = self.rng.bool();
         match self.rng.usize(..16) {
             0 if self.forgets => std::mem::forget(pending),
             0..5 => drop(pending),
             _ => self.waiters.push(Box::new(move || {
-                assert!(pending.wait()?.as_ref() == expected, "seed {seed}: the host's records");
+                let host = if awaits { block_on(pending) } else { pending.wait() }?;
+                assert!(host.as_ref() == expected, "seed {seed}: the host's records");
                 Ok(())
             })),
         }

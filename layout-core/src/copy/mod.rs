@@ -11,11 +11,13 @@
 // | `compile`, `execute` | making plans, and running them |
 // | `codec` | the two plans of a host type |
 // | `transcode` | running them, with its packer if it has one |
+// | `dense` | packed records without their padding |
 // | `converter` | the same without a device |
 mod checks;
 mod codec;
 mod compile;
 mod converter;
+mod dense;
 mod execute;
 mod integer;
 mod mode;

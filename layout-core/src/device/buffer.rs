@@ -26,6 +26,7 @@ pub struct Buffer<T> {
     pub(super) storage: Storage,
     /// The storage's memory, for kernels that have the buffer as an argument.
     pub(super) current: CurrentMemory,
+    is_reserved: bool,
     marker: PhantomData<fn(T) -> T>,
 }
 
@@ -126,7 +127,12 @@ impl Device {
 
 impl<T> Buffer<T> {
     pub(super) fn new(storage: Storage) -> Self {
-        Self { current: Arc::new(Mutex::new(storage.memory.clone())), storage, marker: PhantomData }
+        Self {
+            current: Arc::new(Mutex::new(storage.memory.clone())),
+            storage,
+            is_reserved: false,
+            marker: PhantomData,
+        }
     }
 
     /// The number of records.
@@ -186,9 +192,41 @@ impl<T> Buffer<T> {
     /// [`Device::zeroed`]. Kernels that have the buffer as an argument follow it, but
     /// [`cl_mem`](Self::cl_mem) may change, and may be larger than the records.
     pub fn resize(&mut self, len: usize) -> Result<()> {
-        self.storage = self.storage.resized(len)?;
-        *lock(&self.current) = self.storage.memory.clone();
+        self.move_to(self.resized(len)?)
+    }
+
+    /// How many records it can hold before a [`resize`](Self::resize) has to move them.
+    pub fn capacity(&self) -> usize {
+        self.storage.capacity()
+    }
+
+    /// Makes room for at least `additional` more records, as [`Vec::reserve`] does. From then on, a
+    /// resize to zero keeps the memory, which it otherwise frees.
+    pub fn reserve(&mut self, additional: usize) -> Result<()> {
+        self.move_to(self.storage.with_room(self.len(), self.len().saturating_add(additional))?)?;
+        self.is_reserved = true;
         Ok(())
+    }
+
+    pub(super) fn resized(&self, len: usize) -> Result<Storage> {
+        if len == 0 && !self.is_reserved {
+            return Ok(Storage { len, memory: None, ..self.storage.clone() });
+        }
+        self.storage.with_room(len, len)
+    }
+
+    fn move_to(&mut self, new: Storage) -> Result<()> {
+        if let Some(resize) = self.storage.move_to(&new)? {
+            self.device().queue.run(resize.uses.clone(), |operation| resize.enqueue(operation))?;
+        }
+        self.replace_storage(new);
+        Ok(())
+    }
+
+    /// Gives the old one.
+    pub(super) fn replace_storage(&mut self, new: Storage) -> Storage {
+        lock(&self.current).clone_from(&new.memory);
+        std::mem::replace(&mut self.storage, new)
     }
 
     pub(super) fn check_len(&self, len: usize) -> Result<()> {

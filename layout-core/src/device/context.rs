@@ -26,6 +26,8 @@ pub(super) struct Context {
     /// The names of the types whose host bytes a kernel was found to read as they are.
     pub verified_as_they_are: Mutex<HashSet<String>>,
     pub run_time_elements: BoundedByOptions<ElementKey, Arc<Element>>,
+    /// The build options under which the derived types were measured together.
+    pub measured_together: Mutex<HashSet<Arc<str>>>,
     pub helpers: Helpers,
     setup_queue: Mutex<Option<Arc<Queue>>>,
 }
@@ -40,6 +42,7 @@ impl Context {
             elements: Mutex::default(),
             verified_as_they_are: Mutex::default(),
             run_time_elements: Mutex::default(),
+            measured_together: Mutex::default(),
             setup_queue: Mutex::default(),
         }
     }

@@ -13,6 +13,8 @@ use crate::types::{Scalar, Type};
 
 pub(super) struct Element {
     pub codec: Codec,
+    /// The bytes of one record on a link, with `conversion`.
+    pub crossing_size: usize,
     pub conversion: OnceLock<Option<DeviceConversion>>,
     /// How many transfers would have been faster with `conversion`, before it was built.
     pub missed_conversions: AtomicUsize,
@@ -26,7 +28,6 @@ pub(super) struct Element {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum ElementKey {
     Rust(TypeId),
-    ByValue(TypeId),
     Described(Type),
     /// The host's type, and one that states the device's layout.
     #[cfg(feature = "ndarray")]
@@ -46,6 +47,7 @@ impl Element {
             }
         }
         Ok(Arc::new(Self {
+            crossing_size: codec.crossing_size(),
             codec,
             conversion: OnceLock::new(),
             missed_conversions: AtomicUsize::new(0),
@@ -62,6 +64,12 @@ impl Element {
             Self::new(bytes, layout)
         };
         self.as_bytes.get_or_init(make).as_deref().map_err(Clone::clone)
+    }
+
+    /// Between the host's records and those in a transfer's room: the device's, or their dense form.
+    pub fn codec_for_room(&self, is_dense: bool) -> &Codec {
+        let conversion = self.conversion.get().and_then(Option::as_ref).filter(|_| is_dense);
+        conversion.map_or(&self.codec, |conversion| &conversion.host_codec)
     }
 
     pub fn layout(&self) -> &Layout {

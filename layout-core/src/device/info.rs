@@ -45,6 +45,8 @@ pub struct DeviceInfo {
     pub(super) has_longs: bool,
     pub(super) shares_host_memory: bool,
     pub(super) byte_order: ByteOrder,
+    /// The bytes that the start of a sub-buffer is a multiple of.
+    pub(super) base_alignment: usize,
     pub(super) max_constant: usize,
     pub(super) max_local: usize,
     pub(super) max_arguments: usize,
@@ -170,6 +172,7 @@ impl DeviceInfo {
             } else {
                 ByteOrder::Little
             },
+            base_alignment: (size(query::CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8).max(1),
             max_constant: size(query::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
             max_local: size(query::CL_DEVICE_LOCAL_MEM_SIZE),
             max_arguments: size(query::CL_DEVICE_MAX_PARAMETER_SIZE),

@@ -9,7 +9,7 @@ use super::handle::Device;
 use super::helpers::group_size;
 use crate::emit::{self, Padding};
 use crate::error::{Result, error};
-use crate::host::{ClStruct, type_of};
+use crate::host::{ClStruct, Enrolment, type_of};
 use crate::layout::{Layout, Rules};
 use crate::probe::{
     Detail, Found, LayoutProbe, Members, PROBE_KERNEL, Query, Subject, after_declarations,
@@ -67,6 +67,36 @@ impl Device {
             .collect()
     }
 
+    /// Measures the program's other derived types along with the first that is not known. A build takes
+    /// far longer than a further type does.
+    pub(super) fn measure_with_enrolled(&self, first: &Type) {
+        const MAX_TYPES: usize = 1000;
+        if self.known_layout(first).is_some()
+            || !lock(&self.context.measured_together).insert(self.build_options.clone())
+        {
+            return;
+        }
+        let mut rules = Rules::default();
+        let mut by_name: HashMap<String, &Type> = HashMap::new();
+        let mut types = Vec::new();
+        for ty in std::iter::once(first).chain(Enrolment::all_types()).take(MAX_TYPES) {
+            let declared = emit::declared(std::slice::from_ref(ty));
+            let named = || declared.iter().map(|part| (emit::opencl_name(part), *part));
+            let has_own_names =
+                named().all(|(name, part)| by_name.get(&name).is_none_or(|other| *other == part));
+            if has_own_names
+                && rules.layout(ty).is_ok_and(|layout| self.check_features(&layout).is_ok())
+            {
+                by_name.extend(named());
+                types.push(ty.clone());
+            }
+        }
+        // A type that cannot be measured is an error only where it is used.
+        if with_names(&types).is_ok_and(|named| emit::check_names(&named).is_ok()) {
+            let _ = self.measure_types(&types);
+        }
+    }
+
     /// Types that cannot be declared together, such as two of one name, get programs of their own.
     fn measure_anew(&self, types: &[Type]) -> Result<Vec<Layout>> {
         let named = with_names(types)?;
@@ -76,6 +106,10 @@ impl Device {
         }
         let (_, found) = self.probe_generated(&named, Padding::Minimal)?;
         Ok(found.into_iter().map(|found| found.layout).collect())
+    }
+
+    pub(super) fn known_layout(&self, ty: &Type) -> Option<Layout> {
+        lock(&self.context.measured).get(&(self.build_options.clone(), ty.clone())).cloned()
     }
 
     pub(super) fn measure_one(&self, ty: &Type) -> Result<Layout> {

@@ -15,6 +15,7 @@
 //! | `measure` | running the probe |
 //! | `storage` | device memory that holds records |
 //! | `buffer` | `Buffer` |
+//! | `slice` | `BufferSlice` |
 //! | `stream` | `Stream`, `Pinned` and work that is not waited for |
 //! | `prepared`, `launch` | a user's header as a driver takes it; programs and kernels |
 //! | `array`, `data_check` | `DeviceArray`; sending data through members |
@@ -37,6 +38,7 @@ mod info;
 mod launch;
 mod measure;
 mod prepared;
+mod slice;
 mod storage;
 mod stream;
 mod transfer;
@@ -44,6 +46,9 @@ mod verify;
 
 #[cfg(feature = "ndarray")]
 pub use array::{DeviceArray, InOrder, Placement, Strided};
+#[cfg(feature = "ndarray")]
+#[doc(hidden)]
+pub use array::{HostArray, StridedRead};
 pub use buffer::{Buffer, Records};
 pub use handle::Device;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits};
@@ -53,7 +58,8 @@ pub use launch::{
     Argument, ByReference, Grid, Kernel, KernelLimits, Local, Null, Program, ProgramBuilder, Raw,
     Unchecked,
 };
-pub use stream::{Event, HostMemory, Pending, Pinned, Stream};
+pub use slice::BufferSlice;
+pub use stream::{Completion, Event, HostMemory, Pending, Pinned, Stream};
 #[doc(hidden)]
 pub use transfer::Strategy;
 pub use transfer::TransferOptions;

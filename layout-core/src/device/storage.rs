@@ -18,19 +18,22 @@ use crate::types::{Kind, Type};
 
 impl Device {
     pub(super) fn element<T: ClStruct>(&self) -> Result<Arc<Element>> {
-        self.cached(ElementKey::Rust(TypeId::of::<T>()), || self.measured(HostType::of::<T>()?))
-    }
-
-    /// The specification fixes a number's size, so a first launch need not wait for a probe.
-    pub(super) fn element_by_value<T: ClStruct>(&self) -> Result<Arc<Element>> {
-        self.cached(ElementKey::ByValue(TypeId::of::<T>()), || {
+        self.cached(ElementKey::Rust(TypeId::of::<T>()), || {
             let host = HostType::of::<T>()?;
             match *host.ty.kind() {
+                // The specification fixes a number's size, so it needs no probe.
                 Kind::Number(number) if !number.scalar().is_pointer_sized() => {
-                    let shape = Shape::Number(number.with_order(self.info().byte_order));
-                    Element::new(host, Layout::new(shape, number.size(), number.size())?)
+                    let layout = Layout::new(
+                        Shape::Number(number.with_order(self.info().byte_order)),
+                        number.size(),
+                        number.size(),
+                    )?;
+                    Element::new(host, layout)
                 }
-                _ => self.element::<T>(),
+                _ => {
+                    self.measure_with_enrolled(&host.ty);
+                    self.measured(host)
+                }
             }
         })
     }
@@ -49,7 +52,7 @@ impl Device {
         key: ElementKey,
         make: impl FnOnce() -> Result<Arc<Element>>,
     ) -> Result<Arc<Element>> {
-        let is_rust_type = matches!(key, ElementKey::Rust(_) | ElementKey::ByValue(_));
+        let is_rust_type = matches!(key, ElementKey::Rust(_));
         let key = (self.build_options.clone(), key);
         if !is_rust_type {
             if let Some(element) = lock(&self.context.run_time_elements).get(&key) {
@@ -73,7 +76,7 @@ pub(super) struct Storage {
     pub device: Device,
     pub element: Arc<Element>,
     pub len: usize,
-    /// `None` when there are no records: OpenCL has no empty buffers.
+    /// `None` when there is room for no record: OpenCL has no empty buffers.
     pub memory: Option<Arc<Allocation>>,
 }
 
@@ -111,33 +114,46 @@ impl Storage {
         Ok(Self { device: device.clone(), element, len, memory: Some(Arc::new(memory)) })
     }
 
-    /// The first records of these, followed by zeros. They stay in their memory if it has room.
-    pub fn resized(&self, len: usize) -> Result<Self> {
-        let size = self.element.size();
-        let capacity = self.memory.as_ref().map_or(0, |memory| memory.len() / size);
-        let is_moved = len > capacity || len == 0;
-        let mut resized = Self { len, ..self.clone() };
-        if is_moved {
-            // Room to spare makes steady growth cheap, but must not be why it fails.
-            let allocate = |len| Self::allocate(&self.device, self.element.clone(), len);
-            let roomy = if len == 0 { 0 } else { len.max(capacity + capacity / 2) };
-            resized.memory = allocate(roomy)
-                .or_else(|error| if roomy > len { allocate(len) } else { Err(error) })?
-                .memory;
+    pub fn capacity(&self) -> usize {
+        self.memory.as_ref().map_or(0, |memory| memory.len() / self.element.size())
+    }
+
+    /// The storage for `len` records, with room for `capacity`. It has this memory if that is enough.
+    pub fn with_room(&self, len: usize, capacity: usize) -> Result<Self> {
+        let own = self.capacity();
+        if capacity <= own {
+            return Ok(Self { len, ..self.clone() });
         }
-        let kept = self.len.min(len);
-        let copy = if is_moved { resized.copy_from(0, self, 0..kept)? } else { None };
-        let added = resized.span(kept, len - kept)?;
-        let uses = self.reading().into_iter().chain(resized.writing(len - kept));
-        self.device.queue.run(uses, |operation| {
-            copy.iter().try_for_each(|copy| copy.enqueue(operation))?;
-            added.map_or(Ok(()), |added| self.device.context.helpers.zero(operation, added.region))
-        })?;
-        Ok(resized)
+        // Room to spare makes steady growth cheap, but must not be why it fails.
+        let allocate = |len| Self::allocate(&self.device, self.element.clone(), len);
+        let roomy = capacity.max(own + own / 2);
+        let moved = allocate(roomy)
+            .or_else(|error| if roomy > capacity { allocate(capacity) } else { Err(error) })?;
+        Ok(Self { len, ..moved })
+    }
+
+    /// What gives `new`, which is from [`with_room`](Self::with_room), the first of these records and
+    /// then zeros. `None` if it has them already.
+    pub fn move_to<'a>(&'a self, new: &'a Self) -> Result<Option<Resize<'a>>> {
+        let kept = self.len.min(new.len);
+        let copy =
+            if self.capacity() == new.capacity() { None } else { new.copy_from(0, self, 0..kept)? };
+        let added = new.span(kept, new.len - kept)?;
+        let mut uses = Vec::from_iter(new.writing(new.len - kept));
+        uses.extend(copy.iter().filter_map(|_| self.reading()));
+        Ok((copy.is_some() || added.is_some()).then_some(Resize {
+            device: &self.device,
+            copy,
+            added,
+            uses,
+        }))
     }
 
     pub fn cl_mem(&self) -> cl_mem {
-        self.memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.raw())
+        self.memory
+            .as_ref()
+            .filter(|_| self.len > 0)
+            .map_or(std::ptr::null_mut(), |memory| memory.raw())
     }
 
     /// Where `count` records from `start` are, or `None` if that is nowhere.
@@ -182,19 +198,12 @@ impl Storage {
         })
     }
 
-    /// Repeats the one record of `source` over `range`, by copies that double. OpenCL's own fill
-    /// takes only patterns whose size is a small power of two.
+    /// Repeats the one record of `source` over `range`.
     pub fn fill(&self, range: Range<usize>, source: HostSource) -> Result<()> {
         let Some(span) = self.span(range.start, range.len())? else { return Ok(()) };
         let fill = |operation: &mut Operation, source: HostSource| {
             self.device.send(operation, source, Span { region: span.part(&(0..1))?, ..span })?;
-            let mut done = 1;
-            while done < range.len() {
-                let count = done.min(range.len() - done);
-                operation.copy(span.part(&(0..count))?, span.part(&(done..done + count))?)?;
-                done += count;
-            }
-            Ok(())
+            repeat_first(operation, span)
         };
         self.device.staging.converting_before(source, range.start, |source| {
             self.device.queue.run(self.writing(range.len()), |operation| fill(operation, source))
@@ -224,6 +233,33 @@ impl Storage {
         let to = self.span(start, range.len())?;
         let uses = source.reading().into_iter().chain(self.writing(range.len())).collect();
         Ok(from.zip(to).map(|(from, to)| DeviceCopy { from, to, uses }))
+    }
+}
+
+/// Copies the first record over the others, by copies that double. OpenCL's own fill takes only
+/// patterns whose size is a small power of two.
+pub(super) fn repeat_first(operation: &mut Operation, span: Span) -> Result<()> {
+    let mut done = 1;
+    while done < span.count() {
+        let count = done.min(span.count() - done);
+        operation.copy(span.part(&(0..count))?, span.part(&(done..done + count))?)?;
+        done += count;
+    }
+    Ok(())
+}
+
+/// The device's part in a change of a buffer's length or capacity.
+pub(super) struct Resize<'a> {
+    device: &'a Device,
+    copy: Option<DeviceCopy<'a>>,
+    added: Option<Span<'a>>,
+    pub uses: Vec<Use<'a>>,
+}
+
+impl Resize<'_> {
+    pub fn enqueue(&self, operation: &mut Operation) -> Result<()> {
+        self.copy.iter().try_for_each(|copy| copy.enqueue(operation))?;
+        self.added.map_or(Ok(()), |added| self.device.context.helpers.zero(operation, added.region))
     }
 }
 

@@ -29,7 +29,7 @@ use crate::error::{Result, error};
 use crate::layout::{Language, Layout, Origin};
 use crate::types::Type;
 use blueprint::Blueprint;
-use enrolment::Enrolment;
+pub(crate) use enrolment::Enrolment;
 
 /// A Rust type with a twin in OpenCL C. Derive it.
 ///

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::blueprint::{Blueprint, Form};
 use super::enrolment::Enrolment;
@@ -29,6 +29,18 @@ pub(super) fn resolve(blueprint: &Blueprint) -> Result<(Type, Layout)> {
 impl Enrolment {
     pub(crate) fn ty(&self) -> Result<Type> {
         Ok(resolve(self.blueprint)?.0)
+    }
+
+    /// All that can be resolved, as they were at the first call.
+    pub(crate) fn all_types() -> &'static [Type] {
+        static TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| {
+            Enrolment::within("")
+                .into_iter()
+                .flatten()
+                .filter_map(|entry| entry.ty().ok())
+                .collect()
+        });
+        &TYPES
     }
 }
 

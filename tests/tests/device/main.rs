@@ -16,6 +16,7 @@ mod npy;
 mod own_bytes;
 mod programs;
 mod random_types;
+mod step_loops;
 mod streams;
 mod strided;
 mod wrong_bytes;

@@ -6,6 +6,7 @@ mod flags;
 mod limits;
 mod schedules;
 mod sizes;
+mod start_up;
 mod streams;
 mod user_code;
 

@@ -35,13 +35,17 @@ fn two_thousand_schedules_with_a_failure_give_an_error_or_the_right_data() {
     for seed in 0..2000 {
         let schedules = &mut schedules[seed as usize % 2];
         schedules.forgets = false;
+        schedules.holds_streams_up = false;
         let mut rng = fastrand::Rng::with_seed(!seed);
         driver.set("lazy", i64::from(seed >= 500));
         driver.set("fails_late", i64::from(rng.usize(..4) > 0));
-        driver.set("failed_unmap", 0);
+        // A resize that gets no room to spare does without.
+        let harmless = ["failed_unmap", "failed_allocation"];
+        harmless.iter().for_each(|failure| driver.set(failure, 0));
         driver.set("countdown", rng.i64(1..30));
         let outcome = schedules.run(seed);
-        let has_failed = driver.get("countdown") == 0 && driver.get("failed_unmap") == 0;
+        let has_failed =
+            driver.get("countdown") == 0 && harmless.map(|name| driver.get(name)) == [0; 2];
         driver.set("countdown", 0);
         assert!(outcome.is_err() || !has_failed, "seed {seed}: a failure went unreported");
         if outcome.is_err() {

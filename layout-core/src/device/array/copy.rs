@@ -16,7 +16,7 @@ use crate::host::{Backing, HostType};
 use crate::view::{self, View};
 
 /// Device memory is not the host's to count, and larger slabs keep the link busier.
-const DISCRETE_SLAB_BYTES: usize = 256 << 20;
+pub(super) const DISCRETE_SLAB_BYTES: usize = 256 << 20;
 
 impl<T> DeviceArray<T> {
     /// A compact copy on the device that keeps this array's order of axes in memory: that of a
@@ -96,7 +96,7 @@ impl<T> DeviceArray<T> {
     }
 
     /// `source` must have this shape and layout, and share no byte with this view.
-    fn copy_items(&self, operation: &mut Operation, source: &Self) -> Result<()> {
+    pub(super) fn copy_items(&self, operation: &mut Operation, source: &Self) -> Result<()> {
         let (Some(dst), Some(src)) = (self.side(), source.side()) else { return Ok(()) };
         copy_strided(
             &self.device().context,

@@ -36,10 +36,10 @@ pub struct Placement<'a> {
 }
 
 /// Both sides, with their axes in the order and the direction of the host's memory.
-struct Sides {
-    array: DeviceArray<Records>,
+pub(super) struct Sides {
+    pub array: DeviceArray<Records>,
     /// It counts bytes.
-    host: View,
+    pub host: View,
     /// Whether the host's bytes are the buffer's own memory. Then all records must be read before
     /// any is written.
     overlap: bool,
@@ -47,7 +47,7 @@ struct Sides {
 
 /// What the destination holds before a transfer.
 #[derive(Clone, Copy)]
-enum Destination {
+pub(super) enum Destination {
     /// A user's data, also between the members.
     InUse,
     /// Nothing. Writing whole records is faster, and zeroes their padding.
@@ -55,8 +55,12 @@ enum Destination {
 }
 
 impl Destination {
+    pub fn of(is_new: bool) -> Self {
+        if is_new { Self::New } else { Self::InUse }
+    }
+
     /// The bytes of a record that may be written, or `None` if all may.
-    fn writable(self, layout: &Layout) -> Result<Option<MemberBytes>> {
+    pub fn writable(self, layout: &Layout) -> Result<Option<MemberBytes>> {
         match self {
             Self::InUse => MemberBytes::of(layout),
             Self::New => Ok(None),
@@ -144,7 +148,7 @@ impl Device {
     /// # Safety
     ///
     /// `memory` must be a live memory object, unless there are no records.
-    unsafe fn sides(
+    pub(super) unsafe fn sides(
         &self,
         shape: &[usize],
         (memory, on_device): (cl_mem, Placement),
@@ -219,9 +223,7 @@ impl Sides {
         }
         self.array.writing()?;
         self.for_each_slab(usize::MAX, |slab, host, compact, first| {
-            for (record, at) in compact.chunks_exact_mut(element.host_size()).zip(host.places()) {
-                record.copy_from_slice(&bytes[at..][..record.len()]);
-            }
+            gather(bytes, host, element.host_size(), compact);
             send(slab, compact, first)
         })
     }
@@ -241,19 +243,13 @@ impl Sides {
         let max_bytes = if members.is_some() { SCATTERED_SLAB_BYTES } else { usize::MAX };
         self.for_each_slab(max_bytes, |slab, host, compact, first| {
             fetch(slab, compact, first)?;
-            if let Some(members) = &members {
-                members.scatter(compact, bytes, &mut host.places());
-                return Ok(());
-            }
-            for (record, at) in compact.chunks_exact(element.host_size()).zip(host.places()) {
-                bytes[at..][..record.len()].copy_from_slice(record);
-            }
+            scatter(compact, element.host_size(), members.as_ref(), host, bytes);
             Ok(())
         })
     }
 
     /// The host's bytes, if a transfer can work right in them: its records must follow each other.
-    fn host_run(&self) -> Option<std::ops::Range<usize>> {
+    pub fn host_run(&self) -> Option<std::ops::Range<usize>> {
         if self.overlap {
             return None;
         }
@@ -287,5 +283,28 @@ impl Sides {
             done += slab.len();
         }
         Ok(())
+    }
+}
+
+/// Puts the records at `places` in `bytes` side by side.
+pub(super) fn gather(bytes: &[u8], places: &View, record_size: usize, compact: &mut [u8]) {
+    for (record, at) in compact.chunks_exact_mut(record_size).zip(places.places()) {
+        record.copy_from_slice(&bytes[at..][..record_size]);
+    }
+}
+
+/// The reverse of [`gather`], for whole records or only their `members`.
+pub(super) fn scatter(
+    compact: &[u8],
+    record_size: usize,
+    members: Option<&MemberBytes>,
+    places: &View,
+    bytes: &mut [u8],
+) {
+    if let Some(members) = members {
+        return members.scatter(compact, bytes, &mut places.places());
+    }
+    for (record, at) in compact.chunks_exact(record_size).zip(places.places()) {
+        bytes[at..][..record_size].copy_from_slice(record);
     }
 }

@@ -5,6 +5,7 @@ mod argument;
 mod complex;
 mod copy;
 mod foreign;
+mod foreign_stream;
 mod host;
 mod member_bytes;
 mod member_upload;
@@ -19,6 +20,8 @@ use std::sync::Arc;
 
 pub use argument::{InOrder, Strided};
 pub use foreign::Placement;
+#[doc(hidden)]
+pub use foreign_stream::{HostArray, StridedRead};
 use ndarray::{Order, SliceInfoElem};
 use opencl3::types::cl_mem;
 

@@ -17,9 +17,9 @@ use table::{Table, WORD};
 static SOURCE: &str = include_str!("kernels.cl");
 
 pub(super) struct DeviceConversion {
-    /// All that is left for the host: a copy, and the checks.
+    /// All that is left for the host: a copy and the checks, or the packing into a dense form.
     pub host_codec: Codec,
-    /// From the host's layout to the device's.
+    /// From the layout that crosses to the device's.
     pub up: ConversionKernel,
     pub down: ConversionKernel,
 }
@@ -50,10 +50,12 @@ impl DeviceConversion {
         queue: &Queue,
         order: ByteOrder,
     ) -> Result<Option<Self>> {
-        if codec.host.packer.is_some() {
-            return Ok(None);
-        }
-        let (Some(up), Some(down)) = (Table::of(&codec.up), Table::of(&codec.down)) else {
+        let (up_plan, down_plan, dense_codec) = match codec.dense()? {
+            Some(dense) => (dense.spread, dense.gather, Some(dense.host_codec)),
+            None if codec.host.packer.is_some() => return Ok(None),
+            None => (codec.up.clone(), codec.down.clone(), None),
+        };
+        let (Some(up), Some(down)) = (Table::of(&up_plan), Table::of(&down_plan)) else {
             return Ok(None);
         };
         let by_bytes = match helpers.kernel(SOURCE, "convert_bytes") {
@@ -80,12 +82,17 @@ impl DeviceConversion {
                 check_count: table.check_count,
             })
         };
-        let up = kernel(&codec.up, up)?;
-        let down = kernel(&codec.down, down)?;
-        Ok(Some(Self { host_codec: codec.unconverted()?, up, down }))
+        let up = kernel(&up_plan, up)?;
+        let down = kernel(&down_plan, down)?;
+        Ok(Some(Self {
+            host_codec: dense_codec.map_or_else(|| codec.unconverted(), Ok)?,
+            up,
+            down,
+        }))
     }
 
-    pub fn host_size(&self) -> usize {
+    /// The bytes of one record on the link.
+    pub fn crossing_size(&self) -> usize {
         self.up.src_size
     }
 }

@@ -187,7 +187,41 @@ impl Allocation {
     }
 }
 
+/// A memory object for some bytes of an allocation, to be a kernel's argument.
+pub struct SubBuffer(Handle);
+
+impl SubBuffer {
+    pub fn raw(&self) -> cl_mem {
+        self.0.raw
+    }
+}
+
 impl<'a> Region<'a> {
+    /// Its offset must be a multiple of the device's base alignment.
+    pub fn sub_buffer(self) -> Result<SubBuffer> {
+        let handle = &self.allocation.handle;
+        let ask = |query| {
+            let answer =
+                handle.call("clGetMemObjectInfo", |raw| memory::get_mem_object_data(raw, query));
+            answer.map(|bytes| number(&bytes) as usize)
+        };
+        // A user's buffer may be a sub-buffer itself, and those do not nest.
+        let parent = ask(memory::CL_MEM_ASSOCIATED_MEMOBJECT)?;
+        let bytes = [ask(memory::CL_MEM_OFFSET)? + self.offset, self.len];
+        let flags = self.allocation.flags & (memory::CL_MEM_READ_ONLY | memory::CL_MEM_WRITE_ONLY);
+        // SAFETY: `bytes` is a `cl_buffer_region` within the buffer, which keeps its parent alive.
+        let raw = handle.call("clCreateSubBuffer", |own| unsafe {
+            let buffer = if parent == 0 { own } else { ptr::with_exposed_provenance_mut(parent) };
+            memory::create_sub_buffer(
+                buffer,
+                flags,
+                memory::CL_BUFFER_CREATE_TYPE_REGION,
+                bytes.as_ptr().cast(),
+            )
+        })?;
+        Ok(SubBuffer(handle.sibling(raw, memory::release_mem_object)))
+    }
+
     /// `len` of these bytes, from the one at `offset` among them.
     pub fn part(self, offset: usize, len: usize) -> Result<Self> {
         if !is_within(offset, len, self.len) {

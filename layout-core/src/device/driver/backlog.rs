@@ -1,8 +1,10 @@
 //! The work on a queue whose outcome is not known yet, and the bounds on it.
 
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::task::Waker;
 use std::time::Duration;
 
 use super::command::{Command, Failure};
@@ -32,7 +34,12 @@ pub(super) struct Entries {
     pub commands: VecDeque<Arc<Command>>,
     /// Those of commands that have left, until somebody is told.
     pub failures: Vec<Arc<Failure>>,
+    /// The last wait for an outside event.
+    pub barrier: Option<Arc<Command>>,
     has_sweeper: bool,
+    /// The tasks that await commands. A thread wakes them for as long as there are any.
+    tasks: Vec<(Arc<Command>, Waker)>,
+    has_waker: bool,
 }
 
 impl Entries {
@@ -67,7 +74,9 @@ impl Backlog {
             }
             let is_full =
                 entries.commands.len() >= MAX_COMMANDS || self.kept_bytes() > MAX_KEPT_BYTES;
-            let Some(oldest) = entries.commands.front().filter(|_| is_full).cloned() else {
+            let must_wait =
+                is_full && !entries.commands.iter().any(|command| command.waits_for_the_host());
+            let Some(oldest) = entries.commands.front().filter(|_| must_wait).cloned() else {
                 return;
             };
             drop(entries);
@@ -116,6 +125,45 @@ impl Backlog {
         if !entries.has_sweeper {
             let thread = std::thread::Builder::new().name("cl-layout-sweeper".to_owned());
             entries.has_sweeper = thread.spawn(sweep).is_ok();
+        }
+    }
+
+    /// Wakes `task` once `command`, which is of this queue, has ended. Returns false if there is no
+    /// thread for that. A driver's own callback would run the executor where it must not call OpenCL.
+    pub fn wake_after(self: Arc<Self>, command: &Arc<Command>, task: &Waker) -> bool {
+        let task = task.clone();
+        let mut entries = self.lock();
+        if !entries.has_waker {
+            let backlog = self.clone();
+            let thread = std::thread::Builder::new().name("cl-layout-waker".to_owned());
+            entries.has_waker = thread.spawn(move || backlog.wake_tasks()).is_ok();
+        }
+        let is_known = entries
+            .tasks
+            .iter()
+            .any(|(other, waker)| Arc::ptr_eq(other, command) && waker.will_wake(&task));
+        if entries.has_waker && !is_known {
+            entries.tasks.push((command.clone(), task));
+        }
+        entries.has_waker
+    }
+
+    /// It always waits for the oldest command, as a task that awaits an earlier one may come at any time.
+    fn wake_tasks(&self) {
+        loop {
+            let mut entries = self.lock();
+            entries.remove_while(Command::is_settled);
+            let due =
+                Vec::from_iter(entries.tasks.extract_if(.., |(command, _)| command.is_settled()));
+            let oldest = entries.commands.front().filter(|_| !entries.tasks.is_empty()).cloned();
+            entries.has_waker = oldest.is_some();
+            drop(entries);
+            for (_, task) in due {
+                // One executor's panic must not strand the tasks of others.
+                let _ = catch_unwind(AssertUnwindSafe(|| task.wake()));
+            }
+            let Some(oldest) = oldest else { return };
+            let _ = oldest.settle();
         }
     }
 

@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::task::Waker;
 use std::time::Duration;
 
 use opencl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
@@ -80,6 +81,23 @@ impl Command {
 
     pub fn is_running(&self) -> bool {
         !self.is_settled() && self.last_event().is_some_and(Event::is_running)
+    }
+
+    /// Whether it cannot end before the host has set a user event.
+    pub(super) fn waits_for_the_host(&self) -> bool {
+        self.events.iter().any(|event| event.queue.raw.is_null() && event.is_running())
+    }
+
+    /// Whether to [`wait`](Self::wait) now. Otherwise `task` is woken when that would return at once.
+    pub fn is_due_or_wakes(self: &Arc<Self>, task: &Waker) -> bool {
+        let backlog = self.backlog.upgrade().filter(|_| self.is_running());
+        !backlog.is_some_and(|backlog| backlog.wake_after(self, task))
+    }
+
+    /// All of the driver's events, in order.
+    #[cfg(feature = "ndarray")]
+    pub fn events(&self) -> &[Event] {
+        &self.events
     }
 
     /// The time on the device from the start of the work to its end, once it has ended.

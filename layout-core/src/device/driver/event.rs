@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use opencl3::command_queue::{release_command_queue, retain_command_queue};
 use opencl3::event::{self, CL_COMPLETE};
 use opencl3::types::{cl_event, cl_int};
 
+use super::context::Context;
 use super::handle::{Handle, failure, number};
 use crate::error::Result;
 
@@ -14,10 +16,37 @@ pub struct Event {
     pub(super) handle: Arc<Handle>,
     /// The call that queued the command.
     pub(super) call: &'static str,
+    /// Null for a user event.
     pub(super) queue: Arc<Handle>,
 }
 
 impl Event {
+    /// Shares a user's event, which must be of `context`.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live event.
+    pub(super) unsafe fn adopt(context: &Context, raw: cl_event) -> Result<Self> {
+        // SAFETY: it is a live event.
+        let handle =
+            unsafe { context.handle.retained(raw, event::retain_event, event::release_event) }?;
+        let ask = |query| {
+            let answer = handle.call("clGetEventInfo", |raw| event::get_event_data(raw, query));
+            answer.map(|bytes| number(&bytes))
+        };
+        context.check_is(ask(event::CL_EVENT_CONTEXT)?, "event")?;
+        let queue = match std::ptr::with_exposed_provenance_mut(
+            ask(event::CL_EVENT_COMMAND_QUEUE)? as usize
+        ) {
+            none if std::ptr::eq(none, std::ptr::null()) => handle.sibling(none, |_| Ok(())),
+            // SAFETY: an event keeps its queue alive.
+            queue => {
+                unsafe { handle.retained(queue, retain_command_queue, release_command_queue) }?
+            }
+        };
+        Ok(Self { handle: Arc::new(handle), call: "your own event", queue: Arc::new(queue) })
+    }
+
     pub fn raw(&self) -> cl_event {
         self.handle.raw
     }

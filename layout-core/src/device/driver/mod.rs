@@ -19,7 +19,7 @@ mod program;
 mod queue;
 mod submit;
 
-pub(super) use allocation::{Access, Allocation, Region, Use};
+pub(super) use allocation::{Access, Allocation, Region, SubBuffer, Use};
 pub(super) use command::Command;
 pub(super) use context::{Context, DeviceId, DriverQuirks};
 pub(super) use event::Event;

@@ -64,6 +64,11 @@ impl<'a> Operation<'a> {
         self.after.push(event.clone());
     }
 
+    /// Takes on the check of an event that the commands so far have waited for.
+    pub(super) fn answer_for(&mut self, event: Event) {
+        self.events.insert(0, event);
+    }
+
     /// Puts the commands of `work` on `queue`, if there is one, and flushes them.
     pub fn on<T>(
         &mut self,
@@ -96,7 +101,7 @@ impl<'a> Operation<'a> {
         let mut after = std::mem::take(&mut self.after);
         after.retain(|event| !event.is_on(handle));
         // A command may wait for another queue's only once that queue has been flushed.
-        for event in &after {
+        for event in after.iter().filter(|event| !event.queue.raw.is_null()) {
             event.queue.call("clFlush", cl::flush)?;
         }
         let list: Few<cl_event> = after.iter().map(Event::raw).collect();

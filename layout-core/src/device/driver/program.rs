@@ -130,6 +130,10 @@ impl Program {
         })
     }
 
+    pub fn raw(&self) -> cl_program {
+        self.handle.raw
+    }
+
     pub fn kernel_names(&self) -> Vec<String> {
         text(&self.info(program::CL_PROGRAM_KERNEL_NAMES).unwrap_or_default())
             .split_terminator(';')

@@ -3,12 +3,22 @@
 use std::ptr;
 use std::sync::{Arc, PoisonError, RwLockReadGuard, RwLockWriteGuard};
 
+use opencl3::types::cl_event;
+
 use super::allocation::{Access, History, Use};
 use super::command::Command;
+use super::event::Event;
 use super::handle::{Few, lock};
 use super::operation::Operation;
 use super::queue::Queue;
 use crate::error::Result;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Work,
+    /// All later commands of its queue need it to succeed.
+    Barrier,
+}
 
 impl Queue {
     /// Runs `work` after all earlier work on `uses`, and keeps other threads off them. Its commands
@@ -42,6 +52,33 @@ impl Queue {
         uses: impl IntoIterator<Item = Use<'a>>,
         work: impl FnOnce(&mut Operation) -> Result<()>,
     ) -> Result<Arc<Command>> {
+        self.start_as(Role::Work, label, uses, work)
+    }
+
+    /// Has all later commands wait for a user's events, and fail with them.
+    ///
+    /// # Safety
+    ///
+    /// All of `events` must be live.
+    pub unsafe fn wait_for(&self, events: &[cl_event]) -> Result<Arc<Command>> {
+        // SAFETY: the caller's promise.
+        let events = events.iter().map(|raw| unsafe { Event::adopt(self.context(), *raw) });
+        let events = events.collect::<Result<Few<_>>>()?;
+        self.start_as(Role::Barrier, &"the wait for an outside event".into(), [], |operation| {
+            events.iter().for_each(|event| operation.after(event));
+            operation.marker()?;
+            events.into_iter().for_each(|event| operation.answer_for(event));
+            Ok(())
+        })
+    }
+
+    fn start_as<'a>(
+        &self,
+        role: Role,
+        label: &Arc<str>,
+        uses: impl IntoIterator<Item = Use<'a>>,
+        work: impl FnOnce(&mut Operation) -> Result<()>,
+    ) -> Result<Arc<Command>> {
         self.backlog.make_room();
         let claim = Claim::new(uses);
         // Held to the end, so that histories list this queue's commands in the driver's order.
@@ -52,14 +89,19 @@ impl Queue {
             command.last_event().into_iter().for_each(|event| operation.after(event));
         }
         // An input that is settled after this test is dealt with when the new command is.
-        let (settled, inputs): (Few<_>, Few<_>) =
+        let (settled, mut inputs): (Few<_>, Few<_>) =
             inputs.into_iter().partition(|input| input.is_settled());
         settled.iter().try_for_each(|input| input.check_results())?;
+        backlog.barrier.take_if(|barrier| barrier.is_settled());
+        inputs.extend(backlog.barrier.clone());
         work(&mut operation)?;
         operation.flush()?;
         let command = Command::new(label, operation.into_events(), inputs, &self.backlog);
         claim.record(&command);
         backlog.commands.push_back(command.clone());
+        if role == Role::Barrier {
+            backlog.barrier = Some(command.clone());
+        }
         Ok(command)
     }
 

@@ -1,13 +1,14 @@
 //! Handing arguments to the driver, which keeps them from one launch to the next.
 
+use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use opencl3::types::cl_kernel;
 
 use super::argument::{Binding, ForeignSetting};
 use super::by_value::set_by_value;
-use crate::device::driver::{self, Allocation, Setting, lock};
-use crate::error::Result;
+use crate::device::driver::{self, Allocation, Setting, SubBuffer, lock};
+use crate::error::{Result, error};
 
 /// A driver's kernel, and what its arguments are known to be.
 pub(super) struct AppliedKernel {
@@ -17,17 +18,24 @@ pub(super) struct AppliedKernel {
     is_shared: bool,
 }
 
-#[derive(Clone)]
 enum Applied {
     Stale,
     Current,
     /// A buffer is current until it is resized. The reference keeps the address from being reused.
-    Memory(Weak<Allocation>),
+    Memory {
+        whole: Weak<Allocation>,
+        /// The driver has it only while it is alive.
+        _slice: Option<SubBuffer>,
+    },
 }
 
 impl AppliedKernel {
     pub fn new(raw: driver::Kernel, parameter_count: usize) -> Self {
-        Self { raw, arguments: vec![Applied::Stale; parameter_count], is_shared: false }
+        Self {
+            raw,
+            arguments: (0..parameter_count).map(|_| Applied::Stale).collect(),
+            is_shared: false,
+        }
     }
 
     pub fn share(&mut self) -> cl_kernel {
@@ -49,12 +57,14 @@ impl AppliedKernel {
         index: usize,
         binding: &Binding,
     ) -> Result<Option<Arc<Allocation>>> {
-        let memory = match binding {
-            Binding::Buffer(buffer) => lock(&buffer.memory).clone(),
-            _ => None,
+        let (memory, part) = match binding {
+            Binding::Buffer(buffer) if buffer.part.as_ref().is_none_or(|part| !part.is_empty()) => {
+                (lock(&buffer.memory).clone(), buffer.part.as_ref())
+            }
+            _ => (None, None),
         };
         let is_current = match (&self.arguments[index], &memory) {
-            (Applied::Memory(applied), Some(memory)) => applied.as_ptr() == Arc::as_ptr(memory),
+            (Applied::Memory { whole, .. }, Some(memory)) => whole.as_ptr() == Arc::as_ptr(memory),
             (applied, memory) => matches!(applied, Applied::Current) && memory.is_none(),
         };
         if is_current && !self.is_shared {
@@ -62,7 +72,9 @@ impl AppliedKernel {
         }
         self.forget(index);
         let raw = &mut self.raw;
-        let handle = memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.raw());
+        let slice = part.map(|part| slice_of(memory.as_deref(), part)).transpose()?;
+        let whole = memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.raw());
+        let handle = slice.as_ref().map_or(whole, SubBuffer::raw);
         // SAFETY: each setting is what the binding means.
         unsafe {
             match binding {
@@ -80,9 +92,17 @@ impl AppliedKernel {
                 Binding::Raw(bytes) => raw.set(index, Setting::Bytes(bytes)),
             }
         }?;
-        self.arguments[index] = memory
-            .as_ref()
-            .map_or(Applied::Current, |memory| Applied::Memory(Arc::downgrade(memory)));
+        self.arguments[index] = memory.as_ref().map_or(Applied::Current, |memory| {
+            Applied::Memory { whole: Arc::downgrade(memory), _slice: slice }
+        });
         Ok(memory)
     }
+}
+
+fn slice_of(memory: Option<&Allocation>, bytes: &Range<usize>) -> Result<SubBuffer> {
+    let region = memory.and_then(|memory| memory.region(bytes.start, bytes.len()).ok());
+    let gone = || {
+        error!(Shape, "the buffer has shrunk, and no longer has this slice").help("slice it again")
+    };
+    region.ok_or_else(gone)?.sub_buffer()
 }

@@ -3,13 +3,16 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use crate::check::Given;
 use crate::copy::{Mode, Run};
 use crate::device::buffer::{Buffer, CurrentMemory};
+use crate::device::driver::lock;
 use crate::device::element::Element;
 use crate::device::handle::Device;
+use crate::device::slice::BufferSlice;
 use crate::device::storage::Storage;
 use crate::error::Result;
 use crate::host::ClStruct;
@@ -61,6 +64,8 @@ pub(in crate::device) struct BoundBuffer {
     pub device: Device,
     pub element: Arc<Element>,
     pub memory: CurrentMemory,
+    /// For a slice, its bytes.
+    pub part: Option<Range<usize>>,
     /// `None` where any pointer may take the buffer.
     pub pointee: Option<Layout>,
     pub bytes_allowed: bool,
@@ -72,9 +77,16 @@ impl BoundBuffer {
             device: storage.device.clone(),
             element: storage.element.clone(),
             memory: Arc::new(Mutex::new(storage.memory.clone())),
+            part: None,
             pointee: pointee.cloned(),
             bytes_allowed: pointee.is_none(),
         }
+    }
+
+    /// The bytes that the kernel can reach.
+    pub fn len(&self) -> usize {
+        let whole = || lock(&self.memory).as_ref().map_or(0, |memory| memory.len());
+        self.part.as_ref().map_or_else(whole, Range::len)
     }
 
     fn following<T>(buffer: &Buffer<T>, pointee: Option<&Layout>) -> Self {
@@ -195,7 +207,7 @@ impl<T: ClStruct> Sealed for T {
 impl<T: ClStruct> Argument<ByReference> for &T {}
 impl<T: ClStruct> Sealed<ByReference> for &T {
     fn bind(self, device: &Device) -> Result<Vec<Binding>> {
-        let codec = &device.element_by_value::<T>()?.codec;
+        let codec = &device.element::<T>()?.codec;
         let mut bytes = vec![MaybeUninit::uninit(); codec.device.size()];
         let src = std::ptr::from_ref(self).cast();
         // SAFETY: the codec reads one `T`, and writes one record.
@@ -216,6 +228,19 @@ impl<T> Argument for &Buffer<T> {}
 impl<T> Sealed for &Buffer<T> {
     fn bind(self, _: &Device) -> Result<Vec<Binding>> {
         Ok(vec![Binding::Buffer(BoundBuffer::following(self, Some(self.layout())))])
+    }
+}
+
+impl<T> Argument for &BufferSlice<'_, T> {}
+impl<T> Sealed for &BufferSlice<'_, T> {
+    fn bind(self, _: &Device) -> Result<Vec<Binding>> {
+        let BufferSlice { buffer, range } = self;
+        let size = buffer.layout().size();
+        let whole = BoundBuffer::following(buffer, Some(buffer.layout()));
+        Ok(vec![Binding::Buffer(BoundBuffer {
+            part: Some(range.start * size..range.end * size),
+            ..whole
+        })])
     }
 }
 

@@ -23,11 +23,23 @@ pub(super) struct Built {
     pub declared: HashMap<String, Type>,
     /// By a parameter's type name and the identity of an argument's layout.
     pub verdicts: Mutex<HashMap<(String, usize), Verdict>>,
+    /// By a type's name and the identity of what it was expected to be, which is kept beside it.
+    pub measured: Mutex<MeasuredTypes>,
     /// By a type's name: whether the probe finds it in the source.
     pub found_types: Mutex<HashMap<String, bool>>,
     /// By a kernel's name: whether the driver hands it its values intact.
     pub deliveries: Mutex<HashMap<String, Result<()>>>,
     twin: OnceLock<Option<Arc<driver::Program>>>,
+}
+
+type MeasuredTypes = HashMap<(String, usize), (Layout, Measured)>;
+
+/// What the source has under a type's name.
+#[derive(Clone)]
+pub(super) struct Measured {
+    /// With the members that the host has too.
+    pub shared: Layout,
+    pub whole: Layout,
 }
 
 /// Whether a named type can take a layout, which is kept so that its identity stays its own.
@@ -57,6 +69,7 @@ impl Built {
             log,
             declared,
             verdicts: Mutex::default(),
+            measured: Mutex::default(),
             found_types: Mutex::default(),
             deliveries: Mutex::default(),
             twin: OnceLock::new(),

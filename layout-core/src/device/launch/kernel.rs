@@ -324,10 +324,7 @@ impl Kernel {
     fn check_constant_memory(&self) -> Result<()> {
         for (index, slot) in self.slots.iter().enumerate() {
             if let Some(Binding::Buffer(buffer)) = slot.binding() {
-                self.check_constant_size(
-                    index,
-                    lock(&buffer.memory).as_ref().map_or(0, |memory| memory.len()),
-                )?;
+                self.check_constant_size(index, buffer.len())?;
             }
         }
         Ok(())

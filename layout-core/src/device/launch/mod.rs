@@ -10,6 +10,7 @@ mod foreign;
 mod grid;
 mod kernel;
 mod limits;
+mod own_layouts;
 mod own_types;
 mod parameter;
 mod program;

@@ -1,21 +1,13 @@
 //! Holding an argument against a type that the program's own source declares.
 
-use super::built::{Built, Checked};
+use super::built::{Built, Checked, Measured};
 use crate::device::driver::lock;
-use crate::device::measure::DeclaringText;
 use crate::error::{Result, error};
 use crate::layout::diff::{Comparison, Difference, compare};
 use crate::layout::{CType, Layout, Shape};
-use crate::probe::{Detail, LayoutProbe, Members, Subject, is_found_by_short_name, member_count};
+use crate::probe::{is_found_by_short_name, member_count};
 use crate::report::{Declaration, Finding, FindingKind, TypeReport};
 use crate::types::{Scalar, c_name};
-
-/// What the source has under a type's name.
-struct Measured {
-    /// With the members that the host has too.
-    shared: Layout,
-    whole: Layout,
-}
 
 impl Built {
     /// Fails if the source's own type `name` can be shown to misread `layout`.
@@ -112,27 +104,6 @@ impl Built {
             _ => true,
         });
         checked
-    }
-
-    /// `None` if the probe does not compile or finds no such type.
-    fn measure(&self, name: &str, expected: &Layout) -> Result<Option<Measured>> {
-        let detail = Detail::Kinds { doubles: self.device.info().has_doubles };
-        let measured = self.ask(|unit| {
-            let mut probe = LayoutProbe::new(detail, self.text.outline());
-            probe
-                .add_type(Subject { spellings: vec![name.to_owned()], expected: expected.clone() });
-            // The driver gives the type's own name, so a macro of that name came after the kernel.
-            let mut text = unit.text.to_owned();
-            if self.text.outline().is_macro(without_tag(name)) {
-                text += &format!("\n\n#undef {}\n", without_tag(name));
-            }
-            self.device.answer(&DeclaringText { text: &text, ..*unit }, &mut probe)?;
-            let layout =
-                |members| Ok(probe.found(members)?.pop().flatten().map(|found| found.layout));
-            let both = layout(Members::Expected)?.zip(layout(Members::All)?);
-            Ok(both.map(|(shared, whole)| Measured { shared, whole }))
-        });
-        Ok(measured?.flatten())
     }
 }
 

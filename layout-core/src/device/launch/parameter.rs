@@ -68,12 +68,21 @@ impl KernelParameter {
 
     /// Whether an argument for it could be checked.
     pub fn can_be_checked(&self, program: &Built) -> bool {
+        self.has_known_type(program)
+            || (self.has_usable_name() && program.finds_type(&self.bare_type))
+    }
+
+    /// Whether the program's own source declares its type.
+    pub fn has_own_type(&self, program: &Built) -> bool {
+        !self.has_known_type(program) && self.has_usable_name()
+    }
+
+    fn has_known_type(&self, program: &Built) -> bool {
         let name = self.bare_type.as_str();
-        let is_known = name == "void"
+        name == "void"
             || matches!(self.passing(), Some(Passing::Image | Passing::Sampler))
             || BUILT_IN.get(name).is_some()
-            || program.declared.contains_key(without_tag(name));
-        is_known || (self.has_usable_name() && program.finds_type(name))
+            || program.declared.contains_key(without_tag(name))
     }
 
     pub fn check(&self, binding: &Binding, program: &Built) -> Result<Checked> {

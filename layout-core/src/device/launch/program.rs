@@ -173,6 +173,11 @@ impl Program {
         Kernel::new(self.0.clone(), name, raw)
     }
 
+    /// The program, for your own OpenCL calls. It is borrowed, as [`Buffer::cl_mem`](crate::Buffer::cl_mem) is.
+    pub fn cl_program(&self) -> opencl3::types::cl_program {
+        self.0.raw.raw()
+    }
+
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Vec<String> {
         self.0.raw.kernel_names()

@@ -40,7 +40,7 @@ pub(super) struct OwnedBytes {
 }
 
 impl OwnedBytes {
-    fn of<T: ClStruct>((start, len): (*mut T, usize), has_flag_room: bool) -> Self {
+    pub fn of<T: ClStruct>((start, len): (*mut T, usize), has_flag_room: bool) -> Self {
         let contents = T::BLUEPRINT.contents;
         let can_be_lent =
             !std::mem::needs_drop::<T>() && !contents.skips && !contents.needs_packing;

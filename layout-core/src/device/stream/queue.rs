@@ -8,12 +8,14 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::types::cl_command_queue;
 
 use super::event::Event;
+use crate::copy::{Mode, Run};
 use crate::device::buffer::Buffer;
-use crate::device::driver::Queue;
+use crate::device::driver::{Access, Queue};
 use crate::device::handle::Device;
-use crate::device::storage::resolve;
-use crate::device::transfer::Scratch;
+use crate::device::storage::{repeat_first, resolve};
+use crate::device::transfer::{Room, Scratch};
 use crate::error::Result;
+use crate::host::ClStruct;
 
 /// An in-order queue whose calls return before their work is done. Clones share it, and the last
 /// one to be dropped waits for that work.
@@ -23,6 +25,7 @@ use crate::error::Result;
 ///
 /// A host that outruns its device is held back: a call first waits for the oldest work while 1,024
 /// calls are unfinished, or while the transfers of dropped [`Pending`](crate::Pending)s hold over 64 MiB.
+/// It does not while the stream [waits for](Self::wait_for) a user event, which the caller may be the one to set.
 ///
 /// ```
 /// let device = cl_layout::Device::open()?;
@@ -40,7 +43,7 @@ use crate::error::Result;
 pub struct Stream {
     pub(super) device: Device,
     pub(in crate::device) queue: Arc<Queue>,
-    pub(super) scratch: Arc<Mutex<Scratch>>,
+    pub(in crate::device) scratch: Arc<Mutex<Scratch>>,
 }
 
 impl Device {
@@ -115,6 +118,63 @@ impl Stream {
                 self.device.context.helpers.zero(operation, span.region)
             })
             .map(Event)
+    }
+
+    /// Starts to set every record of `buffer` to `value`.
+    pub fn fill<T: ClStruct>(&self, buffer: &mut Buffer<T>, value: &T) -> Result<Event> {
+        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "filling a buffer".into());
+        self.device.check_owns(buffer.device())?;
+        let Some(span) = buffer.storage.span(0, buffer.len())? else {
+            return self.start_nothing();
+        };
+        span.region.allocation().check_host_may(Access::Update)?;
+        let mut record = Room::ordinary(span.record_size)?;
+        let (src, dst) = (std::ptr::from_ref(value).cast(), record.start());
+        // SAFETY: a `Buffer<T>` has the codec of `T`, and the room is for one record.
+        unsafe {
+            buffer.storage.element.codec.check_and_encode(Run {
+                src,
+                dst,
+                count: 1,
+                first: 0,
+                mode: Mode::cached(),
+            })
+        }?;
+        let command =
+            self.queue.start(&LABEL, buffer.storage.writing(buffer.len()), |operation| {
+                // SAFETY: the command keeps the record, and a start that fails waits for what it has queued.
+                unsafe { operation.write(span.part(&(0..1))?, dst, false) }?;
+                repeat_first(operation, span)
+            })?;
+        command.keep(record.len(), Box::new(record));
+        Ok(Event(command))
+    }
+
+    /// As [`Buffer::resize`], but it does not wait. The buffer has its new length at once.
+    pub fn resize<T>(&self, buffer: &mut Buffer<T>, len: usize) -> Result<Event> {
+        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "resizing a buffer".into());
+        self.device.check_owns(buffer.device())?;
+        let new = buffer.resized(len)?;
+        let command = match buffer.storage.move_to(&new)? {
+            Some(resize) => self
+                .queue
+                .start(&LABEL, resize.uses.clone(), |operation| resize.enqueue(operation))?,
+            None => self.queue.start_nothing()?,
+        };
+        // A driver may wait for its work on a buffer before it frees that.
+        command.keep(0, Box::new(buffer.replace_storage(new).memory));
+        Ok(Event(command))
+    }
+
+    /// Holds all later work on this stream back until an event of your own OpenCL code has ended. If
+    /// that fails, so does the work that was started before this became known.
+    ///
+    /// # Errors
+    ///
+    /// If the event is of another context.
+    pub fn wait_for(&self, own: &opencl3::event::Event) -> Result<Event> {
+        // SAFETY: `own` is a live event.
+        unsafe { self.queue.wait_for(&[own.get()]) }.map(Event)
     }
 
     pub(super) fn start_nothing(&self) -> Result<Event> {

@@ -144,11 +144,13 @@ impl Stream {
         self.device.check_owns(buffer.device())?;
         let Some(span) = buffer.storage.span(start, part.count)? else { return Ok(None) };
         let context = &self.device.context;
-        let converted_by = if part.owned.can_be_lent {
-            ConvertedBy::choose(context, &buffer.storage.element, span, is_direct)?
-        } else {
-            ConvertedBy::Host
-        };
+        let converted_by = ConvertedBy::choose(
+            context,
+            &buffer.storage.element,
+            span,
+            is_direct,
+            part.owned.can_be_lent,
+        )?;
         Ok(Some(Started { context, staging: &self.device.staging, span, converted_by }))
     }
 }

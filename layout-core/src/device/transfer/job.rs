@@ -90,9 +90,8 @@ impl<'a, Direction> Transfer<'a, Direction> {
 
     fn gains_from_kernel(&self) -> bool {
         let element = self.element();
-        let grows_by_a_tenth = 10 * element.size() as u64 >= 11 * element.host_size() as u64;
+        let grows_by_a_tenth = 10 * element.size() as u64 >= 11 * element.crossing_size as u64;
         grows_by_a_tenth
-            && element.codec.host.packer.is_none()
             && (element.conversion.get().is_some()
                 || self.bytes() >= BYTES_WORTH_A_BUILD
                 || element.missed_conversions.fetch_add(1, Ordering::Relaxed) + 1

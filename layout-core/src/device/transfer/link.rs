@@ -23,6 +23,9 @@ pub struct Scratch {
     buffers: Vec<Allocation>,
     link_queue: Option<Queue>,
     flag: Option<Allocation>,
+    /// Where the records of a view lie side by side on their way.
+    #[cfg(feature = "ndarray")]
+    pub compact: Option<std::sync::Arc<Allocation>>,
 }
 
 pub(super) struct Link<'a> {
@@ -75,7 +78,7 @@ impl<'a> Link<'a> {
         chunk_len: usize,
     ) -> Result<Self> {
         let is_double = span.count() > chunk_len;
-        let chunk_bytes = chunk_len.min(span.count()) * conversion.host_size();
+        let chunk_bytes = chunk_len.min(span.count()) * conversion.crossing_size();
         scratch.grow(context, chunk_bytes + FLAG_ROOM, is_double)?;
         // The second queue knows nothing of what the first still has to do.
         let start = is_double.then(|| operation.on(None, |main| main.marker())).transpose()?;
@@ -156,6 +159,16 @@ impl<'a> Link<'a> {
         Ok(arrived)
     }
 
+    /// After the last [`read`](Self::read), as the operation must end on its own queue.
+    pub fn end_reads(self, operation: &mut Operation) -> Result<()> {
+        let Some(converting) = self.converting.filter(|converting| converting.link_queue.is_some())
+        else {
+            return Ok(());
+        };
+        converting.last_use.iter().flatten().for_each(|read| operation.after(read));
+        operation.marker().map(drop)
+    }
+
     /// Queues the upload of all records.
     ///
     /// # Safety
@@ -185,7 +198,7 @@ impl<'a> Link<'a> {
     ) -> Result<()> {
         let mut separate_flag = None;
         if let (Some(converting), Some((host_flag, mark))) = (&mut self.converting, host_flag) {
-            let len = self.span.count() * converting.conversion.host_size();
+            let len = self.span.count() * converting.conversion.crossing_size();
             let flag_at = len.next_multiple_of(FLAG_BYTES);
             // One more command would cost a small download a fifth of its speed.
             if converting.link_queue.is_none() && host_flag == dst.wrapping_add(flag_at) {
@@ -205,22 +218,17 @@ impl<'a> Link<'a> {
             // SAFETY: the chunk is among the records that `dst` has room for.
             last = Some(unsafe { self.read(operation, chunk, dst.add(offset)) }?);
         }
-        // The operation must end on its own queue.
+        let Some((place, host_flag)) = separate_flag else { return self.end_reads(operation) };
         last.iter().for_each(|last| operation.after(last));
-        if let Some((place, host_flag)) = separate_flag {
-            // SAFETY: the host's flag has room for the flag.
-            unsafe { operation.read(place, host_flag, false) }?;
-        } else if self.converting.is_some_and(|converting| converting.link_queue.is_some()) {
-            operation.marker()?;
-        }
-        Ok(())
+        // SAFETY: the host's flag has room for the flag.
+        unsafe { operation.read(place, host_flag, false) }.map(drop)
     }
 
     /// Each chunk's records, and its offset in bytes as they cross.
     fn chunks(&self) -> impl Iterator<Item = (Range<usize>, usize)> + use<> {
         let count = self.span.count();
         let (len, size) = match &self.converting {
-            Some(converting) => (converting.chunk_len, converting.conversion.host_size()),
+            Some(converting) => (converting.chunk_len, converting.conversion.crossing_size()),
             None => (count, self.span.record_size),
         };
         (0..count).step_by(len).map(move |start| (start..count.min(start + len), start * size))
@@ -239,7 +247,7 @@ struct Chunk<'a> {
 
 impl<'a> Converting<'a> {
     fn chunk(&self, batch: &Range<usize>, span: Span) -> Result<Chunk<'a>> {
-        let size = self.conversion.host_size();
+        let size = self.conversion.crossing_size();
         let index = batch.start / self.chunk_len;
         let start = index * self.chunk_len;
         let records = start..span.count().min(start + self.chunk_len);

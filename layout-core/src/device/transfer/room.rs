@@ -6,7 +6,7 @@ use super::pages::advise_huge_pages;
 use super::records::{Address, HostRecords, HostSource, HostTarget};
 use super::staging::Staging;
 use super::workers::{Division, records_in};
-use crate::copy::{Mode, reserve};
+use crate::copy::{Codec, Mode, reserve};
 use crate::device::driver::PinnedBytes;
 use crate::error::Result;
 
@@ -57,8 +57,9 @@ impl Staging {
     ) -> Result<()> {
         let mode = Mode::for_size(source.count() * source.record_size());
         // SAFETY: the caller's promise. The workers give each piece to one thread.
-        self.workers
-            .share(self.divide_evenly(source), &unsafe { encoder(source, room, first, mode) })
+        self.workers.share(self.divide_evenly(source), &unsafe {
+            encoder(source, &source.element().codec, room, first, mode)
+        })
     }
 
     /// # Safety
@@ -71,29 +72,32 @@ impl Staging {
         first: usize,
     ) -> Result<()> {
         // SAFETY: as in `encode_all`.
-        self.workers.share(self.divide_evenly(target), &unsafe { decoder(target, room, first) })
+        self.workers.share(self.divide_evenly(target), &unsafe {
+            decoder(target, &target.element().codec, room, first)
+        })
     }
 }
 
-/// A function that converts a piece of `source` to its place in `room`.
+/// A function that converts a piece of `source` to its place in `room`, by the `codec` of its
+/// element or of that one's conversion.
 ///
 /// # Safety
 ///
 /// `room` must have space for all the records. While the function has a piece, nothing else may.
 pub(super) unsafe fn encoder(
     source: &HostSource,
+    codec: &Codec,
     room: *mut u8,
     first: usize,
     mode: Mode,
 ) -> impl Fn(Range<usize>) -> Result<()> + Sync {
-    let element = source.element();
     let room = Address(room);
     // SAFETY: the caller's promise.
     move |piece| unsafe {
         source.encode(
-            &element.codec,
+            codec,
             piece.clone(),
-            room.add(piece.start * element.size()),
+            room.add(piece.start * codec.device.size()),
             first,
             mode,
         )
@@ -107,18 +111,18 @@ pub(super) unsafe fn encoder(
 /// As for [`encoder`], and the piece must have arrived.
 pub(super) unsafe fn decoder(
     target: &HostTarget,
+    codec: &Codec,
     room: *mut u8,
     first: usize,
 ) -> impl Fn(Range<usize>) -> Result<()> + Sync {
-    let element = target.element();
     let mode = Mode::for_size(target.count() * target.record_size());
     let room = Address(room);
     // SAFETY: the caller's promise.
     move |piece| unsafe {
         target.decode(
-            &element.codec,
+            codec,
             piece.clone(),
-            room.add(piece.start * element.size()),
+            room.add(piece.start * codec.device.size()),
             first,
             mode,
         )

@@ -23,6 +23,9 @@ use crate::error::Result;
 /// Below this, converting on the host takes less than a kernel's launch.
 const MIN_KERNEL_BYTES: usize = 32 << 10;
 
+/// A kernel's launch takes as long as about this many bytes on the link.
+const MIN_SPARED_BYTES: usize = 256 << 10;
+
 /// Below this, the driver's own staging is as quick as pinned memory.
 const MIN_LOCKED_ROOM_BYTES: usize = 128 << 10;
 
@@ -38,6 +41,8 @@ pub enum ConvertedBy<'a> {
     Nobody,
     Kernel(&'a DeviceConversion),
     Host,
+    /// The host packs them densely, and a kernel spreads them.
+    Both(&'a DeviceConversion),
 }
 
 /// What the host has to do for a download that was started.
@@ -47,28 +52,41 @@ pub enum AfterDownload {
     Check,
     /// A kernel checks them. They are valid unless the flag has this mark.
     CheckIfFlagged(*mut u8, i64),
-    /// The device's records arrive in this room. Those before each number are there after its event.
-    Convert(*mut u8, Vec<(usize, Event)>),
+    /// The records arrive in this room. Those before each number are there after its event.
+    Convert {
+        room: *mut u8,
+        is_dense: bool,
+        arrivals: Vec<(usize, Event)>,
+    },
 }
 
 impl<'a> ConvertedBy<'a> {
-    /// For records that the driver may be lent.
     pub fn choose(
         context: &Context,
         element: &'a Element,
         span: Span,
         is_direct: bool,
+        can_be_lent: bool,
     ) -> Result<Self> {
-        if is_direct {
+        if is_direct && can_be_lent {
             return Ok(Self::Nobody);
         }
+        let is_packed = element.codec.host.packer.is_some();
+        let gains_from_kernel = if is_packed {
+            span.count() * (element.size() - element.crossing_size.min(element.size()))
+                >= MIN_SPARED_BYTES
+        } else {
+            can_be_lent && span.region.len() >= MIN_KERNEL_BYTES
+        };
         if context.info.shares_host_memory
-            || span.region.len() < MIN_KERNEL_BYTES
+            || !gains_from_kernel
             || !span.region.allocation().suits_any_kernel()
         {
             return Ok(Self::Host);
         }
-        Ok(context.conversion(element)?.map_or(Self::Host, Self::Kernel))
+        Ok(context
+            .conversion(element)?
+            .map_or(Self::Host, if is_packed { Self::Both } else { Self::Kernel }))
     }
 }
 
@@ -83,8 +101,8 @@ pub struct Started<'a> {
 impl<'a> Started<'a> {
     /// Where the host converts, if it does. Host memory that is meant for reuse has a `spare`.
     pub fn room(&self, spare: Option<&mut Option<Room>>) -> Result<Option<Room>> {
-        let ConvertedBy::Host = self.converted_by else { return Ok(None) };
-        let len = self.span.region.len();
+        let (ConvertedBy::Host | ConvertedBy::Both(_)) = self.converted_by else { return Ok(None) };
+        let len = self.span.count() * self.size_in_room();
         let info = &self.context.info;
         let is_worth_pinning =
             spare.is_some() && !info.shares_host_memory && len >= MIN_LOCKED_ROOM_BYTES;
@@ -133,24 +151,28 @@ impl<'a> Started<'a> {
         scratch: &mut Scratch,
         upload: Upload,
     ) -> Result<()> {
-        let mut link = self.link(operation, scratch)?;
         let (room, source) = match upload {
             // SAFETY: those are the records as they cross.
-            Upload::Ready(src) => return unsafe { link.write_all(operation, src) },
+            Upload::Ready(src) => {
+                return unsafe { self.link(operation, scratch, 1)?.write_all(operation, src) };
+            }
             Upload::Through(room, source) => (room, source),
         };
         let division = self.staging.divide_evenly(&source);
+        let batch_len = self.batch_len(division);
+        let mut link = self.link(operation, scratch, batch_len)?;
+        let codec = source.element().codec_for_room(self.is_dense());
         // A discrete device reads from the cores' own caches at half its speed.
         let len = self.span.region.len();
         let is_streamed = !self.context.info.shares_host_memory && len >= MIN_LOCKED_ROOM_BYTES;
         let mode = if is_streamed { Mode::streaming() } else { Mode::for_size(len) };
         // SAFETY: the room has space for the records, and the workers give each piece to one thread.
-        let encode = unsafe { encoder(&source, room, self.span.first, mode) };
+        let encode = unsafe { encoder(&source, codec, room, self.span.first, mode) };
         self.staging.workers.lead(division, &encode, |job| {
             job.open(division.count);
-            for batch in self.batches(division) {
+            for batch in batches(division.count, batch_len) {
                 job.finish(batch.end)?;
-                let src = room.wrapping_add(batch.start * self.span.record_size);
+                let src = room.wrapping_add(batch.start * self.size_in_room());
                 // SAFETY: the batch is converted, and no thread touches it again.
                 unsafe { link.write(operation, batch, src) }?;
             }
@@ -176,12 +198,12 @@ impl<'a> Started<'a> {
         // The flag is never cleared, so each download has a mark of its own.
         static MARKS: AtomicI64 = AtomicI64::new(0x5a17_c0de_0000_0000);
         self.span.region.allocation().check_host_may(Access::Read)?;
-        let mut link = self.link(operation, scratch)?;
         if let Some(room) = room {
+            let batch_len = self.batch_len(self.staging.divide_evenly(target));
+            let mut link = self.link(operation, scratch, batch_len)?;
             let mut arrivals = Vec::new();
-            for batch in self.batches(self.staging.divide_evenly(target)) {
-                let (end, dst) =
-                    (batch.end, room.wrapping_add(batch.start * self.span.record_size));
+            for batch in batches(target.count(), batch_len) {
+                let (end, dst) = (batch.end, room.wrapping_add(batch.start * self.size_in_room()));
                 // SAFETY: the batch's place lies within the room.
                 let arrived = unsafe { link.read(operation, batch, dst) }?;
                 // A user's code must see nothing of a download that goes on to fail.
@@ -189,8 +211,10 @@ impl<'a> Started<'a> {
                     arrivals.push((end, arrived));
                 }
             }
-            return Ok(AfterDownload::Convert(room, arrivals));
+            link.end_reads(operation)?;
+            return Ok(AfterDownload::Convert { room, is_dense: self.is_dense(), arrivals });
         }
+        let link = self.link(operation, scratch, 1)?;
         let has_checks = target.element().codec.down.has_checks();
         let flag =
             flag.filter(|_| has_checks).map(|at| (at, MARKS.fetch_add(1, Ordering::Relaxed)));
@@ -203,22 +227,44 @@ impl<'a> Started<'a> {
         })
     }
 
-    fn link<'s>(&'s self, operation: &mut Operation, scratch: &'s mut Scratch) -> Result<Link<'s>> {
-        let ConvertedBy::Kernel(conversion) = self.converted_by else {
+    /// A kernel takes a whole number of batches of `batch_len` records.
+    fn link<'s>(
+        &'s self,
+        operation: &mut Operation,
+        scratch: &'s mut Scratch,
+        batch_len: usize,
+    ) -> Result<Link<'s>> {
+        let (ConvertedBy::Kernel(conversion) | ConvertedBy::Both(conversion)) = self.converted_by
+        else {
             return Ok(Link::direct(self.span));
         };
-        let chunk_len = records_in(self.staging.chunk_bytes(), conversion.host_size());
+        let fitting = records_in(self.staging.chunk_bytes(), conversion.crossing_size());
+        let chunk_len = (fitting / batch_len).max(1) * batch_len;
         Link::converting(self.context, operation, self.span, conversion, scratch, chunk_len)
     }
 
-    /// Each is a whole number of pieces.
-    fn batches(&self, division: Division) -> impl Iterator<Item = Range<usize>> + use<> {
-        let Division { count, piece_len, .. } = division;
-        let bytes =
-            (self.span.region.len() / BATCHES_WANTED).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES);
-        let len = bytes.div_ceil(self.span.record_size).next_multiple_of(piece_len);
-        (0..count).step_by(len).map(move |start| start..count.min(start + len))
+    fn is_dense(&self) -> bool {
+        matches!(self.converted_by, ConvertedBy::Both(_))
     }
+
+    fn size_in_room(&self) -> usize {
+        match self.converted_by {
+            ConvertedBy::Both(conversion) => conversion.crossing_size(),
+            _ => self.span.record_size,
+        }
+    }
+
+    /// A whole number of pieces.
+    fn batch_len(&self, division: Division) -> usize {
+        let size = self.size_in_room();
+        let bytes =
+            (division.count * size / BATCHES_WANTED).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES);
+        bytes.div_ceil(size).next_multiple_of(division.piece_len)
+    }
+}
+
+fn batches(count: usize, len: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..count).step_by(len).map(move |start| start..count.min(start + len))
 }
 
 /// An upload that only the driver can still refuse.
@@ -244,9 +290,10 @@ impl AfterDownload {
         wait: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let division = staging.divide_evenly(&target);
-        if let Self::Convert(room, arrivals) = self {
+        if let Self::Convert { room, is_dense, arrivals } = self {
+            let codec = target.element().codec_for_room(*is_dense);
             // SAFETY: a piece is open only once it has arrived, and goes to one thread.
-            let decode = unsafe { decoder(&target, *room, first) };
+            let decode = unsafe { decoder(&target, codec, *room, first) };
             return staging.workers.lead(division, &decode, |job| {
                 let mut opened = 0;
                 for (end, arrived) in arrivals {
