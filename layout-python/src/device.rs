@@ -4,13 +4,14 @@ use std::mem::ManuallyDrop;
 
 use cl_layout::opencl3::command_queue::CommandQueue;
 use cl_layout::report::Format;
-use cl_layout::{Check, CheckOptions, Compare};
+use cl_layout::{Check, CheckOptions, Compare, Placement};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
 use crate::errors::Result;
 use crate::kernel::Kernel;
 use crate::source::Source;
+use crate::stream::Stream;
 use crate::transfer::{DeviceSide, HostSide};
 use crate::types::{Type, unwrapped, with_layouts};
 
@@ -45,6 +46,25 @@ impl Device {
 
     fn with_queue(&self, queue: usize) -> Result<Self> {
         Ok(Self(self.0.with_queue(&borrowed(queue))?))
+    }
+
+    /// On the user's queue, or else on one of its own.
+    fn stream(&self, queue: Option<usize>) -> Result<Stream> {
+        let adopt = |queue| self.0.adopt_stream(&borrowed(queue));
+        Ok(queue.map_or_else(|| self.0.untimed_stream(), adopt)?.into())
+    }
+
+    /// Fails unless the records of `host` and `device` can be converted to each other.
+    fn check_convertible(&self, host: &Type, device: &Type) -> Result<()> {
+        let none = |ty| Placement { ty, offset: 0, strides: &[0] };
+        // SAFETY: there are no records, so there need be no memory.
+        Ok(unsafe {
+            self.0.write_strided(
+                &[0],
+                (std::ptr::null_mut(), none(&device.0)),
+                (&[], none(&host.0)),
+            )
+        }?)
     }
 
     /// Each type with the layout that its declaration has here: ours, or the one in `source`.

@@ -11,6 +11,7 @@ mod kernel;
 mod numbers;
 mod realign;
 mod source;
+mod stream;
 mod transfer;
 mod types;
 
@@ -31,6 +32,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<kernel::Kernel>()?;
     module.add_class::<kernel::Kind>()?;
     module.add_class::<source::Source>()?;
+    module.add_class::<stream::Started>()?;
+    module.add_class::<stream::Stream>()?;
     module.add_class::<types::Type>()?;
     module.add_function(wrap_pyfunction!(dtype_copy::copy_dtype, module)?)?;
     module.add_function(wrap_pyfunction!(fingerprint::fingerprint, module)?)?;

@@ -1,7 +1,7 @@
 //! A numpy array and a pyopencl array as the two sides of a transfer.
 
-use cl_layout::Placement;
 use cl_layout::opencl3::types::cl_mem;
+use cl_layout::{HostArray, Placement};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -51,6 +51,13 @@ impl<'a> HostSide<'a> {
 
     fn placement(&self) -> Placement<'_> {
         Placement { ty: self.ty, offset: self.offset, strides: &self.strides }
+    }
+
+    /// numpy neither frees nor resizes an array while `owner` refers to it.
+    pub fn owned_by(&self, owner: Py<PyUntypedArray>) -> HostArray<'_> {
+        let start = std::ptr::with_exposed_provenance_mut(self.start);
+        let bytes = std::ptr::slice_from_raw_parts_mut(start, self.len);
+        HostArray { bytes, placement: self.placement(), owner: Box::new(owner) }
     }
 
     /// # Safety

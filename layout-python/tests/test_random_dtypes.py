@@ -91,6 +91,85 @@ def change(array):
             leaf[...] = leaf + (3 - 3j if leaf.dtype.kind == "c" else 3)
 
 
+def widened(dtype):
+    """The same fields, in types that hold all of their values."""
+    if dtype.subdtype:
+        return np.dtype((widened(dtype.base), dtype.shape))
+    if dtype in C_VECTORS:
+        return np.dtype((widened(dtype["s0"]), len(leaves(np.zeros((), dtype)))))
+    if dtype.names:
+        return np.dtype([(name, widened(dtype[name])) for name in dtype.names])
+    return np.dtype({"b": "i1", "c": "c16", "S": "S5"}.get(dtype.kind, "f8"))
+
+
+def column(field):
+    """A vector's lanes as rows."""
+    return np.stack(leaves(field), axis=-1) if field.dtype in C_VECTORS else field
+
+
+def assign(target, source):
+    """By numpy, and by name."""
+    if source.dtype.names and source.dtype not in C_VECTORS:
+        for name in source.dtype.names:
+            assign(target[name], source[name])
+    else:
+        target[...] = column(source)
+    return target
+
+
+def assert_same(found, expected):
+    if expected.dtype.names and expected.dtype not in C_VECTORS:
+        assert sorted(found.dtype.names) == sorted(expected.dtype.names)
+        for name in expected.dtype.names:
+            assert_same(found[name], expected[name])
+    else:
+        assert np.array_equal(column(found), column(expected)), expected.dtype
+
+
+def upload(rng, queue, host, matched):
+    """In any form, to a new array or to one that exists."""
+    options = {"async_": rng.random() < 0.5}
+    form = rng.choice(["records", "records", "columns", "wide records", "wide columns"])
+    if form.startswith("wide"):
+        host = assign(random_view(rng, widened(host.dtype), host.shape), host)
+        options["casting"] = "unsafe"
+    given = host
+    if form.endswith("columns"):
+        names = rng.sample(host.dtype.names, len(host.dtype.names))
+        given = {name: column(host[name]) for name in names}
+    if rng.random() < 0.3:
+        options["out"] = cl_layout.to_device(queue, np.zeros(host.shape, matched))
+    elif rng.random() < 0.2:
+        options["out"] = cl.Buffer(queue.context, 0, host.size * matched.itemsize)
+    if form != "records":
+        options["dtype"] = matched
+    return cl_layout.to_device(queue, given, **options)
+
+
+def check_downloads(rng, view, expected):
+    def download(*arguments, **options):
+        if rng.random() < 0.5:
+            return cl_layout.to_host_async(view, *arguments, **options).wait()
+        return cl_layout.to_host(view, *arguments, **options)
+
+    dtype, shape = expected.dtype, expected.shape
+    assert_same(download(), expected)
+    assert_same(download(out=random_view(rng, dtype, shape)), expected)
+    assert_same(download(out=random_view(rng, widened(dtype), shape), casting="safe"), expected)
+
+    some = rng.sample(dtype.names, rng.randint(1, len(dtype.names)))
+    assert_same(download(fields=some), expected[some])
+    out = download(out=random_view(rng, dtype, shape), fields=some)
+    assert_same(out[some], expected[some])
+    others = [out[name] for name in dtype.names if name not in some]
+    assert all(np.array_equal(other, np.zeros_like(other)) for other in others)
+
+    columns = cl_layout.to_columns(view, fields=some)
+    assert list(columns) == some
+    for name in some:
+        assert_same(columns[name], expected[name])
+
+
 @pytest.mark.filterwarnings("ignore:C cannot use some names")
 def test_kernels_change_by_name_what_numpy_changes(queue):
     rng, numbers = random.Random(16), np.random.default_rng(16)
@@ -104,7 +183,7 @@ def test_kernels_change_by_name_what_numpy_changes(queue):
         hosts = [random_view(rng, dtypes[name], shape) for name, shape in zip(names, shapes)]
         for host in hosts:
             fill(host, numbers)
-        arrays = [cl_layout.to_device(queue, host) for host in hosts]
+        arrays = [upload(rng, queue, host, matches[name][0]) for name, host in zip(names, hosts)]
         assert [array.dtype for array in arrays] == [matches[name][0] for name in names]
 
         source = "".join(matches[name][1] for name in names)
@@ -118,9 +197,4 @@ def test_kernels_change_by_name_what_numpy_changes(queue):
         for host, array in zip(hosts, arrays):
             change(host)
             flips = tuple(slice(None, None, rng.choice([1, -1, 2])) for _ in host.shape)
-            expected = host[(*flips, ...)]
-            out = random_view(rng, host.dtype, expected.shape)
-            view = array[flips] if flips else array
-            for found in [cl_layout.to_host(view, out=out), cl_layout.to_host(view)]:
-                for ours, theirs in zip(leaves(found), leaves(expected), strict=True):
-                    assert np.array_equal(ours, theirs), host.dtype
+            check_downloads(rng, array[flips] if flips else array, host[(*flips, ...)])

@@ -7,9 +7,9 @@ for pyopencl's own struct functions. Only functions that take pyopencl's objects
 """
 
 from . import tools
-from ._arrays import to_device, to_host
 from ._checks import Finding, Report, assert_matches, check, dtypes_from
 from ._declarations import Layout, declaration, layout, match_dtype_to_c_struct, match_dtypes
+from ._downloads import to_columns, to_host, to_host_async
 from ._errors import (
     ArgumentError,
     BuildError,
@@ -21,7 +21,10 @@ from ._errors import (
     WrongTypeError,
 )
 from ._native import __version__
+from ._pinned import pinned
 from ._program import Kernel, Program
+from ._transfers import Pending
+from ._uploads import to_device
 
 __all__ = [
     "ArgumentError",
@@ -34,6 +37,7 @@ __all__ = [
     "InvalidValueError",
     "Kernel",
     "Layout",
+    "Pending",
     "Program",
     "Report",
     "WrongTypeError",
@@ -45,7 +49,10 @@ __all__ = [
     "layout",
     "match_dtype_to_c_struct",
     "match_dtypes",
+    "pinned",
+    "to_columns",
     "to_device",
     "to_host",
+    "to_host_async",
     "tools",
 ]

@@ -5,7 +5,8 @@ import importlib
 import os
 import sys
 import threading
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import _native
@@ -14,6 +15,7 @@ from ._errors import ArgumentError, WrongTypeError
 LOADER_VARIABLE = "OPENCL_DYLIB_PATH"
 
 _loading = threading.Lock()
+_keeping = threading.Lock()
 
 
 def loader_setting() -> dict[str, str]:
@@ -74,6 +76,21 @@ class Link:
     unordered_queue: Any
     #: For an array's `events`, where pyopencl's own blocking upload leaves one.
     finished_event: Any
+    queue: Any
+    _kept: deque[tuple[Any, object]] = field(default_factory=deque)
+
+    @functools.cached_property
+    def stream(self) -> _native.Stream:
+        """For transfers that do not block. It is the same queue as for the others, if in order."""
+        return self.native.stream(None if self.unordered_queue else self.queue.int_ptr)
+
+    def keep_until(self, event: Any, memory: object) -> None:
+        """A driver keeps a buffer while it is in use, but a pool or shared memory does not."""
+        with _keeping:
+            while self._kept and self._kept[0][0].command_execution_status <= 0:
+                self._kept.popleft()
+            if type(memory) is not sys.modules["pyopencl"].Buffer:
+                self._kept.append((event, memory))
 
 
 @functools.lru_cache(maxsize=8)
@@ -84,8 +101,8 @@ def link_of(queue: Any) -> Link:
     finished = cl.UserEvent(context)
     finished.set_status(cl.command_execution_status.COMPLETE)
     if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
-        return Link(context, device, native, queue, finished)
-    return Link(context, device, native.with_queue(queue.int_ptr), None, finished)
+        return Link(context, device, native, queue, finished, queue)
+    return Link(context, device, native.with_queue(queue.int_ptr), None, finished, queue)
 
 
 @functools.lru_cache(maxsize=8)

@@ -69,6 +69,34 @@ def fields(dtype: Dtype) -> Iterator[tuple[str, Dtype, int, object]]:
         yield name, item, offset, title[0] if title else None
 
 
+def spans(record: Dtype) -> dict[str, range]:
+    """The bytes of each field."""
+    return {name: range(at, at + item.itemsize) for name, item, at, _ in fields(record)}
+
+
+def overlap(first: range, second: range) -> bool:
+    return max(first.start, second.start) < min(first.stop, second.stop)
+
+
+def lanes(dtype: Dtype) -> list[str]:
+    """The names of a vector's lanes. Any other record has none."""
+    names = [name for name in dtype.names or () if not name.startswith("padding")]
+    return names if names == [f"s{lane}" for lane in range(len(names))] else []
+
+
+def vector_as_row(dtype: Dtype) -> Dtype | None:
+    """A vector's lanes as a sub-array."""
+    names = lanes(dtype)
+    if len(names) < 2 or dtype["s0"].kind not in "iuf":
+        return None
+    lane, by_name = dtype["s0"], spans(dtype)
+    is_row = all(
+        dtype[name] == lane and by_name[name].start == index * lane.itemsize
+        for index, name in enumerate(names)
+    )
+    return np.dtype((lane, len(names))) if is_row else None
+
+
 def element(dtype: Dtype) -> Dtype:
     """What is left without the dimensions of sub-arrays, which may nest."""
     return element(dtype.subdtype[0]) if dtype.subdtype else dtype

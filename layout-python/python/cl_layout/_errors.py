@@ -1,5 +1,7 @@
 """The exceptions. Each is also the built-in one that a caller would expect."""
 
+from collections.abc import Iterable
+
 
 class Error(Exception):
     """Any failure of cl-layout. It prints its place and cause, then the remedy."""
@@ -43,3 +45,7 @@ class DeviceError(Error, RuntimeError):
 
 class FileError(Error, OSError):
     """A file that cannot be read, or a missing libclang."""
+
+
+def listed(names: Iterable[object]) -> str:
+    return ", ".join(f"`{name}`" for name in names)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,13 @@ def match_all(device: Any, context: Any, dtypes: Mapping[str, Dtype]) -> dict[st
             matched = _kernel_layouts.marked_if_needed(matched, declared)
         matches[name] = Match(dtypes[name], matched)
     _matches.update({keys[name]: matches[name] for name in dtypes})
+    remember_as_matched(device, [matches[name].new_dtype() for name in unknown])
     return matches
+
+
+def remember_as_matched(device: Any, dtypes: Iterable[Dtype]) -> None:
+    """Each was measured on `device`, and so is its own match. Its first upload needs no build."""
+    _matches.update({(device, _native.fingerprint(dtype)): Match(dtype, dtype) for dtype in dtypes})
 
 
 def _in_order_of(device: Any, dtype: Dtype) -> Dtype:

@@ -4,6 +4,8 @@ import importlib.util
 import os
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 from . import _native
 from ._errors import ArgumentError, WrongTypeError
 
@@ -33,8 +35,8 @@ def source(
 
 def _macro_text(value: object) -> str:
     """A macro without a value is 1, as with `-D`."""
-    if value is None or isinstance(value, bool):
-        return "0" if value is False else "1"
+    if value is None or isinstance(value, bool | np.bool_):
+        return "1" if value is None or value else "0"
     return str(value)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from . import _dtypes, _native
 from ._dtypes import Dtype
+from ._errors import listed
 
 #: Whether a kernel's member of some name may be left out.
 IsPadding = Callable[[str], bool]
@@ -35,7 +36,7 @@ def is_masked(array: NDArray[Any]) -> bool:
 
 
 def _holds_characters(dtype: Dtype) -> bool:
-    if lanes := _lanes(dtype):
+    if lanes := _dtypes.lanes(dtype):
         dtype = dtype[lanes[0]]
     return dtype.kind == "S" or dtype.itemsize == 1
 
@@ -69,11 +70,11 @@ def _fill_record(target: NDArray[Any], value: Any, path: str, is_padding: IsPadd
     for name in shared:
         fill_member(name)
         if not isinstance(value, np.void) or target.tobytes() != filled:
-            raise MisfitError(path, f"{_listed(shared)} share bytes; give one in a dict")
+            raise MisfitError(path, f"{listed(shared)} share bytes; give one in a dict")
 
 
 def _items(value: Any, count: int, path: str) -> list[Any]:
-    if isinstance(value, np.void) and (lanes := _lanes(value.dtype)):
+    if isinstance(value, np.void) and (lanes := _dtypes.lanes(value.dtype)):
         # pyopencl's vectors of three are those of four.
         value = [value[name] for name in lanes[: 3 if (count, len(lanes)) == (3, 4) else None]]
     elif isinstance(value, complex | np.complexfloating):
@@ -83,12 +84,6 @@ def _items(value: Any, count: int, path: str) -> list[Any]:
     if len(value) != count:
         raise MisfitError(path, f"{len(value)} values were given for {count}")
     return list(value)
-
-
-def _lanes(dtype: Dtype) -> list[str]:
-    """The names of a vector's lanes. Any other record has none."""
-    names = [name for name in dtype.names or () if not name.startswith("padding")]
-    return names if names == [f"s{lane}" for lane in range(len(names))] else []
 
 
 def _by_name(value: Any) -> dict[Any, Any] | None:
@@ -102,7 +97,7 @@ def _by_name(value: Any) -> dict[Any, Any] | None:
 
 def _vector_lanes(value: Any, dtype: Dtype, path: str) -> dict[Any, Any]:
     """By their names, as `x` or `s0`, where the value has those. Otherwise in order."""
-    lanes = _lanes(dtype)
+    lanes = _dtypes.lanes(dtype)
     lane_of = {title: name for name, *_, title in _dtypes.fields(dtype) if title}
     lane_of |= {name: name for name in lanes}
     named = _by_name(value)
@@ -110,7 +105,7 @@ def _vector_lanes(value: Any, dtype: Dtype, path: str) -> dict[Any, Any]:
         return dict(zip(lanes, _items(value, len(lanes), path), strict=True))
     given = {lane_of.get(name, name): item for name, item in named.items()}
     if len(given) < len(named):
-        raise MisfitError(path, f"{_listed(list(named))} name a lane twice")
+        raise MisfitError(path, f"{listed(list(named))} name a lane twice")
     return given
 
 
@@ -118,13 +113,10 @@ def _members(
     value: Any, dtype: Dtype, path: str, is_padding: IsPadding
 ) -> tuple[dict[str, Any], list[str]]:
     """The value of each member that is to be written, and those of them that share bytes."""
-    if _lanes(dtype):
+    if _dtypes.lanes(dtype):
         value = _vector_lanes(value, dtype, path)
-    spans = {
-        name: range(offset, offset + item.itemsize)
-        for name, item, offset, _ in _dtypes.fields(dtype)
-    }
-    spare_lane = "padding0" if len(_lanes(dtype)) == 3 else None
+    spans = _dtypes.spans(dtype)
+    spare_lane = "padding0" if len(_dtypes.lanes(dtype)) == 3 else None
     data = [name for name in spans if name != spare_lane and not is_padding(name)]
     if (named := _by_name(value)) is not None:
         # A record's own padding need not be the kernel's.
@@ -140,18 +132,18 @@ def _members(
         names = list(spans) if len(value) == len(spans) else data
         given = dict(zip(names, _items(value, len(names), path), strict=True))
     else:
-        raise MisfitError(path, f"{_described(value)} was given for the members {_listed(data)}")
+        raise MisfitError(path, f"{_described(value)} was given for the members {listed(data)}")
 
     if unknown := [name for name in given if name not in spans]:
-        raise MisfitError(path, f"it has no member {_listed(unknown)}, but {_listed(data)}")
+        raise MisfitError(path, f"it has no member {listed(unknown)}, but {listed(data)}")
 
     def views_of(name: str) -> list[str]:
         own = spans[name]
         others = [other for other in given if other != name]
-        return [o for o in others if max(own.start, spans[o].start) < min(own.stop, spans[o].stop)]
+        return [o for o in others if _dtypes.overlap(own, spans[o])]
 
     if missing := [name for name in data if name not in given and not views_of(name)]:
-        raise MisfitError(path, f"no value was given for {_listed(missing)}")
+        raise MisfitError(path, f"no value was given for {listed(missing)}")
     return given, [name for name in given if views_of(name)]
 
 
@@ -194,7 +186,3 @@ def _described(value: object) -> str:
         return f"an array of shape {value.shape}"
     name = "record" if isinstance(value, np.void) else type(value).__name__
     return f"the {name} {value}" if is_short else f"a {name}"
-
-
-def _listed(names: Sequence[object]) -> str:
-    return ", ".join(f"`{name}`" for name in names)

@@ -17,6 +17,7 @@ from . import _devices, _dtypes, _kernel_layouts, _native, _sources
 from ._cache import Cache
 from ._dtypes import Dtype
 from ._errors import ArgumentError, DtypeError
+from ._matches import remember_as_matched
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -51,6 +52,8 @@ def match_dtype_to_c_struct(
         source = _sources.source(_prelude(dtype) + c, options=options)
         match = _measured(_devices.in_context(context, device), dtype, name, source), c
         _matches.update({key: match})
+        if not options:
+            remember_as_matched(device, [_native.copy_dtype(match[0])])
     return _native.copy_dtype(match[0]), match[1]
 
 

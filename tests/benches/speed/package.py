@@ -65,6 +65,43 @@ def compare(queue: Any, count: int, rounds: int) -> None:
         print(f"  {job:22} {seconds * 1e3:9.3f} ms  {peer_seconds / seconds:6.2f} x {peer}")
 
 
+def overlap(queue: Any, chunk_bytes: int) -> None:
+    """Sixteen chunks up, through a short kernel and down, in memory that exists on both sides."""
+    context, count = queue.context, chunk_bytes // RECORD.itemsize
+    source = "kernel void step(global Record *all) { all[get_global_id(0)].mass += 1; }"
+    step = cl_layout.Program(context, source, declare={"Record": RECORD}).build().step
+    queues = [cl.CommandQueue(context) for _ in range(4)]
+    pinned = [cl_layout.pinned(queue, (16, count), RECORD) for _ in range(2)]
+    pinned[0]["id"] = np.arange(count)
+    ordinary = [array.copy() for array in pinned]
+    arrays = [cl_layout.to_device(queue, chunk) for chunk in pinned[0]]
+
+    def blocking(before: Any, after: Any) -> None:
+        for index, array in enumerate(arrays):
+            cl_layout.to_device(queue, before[index], out=array)
+            step(queue, array.shape, None, array)
+            cl_layout.to_host(array, out=after[index])
+
+    def overlapped(before: Any, after: Any) -> None:
+        downloads = []
+        for index, array in enumerate(arrays):
+            own = queues[index % len(queues)]
+            cl_layout.to_device(own, before[index], out=array, async_=True)
+            step(own, array.shape, None, array)
+            downloads.append(cl_layout.to_host_async(array, out=after[index], queue=own))
+        for download in downloads:
+            download.wait()
+
+    ours, plain, plain_pinned = race(
+        7, lambda: overlapped(*pinned), lambda: blocking(*ordinary), lambda: blocking(*pinned)
+    )
+    assert np.array_equal(pinned[1]["id"], pinned[0]["id"]) and (pinned[1]["mass"] == 1).all()
+    print(f"sixteen chunks of {chunk_bytes >> 20} MiB on four queues: {ours * 1e3:.1f} ms")
+    print(
+        f"  {plain / ours:.2f} x blocking calls, {plain_pinned / ours:.2f} x those on pinned arrays"
+    )
+
+
 def launches(queue: Any) -> None:
     """A hundred launches and a wait, with four arrays and four numbers."""
     pointers = ", ".join(f"global float *{name}" for name in "abcd")
@@ -102,7 +139,9 @@ def launches(queue: Any) -> None:
 def main() -> None:
     queue = cl.CommandQueue(cl.Context([open_device(sys.argv[1])]))
     launches(queue)
-    compare(queue, 1000, 301)
+    for count in [1, 1000, 32_000]:
+        compare(queue, count, 301)
+    overlap(queue, 32 << 20)
     compare(queue, (512 << 20) // RECORD.itemsize, 3)
 
 

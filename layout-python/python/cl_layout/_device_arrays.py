@@ -1,0 +1,64 @@
+"""The device's side of a transfer, as a pyopencl array."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import math
+import sys
+from typing import Any, Literal
+
+from . import _devices, _matches
+from ._devices import Link
+from ._dtypes import Dtype
+from ._errors import ArgumentError, DtypeError
+
+
+@functools.cache
+def array_class() -> Any:
+    return importlib.import_module("pyopencl.array").Array
+
+
+def order_of(array: Any) -> Literal["C", "F"]:
+    """For numpy's arrays too."""
+    if len(array.shape) < 2:
+        return "C"
+    steps = [abs(step) for size, step in zip(array.shape, array.strides, strict=True) if size > 1]
+    return "F" if len(steps) > 1 and 0 < steps[0] < steps[-1] and steps == sorted(steps) else "C"
+
+
+def is_buffer(given: object, parameter: str) -> bool:
+    """Whether it is a plain buffer. If not, it must be an array."""
+    cl = sys.modules.get("pyopencl")
+    if cl and isinstance(given, cl.MemoryObjectHolder) and given.type == cl.mem_object_type.BUFFER:
+        return True
+    _devices.require(given, "pyopencl.array", "Array", parameter)
+    return False
+
+
+def match_in_buffer(link: Link, dtype: Dtype) -> Dtype:
+    """A buffer has no dtype of its own, so its records have the layout that an upload gives them."""
+    if dtype.subdtype:
+        raise DtypeError(f"{dtype} is a sub-array", "name its items' dtype, and reshape the result")
+    match = _matches.match_of(link.device, link.context, dtype)
+    match.moves.warn_if_a_kernel_differs()
+    return match.new_dtype()
+
+
+def over_buffer(link: Link, buffer: Any, dtype: Dtype, shape: tuple[int, ...] | None) -> Any:
+    """All of `buffer` as an array in C's order."""
+    if buffer.context != link.context:
+        raise ArgumentError(
+            "the buffer belongs to another context than the queue",
+            "use a queue of `buffer.context`",
+        )
+    size = max(dtype.itemsize, 1)
+    count = buffer.size // size if shape is None else math.prod(shape)
+    if count * size != buffer.size:
+        records = "no whole number of records" if shape is None else f"not {count} records"
+        raise ArgumentError(
+            f"the buffer has {buffer.size} bytes, which is {records} of {size} bytes on the device",
+            "size it by the dtype of `match_dtype_to_c_struct`, or pass a `pyopencl.array.Array` "
+            "over a part of it",
+        )
+    return array_class()(link.queue, (count,) if shape is None else shape, dtype, data=buffer)

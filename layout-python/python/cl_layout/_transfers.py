@@ -1,0 +1,232 @@
+"""Moving the parts of a transfer, at once or on a stream, in order with pyopencl's events."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _devices, _dtypes, _native
+from ._devices import Link
+from ._errors import ArgumentError, Error, WrongTypeError
+from ._parts import Part
+
+#: A host's array and its type, then the device's type, and its offset and further strides in a record.
+Move = tuple[NDArray[Any], _native.Type, _native.Type, int, tuple[int, ...]]
+
+
+class Destination(Enum):
+    """What an upload writes to."""
+
+    #: Only the bytes of its fields may change.
+    IN_USE = auto()
+    #: Whole records are written, with zeros for padding.
+    NEW = auto()
+    #: It is zeroed first, for the padding between the parts.
+    NEW_IN_PARTS = auto()
+
+
+class Pending:
+    """A download under way. If it is dropped, the download may never reach its array."""
+
+    def __init__(
+        self, host: NDArray[Any], started: list[_native.Started], events: list[Any], casts: Casts
+    ) -> None:
+        self._host, self._started, self._casts = host, started, casts
+        #: pyopencl's events of the device's part. The array is complete only after `wait`.
+        self.events = events
+
+    def is_done(self) -> bool:
+        """Whether the device's part is over."""
+        return all(started.is_done() for started in self._started)
+
+    def wait(self) -> NDArray[Any]:
+        """Gives the array once it holds the records, or raises what has gone wrong."""
+        failures = []
+        # After a failure too, no part may go on writing to the array.
+        for started in self._started:
+            try:
+                started.wait()
+            except Error as failure:
+                failures.append(failure)
+        if failures:
+            raise failures[0]
+        finish_casts(self._casts)
+        self._casts = []
+        return self._host
+
+
+#: Each array to fill, and the one in the device's type that it is filled from.
+Casts = list[tuple[NDArray[Any], NDArray[Any]]]
+
+
+def uploads_of(parts: list[Part]) -> list[Move]:
+    return [_move(part, _cast(part) if part.is_cast else part.host) for part in parts]
+
+
+def downloads_of(parts: list[Part]) -> tuple[list[Move], Casts]:
+    moves, casts = [], []
+    for part in parts:
+        host = part.host
+        if part.is_cast:
+            host = np.empty(host.shape, part.place.dtype)
+            casts.append((part.host, host))
+        moves.append(_move(part, host))
+    return moves, casts
+
+
+def finish_casts(casts: Casts) -> None:
+    for target, source in casts:
+        np.copyto(target, source, "unsafe")
+
+
+def _cast(part: Part) -> NDArray[Any]:
+    try:
+        return part.host.astype(part.place.dtype)
+    except (TypeError, ValueError, OverflowError) as cause:
+        raise ArgumentError(
+            f"{part.place} has a value that is no {part.place.dtype}: {cause}", "mend the value"
+        ) from cause
+
+
+def _move(part: Part, host: NDArray[Any]) -> Move:
+    place = part.place
+    return (
+        host,
+        _dtypes.stated(host.dtype),
+        _dtypes.stated(place.dtype),
+        place.offset,
+        place.strides,
+    )
+
+
+def write(
+    link: Link, array: Any, moves: list[Move], destination: Destination, wait_for: Any
+) -> None:
+    _keep, handle, offset = _memory_of(array, link)
+    _finish_earlier_work(array, link, wait_for)
+    if handle and destination is Destination.NEW_IN_PARTS:
+        link.stream.zero(handle).wait()
+    for host, host_type, device_type, inner_offset, strides in moves:
+        side = handle, device_type, offset + inner_offset, array.strides + strides
+        link.native.write(side, host, host_type, destination is not Destination.IN_USE)
+    if handle:
+        array.events.append(link.finished_event)
+
+
+def read(link: Link, array: Any, moves: list[Move], is_new: bool, wait_for: Any) -> None:
+    _keep, handle, offset = _memory_of(array, link)
+    _finish_earlier_work(array, link, wait_for)
+    for host, host_type, device_type, inner_offset, strides in moves:
+        side = handle, device_type, offset + inner_offset, array.strides + strides
+        link.native.read(side, host, host_type, is_new)
+
+
+def start_write(
+    link: Link, array: Any, moves: list[Move], destination: Destination, wait_for: Any
+) -> None:
+    _keep, handle, offset = _memory_of(array, link)
+    cl = sys.modules["pyopencl"]
+    others = _events(wait_for)
+    # The host's array may be read at once, and one of these may be what fills it.
+    kinds = cl.command_type
+    filling = (kinds.READ_BUFFER, kinds.READ_BUFFER_RECT, kinds.READ_IMAGE, kinds.MAP_BUFFER)
+    for event in others:
+        if event.command_type in filling:
+            event.wait()
+    with _Ordered(link, array, others) as started:
+        if handle and destination is Destination.NEW_IN_PARTS:
+            started.append(link.stream.zero(handle))
+        for host, host_type, device_type, inner_offset, strides in moves:
+            side = handle, device_type, offset + inner_offset, array.strides + strides
+            started.append(
+                link.stream.write(side, host, host_type, destination is not Destination.IN_USE)
+            )
+
+
+def start_read(
+    link: Link, array: Any, moves: list[Move], is_new: bool, wait_for: Any
+) -> tuple[list[_native.Started], list[Any]]:
+    """Gives the work, and its events."""
+    _keep, handle, offset = _memory_of(array, link)
+    ordered = _Ordered(link, array, _events(wait_for))
+    with ordered as started:
+        for host, host_type, device_type, inner_offset, strides in moves:
+            side = handle, device_type, offset + inner_offset, array.strides + strides
+            started.append(link.stream.read(side, host, host_type, is_new))
+    return started, ordered.events
+
+
+class _Ordered:
+    """Puts what is started within it after the array's events and `others`, and into the former."""
+
+    def __init__(self, link: Link, array: Any, others: list[Any]) -> None:
+        self._link, self._array = link, array
+        self._awaited = _native.events_in([array.events], others)
+        self._started: list[_native.Started] = []
+        self.events: list[Any] = []
+
+    def __enter__(self) -> list[_native.Started]:
+        link, awaited = self._link, self._awaited
+        if link.unordered_queue is not None:
+            awaited = [*awaited, sys.modules["pyopencl"].enqueue_marker(link.unordered_queue)]
+        if handles := [event.int_ptr for event in awaited if event is not link.finished_event]:
+            link.stream.wait_for(handles)
+        return self._started
+
+    def __exit__(self, *_: object) -> None:
+        """After an error too, since what was started goes on."""
+        link, array, cl = self._link, self._array, sys.modules["pyopencl"]
+        handles = [handle for started in self._started for handle in started.handles()]
+        self.events = [cl.Event.from_int_ptr(handle) for handle in handles]
+        if not handles:
+            return
+        _native.replace_events([array.events], self._awaited, self.events[0])
+        array.events.extend(self.events[1:])
+        if link.unordered_queue is not None:
+            # So that the queue's `finish` covers the transfer.
+            cl.enqueue_marker(link.unordered_queue, wait_for=self.events[-1:])
+        link.keep_until(self.events[-1], array.base_data)
+
+
+def _events(wait_for: Any) -> list[Any]:
+    if wait_for is None:
+        return []
+    if not isinstance(wait_for, Iterable):
+        raise WrongTypeError(f"`wait_for` is a {type(wait_for).__name__}", "pass a list of events")
+    events = list(wait_for)
+    for event in events:
+        _devices.require(event, "pyopencl", "Event", "wait_for[..]")
+    return events
+
+
+def _finish_earlier_work(array: Any, link: Link, wait_for: Any) -> None:
+    if wait_for is not None:
+        for event in _events(wait_for):
+            event.wait()
+    if array.events:
+        array.finish()
+    if link.unordered_queue is not None:
+        link.unordered_queue.finish()
+
+
+def _memory_of(array: Any, link: Link) -> tuple[object, int, int]:
+    """What to keep alive, the buffer's handle or zero, and the array's offset in it."""
+    if array.context is not None and array.context != link.context:
+        raise ArgumentError(
+            "the array belongs to another context than the queue",
+            "use a queue of `array.context`, or copy through the host",
+        )
+    memory = array.base_data
+    if memory is None or not array.size:
+        return None, 0, 0
+    if hasattr(memory, "svm_ptr"):
+        memory = memory.as_buffer(link.context)
+    _devices.require(memory, "pyopencl", "MemoryObjectHolder", "array.base_data")
+    if array.offset < 0:
+        raise ArgumentError(f"the array has the offset {array.offset}", "slice it within bounds")
+    return memory, memory.int_ptr, array.offset

@@ -1,0 +1,95 @@
+"""From numpy's arrays, and from columns, to pyopencl's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _device_arrays, _devices, _dtypes, _host_data, _matches, _parts, _transfers
+from ._errors import ArgumentError, DtypeError
+from ._parts import Casting
+from ._transfers import Destination, Move
+
+if TYPE_CHECKING:
+    import pyopencl as cl
+    from pyopencl.array import Array
+
+
+def to_device(
+    queue: cl.CommandQueue,
+    host: ArrayLike | Mapping[str, Any],
+    allocator: Any = None,
+    *,
+    dtype: DTypeLike | None = None,
+    out: Array | cl.MemoryObjectHolder | None = None,
+    casting: Casting = "equiv",
+    async_: bool = False,
+    wait_for: Iterable[cl.Event] | None = None,
+) -> Array:
+    """Converts `host`, of any strides, packing and byte order, into a pyopencl array.
+
+    `host` may also be a dict of columns or a DataFrame, and rows of numbers for vectors.
+
+    The array has the dtype that `match_dtype_to_c_struct` gives, and Fortran's order if `host`
+    has. A dtype from `dtypes_from` or a match keeps its layout. For a kernel with any other
+    layout, pass that as `dtype`. Numbers are cast to its types only as `casting` allows.
+
+    `out` is an array, a view or a plain buffer to write to in place of a new array, and only the
+    bytes of its fields change. For a buffer, the result is an array over it.
+
+    The transfer follows the events of `out` and `wait_for`. With `async_` it goes on after the call,
+    and is in the array's `events`. `host` must hold its data at the call, and keep it until then.
+    """
+    _devices.require(queue, "pyopencl", "CommandQueue", "queue")
+    link = _devices.link_of(queue)
+    if casting != "equiv":
+        _parts.check_casting(casting)
+    target = None if dtype is None else _dtypes.as_dtype(dtype)
+    array: Any = None
+    if out is not None and not _device_arrays.is_buffer(out, "out"):
+        array = out
+        if target is not None and target != array.dtype:
+            raise DtypeError(f"`out` has {array.dtype}, and not `dtype`", "pass only one of them")
+        target = array.dtype
+    data = host if type(host) is np.ndarray else _host_data.read(host, target)
+
+    match = None
+    if target is None:
+        match = _matches.match_of(link.device, link.context, _host_data.dtype_of(data))
+        match.moves.warn_if_a_kernel_differs()
+        target = match.new_dtype()
+    moves: list[Move]
+    if isinstance(data, np.ndarray) and (
+        match or _parts.crosses_whole(data.dtype, target, casting)
+    ):
+        shape, order, destination = data.shape, _device_arrays.order_of(data), Destination.NEW
+        if match:
+            moves = [(data, match.host_type, match.device_type, 0, ())]
+        else:
+            moves = [(data, _dtypes.stated(data.dtype), _dtypes.stated(target), 0, ())]
+        if array is not None and array.shape != shape:
+            raise ArgumentError(
+                f"the output has the shape {array.shape}, and the input {shape}",
+                "give both one shape, and a dtype that is no sub-array",
+            )
+    else:
+        shape = _parts.records_shape(data, target) if array is None else array.shape
+        is_alike = isinstance(data, np.ndarray) and data.shape == shape
+        order = _device_arrays.order_of(data) if is_alike else "C"
+        destination = Destination.NEW_IN_PARTS
+        splitter = _parts.Splitter(link.native, shape, casting, is_upload=True)
+        moves = _transfers.uploads_of(splitter.split(data, target))
+
+    if out is None:
+        array = _device_arrays.array_class()(queue, shape, target, order, allocator)
+    else:
+        destination = Destination.IN_USE
+        if array is None:
+            array = _device_arrays.over_buffer(link, out, target, shape)
+    write = _transfers.start_write if async_ else _transfers.write
+    write(link, array, moves, destination, wait_for)
+    result: Array = array
+    return result
