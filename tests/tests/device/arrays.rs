@@ -186,6 +186,9 @@ fn a_view_goes_to_a_kernel_with_its_strides_and_never_as_a_wrong_pointer() {
             *(global int *)(base + offset + (long)get_global_id(0) * rows + (long)get_global_id(1) * columns) += 1 + 2 * get_global_id(0) + get_global_id(1);
         }";
     let (program, (_, matrix)) = (device().program(source).build().unwrap(), range(&[2, 3]));
+    let named = program.kernel("strided").unwrap().named("rows", 0_i64);
+    let clash = named.arg(matrix.clone().strided()).check();
+    refused(clash, ErrorKind::Argument, &["`long rows`", "`named` has given"]);
     // SAFETY: each grid is its view's shape.
     unsafe {
         let plain =

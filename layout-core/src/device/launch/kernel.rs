@@ -90,7 +90,15 @@ impl Kernel {
             self.appended += 1;
         }
         // One too many is left to the launch, which knows how many there are in all.
-        let slots = self.checked(self.appended, argument);
+        let mut slots = self.checked(self.appended, argument);
+        let taken = self.appended..self.appended + slots.len();
+        if let Some(index) = self.named.iter().find(|index| taken.contains(index)) {
+            let clash = error!(
+                Argument,
+                "an argument of several parameters reaches this one, which `named` has given"
+            );
+            slots[0] = Slot::Refused(self.about(*index, clash.help("leave that `named` out")));
+        }
         self.appended += self.store(self.appended, slots);
         self
     }
@@ -361,9 +369,11 @@ impl Kernel {
         } else {
             format!("; none is for {}", listed(&missing))
         };
+        let plural = if wanted == 1 { "" } else { "s" };
+        let verb = if given == 1 { "was" } else { "were" };
         Err(error!(
             Argument,
-            "{} takes {wanted} arguments, but {given} were given{missing}", self.label
+            "{} takes {wanted} argument{plural}, but {given} {verb} given{missing}", self.label
         )
         .help(format!("pass one `arg` for each of ({})", self.signature())))
     }
