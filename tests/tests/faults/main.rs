@@ -1,6 +1,7 @@
 //! Tests through `data/test_driver.c`, which passes calls on to PoCL, poses as other devices, and
 //! fails on request.
 
+mod dense;
 mod failures;
 mod flags;
 mod limits;
