@@ -8,6 +8,8 @@ import math
 import sys
 from typing import Any, Literal
 
+import numpy as np
+
 from . import _devices, _matches
 from ._devices import Link
 from ._dtypes import Dtype
@@ -15,8 +17,21 @@ from ._errors import ArgumentError, DtypeError
 
 
 @functools.cache
-def array_class() -> Any:
-    return importlib.import_module("pyopencl.array").Array
+def _arrays() -> Any:
+    return importlib.import_module("pyopencl.array")
+
+
+def new(link: Link, shape: tuple[int, ...], dtype: Dtype, order: str, allocator: Any) -> Any:
+    """`Array()` takes longer than a small transfer, and `empty_like` a tenth of that."""
+    key = shape, dtype.itemsize, order
+    model = link.models.get(key)
+    if model is None:
+        # It needs no memory, so it is given a stand-in.
+        model = _arrays().Array(link.queue, shape, (np.void, dtype.itemsize), order, data=())
+        link.models.update({key: model})
+    array = _arrays().empty_like(model, allocator=allocator)
+    array.dtype = dtype
+    return array
 
 
 def order_of(array: Any) -> Literal["C", "F"]:
@@ -30,6 +45,8 @@ def order_of(array: Any) -> Literal["C", "F"]:
 def is_buffer(given: object, parameter: str) -> bool:
     """Whether it is a plain buffer. If not, it must be an array."""
     cl = sys.modules.get("pyopencl")
+    if cl and type(given) is _arrays().Array:
+        return False
     if cl and isinstance(given, cl.MemoryObjectHolder) and given.type == cl.mem_object_type.BUFFER:
         return True
     _devices.require(given, "pyopencl.array", "Array", parameter)
@@ -61,4 +78,4 @@ def over_buffer(link: Link, buffer: Any, dtype: Dtype, shape: tuple[int, ...] | 
             "size it by the dtype of `match_dtype_to_c_struct`, or pass a `pyopencl.array.Array` "
             "over a part of it",
         )
-    return array_class()(link.queue, (count,) if shape is None else shape, dtype, data=buffer)
+    return _arrays().Array(link.queue, (count,) if shape is None else shape, dtype, data=buffer)

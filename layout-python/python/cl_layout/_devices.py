@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import _native
+from ._cache import Cache
 from ._errors import ArgumentError, WrongTypeError
 
 LOADER_VARIABLE = "OPENCL_DYLIB_PATH"
@@ -77,6 +78,8 @@ class Link:
     #: For an array's `events`, where pyopencl's own blocking upload leaves one.
     finished_event: Any
     queue: Any
+    #: Arrays without memory, by their shape, item size and order.
+    models: Cache[Any] = field(default_factory=Cache)
     _kept: deque[tuple[Any, object]] = field(default_factory=deque)
 
     @functools.cached_property

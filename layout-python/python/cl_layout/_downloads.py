@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -94,15 +94,6 @@ def to_columns(
     return columns
 
 
-class _Plan(NamedTuple):
-    link: Link
-    array: Any
-    #: What the user gets.
-    host: NDArray[Any]
-    moves: list[Move]
-    casts: Casts
-
-
 def _plan(
     array: Any,
     dtype: DTypeLike | None,
@@ -110,7 +101,8 @@ def _plan(
     queue: Any,
     fields: Sequence[str] | None,
     casting: Casting,
-) -> _Plan:
+) -> tuple[Link, Any, NDArray[Any], list[Move], Casts]:
+    """Gives the device's array, the host's, and what takes the records from one to the other."""
     if casting != "equiv":
         _parts.check_casting(casting)
     wanted = None if dtype is None else _dtypes.as_dtype(dtype)
@@ -140,7 +132,7 @@ def _plan(
     else:
         filled = out if fields is None else out[list(held.names)]
     if not is_whole:
-        return _Plan(link, array, out, *_split(link, array, filled, held, casting))
+        return link, array, out, *_split(link, array, filled, held, casting)
     if out.shape != array.shape:
         raise ArgumentError(
             f"the output has the shape {out.shape}, and the input {array.shape}",
@@ -148,7 +140,7 @@ def _plan(
         )
     device_type = _dtypes.stated(held)
     host_type = device_type if is_as_held else _dtypes.stated(filled.dtype)
-    return _Plan(link, array, out, [(filled, host_type, device_type, 0, ())], [])
+    return link, array, out, [(filled, host_type, device_type, 0, ())], []
 
 
 def _split(

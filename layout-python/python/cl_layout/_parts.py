@@ -69,7 +69,7 @@ def check_casting(casting: object) -> None:
 
 def crosses_whole(host: Dtype, device: Dtype, casting: Casting) -> bool:
     """Whether there is no call for parts. The library refuses what it cannot convert."""
-    is_rows = host.names is None and _dtypes.vector_as_row(device) is not None
+    is_rows = not host.names and device.names and _dtypes.vector_as_row(device) is not None
     return casting == "equiv" and not is_rows
 
 

@@ -224,9 +224,10 @@ def _memory_of(array: Any, link: Link) -> tuple[object, int, int]:
     memory = array.base_data
     if memory is None or not array.size:
         return None, 0, 0
-    if hasattr(memory, "svm_ptr"):
-        memory = memory.as_buffer(link.context)
-    _devices.require(memory, "pyopencl", "MemoryObjectHolder", "array.base_data")
+    if not isinstance(memory, sys.modules["pyopencl"].MemoryObjectHolder):
+        if hasattr(memory, "svm_ptr"):
+            memory = memory.as_buffer(link.context)
+        _devices.require(memory, "pyopencl", "MemoryObjectHolder", "array.base_data")
     if array.offset < 0:
         raise ArgumentError(f"the array has the offset {array.offset}", "slice it within bounds")
     return memory, memory.int_ptr, array.offset

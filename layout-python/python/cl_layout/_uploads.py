@@ -84,7 +84,8 @@ def to_device(
         moves = _transfers.uploads_of(splitter.split(data, target))
 
     if out is None:
-        array = _device_arrays.array_class()(queue, shape, target, order, allocator)
+        array = _device_arrays.new(link, shape, target, order, allocator)
+        array.queue = queue
     else:
         destination = Destination.IN_USE
         if array is None:
