@@ -2,13 +2,14 @@
 
 use clang::{Entity, EntityKind, TypeKind};
 
-use super::invocation::names_a_setter;
+use super::invocation::{Invocation, names_a_setter};
 use super::syntax::{
-    Holding, constant, holding, is_aggregate, is_cast, is_kind, is_object, is_reference, operands,
-    operator, points_to, without_casts, without_parentheses,
+    Holding, constant, holding, is_aggregate, is_cast, is_integer, is_kind, is_object,
+    is_pointer_to_handles, is_reference, operands, operator, points_to, without_casts,
+    without_parentheses,
 };
 use super::tracer::{Tracer, is_function, is_local};
-use super::value::{Possibility, Value};
+use super::value::{Possibility, Slot, Value};
 use crate::clang::strings::unescaped;
 
 impl<'a> Tracer<'a, '_> {
@@ -78,6 +79,9 @@ impl<'a> Tracer<'a, '_> {
                 Value::unknown()
             }
             kind => {
+                if let Some(array) = self.allocation(expression) {
+                    return array;
+                }
                 let is_wrapper = is_cast(kind)
                     || matches!(
                         kind,
@@ -89,6 +93,37 @@ impl<'a> Tracer<'a, '_> {
                 }
             }
         }
+    }
+
+    /// The array of handles that `new[]`, or a cast of `malloc`, makes. It holds no kernel at first.
+    fn allocation(&mut self, expression: Entity<'a>) -> Option<Value> {
+        if !is_pointer_to_handles(expression) {
+            return None;
+        }
+        let parts = operands(expression);
+        let initialiser = match (expression.get_kind(), &parts[..]) {
+            (EntityKind::NewExpr, [length]) if is_integer(*length) => None,
+            // A placement's argument holds no kernels, and its memory may have other names.
+            (EntityKind::NewExpr, [length, list])
+                if is_integer(*length) && holding(list.get_type()) != Holding::Nothing =>
+            {
+                // The zeros of `new T[n]()` are unexposed.
+                (list.get_kind() != EntityKind::UnexposedExpr || !operands(*list).is_empty())
+                    .then_some(*list)
+            }
+            (EntityKind::NewExpr, _) => return None,
+            (_, [call]) if is_allocator(*call) => None,
+            _ => return None,
+        };
+        let place = self.unit.location_of(expression)?;
+        let id = format!("{}:{}", place.file, place.line);
+        let array = Slot { id, name: String::new(), is_global: false, element: None };
+        self.value(parts[0]);
+        if let Some(initialiser) = initialiser {
+            let elements = self.value(initialiser);
+            self.store(array.clone(), elements);
+        }
+        Some(Possibility::Slot(array).into())
     }
 
     /// For an expression that has errors or is of an unknown kind, and so may change its operands.
@@ -315,6 +350,12 @@ fn arithmetic(a: &Value, operator: Option<String>, b: &Value) -> Value {
         if operator.starts_with('+') { a.checked_add(b) } else { a.checked_sub(b) }
     });
     result.map_or(Possibility::Unknown, Possibility::Number).into()
+}
+
+fn is_allocator(call: Entity) -> bool {
+    call.get_kind() == EntityKind::CallExpr
+        && Invocation::of(call)
+            .is_some_and(|call| matches!(call.name.as_str(), "malloc" | "calloc"))
 }
 
 fn is_assignment(expression: Entity) -> bool {

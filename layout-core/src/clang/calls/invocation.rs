@@ -2,7 +2,7 @@
 
 use clang::{Entity, EntityKind, TypeKind};
 
-use super::syntax::{Holding, holding, is_kind, is_reference, operands, without_casts};
+use super::syntax::{Holding, holding, is_integer, is_kind, is_reference, operands, without_casts};
 use crate::clang::declarations::qualified_name;
 
 /// Loaders have a pointer with a prefix in its place, such as `__clewSetKernelArg`.
@@ -102,11 +102,8 @@ impl<'a> Invocation<'a> {
     /// The position of the kernel, if the arguments end in an index, a size and a pointer.
     pub fn kernel_of_setter(&self) -> Option<usize> {
         let [before @ .., index, size, pointer] = &self.arguments[..] else { return None };
-        let is_integer = |argument: &Entity| {
-            argument.get_type().is_some_and(|ty| ty.get_canonical_type().is_integer())
-        };
-        let has_shape = is_integer(index)
-            && is_integer(size)
+        let has_shape = is_integer(*index)
+            && is_integer(*size)
             && is_kind(pointer.get_type(), &[TypeKind::Pointer]);
         before.iter().position(|argument| has_shape && holding(argument.get_type()) == Holding::One)
     }

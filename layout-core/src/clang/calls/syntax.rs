@@ -71,6 +71,10 @@ pub(super) fn is_kind(ty: Option<Type>, kinds: &[TypeKind]) -> bool {
     ty.is_some_and(|ty| kinds.contains(&ty.get_canonical_type().get_kind()))
 }
 
+pub(super) fn is_integer(expression: Entity) -> bool {
+    expression.get_type().is_some_and(|ty| ty.get_canonical_type().is_integer())
+}
+
 pub(super) fn is_reference(ty: Option<Type>) -> bool {
     is_kind(ty, &[TypeKind::LValueReference, TypeKind::RValueReference])
 }

@@ -281,3 +281,35 @@ fn an_indirect_way_is_not_missed() {
         }"#,
     );
 }
+
+#[test]
+fn an_allocated_array_holds_only_what_is_stored_in_it() {
+    traces(
+        r#"void fill(void *);
+        void run() {
+            cl_kernel *zeroed = NULL;
+            zeroed = (cl_kernel *)calloc(n, sizeof(cl_kernel));
+            zeroed[n] = NEW("ints");
+            INT(zeroed[n], 0); // right
+            free(zeroed);
+            cl_kernel *made = new cl_kernel[n];
+            made[n] = NEW("floats");
+            INT(made[n], 0); // wrong
+            cl_kernel *cleared = new cl_kernel[4]();
+            cleared[n] = NEW("ints");
+            INT(cleared[n], 0); // right
+            cl_kernel *listed = new cl_kernel[2]{NEW("ints")};
+            listed[1] = NEW("floats");
+            INT(listed[0], 0); // open
+            cl_kernel *one, *same;
+            one = same = static_cast<cl_kernel *>(malloc(16));
+            one[0] = NEW("floats");
+            same[1] = NEW("ints");
+            INT(one[1], 0); // open
+            cl_kernel *lent = (cl_kernel *)malloc(16);
+            lent[0] = NEW("floats");
+            fill(lent);
+            INT(lent[1], 0); // open
+        }"#,
+    );
+}
