@@ -32,6 +32,8 @@ pub(super) struct Parameter {
     pub passing: Option<Passing>,
     /// Of a value, if it can be read.
     pub layout: Option<Layout>,
+    /// Of an image, without what a host's class does not say: access, depth and samples.
+    pub image_type: Option<String>,
 }
 
 impl Signature {
@@ -101,6 +103,7 @@ impl Signature {
                 location: unit.location_of(declaration),
                 passing,
                 layout: by_value.and_then(|ty| converter.layout(ty, &name).ok()),
+                image_type: ty.filter(|_| passing == Some(Passing::Image)).and_then(image_type),
                 name,
             }
         };
@@ -153,6 +156,12 @@ fn passing(ty: clang::Type) -> Option<Passing> {
         _ if canonical.get_display_name().contains("image") => Some(Passing::Image),
         _ => Some(Passing::Value),
     }
+}
+
+fn image_type(ty: clang::Type) -> Option<String> {
+    let spelled = ty.get_canonical_type().get_display_name();
+    let name = words(&spelled).find(|word| word.starts_with("image"))?;
+    Some(name.replace("_depth", "").replace("_msaa", ""))
 }
 
 /// libclang adds the address space of the parameter itself.

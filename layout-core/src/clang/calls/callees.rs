@@ -192,6 +192,11 @@ impl<'a> Tracer<'a, '_> {
         let named = passed.named_kernel();
         match holding(call.whole.get_type()) {
             Holding::Nothing if is_string(call) => self.text_of(call),
+            Holding::Nothing
+                if matches!(call.name.as_str(), "clCreateBuffer" | "clCreateSubBuffer") =>
+            {
+                Possibility::Buffer.into()
+            }
             Holding::Nothing if is_opencl_function(&call.name) => Possibility::Status.into(),
             Holding::Nothing => Value::unknown(),
             _ if call.is_library() || call.callee.get_kind() == EntityKind::Constructor => {

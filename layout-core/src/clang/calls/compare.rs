@@ -42,6 +42,15 @@ pub(super) fn no_such_parameter(index: i64, signature: &Signature) -> Remark {
 
 /// What is wrong with a call for any kernel.
 pub(super) fn misread(sent: &Sent) -> Option<Remark> {
+    if let (Some(rest), Some(size)) = (&sent.rest_of_array, sent.size)
+        && size > rest.bytes
+    {
+        let (sent, held) = (counted(size, "byte"), counted(rest.bytes, "byte"));
+        let message =
+            format!("the call sends {sent} from `{}`, but the array ends after {held}", rest.start);
+        let fix = "check the subscript, the size and the array's length";
+        return Some(Remark::new(FindingKind::Size, &sent, &held, &message, fix));
+    }
     let (name, layout) = match &sent.source {
         Source::Data { layout, variable: Some(name) } => (name, layout),
         Source::HandleAsPointer => {
@@ -74,6 +83,12 @@ pub(super) fn compare(sent: &Sent, parameter: &Parameter, are_twins: AreTwins) -
     let fix = format!("check the index; this parameter needs {}", in_c(passing));
     if given.is_some_and(|given| !passing.takes(given)) {
         return mismatch(FindingKind::Kind, &sent.source.to_string(), &declared, &fix);
+    }
+    if let (Some(image), Some(wanted)) = (sent.image_type, &parameter.image_type)
+        && image != wanted
+    {
+        let fix = "check the index, and create an image of the parameter's dimensions";
+        return mismatch(FindingKind::Kind, &format!("an `{image}`"), &declared, fix);
     }
     let if_size_fits = match given {
         Some(_) => Outcome::Fits,

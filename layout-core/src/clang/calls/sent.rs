@@ -9,6 +9,7 @@ use super::syntax::{
     without_parentheses,
 };
 use crate::check::{Given, Passing};
+use crate::clang::declarations::qualified_name;
 use crate::clang::layouts::Converter;
 use crate::layout::Layout;
 
@@ -21,6 +22,18 @@ pub(super) struct Sent {
     pub may_be_null: bool,
     /// The size of a `cl_mem` on this host.
     pub handle_size: usize,
+    /// For a pointer to an element of an array whose length is known.
+    pub rest_of_array: Option<RestOfArray>,
+    /// The OpenCL C type, if an image's class says it.
+    pub image_type: Option<&'static str>,
+}
+
+/// What an array has from one element on.
+#[derive(Clone, Debug)]
+pub(super) struct RestOfArray {
+    /// As in `weights[2]`.
+    pub start: String,
+    pub bytes: usize,
 }
 
 /// What the call's pointer points to.
@@ -82,6 +95,8 @@ impl Sent {
             source: pointee(converter, pointer)?,
             may_be_null: may_be_null(pointer),
             handle_size: converter.pointer_size(),
+            rest_of_array: rest_of_array(pointer),
+            image_type: None,
         })
     }
 
@@ -91,7 +106,7 @@ impl Sent {
         let handle_size = converter.pointer_size();
         let (size, source) = match object(converter, ty, None)? {
             _ if binding_class(ty).as_deref() == Some("cl::LocalSpaceArg") => {
-                (None, Source::Handle(Given::Local))
+                (local_size(value), Source::Handle(Given::Local))
             }
             _ if is_kind(Some(ty), &[TypeKind::Nullptr]) => {
                 (Some(handle_size), Source::Handle(Given::Null))
@@ -108,8 +123,69 @@ impl Sent {
             }
             data => (ty.get_sizeof().ok(), data),
         };
-        Some(Self { size, source, may_be_null: false, handle_size })
+        let image_type = binding_class(ty).and_then(|class| image_type(&class));
+        Some(Self {
+            size,
+            source,
+            may_be_null: false,
+            handle_size,
+            rest_of_array: None,
+            image_type,
+        })
     }
+}
+
+fn image_type(class: &str) -> Option<&'static str> {
+    match class {
+        "cl::Image1D" => Some("image1d_t"),
+        "cl::Image1DArray" => Some("image1d_array_t"),
+        "cl::Image1DBuffer" => Some("image1d_buffer_t"),
+        "cl::Image2D" | "cl::Image2DGL" => Some("image2d_t"),
+        "cl::Image2DArray" => Some("image2d_array_t"),
+        "cl::Image3D" | "cl::Image3DGL" => Some("image3d_t"),
+        _ => None,
+    }
+}
+
+/// The constant in `cl::Local(64)`.
+fn local_size(value: Entity) -> Option<usize> {
+    let mut call = without_casts(value);
+    // Before C++17, the result is copied.
+    if let [copied] = operands(call)[..] {
+        call = without_casts(copied);
+    }
+    let [bytes] = call.get_arguments()?[..] else { return None };
+    if qualified_name(call.get_reference()?) != "cl::Local" {
+        return None;
+    }
+    usize::try_from(constant(bytes)?).ok()
+}
+
+/// For `&array[2]`. A row of a larger array is left out, as the next row follows it.
+fn rest_of_array(pointer: Entity) -> Option<RestOfArray> {
+    let pointer = without_casts(pointer);
+    let element = without_parentheses(pointer.get_child(0)?);
+    if pointer.get_kind() != EntityKind::UnaryOperator
+        || element.get_kind() != EntityKind::ArraySubscriptExpr
+        || !points_to(pointer, element)
+    {
+        return None;
+    }
+    let [array, index] = operands(element)[..] else { return None };
+    let array = without_casts(array);
+    let ty = array.get_type()?.get_canonical_type();
+    let is_whole = match (array.get_kind(), array.get_reference()?.get_kind()) {
+        (EntityKind::DeclRefExpr, EntityKind::VarDecl) => true,
+        // A member of one element may stand for as many as were allocated.
+        (EntityKind::MemberRefExpr, _) => ty.get_size()? > 1,
+        _ => false,
+    };
+    if !is_whole || ty.get_kind() != TypeKind::ConstantArray {
+        return None;
+    }
+    let index = usize::try_from(constant(index)?).ok()?;
+    let bytes = ty.get_size()?.saturating_sub(index) * ty.get_element_type()?.get_sizeof().ok()?;
+    Some(RestOfArray { start: format!("{}[{index}]", array.get_name()?), bytes })
 }
 
 /// False for an object's address and for an array.

@@ -8,6 +8,7 @@ use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
 use super::{Call, UNREADABLE};
+use crate::check::Given;
 
 impl<'a> Tracer<'a, '_> {
     /// `value` is a size and a pointer, or the one value of opencl.hpp's template.
@@ -22,8 +23,16 @@ impl<'a> Tracer<'a, '_> {
         let sent = match *value {
             [size, pointer] => {
                 let size = self.number_or_value(size).number();
-                self.read_only(pointer);
-                Sent::through_pointer(self.converter, size, pointer)
+                let object = self.read_only(pointer);
+                let mut sent = Sent::through_pointer(self.converter, size, pointer);
+                if object.only() == Some(&Possibility::Buffer)
+                    && let Some(Sent {
+                        source: Source::Handle(given @ Given::BufferOrImage), ..
+                    }) = &mut sent
+                {
+                    *given = Given::Buffer;
+                }
+                sent
             }
             [value] => {
                 self.value(value);
@@ -88,14 +97,15 @@ impl<'a> Tracer<'a, '_> {
         });
     }
 
-    /// Follows a pointer through which nothing is written.
-    fn read_only(&mut self, pointer: Entity<'a>) {
+    /// Follows a pointer through which nothing is written. Returns the value of `x` for `&x`.
+    fn read_only(&mut self, pointer: Entity<'a>) -> Value {
         let inner = without_casts(pointer);
         let is_address = |object: &Entity| points_to(inner, *object);
         let object = inner
             .get_child(0)
             .filter(|_| inner.get_kind() == EntityKind::UnaryOperator)
             .filter(is_address);
-        self.value(object.unwrap_or(pointer));
+        let value = self.value(object.unwrap_or(pointer));
+        if object.is_some() { value } else { Value::unknown() }
     }
 }

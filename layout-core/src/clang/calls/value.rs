@@ -26,6 +26,8 @@ pub(super) enum Possibility {
     Number(i64),
     /// An OpenCL call's result. A branch on it handles errors, and chooses no kernel.
     Status,
+    /// The result of `clCreateBuffer`. A branch on it is one on a status.
+    Buffer,
     Unknown,
 }
 
@@ -67,11 +69,13 @@ impl Value {
     }
 
     pub fn is_status(&self) -> bool {
-        self.0.contains_key(&Possibility::Status)
+        let is_result =
+            |found: &Possibility| matches!(found, Possibility::Status | Possibility::Buffer);
+        self.0.keys().any(is_result)
             && self
                 .0
                 .keys()
-                .all(|other| matches!(other, Possibility::Status | Possibility::Number(_)))
+                .all(|other| is_result(other) || matches!(other, Possibility::Number(_)))
     }
 
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {

@@ -52,6 +52,9 @@ fn vectors_and_structs_need_the_same_bytes() {
         ("float4 v", "float *v", "4 * sizeof *v, v", RIGHT),
         ("float3 v", "float v[3]", "sizeof v, v", (1, "which has 16")),
         ("float4 v", "float v[3]", "16, v", (1, "sends 16 bytes from `v`")),
+        ("float4 v", "float v[6]", "16, &v[2]", RIGHT),
+        ("float4 v", "float v[2][2]", "16, &v[0][0]", RIGHT),
+        ("float4 v", "float v[4]", "16, &v[2]", (1, "`v[2]`, but the array ends after 8 bytes")),
         ("float2 v", "cl_int2 v", "sizeof v, &v", (1, "`int2`")),
         (
             "Plan plan",
@@ -71,6 +74,13 @@ fn memory_needs_its_kind() {
         ("global int *p", "", "sizeof(cl_mem), NULL", RIGHT),
         ("local int *p", "int n = p != 0", "n * 4, NULL", RIGHT),
         ("read_only image2d_t i", "cl_mem m", "sizeof m, &m", RIGHT),
+        ("image2d_t i", "cl_mem m = clCreateBuffer(0, 0, 4, 0, 0)", "8, &m", (1, "sends a buffer")),
+        (
+            "image2d_t i",
+            "cl_mem m = clCreateBuffer(0, 0, 4, 0, 0); if (p) m = clCreateImage(0, 0, 0, 0, 0, 0)",
+            "8, &m",
+            RIGHT,
+        ),
         ("sampler_t s", "cl_sampler s", "sizeof s, &s", RIGHT),
         ("global int *p", "cl_mem m", "sizeof m, m", (1, "the handle's address")),
         ("global int *p", "cl_mem m", "sizeof(int), &m", (1, "which has 8")),
@@ -150,4 +160,28 @@ fn the_bindings_do_not_always_send_what_they_seem_to() {
     folder.write("host.cpp", host).write("k.cl", kernel);
     let command = "check --host host.cpp --header k.cl --device-target spir64";
     folder.cli(command).expect(0, &["1 of 3 calls"]);
+}
+
+/// Each case has a parameter, a statement with the `cl::Kernel k`, a status and some words.
+#[track_caller]
+fn judge_bindings(cases: &[(&str, &str, (i32, &str))]) {
+    for (parameter, statement, (status, words)) in cases {
+        let host = format!(
+            "#define CL_HPP_TARGET_OPENCL_VERSION 200\n#include <CL/opencl.hpp>
+            void run(cl::Program p, cl::Buffer buffer, float *shared) {{ cl::Kernel k(p, \"k\"); {statement}; }}"
+        );
+        let folder = Folder::default();
+        folder.write("host.cpp", host).write("k.cl", format!("kernel void k({parameter}) {{}}"));
+        let command = "check --host host.cpp --header k.cl --device-target spir64";
+        folder.cli(command).expect(*status, &[words]);
+    }
+}
+
+#[test]
+fn the_bindings_say_an_images_dimensions_and_a_local_size() {
+    judge_bindings(&[
+        ("write_only image2d_t i", "k.setArg(0, cl::Image2D())", RIGHT),
+        ("read_only image2d_t i", "k.setArg(0, cl::Image3D())", (1, "sends an `image3d_t`")),
+        ("local int *p", "k.setArg(0, cl::Local(0))", (1, "at least one byte")),
+    ]);
 }
