@@ -3,7 +3,7 @@
 use clang::{Entity, EntityKind, PrintingPolicyFlag, Type, TypeKind};
 
 use super::expressions::literal;
-use super::invocation::{Invocation, names_a_setter};
+use super::invocation::{Invocation, SVM_SETTER, names_a_setter};
 use super::syntax::{
     Holding, holding, is_kind, is_object, is_pointer_to_handles, operands, without_casts,
     without_parentheses,
@@ -45,6 +45,10 @@ impl<'a> Tracer<'a, '_> {
             ("setArg", [index, value @ ..]) if call.class() == "cl::Kernel" => {
                 let handle = call.object.map_or_else(Value::unknown, |kernel| self.value(kernel));
                 self.set_argument(&call, handle, *index, value)
+            }
+            (name, [kernel, index, pointer]) if name.ends_with(SVM_SETTER) => {
+                let handle = self.value(*kernel);
+                self.set_argument(&call, handle, *index, &[*pointer])
             }
             _ if call.is_functor() => self.call_functor(&call),
             (name, [before @ .., index, size, pointer])

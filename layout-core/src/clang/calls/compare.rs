@@ -81,7 +81,9 @@ pub(super) fn compare(sent: &Sent, parameter: &Parameter, are_twins: AreTwins) -
     let given = sent.given_for(passing);
     let declared = format!("`{}`", parameter.type_name);
     let fix = format!("check the index; this parameter needs {}", in_c(passing));
-    if given.is_some_and(|given| !passing.takes(given)) {
+    let cannot_hold_pointer = matches!(sent.source, Source::Pointer | Source::SharedMemory { .. })
+        && parameter.layout.as_ref().is_some_and(|wanted| wanted.size() < sent.handle_size);
+    if cannot_hold_pointer || given.is_some_and(|given| !passing.takes(given)) {
         return mismatch(FindingKind::Kind, &sent.source.to_string(), &declared, &fix);
     }
     if let (Some(image), Some(wanted)) = (sent.image_type, &parameter.image_type)

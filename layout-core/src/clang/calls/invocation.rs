@@ -5,9 +5,11 @@ use clang::{Entity, EntityKind, TypeKind};
 use super::syntax::{Holding, holding, is_integer, is_kind, is_reference, operands, without_casts};
 use crate::clang::declarations::qualified_name;
 
+pub(super) const SVM_SETTER: &str = "SetKernelArgSVMPointer";
+
 /// Loaders have a pointer with a prefix in its place, such as `__clewSetKernelArg`.
 pub(super) fn is_named_as_setter(name: &str) -> bool {
-    name.ends_with("SetKernelArg") || name == "setArg"
+    name.ends_with("SetKernelArg") || name.ends_with(SVM_SETTER) || name == "setArg"
 }
 
 /// For the callee of a call that clang could not resolve.

@@ -49,6 +49,12 @@ pub(super) enum Source {
         /// The variable or member, unless more of its type may follow it, as in an array.
         variable: Option<String>,
     },
+    /// A pointer of the host's, whose own bytes are sent.
+    Pointer,
+    /// A pointer that is set as shared virtual memory. A `cl_mem` is none, but may be passed as one.
+    SharedMemory {
+        is_handle: bool,
+    },
     /// Its type says nothing, as that of a `void*` does.
     Unknown,
 }
@@ -59,6 +65,11 @@ impl fmt::Display for Source {
             Self::Null => Given::Null.fmt(f),
             Self::Handle(given) => given.fmt(f),
             Self::Data { layout, .. } => write!(f, "`{layout}`"),
+            Self::Pointer => f.write_str("a pointer"),
+            Self::SharedMemory { is_handle: true } => {
+                f.write_str("a handle as shared virtual memory")
+            }
+            Self::SharedMemory { .. } => f.write_str("a pointer to shared virtual memory"),
             Self::HandleAsPointer | Self::Unknown => f.write_str("an unknown type"),
         }
     }
@@ -79,20 +90,48 @@ impl Sent {
             Source::Null => Some(Given::Local),
             Source::Handle(given) => Some(given),
             Source::Data { .. } => Some(Given::Value),
-            Source::HandleAsPointer | Source::Unknown => None,
+            Source::SharedMemory { is_handle: true } if passing == Passing::Buffer => None,
+            // An integer may be meant to hold the address.
+            Source::SharedMemory { .. } if passing == Passing::Value => None,
+            Source::SharedMemory { .. } => Some(Given::Buffer),
+            Source::Pointer | Source::HandleAsPointer | Source::Unknown => None,
         }
     }
 
-    /// `None` if a type has errors.
+    /// As `clSetKernelArgSVMPointer` sends it.
+    pub fn shared_memory(converter: &Converter, pointer: Entity) -> Self {
+        let ty = without_casts(pointer).get_type();
+        let is_handle =
+            ty.is_some_and(|ty| is_handle_of(ty, "_cl_mem") || is_handle_of(ty, "_cl_sampler"));
+        Self {
+            size: Some(converter.pointer_size()),
+            source: Source::SharedMemory { is_handle },
+            may_be_null: false,
+            handle_size: converter.pointer_size(),
+            rest_of_array: None,
+            image_type: None,
+        }
+    }
+
+    /// `size` is the value of `size_expression`. `None` if a type has errors.
     pub fn through_pointer<'a>(
         converter: &mut Converter<'a>,
         size: Option<i64>,
+        size_expression: Entity<'a>,
         pointer: Entity<'a>,
     ) -> Option<Self> {
         let size = size.and_then(|size| usize::try_from(size).ok());
+        let source = match pointee(converter, pointer)? {
+            Source::Null
+                if size.is_none() && counts_elements(size_expression, converter.pointer_size()) =>
+            {
+                Source::Handle(Given::Local)
+            }
+            source => source,
+        };
         Some(Self {
             size,
-            source: pointee(converter, pointer)?,
+            source,
             may_be_null: may_be_null(pointer),
             handle_size: converter.pointer_size(),
             rest_of_array: rest_of_array(pointer),
@@ -117,7 +156,7 @@ impl Sent {
             }
             handle @ Source::Handle(_) => (Some(handle_size), handle),
             // Overloads send pointers and containers as shared virtual memory.
-            Source::Unknown => (None, Source::Unknown),
+            source @ (Source::Unknown | Source::Pointer) => (None, source),
             Source::Data { layout, .. } if layout.to_string().starts_with("vector") => {
                 (None, Source::Unknown)
             }
@@ -186,6 +225,24 @@ fn rest_of_array(pointer: Entity) -> Option<RestOfArray> {
     let index = usize::try_from(constant(index)?).ok()?;
     let bytes = ty.get_size()?.saturating_sub(index) * ty.get_element_type()?.get_sizeof().ok()?;
     Some(RestOfArray { start: format!("{}[{index}]", array.get_name()?), bytes })
+}
+
+/// Whether `size` is like `n * sizeof(float)`, and so is not meant as the size of a null buffer.
+fn counts_elements(size: Entity, handle_size: usize) -> bool {
+    let mut product = without_casts(size);
+    while product.get_kind() == EntityKind::BinaryOperator {
+        let factors = Vec::from_iter(operands(product).into_iter().map(without_casts));
+        let is_element_size = |factor: &Entity| {
+            factor.get_kind() == EntityKind::UnaryExpr
+                && constant(*factor).is_some_and(|bytes| bytes != handle_size as i64)
+        };
+        if factors.iter().any(is_element_size) {
+            return true;
+        }
+        let Some(left) = factors.first() else { break };
+        product = *left;
+    }
+    false
 }
 
 /// False for an object's address and for an array.
@@ -276,6 +333,13 @@ fn object<'a>(
             } else {
                 Source::Data { layout, variable }
             });
+        }
+        // A `void*` may be used to carry a number.
+        "" if canonical
+            .get_pointee_type()
+            .is_some_and(|target| target.get_kind() != TypeKind::Void) =>
+        {
+            return Some(Source::Pointer);
         }
         _ => return Some(Source::Unknown),
     };

@@ -2,7 +2,7 @@
 
 use clang::{Entity, EntityKind};
 
-use super::invocation::Invocation;
+use super::invocation::{Invocation, SVM_SETTER};
 use super::sent::{Sent, Source};
 use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
@@ -11,7 +11,7 @@ use super::{Call, UNREADABLE};
 use crate::check::Given;
 
 impl<'a> Tracer<'a, '_> {
-    /// `value` is a size and a pointer, or the one value of opencl.hpp's template.
+    /// `value` is a size and a pointer, the one value of opencl.hpp's template, or shared virtual memory.
     pub fn set_argument(
         &mut self,
         call: &Invocation<'a>,
@@ -21,10 +21,11 @@ impl<'a> Tracer<'a, '_> {
     ) -> Value {
         let index = self.number_or_value(index).number();
         let sent = match *value {
-            [size, pointer] => {
-                let size = self.number_or_value(size).number();
+            [size_expression, pointer] => {
+                let size = self.number_or_value(size_expression).number();
                 let object = self.read_only(pointer);
-                let mut sent = Sent::through_pointer(self.converter, size, pointer);
+                let mut sent =
+                    Sent::through_pointer(self.converter, size, size_expression, pointer);
                 if object.only() == Some(&Possibility::Buffer)
                     && let Some(Sent {
                         source: Source::Handle(given @ Given::BufferOrImage), ..
@@ -36,14 +37,13 @@ impl<'a> Tracer<'a, '_> {
             }
             [value] => {
                 self.value(value);
-                let sent = Sent::of_value(self.converter, value);
                 // From OpenCL 2.0 on, an overload takes any pointer, even a `cl_mem`, for shared virtual memory.
                 let parameter = call.callee.get_arguments().unwrap_or_default().pop();
-                if parameter.and_then(|parameter| parameter.get_name()).as_deref() == Some("argPtr")
-                {
-                    sent.map(|sent| Sent { size: None, source: Source::Unknown, ..sent })
+                let name = parameter.and_then(|parameter| parameter.get_name());
+                if call.name.ends_with(SVM_SETTER) || name.as_deref() == Some("argPtr") {
+                    Some(Sent::shared_memory(self.converter, value))
                 } else {
-                    sent
+                    Sent::of_value(self.converter, value)
                 }
             }
             _ => None,
@@ -70,7 +70,12 @@ impl<'a> Tracer<'a, '_> {
             values[position].number().or_else(|| constant(call.arguments[position]))
         };
         let [index, size, pointer] = [3, 2, 1].map(|from_end| values.len() - from_end);
-        let sent = Sent::through_pointer(self.converter, number(size), call.arguments[pointer]);
+        let sent = Sent::through_pointer(
+            self.converter,
+            number(size),
+            call.arguments[size],
+            call.arguments[pointer],
+        );
         let wrapper = Some(call.name.clone());
         self.record(call.whole, values[kernel].clone(), number(index), sent, wrapper);
     }

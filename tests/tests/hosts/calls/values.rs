@@ -86,6 +86,11 @@ fn memory_needs_its_kind() {
         ("global int *p", "cl_mem m", "sizeof(int), &m", (1, "which has 8")),
         ("global int *p", "long n", "sizeof n, &n", (1, "needs a buffer")),
         ("global int *p", "", "256, NULL", (1, "a null pointer")),
+        ("global int *p", "int n = p != 0", "n * sizeof(float), NULL", (1, "sends local memory")),
+        ("local int *p", "int n = p != 0", "n * sizeof(float), NULL", RIGHT),
+        ("global int *p", "size_t n = p != 0", "n, NULL", (2, "none could be held")),
+        ("int n", "int *n", "sizeof(int), &n", (1, "sends a pointer")),
+        ("ulong n", "int *n", "sizeof n, &n", (2, "none could be held")),
         ("local int *p", "cl_mem m", "sizeof m, &m", (1, "a null pointer")),
         ("local int *p", "float *none = NULL", "64, none", (2, "none could be held")),
         ("local int *p", "cl_mem m; int on", "8, on ? NULL : &m", (2, "none could be held")),
@@ -183,5 +188,20 @@ fn the_bindings_say_an_images_dimensions_and_a_local_size() {
         ("write_only image2d_t i", "k.setArg(0, cl::Image2D())", RIGHT),
         ("read_only image2d_t i", "k.setArg(0, cl::Image3D())", (1, "sends an `image3d_t`")),
         ("local int *p", "k.setArg(0, cl::Local(0))", (1, "at least one byte")),
+    ]);
+}
+
+#[test]
+fn shared_virtual_memory_needs_a_pointer() {
+    judge_bindings(&[
+        ("global float *p", "clSetKernelArgSVMPointer(k(), 0, shared)", RIGHT),
+        ("global float *p", "clSetKernelArgSVMPointer(k(), 1, shared)", (1, "has 1 parameter")),
+        (
+            "local float *p",
+            "clSetKernelArgSVMPointer(k(), 0, shared)",
+            (1, "shared virtual memory"),
+        ),
+        ("int n", "k.setArg(0, shared)", (1, "a pointer to shared virtual memory")),
+        ("int n", "k.setArg(0, buffer())", (1, "a handle")),
     ]);
 }
