@@ -14,6 +14,14 @@ pub(in crate::clang) struct Targets<'a> {
     doubted: HashSet<&'a str>,
 }
 
+/// Calls in a row that have one handle.
+pub(super) struct Run<'a> {
+    /// The position of the host file that has them, itself or in a file that it includes.
+    pub host: usize,
+    pub target: Target,
+    pub calls: Vec<&'a Call>,
+}
+
 impl<'a> Targets<'a> {
     pub fn new(files: Vec<&'a HostCalls>) -> Self {
         let mut stores: HashMap<&str, Vec<_>> = HashMap::new();
@@ -28,10 +36,10 @@ impl<'a> Targets<'a> {
 
     /// Every call with its kernels, in runs that share them. `wrappers` are the functions that the
     /// user has named as setting an argument.
-    pub(super) fn calls(&self, wrappers: &[String]) -> Vec<(Target, Vec<&'a Call>)> {
+    pub(super) fn calls(&self, wrappers: &[String]) -> Vec<Run<'a>> {
         let is_wrapper =
             |name: &String| wrappers.iter().any(|named| named.rsplit("::").next() == Some(name));
-        let mut runs: Vec<(Target, Vec<&Call>)> = Vec::new();
+        let mut runs = Vec::new();
         for (position, file) in self.files.iter().enumerate() {
             let counts = |call: &&Call| {
                 // The calls of a wrapper stand for the one that it passes their index to.
@@ -44,7 +52,8 @@ impl<'a> Targets<'a> {
             for run in
                 calls.chunk_by(|a, b| a.handle == b.handle && a.location.file == b.location.file)
             {
-                runs.push((self.target(position, &run[0].handle), run.to_vec()));
+                let target = self.target(position, &run[0].handle);
+                runs.push(Run { host: position, target, calls: run.to_vec() });
             }
         }
         runs
@@ -65,8 +74,8 @@ impl<'a> Targets<'a> {
     /// How many calls may be for one of `kernels`.
     pub fn count_for(&self, kernels: &[String]) -> usize {
         let runs = self.calls(&[]).into_iter();
-        runs.filter(|(target, _)| kernels.iter().any(|name| target.kernels.contains(name)))
-            .map(|(_, calls)| calls.len())
+        runs.filter(|run| kernels.iter().any(|name| run.target.kernels.contains(name)))
+            .map(|run| run.calls.len())
             .sum()
     }
 

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 
 use super::compare::{AreTwins, Outcome, Remark, compare, is_record, misread, no_such_parameter};
+use super::handles::Run;
 use super::sent::{Sent, Source};
 use super::{Call, Targets};
 use crate::clang::signatures::Signature;
 use crate::layout::Layout;
-use crate::report::{Finding, OpenCall, OpenCalls, Rule, Target, Verdict};
+use crate::report::{Finding, OpenCall, OpenCalls, Rule, Verdict};
 
 pub(in crate::clang) struct Judge<'a> {
-    runs: Vec<(Target, Vec<&'a Call>)>,
+    runs: Vec<Run<'a>>,
     signatures: HashMap<&'a str, &'a Signature>,
 }
 
@@ -30,7 +31,7 @@ impl<'a> Judge<'a> {
     /// From the calls that can be for only one kernel.
     pub fn structs_by_value(&self) -> Vec<ByValue<'a>> {
         let mut found = Vec::new();
-        for (target, calls) in &self.runs {
+        for Run { target, calls, .. } in &self.runs {
             let only =
                 target.kernels.first().filter(|_| target.is_complete && target.kernels.len() == 1);
             let Some(signature) = only.and_then(|name| self.signatures.get(name.as_str())) else {
@@ -51,15 +52,17 @@ impl<'a> Judge<'a> {
     }
 
     pub fn verdicts(&self, are_twins: AreTwins) -> Vec<OpenCalls> {
-        let mut on_line: HashMap<(&str, usize), usize> = HashMap::new();
+        // A call that two hosts include gets the same position from both, and so is settled once.
+        let mut on_line: HashMap<(usize, &str, usize), usize> = HashMap::new();
         let mut all = Vec::new();
-        for (target, calls) in &self.runs {
+        for Run { host, target, calls } in &self.runs {
             let signatures = Vec::from_iter(
                 target.kernels.iter().filter_map(|name| self.signatures.get(name.as_str())),
             );
             let mut open = Vec::new();
             for call in calls {
-                let earlier = on_line.entry((&call.location.file, call.location.line)).or_default();
+                let earlier =
+                    on_line.entry((*host, &call.location.file, call.location.line)).or_default();
                 *earlier += 1;
                 open.push(OpenCall {
                     line: call.location.line,

@@ -65,3 +65,14 @@ fn a_parameter_holds_the_kernels_of_all_files() {
     let command = "check --host set.c --host far.c --header k.cl --device-target spir64";
     folder.cli(command).expect(0, &["only some"]);
 }
+
+#[test]
+fn a_host_that_another_includes_has_its_calls_counted_once() {
+    let folder = Folder::default();
+    folder
+        .write("k.cl", KERNEL)
+        .write("part.c", format!("{C_API}{WRONG}"))
+        .write("whole.c", "#include \"./part.c\"\n");
+    let command = "check --host whole.c --host part.c --header k.cl --device-target spir64";
+    folder.cli(command).expect(1, &["and 1 call on", "1 finding"]);
+}
