@@ -5,8 +5,8 @@ use clang::{Entity, EntityKind, PrintingPolicyFlag, Type, TypeKind};
 use super::expressions::literal;
 use super::invocation::{Invocation, SVM_SETTER, names_a_setter};
 use super::syntax::{
-    Holding, holding, is_kind, is_object, is_pointer_to_handles, operands, without_casts,
-    without_parentheses,
+    Holding, holding, is_integer, is_kind, is_object, is_pointer_to_handles, operands,
+    without_casts, without_parentheses,
 };
 use super::tracer::{Tracer, slot};
 use super::value::{Possibility, Value};
@@ -236,6 +236,10 @@ impl<'a> Tracer<'a, '_> {
         let Some(source) = call.object.or(call.arguments.first().copied()) else {
             return Value::unknown();
         };
+        // A position or a length takes a part of it.
+        if call.arguments.iter().any(|argument| is_integer(*argument)) {
+            return Value::unknown();
+        }
         let source = without_casts(source);
         if source.get_kind() == EntityKind::DeclRefExpr {
             self.value(source)

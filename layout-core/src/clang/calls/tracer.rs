@@ -247,7 +247,8 @@ impl<'a> Tracer<'a, '_> {
 
     pub fn assign(&mut self, variable: Entity<'a>, value: Value) {
         if self.is_followed(variable) && holding(variable.get_type()) != Holding::Shared {
-            if !changes_in_place(variable)
+            let is_fixed = || !self.function.has_errors && is_string_that_is_only_read(variable);
+            if (!changes_in_place(variable) || is_fixed())
                 && let Some(variables) = &mut self.function.state
             {
                 variables.set(variable, value);
@@ -294,6 +295,26 @@ fn changes_in_place(variable: Entity) -> bool {
     let ty = variable.get_type();
     let is_const = ty.is_some_and(|ty| ty.get_canonical_type().is_const_qualified());
     is_aggregate(ty) && !is_const && holding(ty) == Holding::Nothing
+}
+
+/// Whether `variable` is a `std::string` that each use converts to `const`.
+fn is_string_that_is_only_read(variable: Entity) -> bool {
+    let class = variable.get_type().and_then(|ty| ty.get_canonical_type().get_declaration());
+    if class.and_then(|class| class.get_name()).as_deref() != Some("basic_string") {
+        return false;
+    }
+    let Some(function) = variable.get_semantic_parent() else { return false };
+    let mut is_read = false;
+    let may_change = function.visit_children(|entity, parent| {
+        if entity.get_kind() != EntityKind::DeclRefExpr || entity.get_reference() != Some(variable)
+        {
+            return EntityVisitResult::Recurse;
+        }
+        is_read = parent.get_kind() == EntityKind::UnexposedExpr
+            && parent.get_type().is_some_and(|ty| ty.get_canonical_type().is_const_qualified());
+        if is_read { EntityVisitResult::Continue } else { EntityVisitResult::Break }
+    });
+    is_read && !may_change
 }
 
 pub(super) fn is_local(variable: Entity) -> bool {

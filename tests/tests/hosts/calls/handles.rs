@@ -313,3 +313,23 @@ fn an_allocated_array_holds_only_what_is_stored_in_it() {
         }"#,
     );
 }
+
+#[test]
+fn a_string_names_a_kernel_if_nothing_changes_it() {
+    traces(
+        r#"cl_kernel load(std::string name);
+        void change(std::string &);
+        void run() {
+            std::string fixed = "floats", longer = "floats", lent = "floats", caught = "floats";
+            longer += "2";
+            change(lent);
+            [&] { caught.clear(); }();
+            INT(load(fixed), 0); // wrong
+            INT(NEW(fixed.c_str()), 0); // wrong
+            INT(load(std::string(fixed, 1)), 0); // open
+            INT(load(longer), 0); // open
+            INT(load(lent), 0); // open
+            INT(load(caught), 0); // open
+        }"#,
+    );
+}
