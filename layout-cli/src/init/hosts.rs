@@ -64,6 +64,7 @@ impl Drafter {
             }
             near.push((file, host));
         }
+        self.replace_headers_by_sources(draft, &mut open, tools);
         while let Some(ty) = open.pop() {
             if let Some((file, host)) = self.definer(ty, &draft.kernel, launchers, tools) {
                 open.retain(|ty| !host.has_namesake(ty));
@@ -73,6 +74,31 @@ impl Drafter {
             {
                 draft.pairs.push((name, ty.names[0].clone()));
                 add_new(&mut draft.settings.hosts, std::slice::from_ref(file));
+            }
+        }
+    }
+
+    /// A header may load the kernel for a source beside it, which has the types that are `open`.
+    fn replace_headers_by_sources(
+        &mut self,
+        draft: &mut Draft,
+        open: &mut Vec<&CrossingType>,
+        tools: &mut Tools,
+    ) {
+        for header in draft.settings.hosts.clone() {
+            if is_source(&header) || open.is_empty() {
+                continue;
+            }
+            let mut sources = self.tree.sources_that_include(&header);
+            sources
+                .retain(|file| nearness(file, &draft.kernel) >= nearness(&header, &draft.kernel));
+            // Of several, nothing says which one launches this kernel.
+            let [source] = sources[..] else { continue };
+            let source = source.to_owned();
+            let Ok(host) = self.read_host(&source, tools) else { continue };
+            if open.extract_if(.., |ty| host.has_namesake(ty)).count() > 0 {
+                draft.settings.hosts.retain(|file| *file != header);
+                add_new(&mut draft.settings.hosts, &[source]);
             }
         }
     }

@@ -76,3 +76,14 @@ fn a_host_that_another_includes_has_its_calls_counted_once() {
     let command = "check --host whole.c --host part.c --header k.cl --device-target spir64";
     folder.cli(command).expect(1, &["and 1 call on", "1 finding"]);
 }
+
+#[test]
+fn init_takes_the_source_for_which_a_header_loads_the_kernel() {
+    let folder = Folder::default();
+    folder
+        .write("walk.cl", "typedef struct { int first; } Node; kernel void walk(global Node *n) {}")
+        .write("helper.h", "const char *file = \"walk.cl\";")
+        .write("main.cpp", "#include \"helper.h\"\nstruct Node { int first; };");
+    folder.cli("init").expect(0, &["1 of 1"]);
+    folder.cli("check --strict").expect(0, &["1 type"]);
+}
