@@ -159,6 +159,11 @@ pub(super) fn points_to(pointer: Entity, object: Entity) -> bool {
 }
 
 pub(super) fn constant(expression: Entity) -> Option<i64> {
+    // libclang shows a list as it is written, and may crash if it evaluates that form.
+    if expression.get_kind() == EntityKind::InitListExpr {
+        let [only] = operands(expression)[..] else { return None };
+        return if is_integer(expression) { constant(only) } else { None };
+    }
     match expression.evaluate()? {
         EvaluationResult::SignedInteger(number) => Some(number),
         EvaluationResult::UnsignedInteger(number) => i64::try_from(number).ok(),

@@ -333,3 +333,14 @@ fn a_string_names_a_kernel_if_nothing_changes_it() {
         }"#,
     );
 }
+
+#[test]
+fn a_list_within_a_list_is_not_evaluated() {
+    traces(
+        r#"void run() {
+            cl_uint8 zeros = {{0}};
+            int last{1 * 2};
+            INT(NEW("ints"), last); // right
+        }"#,
+    );
+}
