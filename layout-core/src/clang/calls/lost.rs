@@ -55,14 +55,16 @@ impl<'a> Tracer<'a, '_> {
     }
 
     /// clang drops most statements that have errors, so their words are in no part of its tree.
-    pub fn note_lost_code(&mut self, function: Entity<'a>) {
+    /// Returns the names in them.
+    pub fn note_lost_code(&mut self, function: Entity<'a>) -> HashSet<String> {
+        let mut names = HashSet::new();
         let offset = |location: SourceLocation| location.get_file_location().offset;
         let mut kept: HashSet<u32> = function.get_location().map(offset).into_iter().collect();
         function.visit_children(|entity, _| {
             kept.extend(entity.get_location().map(offset));
             EntityVisitResult::Recurse
         });
-        let Some(range) = function.get_range() else { return };
+        let Some(range) = function.get_range() else { return names };
         let skipped =
             range.get_start().get_expansion_location().file.map(|file| file.get_skipped_ranges());
         let skipped = Vec::from_iter(
@@ -82,6 +84,7 @@ impl<'a> Tracer<'a, '_> {
             {
                 continue;
             }
+            names.insert(word.clone());
             let next = words.get(index + 1).map_or("", String::as_str);
             if next == "=" || next == "[" || (index > 0 && words[index - 1] == "&") {
                 self.doubted.insert(word.clone());
@@ -105,6 +108,7 @@ impl<'a> Tracer<'a, '_> {
                 });
             }
         }
+        names
     }
 
     /// For a statement or an expression that is nested too deeply.

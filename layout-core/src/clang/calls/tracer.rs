@@ -40,6 +40,8 @@ pub(super) struct Function<'a> {
     pub escaped: HashSet<Entity<'a>>,
     /// Whether clang has dropped statements, which may have advanced a counter.
     pub has_errors: bool,
+    /// The names in those statements.
+    lost_names: HashSet<String>,
     depth: usize,
 }
 
@@ -95,9 +97,7 @@ impl<'a> Tracer<'a, '_> {
     /// Follows a function, or a variable's initialiser, until its loops have settled.
     pub fn follow(&mut self, declaration: Entity<'a>) {
         let has_errors = self.unit.has_error_within(declaration);
-        if has_errors {
-            self.note_lost_code(declaration);
-        }
+        let lost_names = if has_errors { self.note_lost_code(declaration) } else { HashSet::new() };
         if !concerns_kernels(declaration) {
             return;
         }
@@ -106,6 +106,7 @@ impl<'a> Tracer<'a, '_> {
             name: declaration.get_name().unwrap_or_default(),
             result: (result != Holding::Nothing).then(|| (slot(declaration), result)),
             has_errors,
+            lost_names,
             depth: self.function.depth,
             ..Function::default()
         };
@@ -247,7 +248,10 @@ impl<'a> Tracer<'a, '_> {
 
     pub fn assign(&mut self, variable: Entity<'a>, value: Value) {
         if self.is_followed(variable) && holding(variable.get_type()) != Holding::Shared {
-            let is_fixed = || !self.function.has_errors && is_string_that_is_only_read(variable);
+            let is_lost = |name| self.function.lost_names.contains(&name);
+            let is_fixed = || {
+                !variable.get_name().is_some_and(is_lost) && is_string_that_is_only_read(variable)
+            };
             if (!changes_in_place(variable) || is_fixed())
                 && let Some(variables) = &mut self.function.state
             {

@@ -330,6 +330,12 @@ fn a_string_names_a_kernel_if_nothing_changes_it() {
             INT(load(longer), 0); // open
             INT(load(lent), 0); // open
             INT(load(caught), 0); // open
+        }
+        void with_errors() {
+            std::string fixed = "floats", longer = "floats";
+            longer += missing();
+            INT(load(fixed), 0); // wrong
+            INT(load(longer), 0); // open
         }"#,
     );
 }
