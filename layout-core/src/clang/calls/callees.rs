@@ -3,10 +3,10 @@
 use clang::{Entity, EntityKind, PrintingPolicyFlag, Type, TypeKind};
 
 use super::expressions::literal;
-use super::invocation::{Invocation, names_a_setter};
+use super::invocation::{Invocation, SVM_SETTER, names_a_setter};
 use super::syntax::{
-    Holding, holding, is_kind, is_object, is_pointer_to_handles, operands, without_casts,
-    without_parentheses,
+    Holding, holding, is_integer, is_kind, is_object, is_pointer_to_handles, operands,
+    without_casts, without_parentheses,
 };
 use super::tracer::{Tracer, slot};
 use super::value::{Possibility, Value};
@@ -45,6 +45,10 @@ impl<'a> Tracer<'a, '_> {
             ("setArg", [index, value @ ..]) if call.class() == "cl::Kernel" => {
                 let handle = call.object.map_or_else(Value::unknown, |kernel| self.value(kernel));
                 self.set_argument(&call, handle, *index, value)
+            }
+            (name, [kernel, index, pointer]) if name.ends_with(SVM_SETTER) => {
+                let handle = self.value(*kernel);
+                self.set_argument(&call, handle, *index, &[*pointer])
             }
             _ if call.is_functor() => self.call_functor(&call),
             (name, [before @ .., index, size, pointer])
@@ -192,6 +196,11 @@ impl<'a> Tracer<'a, '_> {
         let named = passed.named_kernel();
         match holding(call.whole.get_type()) {
             Holding::Nothing if is_string(call) => self.text_of(call),
+            Holding::Nothing
+                if matches!(call.name.as_str(), "clCreateBuffer" | "clCreateSubBuffer") =>
+            {
+                Possibility::Buffer.into()
+            }
             Holding::Nothing if is_opencl_function(&call.name) => Possibility::Status.into(),
             Holding::Nothing => Value::unknown(),
             _ if call.is_library() || call.callee.get_kind() == EntityKind::Constructor => {
@@ -227,6 +236,10 @@ impl<'a> Tracer<'a, '_> {
         let Some(source) = call.object.or(call.arguments.first().copied()) else {
             return Value::unknown();
         };
+        // A position or a length takes a part of it.
+        if call.arguments.iter().any(|argument| is_integer(*argument)) {
+            return Value::unknown();
+        }
         let source = without_casts(source);
         if source.get_kind() == EntityKind::DeclRefExpr {
             self.value(source)

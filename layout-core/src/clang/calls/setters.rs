@@ -2,15 +2,16 @@
 
 use clang::{Entity, EntityKind};
 
-use super::invocation::Invocation;
+use super::invocation::{Invocation, SVM_SETTER};
 use super::sent::{Sent, Source};
 use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
 use super::{Call, UNREADABLE};
+use crate::check::Given;
 
 impl<'a> Tracer<'a, '_> {
-    /// `value` is a size and a pointer, or the one value of opencl.hpp's template.
+    /// `value` is a size and a pointer, the one value of opencl.hpp's template, or shared virtual memory.
     pub fn set_argument(
         &mut self,
         call: &Invocation<'a>,
@@ -20,21 +21,29 @@ impl<'a> Tracer<'a, '_> {
     ) -> Value {
         let index = self.number_or_value(index).number();
         let sent = match *value {
-            [size, pointer] => {
-                let size = self.number_or_value(size).number();
-                self.read_only(pointer);
-                Sent::through_pointer(self.converter, size, pointer)
+            [size_expression, pointer] => {
+                let size = self.number_or_value(size_expression).number();
+                let object = self.read_only(pointer);
+                let mut sent =
+                    Sent::through_pointer(self.converter, size, size_expression, pointer);
+                if object.only() == Some(&Possibility::Buffer)
+                    && let Some(Sent {
+                        source: Source::Handle(given @ Given::BufferOrImage), ..
+                    }) = &mut sent
+                {
+                    *given = Given::Buffer;
+                }
+                sent
             }
             [value] => {
                 self.value(value);
-                let sent = Sent::of_value(self.converter, value);
                 // From OpenCL 2.0 on, an overload takes any pointer, even a `cl_mem`, for shared virtual memory.
                 let parameter = call.callee.get_arguments().unwrap_or_default().pop();
-                if parameter.and_then(|parameter| parameter.get_name()).as_deref() == Some("argPtr")
-                {
-                    sent.map(|sent| Sent { size: None, source: Source::Unknown, ..sent })
+                let name = parameter.and_then(|parameter| parameter.get_name());
+                if call.name.ends_with(SVM_SETTER) || name.as_deref() == Some("argPtr") {
+                    Some(Sent::shared_memory(self.converter, value))
                 } else {
-                    sent
+                    Sent::of_value(self.converter, value)
                 }
             }
             _ => None,
@@ -61,7 +70,12 @@ impl<'a> Tracer<'a, '_> {
             values[position].number().or_else(|| constant(call.arguments[position]))
         };
         let [index, size, pointer] = [3, 2, 1].map(|from_end| values.len() - from_end);
-        let sent = Sent::through_pointer(self.converter, number(size), call.arguments[pointer]);
+        let sent = Sent::through_pointer(
+            self.converter,
+            number(size),
+            call.arguments[size],
+            call.arguments[pointer],
+        );
         let wrapper = Some(call.name.clone());
         self.record(call.whole, values[kernel].clone(), number(index), sent, wrapper);
     }
@@ -88,14 +102,15 @@ impl<'a> Tracer<'a, '_> {
         });
     }
 
-    /// Follows a pointer through which nothing is written.
-    fn read_only(&mut self, pointer: Entity<'a>) {
+    /// Follows a pointer through which nothing is written. Returns the value of `x` for `&x`.
+    fn read_only(&mut self, pointer: Entity<'a>) -> Value {
         let inner = without_casts(pointer);
         let is_address = |object: &Entity| points_to(inner, *object);
         let object = inner
             .get_child(0)
             .filter(|_| inner.get_kind() == EntityKind::UnaryOperator)
             .filter(is_address);
-        self.value(object.unwrap_or(pointer));
+        let value = self.value(object.unwrap_or(pointer));
+        if object.is_some() { value } else { Value::unknown() }
     }
 }

@@ -71,6 +71,10 @@ pub(super) fn is_kind(ty: Option<Type>, kinds: &[TypeKind]) -> bool {
     ty.is_some_and(|ty| kinds.contains(&ty.get_canonical_type().get_kind()))
 }
 
+pub(super) fn is_integer(expression: Entity) -> bool {
+    expression.get_type().is_some_and(|ty| ty.get_canonical_type().is_integer())
+}
+
 pub(super) fn is_reference(ty: Option<Type>) -> bool {
     is_kind(ty, &[TypeKind::LValueReference, TypeKind::RValueReference])
 }
@@ -155,6 +159,11 @@ pub(super) fn points_to(pointer: Entity, object: Entity) -> bool {
 }
 
 pub(super) fn constant(expression: Entity) -> Option<i64> {
+    // libclang shows a list as it is written, and may crash if it evaluates that form.
+    if expression.get_kind() == EntityKind::InitListExpr {
+        let [only] = operands(expression)[..] else { return None };
+        return if is_integer(expression) { constant(only) } else { None };
+    }
     match expression.evaluate()? {
         EvaluationResult::SignedInteger(number) => Some(number),
         EvaluationResult::UnsignedInteger(number) => i64::try_from(number).ok(),

@@ -281,3 +281,72 @@ fn an_indirect_way_is_not_missed() {
         }"#,
     );
 }
+
+#[test]
+fn an_allocated_array_holds_only_what_is_stored_in_it() {
+    traces(
+        r#"void fill(void *);
+        void run() {
+            cl_kernel *zeroed = NULL;
+            zeroed = (cl_kernel *)calloc(n, sizeof(cl_kernel));
+            zeroed[n] = NEW("ints");
+            INT(zeroed[n], 0); // right
+            free(zeroed);
+            cl_kernel *made = new cl_kernel[n];
+            made[n] = NEW("floats");
+            INT(made[n], 0); // wrong
+            cl_kernel *cleared = new cl_kernel[4]();
+            cleared[n] = NEW("ints");
+            INT(cleared[n], 0); // right
+            cl_kernel *listed = new cl_kernel[2]{NEW("ints")};
+            listed[1] = NEW("floats");
+            INT(listed[0], 0); // open
+            cl_kernel *one, *same;
+            one = same = static_cast<cl_kernel *>(malloc(16));
+            one[0] = NEW("floats");
+            same[1] = NEW("ints");
+            INT(one[1], 0); // open
+            cl_kernel *lent = (cl_kernel *)malloc(16);
+            lent[0] = NEW("floats");
+            fill(lent);
+            INT(lent[1], 0); // open
+        }"#,
+    );
+}
+
+#[test]
+fn a_string_names_a_kernel_if_nothing_changes_it() {
+    traces(
+        r#"cl_kernel load(std::string name);
+        void change(std::string &);
+        void run() {
+            std::string fixed = "floats", longer = "floats", lent = "floats", caught = "floats";
+            longer += "2";
+            change(lent);
+            [&] { caught.clear(); }();
+            INT(load(fixed), 0); // wrong
+            INT(NEW(fixed.c_str()), 0); // wrong
+            INT(load(std::string(fixed, 1)), 0); // open
+            INT(load(longer), 0); // open
+            INT(load(lent), 0); // open
+            INT(load(caught), 0); // open
+        }
+        void with_errors() {
+            std::string fixed = "floats", longer = "floats";
+            longer += missing();
+            INT(load(fixed), 0); // wrong
+            INT(load(longer), 0); // open
+        }"#,
+    );
+}
+
+#[test]
+fn a_list_within_a_list_is_not_evaluated() {
+    traces(
+        r#"void run() {
+            cl_uint8 zeros = {{0}};
+            int last{1 * 2};
+            INT(NEW("ints"), last); // right
+        }"#,
+    );
+}

@@ -65,3 +65,25 @@ fn a_parameter_holds_the_kernels_of_all_files() {
     let command = "check --host set.c --host far.c --header k.cl --device-target spir64";
     folder.cli(command).expect(0, &["only some"]);
 }
+
+#[test]
+fn a_host_that_another_includes_has_its_calls_counted_once() {
+    let folder = Folder::default();
+    folder
+        .write("k.cl", KERNEL)
+        .write("part.c", format!("{C_API}{WRONG}"))
+        .write("whole.c", "#include \"./part.c\"\n");
+    let command = "check --host whole.c --host part.c --header k.cl --device-target spir64";
+    folder.cli(command).expect(1, &["and 1 call on", "1 finding"]);
+}
+
+#[test]
+fn init_takes_the_source_for_which_a_header_loads_the_kernel() {
+    let folder = Folder::default();
+    folder
+        .write("walk.cl", "typedef struct { int first; } Node; kernel void walk(global Node *n) {}")
+        .write("helper.h", "const char *file = \"walk.cl\";")
+        .write("main.cpp", "#include \"helper.h\"\nstruct Node { int first; };");
+    folder.cli("init").expect(0, &["1 of 1"]);
+    folder.cli("check --strict").expect(0, &["1 type"]);
+}
