@@ -46,6 +46,7 @@ impl Codec {
                 (Trust::Trusted, Reach::SourceMembersOnly, Reach::MembersOnly)
             }
             Backing::Bytes => (Trust::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
+            Backing::BytesInUse => (Trust::Unchecked, Reach::WholeRecords, Reach::MembersOnly),
         };
         let mut up = compile(&host.layout, &device, source, up)?;
         let mut down = compile(&device, &host.layout, Trust::Unchecked, down)?;

@@ -48,8 +48,9 @@ impl Shuffle {
     ) -> Option<Self> {
         // So many records fill whole vectors, so that no store reaches past a group.
         let unit = VECTOR_BYTES / gcd(dst_record, VECTOR_BYTES);
-        let records =
-            MIN_GROUP_BYTES.div_ceil(dst_record.min(src_record).max(1)).next_multiple_of(unit);
+        // A power of two divides the blocks that records come in, and leaves the interpreter none.
+        let enough = MIN_GROUP_BYTES.div_ceil(dst_record.min(src_record).max(1));
+        let records = enough.max(unit).next_power_of_two();
         let src_size = u32::try_from(src_record.checked_mul(records)?).ok()? as usize;
         let map = byte_map(MAX_GROUP_BYTES / records)?;
         let sources: Vec<Option<usize>> = (0..records)

@@ -29,9 +29,9 @@ pub(super) struct Element {
 pub(super) enum ElementKey {
     Rust(TypeId),
     Described(Type),
-    /// The host's type, and one that states the device's layout.
+    /// The host's type, one that states the device's layout, and what the host's bytes are.
     #[cfg(feature = "ndarray")]
-    Stated(Type, Type),
+    Stated(Type, Type, crate::host::Backing),
 }
 
 impl Element {

@@ -126,6 +126,9 @@ pub(crate) enum Backing {
     ValuesWithSkips,
     /// A user's bytes: all initialised, none known to be valid.
     Bytes,
+    /// The same, with a user's other data between the members, which a download must not write.
+    #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
+    BytesInUse,
 }
 
 impl HostType {

@@ -17,6 +17,7 @@ from pyopencl import cltypes
 RECORD = np.dtype(
     [("pos", cltypes.float3), ("vel", cltypes.float3), ("kind", "u1"), ("mass", "f4"), ("id", "u4")]
 )
+GAPLESS = np.dtype([("pos", "f4", 3), ("vel", "f4", 3), *RECORD.descr[2:]])
 
 
 def race(rounds: int, *contestants: Callable[[], object]) -> list[float]:
@@ -65,16 +66,17 @@ def compare(queue: Any, count: int, rounds: int) -> None:
         print(f"  {job:22} {seconds * 1e3:9.3f} ms  {peer_seconds / seconds:6.2f} x {peer}")
 
 
-def overlap(queue: Any, chunk_bytes: int) -> None:
+def overlap(queue: Any, name: str, dtype: np.dtype[Any]) -> None:
     """Sixteen chunks up, through a short kernel and down, in memory that exists on both sides."""
-    context, count = queue.context, chunk_bytes // RECORD.itemsize
+    context, count = queue.context, (32 << 20) // dtype.itemsize
     source = "kernel void step(global Record *all) { all[get_global_id(0)].mass += 1; }"
-    step = cl_layout.Program(context, source, declare={"Record": RECORD}).build().step
+    on_device, c = cl_layout.match_dtype_to_c_struct(queue.device, "Record", RECORD)
+    step = cl_layout.Program(context, c + source).build().step
     queues = [cl.CommandQueue(context) for _ in range(4)]
-    pinned = [cl_layout.pinned(queue, (16, count), RECORD) for _ in range(2)]
+    pinned = [cl_layout.pinned(queue, (16, count), dtype) for _ in range(2)]
     pinned[0]["id"] = np.arange(count)
     ordinary = [array.copy() for array in pinned]
-    arrays = [cl_layout.to_device(queue, chunk) for chunk in pinned[0]]
+    arrays = [cl_layout.to_device(queue, chunk, dtype=on_device) for chunk in pinned[0]]
 
     def blocking(before: Any, after: Any) -> None:
         for index, array in enumerate(arrays):
@@ -96,7 +98,7 @@ def overlap(queue: Any, chunk_bytes: int) -> None:
         7, lambda: overlapped(*pinned), lambda: blocking(*ordinary), lambda: blocking(*pinned)
     )
     assert np.array_equal(pinned[1]["id"], pinned[0]["id"]) and (pinned[1]["mass"] == 1).all()
-    print(f"sixteen chunks of {chunk_bytes >> 20} MiB on four queues: {ours * 1e3:.1f} ms")
+    print(f"sixteen chunks of 32 MiB on four queues, {name}: {ours * 1e3:.1f} ms")
     print(
         f"  {plain / ours:.2f} x blocking calls, {plain_pinned / ours:.2f} x those on pinned arrays"
     )
@@ -141,7 +143,8 @@ def main() -> None:
     launches(queue)
     for count in [1, 1000, 32_000]:
         compare(queue, count, 301)
-    overlap(queue, 32 << 20)
+    overlap(queue, "with no gaps", GAPLESS)
+    overlap(queue, "with gaps", RECORD)
     compare(queue, (512 << 20) // RECORD.itemsize, 3)
 
 

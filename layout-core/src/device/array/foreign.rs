@@ -1,6 +1,7 @@
 //! Transfers between any host bytes and a user's own buffer, where the records, offsets and strides
 //! of both sides are known only at run time. Bindings to other languages are built on these.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl3::types::cl_mem;
@@ -16,7 +17,7 @@ use crate::device::handle::Device;
 use crate::device::storage::Storage;
 use crate::device::transfer::{HostSource, HostTarget};
 use crate::error::{Result, error};
-use crate::host::HostType;
+use crate::host::{Backing, HostType};
 use crate::layout::Layout;
 use crate::types::{Scalar, Type};
 use crate::view::{Select, View};
@@ -123,7 +124,13 @@ impl Device {
     ) -> Result<()> {
         // SAFETY: the caller vouches for the memory object.
         let sides = unsafe { self.sides(shape, (memory, from), (bytes, to)) }?;
-        sides.map_or(Ok(()), |sides| sides.read(bytes, Destination::InUse))
+        let Some(sides) = sides else { return Ok(()) };
+        match sides.sparing_gaps(to.ty, from.ty)? {
+            Some((array, run)) => {
+                array.read_rows(HostTarget::bytes(&array.element, &mut bytes[run])?, 0)
+            }
+            None => sides.read(bytes, Destination::InUse),
+        }
     }
 
     /// As [`read_strided`](Self::read_strided), for records in `bytes` that hold nothing yet.
@@ -154,11 +161,7 @@ impl Device {
         (memory, on_device): (cl_mem, Placement),
         (bytes, on_host): (&[u8], Placement),
     ) -> Result<Option<Sides>> {
-        let key = ElementKey::Stated(on_host.ty.clone(), on_device.ty.clone());
-        let element = self.cached(key, || {
-            check_time_units(on_host.ty, on_device.ty)?;
-            Element::new(HostType::described(on_host.ty)?, Layout::predicted(on_device.ty)?)
-        })?;
+        let element = self.stated_element(on_host.ty, on_device.ty, Backing::Bytes)?;
         let starts = (bytes.len() + 1).saturating_sub(element.host_size());
         let host = View::new(shape, on_host.strides, on_host.offset, starts)
             .map_err(|error| error.within("on the host"))?;
@@ -178,6 +181,14 @@ impl Device {
         let axes = host.memory_order();
         let turned = |view: &View| view.slice(&selects)?.permuted(&axes);
         Ok(Some(Sides { array: array.viewed(turned(&array.view)?), host: turned(&host)?, overlap }))
+    }
+
+    fn stated_element(&self, host: &Type, device: &Type, backing: Backing) -> Result<Arc<Element>> {
+        self.cached(ElementKey::Stated(host.clone(), device.clone(), backing), || {
+            check_time_units(host, device)?;
+            let host = HostType::plain(host.clone(), Layout::predicted(host)?, backing);
+            Element::new(host, Layout::predicted(device)?)
+        })
     }
 
     fn array_within(
@@ -248,8 +259,27 @@ impl Sides {
         })
     }
 
+    /// If the host's records follow each other and have gaps: the array, with a plan that writes only
+    /// their members, and their bytes. All threads can run a plan, and one would scatter.
+    pub fn sparing_gaps(
+        &self,
+        host: &Type,
+        device: &Type,
+    ) -> Result<Option<(DeviceArray<Records>, Range<usize>)>> {
+        let layout = &self.array.element.codec.host.layout;
+        let Some(run) = self.host_run().filter(|_| layout.data_size() < layout.size()) else {
+            return Ok(None);
+        };
+        let element = self.array.device().stated_element(host, device, Backing::BytesInUse)?;
+        let mut array = self.array.part(0, element.clone());
+        if Arc::ptr_eq(&array.storage.element, &self.array.element) {
+            array.storage.element = element;
+        }
+        Ok(Some((array, run)))
+    }
+
     /// The host's bytes, if a transfer can work right in them: its records must follow each other.
-    pub fn host_run(&self) -> Option<std::ops::Range<usize>> {
+    pub fn host_run(&self) -> Option<Range<usize>> {
         if self.overlap {
             return None;
         }

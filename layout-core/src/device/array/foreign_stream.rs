@@ -130,13 +130,16 @@ impl Stream {
         static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "a download from a view".into());
         // SAFETY: the caller vouches for the bytes and for the memory object.
         let sides = unsafe { self.device().sides(shape, device, (&*host.bytes, host.placement)) }?;
-        let Some(sides @ Sides { array, .. }) = &sides else { return Ok(None) };
-        let members = Destination::of(is_new).writable(&array.element.codec.host.layout)?;
+        let Some(sides) = &sides else { return Ok(None) };
+        let sparing =
+            if is_new { None } else { sides.sparing_gaps(host.placement.ty, device.1.ty)? };
+        let array = sparing.as_ref().map_or(&sides.array, |(array, _)| array);
         // SAFETY: the caller's promise.
         let keeping = |bytes| unsafe { ForeignBytes::new(bytes, host.owner) };
-        let (records, target) = match (sides.host_run(), members) {
-            (Some(run), None) => (keeping(part_of(host.bytes, run)), None),
-            (_, members) => {
+        let (records, target) = match sides.host_run() {
+            Some(run) => (keeping(part_of(host.bytes, run)), None),
+            None => {
+                let members = Destination::of(is_new).writable(&array.element.codec.host.layout)?;
                 let (places, record_size) = (sides.host.clone(), array.element.host_size());
                 let target = Scattered { array: keeping(host.bytes), places, record_size, members };
                 (compact_records(sides)?.into(), Some(target))

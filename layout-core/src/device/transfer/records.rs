@@ -193,10 +193,10 @@ impl<'a, Direction> HostRecords<'a, Direction> {
     }
 }
 
-/// Only the plans of a described type check what they read, and write every byte.
+/// Only the plans of a described type check what they read.
 fn described_records(element: &Element, len: usize) -> Result<usize> {
     let host = &element.codec.host;
-    if host.backing != Backing::Bytes {
+    if !matches!(host.backing, Backing::Bytes | Backing::BytesInUse) {
         return Err(error!(Conversion, "`{}` is a Rust type, and has no form as bytes", host.ty));
     }
     whole_records(len, &host.layout)
