@@ -62,6 +62,7 @@ pub fn refused<T>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
 #[doc = include_str!("../../docs/hosts.md")]
 #[doc = include_str!("../../docs/buffers.md")]
 #[doc = include_str!("../../docs/streams.md")]
+#[doc = include_str!("../../docs/porting.md")]
 #[doc = include_str!("../../docs/arrays.md")]
 #[doc = include_str!("../../docs/drivers.md")]
 #[doc = include_str!("../../docs/python.md")]
