@@ -17,7 +17,8 @@ from pyopencl import cltypes
 RECORD = np.dtype(
     [("pos", cltypes.float3), ("vel", cltypes.float3), ("kind", "u1"), ("mass", "f4"), ("id", "u4")]
 )
-GAPLESS = np.dtype([("pos", "f4", 3), ("vel", "f4", 3), *RECORD.descr[2:]])
+# Records with no gaps on the host, whose rows are vectors on the device.
+ROWS = [("pos", "f4", 3), ("vel", "f4", 3)]
 
 
 def race(rounds: int, *contestants: Callable[[], object]) -> list[float]:
@@ -70,7 +71,8 @@ def overlap(queue: Any, name: str, dtype: np.dtype[Any]) -> None:
     """Sixteen chunks up, through a short kernel and down, in memory that exists on both sides."""
     context, count = queue.context, (32 << 20) // dtype.itemsize
     source = "kernel void step(global Record *all) { all[get_global_id(0)].mass += 1; }"
-    on_device, c = cl_layout.match_dtype_to_c_struct(queue.device, "Record", RECORD)
+    fields = [(name, RECORD[name]) for name in dtype.names or ()]
+    on_device, c = cl_layout.match_dtype_to_c_struct(queue.device, "Record", fields)
     step = cl_layout.Program(context, c + source).build().step
     queues = [cl.CommandQueue(context) for _ in range(4)]
     pinned = [cl_layout.pinned(queue, (16, count), dtype) for _ in range(2)]
@@ -143,8 +145,9 @@ def main() -> None:
     launches(queue)
     for count in [1, 1000, 32_000]:
         compare(queue, count, 301)
-    overlap(queue, "with no gaps", GAPLESS)
-    overlap(queue, "with gaps", RECORD)
+    overlap(queue, "32 bytes", np.dtype([*ROWS, *RECORD.descr[3:]]))
+    overlap(queue, "33 bytes", np.dtype([*ROWS, *RECORD.descr[2:]]))
+    overlap(queue, "41 bytes with gaps", RECORD)
     compare(queue, (512 << 20) // RECORD.itemsize, 3)
 
 
