@@ -64,7 +64,7 @@ fn reports(mut results: Results, args: &Check, timeout: Duration) -> Outcome<Vec
         });
     }
     let report = |(device, answer): (String, Result<Report, Trouble>)| {
-        let report = answer.unwrap_or_else(|trouble| failed(&device, &trouble, timeout));
+        let report = answer.unwrap_or_else(|trouble| failed(&device, &trouble, args, timeout));
         if args.strict { report.strict() } else { report }
     };
     let mut reports = Vec::from_iter(results.into_iter().map(report));
@@ -72,7 +72,7 @@ fn reports(mut results: Results, args: &Check, timeout: Duration) -> Outcome<Vec
     Ok(reports.into_iter().map(|report| report.ignore(&args.ignore)).collect())
 }
 
-fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {
+fn failed(device: &str, trouble: &Trouble, args: &Check, timeout: Duration) -> Report {
     let replace = "update or remove this driver, or choose other devices";
     match trouble {
         Trouble::Refused(failure) => Report::driver_failed_with_fix(
@@ -81,7 +81,16 @@ fn failed(device: &str, trouble: &Trouble, timeout: Duration) -> Report {
             failure.remedy().unwrap_or(replace),
         ),
         Trouble::Crashed(exit) => {
-            Report::driver_failed_with_fix(device, format!("that it crashed ({exit})"), replace)
+            let fix = match (&args.device_target, args.hosts.is_empty()) {
+                (Some(_), _) => {
+                    "no driver ran, so this was libclang: try another, with LIBCLANG_PATH"
+                }
+                (None, false) => {
+                    "if it also crashes with --device-target, try another libclang; if not, update or remove this driver"
+                }
+                (None, true) => replace,
+            };
+            Report::driver_failed_with_fix(device, format!("that it crashed ({exit})"), fix)
         }
         Trouble::TimedOut => Report::driver_failed_with_fix(
             device,
