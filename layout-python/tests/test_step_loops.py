@@ -1,6 +1,7 @@
 """Transfers that do not block, plain buffers, columns and casts. Kernels read the fields by name."""
 
 import gc
+import threading
 import weakref
 
 import cl_layout
@@ -240,3 +241,35 @@ def test_the_first_upload_of_a_match_builds_nothing(queue, functions, monkeypatc
     matched, _ = functions.match_dtype_to_c_struct(queue.device, "Fresh", dtype)
     monkeypatch.delattr(cl_layout._matches, "match_all")
     assert cl_layout.to_device(queue, np.ones(2, matched)).get().tolist() == [(1, 1.0)] * 2
+
+
+def test_more_queues_than_are_cached_keep_their_work_and_their_memory(queue):
+    pool = pyopencl.tools.MemoryPool(pyopencl.tools.ImmediateAllocator(queue))
+    gate, host = cl.UserEvent(queue.context), np.ones(50_000, "f4")
+    rescue = threading.Timer(30, gate.set_status, [COMPLETE])
+    rescue.start()
+    try:
+        queues = [cl.CommandQueue(queue.context) for _ in range(12)]
+        for own in queues:
+            cl_layout.to_device(own, host, pool, async_=True, wait_for=[gate])
+        assert pool.active_blocks == 12
+    finally:
+        rescue.cancel()
+        gate.set_status(COMPLETE)
+    for own in queues:
+        own.finish()
+    cl_layout.to_host_async(cl_layout.to_device(cl.CommandQueue(queue.context), host, pool)).wait()
+    assert pool.active_blocks == 0
+
+
+def test_failed_and_foreign_events_have_a_remedy(queue):
+    array, failed = cl_layout.to_device(queue, [1]), cl.UserEvent(queue.context)
+    failed.set_status(-5)
+    array.add_event(failed)
+    with pytest.raises(cl_layout.DeviceError, match=r"events\.clear"):
+        cl_layout.to_host(array)
+    array.events.clear()
+    with pytest.raises(ArgumentError, match="call its `wait` first"):
+        cl_layout.to_host_async(array, wait_for=[cl.UserEvent(cl.Context([queue.device]))])
+    with pytest.raises(WrongTypeError, match="the `events` of"):
+        cl_layout.to_host(array, wait_for=[cl_layout.to_host_async(array)])

@@ -65,7 +65,7 @@ def in_context(context: Any, device: Any) -> _native.Device:
     return _native.Device.adopt(queue.int_ptr)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Link:
     """What transfers need to know of a user's queue. Asking each time would slow small ones."""
 
@@ -80,7 +80,8 @@ class Link:
     queue: Any
     #: Arrays without memory, by their shape, item size and order.
     models: Cache[Any] = field(default_factory=Cache)
-    _kept: deque[tuple[Any, object]] = field(default_factory=deque)
+    #: The last event of each transfer that may be under way, and the device's memory that it needs.
+    under_way: deque[tuple[Any, object]] = field(default_factory=deque)
 
     @functools.cached_property
     def stream(self) -> _native.Stream:
@@ -89,15 +90,29 @@ class Link:
 
     def keep_until(self, event: Any, memory: object) -> None:
         """A driver keeps a buffer while it is in use, but a pool or shared memory does not."""
+        self.release_finished()
+        is_kept = type(memory) is sys.modules["pyopencl"].Buffer
         with _keeping:
-            while self._kept and self._kept[0][0].command_execution_status <= 0:
-                self._kept.popleft()
-            if type(memory) is not sys.modules["pyopencl"].Buffer:
-                self._kept.append((event, memory))
+            self.under_way.append((event, None if is_kept else memory))
+            _busy.add(self)
+
+    def release_finished(self) -> None:
+        finished = []  # They are freed after the lock, since a pool's code may run then.
+        with _keeping:
+            while self.under_way and self.under_way[0][0].command_execution_status <= 0:
+                finished.append(self.under_way.popleft())
+            if not self.under_way:
+                _busy.discard(self)
+
+
+# These outlive their place in the cache. To drop one would wait for its work, and free its memory.
+_busy: set[Link] = set()
 
 
 @functools.lru_cache(maxsize=8)
 def link_of(queue: Any) -> Link:
+    for link in _busy.copy():
+        link.release_finished()
     context, device = queue.context, queue.device
     native = in_context(context, device)
     cl = sys.modules["pyopencl"]

@@ -63,7 +63,7 @@ def to_host_async(
     """
     link, array, host, moves, casts = _plan(array, dtype, out, queue, fields, casting)
     started, events = _transfers.start_read(link, array, moves, out is None, wait_for)
-    return Pending(host, started, events, casts)
+    return Pending(link, host, started, events, casts)
 
 
 def to_columns(

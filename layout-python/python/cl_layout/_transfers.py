@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _devices, _dtypes, _native
 from ._devices import Link
-from ._errors import ArgumentError, Error, WrongTypeError
+from ._errors import ArgumentError, DeviceError, Error, WrongTypeError
 from ._parts import Part
 
 #: A host's array and its type, then the device's type, and its offset and further strides in a record.
@@ -34,9 +34,14 @@ class Pending:
     """A download under way. If it is dropped, the download may never reach its array."""
 
     def __init__(
-        self, host: NDArray[Any], started: list[_native.Started], events: list[Any], casts: Casts
+        self,
+        link: Link,
+        host: NDArray[Any],
+        started: list[_native.Started],
+        events: list[Any],
+        casts: Casts,
     ) -> None:
-        self._host, self._started, self._casts = host, started, casts
+        self._link, self._host, self._started, self._casts = link, host, started, casts
         #: pyopencl's events of the device's part. The array is complete only after `wait`.
         self.events = events
 
@@ -53,6 +58,7 @@ class Pending:
                 started.wait()
             except Error as failure:
                 failures.append(failure)
+        self._link.release_finished()
         if failures:
             raise failures[0]
         finish_casts(self._casts)
@@ -165,6 +171,11 @@ class _Ordered:
     """Puts what is started within it after the array's events and `others`, and into the former."""
 
     def __init__(self, link: Link, array: Any, others: list[Any]) -> None:
+        if any(event.context != link.context for event in others):
+            raise ArgumentError(
+                "an event of `wait_for` belongs to another context than the queue",
+                "call its `wait` first, and leave it out",
+            )
         self._link, self._array = link, array
         self._awaited = _native.events_in([array.events], others)
         self._started: list[_native.Started] = []
@@ -196,22 +207,34 @@ class _Ordered:
 def _events(wait_for: Any) -> list[Any]:
     if wait_for is None:
         return []
+    remedy = "pass a list of pyopencl's events, such as the `events` of an array or a `Pending`"
     if not isinstance(wait_for, Iterable):
-        raise WrongTypeError(f"`wait_for` is a {type(wait_for).__name__}", "pass a list of events")
+        raise WrongTypeError(f"`wait_for` is a {type(wait_for).__name__}", remedy)
     events = list(wait_for)
     for event in events:
-        _devices.require(event, "pyopencl", "Event", "wait_for[..]")
+        if not isinstance(event, sys.modules["pyopencl"].Event):
+            raise WrongTypeError(f"`wait_for` holds a {type(event).__name__}", remedy)
     return events
 
 
 def _finish_earlier_work(array: Any, link: Link, wait_for: Any) -> None:
-    if wait_for is not None:
-        for event in _events(wait_for):
-            event.wait()
-    if array.events:
-        array.finish()
-    if link.unordered_queue is not None:
-        link.unordered_queue.finish()
+    try:
+        if wait_for is not None:
+            for event in _events(wait_for):
+                event.wait()
+        if array.events:
+            array.finish()
+        if link.unordered_queue is not None:
+            link.unordered_queue.finish()
+    except sys.modules["pyopencl"].Error as cause:
+        failure = DeviceError(
+            f"the work that this transfer follows has failed: {cause}",
+            "its results are lost: call `array.events.clear()`, and write the array again",
+        )
+        failure.status = cause.code
+        raise failure from cause
+    if link.under_way:
+        link.release_finished()
 
 
 def _memory_of(array: Any, link: Link) -> tuple[object, int, int]:
