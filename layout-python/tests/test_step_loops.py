@@ -193,13 +193,18 @@ def test_new_records_have_zeros_between_their_columns(queue, body):
 
 def test_a_frame_is_records_unless_it_is_a_matrix(queue):
     frame = pd.DataFrame({"id": np.arange(3, dtype="u1"), "x": [0.5, 1.5, 2.5]})
-    assert cl_layout.to_device(queue, frame).get().tolist() == [(0, 0.5), (1, 1.5), (2, 2.5)]
+    records = cl_layout.to_device(queue, dict(frame))
+    assert records.get().tolist() == [(0, 0.5), (1, 1.5), (2, 2.5)]
+    with pytest.warns(UserWarning, match="one matrix of float64") as caught:
+        assert np.array_equal(cl_layout.to_device(queue, frame).get(), frame)
+    assert caught[0].filename == __file__
+    assert cl_layout.to_device(queue, frame.assign(on=True)).dtype.names == ("id", "x", "on")
     narrow = np.dtype([("x", "f4"), ("id", "i4")])
     matrix = frame.astype("f8")
     array = cl_layout.to_device(queue, matrix, dtype=narrow, casting="unsafe")
     assert array.get().tolist() == [(0.5, 0), (1.5, 1), (2.5, 2)]
     assert np.array_equal(cl_layout.to_device(queue, matrix).get(), matrix)
-    assert pd.DataFrame(cl_layout.to_columns(cl_layout.to_device(queue, frame))).equals(frame)
+    assert pd.DataFrame(cl_layout.to_columns(records)).equals(frame)
     with pytest.raises(ArgumentError, match="each field's name once"):
         cl_layout.to_device(queue, frame[["x", "x", "id"]], dtype=narrow)
 
@@ -273,3 +278,30 @@ def test_failed_and_foreign_events_have_a_remedy(queue):
         cl_layout.to_host_async(array, wait_for=[cl.UserEvent(cl.Context([queue.device]))])
     with pytest.raises(WrongTypeError, match="the `events` of"):
         cl_layout.to_host(array, wait_for=[cl_layout.to_host_async(array)])
+
+
+def test_columns_that_name_lanes_go_by_their_names(queue, body, totals):
+    data = columns(4)
+    at = pd.DataFrame(data["at"], columns=list("xyz"))[["z", "x", "y"]]
+    for given in [at, dict(at), pd.DataFrame(data["at"], columns=list("cba"))]:
+        vectors = cl_layout.to_device(queue, given, dtype=cltypes.float3)
+        assert np.array_equal(cl_layout.to_host(vectors, "f4"), data["at"])
+        bodies = cl_layout.to_device(queue, {**data, "at": given}, dtype=body)
+        assert np.array_equal(totals(bodies), expected(data))
+    with pytest.raises(ArgumentError, match="the device lacks `mass`"):
+        cl_layout.to_device(queue, at.rename(columns={"y": "mass"}), dtype=cltypes.float3)
+    with pytest.raises(ArgumentError, match="each field's name once"):
+        cl_layout.to_device(queue, at.assign(s0=at["y"]), dtype=cltypes.float3)
+
+
+def test_doubtful_columns_are_refused(queue):
+    x = pd.Series([2.0, 1.0])
+    with pytest.raises(ArgumentError, match="`x` and `y` have different indexes"):
+        cl_layout.to_device(queue, {"x": x, "y": x.sort_values()})
+    names = pd.DataFrame({"name": pd.Series(["a", None], dtype=object)})
+    with pytest.raises(ArgumentError, match="`name` has missing values"):
+        cl_layout.to_device(queue, names, dtype=[("name", "S4")], casting="unsafe")
+    with pytest.raises(DtypeError, match="`kind` holds Python objects(?s:.*)cat.codes"):
+        cl_layout.to_device(queue, pd.DataFrame({"x": x, "kind": pd.Categorical(["a", "b"])}))
+    with pytest.raises(ArgumentError, match="`x` is no array"):
+        cl_layout.to_device(queue, {"x": [[1], [1, 2]]})
