@@ -305,3 +305,34 @@ def test_doubtful_columns_are_refused(queue):
         cl_layout.to_device(queue, pd.DataFrame({"x": x, "kind": pd.Categorical(["a", "b"])}))
     with pytest.raises(ArgumentError, match="`x` is no array"):
         cl_layout.to_device(queue, {"x": [[1], [1, 2]]})
+
+
+@pytest.mark.parametrize("casting", ["equiv", "unsafe"])
+def test_text_is_a_whole_vector_and_a_complex_number_is_no_lane(queue, casting):
+    array = cl_layout.to_device(queue, [b"abcd"], dtype=cltypes.char4, casting=casting)
+    assert cl_layout.to_host(array, "S4", casting=casting).tolist() == [b"abcd"]
+    pairs = cl_layout.to_device(queue, np.ones((2, 2), "f4"), dtype=cltypes.float2)
+    with pytest.raises(DtypeError):
+        cl_layout.to_host(pairs, "c8", casting=casting)
+    with pytest.raises(DtypeError):
+        cl_layout.to_device(queue, np.ones(2, "c8"), dtype=cltypes.float2, casting=casting)
+
+
+def test_an_invalid_bool_is_refused_before_any_column_is_written(queue):
+    out = cl_layout.to_device(queue, np.zeros(2, [("x", "f4"), ("on", "?")]))
+    with pytest.raises(cl_layout.InvalidValueError) as caught:
+        cl_layout.to_device(queue, {"x": np.ones(2, "f4"), "on": np.uint8([1, 2])}, out=out)
+    assert (caught.value.record, caught.value.field) == (1, "on") and not out.get()["x"].any()
+
+
+def test_other_mistakes_have_a_remedy(queue):
+    with pytest.raises(DtypeError, match="sub-array"):
+        cl_layout.to_device(queue, np.ones((2, 3)), dtype=("f4", 3), casting="same_kind")
+    with pytest.raises(WrongTypeError, match="`dtype=` and `out=` by name"):
+        cl_layout.to_device(queue, [1], BODY)
+    with pytest.raises(DtypeError, match="no length"):
+        cl_layout.to_host(cl_layout.to_device(queue, [12345]), str, casting="unsafe")
+    with pytest.raises(ArgumentError, match="no float32"):
+        cl_layout.to_host(cl_layout.to_device(queue, [b"ab"]), "f4", casting="unsafe")
+    with pytest.raises(cl_layout.DeviceError, match="cannot pin"):
+        cl_layout.pinned(queue, 1 << 60, "c16")

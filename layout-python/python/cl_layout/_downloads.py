@@ -124,7 +124,9 @@ def _plan(
     is_whole = _parts.crosses_whole(wanted, held, casting)
     if out is None:
         if not is_whole and not wanted.names and not wanted.subdtype:
-            row = _dtypes.vector_as_row(held)
+            if not wanted.itemsize:
+                raise DtypeError(f"{wanted} has no length", "give it one, as in 'S16'")
+            row = _parts.row_for(wanted, held)
             wanted = wanted if row is None else np.dtype((wanted, row.shape))
         # Parts leave the padding between them as it is.
         new = np.empty if is_whole else np.zeros

@@ -5,6 +5,7 @@ Each part crosses on its own, and the device puts it in its place. So no record 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from . import _dtypes, _native
 from ._dtypes import Dtype
-from ._errors import ArgumentError, DtypeError, listed
+from ._errors import ArgumentError, DtypeError, InvalidValueError, listed
 from ._native import is_padding
 
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
@@ -63,14 +64,19 @@ class Part(NamedTuple):
 
 
 def check_casting(casting: object) -> None:
-    if casting not in get_args(Casting):
+    if not isinstance(casting, str) or casting not in get_args(Casting):
         raise ArgumentError(f"`casting` is {casting!r}", f"pass one of {get_args(Casting)}")
 
 
 def crosses_whole(host: Dtype, device: Dtype, casting: Casting) -> bool:
     """Whether there is no call for parts. The library refuses what it cannot convert."""
-    is_rows = not host.names and device.names and _dtypes.vector_as_row(device) is not None
+    is_rows = not host.names and device.names and row_for(host, device) is not None
     return casting == "equiv" and not is_rows
+
+
+def row_for(host: Dtype, device: Dtype) -> Dtype | None:
+    """The lanes of the device's vector, if `host` is one lane. Text or a complex number is none."""
+    return _dtypes.vector_as_row(device) if host.base.kind in "biufO" else None
 
 
 def records_shape(host: HostData, dtype: Dtype) -> tuple[int, ...]:
@@ -110,6 +116,8 @@ class Splitter:
                 "give each column one item for each record, and each vector its number of lanes",
             )
         if self._converts(host.dtype, place.dtype):
+            if self.is_upload and place.path and place.dtype.kind == "b":
+                _refuse_invalid_bools(host, place)
             yield Part(host, place)
         elif host.dtype.names and place.dtype.names:
             names = [n for n in host.dtype.names if n in place.dtype.names or not is_padding(n)]
@@ -183,9 +191,21 @@ def _alike(host: NDArray[Any], place: Place) -> tuple[NDArray[Any], Place]:
         host = np.lib.stride_tricks.as_strided(
             first, (*first.shape, count), (*first.strides, first.itemsize)
         )
-    if not host.dtype.names:
-        place = place.unfolded(_dtypes.vector_as_row(place.dtype))
-    return host, place
+    return host, place.unfolded(row_for(host.dtype, place.dtype))
+
+
+def _refuse_invalid_bools(host: NDArray[Any], place: Place) -> None:
+    """The library would, but only after the columns before this one were written."""
+    values = host.view(np.uint8)
+    if values.max(initial=0) > 1:
+        index = int(np.argmax(values > 1))
+        record = index // math.prod(place.shape)
+        error = InvalidValueError(
+            f"record {record}, field {place}: {values.flat[index]} is not a value of `bool`",
+            "pass `column != 0`, or declare the field as a plain integer",
+        )
+        error.record, error.field = record, place.path
+        raise error
 
 
 def _refuse_shared_bytes(record: Dtype, names: list[str], place: Place) -> None:

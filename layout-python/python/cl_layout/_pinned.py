@@ -36,7 +36,7 @@ def pinned(queue: cl.CommandQueue, shape: int | tuple[int, ...], dtype: DTypeLik
         raw, _ = cl.enqueue_map_buffer(
             own, buffer, maps.READ | maps.WRITE, 0, buffer.size, np.uint8
         )
-    except cl.Error as cause:
+    except (cl.Error, TypeError) as cause:  # The second is for a size beyond 64 bits.
         raise DeviceError(f"cannot pin {size} bytes: {cause}", "pin less, and reuse it") from cause
     raw[:] = 0
     return np.ndarray(shape, dtype, raw)

@@ -87,7 +87,13 @@ def downloads_of(parts: list[Part]) -> tuple[list[Move], Casts]:
 
 def finish_casts(casts: Casts) -> None:
     for target, source in casts:
-        np.copyto(target, source, "unsafe")
+        try:
+            np.copyto(target, source, "unsafe")
+        except (TypeError, ValueError, OverflowError) as cause:
+            raise ArgumentError(
+                f"the array has a value that is no {target.dtype}: {cause}",
+                f"read it as {source.dtype}",
+            ) from cause
 
 
 def _cast(part: Part) -> NDArray[Any]:

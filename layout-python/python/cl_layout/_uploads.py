@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _device_arrays, _devices, _dtypes, _host_data, _matches, _parts, _transfers
-from ._errors import ArgumentError, DtypeError
+from ._errors import ArgumentError, DtypeError, WrongTypeError
 from ._parts import Casting
 from ._transfers import Destination, Move
 
@@ -45,6 +45,10 @@ def to_device(
     """
     _devices.require(queue, "pyopencl", "CommandQueue", "queue")
     link = _devices.link_of(queue)
+    if allocator is not None and out is None and not callable(allocator):
+        raise WrongTypeError(
+            f"`allocator` is a {type(allocator).__name__}", "pass `dtype=` and `out=` by name"
+        )
     if casting != "equiv":
         _parts.check_casting(casting)
     target = None if dtype is None else _dtypes.as_dtype(dtype)
@@ -76,6 +80,8 @@ def to_device(
                 "give both one shape, and a dtype that is no sub-array",
             )
     else:
+        if target.subdtype:
+            raise DtypeError(f"{target} is a sub-array", "name its items' dtype, or a vector")
         shape = _parts.records_shape(data, target) if array is None else array.shape
         is_alike = isinstance(data, np.ndarray) and data.shape == shape
         order = _device_arrays.order_of(data) if is_alike else "C"
