@@ -52,7 +52,7 @@ def _is_table(given: Any, target: Dtype | None) -> bool:
     if not pandas or not isinstance(given, pandas.DataFrame):
         return False
     if target is not None:
-        by_name = target.fields or {}
+        by_name: Any = target.fields or {}
         is_vector = _dtypes.vector_as_row(target) is not None
         return any(label in by_name for label in given.columns) if is_vector else bool(by_name)
     if given.dtypes.nunique() < 2 or not all(isinstance(label, str) for label in given.columns):
