@@ -1,6 +1,7 @@
 """Transfers that do not block, plain buffers, columns and casts. Kernels read the fields by name."""
 
 import gc
+import threading
 import weakref
 
 import cl_layout
@@ -192,13 +193,18 @@ def test_new_records_have_zeros_between_their_columns(queue, body):
 
 def test_a_frame_is_records_unless_it_is_a_matrix(queue):
     frame = pd.DataFrame({"id": np.arange(3, dtype="u1"), "x": [0.5, 1.5, 2.5]})
-    assert cl_layout.to_device(queue, frame).get().tolist() == [(0, 0.5), (1, 1.5), (2, 2.5)]
+    records = cl_layout.to_device(queue, dict(frame))
+    assert records.get().tolist() == [(0, 0.5), (1, 1.5), (2, 2.5)]
+    with pytest.warns(UserWarning, match="one matrix of float64") as caught:
+        assert np.array_equal(cl_layout.to_device(queue, frame).get(), frame)
+    assert caught[0].filename == __file__
+    assert cl_layout.to_device(queue, frame.assign(on=True)).dtype.names == ("id", "x", "on")
     narrow = np.dtype([("x", "f4"), ("id", "i4")])
     matrix = frame.astype("f8")
     array = cl_layout.to_device(queue, matrix, dtype=narrow, casting="unsafe")
     assert array.get().tolist() == [(0.5, 0), (1.5, 1), (2.5, 2)]
     assert np.array_equal(cl_layout.to_device(queue, matrix).get(), matrix)
-    assert pd.DataFrame(cl_layout.to_columns(cl_layout.to_device(queue, frame))).equals(frame)
+    assert pd.DataFrame(cl_layout.to_columns(records)).equals(frame)
     with pytest.raises(ArgumentError, match="each field's name once"):
         cl_layout.to_device(queue, frame[["x", "x", "id"]], dtype=narrow)
 
@@ -240,3 +246,93 @@ def test_the_first_upload_of_a_match_builds_nothing(queue, functions, monkeypatc
     matched, _ = functions.match_dtype_to_c_struct(queue.device, "Fresh", dtype)
     monkeypatch.delattr(cl_layout._matches, "match_all")
     assert cl_layout.to_device(queue, np.ones(2, matched)).get().tolist() == [(1, 1.0)] * 2
+
+
+def test_more_queues_than_are_cached_keep_their_work_and_their_memory(queue):
+    pool = pyopencl.tools.MemoryPool(pyopencl.tools.ImmediateAllocator(queue))
+    gate, host = cl.UserEvent(queue.context), np.ones(50_000, "f4")
+    rescue = threading.Timer(30, gate.set_status, [COMPLETE])
+    rescue.start()
+    try:
+        queues = [cl.CommandQueue(queue.context) for _ in range(12)]
+        for own in queues:
+            cl_layout.to_device(own, host, pool, async_=True, wait_for=[gate])
+        assert pool.active_blocks == 12
+    finally:
+        rescue.cancel()
+        gate.set_status(COMPLETE)
+    for own in queues:
+        own.finish()
+    cl_layout.to_host_async(cl_layout.to_device(cl.CommandQueue(queue.context), host, pool)).wait()
+    assert pool.active_blocks == 0
+
+
+def test_failed_and_foreign_events_have_a_remedy(queue):
+    array, failed = cl_layout.to_device(queue, [1]), cl.UserEvent(queue.context)
+    failed.set_status(-5)
+    array.add_event(failed)
+    with pytest.raises(cl_layout.DeviceError, match=r"events\.clear"):
+        cl_layout.to_host(array)
+    array.events.clear()
+    with pytest.raises(ArgumentError, match="call its `wait` first"):
+        cl_layout.to_host_async(array, wait_for=[cl.UserEvent(cl.Context([queue.device]))])
+    with pytest.raises(WrongTypeError, match="the `events` of"):
+        cl_layout.to_host(array, wait_for=[cl_layout.to_host_async(array)])
+
+
+def test_columns_that_name_lanes_go_by_their_names(queue, body, totals):
+    data = columns(4)
+    at = pd.DataFrame(data["at"], columns=list("xyz"))[["z", "x", "y"]]
+    for given in [at, dict(at), pd.DataFrame(data["at"], columns=list("cba"))]:
+        vectors = cl_layout.to_device(queue, given, dtype=cltypes.float3)
+        assert np.array_equal(cl_layout.to_host(vectors, "f4"), data["at"])
+        bodies = cl_layout.to_device(queue, {**data, "at": given}, dtype=body)
+        assert np.array_equal(totals(bodies), expected(data))
+    with pytest.raises(ArgumentError, match="the device lacks `mass`"):
+        cl_layout.to_device(queue, at.rename(columns={"y": "mass"}), dtype=cltypes.float3)
+    with pytest.raises(ArgumentError, match="each field's name once"):
+        cl_layout.to_device(queue, at.assign(s0=at["y"]), dtype=cltypes.float3)
+
+
+def test_doubtful_columns_are_refused(queue):
+    x = pd.Series([2.0, 1.0])
+    with pytest.raises(ArgumentError, match="`x` and `y` have different indexes"):
+        cl_layout.to_device(queue, {"x": x, "y": x.sort_values()})
+    names = pd.DataFrame({"name": pd.Series(["a", None], dtype=object)})
+    with pytest.raises(ArgumentError, match="`name` has missing values"):
+        cl_layout.to_device(queue, names, dtype=[("name", "S4")], casting="unsafe")
+    with pytest.raises(DtypeError, match="`kind` holds Python objects(?s:.*)cat.codes"):
+        cl_layout.to_device(queue, pd.DataFrame({"x": x, "kind": pd.Categorical(["a", "b"])}))
+    with pytest.raises(ArgumentError, match="`x` is no array"):
+        cl_layout.to_device(queue, {"x": [[1], [1, 2]]})
+
+
+@pytest.mark.parametrize("casting", ["equiv", "unsafe"])
+def test_text_is_a_whole_vector_and_a_complex_number_is_no_lane(queue, casting):
+    array = cl_layout.to_device(queue, [b"abcd"], dtype=cltypes.char4, casting=casting)
+    assert cl_layout.to_host(array, "S4", casting=casting).tolist() == [b"abcd"]
+    pairs = cl_layout.to_device(queue, np.ones((2, 2), "f4"), dtype=cltypes.float2)
+    with pytest.raises(DtypeError):
+        cl_layout.to_host(pairs, "c8", casting=casting)
+    with pytest.raises(DtypeError):
+        cl_layout.to_device(queue, np.ones(2, "c8"), dtype=cltypes.float2, casting=casting)
+
+
+def test_an_invalid_bool_is_refused_before_any_column_is_written(queue):
+    out = cl_layout.to_device(queue, np.zeros(2, [("x", "f4"), ("on", "?")]))
+    with pytest.raises(cl_layout.InvalidValueError) as caught:
+        cl_layout.to_device(queue, {"x": np.ones(2, "f4"), "on": np.uint8([1, 2])}, out=out)
+    assert (caught.value.record, caught.value.field) == (1, "on") and not out.get()["x"].any()
+
+
+def test_other_mistakes_have_a_remedy(queue):
+    with pytest.raises(DtypeError, match="sub-array"):
+        cl_layout.to_device(queue, np.ones((2, 3)), dtype=("f4", 3), casting="same_kind")
+    with pytest.raises(WrongTypeError, match="`dtype=` and `out=` by name"):
+        cl_layout.to_device(queue, [1], BODY)
+    with pytest.raises(DtypeError, match="no length"):
+        cl_layout.to_host(cl_layout.to_device(queue, [12345]), str, casting="unsafe")
+    with pytest.raises(ArgumentError, match="no float32"):
+        cl_layout.to_host(cl_layout.to_device(queue, [b"ab"]), "f4", casting="unsafe")
+    with pytest.raises(cl_layout.DeviceError, match="cannot pin"):
+        cl_layout.pinned(queue, 1 << 60, "c16")
