@@ -31,7 +31,22 @@ pub struct Buffer<T> {
 }
 
 /// Follows a buffer when it is resized.
-pub(super) type CurrentMemory = Arc<Mutex<Option<Arc<Allocation>>>>;
+pub(super) type CurrentMemory = Arc<Mutex<UsedMemory>>;
+
+/// What a kernel may have of a buffer.
+pub(super) struct UsedMemory {
+    /// `None` if there are no records, though the buffer may have room for some.
+    pub allocation: Option<Arc<Allocation>>,
+    /// The bytes that hold records.
+    pub len: usize,
+}
+
+impl UsedMemory {
+    pub fn of(storage: &Storage) -> Self {
+        let allocation = if storage.len > 0 { storage.memory.clone() } else { None };
+        Self { allocation, len: storage.len * storage.element.size() }
+    }
+}
 
 /// Stands for the element of a buffer or array whose type is known only at run time. Its host
 /// side is bytes, in the layout and byte order that the type states.
@@ -128,7 +143,7 @@ impl Device {
 impl<T> Buffer<T> {
     pub(super) fn new(storage: Storage) -> Self {
         Self {
-            current: Arc::new(Mutex::new(storage.memory.clone())),
+            current: Arc::new(Mutex::new(UsedMemory::of(&storage))),
             storage,
             is_reserved: false,
             marker: PhantomData,
@@ -225,7 +240,7 @@ impl<T> Buffer<T> {
 
     /// Gives the old one.
     pub(super) fn replace_storage(&mut self, new: Storage) -> Storage {
-        lock(&self.current).clone_from(&new.memory);
+        *lock(&self.current) = UsedMemory::of(&new);
         std::mem::replace(&mut self.storage, new)
     }
 

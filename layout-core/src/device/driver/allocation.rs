@@ -207,7 +207,7 @@ impl<'a> Region<'a> {
         };
         // A user's buffer may be a sub-buffer itself, and those do not nest.
         let parent = ask(memory::CL_MEM_ASSOCIATED_MEMOBJECT)?;
-        let bytes = [ask(memory::CL_MEM_OFFSET)? + self.offset, self.len];
+        let bytes = [ask(memory::CL_MEM_OFFSET)?.saturating_add(self.offset), self.len];
         let flags = self.allocation.flags & (memory::CL_MEM_READ_ONLY | memory::CL_MEM_WRITE_ONLY);
         // SAFETY: `bytes` is a `cl_buffer_region` within the buffer, which keeps its parent alive.
         let raw = handle.call("clCreateSubBuffer", |own| unsafe {

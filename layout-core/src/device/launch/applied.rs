@@ -1,14 +1,13 @@
 //! Handing arguments to the driver, which keeps them from one launch to the next.
 
-use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use opencl3::types::cl_kernel;
 
 use super::argument::{Binding, ForeignSetting};
 use super::by_value::set_by_value;
-use crate::device::driver::{self, Allocation, Setting, SubBuffer, lock};
-use crate::error::{Result, error};
+use crate::device::driver::{self, Allocation, Setting, SubBuffer};
+use crate::error::Result;
 
 /// A driver's kernel, and what its arguments are known to be.
 pub(super) struct AppliedKernel {
@@ -58,9 +57,7 @@ impl AppliedKernel {
         binding: &Binding,
     ) -> Result<Option<Arc<Allocation>>> {
         let (memory, part) = match binding {
-            Binding::Buffer(buffer) if buffer.part.as_ref().is_none_or(|part| !part.is_empty()) => {
-                (lock(&buffer.memory).clone(), buffer.part.as_ref())
-            }
+            Binding::Buffer(buffer) => (buffer.allocation()?, buffer.part.as_ref()),
             _ => (None, None),
         };
         let is_current = match (&self.arguments[index], &memory) {
@@ -72,7 +69,12 @@ impl AppliedKernel {
         }
         self.forget(index);
         let raw = &mut self.raw;
-        let slice = part.map(|part| slice_of(memory.as_deref(), part)).transpose()?;
+        let slice = match (&memory, part) {
+            (Some(memory), Some(part)) => {
+                Some(memory.region(part.start, part.len())?.sub_buffer()?)
+            }
+            _ => None,
+        };
         let whole = memory.as_ref().map_or(std::ptr::null_mut(), |memory| memory.raw());
         let handle = slice.as_ref().map_or(whole, SubBuffer::raw);
         // SAFETY: each setting is what the binding means.
@@ -97,12 +99,4 @@ impl AppliedKernel {
         });
         Ok(memory)
     }
-}
-
-fn slice_of(memory: Option<&Allocation>, bytes: &Range<usize>) -> Result<SubBuffer> {
-    let region = memory.and_then(|memory| memory.region(bytes.start, bytes.len()).ok());
-    let gone = || {
-        error!(Shape, "the buffer has shrunk, and no longer has this slice").help("slice it again")
-    };
-    region.ok_or_else(gone)?.sub_buffer()
 }

@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex};
 
 use crate::check::Given;
 use crate::copy::{Mode, Run};
-use crate::device::buffer::{Buffer, CurrentMemory};
-use crate::device::driver::lock;
+use crate::device::buffer::{Buffer, CurrentMemory, UsedMemory};
+use crate::device::driver::{Allocation, lock};
 use crate::device::element::Element;
 use crate::device::handle::Device;
 use crate::device::slice::BufferSlice;
 use crate::device::storage::Storage;
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::host::ClStruct;
 use crate::layout::Layout;
 
@@ -76,7 +76,7 @@ impl BoundBuffer {
         Self {
             device: storage.device.clone(),
             element: storage.element.clone(),
-            memory: Arc::new(Mutex::new(storage.memory.clone())),
+            memory: Arc::new(Mutex::new(UsedMemory::of(storage))),
             part: None,
             pointee: pointee.cloned(),
             bytes_allowed: pointee.is_none(),
@@ -85,8 +85,21 @@ impl BoundBuffer {
 
     /// The bytes that the kernel can reach.
     pub fn len(&self) -> usize {
-        let whole = || lock(&self.memory).as_ref().map_or(0, |memory| memory.len());
+        let whole = || lock(&self.memory).allocation.as_ref().map_or(0, |memory| memory.len());
         self.part.as_ref().map_or_else(whole, Range::len)
+    }
+
+    /// Where its records are now. `None` if it has none.
+    pub fn allocation(&self) -> Result<Option<Arc<Allocation>>> {
+        let memory = lock(&self.memory);
+        match &self.part {
+            Some(part) if part.is_empty() => Ok(None),
+            Some(part) if part.end > memory.len => {
+                Err(error!(Shape, "the buffer has shrunk, and no longer has this slice")
+                    .help("slice it again"))
+            }
+            _ => Ok(memory.allocation.clone()),
+        }
     }
 
     fn following<T>(buffer: &Buffer<T>, pointee: Option<&Layout>) -> Self {
