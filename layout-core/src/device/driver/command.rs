@@ -129,6 +129,15 @@ impl Command {
         self.outcome.get().is_some()
     }
 
+    /// Whether it has succeeded, or some caller has been told of its failure.
+    pub(super) fn has_nothing_to_report(&self) -> bool {
+        match self.outcome.get() {
+            None => false,
+            Some(Ok(())) => true,
+            Some(Err(failure)) => failure.is_reported(),
+        }
+    }
+
     /// Fails if the work is known to have failed, unless its caller has been told.
     pub(super) fn check_results(&self) -> Result<()> {
         match self.outcome.get() {

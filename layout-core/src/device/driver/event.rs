@@ -16,7 +16,7 @@ pub struct Event {
     pub(super) handle: Arc<Handle>,
     /// The call that queued the command.
     pub(super) call: &'static str,
-    /// Null for a user event.
+    /// Null for a user event, and for an outside one that had ended when it was adopted.
     pub(super) queue: Arc<Handle>,
 }
 
@@ -35,16 +35,18 @@ impl Event {
             answer.map(|bytes| number(&bytes))
         };
         context.check_is(ask(event::CL_EVENT_CONTEXT)?, "event")?;
-        let queue = match std::ptr::with_exposed_provenance_mut(
-            ask(event::CL_EVENT_COMMAND_QUEUE)? as usize
-        ) {
-            none if std::ptr::eq(none, std::ptr::null()) => handle.sibling(none, |_| Ok(())),
-            // SAFETY: an event keeps its queue alive.
-            queue => {
-                unsafe { handle.retained(queue, retain_command_queue, release_command_queue) }?
-            }
-        };
-        Ok(Self { handle: Arc::new(handle), call: "your own event", queue: Arc::new(queue) })
+        let queue = ask(event::CL_EVENT_COMMAND_QUEUE)? as usize;
+        let no_queue = Arc::new(handle.sibling(std::ptr::null_mut(), |_| Ok(())));
+        let mut event = Self { handle: Arc::new(handle), call: "your own event", queue: no_queue };
+        // The queue is needed only for a flush. An event that has ended may have outlived it.
+        if queue != 0 && event.is_running() {
+            let queue = std::ptr::with_exposed_provenance_mut(queue);
+            // SAFETY: a queue is not deleted before its commands have ended.
+            event.queue = Arc::new(unsafe {
+                event.handle.retained(queue, retain_command_queue, release_command_queue)
+            }?);
+        }
+        Ok(event)
     }
 
     pub fn raw(&self) -> cl_event {
@@ -75,6 +77,11 @@ impl Event {
     /// Whether the command is queued or under way.
     pub fn is_running(&self) -> bool {
         self.status().is_ok_and(|status| status > CL_COMPLETE)
+    }
+
+    /// Such an event must stay out of wait lists: PoCL 3.1 never ends a command that is given one.
+    pub(super) fn has_failed(&self) -> bool {
+        self.status().is_ok_and(|status| status < CL_COMPLETE)
     }
 
     fn status(&self) -> Result<cl_int> {

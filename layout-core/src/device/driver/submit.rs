@@ -64,6 +64,7 @@ impl Queue {
         // SAFETY: the caller's promise.
         let events = events.iter().map(|raw| unsafe { Event::adopt(self.context(), *raw) });
         let events = events.collect::<Result<Few<_>>>()?;
+        events.iter().filter(|event| event.has_failed()).try_for_each(Event::wait)?;
         self.start_as(Role::Barrier, &"the wait for an outside event".into(), [], |operation| {
             events.iter().for_each(|event| operation.after(event));
             operation.marker()?;
@@ -86,17 +87,28 @@ impl Queue {
         let EarlierWork { all, inputs } = claim.earlier_work();
         let mut operation = Operation::new(self);
         for command in all.iter().filter(|command| !command.is_settled()) {
-            command.last_event().into_iter().for_each(|event| operation.after(event));
+            match command.last_event() {
+                // If its results are needed, its failure is reported below.
+                Some(event) if !event.is_on(&self.handle) && event.has_failed() => {
+                    let _ = command.settle();
+                }
+                Some(event) => operation.after(event),
+                None => {}
+            }
         }
         // An input that is settled after this test is dealt with when the new command is.
         let (settled, mut inputs): (Few<_>, Few<_>) =
             inputs.into_iter().partition(|input| input.is_settled());
         settled.iter().try_for_each(|input| input.check_results())?;
-        backlog.barrier.take_if(|barrier| barrier.is_settled());
-        inputs.extend(backlog.barrier.clone());
         work(&mut operation)?;
         operation.flush()?;
-        let command = Command::new(label, operation.into_events(), inputs, &self.backlog);
+        let events = operation.into_events();
+        backlog.barrier.take_if(|barrier| barrier.has_nothing_to_report());
+        // A call without events counts as done at once, so its `wait` must not block on the barrier.
+        if !events.is_empty() {
+            inputs.extend(backlog.barrier.clone());
+        }
+        let command = Command::new(label, events, inputs, &self.backlog);
         claim.record(&command);
         backlog.commands.push_back(command.clone());
         if role == Role::Barrier {

@@ -167,11 +167,11 @@ impl Stream {
     }
 
     /// Holds all later work on this stream back until an event of your own OpenCL code has ended. If
-    /// that fails, so does the work that was started before this became known.
+    /// that fails, so does the work that is started until some call has reported the failure.
     ///
     /// # Errors
     ///
-    /// If the event is of another context.
+    /// If the event is of another context, or has failed already.
     pub fn wait_for(&self, own: &opencl3::event::Event) -> Result<Event> {
         // SAFETY: `own` is a live event.
         unsafe { self.queue.wait_for(&[own.get()]) }.map(Event)
