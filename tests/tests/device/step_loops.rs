@@ -4,7 +4,9 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::task::{Context, Wake, Waker};
+use std::time::Duration;
 
+use cl_layout::opencl3::event::retain_event;
 use cl_layout::opencl3::program::{CL_PROGRAM_KERNEL_NAMES, get_program_data};
 use cl_layout::{Device, ErrorKind};
 use cl_layout_tests::{UserEvent, refused};
@@ -37,8 +39,12 @@ fn a_slice_follows_its_buffer_and_starts_where_it_can() {
     refused(buffer.slice(..100_001), ErrorKind::Shape, &["100001"]);
     // SAFETY: the kernel tests for a null pointer.
     unsafe { program.kernel("mark").unwrap().arg(&buffer.slice(7..7).unwrap()).launch(1) }.unwrap();
-    buffer.resize(0).unwrap();
-    refused(launch(), ErrorKind::Shape, &["xs", "shrunk"]);
+    for len in [2047, 0] {
+        buffer.resize(len).unwrap();
+        refused(launch(), ErrorKind::Shape, &["xs", "shrunk"]);
+        buffer.resize(2048).unwrap();
+        launch().unwrap();
+    }
 }
 
 #[test]
@@ -53,6 +59,54 @@ fn reserved_memory_stays_where_it_is() {
     buffer.resize(1003).unwrap();
     assert_eq!((buffer.cl_mem(), buffer.to_vec().unwrap()), (memory, vec![0; 1003]));
     refused(buffer.reserve(usize::MAX), ErrorKind::Unsupported, &["limit"]);
+}
+
+#[test]
+fn a_kernel_sees_no_old_records_in_an_emptied_buffer() {
+    let source = "kernel void peek(global int *xs, global int *to) { *to = xs ? *xs : -1; }";
+    let mut buffer = device().upload(&[7]).unwrap();
+    let seen = device().zeroed::<i32>(1).unwrap();
+    let program = device().program(source).build().unwrap();
+    let kernel = program.kernel("peek").unwrap().arg(&buffer).arg(&seen);
+    buffer.reserve(10).unwrap();
+    for (len, expected) in [(1, 7), (0, -1), (1, 0)] {
+        buffer.resize(len).unwrap();
+        // SAFETY: the kernel tests for a null pointer.
+        unsafe { kernel.launch(1) }.unwrap();
+        assert_eq!(seen.to_vec().unwrap(), [expected]);
+    }
+}
+
+#[test]
+fn a_call_without_work_does_not_block_its_task_on_a_held_stream() {
+    if !can_hold_a_stream_up() {
+        return;
+    }
+    let stream = device().stream().unwrap();
+    let mut buffer = device().upload(&[1, 2, 3]).unwrap();
+    let gate = UserEvent::new(device());
+    stream.wait_for(&gate.0).unwrap();
+    let shrunk = stream.resize(&mut buffer, 2).unwrap();
+    assert!(shrunk.is_done());
+    let (sender, awaited) = channel();
+    std::thread::spawn(move || sender.send(pollster::block_on(shrunk)));
+    let outcome = awaited.recv_timeout(Duration::from_secs(20));
+    gate.complete();
+    outcome.unwrap().unwrap();
+}
+
+#[test]
+fn an_outside_event_may_outlive_its_queue() {
+    let stream = device().stream().unwrap();
+    let mut buffer = device().zeroed::<i32>(1).unwrap();
+    let other = device().stream().unwrap();
+    let filled = other.fill(&mut buffer, &7).unwrap();
+    let raw = filled.cl_event().unwrap();
+    // SAFETY: `filled` keeps the event alive.
+    unsafe { retain_event(raw) }.unwrap();
+    let own = cl_layout::opencl3::event::Event::new(raw);
+    drop((filled, other, buffer));
+    stream.wait_for(&own).unwrap().wait().unwrap();
 }
 
 #[test]

@@ -15,6 +15,12 @@ enum Body {
     },
 }
 
+#[derive(ClStruct, Clone, PartialEq, Debug)]
+struct Reading {
+    unit: u8,
+    value: Option<u64>,
+}
+
 const SOURCE: &str = "
     kernel void advance(global Body *bodies, global int *wrong) {
         int n = get_global_id(0);
@@ -77,4 +83,22 @@ fn a_kernel_spreads_enums_to_where_their_names_are() {
         let read = stream.read(&buffer, before.to_vec()).unwrap().wait();
         assert_eq!(read.unwrap_err().record(), Some(20_001));
     }
+}
+
+/// The dense form has whole words first, so `unit` moves behind `value`.
+#[test]
+fn bytes_that_cross_in_another_order_return_to_their_places() {
+    let driver = Driver::posing(&[("discrete", 1)]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let reading = |n: u64| Reading { unit: n as u8, value: (n % 5 != 0).then_some(!n) };
+    let readings = Vec::from_iter((0..100_000).map(reading));
+    let mut buffer = device.zeroed(readings.len() + 1).unwrap();
+    let launches = driver.get("launches");
+    stream.write_at(&mut buffer, 1, readings.clone()).unwrap().wait().unwrap();
+    assert!(driver.get("launches") > launches, "the host has padded the records");
+    // So few go without a kernel.
+    assert_eq!(buffer.to_vec_range(70_001..70_101).unwrap(), readings[70_000..70_100]);
+    let read = stream.read_at(&buffer, 1, vec![reading(0); readings.len()]).unwrap();
+    assert!(read.wait().unwrap() == readings);
 }

@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use cl_layout::describe::Description;
+use cl_layout::{HostArray, Placement};
+use cl_layout_tests::UserEvent;
 use cl_layout_tests::zoo::Body;
 
 use crate::Driver;
@@ -107,5 +110,63 @@ fn a_transfer_of_any_size_is_started_and_has_an_event() {
         }
         assert!(read.wait().unwrap() == values);
         driver.set("lazy", 0);
+    }
+}
+
+#[test]
+fn a_failed_outside_event_fails_later_work_until_a_call_has_reported_it() {
+    let driver = Driver::posing(&[]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let [other, mut buffer] = [(); 2].map(|()| device.zeroed::<u32>(4).unwrap());
+    let gate = UserEvent::new(&device);
+    let waited = stream.wait_for(&gate.0).unwrap();
+    gate.set_status(-5);
+    eventually(|| waited.is_done());
+    // A read has the stream look at the work that has ended, and tell nobody.
+    drop(stream.read(&other, vec![0; 4]).unwrap());
+    stream.fill(&mut buffer, &7).unwrap().wait().unwrap_err();
+    stream.fill(&mut buffer, &8).unwrap().wait().unwrap();
+    assert_eq!(buffer.to_vec().unwrap(), [8; 4]);
+}
+
+/// PoCL would never end a command that is queued behind an event which has failed already.
+#[test]
+fn nothing_waits_for_an_event_that_has_failed() {
+    let driver = Driver::posing(&[]);
+    let device = driver.open().unwrap();
+    let [held, other] = [(); 2].map(|()| device.stream().unwrap());
+    let mut buffer = device.zeroed::<u32>(4).unwrap();
+    let gate = UserEvent::new(&device);
+    held.wait_for(&gate.0).unwrap();
+    let zeroed = held.zero(&mut buffer).unwrap();
+    gate.set_status(-5);
+    eventually(|| zeroed.is_done());
+    assert_eq!(other.wait_for(&gate.0).unwrap_err().status(), Some(-5));
+    assert_eq!(other.read(&buffer, vec![0; 4]).unwrap_err().status(), Some(-5));
+    other.fill(&mut buffer, &8).unwrap().wait().unwrap();
+    assert_eq!(buffer.to_vec().unwrap(), [8; 4]);
+}
+
+#[test]
+fn a_strided_read_leaves_the_gaps_in_the_hosts_records() {
+    // Enough for a kernel to convert them, if one may.
+    const COUNT: usize = 10_000;
+    let described = |text| Description::parse(text, "Row").unwrap().root().unwrap().clone();
+    let dense = described(r#"[["n", "<u4"]]"#);
+    let gappy = described(r#"{"names": ["n"], "formats": ["<u4"], "offsets": [0], "itemsize": 8}"#);
+    let driver = Driver::posing(&[("discrete", 1)]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let source = device.upload(&vec![7_u8; 16 * COUNT]).unwrap();
+    for (ty, stride) in [(&dense, 4), (&dense, 16), (&gappy, 8), (&gappy, 16)] {
+        let mut found = vec![0xEE_u8; 8 * COUNT];
+        let from = Placement { ty, offset: 0, strides: &[stride] };
+        let placement = Placement { ty: &gappy, offset: 0, strides: &[8] };
+        let host = HostArray { bytes: found.as_mut_slice(), placement, owner: Box::new(()) };
+        // SAFETY: both sides outlive the wait, and nothing else uses them.
+        let read = unsafe { stream.read_strided(&[COUNT], (source.cl_mem(), from), host, false) };
+        read.unwrap().unwrap().wait().unwrap();
+        assert!(found == [7, 7, 7, 7, 0xEE, 0xEE, 0xEE, 0xEE].repeat(COUNT), "{ty}, {stride}");
     }
 }
