@@ -3,12 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
+
 use super::build_log::numbered_from_one;
 use super::driver::{BuildFailure, Program, Setting, WorkItems, lock};
 use super::handle::Device;
 use super::helpers::group_size;
 use crate::emit::{self, Padding};
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::host::{ClStruct, Enrolment, type_of};
 use crate::layout::{Layout, Rules};
 use crate::probe::{
@@ -69,12 +71,12 @@ impl Device {
 
     /// Measures the program's other derived types along with the first that is not known. A build takes
     /// far longer than a further type does.
-    pub(super) fn measure_with_enrolled(&self, first: &Type) {
+    pub(super) fn measure_with_enrolled(&self, first: &Type) -> Result<()> {
         const MAX_TYPES: usize = 1000;
         if self.known_layout(first).is_some()
             || !lock(&self.context.measured_together).insert(self.build_options.clone())
         {
-            return;
+            return Ok(());
         }
         let mut rules = Rules::default();
         let mut by_name: HashMap<String, &Type> = HashMap::new();
@@ -91,9 +93,15 @@ impl Device {
                 types.push(ty.clone());
             }
         }
-        // A type that cannot be measured is an error only where it is used.
-        if with_names(&types).is_ok_and(|named| emit::check_names(&named).is_ok()) {
-            let _ = self.measure_types(&types);
+        if !with_names(&types).is_ok_and(|named| emit::check_names(&named).is_ok()) {
+            return Ok(());
+        }
+        let is_failed_call =
+            |error: &Error| error.status().is_some_and(|status| status != CL_BUILD_PROGRAM_FAILURE);
+        match self.measure_types(&types) {
+            Err(error) if is_failed_call(&error) => Err(error),
+            // A type that cannot be measured is an error only where it is used.
+            _ => Ok(()),
         }
     }
 

@@ -31,7 +31,7 @@ impl Device {
                     Element::new(host, layout)
                 }
                 _ => {
-                    self.measure_with_enrolled(&host.ty);
+                    self.measure_with_enrolled(&host.ty)?;
                     self.measured(host)
                 }
             }
