@@ -23,9 +23,14 @@ impl From<Failure> for PyErr {
             ErrorKind::Io => "FileError",
             _ => "DeviceError",
         };
+        // The library itself has no casts to offer.
+        let remedy = error.remedy().map(|remedy| {
+            let offer = if remedy.contains("never casts") { ", or pass `casting=`" } else { "" };
+            format!("{remedy}{offer}")
+        });
         Python::attach(|py| {
             let class = py.import("cl_layout._errors")?.getattr(class)?;
-            let exception = class.call1((error.message(), error.remedy()))?;
+            let exception = class.call1((error.message(), remedy))?;
             exception.setattr("status", error.status())?;
             exception.setattr("record", error.record())?;
             exception.setattr("field", error.field())?;

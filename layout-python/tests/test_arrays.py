@@ -175,7 +175,7 @@ def test_mistakes_are_refused_with_their_remedy(queue):
         (TypeError, "Python objects", lambda: cl_layout.to_device(queue, np.array([None]))),
         (TypeError, "Python objects", lambda: cl_layout.to_host(array, [("id", "O")])),
         (TypeError, "long double", lambda: cl_layout.to_device(queue, np.ones(1, np.longdouble))),
-        (TypeError, "never casts", lambda: cl_layout.to_host(array, floats)),
+        (TypeError, "never casts.*`casting=`", lambda: cl_layout.to_host(array, floats)),
         (TypeError, "`flag`", lambda: cl_layout.to_host(array, [("value", "f4"), ("id", "i8")])),
         (TypeError, "CommandQueue", lambda: cl_layout.to_device(records(1), queue)),
         (TypeError, "Array", lambda: cl_layout.to_host(records(1))),

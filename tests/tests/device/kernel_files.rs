@@ -173,7 +173,7 @@ fn a_macro_renames_a_member_only_if_it_comes_first() {
 
 #[test]
 fn a_function_that_does_not_compile_is_a_warning_and_a_declaration_is_an_error() {
-    let warning = "warning: expected functions that compile";
+    let warning = "warning: a function does not compile";
     assert_verdicts(&[
         ("a:int", "struct S { int a; }; kernel void k(global struct S *s) { s->a = 1; }", &[]),
         (
