@@ -65,7 +65,7 @@ fn commands_print_what_the_manual_shows() {
     {
         shell(&with_examples(), &format!("cl-layout {}", line.1)).expect(0, &[]);
     }
-    for config in blocks("toml") {
+    for config in blocks("toml").into_iter().filter(|text| !text.starts_with("# Cargo.toml")) {
         let folder = with_examples();
         folder.write("cl-layout.toml", config).cli("check --config cl-layout.toml").expect(0, &[]);
     }
