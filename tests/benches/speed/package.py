@@ -70,10 +70,10 @@ def compare(queue: Any, count: int, rounds: int) -> None:
 def overlap(queue: Any, name: str, dtype: np.dtype[Any]) -> None:
     """Sixteen chunks up, through a short kernel and down, in memory that exists on both sides."""
     context, count = queue.context, (32 << 20) // dtype.itemsize
-    source = "kernel void step(global Record *all) { all[get_global_id(0)].mass += 1; }"
+    source = "kernel void add(global Record *all) { all[get_global_id(0)].mass += 1; }"
     fields = [(name, RECORD[name]) for name in dtype.names or ()]
     on_device, c = cl_layout.match_dtype_to_c_struct(queue.device, "Record", fields)
-    step = cl_layout.Program(context, c + source).build().step
+    step = cl_layout.Program(context, c + source).build().add
     queues = [cl.CommandQueue(context) for _ in range(4)]
     pinned = [cl_layout.pinned(queue, (16, count), dtype) for _ in range(2)]
     pinned[0]["id"] = np.arange(count)

@@ -108,9 +108,9 @@ impl Kernel {
     ///
     /// ```
     /// let device = cl_layout::Device::open()?;
-    /// let program = device.program("kernel void step(float dt, float drag) {}").build()?;
-    /// program.kernel("step")?.named("drag", 0.1_f32).named("dt", 0.5_f32).check()?;
-    /// assert!(program.kernel("step")?.named("dt", 0.5_f32).check().is_err());
+    /// let program = device.program("kernel void advance(float dt, float drag) {}").build()?;
+    /// program.kernel("advance")?.named("drag", 0.1_f32).named("dt", 0.5_f32).check()?;
+    /// assert!(program.kernel("advance")?.named("dt", 0.5_f32).check().is_err());
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn named<Passed>(mut self, name: &str, argument: impl Argument<Passed>) -> Self {
