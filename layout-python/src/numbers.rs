@@ -9,8 +9,8 @@ use pyo3::types::{PyFloat, PyInt, PyType};
 pub fn bytes_of(number: &Bound<PyAny>, scalar: Scalar, class: &Bound<PyType>) -> Option<[u8; 8]> {
     let is_numpy = number.get_type_ptr() == class.as_type_ptr();
     let is_integer = number.is_exact_instance_of::<PyInt>();
-    if !is_numpy && !is_integer && !(scalar.is_float() && number.is_exact_instance_of::<PyFloat>())
-    {
+    let is_float = scalar.is_float() && number.is_exact_instance_of::<PyFloat>();
+    if !(is_numpy || is_integer || is_float) {
         return None;
     }
     Some(match scalar {

@@ -91,7 +91,7 @@ fn bytes_that_cross_in_another_order_return_to_their_places() {
     let driver = Driver::posing(&[("discrete", 1)]);
     let device = driver.open().unwrap();
     let stream = device.stream().unwrap();
-    let reading = |n: u64| Reading { unit: n as u8, value: (n % 5 != 0).then_some(!n) };
+    let reading = |n: u64| Reading { unit: n as u8, value: (!n.is_multiple_of(5)).then_some(!n) };
     let readings = Vec::from_iter((0..100_000).map(reading));
     let mut buffer = device.zeroed(readings.len() + 1).unwrap();
     let launches = driver.get("launches");

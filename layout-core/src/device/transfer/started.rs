@@ -152,8 +152,8 @@ impl<'a> Started<'a> {
         upload: Upload,
     ) -> Result<()> {
         let (room, source) = match upload {
-            // SAFETY: those are the records as they cross.
             Upload::Ready(src) => {
+                // SAFETY: those are the records as they cross.
                 return unsafe { self.link(operation, scratch, 1)?.write_all(operation, src) };
             }
             Upload::Through(room, source) => (room, source),
