@@ -48,7 +48,7 @@
 //!
 //! opencl3 0.12 and ndarray 0.17 appear in the API, and are re-exported.
 
-// What only `device` uses stays compiled without it, so that the pure modules have no `cfg`.
+// What only `device` or `clang` uses stays compiled without it, so that the pure modules have no `cfg`.
 #![cfg_attr(not(all(feature = "opencl", feature = "clang")), allow(dead_code, unused_imports))]
 #![deny(unsafe_code)]
 
