@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import Any
 
@@ -123,8 +123,7 @@ def write(
     _finish_earlier_work(array, link, wait_for)
     if handle and destination is Destination.NEW_IN_PARTS:
         link.stream.zero(handle).wait()
-    for host, host_type, device_type, inner_offset, strides in moves:
-        side = handle, device_type, offset + inner_offset, array.strides + strides
+    for side, host, host_type in _sides(array, handle, offset, moves):
         link.native.write(side, host, host_type, destination is not Destination.IN_USE)
     if handle:
         array.events.append(link.finished_event)
@@ -133,8 +132,7 @@ def write(
 def read(link: Link, array: Any, moves: list[Move], is_new: bool, wait_for: Any) -> None:
     _keep, handle, offset = _memory_of(array, link)
     _finish_earlier_work(array, link, wait_for)
-    for host, host_type, device_type, inner_offset, strides in moves:
-        side = handle, device_type, offset + inner_offset, array.strides + strides
+    for side, host, host_type in _sides(array, handle, offset, moves):
         link.native.read(side, host, host_type, is_new)
 
 
@@ -153,8 +151,7 @@ def start_write(
     with _Ordered(link, array, others) as started:
         if handle and destination is Destination.NEW_IN_PARTS:
             started.append(link.stream.zero(handle))
-        for host, host_type, device_type, inner_offset, strides in moves:
-            side = handle, device_type, offset + inner_offset, array.strides + strides
+        for side, host, host_type in _sides(array, handle, offset, moves):
             started.append(
                 link.stream.write(side, host, host_type, destination is not Destination.IN_USE)
             )
@@ -167,10 +164,17 @@ def start_read(
     _keep, handle, offset = _memory_of(array, link)
     ordered = _Ordered(link, array, _events(wait_for))
     with ordered as started:
-        for host, host_type, device_type, inner_offset, strides in moves:
-            side = handle, device_type, offset + inner_offset, array.strides + strides
+        for side, host, host_type in _sides(array, handle, offset, moves):
             started.append(link.stream.read(side, host, host_type, is_new))
     return started, ordered.events
+
+
+def _sides(
+    array: Any, handle: int, offset: int, moves: list[Move]
+) -> Iterator[tuple[Any, NDArray[Any], _native.Type]]:
+    """Each move as the library takes it: the device's side, then the host's array and type."""
+    for host, host_type, device_type, inner_offset, strides in moves:
+        yield (handle, device_type, offset + inner_offset, array.strides + strides), host, host_type
 
 
 class _Ordered:
