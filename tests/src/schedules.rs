@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cl_layout::opencl3::context::context;
 use cl_layout::{Buffer, ClStruct, Device, Event, HostMemory, Kernel, Pending, Result, Stream};
 use fastrand::Rng;
 use pollster::block_on;
@@ -64,6 +65,14 @@ pub struct Schedules {
     pub holds_streams_up: bool,
 }
 
+/// Whether the device takes slices, which PoCL does only before version 7.
+pub fn has_slices(device: &Device) -> bool {
+    let ids = context::get_context_info(device.cl_context(), context::CL_CONTEXT_DEVICES).unwrap();
+    let id = Vec::<isize>::from(ids)[0] as *mut std::ffi::c_void;
+    let version = cl_layout::opencl3::device::Device::new(id).driver_version().unwrap();
+    !device.info().platform.starts_with("Portable") || version.starts_with(['3', '4', '5', '6'])
+}
+
 impl Schedules {
     /// Fails only if the device does.
     pub fn new(device: &Device) -> Result<Self> {
@@ -122,7 +131,7 @@ impl Schedules {
                 self.maybe_wait_for(event);
             }
             14 => self.shrink_and_grow(&stream, target, range.len())?,
-            15 => self.launch_on_slices(&stream, target, other)?,
+            15 if has_slices(&self.device) => self.launch_on_slices(&stream, target, other)?,
             16 => self.wait_for_outside_event(&stream, target, other, range)?,
             0 => self.write(&stream, target, range, cells)?,
             1 => self.write(&stream, target, range, self.device.pinned(&cells)?)?,

@@ -43,6 +43,7 @@ pub struct DeviceInfo {
     /// The size of the largest buffer, in bytes.
     pub max_allocation: usize,
     pub(super) has_longs: bool,
+    driver_version: String,
     pub(super) shares_host_memory: bool,
     pub(super) byte_order: ByteOrder,
     /// The bytes that the start of a sub-buffer is a multiple of.
@@ -159,6 +160,7 @@ impl DeviceInfo {
             platform: text(&platform_name),
             name: text(&query::get_device_data(id.0, query::CL_DEVICE_NAME).ok()?),
             version: text(&bytes(query::CL_DEVICE_VERSION)),
+            driver_version: text(&bytes(query::CL_DRIVER_VERSION)),
             kind,
             has_doubles: extensions.contains("cl_khr_fp64"),
             has_longs: text(&bytes(query::CL_DEVICE_PROFILE)) != "EMBEDDED_PROFILE"
@@ -199,6 +201,19 @@ impl DeviceInfo {
         }
         Err(error!(Unsupported, "{self} has {}, and cl-layout needs OpenCL 1.2", self.version)
             .help("install a newer driver, or choose another device"))
+    }
+
+    /// From version 7 on, PoCL frees sub-buffers that its commands still use.
+    pub(super) fn check_sub_buffers(&self) -> Result<()> {
+        let major = self.driver_version.split('.').next().and_then(|major| major.parse().ok());
+        if !self.is_pocl() || major < Some(7_u32) {
+            return Ok(());
+        }
+        Err(error!(
+            Unsupported,
+            "a slice needs a sub-buffer, with which PoCL {} corrupts memory", self.driver_version
+        )
+        .help("launch the whole buffer with `global_offset`, or use an older PoCL"))
     }
 
     pub(super) fn quirks(&self) -> DriverQuirks {

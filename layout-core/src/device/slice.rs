@@ -34,8 +34,9 @@ impl<T> Buffer<T> {
     /// # Errors
     ///
     /// If the range passes the end, or starts where the device's alignment forbids. The error then
-    /// has the nearest starts that work.
+    /// has the nearest starts that work. Also on PoCL 7, whose sub-buffers corrupt memory.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T>> {
+        self.device().info().check_sub_buffers()?;
         let range = resolve(&range, self.len())?;
         let alignment = self.device().info().base_alignment;
         let step = alignment / gcd(alignment, self.layout().size());

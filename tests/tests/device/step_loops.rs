@@ -24,6 +24,9 @@ fn can_hold_a_stream_up() -> bool {
 fn a_slice_follows_its_buffer_and_starts_where_it_can() {
     let program = device().program(MARK).build().unwrap();
     let mut buffer = device().zeroed::<i32>(4096).unwrap();
+    if !cl_layout_tests::schedules::has_slices(device()) {
+        return refused(buffer.slice(1024..), ErrorKind::Unsupported, &["PoCL", "global_offset"]);
+    }
     let kernel = program.kernel("mark").unwrap().arg(&buffer.slice(1024..2048).unwrap());
     // SAFETY: the slice has a record, or the launch is refused.
     let launch = || unsafe { kernel.launch(1) };
