@@ -26,10 +26,11 @@
 //!
 //! | Modules, each using only those above | Job |
 //! |---|---|
-//! | `error`, `replace` | [`Error`]; replacing a file safely |
+//! | `error`, `lock`, `replace` | [`Error`]; locking; replacing a file safely |
 //! | [`types`] | scalars, vectors, arrays, structs, unions, enums |
 //! | [`layout`], `view` | where bytes are; where an array's items are |
 //! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
+//! | `staging` | the host's side of a transfer: threads, and a ring of pinned memory |
 //! | [`emit`], [`describe`] | types to text; JSON and numpy text to types |
 //! | `source` | a user's [`Header`], and what its text shows |
 //! | [`report`], `probe`, `check` | findings; the programs that measure; from measurements to a report |
@@ -67,6 +68,7 @@ mod error;
 #[allow(unsafe_code)]
 mod host;
 pub mod layout;
+mod lock;
 mod probe;
 pub mod registry;
 #[cfg(feature = "files")]
@@ -75,6 +77,9 @@ pub mod report;
 #[cfg(all(feature = "opencl", feature = "clang"))]
 mod run;
 mod source;
+#[cfg(feature = "opencl")]
+#[allow(unsafe_code)]
+mod staging;
 pub mod types;
 #[cfg(feature = "ndarray")]
 mod view;
@@ -105,6 +110,11 @@ pub use report::Report;
 #[cfg(all(feature = "opencl", feature = "clang"))]
 pub use run::Check;
 pub use source::Header;
+#[cfg(feature = "opencl")]
+#[doc(hidden)]
+pub use staging::Strategy;
+#[cfg(feature = "opencl")]
+pub use staging::TransferOptions;
 pub use types::Type;
 
 /// What the derive's output refers to. It is no part of the API.

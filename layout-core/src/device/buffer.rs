@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use opencl3::types::cl_mem;
 
-use super::driver::{Allocation, lock};
+use super::driver::Allocation;
 use super::handle::Device;
 use super::storage::{Storage, resolve};
 use super::transfer::{HostSource, HostTarget};
@@ -16,6 +16,7 @@ use crate::copy::{Codec, Route, collect, reserve, whole_records};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, Places};
 use crate::layout::Layout;
+use crate::lock::lock;
 use crate::types::Type;
 
 /// Records on a device, in the layout that was measured there. Padding in it is zero.

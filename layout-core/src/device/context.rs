@@ -5,12 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use super::cache::Cache;
 use super::conversion::DeviceConversion;
-use super::driver::{self, Allocation, BuildFailure, PinnedBytes, Program, Queue, lock};
+use super::driver::{self, Allocation, BuildFailure, PinnedBytes, Program, Queue};
 use super::element::{Element, ElementKey};
 use super::helpers::Helpers;
 use super::info::DeviceInfo;
 use crate::error::Result;
 use crate::layout::Layout;
+use crate::lock::lock;
 use crate::types::Type;
 
 /// A cache whose entries hold only under the build options that they were made with.

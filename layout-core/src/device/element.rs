@@ -9,7 +9,8 @@ use crate::copy::Codec;
 use crate::error::Result;
 use crate::host::HostType;
 use crate::layout::Layout;
-use crate::types::{Scalar, Type};
+use crate::staging::HasCodec;
+use crate::types::Type;
 
 pub(super) struct Element {
     pub codec: Codec,
@@ -56,16 +57,6 @@ impl Element {
         }))
     }
 
-    /// The element for these records once they have the device's layout, and need only be copied.
-    pub fn as_bytes(&self) -> Result<&Self> {
-        let make = || {
-            let bytes = HostType::described(&Type::array(Scalar::UChar.into(), &[self.size()])?)?;
-            let layout = bytes.layout.clone();
-            Self::new(bytes, layout)
-        };
-        self.as_bytes.get_or_init(make).as_deref().map_err(Clone::clone)
-    }
-
     /// Between the host's records and those in a transfer's room: the device's, or their dense form.
     pub fn codec_for_room(&self, is_dense: bool) -> &Codec {
         let conversion = self.conversion.get().and_then(Option::as_ref).filter(|_| is_dense);
@@ -83,5 +74,20 @@ impl Element {
 
     pub fn host_size(&self) -> usize {
         self.codec.host.size
+    }
+}
+
+impl HasCodec for Element {
+    fn codec(&self) -> &Codec {
+        &self.codec
+    }
+
+    fn as_bytes(&self) -> Result<&Self> {
+        let make = || {
+            let bytes = HostType::bytes(self.size())?;
+            let layout = bytes.layout.clone();
+            Self::new(bytes, layout)
+        };
+        self.as_bytes.get_or_init(make).as_deref().map_err(Clone::clone)
     }
 }

@@ -9,9 +9,10 @@ use opencl3::types::{cl_command_queue, cl_context};
 use super::context::Context;
 use super::driver::{self, DeviceId, Operation, Queue, failure, number};
 use super::info::{DeviceInfo, DeviceLimits};
-use super::transfer::{HostSource, HostTarget, Span, Staging, TransferOptions};
+use super::transfer::{HostSource, HostTarget, Span, Staging};
 use crate::check::CheckOptions;
 use crate::error::{Result, error};
+use crate::staging::TransferOptions;
 
 /// An open device with its context and queue. Clones share them, and threads may share one.
 ///

@@ -10,10 +10,11 @@ use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
 
 use super::driver::{
     self, Allocation, Event, Kernel, MAX_FILL_END, Operation, Program, Region, Setting, WorkItems,
-    lock, number,
+    number,
 };
 use super::info::DeviceInfo;
 use crate::error::Result;
+use crate::lock::lock;
 use crate::types::ByteOrder;
 
 /// Some drivers refuse a grid of 2^32 work-items, and others give wrong ids past 2^31.

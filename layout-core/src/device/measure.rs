@@ -6,13 +6,14 @@ use std::sync::Arc;
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 
 use super::build_log::numbered_from_one;
-use super::driver::{BuildFailure, Program, Setting, WorkItems, lock};
+use super::driver::{BuildFailure, Program, Setting, WorkItems};
 use super::handle::Device;
 use super::helpers::group_size;
 use crate::emit::{self, Padding};
 use crate::error::{Error, Result, error};
 use crate::host::{ClStruct, Enrolment, type_of};
 use crate::layout::{Layout, Rules};
+use crate::lock::lock;
 use crate::probe::{
     Detail, Found, LayoutProbe, Members, PROBE_KERNEL, Query, Subject, after_declarations,
     first_member,

@@ -60,6 +60,3 @@ pub use launch::{
 };
 pub use slice::BufferSlice;
 pub use stream::{Completion, Event, HostMemory, Pending, Pinned, Stream};
-#[doc(hidden)]
-pub use transfer::Strategy;
-pub use transfer::TransferOptions;

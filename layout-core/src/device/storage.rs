@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use opencl3::types::cl_mem;
 
-use super::driver::{Access, Allocation, Operation, Use, lock};
+use super::driver::{Access, Allocation, Operation, Use};
 use super::element::{Element, ElementKey};
 use super::handle::Device;
 use super::transfer::{HostSource, HostTarget, Span};
@@ -14,6 +14,7 @@ use crate::copy::{same_places, whole_records};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, HostType};
 use crate::layout::{Layout, Shape};
+use crate::lock::lock;
 use crate::types::{Kind, Type};
 
 impl Device {

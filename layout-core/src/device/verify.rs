@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::driver::lock;
 use super::handle::Device;
 use super::measure::{DeclaringText, GENERATED, with_names};
 use crate::check::{Candidate, Compared};
@@ -11,6 +10,7 @@ use crate::error::Result;
 use crate::host::{ClStruct, type_of};
 use crate::layout::Layout;
 use crate::layout::diff::compare;
+use crate::lock::lock;
 use crate::report::{Declaration, Report, TypeReport};
 use crate::source::Header;
 use crate::types::Type;

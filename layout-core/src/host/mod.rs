@@ -27,7 +27,7 @@ pub use vectors::*;
 
 use crate::error::{Result, error};
 use crate::layout::{Language, Layout, Origin};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use blueprint::Blueprint;
 pub(crate) use enrolment::Enrolment;
 
@@ -160,6 +160,11 @@ impl HostType {
     /// For memory that has `layout`.
     pub fn plain(ty: Type, layout: Layout, backing: Backing) -> Self {
         Self { ty, size: layout.size(), layout, backing, packer: None }
+    }
+
+    /// Records of `size` bytes that mean nothing to a copy.
+    pub fn bytes(size: usize) -> Result<Self> {
+        Self::described(&Type::array(Scalar::UChar.into(), &[size])?)
     }
 
     /// Bytes in the layout that `ty` states.

@@ -7,12 +7,13 @@ use ndarray::Order;
 use super::strided_copy::{Side, copy_strided};
 use super::{DeviceArray, view_order};
 use crate::copy::{reserve, same_places};
-use crate::device::driver::{Operation, lock};
+use crate::device::driver::Operation;
 use crate::device::element::Element;
 use crate::device::storage::Storage;
 use crate::device::transfer::{HostSource, HostTarget, Span};
 use crate::error::Result;
 use crate::host::{Backing, HostType};
+use crate::lock::lock;
 use crate::view::{self, View};
 
 /// Device memory is not the host's to count, and larger slabs keep the link busier.
@@ -138,7 +139,7 @@ impl<T> DeviceArray<T> {
         };
         let max_len = (bytes / self.element.size()).max(1).min(self.len());
         let needed = max_len * self.element.size();
-        let spare = &self.device().staging.spare;
+        let spare = &self.device().staging.memory.spare;
         let kept = lock(spare).take().filter(|memory| memory.len() >= needed);
         let memory = match kept {
             Some(kept) => kept,

@@ -12,10 +12,11 @@ use super::foreign::{Destination, Placement, Sides, gather, scatter};
 use super::member_bytes::MemberBytes;
 use crate::copy::reserve;
 use crate::device::buffer::{Buffer, Records};
-use crate::device::driver::{Access, lock};
+use crate::device::driver::Access;
 use crate::device::storage::Storage;
 use crate::device::stream::{Event, ForeignBytes, Pending, Stream};
 use crate::error::Result;
+use crate::lock::lock;
 use crate::view::{self, View};
 
 /// The host's side of a transfer that outlasts its call.

@@ -8,7 +8,7 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::command::{Command, Failure};
-use super::handle::lock;
+use crate::lock::lock;
 
 /// Asking the driver about a command takes time, so this many are left alone.
 const QUIET_COMMANDS: usize = 64;

@@ -12,8 +12,9 @@ use opencl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_START};
 
 use super::backlog::Backlog;
 use super::event::Event;
-use super::handle::{Few, lock};
+use super::handle::Few;
 use crate::error::{Error, Result};
+use crate::lock::lock;
 
 /// One call's work on a queue, which may be several of the driver's commands.
 pub struct Command {

@@ -1,19 +1,16 @@
 //! References to a driver's objects, and the answers of its calls.
 
 use std::ffi::c_void;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use opencl3::error_codes::{self as codes, ClError, error_text};
 use opencl3::types::cl_int;
 
 use crate::error::{Error, Result, error};
+use crate::lock::lock;
 
 /// Oclgrind corrupts results when two threads are in it at once, even in separate contexts.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn failure(call: &str, code: cl_int) -> Error {
     let message = format!("{call} failed with {} ({code})", error_text(code));

@@ -23,7 +23,7 @@ pub(super) use allocation::{Access, Allocation, Region, SubBuffer, Use};
 pub(super) use command::Command;
 pub(super) use context::{Context, DeviceId, DriverQuirks};
 pub(super) use event::Event;
-pub(super) use handle::{Few, failure, lock, number, text};
+pub(super) use handle::{Few, failure, number, text};
 pub(super) use operation::{MAX_FILL_END, Operation, WorkItems};
 pub(super) use pinned::PinnedBytes;
 pub(super) use program::{BuildFailure, Kernel, Program, Setting};

@@ -8,10 +8,11 @@ use opencl3::types::cl_event;
 use super::allocation::{Access, History, Use};
 use super::command::Command;
 use super::event::Event;
-use super::handle::{Few, lock};
+use super::handle::Few;
 use super::operation::Operation;
 use super::queue::Queue;
 use crate::error::Result;
+use crate::lock::lock;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {

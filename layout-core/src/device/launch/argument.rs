@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use crate::check::Given;
 use crate::copy::{Mode, Run};
 use crate::device::buffer::{Buffer, CurrentMemory, UsedMemory};
-use crate::device::driver::{Allocation, lock};
+use crate::device::driver::Allocation;
 use crate::device::element::Element;
 use crate::device::handle::Device;
 use crate::device::slice::BufferSlice;
@@ -17,6 +17,7 @@ use crate::device::storage::Storage;
 use crate::error::{Result, error};
 use crate::host::ClStruct;
 use crate::layout::Layout;
+use crate::lock::lock;
 
 /// Something that [`Kernel::arg`](crate::Kernel::arg) takes. `Passed` is inferred, and only tells
 /// `&T` from `T`.

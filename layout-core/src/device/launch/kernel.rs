@@ -12,9 +12,10 @@ use super::by_value::{first_garbled, is_over_aligned};
 use super::grid::Grid;
 use super::limits::{KernelLimits, check_work_items};
 use super::parameter::KernelParameter;
-use crate::device::driver::{self, Access, Allocation, Few, Operation, Queue, WorkItems, lock};
+use crate::device::driver::{self, Access, Allocation, Few, Operation, Queue, WorkItems};
 use crate::device::stream::{Event, Stream};
 use crate::error::{Error, Result, error, suggest};
+use crate::lock::lock;
 use crate::report::listed;
 
 /// A kernel and its arguments. It keeps its buffers alive, and can be launched again.

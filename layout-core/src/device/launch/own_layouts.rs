@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::built::{Built, Measured};
 use super::own_types::without_tag;
 use super::parameter::KernelParameter;
-use crate::device::driver::lock;
 use crate::device::measure::DeclaringText;
 use crate::emit;
 use crate::error::Result;
 use crate::host::Enrolment;
 use crate::layout::{Layout, Shape};
+use crate::lock::lock;
 use crate::probe::{Detail, LayoutProbe, Members, Subject};
 use crate::types::Scalar;
 

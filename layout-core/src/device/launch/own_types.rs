@@ -1,10 +1,10 @@
 //! Holding an argument against a type that the program's own source declares.
 
 use super::built::{Built, Checked, Measured};
-use crate::device::driver::lock;
 use crate::error::{Result, error};
 use crate::layout::diff::{Comparison, Difference, compare};
 use crate::layout::{CType, Layout, Shape};
+use crate::lock::lock;
 use crate::probe::{is_found_by_short_name, member_count};
 use crate::report::{Declaration, Finding, FindingKind, TypeReport};
 use crate::types::{Scalar, c_name};

@@ -9,12 +9,12 @@ use super::pending::{Download, InUse, Parts, Pending};
 use super::queue::Stream;
 use crate::copy::whole_records;
 use crate::device::buffer::Buffer;
-use crate::device::driver::lock;
 use crate::device::storage::resolve;
 use crate::device::transfer::{
     AfterDownload, ConvertedBy, FLAG_BYTES, HostSource, HostTarget, Room, Started,
 };
 use crate::error::Result;
+use crate::lock::lock;
 
 /// The records of the host that a transfer is about.
 struct HostPart {

@@ -2,13 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
-use super::options::Strategy;
-use super::records::{HostRecords, Span};
-use super::staging::Staging;
-use super::workers::Division;
+use super::{Span, Staging};
 use crate::device::context::Context;
 use crate::device::element::Element;
 use crate::error::{Result, error};
+use crate::staging::{Division, HostRecords, Strategy};
 
 /// Below this, waking threads and mapping cost more than they gain.
 const MIN_MAPPED_BYTES: usize = 2 << 20;
@@ -29,7 +27,7 @@ pub(super) struct Transfer<'a, Direction> {
     pub context: &'a Context,
     pub staging: &'a Staging,
     pub span: Span<'a>,
-    pub host: HostRecords<'a, Direction>,
+    pub host: HostRecords<'a, Element, Direction>,
 }
 
 impl<'a, Direction> Transfer<'a, Direction> {
@@ -37,7 +35,7 @@ impl<'a, Direction> Transfer<'a, Direction> {
         context: &'a Context,
         staging: &'a Staging,
         span: Span<'a>,
-        host: HostRecords<'a, Direction>,
+        host: HostRecords<'a, Element, Direction>,
     ) -> Result<Self> {
         if span.count() != host.count() || span.record_size != host.element().size() {
             return Err(error!(Shape, "the two sides of a transfer hold different records"));

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::records::Span;
+use super::Span;
 use crate::device::context::Context;
 use crate::device::conversion::{DeviceConversion, InvalidFlag};
 use crate::device::driver::{Allocation, Event, Operation, Queue, Region};

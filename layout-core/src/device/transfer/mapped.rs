@@ -5,11 +5,10 @@ use std::ops::Range;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION};
 
 use super::job::Transfer;
-use super::records::{Address, Down, Up};
-use super::workers::records_in;
 use crate::copy::Mode;
 use crate::device::driver::Operation;
 use crate::error::Result;
+use crate::staging::{Address, Down, Up, records_in};
 
 const PIECE_BYTES: usize = 512 << 10;
 

@@ -4,20 +4,20 @@ mod blocking;
 mod job;
 mod link;
 mod mapped;
-mod options;
-mod pages;
 mod plain;
-mod records;
 mod room;
+mod span;
 mod staged;
-mod staging;
 mod started;
-mod user_code;
-mod workers;
 
 pub(super) use link::{FLAG_BYTES, FLAG_ROOM, Scratch};
-pub use options::{Strategy, TransferOptions};
-pub(super) use records::{HostSource, HostTarget, Span};
 pub(super) use room::Room;
-pub(super) use staging::Staging;
+pub(super) use span::Span;
 pub(super) use started::{AfterDownload, ConvertedBy, Started};
+
+use super::element::Element;
+use crate::staging;
+
+pub(super) type HostSource<'a> = staging::HostSource<'a, Element>;
+pub(super) type HostTarget<'a> = staging::HostTarget<'a, Element>;
+pub(super) type Staging = staging::Staging<staged::StagingMemory>;

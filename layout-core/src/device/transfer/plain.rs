@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use super::job::Transfer;
-use super::records::{Down, Up};
-use super::workers::records_in;
 use crate::copy::{Mode, reserve};
 use crate::device::driver::Operation;
 use crate::error::Result;
+use crate::staging::{Down, Up, records_in};
 
 const MAX_SCRATCH_BYTES: usize = 4 << 20;
 

@@ -6,19 +6,17 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::blocking::validate_source;
 use super::job::Transfer;
 use super::link::{Link, Scratch};
-use super::records::{HostSource, HostTarget, Span, Up};
-use super::room::{Room, decoder, encoder};
-use super::staging::Staging;
-use super::workers::{Division, records_in};
+use super::room::Room;
+use super::{HostSource, HostTarget, Span, Staging};
 use crate::copy::Mode;
 use crate::device::context::Context;
 use crate::device::conversion::DeviceConversion;
 use crate::device::driver::{Access, Event, Operation};
 use crate::device::element::Element;
 use crate::error::Result;
+use crate::staging::{Division, Up, decoder, encoder, records_in};
 
 /// Below this, converting on the host takes less than a kernel's launch.
 const MIN_KERNEL_BYTES: usize = 32 << 10;
@@ -132,7 +130,7 @@ impl<'a> Started<'a> {
                 Upload::Ready(room)
             }
             _ => {
-                validate_source(&transfer)?;
+                self.staging.validate(&transfer.host, self.span.first)?;
                 match room {
                     Some(room) => Upload::Through(room, transfer.host),
                     None => Upload::Ready(transfer.host.record(0)),

@@ -12,9 +12,9 @@ use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use crate::device::driver::lock;
 use crate::error::{Error, Result, error};
 use crate::host::STACK_FOR_USER_CODE;
+use crate::lock::lock;
 
 /// Within a transfer, most waits are shorter than going to sleep and waking.
 const SPIN: Duration = Duration::from_micros(200);
@@ -22,7 +22,7 @@ const SPIN: Duration = Duration::from_micros(200);
 type Work<'a> = dyn Fn(Range<usize>) -> Result<()> + Sync + 'a;
 
 /// Threads that start with the first large transfer, and sleep between transfers.
-pub(super) struct WorkerPool {
+pub struct WorkerPool {
     max_helpers: usize,
     /// A job catches its own panics, so none leaves the pool in a broken state.
     threads: AssertUnwindSafe<OnceLock<Option<ThreadPool>>>,
@@ -32,7 +32,7 @@ pub(super) struct WorkerPool {
 
 /// How to divide `count` records.
 #[derive(Clone, Copy)]
-pub(super) struct Division {
+pub struct Division {
     pub count: usize,
     pub piece_len: usize,
     /// The leader's included.
@@ -41,7 +41,7 @@ pub(super) struct Division {
 }
 
 /// Work on the records that its leader has opened to the threads.
-pub(super) struct Job {
+pub struct Job {
     /// Borrowed from the leader, who waits for every piece that has begun. None begins later.
     work: *const Work<'static>,
     division: Division,
@@ -247,7 +247,7 @@ impl Job {
 }
 
 /// How many records fit in `bytes`, and at least one.
-pub(super) fn records_in(bytes: usize, record_size: usize) -> usize {
+pub fn records_in(bytes: usize, record_size: usize) -> usize {
     let fitting = (bytes / record_size).max(1);
     // With 64 records at a time, each piece starts on a cache line if the first does.
     if fitting >= 64 { fitting - fitting % 64 } else { fitting }

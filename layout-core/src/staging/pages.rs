@@ -2,13 +2,14 @@
 
 use std::mem::MaybeUninit;
 
+use super::Staging;
 use super::records::Address;
-use super::staging::Staging;
+use crate::copy::reserve;
 use crate::error::Result;
 
 const HUGE_PAGE: usize = 2 << 20;
 
-impl Staging {
+impl<Memory> Staging<Memory> {
     /// Has the system back `room` with memory, before a download fills it. Each page goes to one
     /// thread: several that fault on one huge page would each clear one.
     pub fn populate<T>(&self, room: &mut [MaybeUninit<T>]) -> Result<()> {
@@ -25,15 +26,21 @@ impl Staging {
     }
 
     /// The same for new bytes that are initialised. It overwrites some, so they must hold no data.
-    #[cfg(feature = "ndarray")]
     pub fn populate_bytes(&self, bytes: &mut [u8]) -> Result<()> {
         // SAFETY: `populate` writes only zeros, so the bytes stay initialised.
         self.populate(unsafe { &mut *(std::ptr::from_mut(bytes) as *mut [MaybeUninit<u8>]) })
     }
 }
 
+/// An empty vector with room for `len` bytes.
+pub fn new_room(len: usize) -> Result<Vec<u8>> {
+    let mut bytes = reserve(len)?;
+    advise_huge_pages(bytes.spare_capacity_mut());
+    Ok(bytes)
+}
+
 /// Gives the first whole huge page within `room`, and their number.
-pub(super) fn advise_huge_pages<T>(room: &mut [MaybeUninit<T>]) -> (*mut u8, usize) {
+fn advise_huge_pages<T>(room: &mut [MaybeUninit<T>]) -> (*mut u8, usize) {
     let len = size_of_val(room);
     let start = room.as_mut_ptr().cast::<u8>();
     let skipped = start.addr().wrapping_neg() % HUGE_PAGE;

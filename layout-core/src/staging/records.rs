@@ -1,32 +1,19 @@
-//! The two sides of a transfer, as checked runs of records.
+//! The host's side of a transfer, as a checked run of records.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use crate::copy::{Codec, Mode, Run, whole_records};
-use crate::device::driver::Region;
-use crate::device::element::Element;
 use crate::error::{Result, error};
 use crate::host::{Backing, Places};
 
-/// Some records that lie within a buffer, and at least one.
-#[derive(Clone, Copy)]
-pub struct Span<'a> {
-    pub region: Region<'a>,
-    pub record_size: usize,
-    /// The number that errors give the first record.
-    pub first: usize,
-}
+/// What a target's buffers know of their records.
+pub trait HasCodec: Sync {
+    fn codec(&self) -> &Codec;
 
-impl<'a> Span<'a> {
-    pub fn count(self) -> usize {
-        self.region.len() / self.record_size
-    }
-
-    pub fn part(self, records: &Range<usize>) -> Result<Region<'a>> {
-        self.region.part(records.start * self.record_size, records.len() * self.record_size)
-    }
+    /// The same for these records once they have the device's layout, and need only be copied.
+    fn as_bytes(&self) -> Result<&Self>;
 }
 
 /// Records in host memory, which a transfer reads or writes according to `Direction`.
@@ -35,8 +22,8 @@ impl<'a> Span<'a> {
 /// 1. `start` leads to `count` records in the host layout of `element`, borrowed for `'a`.
 /// 2. In a [`HostSource`] their members are initialised, and nothing changes them.
 /// 3. In a [`HostTarget`] nothing else uses them, and they are as `places` says.
-pub struct HostRecords<'a, Direction> {
-    element: &'a Element,
+pub struct HostRecords<'a, E, Direction> {
+    element: &'a E,
     start: *mut u8,
     count: usize,
     places: Places<'a>,
@@ -46,19 +33,19 @@ pub struct HostRecords<'a, Direction> {
 pub enum Up {}
 pub enum Down {}
 
-pub type HostSource<'a> = HostRecords<'a, Up>;
-pub type HostTarget<'a> = HostRecords<'a, Down>;
+pub type HostSource<'a, E> = HostRecords<'a, E, Up>;
+pub type HostTarget<'a, E> = HostRecords<'a, E, Down>;
 
 // SAFETY: threads share these by taking different records, and only if `needs_one_thread` allows.
 // What they touch then are plain bytes, or values that are `Send` and `Sync`.
-unsafe impl<Direction> Sync for HostRecords<'_, Direction> {}
+unsafe impl<E: HasCodec, Direction> Sync for HostRecords<'_, E, Direction> {}
 
-impl<'a> HostSource<'a> {
+impl<'a, E: HasCodec> HostSource<'a, E> {
     /// # Safety
     ///
     /// `element` must have been made for `T`.
-    pub unsafe fn values<T>(element: &'a Element, values: &'a [T]) -> Self {
-        debug_assert_eq!(size_of::<T>(), element.host_size());
+    pub unsafe fn values<T>(element: &'a E, values: &'a [T]) -> Self {
+        debug_assert_eq!(size_of::<T>(), element.codec().host.size);
         Self::new(element, values.as_ptr().cast_mut().cast(), values.len())
     }
 
@@ -68,7 +55,7 @@ impl<'a> HostSource<'a> {
     /// # Safety
     ///
     /// `dst` must have room for as many, which no other thread uses.
-    pub(super) unsafe fn encode(
+    pub unsafe fn encode(
         &self,
         codec: &Codec,
         piece: Range<usize>,
@@ -88,17 +75,17 @@ impl<'a> HostSource<'a> {
         unsafe { codec.encode(run) }
     }
 
-    pub fn bytes(element: &'a Element, bytes: &'a [u8]) -> Result<Self> {
+    pub fn bytes(element: &'a E, bytes: &'a [u8]) -> Result<Self> {
         Ok(Self::new(element, bytes.as_ptr().cast_mut(), described_records(element, bytes.len())?))
     }
 }
 
-impl<'a> HostTarget<'a> {
+impl<'a, E: HasCodec> HostTarget<'a, E> {
     /// # Safety
     ///
     /// `element` must have been made for `T`.
-    pub unsafe fn values<T>(element: &'a Element, values: &'a mut [T]) -> Self {
-        debug_assert_eq!(size_of::<T>(), element.host_size());
+    pub unsafe fn values<T>(element: &'a E, values: &'a mut [T]) -> Self {
+        debug_assert_eq!(size_of::<T>(), element.codec().host.size);
         Self::new(element, values.as_mut_ptr().cast(), values.len())
     }
 
@@ -106,7 +93,7 @@ impl<'a> HostTarget<'a> {
     ///
     /// `element` must have been made for `T`, and `places` must have come with `room`.
     pub unsafe fn room<T>(
-        element: &'a Element,
+        element: &'a E,
         room: &'a mut [MaybeUninit<T>],
         places: Places<'a>,
     ) -> Self {
@@ -119,7 +106,7 @@ impl<'a> HostTarget<'a> {
     /// # Safety
     ///
     /// `src` must hold as many, initialised and unchanging. No other thread may have the piece.
-    pub(super) unsafe fn decode(
+    pub unsafe fn decode(
         &self,
         codec: &Codec,
         piece: Range<usize>,
@@ -139,29 +126,29 @@ impl<'a> HostTarget<'a> {
         unsafe { codec.decode(run, self.places) }
     }
 
-    pub fn bytes(element: &'a Element, bytes: &'a mut [u8]) -> Result<Self> {
+    pub fn bytes(element: &'a E, bytes: &'a mut [u8]) -> Result<Self> {
         Ok(Self::new(element, bytes.as_mut_ptr(), described_records(element, bytes.len())?))
     }
 
     /// A download that succeeds initialises all of `room`.
-    pub fn spare_bytes(element: &'a Element, room: &'a mut [MaybeUninit<u8>]) -> Result<Self> {
+    pub fn spare_bytes(element: &'a E, room: &'a mut [MaybeUninit<u8>]) -> Result<Self> {
         Ok(Self::new(element, room.as_mut_ptr().cast(), described_records(element, room.len())?))
     }
 }
 
-impl<'a, Direction> HostRecords<'a, Direction> {
-    fn new(element: &'a Element, start: *mut u8, count: usize) -> Self {
+impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
+    fn new(element: &'a E, start: *mut u8, count: usize) -> Self {
         Self { element, start, count, places: Places::Occupied, direction: PhantomData }
     }
 
     /// # Safety
     ///
     /// The type's invariants must hold for `'a`.
-    pub unsafe fn from_raw(element: &'a Element, start: *mut u8, count: usize) -> Self {
+    pub unsafe fn from_raw(element: &'a E, start: *mut u8, count: usize) -> Self {
         Self::new(element, start, count)
     }
 
-    pub fn element(&self) -> &'a Element {
+    pub fn element(&self) -> &'a E {
         self.element
     }
 
@@ -170,8 +157,8 @@ impl<'a, Direction> HostRecords<'a, Direction> {
     }
 
     /// The size of a record on the side where it is larger.
-    pub(super) fn record_size(&self) -> usize {
-        self.element.host_size().max(self.element.size())
+    pub fn record_size(&self) -> usize {
+        self.element.codec().host.size.max(self.element.codec().device.size())
     }
 
     /// Takes the first `count` records off these, or all if there are fewer.
@@ -183,19 +170,19 @@ impl<'a, Direction> HostRecords<'a, Direction> {
         taken
     }
 
-    pub(super) fn needs_one_thread(&self) -> bool {
-        self.element.codec.needs_one_thread(self.places)
+    pub fn needs_one_thread(&self) -> bool {
+        self.element.codec().needs_one_thread(self.places)
     }
 
-    pub(super) fn record(&self, index: usize) -> *mut u8 {
+    pub fn record(&self, index: usize) -> *mut u8 {
         debug_assert!(index <= self.count);
-        self.start.wrapping_add(index * self.element.host_size())
+        self.start.wrapping_add(index * self.element.codec().host.size)
     }
 }
 
 /// Only the plans of a described type check what they read.
-fn described_records(element: &Element, len: usize) -> Result<usize> {
-    let host = &element.codec.host;
+fn described_records(element: &impl HasCodec, len: usize) -> Result<usize> {
+    let host = &element.codec().host;
     if !matches!(host.backing, Backing::Bytes | Backing::BytesInUse) {
         return Err(error!(Conversion, "`{}` is a Rust type, and has no form as bytes", host.ty));
     }
@@ -204,7 +191,7 @@ fn described_records(element: &Element, len: usize) -> Result<usize> {
 
 /// Memory that threads share by taking different pieces of it.
 #[derive(Clone, Copy)]
-pub(super) struct Address(pub *mut u8);
+pub struct Address(pub *mut u8);
 
 // SAFETY: an address is only a number; each use of it argues for itself.
 unsafe impl Sync for Address {}

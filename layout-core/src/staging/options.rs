@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct TransferOptions {
-    pub(super) max_threads: usize,
-    pub(super) max_staging_bytes: usize,
-    pub(super) strategy: Option<Strategy>,
+    pub(crate) max_threads: usize,
+    pub(crate) max_staging_bytes: usize,
+    pub(crate) strategy: Option<Strategy>,
 }
 
 /// A way to move records. Each gives the same bytes on any device.
