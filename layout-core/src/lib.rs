@@ -27,7 +27,7 @@
 //! | Modules, each using only those above | Job |
 //! |---|---|
 //! | `error`, `lock`, `replace` | [`Error`]; locking; replacing a file safely |
-//! | [`types`] | scalars, vectors, arrays, structs, unions, enums |
+//! | [`types`] | scalars, vectors, arrays, structs, unions, enums; [`Target`] |
 //! | [`layout`], `view` | where bytes are; where an array's items are |
 //! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
 //! | `staging` | the host's side of a transfer: threads, and a ring of pinned memory |
@@ -115,7 +115,7 @@ pub use source::Header;
 pub use staging::Strategy;
 #[cfg(feature = "opencl")]
 pub use staging::TransferOptions;
-pub use types::Type;
+pub use types::{Target, Type};
 
 /// What the derive's output refers to. It is no part of the API.
 #[doc(hidden)]

@@ -44,7 +44,7 @@ impl Dialect {
     }
 
     pub(super) fn language(&self) -> Language {
-        if self.is_host { Language::C } else { Language::OpenCl }
+        if self.is_host { Language::C } else { Language::Kernel }
     }
 
     pub(super) fn device_target(&self) -> &str {

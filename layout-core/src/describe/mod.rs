@@ -29,12 +29,13 @@ pub(crate) use source::read_up_to;
 use crate::emit;
 use crate::error::{Error, Result, error};
 use crate::layout::Rules;
-use crate::types::{Type, c_name, roots};
+use crate::types::{Target, Type, c_name, roots};
 
 /// The types of one description, each with a name and a valid layout.
 #[derive(Clone, Debug)]
 pub struct Description {
     types: Vec<Type>,
+    target: Target,
     reading_notes: Vec<String>,
 }
 
@@ -52,25 +53,36 @@ impl Description {
     /// Reads any of the forms. A root without a name takes `root_name`. An error's
     /// [`span`](crate::Error::span) points into `text`.
     pub fn parse(text: &str, root_name: &str) -> Result<Self> {
+        Self::parse_for(Target::OpenCl, text, root_name)
+    }
+
+    /// As [`parse`](Self::parse), which is for OpenCL. A dtype's types state only the offsets that
+    /// the target's rules would not give, so they have the dtype's layout in that target alone.
+    pub fn parse_for(target: Target, text: &str, root_name: &str) -> Result<Self> {
         source::check_len(text.len())?;
         let value = value::parse(text)?;
         let mut reading_notes = Vec::new();
         let types = if numpy::is_dtype(&value) {
-            numpy::read(&value, root_name, &mut reading_notes)?
+            numpy::read(&value, root_name, target, &mut reading_notes)?
         } else {
-            own::read(&value, root_name, &mut reading_notes)?
+            own::read(&value, root_name, target, &mut reading_notes)?
         };
         emit::GlobalNames::new(&emit::declared(&types))
             .check(c_name::global)
             .map_err(|error| error.at(&value.span))?;
-        Ok(Self { types, reading_notes })
+        Ok(Self { types, target, reading_notes })
     }
 
-    /// The same members, laid out by the OpenCL rules: stated offsets, sizes and packing go.
+    /// The same members, laid out by the target's rules: stated offsets, sizes and packing go.
     pub fn realigned(self) -> Result<Self> {
-        let (types, mut rules) = (Type::realigned(&self.types), Rules::default());
+        let (types, mut rules) = (Type::realigned(&self.types), Rules::new(self.target));
         types.iter().try_for_each(|ty| rules.layout(ty).map(drop))?;
         Ok(Self { types, ..self })
+    }
+
+    /// The target that it was read for.
+    pub fn target(&self) -> Target {
+        self.target
     }
 
     /// The types at the top level, in the description's order.
@@ -96,6 +108,6 @@ impl Description {
 
     /// What a user should know: names that C changes, byte order, misaligned members and the like.
     pub fn notes(&self) -> Vec<String> {
-        notes::collect(&self.reading_notes, &self.types)
+        notes::collect(&self.reading_notes, &self.types, self.target)
     }
 }

@@ -4,31 +4,34 @@ use std::collections::HashSet;
 
 use crate::emit::{GlobalNames, declared};
 use crate::layout::Rules;
-use crate::types::{ByteOrder, Kind, Type, c_name, reachable};
+use crate::types::{ByteOrder, Kind, Target, Type, reachable};
 
 /// A note names this many places, and counts the rest.
 const MAX_PLACES: usize = 20;
 
-pub(super) fn collect(reading_notes: &[String], types: &[Type]) -> Vec<String> {
+pub(super) fn collect(reading_notes: &[String], types: &[Type], target: Target) -> Vec<String> {
     let mut seen = HashSet::new();
     let mut notes: Vec<String> =
         reading_notes.iter().filter(|note| seen.insert(*note)).cloned().collect();
-    let (all, mut rules) = (reachable(types), Rules::default());
+    let (all, mut rules) = (reachable(types), Rules::new(target));
     let records = || all.iter().filter_map(|ty| ty.as_record());
 
-    let changed = |name: &str, spell: fn(&str) -> String| {
-        Some(spell(name)).filter(|word| word != name).map(|word| format!("`{name}` is `{word}`"))
+    let changed = |name: &str, spell: fn(Target, &str) -> String| {
+        Some(spell(target, name))
+            .filter(|word| word != name)
+            .map(|word| format!("`{name}` is `{word}`"))
     };
     let fields = records()
         .flat_map(|record| &record.fields)
-        .filter_map(|field| changed(field.name.as_ref()?, c_name::member));
+        .filter_map(|field| changed(field.name.as_ref()?, Target::member_name));
     let names = GlobalNames::new(&declared(types));
-    let globals = names.all().into_iter().filter_map(|name| changed(&name, c_name::global));
+    let globals = names.all().into_iter().filter_map(|name| changed(&name, Target::global_name));
     notes.extend(
         listed(globals.chain(fields)).map(|names| format!("C cannot use some names, so {names}")),
     );
-    let qualified =
-        names.qualified().map(|(name, word)| format!("`{name}` is `{}`", c_name::global(&word)));
+    let qualified = names
+        .qualified()
+        .map(|(name, word)| format!("`{name}` is `{}`", target.global_name(&word)));
     notes.extend(
         listed(qualified)
             .map(|names| format!("several enums have a constant of one name, so in C {names}")),

@@ -8,12 +8,14 @@ use crate::emit::FORMAT_VERSION;
 use crate::error::{Error, Result, error, nearest, suggest};
 use crate::layout::Rules;
 use crate::types::{
-    Enum, Field, Kind, MAX_NESTING, Number, Record, RecordKind, Scalar, Type, Variant, too_deep,
+    Enum, Field, Kind, MAX_NESTING, Number, Record, RecordKind, Scalar, Target, Type, Variant,
+    too_deep,
 };
 
 pub(super) fn read(
     document: &Value,
     root_name: &str,
+    target: Target,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Type>> {
     let definitions = top_level(document)?;
@@ -21,7 +23,7 @@ pub(super) fn read(
         declared: HashMap::new(),
         done: HashMap::new(),
         open: Vec::new(),
-        rules: Rules::default(),
+        rules: Rules::new(target),
         notes,
     };
     definitions.iter().for_each(|definition| reader.index(definition));

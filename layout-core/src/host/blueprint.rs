@@ -7,7 +7,7 @@ use super::ClStruct;
 use super::packing::{self, Routine};
 use super::plans::{EnumPlan, IntegerEnumPlan, RecordPlan, Skipped};
 use super::stack::stack_to_make;
-use crate::types::{RecordKind, Scalar};
+use crate::types::{RecordKind, Scalar, Target};
 
 /// The constant description of a [`ClStruct`] type and of where rustc put its parts.
 pub struct Blueprint {
@@ -162,12 +162,12 @@ impl Blueprint {
     }
 
     pub(super) const fn number<T>(scalar: Scalar, lanes: usize) -> Self {
-        let size = scalar.size() * lanes.next_power_of_two();
-        Self::leaf::<T>(Form::Number(scalar, lanes), size, size)
+        let (size, align) = Target::OpenCl.size_and_align(scalar, lanes);
+        Self::leaf::<T>(Form::Number(scalar, lanes), size, align)
     }
 
     pub const fn complex<T>(part: Scalar) -> Self {
-        Self::leaf::<T>(Form::Complex(part), 2 * part.size(), part.size())
+        Self::leaf::<T>(Form::Complex(part), 2 * part.size(), Target::OpenCl.complex_align(part))
     }
 
     pub const fn enumeration<T>(plan: IntegerEnumPlan) -> Self {

@@ -54,7 +54,7 @@ pub(crate) enum Language {
     C,
     /// A kernel's own type, as libclang has read it.
     #[cfg_attr(not(feature = "clang"), allow(dead_code))]
-    OpenCl,
+    Kernel,
     Rust,
 }
 

@@ -1,19 +1,26 @@
-//! The OpenCL rules: the layout of a type as a pure function of it.
+//! A target's rules: the layout of a type as a pure function of it.
 
 use std::collections::HashMap;
 
 use super::placer::{Placed, Placer};
 use super::{Layout, Member, Shape};
 use crate::error::{Result, error};
-use crate::types::{Field, Kind, Record, RecordKind, Scalar, Type};
+use crate::types::{Field, Kind, Record, RecordKind, Scalar, Target, Type};
 
-/// Predicts layouts, and remembers them so that a shared inner type is laid out once.
+/// Predicts layouts, and remembers them so that a shared inner type is laid out once. The default
+/// is for OpenCL.
 #[derive(Debug, Default)]
 pub struct Rules {
+    target: Target,
     known: HashMap<Type, Layout>,
 }
 
 impl Rules {
+    /// The rules of `target`.
+    pub fn new(target: Target) -> Self {
+        Self { target, known: HashMap::new() }
+    }
+
     /// The layout that `ty` means. See [`Layout::predicted`].
     pub fn layout(&mut self, ty: &Type) -> Result<Layout> {
         if let Some(layout) = self.known.get(ty) {
@@ -21,10 +28,11 @@ impl Rules {
         }
         let layout = match ty.kind() {
             Kind::Number(number) if number.scalar() == Scalar::LongDouble => {
-                return Err(error!(Type, "no OpenCL device has `long double`").help("use `double`"));
+                return Err(error!(Type, "no device has `long double`").help("use `double`"));
             }
             Kind::Number(number) => {
-                Layout::new(Shape::Number(*number), number.size(), number.size())?
+                let (size, align) = self.target.size_and_align(number.scalar(), number.lanes());
+                Layout::new(Shape::Number(*number), size, align)?
             }
             Kind::Enum(definition) => {
                 let repr = definition.repr;
@@ -63,7 +71,13 @@ impl Rules {
     }
 
     pub(crate) fn place(&mut self, record: &Record) -> Result<(Vec<Member>, Placed)> {
-        let mut placer = Placer::new(record.kind == RecordKind::Union, record.packed, record.align);
+        let align = match (record.kind, record.fields.first().map(|field| field.ty.kind())) {
+            (RecordKind::Complex, Some(Kind::Number(part))) => {
+                Some(self.target.complex_align(part.scalar()))
+            }
+            _ => record.align,
+        };
+        let mut placer = Placer::new(record.kind == RecordKind::Union, record.packed, align);
         let mut members = Vec::with_capacity(record.fields.len());
         for (index, field) in record.fields.iter().enumerate() {
             let layout = check_offset(record.kind, field)
@@ -74,7 +88,12 @@ impl Rules {
                         .on_field(index)
                 })?;
             let offset = placer.place(layout.size(), layout.align(), field.align, field.offset);
-            members.push(Member::new(field.name.as_deref(), offset, layout));
+            let c_name = field.name.as_deref().map(|name| self.target.member_name(name));
+            members.push(Member {
+                name: field.name.clone(),
+                c_name,
+                ..Member::new(None, offset, layout)
+            });
         }
         Ok((members, placer.finish(record.size)))
     }

@@ -49,7 +49,7 @@ impl LayoutProbe<'_> {
 }
 
 fn is_kernels_own(expected: &Layout) -> bool {
-    expected.origin().language == Language::OpenCl
+    expected.origin().language == Language::Kernel
 }
 
 struct Assembler<'a> {

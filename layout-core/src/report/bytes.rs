@@ -193,7 +193,7 @@ impl Words<'_> {
 
     fn padding(&self, len: usize, name: &str) -> String {
         match self.language {
-            Language::C | Language::OpenCl => format!("`char {name}_pad[{len}];`"),
+            Language::C | Language::Kernel => format!("`char {name}_pad[{len}];`"),
             Language::Rust => format!("`#[cl(padding)] {name}_pad: [u8; {len}],`"),
             Language::Description => format!("`(\"{name}_pad\", \"V{len}\")`"),
         }

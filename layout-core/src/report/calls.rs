@@ -43,7 +43,7 @@ pub struct UncomparedCall {
 
 /// The kernels that a handle may hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Target {
+pub(crate) struct PossibleKernels {
     pub kernels: BTreeSet<String>,
     /// Whether it can hold no other.
     pub is_complete: bool,
@@ -55,7 +55,7 @@ pub(crate) struct Target {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct OpenCalls {
     pub file: String,
-    pub target: Target,
+    pub target: PossibleKernels,
     pub calls: Vec<OpenCall>,
 }
 

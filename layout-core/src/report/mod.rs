@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use calls::{Calls, UncomparedCall};
 #[cfg_attr(not(feature = "clang"), allow(unused_imports))]
-pub(crate) use calls::{OpenCall, OpenCalls, Target, Verdict};
+pub(crate) use calls::{OpenCall, OpenCalls, PossibleKernels, Verdict};
 pub(crate) use findings::Declaration;
 pub use format::Format;
 pub use rule::Rule;

@@ -17,6 +17,7 @@ mod enumeration;
 mod number;
 mod record;
 mod reserved;
+mod target;
 mod variants;
 mod walk;
 
@@ -27,6 +28,7 @@ use std::sync::Arc;
 pub use enumeration::Enum;
 pub use number::{ByteOrder, Number, Scalar};
 pub use record::{Field, Record, RecordKind};
+pub use target::Target;
 pub use variants::Variant;
 pub(crate) use variants::variant_name;
 pub use walk::reachable;

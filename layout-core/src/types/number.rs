@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use super::Target;
 use crate::error::{Result, error};
 
 /// The lane counts that OpenCL has vectors for.
@@ -203,9 +204,9 @@ impl Number {
         self.order
     }
 
-    /// The size and alignment on a device, where 3 lanes occupy 4.
+    /// The size and alignment in OpenCL, where 3 lanes occupy 4.
     pub const fn size(self) -> usize {
-        self.scalar.size() * self.lanes.next_power_of_two()
+        Target::OpenCl.size_and_align(self.scalar, self.lanes).0
     }
 
     /// One lane of this number.

@@ -34,7 +34,7 @@ pub struct Field {
     pub ty: Type,
     /// An alignment to raise the member to.
     pub align: Option<usize>,
-    /// A stated offset. Without one, the OpenCL rules place the member.
+    /// A stated offset. Without one, the target's rules place the member.
     pub offset: Option<usize>,
     /// A comment for the C.
     pub doc: Option<String>,
@@ -71,7 +71,7 @@ pub struct Record {
     pub packed: bool,
     /// An alignment to raise the record to.
     pub align: Option<usize>,
-    /// A stated size. Without one, the OpenCL rules decide.
+    /// A stated size. Without one, the target's rules decide.
     pub size: Option<usize>,
     /// A comment for the C.
     pub doc: Option<String>,

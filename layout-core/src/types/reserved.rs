@@ -1,4 +1,4 @@
-//! Words that OpenCL C, its compilers or a host compiler keep for themselves.
+//! Words that OpenCL C, CUDA, their compilers or a host compiler keep for themselves.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -92,13 +92,35 @@ const BUILT_IN_PREFIXES: [&str; 21] = [
     "_cl_",
 ];
 
-static HOST_WORDS: Words = words!(
+static CPP_KEYWORDS: Words = words!(
     "alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class co_await
     co_return co_yield compl concept const_cast consteval constexpr constinit decltype delete
     dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr operator
     or or_eq protected public reinterpret_cast requires static_assert static_cast template this
-    thread_local throw try typeid typename typeof_unqual using virtual wchar_t xor xor_eq
-    assert errno i386 linux unix offsetof std max_align_t nullptr_t"
+    thread_local throw try typeid typename typeof_unqual using virtual wchar_t xor xor_eq"
+);
+
+static C_KEYWORDS: Words = words!(
+    "asm auto bool break case char const continue default do double else enum extern false float for
+    goto if inline int long private register return short signed sizeof static struct switch true
+    typedef union unsigned void volatile while"
+);
+
+static HOST_WORDS: Words =
+    words!("assert errno i386 linux unix offsetof std max_align_t nullptr_t");
+
+/// The macros of the headers that nvcc includes in every file, and of Windows.
+static NVCC_MACROS: Words = words!(
+    "BIG_ENDIAN BUFSIZ BYTE_ORDER CLOCKS_PER_SEC DOMAIN EOF EXIT_FAILURE EXIT_SUCCESS FILENAME_MAX
+    FP_INFINITE FP_NAN FP_NORMAL FP_SUBNORMAL FP_ZERO LINE_MAX LITTLE_ENDIAN LLONG_MAX LLONG_MIN
+    NAME_MAX OVERFLOW PATH_MAX RAND_MAX SEEK_CUR SEEK_END SEEK_SET TIME_UTC ULLONG_MAX UNDERFLOW
+    far near stderr stdin stdout"
+);
+
+static CUDA_BUILT_INS: Words = words!(
+    "FILE abort blockDim blockIdx clock clock_t cuda dim3 div exit free gamma gridDim index j0 j1 jn
+    malloc memcpy memset norm nv nv_half rand random remove signal system threadIdx time time_t tm
+    warpSize y0 y1 yn"
 );
 
 /// `uint_fast8_t`, `INT64_MAX`, `WCHAR_MIN` and the like.
@@ -136,7 +158,21 @@ pub(super) fn at_file_scope(word: &str) -> bool {
 }
 
 pub(super) fn on_host(word: &str) -> bool {
-    HOST_WORDS.contains(word) || STDINT.contains(word)
+    CPP_KEYWORDS.contains(word) || HOST_WORDS.contains(word) || STDINT.contains(word)
+}
+
+pub(super) fn is_cpp_keyword(word: &str) -> bool {
+    C_KEYWORDS.contains(word) || CPP_KEYWORDS.contains(word)
+}
+
+/// What CUDA keeps beyond OpenCL C, even from members.
+pub(super) fn in_cuda(word: &str) -> bool {
+    let stem = word.strip_prefix('u').unwrap_or(word).trim_end_matches(['1', '2', '3', '4']);
+    on_host(word) || NVCC_MACROS.contains(word) || stem == "longlong"
+}
+
+pub(super) fn at_cudas_file_scope(word: &str) -> bool {
+    in_cuda(word) || CUDA_BUILT_INS.contains(word)
 }
 
 /// `float`, `float3`, and the reserved `float5` and `float4x4`.

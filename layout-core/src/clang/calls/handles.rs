@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::value::{Possibility, Slot, Value};
 use super::{Call, HostCalls, Store};
-use crate::report::Target;
+use crate::report::PossibleKernels;
 
 /// The stores of all host files of one check.
 pub(in crate::clang) struct Targets<'a> {
@@ -18,7 +18,7 @@ pub(in crate::clang) struct Targets<'a> {
 pub(super) struct Run<'a> {
     /// The position of the host file that has them, itself or in a file that it includes.
     pub host: usize,
-    pub target: Target,
+    pub target: PossibleKernels,
     pub calls: Vec<&'a Call>,
 }
 
@@ -79,8 +79,8 @@ impl<'a> Targets<'a> {
             .sum()
     }
 
-    fn target(&self, file: usize, handle: &Value) -> Target {
-        let mut target = Target { is_complete: true, ..Target::default() };
+    fn target(&self, file: usize, handle: &Value) -> PossibleKernels {
+        let mut target = PossibleKernels { is_complete: true, ..PossibleKernels::default() };
         for (possibility, is_sure) in handle.possibilities() {
             let (kernels, is_complete) = self.kernels_of(file, possibility);
             target.is_complete &= is_complete;

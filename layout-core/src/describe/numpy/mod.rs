@@ -11,7 +11,7 @@ use super::type_string;
 use super::value::{Data, Value};
 use crate::error::{Error, Result, error};
 use crate::layout::Rules;
-use crate::types::{Field, MAX_NESTING, Type, c_name, too_deep};
+use crate::types::{Field, MAX_NESTING, Target, Type, c_name, too_deep};
 
 /// Each item of a type string costs about a kilobyte, and can be written in two bytes.
 const MAX_TYPE_STRING_BYTES: usize = 64 << 10;
@@ -38,13 +38,18 @@ fn named_dtypes(value: &Value) -> Option<Vec<(&str, &Value)>> {
     Some(named)
 }
 
-pub(super) fn read(value: &Value, root_name: &str, notes: &mut Vec<String>) -> Result<Vec<Type>> {
+pub(super) fn read(
+    value: &Value,
+    root_name: &str,
+    target: Target,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Type>> {
     let roots = named_dtypes(value).unwrap_or_else(|| {
         let descr = value.get("descr").filter(|_| !has_fields_by_name(value));
         vec![(root_name, descr.unwrap_or(value))]
     });
     let mut reader = Reader {
-        rules: Rules::default(),
+        rules: Rules::new(target),
         records: HashMap::new(),
         taken: roots.iter().map(|(name, _)| c_name::global(name)).collect(),
         bound: HashMap::new(),
