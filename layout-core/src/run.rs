@@ -8,7 +8,7 @@ use crate::emit::{self, Padding};
 use crate::error::{Result, error};
 use crate::report::Report;
 use crate::source::Header;
-use crate::types::{Type, reachable};
+use crate::types::{Target, Type, reachable};
 
 /// What `cl-layout check` does: it holds types and hosts' files against a kernel's source.
 ///
@@ -102,7 +102,7 @@ impl Check {
     }
 
     fn report(&self, judge: Judge) -> Result<Report> {
-        self.header.iter().try_for_each(refuse_other_languages)?;
+        self.header.iter().try_for_each(|header| refuse_other_languages(header, Target::OpenCl))?;
         let header = self.header.clone().map(|header| header.options(&self.build_options));
         let (groups, options) = self.programs();
         let mut reports = Vec::new();

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::{CheckOptions, Compare};
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Rules};
-use crate::types::{Kind, Type, reachable, roots};
+use crate::source::SketchMember;
+use crate::types::{Kind, Target, Type, reachable, roots};
 
 #[derive(Clone)]
 pub(crate) struct Candidate {
@@ -16,6 +17,8 @@ pub(crate) struct Candidate {
     pub host: Layout,
     /// The kernel's type as libclang has it, which names the members to measure.
     pub predicted: Option<Layout>,
+    /// The same for a comparison by names, where the outline cannot read the language.
+    pub sketch: Option<SketchMember>,
     pub compare: Compare,
     pub role: Role,
 }
@@ -32,10 +35,10 @@ pub(crate) enum Role {
 
 impl Candidate {
     /// Each of `types` once, with the layout that it means.
-    pub fn of_types(types: &[Type], options: &CheckOptions) -> Result<Vec<Self>> {
+    pub fn of_types(target: Target, types: &[Type], options: &CheckOptions) -> Result<Vec<Self>> {
         let outermost: HashSet<&Type> = roots(types).into_iter().collect();
         let unnamed = named_by_place(types);
-        let mut rules = Rules::default();
+        let mut rules = Rules::new(target);
         let mut seen = HashSet::new();
         let mut candidates = Vec::new();
         for ty in types.iter().filter(|ty| seen.insert(*ty)) {
@@ -77,9 +80,17 @@ impl Candidate {
             name,
             host,
             predicted: None,
+            sketch: None,
             compare: options.compare.unwrap_or(Compare::Names),
             role: Role::Outermost,
         }
+    }
+
+    /// Has the probe ask for the members of `own`, which is what libclang makes of a C++ type.
+    pub fn read_as(&mut self, qualified_name: &str, own: &Layout) {
+        self.kernel_name = qualified_name.to_owned();
+        self.sketch = Some(SketchMember::of(own));
+        self.predicted = (self.compare == Compare::Bytes).then(|| own.clone());
     }
 }
 

@@ -7,8 +7,10 @@ use crate::layout::{CType, Layout, Shape};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject, member_count};
 use crate::report::{Declaration, TypeReport};
 use crate::source::Outline;
+use crate::types::Target;
 
 pub(crate) struct HeaderCheck<'a> {
+    pub target: Target,
     pub outline: &'a Outline,
     pub options: &'a CheckOptions,
     pub has_doubles: bool,
@@ -21,11 +23,13 @@ impl HeaderCheck<'_> {
         let mut probe = self.probe();
         for candidate in candidates {
             let expected = candidate.predicted.as_ref().unwrap_or(&candidate.host);
-            probe.add_type(Subject::in_header(
+            let subject = Subject::in_header(
                 &candidate.kernel_name,
                 expected.clone(),
                 self.outline,
-            ));
+                self.target,
+            );
+            probe.add_type(Subject { sketch: candidate.sketch.clone(), ..subject });
         }
         (self.answer)(&mut probe)?;
         let wholes = probe.found(Members::All)?;
@@ -38,7 +42,7 @@ impl HeaderCheck<'_> {
             let report = match &wholes[index] {
                 Some(whole) => {
                     let mut report = compare_found(candidate, &whole.layout);
-                    report.add_member_count(has_more[index], &whole.layout);
+                    report.add_member_count(has_more[index], &whole.layout, self.target);
                     report
                 }
                 None if *role == Role::Outermost || self.options.required.contains(name) => {
@@ -55,7 +59,7 @@ impl HeaderCheck<'_> {
     }
 
     fn probe(&self) -> LayoutProbe<'_> {
-        LayoutProbe::new(Detail::Kinds { doubles: self.has_doubles }, self.outline)
+        LayoutProbe::new(self.target, Detail::Kinds { doubles: self.has_doubles }, self.outline)
     }
 
     /// For each type, whether its padding holds members that were not found, if that can be told.
@@ -77,7 +81,10 @@ impl HeaderCheck<'_> {
                 continue;
             };
             answers[index] = None;
-            if let Some(expression) = member_count::has_more_members(found) {
+            // C++ counts nothing by an initialiser.
+            if self.target == Target::OpenCl
+                && let Some(expression) = member_count::has_more_members(found)
+            {
                 probe.add_expression(expression);
                 asked.push(index);
             }

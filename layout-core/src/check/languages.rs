@@ -4,8 +4,10 @@ use std::path::Path;
 
 use crate::error::{Result, error};
 use crate::source::Header;
+use crate::types::Target;
 
-const SHADER: &str = "give an OpenCL C file; for a shader, use a tool that knows its layout rules";
+const SHADER: &str =
+    "give an OpenCL C or CUDA file; for a shader, use a tool that knows its layout rules";
 const MANAGED: &str =
     "describe its structs in JSON, with the offsets that it gives them, and check that file";
 
@@ -18,9 +20,23 @@ const LANGUAGES: [(&str, &[&str], &str); 6] = [
     ("Java", &["java"], MANAGED),
 ];
 
-/// Fails if the name of one of the files says that it is in such a language.
-#[cfg_attr(not(feature = "clang"), allow(dead_code))]
-pub(crate) fn refuse_other_languages(header: &Header) -> Result<()> {
+/// Fails if the kernel's `header` is known to be in another language than `target`.
+pub(crate) fn refuse_other_languages(header: &Header, target: Target) -> Result<()> {
+    let Some(own) = header.stated_target().filter(|own| *own != target) else {
+        return refuse_unread_languages(header);
+    };
+    let remedy = match own {
+        Target::Cuda => "use `cl_layout::cuda`, or in Python `cl_layout.cuda`",
+        Target::OpenCl => "use the functions for OpenCL",
+    };
+    Err(error!(Argument, "{} is {own}, whose layouts are not those of {target}", header.name())
+        .help(format!(
+            "{remedy}; if it is meant as {target}, say so with `Header::language`, or pass its text"
+        )))
+}
+
+/// Fails if the name of one of the files says that it is in a language that we do not read.
+pub(crate) fn refuse_unread_languages(header: &Header) -> Result<()> {
     for part in &header.parts {
         let ending =
             Path::new(&part.name).extension().unwrap_or_default().to_string_lossy().to_lowercase();

@@ -9,7 +9,7 @@ mod options;
 pub(crate) use candidates::{Candidate, Role};
 pub(crate) use fit::{Given, Passing, is_same_type, misreadings};
 pub(crate) use header::HeaderCheck;
-pub(crate) use languages::refuse_other_languages;
+pub(crate) use languages::{refuse_other_languages, refuse_unread_languages};
 pub use options::{CheckOptions, Compare};
 
 use crate::probe::Found;

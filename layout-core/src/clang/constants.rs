@@ -10,11 +10,11 @@ use clang::{Entity, EntityKind, EntityVisitResult, EvaluationResult, TypeKind};
 
 use super::declarations::qualified_name;
 use super::layouts::{definition_of, name_of};
-use super::numbers;
 use super::unit::{Place, Unit};
+use super::{Dialect, numbers};
 use crate::layout::diff::have_equal_bits;
 use crate::layout::{Location, Shape};
-use crate::types::Enum;
+use crate::types::{Enum, Target};
 
 /// A longer macro is code, and no constant.
 const MAX_TOKENS: usize = 64;
@@ -261,8 +261,9 @@ fn macro_definition(entity: Entity) -> Option<Definition> {
 }
 
 /// Code that has a variable for each of `expressions`, and before it a marker that always compiles.
-pub(super) fn variables_for(expressions: &[&str], is_host: bool) -> String {
-    let qualifier = if is_host { "static const" } else { "__constant" };
+pub(super) fn variables_for(expressions: &[&str], dialect: &Dialect) -> String {
+    let is_opencl = !dialect.is_host && dialect.target == Target::OpenCl;
+    let qualifier = if is_opencl { "__constant" } else { "static const" };
     let variable = |(index, expression)| {
         format!(
             "typedef int cl_layout_before{index};\n\

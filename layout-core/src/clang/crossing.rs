@@ -6,9 +6,11 @@ use clang::source::SourceLocation;
 use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult, PrintingPolicyFlag, Type, TypeKind};
 
+use super::cuda;
 use super::layouts::{definition_of, is_typedef, name_of};
-use super::unit::{Place, Unit};
+use super::unit::{Place, Unit, functions};
 use crate::layout::names;
+use crate::types::Target;
 
 /// clang's numbers for address spaces.
 const GLOBAL: usize = 1;
@@ -20,7 +22,7 @@ const GENERIC: usize = 5;
 /// How a type crosses, the surest way last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Crossing {
-    /// The file has no kernel, so it may be included by any.
+    /// The file has no kernel, so it may be included by any; or it has a template that may take any type.
     Presumed,
     AsMember,
     /// The code has a pointer to one in global or constant memory, perhaps to another's member.
@@ -43,6 +45,7 @@ pub(super) struct Usage<'a> {
 }
 
 struct Walk<'a> {
+    target: Target,
     usage: Usage<'a>,
     /// The definitions of functions that are yet to be read, and of all that were ever listed.
     pending: Vec<Entity<'a>>,
@@ -54,19 +57,10 @@ struct Walk<'a> {
 impl<'a> Usage<'a> {
     /// Reads the kernels, what they call, and the other functions of their files. An included
     /// library's unused functions say nothing about this program.
-    pub fn of(unit: &'a Unit, types: &[(Entity<'a>, String)]) -> Self {
-        let mut functions = Vec::new();
-        unit.tree.get_entity().visit_children(|entity, _| {
-            match entity.get_kind() {
-                EntityKind::FunctionDecl if entity.is_definition() => functions.push(entity),
-                EntityKind::Namespace | EntityKind::LinkageSpec | EntityKind::UnexposedDecl => {
-                    return EntityVisitResult::Recurse;
-                }
-                _ => {}
-            }
-            EntityVisitResult::Continue
-        });
+    pub fn of(unit: &'a Unit, types: &[(Entity<'a>, String)], target: Target) -> Self {
+        let functions = functions(unit.tree.get_entity());
         let mut walk = Walk {
+            target,
             usage: Self::default(),
             pending: Vec::new(),
             listed: HashSet::new(),
@@ -74,22 +68,25 @@ impl<'a> Usage<'a> {
         };
         let file_of = |function: &Entity| Some(Place::of_entity(*function)?.file);
         let mut kernel_files = HashSet::new();
+        let is_kernel = if target == Target::Cuda { cuda::is_kernel } else { is_opencl_kernel };
         for kernel in functions.iter().filter(|function| is_kernel(function)) {
             walk.usage.kernels.push(*kernel);
             kernel_files.insert(file_of(kernel));
-            for ty in kernel
-                .get_arguments()
-                .into_iter()
-                .flatten()
-                .filter_map(|parameter| parameter.get_type())
-            {
-                walk.reach(pointee(ty).unwrap_or(ty), Crossing::AsParameter);
-                walk.usage.element_typedefs.extend(element_typedef(ty));
-            }
+            walk.reach_parameters(*kernel);
+            walk.list(*kernel);
         }
+        let mut may_take_any_type = kernel_files.is_empty();
+        if target == Target::Cuda {
+            walk.reach_device_variables(unit.tree.get_entity());
+            may_take_any_type |= !walk.reach_instances(&functions);
+        }
+        // Beside a CUDA kernel, a function may as well be the host's.
+        let is_beside_kernel = |function: &Entity| {
+            target == Target::OpenCl && kernel_files.contains(&file_of(function))
+        };
         for function in functions
             .iter()
-            .filter(|function| kernel_files.is_empty() || kernel_files.contains(&file_of(function)))
+            .filter(|function| kernel_files.is_empty() || is_beside_kernel(function))
         {
             walk.list(*function);
         }
@@ -110,7 +107,7 @@ impl<'a> Usage<'a> {
         for definition in
             definitions.filter(|definition| definition.get_kind() != EntityKind::EnumDecl)
         {
-            if kernel_files.is_empty() {
+            if may_take_any_type {
                 walk.usage.crossing.entry(definition).or_insert(Crossing::Presumed);
             }
             if !walk.unresolved_members.is_empty() {
@@ -149,6 +146,70 @@ impl<'a> Usage<'a> {
 }
 
 impl<'a> Walk<'a> {
+    fn reach_parameters(&mut self, kernel: Entity<'a>) {
+        let mut parameters = kernel.get_arguments().unwrap_or_else(|| kernel.get_children());
+        parameters.retain(|child| child.get_kind() == EntityKind::ParmDecl);
+        for ty in parameters.iter().filter_map(Entity::get_type) {
+            self.reach(pointee(ty).unwrap_or(ty), Crossing::AsParameter);
+            self.usage.element_typedefs.extend(element_typedef(ty));
+        }
+    }
+
+    /// A host copies to and from `__constant__` and `__device__` variables by their names.
+    fn reach_device_variables(&mut self, file: Entity<'a>) {
+        file.visit_children(|entity, _| match entity.get_kind() {
+            EntityKind::Namespace | EntityKind::LinkageSpec | EntityKind::UnexposedDecl
+                if !entity.is_in_system_header() =>
+            {
+                EntityVisitResult::Recurse
+            }
+            kind => {
+                let is_shared = kind == EntityKind::VarDecl && cuda::is_marked(entity, "device");
+                if let Some(ty) = entity.get_type().filter(|_| is_shared) {
+                    self.reach(ty, Crossing::AsParameter);
+                }
+                EntityVisitResult::Continue
+            }
+        });
+    }
+
+    /// Follows the launches of kernels that are templates. False if one that takes a type has none.
+    fn reach_instances(&mut self, functions: &[Entity<'a>]) -> bool {
+        let takes_a_type = |kernel: &&Entity| {
+            kernel
+                .get_children()
+                .iter()
+                .any(|child| child.get_kind() == EntityKind::TemplateTypeParameter)
+        };
+        let templates: HashSet<Entity> = self
+            .usage
+            .kernels
+            .iter()
+            .filter(takes_a_type)
+            .map(Entity::get_canonical_entity)
+            .collect();
+        let mut launched = HashSet::new();
+        for function in functions.iter().filter(|_| !templates.is_empty()) {
+            function.visit_children(|entity, _| {
+                if entity.get_kind() == EntityKind::DeclRefExpr
+                    && let Some(instance) = entity.get_reference()
+                    && let Some(template) = instance.get_template()
+                    && templates.contains(&template.get_canonical_entity())
+                {
+                    launched.insert(template.get_canonical_entity());
+                    self.reach_parameters(instance);
+                }
+                EntityVisitResult::Recurse
+            });
+        }
+        launched == templates
+    }
+
+    /// In CUDA, any pointer may lead to memory that the host has filled.
+    fn may_be_shared_with_host(&self, target: Type) -> bool {
+        self.target == Target::Cuda || is_shared_with_host(target)
+    }
+
     fn list(&mut self, function: Entity<'a>) {
         if let Some(definition) =
             function.get_definition().filter(|definition| self.listed.insert(*definition))
@@ -206,9 +267,17 @@ impl<'a> Walk<'a> {
             is_shared_with_host(operand)
                 || (operand.get_kind() == TypeKind::Void && operand.get_address_space() == GENERIC)
         };
-        if is_shared_with_host(target) || operand.is_some_and(may_be_buffer) {
-            let changes_type = operand
-                .is_some_and(|operand| operand.get_declaration() != target.get_declaration());
+        let changes_type =
+            operand.is_some_and(|operand| operand.get_declaration() != target.get_declaration());
+        let crosses = match self.target {
+            Target::OpenCl => is_shared_with_host(target) || operand.is_some_and(may_be_buffer),
+            Target::Cuda => {
+                cast.get_kind() != EntityKind::UnexposedExpr
+                    && (changes_type || operand.is_none())
+                    && !uses_shared_memory(cast)
+            }
+        };
+        if crosses {
             self.reach(target, if changes_type { Crossing::ByCast } else { Crossing::ByPointer });
         }
     }
@@ -218,8 +287,11 @@ impl<'a> Walk<'a> {
         let mut tokens = function.get_range().map(|range| range.tokenize()).unwrap_or_default();
         tokens.retain(|token| token.get_kind() != TokenKind::Comment);
         let words = Vec::from_iter(tokens.iter().map(|token| token.get_spelling()));
+        let is_cuda = self.target == Target::Cuda;
         let names_shared_memory = |word: &String| {
-            ["global", "constant"].iter().any(|space| word.to_lowercase().contains(space))
+            let signs =
+                if is_cuda { ["reinterpret_cast", "static_cast"] } else { ["global", "constant"] };
+            signs.iter().any(|sign| word.to_lowercase().contains(sign))
         };
         for (index, word) in words.iter().enumerate() {
             let before = &words[index.saturating_sub(3)..index];
@@ -230,7 +302,10 @@ impl<'a> Walk<'a> {
             } else if let Some(entity) = by_name.get(word) {
                 match entity.get_type() {
                     _ if entity.get_kind() == EntityKind::FunctionDecl => self.list(*entity),
-                    Some(ty) if before.iter().any(names_shared_memory) => {
+                    Some(ty)
+                        if before.iter().any(names_shared_memory)
+                            || (is_cuda && is_pointer_cast(&words[index + 1..])) =>
+                    {
                         self.reach(ty, Crossing::ByPointer)
                     }
                     _ => {}
@@ -250,7 +325,7 @@ impl<'a> Walk<'a> {
                 }
                 TypeKind::Pointer => pending.extend(
                     pointee(ty)
-                        .filter(|target| is_shared_with_host(*target))
+                        .filter(|target| self.may_be_shared_with_host(*target))
                         .map(|target| (target, Crossing::ByCast)),
                 ),
                 TypeKind::Record => {
@@ -260,7 +335,7 @@ impl<'a> Walk<'a> {
                         continue;
                     };
                     if !self.usage.crossing.contains_key(&definition) {
-                        let fields = ty.get_fields().into_iter().flatten();
+                        let fields = fields_with_inherited(ty).into_iter();
                         pending.extend(
                             fields
                                 .filter_map(|field| Some((field.get_type()?, Crossing::AsMember))),
@@ -276,13 +351,38 @@ impl<'a> Walk<'a> {
 }
 
 /// libclang has no call for the keyword, but prints it.
-fn is_kernel(function: &Entity) -> bool {
+fn is_opencl_kernel(function: &Entity) -> bool {
     let signature =
         || function.get_pretty_printer().set_flag(PrintingPolicyFlag::UseTerseOutput, true).print();
     function.has_attributes()
         && signature()
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .any(|word| word == "kernel" || word == "__kernel")
+}
+
+fn fields_with_inherited(record: Type) -> Vec<Entity> {
+    let mut fields = record.get_fields().unwrap_or_default();
+    let children = record.get_declaration().map(|class| class.get_children()).unwrap_or_default();
+    let bases = children.iter().filter(|child| child.get_kind() == EntityKind::BaseSpecifier);
+    for base in bases.filter_map(Entity::get_type) {
+        fields.extend(fields_with_inherited(base.get_canonical_type()));
+    }
+    fields
+}
+
+/// Whether the words after a type's name are those of `(T *)`.
+fn is_pointer_cast(after: &[String]) -> bool {
+    matches!(after, [star, close, ..] if star == "*" && close == ")")
+}
+
+/// Whether `expression` names a `__shared__` variable, which no host can reach.
+fn uses_shared_memory(expression: Entity) -> bool {
+    expression.visit_children(|child, _| {
+        let is_shared = child.get_kind() == EntityKind::DeclRefExpr
+            && child.get_type().is_some_and(|ty| ty.get_element_type().is_some())
+            && child.get_reference().is_some_and(|variable| cuda::is_marked(variable, "shared"));
+        if is_shared { EntityVisitResult::Break } else { EntityVisitResult::Recurse }
+    })
 }
 
 /// A parameter that is written as an array is a pointer too.

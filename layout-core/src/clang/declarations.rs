@@ -8,6 +8,7 @@ use super::bases::{self, QUESTIONS_FILE, Question};
 use super::layouts::{Converter, definition_of, is_typedef, name_of};
 use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang};
+use crate::check::refuse_other_languages;
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Location};
 use crate::report::{Finding, FindingKind, Rule};
@@ -85,6 +86,9 @@ impl LibClang {
         dialect: &Dialect,
         extent: Extent,
     ) -> Result<(Vec<String>, Unit<'a>)> {
+        if !dialect.is_host {
+            refuse_other_languages(header, dialect.target)?;
+        }
         // Read as C, a C++ header misses its library and little else, so missing includes weigh most.
         let error_count = |reading: &Result<(Vec<String>, Unit)>| match reading {
             Ok((_, unit)) => {
@@ -275,7 +279,7 @@ pub(super) fn named_types<'a>(unit: &'a Unit, dialect: &Dialect) -> Vec<(Entity<
         if is_template
             || entity.is_expression()
             || entity.is_preprocessing()
-            || (!dialect.is_host && kind == EntityKind::FunctionDecl)
+            || (!dialect.is_host && matches!(kind, EntityKind::FunctionDecl | EntityKind::Method))
             || entity.is_in_system_header()
             || (entity.is_declaration() && !seen.insert(entity))
         {

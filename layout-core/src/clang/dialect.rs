@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::LibClang;
 use super::unit::{EMBEDDED, virtual_path};
+use super::{LibClang, cuda};
 use crate::error::{Result, error};
 use crate::layout::Language;
 use crate::source::Header;
-use crate::types::Number;
+use crate::types::{Number, Target};
 
 pub(super) const PRELUDE_NAME: &str = "prelude.h";
 pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
@@ -18,29 +18,45 @@ pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
     format!("#pragma clang system_header\n{}{reinterpretations}", include_str!("prelude.h"))
 });
 
-/// A language and a target.
+/// A language, and a target of clang's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Dialect {
     pub(super) is_host: bool,
-    pub(super) target: Option<String>,
+    /// For a host, the language of its kernels.
+    pub(crate) target: Target,
+    pub(super) triple: Option<String>,
 }
 
 impl Dialect {
     /// OpenCL C 1.2 with every extension, for a 64-bit device that follows the OpenCL rules.
     pub fn opencl() -> Self {
-        Self { is_host: false, target: None }
+        Self { is_host: false, target: Target::OpenCl, triple: None }
+    }
+
+    /// CUDA as a device sees it, with any host code. It needs no toolkit. Its `long` follows the
+    /// host, which is this machine unless [`target`](Self::target) names another.
+    pub fn cuda() -> Self {
+        Self { target: Target::Cuda, ..Self::opencl() }
     }
 
     /// C or C++, for this machine. A file's ending decides which, or else the one that it compiles
     /// best as.
     pub fn host() -> Self {
-        Self { is_host: true, target: None }
+        Self { is_host: true, ..Self::opencl() }
+    }
+
+    /// As [`host`](Self::host), for a host of CUDA kernels. It has CUDA's vectors, and may be a
+    /// `.cu` file itself.
+    pub fn cuda_host() -> Self {
+        Self { is_host: true, ..Self::cuda() }
     }
 
     /// The same language for a target of clang's, such as `aarch64-linux-gnu`.
     pub fn target(self, triple: impl Into<String>) -> Self {
-        Self { target: Some(triple.into()), ..self }
+        let triple = triple.into();
+        let says_nothing = self.target == Target::Cuda && triple.starts_with("nvptx");
+        Self { triple: (!says_nothing).then_some(triple), ..self }
     }
 
     pub(super) fn language(&self) -> Language {
@@ -48,7 +64,10 @@ impl Dialect {
     }
 
     pub(super) fn device_target(&self) -> &str {
-        self.target.as_deref().unwrap_or("spir64")
+        match self.target {
+            Target::OpenCl => self.triple.as_deref().unwrap_or("spir64"),
+            Target::Cuda => "nvptx64-nvidia-cuda",
+        }
     }
 
     /// The arguments for each way in which `header` may be meant, the likeliest first.
@@ -66,10 +85,12 @@ impl Dialect {
         own.extend(header.search_path().iter().map(|folder| format!("-I{}", folder.display())));
         own.extend(header.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         own.extend(["-fno-spell-checking", "-ferror-limit=0", "-w"].map(str::to_owned));
-        let readings = if self.is_host {
-            self.host_readings(libclang, header)?
-        } else {
-            self.opencl_readings()
+        let readings = match (self.target, self.is_host) {
+            (Target::OpenCl, false) => self.opencl_readings(),
+            (Target::Cuda, is_host) if !is_host || header.target() == Target::Cuda => {
+                self.cuda_readings(libclang, header)?
+            }
+            _ => self.host_readings(libclang, header)?,
         };
         let readings: Vec<Vec<String>> =
             readings.into_iter().map(|first| [first, own.clone()].concat()).collect();
@@ -103,6 +124,35 @@ impl Dialect {
             .to_vec()
     }
 
+    /// As NVRTC takes it, and with the C headers that nvcc includes unasked. clang's device mode
+    /// would refuse much that nvcc takes, so its host mode stands in, where the layouts are the same.
+    fn cuda_readings(&self, libclang: &LibClang, header: &Header) -> Result<Vec<Vec<String>>> {
+        let folder = virtual_path(cuda::FOLDER);
+        let words = "-x cuda --cuda-host-only -nocudainc -nocudalib -nobuiltininc -std=gnu++17 -fno-access-control";
+        let mut bare = Vec::from_iter(words.split(' ').map(str::to_owned));
+        bare.extend([
+            format!("-I{folder}"),
+            "-include".to_owned(),
+            format!("{folder}/{}", cuda::PRELUDE_NAME),
+        ]);
+        bare.extend((!self.is_host).then(|| "-D__CUDA_ARCH__=750".to_owned()));
+        bare.extend(self.system_arguments(libclang, header, "c++")?);
+        let as_nvcc = [&bare[..], &["-DCL_LAYOUT_AS_NVCC".to_owned()]].concat();
+        Ok(vec![bare, as_nvcc])
+    }
+
+    fn system_arguments(
+        &self,
+        libclang: &LibClang,
+        header: &Header,
+        language: &str,
+    ) -> Result<Vec<String>> {
+        match &self.triple {
+            Some(triple) => libclang.system_headers().for_target(triple, &header.options),
+            None => Ok(libclang.system_headers().for_this_machine(language)),
+        }
+    }
+
     fn host_readings(&self, libclang: &LibClang, header: &Header) -> Result<Vec<Vec<String>>> {
         let languages: &[&str] =
             match Path::new(header.name()).extension().and_then(|ending| ending.to_str()) {
@@ -116,11 +166,10 @@ impl Dialect {
                 // Base classes are placed by casts, which may name private types.
                 arguments.extend(["-std=gnu++17", "-fno-access-control"].map(str::to_owned));
             }
-            let system_headers = libclang.system_headers();
-            arguments.extend(match &self.target {
-                Some(target) => system_headers.for_target(target, &header.options)?,
-                None => system_headers.for_this_machine(language),
-            });
+            arguments.extend(self.system_arguments(libclang, header, language)?);
+            if self.target == Target::Cuda {
+                arguments.extend(["-idirafter".to_owned(), virtual_path(cuda::FOLDER)]);
+            }
             Ok(arguments)
         };
         languages.iter().map(reading).collect()

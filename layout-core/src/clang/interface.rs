@@ -26,7 +26,7 @@ pub struct CrossingType {
 }
 
 impl LibClang {
-    /// Reads OpenCL C with its functions. Errors in it leave the types that depend on them unread.
+    /// Reads OpenCL C or CUDA with its functions. Errors in it leave the types that depend on them unread.
     pub fn interface(&self, source: &Header, device: &Dialect) -> Result<Interface> {
         Survey::new(self, source, device).map(Interface)
     }

@@ -7,10 +7,10 @@ use clang::{Entity, EntityKind, TypeKind};
 use super::bases::{self, Answers, Question};
 use super::crossing::Usage;
 use super::unit::{ParseError, Unit};
-use super::{Dialect, damage, numbers, offsets};
+use super::{Dialect, cuda, damage, numbers, offsets};
 use crate::error::{Error, Result, error};
 use crate::layout::{CType, Layout, Member, Origin, Shape, names, overlap};
-use crate::types::{MAX_NESTING, Number, RecordKind, too_deep};
+use crate::types::{MAX_NESTING, Number, RecordKind, Target, too_deep};
 
 pub(super) struct Converter<'a> {
     unit: &'a Unit<'a>,
@@ -149,6 +149,12 @@ impl<'a> Converter<'a> {
             return Err(error!(Type, "`{place}`: `{name}` is declared, but not defined")
                 .help("give the file that defines it"));
         };
+        if self.dialect.target == Target::Cuda
+            && let Some((number, c_type)) = cuda::number(definition)
+        {
+            let origin = Origin { target: Target::Cuda, c_type, ..Origin::default() };
+            return Ok(sized(ty, Shape::Number(number), None)?.with_origin(origin));
+        }
         if let Some(known) = self.done.get(&definition) {
             return known.clone();
         }
@@ -166,6 +172,7 @@ impl<'a> Converter<'a> {
             let shape = numbers::enumeration(definition, name);
             let origin = Origin {
                 language: self.dialect.language(),
+                target: self.dialect.target,
                 location: self.unit.location_of(definition),
                 c_type: Some(CType::Enum),
                 is_partial: false,
@@ -222,6 +229,7 @@ impl<'a> Converter<'a> {
         let kind = if is_union { RecordKind::Union } else { RecordKind::Struct };
         let origin = Origin {
             language: self.dialect.language(),
+            target: self.dialect.target,
             location: self.unit.location_of(definition),
             c_type: None,
             is_partial,
@@ -347,7 +355,7 @@ impl<'a> Converter<'a> {
             error.or_else(|| self.unit.errors.iter().find(|error| !error.is_missing_include()));
         let errors = cause.into_iter().chain(missing.clone().take(5));
         let log = Vec::from_iter(errors.map(|error| self.unit.describe(error)));
-        let remedy = match &self.dialect.target {
+        let remedy = match &self.dialect.triple {
             Some(target) if self.dialect.is_host && missing.count() > 0 => format!(
                 "if a system header is missing, install those for {target} and name them in the host's \
                  options (`--sysroot DIR` or `-isystem DIR`); else pass the -I and -D options that your own build uses"

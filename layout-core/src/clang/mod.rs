@@ -1,4 +1,4 @@
-//! Layouts from C, C++ and OpenCL C files, as clang lays them out for a target.
+//! Layouts from C, C++, OpenCL C and CUDA files, as clang lays them out for a target.
 //!
 //! Real headers need a real compiler, so libclang reads them. It is loaded at run time, and no
 //! device is needed.
@@ -20,6 +20,7 @@ mod bases;
 mod calls;
 mod constants;
 mod crossing;
+mod cuda;
 mod damage;
 mod declarations;
 mod dialect;

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::layout::{Layout, Location};
 use crate::report::{Coverage, Finding, FindingKind, OpenCalls, Report, TypeReport};
 use crate::source::Header;
+use crate::types::Target;
 
 /// A host's types, each with its twin in a kernel's source. `Device::verify_pairs` checks them on a
 /// device, and [`LibClang::predict_pairs`] without one.
@@ -64,6 +65,14 @@ impl LibClang {
     }
 }
 
+/// The compiler checks a launch with `<<< >>>`, but not one that takes an array of pointers.
+fn unchecked_launches(kernel: &Survey, hosts: &[Host]) -> Option<String> {
+    let launches_by_call = |host: &&Host| host.0.header.text().contains("LaunchKernel");
+    let host =
+        hosts.iter().find(launches_by_call).filter(|_| kernel.dialect.target == Target::Cuda)?;
+    Some(format!("the arguments of the launches in {} were not compared", host.0.header.name()))
+}
+
 impl Pairs {
     pub(super) fn new(kernel: &Survey, hosts: &[Host]) -> Self {
         let broken = kernel.broken_functions.iter().map(|(count, first)| {
@@ -74,7 +83,7 @@ impl Pairs {
             unreadable: Vec::new(),
             enums: Vec::new(),
             warnings: hosts.iter().flat_map(|host| host.0.file.warnings.clone()).collect(),
-            notes: broken.collect(),
+            notes: broken.chain(unchecked_launches(kernel, hosts)).collect(),
             coverage: Coverage::default(),
             calls: Vec::new(),
             leaves_calls_open: false,
@@ -85,15 +94,18 @@ impl Pairs {
 
     pub(crate) fn candidates(&self, options: &CheckOptions) -> Vec<Candidate> {
         let compare = options.compare.unwrap_or(Compare::Bytes);
-        let candidate = |(position, pair): (usize, &Pair)| Candidate {
-            kernel_name: pair.kernel_name.clone(),
-            predicted: pair
-                .kernel
-                .clone()
-                .and_then(Result::ok)
-                .filter(|_| compare == Compare::Bytes),
-            compare,
-            ..Candidate::new(position, pair.name.clone(), pair.host.clone(), options)
+        let candidate = |(position, pair): (usize, &Pair)| {
+            let own = pair.kernel.as_ref().and_then(|layout| layout.as_ref().ok());
+            let mut candidate = Candidate {
+                kernel_name: pair.kernel_name.clone(),
+                predicted: own.filter(|_| compare == Compare::Bytes).cloned(),
+                compare,
+                ..Candidate::new(position, pair.name.clone(), pair.host.clone(), options)
+            };
+            if let Some(own) = own.filter(|_| self.source.1.target == Target::Cuda) {
+                candidate.read_as(&pair.kernel_name, own);
+            }
+            candidate
         };
         self.pairs.iter().enumerate().map(candidate).collect()
     }

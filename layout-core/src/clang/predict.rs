@@ -1,19 +1,19 @@
 //! A check without a device: clang answers the layout probe for a named target.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use clang::{Entity, EntityKind, EvaluationResult};
 
 use super::pairing::unreadable;
 use super::pairs::Pair;
-use super::unit::{Extent, Unit};
+use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang, Pairs};
 use crate::check::{Candidate, CheckOptions, Compare, HeaderCheck};
-use crate::error::{Result, error};
+use crate::error::{Error, Result, error};
 use crate::probe::{LayoutProbe, PROBE_TABLE};
-use crate::report::{Report, TypeReport};
-use crate::source::{Files, Header, Outline};
-use crate::types::Type;
+use crate::report::{Finding, Report, TypeReport};
+use crate::source::{Header, Outline};
+use crate::types::{Target, Type};
 
 impl LibClang {
     /// As `Device::verify_header`, but with the layouts that clang gives `header` for `device`.
@@ -24,7 +24,38 @@ impl LibClang {
         device: &Dialect,
         options: &CheckOptions,
     ) -> Result<Report> {
-        self.predict_candidates(&Candidate::of_types(types, options)?, header, device, options)
+        let mut candidates = Candidate::of_types(device.target, types, options)?;
+        if device.target == Target::OpenCl {
+            return self.predict_candidates(&candidates, header, device, options);
+        }
+        let (warnings, unreadable) = self.list_members(&mut candidates, header, device)?;
+        unreadable.into_iter().next().map_or(Ok(()), Err)?;
+        Ok(Report { warnings, ..self.predict_candidates(&candidates, header, device, options)? })
+    }
+
+    /// Tells each candidate the members of its twin in C++. Gives the warnings about the file, and
+    /// the errors of the twins that cannot be read.
+    pub(crate) fn list_members(
+        &self,
+        candidates: &mut [Candidate],
+        header: &Header,
+        device: &Dialect,
+    ) -> Result<(Vec<Finding>, Vec<Error>)> {
+        let names_of = |candidate: &Candidate| {
+            [candidate.kernel_name.clone(), device.target.global_name(&candidate.kernel_name)]
+        };
+        let names: BTreeSet<String> = candidates.iter().flat_map(names_of).collect();
+        let file = self.read(header, device, &Vec::from_iter(names.iter().map(String::as_str)))?;
+        let mut unreadable = Vec::new();
+        for candidate in candidates {
+            let is_declared = |name: &String| file.types.iter().any(|ty| ty.name == *name);
+            let Some(name) = names_of(candidate).into_iter().find(is_declared) else { continue };
+            match file.named(&name).and_then(|twin| Ok((twin, twin.layout.clone()?))) {
+                Ok((twin, layout)) => candidate.read_as(&twin.qualified_name, &layout),
+                Err(error) => unreadable.push(error),
+            }
+        }
+        Ok((file.warnings, unreadable))
     }
 
     /// As `Device::verify_pairs`, but with the layouts that clang gives `header` for `device`.
@@ -71,17 +102,22 @@ impl LibClang {
     ) -> Result<Report> {
         let index = self.index();
         let (arguments, alone) = self.best_reading(&index, header, device, Extent::Types)?;
-        if !alone.errors.is_empty() {
+        // CUDA's host code often needs what is not installed. The types that it touches were refused.
+        let is_old = |error: &&ParseError| {
+            alone.errors.iter().any(|old| old.place == error.place && old.message == error.message)
+                && device.target == Target::Cuda
+        };
+        if !alone.errors.is_empty() && device.target == Target::OpenCl {
             self.read(header, device, &[])?.require_no_errors()?;
         }
         let answer = |probe: &mut LayoutProbe| {
             while let Some(query) = probe.next_query(usize::MAX)? {
                 let unit =
                     Unit::parse(&index, header, device, &arguments, Extent::Types, &query.source)?;
-                let errors = unit
-                    .errors
-                    .iter()
-                    .map(|error| format!("{}: error: {}\n", error.presumed_file, error.message));
+                let errors =
+                    unit.errors.iter().filter(|error| !is_old(error)).map(|error| {
+                        format!("{}: error: {}\n", error.presumed_file, error.message)
+                    });
                 let log: String = errors.collect();
                 if log.is_empty() {
                     probe.accept(&query, &table(unit.tree.get_entity()).unwrap_or_default())?;
@@ -95,10 +131,15 @@ impl LibClang {
             }
             Ok(())
         };
-        let outline = Outline::of(&Files::read(header, ""));
-        let compared =
-            HeaderCheck { outline: &outline, options, has_doubles: true, answer: &answer }
-                .compare(candidates)?;
+        let outline = Outline::of_header(header, device.target);
+        let compared = HeaderCheck {
+            target: device.target,
+            outline: &outline,
+            options,
+            has_doubles: true,
+            answer: &answer,
+        }
+        .compare(candidates)?;
         Ok(prediction(device, compared.into_iter().map(|compared| compared.report).collect()))
     }
 }

@@ -13,10 +13,11 @@ use super::layouts::{Converter, is_typedef, name_of};
 use super::signatures::Signature;
 use super::unit::{Extent, Place, Unit};
 use super::{Declarations, Dialect, LibClang};
-use crate::check::refuse_other_languages;
+use crate::check::refuse_unread_languages;
 use crate::error::{ErrorKind, Result};
 use crate::layout::{Layout, Location};
 use crate::source::Header;
+use crate::types::Target;
 
 #[derive(Debug)]
 pub(super) struct Survey {
@@ -61,12 +62,13 @@ pub(super) struct Named {
 
 impl Survey {
     pub fn new(libclang: &LibClang, header: &Header, dialect: &Dialect) -> Result<Self> {
-        refuse_other_languages(header)?;
+        refuse_unread_languages(header)?;
         let index = libclang.index();
         let (arguments, unit) =
             libclang.best_reading(&index, header, dialect, Extent::Everything)?;
         let all = named_types(&unit, dialect);
-        let usage = if dialect.is_host { Usage::default() } else { Usage::of(&unit, &all) };
+        let usage =
+            if dialect.is_host { Usage::default() } else { Usage::of(&unit, &all, dialect.target) };
         let answers = HashMap::new();
         let typedefs = all.iter().map(|(entity, _)| *entity).filter(is_typedef);
         let mut converter = Converter::new(&unit, dialect, typedefs, &answers);
@@ -98,8 +100,11 @@ impl Survey {
                 name,
             });
         }
-        let signatures = Signature::of_each(&unit, &mut converter, &usage.kernels);
-        let calls = if dialect.is_host {
+        // A call that sets an argument is OpenCL's, even if a CUDA kernel has the same name.
+        let has_calls = dialect.target == Target::OpenCl;
+        let called = if has_calls { &usage.kernels[..] } else { &[] };
+        let signatures = Signature::of_each(&unit, &mut converter, called);
+        let calls = if dialect.is_host && has_calls {
             HostCalls::of(&unit, &mut converter)
         } else {
             HostCalls::default()
@@ -124,7 +129,11 @@ impl Survey {
             by_name,
             local_records: usage.local_records().into_iter().map(describe_local).collect(),
             constants: Constants::of(&unit, &all),
-            kernels: signatures.iter().map(|signature| signature.name.clone()).collect(),
+            kernels: usage
+                .kernels
+                .iter()
+                .map(|kernel| kernel.get_name().unwrap_or_default())
+                .collect(),
             signatures,
             calls,
             broken_functions: first_broken
@@ -217,7 +226,7 @@ impl Survey {
         let mut values = Vec::new();
         // A macro that opens a brace swallows the variables after its own, which are asked again.
         while values.len() < expressions.len() {
-            let variables = variables_for(&expressions[values.len()..], self.dialect.is_host);
+            let variables = variables_for(&expressions[values.len()..], &self.dialect);
             let reached =
                 self.parse_again(libclang, Extent::Declarations, &variables, values_in)?;
             if reached.is_empty() {

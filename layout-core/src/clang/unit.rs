@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use clang::diagnostic::Severity;
 use clang::source::SourceLocation;
-use clang::{Entity, EntityKind, Index, TranslationUnit, Unsaved};
+use clang::{Entity, EntityKind, EntityVisitResult, Index, TranslationUnit, Unsaved};
 
+use super::cuda;
 use super::dialect::{Dialect, PRELUDE, PRELUDE_NAME};
 use crate::error::{Result, error};
 use crate::layout::Location;
 use crate::source::{Header, Home};
+use crate::types::Target;
 
 /// An absolute path for a text that exists only in memory.
 pub(super) fn virtual_path(name: &str) -> String {
@@ -116,6 +118,10 @@ impl<'a> Unit<'a> {
         let files = Files::default();
         let mut main = String::new();
         let mut unsaved = vec![Unsaved::new(virtual_path(PRELUDE_NAME), &*PRELUDE)];
+        if dialect.target == Target::Cuda {
+            let path = |name| format!("{}/{name}", virtual_path(cuda::FOLDER));
+            unsaved.extend(cuda::HEADERS.iter().map(|(name, text)| Unsaved::new(path(name), text)));
+        }
         for (number, part) in header.parts.iter().enumerate() {
             let path = match &part.home {
                 Home::File(path) => path.clone(),
@@ -145,7 +151,7 @@ impl<'a> Unit<'a> {
             .keep_going(true)
             .detailed_preprocessing_record(extent == Extent::Everything)
             .skip_function_bodies(!has_bodies);
-        let tree = parser.parse().map_err(|_| match &dialect.target {
+        let tree = parser.parse().map_err(|_| match &dialect.triple {
             Some(target) => error!(Argument, "libclang does not know the target `{target}`, or one of the options")
                 .help("write a target as clang does, such as `x86_64-pc-windows-msvc`, `i686-linux-gnu` or `spir64`"),
             None => error!(Argument, "libclang cannot read {}", header.name()).help("check the compiler's options"),
@@ -167,17 +173,18 @@ impl<'a> Unit<'a> {
             files,
             identities: RefCell::default(),
         };
-        if has_bodies && !dialect.is_host && !unit.errors.is_empty() {
+        // The stand-ins for CUDA's headers lack most functions that a host calls.
+        let expects_errors = !dialect.is_host || dialect.target == Target::Cuda;
+        if has_bodies && expects_errors && !unit.errors.is_empty() {
             unit.set_aside_errors_in_functions();
         }
         Ok(unit)
     }
 
     fn set_aside_errors_in_functions(&mut self) {
-        for function in self.tree.get_entity().get_children() {
-            let body = (function.get_kind() == EntityKind::FunctionDecl)
-                .then(|| function.get_children().pop());
-            let body = body.flatten().filter(|body| body.get_kind() == EntityKind::CompoundStmt);
+        for function in functions(self.tree.get_entity()) {
+            let body = function.get_children().pop();
+            let body = body.filter(|body| body.get_kind() == EntityKind::CompoundStmt);
             let Some((name, (start, end))) =
                 Place::of_entity(function).zip(body.and_then(Place::ends_of))
             else {
@@ -252,6 +259,39 @@ impl<'a> Unit<'a> {
             .map(|place| format!("{}:{}: ", self.location(place), place.column));
         format!("{}error: {}", place.unwrap_or_default(), error.message)
     }
+}
+
+/// The definitions of functions and methods outside the system's headers.
+pub(super) fn functions(file: Entity) -> Vec<Entity> {
+    use EntityKind::{
+        ClassDecl, ClassTemplate, ClassTemplatePartialSpecialization, Constructor,
+        ConversionFunction, Destructor, FunctionDecl, FunctionTemplate, LinkageSpec, Method,
+        Namespace, StructDecl, UnexposedDecl, UnionDecl,
+    };
+    let mut functions = Vec::new();
+    file.visit_children(|entity, _| match entity.get_kind() {
+        FunctionDecl | FunctionTemplate | Method | Constructor | Destructor
+        | ConversionFunction => {
+            functions.extend(
+                (entity.is_definition() && !entity.is_in_system_header()).then_some(entity),
+            );
+            EntityVisitResult::Continue
+        }
+        Namespace
+        | LinkageSpec
+        | UnexposedDecl
+        | StructDecl
+        | ClassDecl
+        | UnionDecl
+        | ClassTemplate
+        | ClassTemplatePartialSpecialization
+            if !entity.is_in_system_header() =>
+        {
+            EntityVisitResult::Recurse
+        }
+        _ => EntityVisitResult::Continue,
+    });
+    functions
 }
 
 fn lines(text: &str) -> Vec<String> {

@@ -13,6 +13,7 @@ use crate::emit::Padding;
 use crate::error::Result;
 use crate::probe::{Batch, DataCheck, Found, Image, Limits};
 use crate::report::SpaceOutcome;
+use crate::types::Target;
 
 /// Each program parses the header again, and Mesa goes through a whole program for each kernel.
 const TYPES_PER_PROGRAM: usize = 10;
@@ -88,7 +89,7 @@ impl Device {
         limits: Limits,
         padding: Padding,
     ) -> Result<Vec<Outcomes>> {
-        let mut check = DataCheck::new(subjects.to_vec(), limits);
+        let mut check = DataCheck::new(Target::OpenCl, subjects.to_vec(), limits);
         // Each round finishes some types, or tries them in a plainer way next.
         loop {
             let (mut batches, source) = check.batches();

@@ -7,13 +7,14 @@ use super::build_log::{CompileError, errors_in, numbered_from_one};
 use super::driver::BuildFailure;
 use super::handle::Device;
 use super::prepared::Prepared;
-use crate::check::{Compared, HeaderCheck};
+use crate::check::{Compared, HeaderCheck, refuse_other_languages};
 use crate::emit::Padding;
 use crate::error::{ErrorKind, Result, error};
 use crate::layout::{Layout, Rules};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
 use crate::report::{Finding, FindingKind, Report, Rule};
 use crate::source::{Files, Header, Omit, Outline};
+use crate::types::Target;
 use crate::types::Type;
 
 /// In the name of a declaration that does not compile, so that a build ends after parsing.
@@ -26,11 +27,13 @@ impl Device {
         header: &Header,
         compare: impl Fn(&HeaderCheck) -> Result<Vec<Compared>>,
     ) -> Result<Report> {
+        refuse_other_languages(header, Target::OpenCl)?;
         let files = Files::read(header, &self.build_options);
         let outline = Outline::of(&files);
         let check = |prepared: &Prepared| {
             let unit = prepared.unit();
             let check = HeaderCheck {
+                target: Target::OpenCl,
                 outline: &outline,
                 options: &self.checks,
                 has_doubles: self.info().has_doubles,
@@ -85,14 +88,23 @@ impl Device {
     ///
     /// If the header does not compile, or lacks one of them.
     pub fn measure_header(&self, types: &[Type], header: &Header) -> Result<Vec<Layout>> {
+        refuse_other_languages(header, Target::OpenCl)?;
         let files = Files::read(header, &self.build_options);
         let outline = Outline::of(&files);
         let measure = |prepared: Prepared| {
-            let mut probe =
-                LayoutProbe::new(Detail::Kinds { doubles: self.info().has_doubles }, &outline);
+            let mut probe = LayoutProbe::new(
+                Target::OpenCl,
+                Detail::Kinds { doubles: self.info().has_doubles },
+                &outline,
+            );
             let mut rules = Rules::default();
             for ty in types {
-                probe.add_type(Subject::in_header(&ty.to_string(), rules.layout(ty)?, &outline));
+                probe.add_type(Subject::in_header(
+                    &ty.to_string(),
+                    rules.layout(ty)?,
+                    &outline,
+                    Target::OpenCl,
+                ));
             }
             self.answer(&prepared.unit(), &mut probe).map_err(|error| prepared.explain(error))?;
             probe.found(Members::Expected)

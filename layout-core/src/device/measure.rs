@@ -9,7 +9,7 @@ use super::build_log::numbered_from_one;
 use super::driver::{BuildFailure, Program, Setting, WorkItems};
 use super::handle::Device;
 use super::helpers::group_size;
-use crate::emit::{self, Padding};
+use crate::emit::{self, GENERATED, Padding, with_names};
 use crate::error::{Error, Result, error};
 use crate::host::{ClStruct, Enrolment, type_of};
 use crate::layout::{Layout, Rules};
@@ -19,10 +19,8 @@ use crate::probe::{
     first_member,
 };
 use crate::source::Outline;
+use crate::types::Target;
 use crate::types::{Scalar, Type};
-
-/// What errors call the C that we emit.
-pub(super) const GENERATED: &str = "the generated declaration";
 
 /// Source text that declares types, and how to build it.
 pub(super) struct DeclaringText<'a> {
@@ -133,11 +131,11 @@ impl Device {
     ) -> Result<(String, Vec<Found>)> {
         let mut rules = Rules::default();
         let outline = Outline::default();
-        let mut probe = LayoutProbe::new(Detail::Places, &outline);
+        let mut probe = LayoutProbe::new(Target::OpenCl, Detail::Places, &outline);
         for ty in types {
             let expected = rules.layout(ty)?;
             self.check_features(&expected)?;
-            probe.add_type(Subject { spellings: vec![emit::opencl_name(ty)], expected });
+            probe.add_type(Subject::spelled(vec![emit::opencl_name(ty)], expected));
         }
         let text = emit::opencl_with(types, &emit::Options::for_driver().padding(padding))?;
         let unit = DeclaringText { text: &text, options: &self.build_options, name: GENERATED };
@@ -246,16 +244,4 @@ impl Device {
             }
         }
     }
-}
-
-/// `types`, with a typedef around each that has no name.
-pub(super) fn with_names(types: &[Type]) -> Result<Vec<Type>> {
-    let named = |(index, ty): (usize, &Type)| {
-        if ty.name().is_some() {
-            Ok(ty.clone())
-        } else {
-            Type::alias(format!("cl_layout_type{index}"), ty.clone())
-        }
-    };
-    types.iter().enumerate().map(named).collect()
 }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::handle::Device;
-use super::measure::{DeclaringText, GENERATED, with_names};
+use super::measure::DeclaringText;
 use crate::check::{Candidate, Compared};
-use crate::emit::Padding;
+use crate::emit::{GENERATED, Padding, with_names};
 use crate::error::Result;
 use crate::host::{ClStruct, type_of};
 use crate::layout::Layout;
@@ -13,7 +13,7 @@ use crate::layout::diff::compare;
 use crate::lock::lock;
 use crate::report::{Declaration, Report, TypeReport};
 use crate::source::Header;
-use crate::types::Type;
+use crate::types::{Target, Type};
 
 impl Device {
     /// Checks that this device lays `T` out by the OpenCL rules, and that kernels read and write
@@ -27,7 +27,8 @@ impl Device {
 
     /// As [`verify`](Self::verify), for any number of types at once.
     pub fn verify_types(&self, types: &[Type], padding: Padding) -> Result<Report> {
-        let (candidates, mut compared) = self.supported(Candidate::of_types(types, &self.checks)?);
+        let (candidates, mut compared) =
+            self.supported(Candidate::of_types(Target::OpenCl, types, &self.checks)?);
         let mut seen = HashSet::new();
         let distinct = Vec::from_iter(types.iter().filter(|ty| seen.insert(*ty)));
         let supported =
@@ -58,7 +59,7 @@ impl Device {
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn verify_header(&self, types: &[Type], header: &Header) -> Result<Report> {
-        self.verify_candidates(Candidate::of_types(types, &self.checks)?, header)
+        self.verify_candidates(Candidate::of_types(Target::OpenCl, types, &self.checks)?, header)
     }
 
     /// Checks that the kernels of `header` would read `layouts` right if their bytes were uploaded

@@ -12,7 +12,8 @@ pub(super) struct Arrangement<'a> {
 }
 
 pub(super) enum Slot<'a> {
-    Field(&'a Field),
+    /// With its offset.
+    Field(&'a Field, usize),
     Padding(usize),
 }
 
@@ -34,7 +35,7 @@ impl<'a> Arrangement<'a> {
             ) {
                 slots.push(Slot::Padding(member.offset - end));
             }
-            slots.push(Slot::Field(field));
+            slots.push(Slot::Field(field, member.offset));
             end = end.max(member.end());
         }
         if needs_filling(end, placed.size, placed.align) {

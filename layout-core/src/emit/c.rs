@@ -1,14 +1,16 @@
-//! Declarations in OpenCL C and in host C, which differ in their words but not their structure.
+//! Declarations in OpenCL C and in host C, and what those in CUDA share with them.
 
 use std::collections::{HashMap, HashSet};
 
 use super::arrangement::{Arrangement, Slot};
 use super::comment::comment;
 use super::options::{Options, Padding};
-use super::{GlobalNames, declared, host_c};
+use super::{GlobalNames, cuda, declared, host_c};
 use crate::error::Result;
-use crate::layout::Rules;
-use crate::types::{Enum, Kind, Record, RecordKind, Scalar, Type, brackets, c_name, reachable};
+use crate::layout::{Layout, Rules};
+use crate::types::{
+    Enum, Kind, Record, RecordKind, Scalar, Target, Type, brackets, c_name, reachable,
+};
 
 /// Goes before `half4` in the name that the portable text declares for it.
 pub(crate) const HALF_VECTOR_PREFIX: &str = "cl_layout_vector_";
@@ -17,40 +19,46 @@ pub(crate) const HALF_VECTOR_PREFIX: &str = "cl_layout_vector_";
 pub(super) enum Dialect {
     OpenCl,
     Host,
+    Cuda,
 }
 
 impl Dialect {
-    fn adapt(self, opencl_name: String) -> String {
-        if self == Self::Host { c_name::on_host(&opencl_name) } else { opencl_name }
+    fn target(self) -> Target {
+        if self == Self::Cuda { Target::Cuda } else { Target::OpenCl }
+    }
+
+    fn adapt(self, in_kernel: String) -> String {
+        if self == Self::Host { c_name::on_host(&in_kernel) } else { in_kernel }
     }
 
     pub fn global(self, name: &str) -> String {
-        self.adapt(c_name::global(name))
+        self.adapt(self.target().global_name(name))
     }
 
     pub fn member(self, name: &str) -> String {
-        self.adapt(c_name::member(name))
+        self.adapt(self.target().member_name(name))
     }
 
     pub fn type_name(self, ty: &Type) -> String {
         match (ty.kind(), self) {
             (Kind::Number(number), Self::OpenCl) => number.opencl_name(),
             (Kind::Number(number), Self::Host) => host_c::scalar_name(number.scalar()),
+            (Kind::Number(number), Self::Cuda) => cuda::number_name(*number),
             _ => self.global(ty.name().unwrap_or_default()),
         }
     }
 }
 
-struct Printer<'a> {
+pub(super) struct Printer<'a> {
     dialect: Dialect,
     padding: Padding,
     names: GlobalNames<'a>,
-    rules: Rules,
+    pub rules: Rules,
 }
 
 /// The names within one declaration, which its anonymous members share.
-struct Scope {
-    members: HashSet<String>,
+pub(super) struct Scope {
+    pub members: HashSet<String>,
     paddings: usize,
 }
 
@@ -66,7 +74,8 @@ pub(super) fn header(types: &[Type], dialect: Dialect, options: &Options) -> Res
     if dialect == Dialect::OpenCl && reachable(types).iter().any(is_half_vector) {
         blocks.push(half_vectors(options.has_portable_halves));
     }
-    let mut printer = Printer { dialect, padding: options.padding, names, rules: Rules::default() };
+    let rules = Rules::new(dialect.target());
+    let mut printer = Printer { dialect, padding: options.padding, names, rules };
     for ty in declared {
         blocks.push(printer.guarded(ty)?);
     }
@@ -103,9 +112,7 @@ impl Printer<'_> {
         } else {
             self.declaration(ty, self.padding)?
         };
-        if self.dialect == Dialect::Host {
-            text += &host_c::assertions(ty, &layout);
-        }
+        text += &self.assertions(ty, &layout);
         let doc = match ty.kind() {
             Kind::Record(record) => record.doc.as_deref(),
             Kind::Enum(definition) => definition.doc.as_deref(),
@@ -115,16 +122,34 @@ impl Printer<'_> {
         Ok(format!("#ifndef {guard}\n#define {guard}\n{text}#endif\n"))
     }
 
+    fn assertions(&self, ty: &Type, layout: &Layout) -> String {
+        let offset_of = match self.dialect {
+            Dialect::OpenCl => return String::new(),
+            Dialect::Host => "offsetof",
+            Dialect::Cuda => "CL_LAYOUT_OFFSETOF",
+        };
+        let name = self.dialect.type_name(ty);
+        let mut text = format!("CL_LAYOUT_ASSERT(sizeof({name}) == {});\n", layout.size());
+        if matches!(ty.kind(), Kind::Record(_)) {
+            for member in layout.named_members() {
+                text += &format!(
+                    "CL_LAYOUT_ASSERT({offset_of}({name}, {}) == {});\n",
+                    self.dialect.member(member.label()),
+                    member.offset
+                );
+            }
+        }
+        text
+    }
+
     fn declaration(&mut self, ty: &Type, padding: Padding) -> Result<String> {
         let name = self.dialect.type_name(ty);
         Ok(match ty.kind() {
+            Kind::Record(record) if self.dialect == Dialect::Cuda => {
+                self.cuda_record(ty, record, padding)?
+            }
             Kind::Record(record) => {
-                let mut taken = HashMap::new();
-                for member in record.member_names() {
-                    c_name::claim(&mut taken, self.dialect.member(member), member)
-                        .map_err(|error| error.within(format_args!("`{ty}`")))?;
-                }
-                let mut scope = Scope { members: taken.into_keys().collect(), paddings: 0 };
+                let mut scope = Scope::of(record, self.dialect)?;
                 format!(
                     "typedef {} {name} {} {name};\n",
                     keyword(record),
@@ -157,7 +182,7 @@ impl Printer<'_> {
                     &scope.padding_name(),
                     &scope.members,
                 ),
-                Slot::Field(field) => match (&field.name, field.ty.as_record()) {
+                Slot::Field(field, _) => match (&field.name, field.ty.as_record()) {
                     (None, Some(anonymous)) => {
                         format!(
                             "{} {}",
@@ -174,7 +199,7 @@ impl Printer<'_> {
                     }
                 },
             };
-            if let Slot::Field(field) = slot {
+            if let Slot::Field(field, _) = slot {
                 text += &comment(field.doc.as_deref(), &inner);
             }
             text += &format!("{inner}{line};\n");
@@ -188,15 +213,18 @@ impl Printer<'_> {
         Ok(format!("{text}{indent}}}{}", attributes(arrangement.packed, align)))
     }
 
-    fn declarator(&self, ty: &Type, name: &str, members: &HashSet<String>) -> String {
+    pub fn declarator(&self, ty: &Type, name: &str, members: &HashSet<String>) -> String {
         let (element, shape) = ty.dimensions();
         let declarator = format!("{name}{}", brackets(&shape));
         let type_name = self.dialect.type_name(element);
         // In C++, a member hides a type of its name.
-        let is_hidden = self.dialect == Dialect::Host && members.contains(&type_name);
+        let is_hidden = self.dialect != Dialect::OpenCl && members.contains(&type_name);
         match element.kind() {
             Kind::Number(number) if self.dialect == Dialect::Host && number.lanes() > 1 => {
                 format!("{type_name} {declarator}[{}]", number.lanes().next_power_of_two())
+            }
+            Kind::Number(number) if self.dialect == Dialect::Cuda && cuda::is_array(*number) => {
+                format!("{type_name} {declarator}[{}]", number.lanes())
             }
             Kind::Record(record) if is_hidden => {
                 format!("{} {type_name} {declarator}", keyword(record))
@@ -220,15 +248,26 @@ impl Printer<'_> {
             )
         };
         let constants: String = definition.values.iter().enumerate().map(constant).collect();
+        // Without a type of its own, an enum on Windows cuts its constants to an `int`.
+        let base = if self.dialect == Dialect::Cuda { format!(" : {name}") } else { String::new() };
         format!(
-            "typedef {} {name};\nenum {{\n{constants}}};\n",
+            "typedef {} {name};\nenum{base} {{\n{constants}}};\n",
             self.dialect.type_name(&definition.repr.into())
         )
     }
 }
 
 impl Scope {
-    fn padding_name(&mut self) -> String {
+    pub fn of(record: &Record, dialect: Dialect) -> Result<Self> {
+        let mut taken = HashMap::new();
+        for member in record.member_names() {
+            c_name::claim(&mut taken, dialect.member(member), member)
+                .map_err(|error| error.within(format_args!("`{}`", record.name)))?;
+        }
+        Ok(Self { members: taken.into_keys().collect(), paddings: 0 })
+    }
+
+    pub fn padding_name(&mut self) -> String {
         loop {
             let name = format!("_pad{}", self.paddings);
             self.paddings += 1;
@@ -239,7 +278,7 @@ impl Scope {
     }
 }
 
-fn keyword(record: &Record) -> &'static str {
+pub(super) fn keyword(record: &Record) -> &'static str {
     if record.kind == RecordKind::Union { "union" } else { "struct" }
 }
 

@@ -1,8 +1,6 @@
-//! What a host header has beyond the declarations: its words, its preamble and its assertions.
+//! What a host header has beyond the declarations: its words and its preamble.
 
-use super::c::Dialect;
-use crate::layout::Layout;
-use crate::types::{Kind, Scalar, Type};
+use crate::types::Scalar;
 
 const PREAMBLE: &str = r#"#include <stddef.h>
 #include <stdint.h>
@@ -31,19 +29,4 @@ pub(super) fn scalar_name(scalar: Scalar) -> String {
         Scalar::Float | Scalar::Double => scalar.name().to_owned(),
         _ => format!("{}int{}_t", if scalar.is_signed() { "" } else { "u" }, 8 * scalar.size()),
     }
-}
-
-pub(super) fn assertions(ty: &Type, layout: &Layout) -> String {
-    let name = Dialect::Host.type_name(ty);
-    let mut text = format!("CL_LAYOUT_ASSERT(sizeof({name}) == {});\n", layout.size());
-    if matches!(ty.kind(), Kind::Record(_)) {
-        for member in layout.named_members() {
-            text += &format!(
-                "CL_LAYOUT_ASSERT(offsetof({name}, {}) == {});\n",
-                Dialect::Host.member(member.label()),
-                member.offset
-            );
-        }
-    }
-    text
 }

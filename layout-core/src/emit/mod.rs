@@ -1,4 +1,4 @@
-//! Printing types as OpenCL C, host C, Rust, Python and JSON.
+//! Printing types as OpenCL C, CUDA, host C, Rust, Python and JSON.
 //!
 //! The text always has exactly the layout that the types mean. Nothing here needs a device, so a
 //! `build.rs` can write a header:
@@ -18,6 +18,7 @@ mod arrangement;
 mod c;
 mod comment;
 mod constant;
+mod cuda;
 mod host_c;
 mod json;
 mod names;
@@ -40,7 +41,10 @@ pub(crate) use python::{dense_descr, tuple};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, type_of};
 use crate::layout::Rules;
-use crate::types::{Kind, Type, c_name, reachable, roots};
+use crate::types::{Kind, Target, Type, c_name, reachable, roots};
+
+/// What errors call the text that we emit.
+pub(crate) const GENERATED: &str = "the generated declaration";
 
 /// The OpenCL C declaration of `T`, after those of its inner types.
 ///
@@ -53,12 +57,17 @@ use crate::types::{Kind, Type, c_name, reachable, roots};
 /// # Ok::<(), cl_layout::Error>(())
 /// ```
 pub fn declaration<T: ClStruct>() -> Result<String> {
+    opencl(&[declarable::<T>()?], Padding::Minimal)
+}
+
+/// The type of `T`, if it has a name to declare.
+pub(crate) fn declarable<T: ClStruct>() -> Result<Type> {
     let ty = type_of::<T>()?;
     if ty.dimensions().0.name().is_none() {
         return Err(error!(Name, "`{ty}` has no name to declare")
             .help("wrap it in a `#[repr(transparent)]` struct with `#[cl(name = \"..\")]`, or use `Type::alias`"));
     }
-    opencl(&[ty], Padding::Minimal)
+    Ok(ty)
 }
 
 /// OpenCL C for `types`: each inner type once, before its user. Two such texts that share a type
@@ -71,6 +80,20 @@ pub fn opencl(types: &[Type], padding: Padding) -> Result<String> {
 pub fn opencl_with(types: &[Type], options: &Options) -> Result<String> {
     let constants = constant::definitions(&options.constants, &GlobalNames::new(&declared(types)))?;
     Ok(c::header(types, c::Dialect::OpenCl, options)? + &constants)
+}
+
+/// CUDA for `types`, as [`opencl`] gives OpenCL C. It asserts the layout that CUDA's rules give them.
+pub fn cuda(types: &[Type], padding: Padding) -> Result<String> {
+    let declarations = c::header(types, c::Dialect::Cuda, &Options::default().padding(padding))?;
+    Ok(cuda::wrap(types, &declarations))
+}
+
+/// [`opencl`] or [`cuda`].
+pub(crate) fn for_target(target: Target, types: &[Type], padding: Padding) -> Result<String> {
+    match target {
+        Target::OpenCl => opencl(types, padding),
+        Target::Cuda => cuda(types, padding),
+    }
 }
 
 /// A header for host C11 and C++11 with the same bytes, which it asserts. It uses GCC's attributes.
@@ -152,4 +175,16 @@ pub(crate) fn check_names(types: &[Type]) -> Result<()> {
 /// The name that OpenCL C knows `ty` by, without its array dimensions.
 pub(crate) fn opencl_name(ty: &Type) -> String {
     c::Dialect::OpenCl.type_name(ty.dimensions().0)
+}
+
+/// `types`, with a typedef around each that has no name.
+pub(crate) fn with_names(types: &[Type]) -> Result<Vec<Type>> {
+    let named = |(index, ty): (usize, &Type)| {
+        if ty.name().is_some() {
+            Ok(ty.clone())
+        } else {
+            Type::alias(format!("cl_layout_type{index}"), ty.clone())
+        }
+    };
+    types.iter().enumerate().map(named).collect()
 }

@@ -3,7 +3,7 @@
 
 use super::constant::Constant;
 
-/// How the gaps between members are written in OpenCL C.
+/// How the gaps between members are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Padding {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{CType, Layout, Location, Member, Shape, names};
-use crate::types::{Enum, Number, RecordKind, Scalar};
+use crate::types::{Enum, Number, RecordKind, Scalar, Target};
 
 /// One way in which a part differs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,7 +151,7 @@ fn extra_members(expected: &Layout, found: &Layout) -> Vec<Member> {
 fn own_differences(expected: &Layout, found: &Layout) -> Vec<Difference> {
     let ((element, shape), (found_element, found_shape)) =
         (expected.dimensions(), found.dimensions());
-    if is_complex_as_pair(expected, found) {
+    if is_complex_as_pair(expected, found) || is_cuda_vector_as_array(expected, found) {
         return Vec::new();
     }
     let mut differences = Vec::new();
@@ -184,6 +184,18 @@ fn is_complex_as_pair(expected: &Layout, found: &Layout) -> bool {
         && part.scalar() == number.scalar()
         && number.lanes() <= 2
         && shape == found_shape
+}
+
+/// A vector in CUDA is just its lanes, and an array stands in for each one that CUDA lacks.
+fn is_cuda_vector_as_array(expected: &Layout, found: &Layout) -> bool {
+    let lanes = |layout: &Layout| {
+        let (element, mut shape) = layout.dimensions();
+        let Shape::Number(number) = element.shape() else { return None };
+        shape.extend((number.lanes() > 1).then_some(number.lanes()));
+        Some((number.scalar(), shape, layout.size()))
+    };
+    found.origin().target == Target::Cuda
+        && lanes(expected).is_some_and(|ours| Some(ours) == lanes(found))
 }
 
 fn same_kind(expected: &Layout, found: &Layout) -> bool {

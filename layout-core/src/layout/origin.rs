@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::types::Target;
+
 /// Where something is declared.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -41,6 +43,8 @@ pub(crate) enum CType {
     Enum,
     Pointer,
     FlexibleArray,
+    /// CUDA's `__nv_bfloat16`, which hosts hold in 16-bit integers, and which is no `half`.
+    Bfloat16,
     /// Anything else without known parts, by a name such as `struct` or `long long`.
     Other(String),
 }
@@ -61,6 +65,8 @@ pub(crate) enum Language {
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
     pub language: Language,
+    /// Whose compiler has laid it out, for a kernel's type.
+    pub target: Target,
     pub location: Option<Arc<Location>>,
     pub c_type: Option<CType>,
     /// Whether this record may have members that were not found.
@@ -74,7 +80,7 @@ impl Origin {
             Some(CType::Pointer) => "pointer",
             Some(CType::FlexibleArray) => "flexible array",
             Some(CType::Other(name)) => name,
-            Some(CType::Atomic | CType::Enum) | None => "unknown type",
+            Some(CType::Atomic | CType::Enum | CType::Bfloat16) | None => "unknown type",
         }
     }
 }

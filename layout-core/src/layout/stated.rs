@@ -40,6 +40,12 @@ impl Stater {
         let mismatch = || error!(Conversion, "`{layout}` is no layout of `{ty}`");
         let stated = match (ty.kind(), layout.shape(), layout.number()) {
             (Kind::Alias(name, target), ..) => Type::alias(name, self.state(target, layout)?)?,
+            // CUDA's vectors of three have no spare lane.
+            (Kind::Number(number), _, Some(found))
+                if number.lanes() > 1 && layout.size() < number.size() =>
+            {
+                Type::array(number.lane().with_order(found.order()).into(), &[number.lanes()])?
+            }
             (Kind::Number(number), _, Some(found)) => like(*number, found, layout.size()).into(),
             (Kind::Enum(definition), _, Some(found)) => {
                 let repr = like(definition.repr, found, layout.size());

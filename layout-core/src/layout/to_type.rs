@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::{Layout, Rules, Shape};
 use crate::error::{Error, Result, error};
-use crate::types::{Enum, Field, Record, RecordKind, Scalar, Type};
+use crate::types::{Enum, Field, Number, Record, RecordKind, Scalar, Target, Type};
 
 #[derive(Default)]
 pub(crate) struct TypeConverter {
@@ -20,6 +20,9 @@ impl TypeConverter {
             return Ok(known.clone());
         }
         let ty = match layout.shape() {
+            Shape::Number(number) if !is_alike_in_all_targets(*number, layout) => {
+                Type::array(number.lane().into(), &[number.lanes()])?
+            }
             Shape::Number(number) => (*number).into(),
             Shape::Enum(_, definition) => Type::enumeration(Enum::clone(definition))?,
             Shape::Array(element, len) => Type::array(self.convert(element, place)?, &[*len])
@@ -62,6 +65,16 @@ impl TypeConverter {
             ..Record::new(name, kind, fields)
         })
     }
+}
+
+/// A description says nothing of its target, so CUDA's `float3` must not pass for OpenCL's there.
+fn is_alike_in_all_targets(number: Number, layout: &Layout) -> bool {
+    let is_alike = |target: Target| {
+        target.size_and_align(number.scalar(), number.lanes()) == (layout.size(), layout.align())
+    };
+    layout.origin().target != Target::Cuda
+        || number.lanes() == 1
+        || (is_alike(Target::OpenCl) && is_alike(Target::Cuda))
 }
 
 fn refusal(place: &str, what: &str) -> Error {

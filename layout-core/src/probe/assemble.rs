@@ -8,7 +8,7 @@ use super::layout_probe::{Detail, LayoutProbe, sketched_record};
 use super::question::{Answer, Class, Question};
 use crate::error::{Result, error};
 use crate::layout::{CType, Language, Layout, Member, Origin, Shape, overlap};
-use crate::types::{Enum, Number, RecordKind, Scalar};
+use crate::types::{Enum, Number, RecordKind, Scalar, Target};
 
 /// A type as the device's compiler has it.
 #[derive(Clone)]
@@ -76,7 +76,8 @@ impl Assembler<'_> {
                 && self.probe.detail != Detail::Places
                 && sketched_record(question.sketch.as_ref())
                     .is_none_or(|sketch| !sketch.is_complete);
-            let origin = Origin { c_type, is_partial, ..Origin::default() };
+            let origin =
+                Origin { target: self.probe.target, c_type, is_partial, ..Origin::default() };
             self.done.insert(
                 index,
                 Layout::new(shape, answer.size(), answer.align())?.with_origin(origin),
@@ -125,7 +126,10 @@ impl Assembler<'_> {
         if let Some(number) = answer.number {
             return Ok((
                 self.number(question, number, answer.is_enum),
-                answer.is_enum.then_some(CType::Enum),
+                answer
+                    .is_enum
+                    .then_some(CType::Enum)
+                    .or(answer.is_bfloat.then_some(CType::Bfloat16)),
             ));
         }
         let element = question
@@ -235,7 +239,13 @@ impl Assembler<'_> {
                     found.location.clone_from(&member.location);
                     found.is_read = member.is_read;
                 }
-                members.extend(found);
+                // No probe can take the address of a bit-field or a reference.
+                let is_unmeasurable = is_kernels_own(expected)
+                    && matches!(member.layout.shape(), Shape::Opaque)
+                    && self.probe.target == Target::Cuda;
+                members.extend(found.or_else(|| {
+                    is_unmeasurable.then(|| Member { c_name: None, ..member.clone() })
+                }));
             }
         }
         Ok(members)

@@ -11,9 +11,9 @@ use super::query::Query;
 use super::question::{About, Answer, Class, Question, State};
 use super::spellings;
 use crate::error::{Result, error};
-use crate::layout::{Layout, Shape};
+use crate::layout::{Language, Layout, Shape};
 use crate::source::{Outline, Sketch, SketchMember};
-use crate::types::{ByteOrder, Enum};
+use crate::types::{ByteOrder, Enum, Target};
 
 /// Stops a header whose inner types differ at every use from unfolding without end.
 const MAX_QUESTIONS: usize = 4 << 20;
@@ -36,16 +36,23 @@ pub(crate) struct Subject {
     /// What C may call it, the likeliest first.
     pub spellings: Vec<String>,
     pub expected: Layout,
+    /// Its members, if they are known better than the outline knows them.
+    pub sketch: Option<SketchMember>,
 }
 
 impl Subject {
     /// A type in a user's header.
-    pub fn in_header(name: &str, expected: Layout, outline: &Outline) -> Self {
-        Self { spellings: spellings::of_type(name, &expected, outline), expected }
+    pub fn in_header(name: &str, expected: Layout, outline: &Outline, target: Target) -> Self {
+        Self::spelled(spellings::of_type(name, &expected, outline, target), expected)
+    }
+
+    pub fn spelled(spellings: Vec<String>, expected: Layout) -> Self {
+        Self { spellings, expected, sketch: None }
     }
 }
 
 pub(crate) struct LayoutProbe<'a> {
+    pub(super) target: Target,
     pub(super) detail: Detail,
     pub(super) questions: Vec<Question>,
     pub(super) roots: Vec<usize>,
@@ -58,8 +65,9 @@ pub(crate) struct LayoutProbe<'a> {
 }
 
 impl<'a> LayoutProbe<'a> {
-    pub fn new(detail: Detail, outline: &'a Outline) -> Self {
+    pub fn new(target: Target, detail: Detail, outline: &'a Outline) -> Self {
         Self {
+            target,
             detail,
             questions: Vec::new(),
             roots: Vec::new(),
@@ -70,14 +78,14 @@ impl<'a> LayoutProbe<'a> {
         }
     }
 
-    pub fn add_type(&mut self, Subject { spellings, expected }: Subject) {
-        let sketch = spellings.first().and_then(|first| self.outline.declared(first)).cloned();
+    pub fn add_type(&mut self, Subject { spellings, expected, sketch }: Subject) {
+        let sketch = sketch.or_else(|| self.outline.declared(spellings.first()?).cloned());
         let root = self.ask(Question::new(About::Type, spellings), Some(expected), sketch);
         self.roots.push(root);
     }
 
     pub fn add_expression(&mut self, expression: String) {
-        let root = self.push(Question::new(About::Constant, vec![expression]));
+        let root = self.push(Question::new(About::Constant(None), vec![expression]));
         self.roots.push(root);
     }
 
@@ -189,7 +197,7 @@ impl<'a> LayoutProbe<'a> {
             Shape::Array(element, _) => self.ask_for_element(index, Some(element.clone())),
             Shape::Record(..) => self.ask_for_members(index),
             Shape::Enum(_, definition) if self.detail != Detail::Places => {
-                self.ask_for_constants(expected.identity(), definition);
+                self.ask_for_constants(index, &expected, definition);
             }
             _ => {}
         }
@@ -206,7 +214,8 @@ impl<'a> LayoutProbe<'a> {
             |names| Question::new(About::MemberOf(index), spellings::around_macros(names, outline));
         if let Some(Shape::Record(_, kind, _)) = expected.as_ref().map(Layout::shape) {
             for member in expected.iter().flat_map(Layout::named_members) {
-                let names = spellings::of_member(member.label(), *kind, sketch.as_deref());
+                let names =
+                    spellings::of_member(member.label(), *kind, sketch.as_deref(), self.target);
                 let own = names.first().and_then(|name| unclaimed.remove(name.as_str()));
                 let question = self.ask(about(names), Some(member.layout), own.cloned());
                 self.questions[index].members.push(question);
@@ -228,14 +237,31 @@ impl<'a> LayoutProbe<'a> {
         self.questions[index].element = Some(element);
     }
 
-    fn ask_for_constants(&mut self, layout: usize, definition: &Enum) {
+    /// `index` is the question about the enum's first use.
+    fn ask_for_constants(&mut self, index: usize, expected: &Layout, definition: &Enum) {
+        let layout = expected.identity();
         if self.constants.contains_key(&layout) {
             return;
         }
+        let is_scoped = self.target == Target::Cuda
+            && self.outline.declared(&self.target.global_name(&definition.name)).is_none();
+        let scope = is_scoped.then_some(index);
         let ask = |(name, _): &(String, i128)| {
-            let spellings = spellings::of_constant(name, definition, self.outline);
+            let spellings = match scope {
+                // libclang has found this very enum. Another's constant may have the same name.
+                Some(scope) if expected.origin().language == Language::Kernel => {
+                    vec![format!("cl_layout_t{scope}::{name}")]
+                }
+                Some(scope) => spellings::of_scoped_constant(
+                    &format!("cl_layout_t{scope}"),
+                    name,
+                    definition,
+                    self.outline,
+                ),
+                None => spellings::of_constant(name, definition, self.outline, self.target),
+            };
             let state = if spellings.is_empty() { State::Missing } else { State::Open };
-            self.push(Question { state, ..Question::new(About::Constant, spellings) })
+            self.push(Question { state, ..Question::new(About::Constant(scope), spellings) })
         };
         let questions = definition.values.iter().map(ask).collect();
         self.constants.insert(layout, questions);
@@ -269,7 +295,7 @@ impl<'a> LayoutProbe<'a> {
         let is_a_type = match question.about {
             About::Type | About::MemberOf(_) => !question.is_unsized,
             About::ElementOf(_) => answer.is_element,
-            About::ClassOf(_) | About::Constant => false,
+            About::ClassOf(_) | About::Constant(_) => false,
         };
         let is_absent = |part: &usize| match self.questions[*part].state {
             State::Answered(answer) => question.element == Some(*part) && !answer.is_element,

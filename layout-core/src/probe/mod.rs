@@ -1,15 +1,18 @@
 //! The programs that ask a device's compiler about types, and the decoding of their answers.
-//! All of it is pure: `device` builds and runs them.
+//! All of it is pure: `device` or `cuda` builds and runs them.
 //!
 //! A [`LayoutProbe`] asks where members are and what they are. A [`DataCheck`] sends data through them,
 //! because a compiler can report one offset and use another.
 
 mod assemble;
 mod batch;
+mod cuda_data_kernel;
+mod cuda_query;
 mod data_check;
 mod data_kernel;
 mod layout_probe;
 pub(crate) mod member_count;
+mod opencl_query;
 mod query;
 mod question;
 mod samples;
@@ -22,9 +25,7 @@ pub(crate) use assemble::{Found, Members};
 pub(crate) use batch::{Batch, Image, Limits};
 pub(crate) use data_check::{DataCheck, Obstacle, by_value_obstacle};
 pub(crate) use layout_probe::{Detail, LayoutProbe, Subject};
-#[cfg(feature = "clang")]
-pub(crate) use query::PROBE_TABLE;
-pub(crate) use query::{PROBE_KERNEL, Query};
+pub(crate) use query::{PROBE_KERNEL, PROBE_TABLE, Query};
 pub(crate) use samples::first_member;
 pub(crate) use shield::after_declarations;
 pub(crate) use spellings::{is_found_by_short_name, names_any_constant};
@@ -39,5 +40,7 @@ fn blamed(log: &str) -> HashSet<usize> {
     let number = |line: &str| {
         line.split_once("cl_layout_q")?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     };
-    log.lines().filter(|line| line.contains("error:")).filter_map(number).collect()
+    // NVRTC numbers some of its errors.
+    let is_error = |line: &&str| line.contains("error:") || line.contains("error #");
+    log.lines().filter(is_error).filter_map(number).collect()
 }

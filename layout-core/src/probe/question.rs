@@ -35,8 +35,8 @@ pub(super) enum About {
     ElementOf(usize),
     /// What sort of type another question found, where that is no number.
     ClassOf(usize),
-    /// The value of an integer expression.
-    Constant,
+    /// The value of an integer expression. It may use the type that another question has found.
+    Constant(Option<usize>),
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +52,7 @@ pub(super) struct Answer {
     pub words: [u32; 3],
     pub number: Option<Number>,
     pub is_enum: bool,
+    pub is_bfloat: bool,
     /// Whether the parent is a real array. A pointer or a vector takes `[0]` too.
     pub is_element: bool,
     pub is_as_twin: bool,
@@ -94,7 +95,8 @@ impl Question {
             About::MemberOf(parent) | About::ElementOf(parent) | About::ClassOf(parent) => {
                 Some(parent)
             }
-            About::Type | About::Constant => None,
+            About::Constant(scope) => scope,
+            About::Type => None,
         }
     }
 

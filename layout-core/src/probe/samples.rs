@@ -63,7 +63,8 @@ impl Sampler {
                 }
             }
             Shape::Record(..) => {
-                let members = layout.named_members();
+                let mut members = layout.named_members();
+                members.retain(|member| member.c_name.is_some());
                 let (first, last) = (
                     members.first().map(|member| (member, Take::First)),
                     members.last().map(|member| (member, Take::Last)),
@@ -98,7 +99,8 @@ impl Sampler {
                 size: layout.size(),
                 is_bool: layout.number().is_some_and(|number| number.scalar() == Scalar::Bool),
                 number: layout.number().filter(|number| {
-                    number.scalar() != Scalar::Half && layout.origin().c_type != Some(CType::Atomic)
+                    number.scalar() != Scalar::Half
+                        && !matches!(layout.origin().c_type, Some(CType::Atomic | CType::Bfloat16))
                 }),
             }),
         }

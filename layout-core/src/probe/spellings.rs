@@ -5,27 +5,40 @@ use std::collections::HashSet;
 use crate::layout::names::{folded, without_prefix, words};
 use crate::layout::{Layout, Shape};
 use crate::source::{Outline, Sketch};
-use crate::types::{Enum, RecordKind, c_name};
+use crate::types::{Enum, RecordKind, Target};
 
 /// `S` or `struct S`.
-pub(super) fn of_type(name: &str, expected: &Layout, outline: &Outline) -> Vec<String> {
+pub(super) fn of_type(
+    name: &str,
+    expected: &Layout,
+    outline: &Outline,
+    target: Target,
+) -> Vec<String> {
+    if target == Target::Cuda && (name.contains("::") || name.contains('<')) {
+        return vec![name.to_owned()];
+    }
     let tags: &[&str] = match expected.shape() {
         Shape::Record(..) => &["", "struct ", "union "],
         Shape::Enum(..) => &["", "enum "],
         _ => &[""],
     };
-    let names = by_rule_or_as_it_is(name, c_name::global);
+    let names = by_rule_or_as_it_is(name, target, Target::global_name);
     let mut spellings: Vec<String> =
         names.iter().flat_map(|name| tags.iter().map(move |tag| format!("{tag}{name}"))).collect();
     spellings.sort_by_key(|spelling| outline.declared(spelling).is_none());
     spellings
 }
 
-pub(super) fn of_member(name: &str, parent: RecordKind, sketch: Option<&Sketch>) -> Vec<String> {
+pub(super) fn of_member(
+    name: &str,
+    parent: RecordKind,
+    sketch: Option<&Sketch>,
+    target: Target,
+) -> Vec<String> {
     let mut names = match (parent, name) {
         (RecordKind::Complex, "re") => ["re", "real", "x"].map(str::to_owned).to_vec(),
         (RecordKind::Complex, _) => ["im", "imag", "y"].map(str::to_owned).to_vec(),
-        _ => by_rule_or_as_it_is(name, c_name::member),
+        _ => by_rule_or_as_it_is(name, target, Target::member_name),
     };
     if let (Some(sketch), [_, _, ..]) = (sketch, &names[..]) {
         names.sort_by_cached_key(|name| sketch.members.iter().all(|member| member.name != *name));
@@ -54,12 +67,14 @@ pub(super) fn around_macros(names: Vec<String>, outline: &Outline) -> Vec<String
 }
 
 /// In any case, with or without the enum's name before it: `PHASE_GAS`, `Phase_Gas` or `gas`.
-pub(super) fn of_constant(constant: &str, definition: &Enum, outline: &Outline) -> Vec<String> {
-    let exact = c_name::global(constant);
-    let type_name = ["_t", "_tag"]
-        .iter()
-        .find_map(|ending| definition.name.strip_suffix(ending))
-        .unwrap_or(&definition.name);
+pub(super) fn of_constant(
+    constant: &str,
+    definition: &Enum,
+    outline: &Outline,
+    target: Target,
+) -> Vec<String> {
+    let exact = target.global_name(constant);
+    let type_name = stem_of(definition);
     let bare = without_prefix(constant, type_name).unwrap_or(constant);
     let prefixed = format!("{type_name}_{bare}");
     let like = |name: &str, enum_name| {
@@ -79,7 +94,7 @@ pub(super) fn of_constant(constant: &str, definition: &Enum, outline: &Outline) 
     .concat();
     if spellings.is_empty() {
         // Macros may have made the name. One that the text shows in another enum is not ours.
-        let capitals = |name: &str| words(name).join("_").to_uppercase();
+        let may_hide_names = outline.may_hide_names || target == Target::Cuda;
         let is_plain = !constant.contains(|c: char| c.is_ascii_digit());
         let guesses = [
             is_plain.then(|| capitals(&prefixed)),
@@ -90,7 +105,7 @@ pub(super) fn of_constant(constant: &str, definition: &Enum, outline: &Outline) 
         let guesses = guesses
             .into_iter()
             .flatten()
-            .filter(|guess| outline.may_hide_names && c_name::global(guess) == *guess);
+            .filter(|guess| may_hide_names && target.global_name(guess) == *guess);
         spellings.extend(
             [exact]
                 .into_iter()
@@ -103,16 +118,43 @@ pub(super) fn of_constant(constant: &str, definition: &Enum, outline: &Outline) 
     spellings
 }
 
+/// Within the C++ enum `scope`, as `Phase::Gas` or `Phase::kGas`, and then as any constant.
+pub(super) fn of_scoped_constant(
+    scope: &str,
+    constant: &str,
+    definition: &Enum,
+    outline: &Outline,
+) -> Vec<String> {
+    let bare = without_prefix(constant, stem_of(definition)).unwrap_or(constant);
+    let mut within = vec![bare.to_owned(), constant.to_owned(), capitals(bare), format!("k{bare}")];
+    within.dedup();
+    within.retain(|name| Target::Cuda.may_have(name));
+    let loose = of_constant(constant, definition, outline, Target::Cuda);
+    let scoped = within.iter().chain(&loose).map(|name| format!("{scope}::{name}"));
+    scoped.chain(loose.iter().cloned()).collect()
+}
+
+fn stem_of(definition: &Enum) -> &str {
+    let stem = ["_t", "_tag"].iter().find_map(|ending| definition.name.strip_suffix(ending));
+    stem.unwrap_or(&definition.name)
+}
+
+fn capitals(name: &str) -> String {
+    words(name).join("_").to_uppercase()
+}
+
 /// Whether the text shows a constant of `definition`, under any spelling.
 pub(crate) fn names_any_constant(definition: &Enum, outline: &Outline) -> bool {
-    let mut spellings =
-        definition.values.iter().flat_map(|(name, _)| of_constant(name, definition, outline));
+    let mut spellings = definition
+        .values
+        .iter()
+        .flat_map(|(name, _)| of_constant(name, definition, outline, Target::OpenCl));
     spellings.any(|spelling| outline.constants_like(&spelling, None).next().is_some())
 }
 
 /// Whether the text has the constant only without its enum's name, as `GAS` for `Phase_Gas`.
 pub(crate) fn is_found_by_short_name(constant: &str, definition: &Enum, outline: &Outline) -> bool {
-    let spellings = of_constant(constant, definition, outline);
+    let spellings = of_constant(constant, definition, outline, Target::OpenCl);
     spellings.first().is_some_and(|spelling| folded(spelling).len() < folded(constant).len())
 }
 
@@ -128,8 +170,12 @@ pub(super) fn of_atomics(size: usize) -> Vec<String> {
 }
 
 /// A name by our rule, and then as the user's own header may have it.
-fn by_rule_or_as_it_is(name: &str, rule: fn(&str) -> String) -> Vec<String> {
-    let ours = rule(name);
-    let theirs = (ours != name && c_name::is_one_word(name)).then(|| name.to_owned());
+fn by_rule_or_as_it_is(
+    name: &str,
+    target: Target,
+    rule: fn(Target, &str) -> String,
+) -> Vec<String> {
+    let ours = rule(target, name);
+    let theirs = (ours != name && target.may_have(name)).then(|| name.to_owned());
     std::iter::once(ours).chain(theirs).collect()
 }

@@ -9,7 +9,7 @@ use crate::emit::Padding;
 use crate::error::Error;
 use crate::layout::diff::{Comparison, Difference, compare};
 use crate::layout::{CType, Layout, Location, Member, Shape};
-use crate::types::RecordKind;
+use crate::types::{RecordKind, Target};
 
 /// Whose declaration the device compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -162,13 +162,23 @@ impl TypeReport {
     }
 
     /// Warns if `found` has more members than were found by name, or if nobody can tell.
-    pub(crate) fn add_member_count(&mut self, has_more: Option<bool>, found: &Layout) {
+    pub(crate) fn add_member_count(
+        &mut self,
+        has_more: Option<bool>,
+        found: &Layout,
+        target: Target,
+    ) {
         let (kind, what, fix) = match has_more {
             Some(false) => return,
             Some(true) => (
                 FindingKind::Extra,
                 "more members than the host has, under names that macros make",
                 "add them to the host's type",
+            ),
+            None if target == Target::Cuda => (
+                FindingKind::NotCompared,
+                "a type whose members cannot all be listed, so the padding was not compared",
+                "install libclang, which reads C++, or give the host's type a member for each byte",
             ),
             None => (
                 FindingKind::NotCompared,
@@ -259,6 +269,7 @@ fn host_type(layout: &Layout) -> String {
 pub(super) fn found_type(layout: &Layout) -> String {
     match (&layout.origin().c_type, layout.shape()) {
         (Some(CType::Atomic), _) => format!("`atomic_{layout}`"),
+        (Some(CType::Bfloat16), _) => "`__nv_bfloat16`".to_owned(),
         (Some(CType::Enum), _) => format!("an enum of {}", counted(layout.size(), "byte")),
         (Some(CType::Pointer | CType::FlexibleArray), _) => format!("a {layout}"),
         (None, Shape::Opaque) => "a type that the compiler does not name".to_owned(),

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use crate::describe::read_up_to;
 use crate::error::{Error, Result, error};
+use crate::types::Target;
 
 const MAX_BYTES: usize = 64 << 20;
 
-/// OpenCL C that declares the types to check: a header, or whole kernel files.
+/// OpenCL C or CUDA that declares the types to check: a header, or whole kernel files.
 ///
 /// A header is code, as a `build.rs` is. A check runs kernels that are compiled with it, and a CPU
 /// device runs those inside your process.
@@ -24,6 +25,7 @@ pub struct Header {
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) defines: Vec<(String, String)>,
     pub(crate) options: String,
+    language: Option<Target>,
 }
 
 /// One file or text of a [`Header`].
@@ -71,6 +73,7 @@ impl Header {
             include_dirs: Vec::new(),
             defines: Vec::new(),
             options: String::new(),
+            language: None,
         }
     }
 
@@ -81,6 +84,7 @@ impl Header {
         self.embedded.extend(next.embedded);
         self.include_dirs.extend(next.include_dirs);
         self.defines.extend(next.defines);
+        self.language = self.language.or(next.language);
         self.options(&next.options)
     }
 
@@ -113,6 +117,32 @@ impl Header {
     pub fn options(mut self, options: &str) -> Self {
         self.options = format!("{} {options}", self.options).trim().to_owned();
         self
+    }
+
+    /// Says which language it is in, whatever its files are called.
+    pub fn language(self, target: Target) -> Self {
+        Self { language: Some(target), ..self }
+    }
+
+    /// That language. Without one, `.cu` and `.cuh` files are CUDA, unless they come with a `.cl`
+    /// file, and all others are OpenCL C.
+    pub fn target(&self) -> Target {
+        self.stated_target().unwrap_or_default()
+    }
+
+    /// `None` for a text or a `.h` file, which may be in either.
+    pub(crate) fn stated_target(&self) -> Option<Target> {
+        let has = |wanted: &str| {
+            let mut endings =
+                self.parts.iter().filter_map(|part| Path::new(&part.name).extension());
+            endings.any(|ending| ending.eq_ignore_ascii_case(wanted))
+        };
+        let by_name = if has("cl") {
+            Some(Target::OpenCl)
+        } else {
+            (has("cu") || has("cuh")).then_some(Target::Cuda)
+        };
+        self.language.or(by_name)
     }
 
     /// The name that messages use.

@@ -1,4 +1,4 @@
-//! A user's OpenCL C: its files, and what can be told from their text without a compiler.
+//! A user's kernel source: its files, and what can be told from their text without a compiler.
 //!
 //! Nothing here decides a layout, and no `#if` is evaluated. The text only suggests what to ask the
 //! device's compiler, says where things are declared, and shows which function bodies to leave out.

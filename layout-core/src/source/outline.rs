@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use super::declarations::{Body, Declaration, Declarator, Parser, Place};
 use super::files::Files;
+use super::header::Header;
 use super::scan::{Macro, Scan};
 use super::sketch::{Sketch, SketchMember};
 use crate::layout::Location;
 use crate::layout::names::folded;
+use crate::types::Target;
 use crate::types::{MAX_NESTING, c_name};
 
 /// Bounds the words that are followed through macros and typedefs from one declaration.
@@ -39,6 +41,16 @@ struct Constant {
 impl Outline {
     pub fn of(files: &Files) -> Self {
         Self::with_declarations(files, "")
+    }
+
+    /// What can be told of a header without a compiler. Of CUDA, that is only its part that is C.
+    pub fn of_header(header: &Header, target: Target) -> Self {
+        let attributes = match target {
+            Target::OpenCl => &[][..],
+            Target::Cuda => &["alignas(n)", "__align__(n)", "__restrict__"],
+        };
+        let known = |header: Header, name: &&str| header.define(*name, "__attribute__(())");
+        Self::of(&Files::read(&attributes.iter().fold(header.clone(), known), ""))
     }
 
     /// For files that follow our own `declarations`.

@@ -13,6 +13,7 @@
 //! ```
 
 pub(crate) mod c_name;
+mod cuda_numbers;
 mod enumeration;
 mod number;
 mod record;

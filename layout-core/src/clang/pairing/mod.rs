@@ -17,6 +17,7 @@ use crate::check::CheckOptions;
 use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Location};
 use crate::report::{Calls, Finding, FindingKind, Rule, TypeReport, listed};
+use crate::types::Target;
 
 /// A type of the host's, with its file.
 type Twin<'a> = (&'a Survey, &'a Named);
@@ -358,7 +359,10 @@ impl<'a> Pairing<'a> {
         }
         self.result.pairs.push(Pair {
             name: name.to_owned(),
-            kernel_name: kernel_name.to_owned(),
+            kernel_name: match theirs {
+                Some(ty) if self.kernel.dialect.target == Target::Cuda => ty.qualified_name.clone(),
+                _ => kernel_name.to_owned(),
+            },
             position: theirs.map_or(0, |ty| ty.identity),
             kernel_location: theirs.and_then(|ty| ty.location.clone()),
             host,

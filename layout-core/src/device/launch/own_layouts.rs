@@ -13,6 +13,7 @@ use crate::layout::{Layout, Shape};
 use crate::lock::lock;
 use crate::probe::{Detail, LayoutProbe, Members, Subject};
 use crate::types::Scalar;
+use crate::types::Target;
 
 impl Built {
     /// `None` if the probe does not compile or finds no such type.
@@ -66,13 +67,10 @@ impl Built {
     fn measure_all(&self, subjects: &[(String, Layout)]) -> Result<Vec<Option<Measured>>> {
         let detail = Detail::Kinds { doubles: self.device.info().has_doubles };
         let measured = self.ask(|unit| {
-            let mut probe = LayoutProbe::new(detail, self.text.outline());
+            let mut probe = LayoutProbe::new(Target::OpenCl, detail, self.text.outline());
             let mut text = unit.text.to_owned();
             for (name, expected) in subjects {
-                probe.add_type(Subject {
-                    spellings: vec![name.clone()],
-                    expected: expected.clone(),
-                });
+                probe.add_type(Subject::spelled(vec![name.clone()], expected.clone()));
                 // The driver gives the type's own name, so a macro of that name came after the kernel.
                 if self.text.outline().is_macro(without_tag(name)) {
                     text += &format!("\n\n#undef {}\n", without_tag(name));

@@ -303,7 +303,7 @@ fn clash(ours: &Run, theirs: &Run) -> Option<Clash> {
             return differs.then_some(Clash::Signedness);
         }
         // C has no other way to write a `half`.
-        _ if ours.width == 2 => return None,
+        _ if ours.width == 2 && !is_bfloat(ours) && !is_bfloat(theirs) => return None,
         _ => Clash::FloatAndInteger,
     };
     Some(if stands_for(ours, theirs) || stands_for(theirs, ours) {
@@ -311,6 +311,10 @@ fn clash(ours: &Run, theirs: &Run) -> Option<Clash> {
     } else {
         misread
     })
+}
+
+fn is_bfloat(run: &Run) -> bool {
+    run.piece.layout.dimensions().0.origin().c_type == Some(CType::Bfloat16)
 }
 
 /// Whether `run` is an array of bytes, or of unsigned words.

@@ -6,11 +6,11 @@ use super::batch::{
     ACCESSES, Access, Batch, Image, Limits, MAX_SAMPLES_PER_KERNEL, POINTER_ARGUMENT_BYTES,
 };
 use super::samples::{Sampler, first_member};
-use super::{Found, blamed, data_kernel};
+use super::{Found, blamed, cuda_data_kernel, data_kernel};
 use crate::error::{Result, error};
 use crate::layout::{Layout, Shape};
 use crate::report::{Space, SpaceOutcome};
-use crate::types::Scalar;
+use crate::types::{Scalar, Target};
 
 /// No device promises more room for arguments, and Clover hangs at twice as much.
 const MAX_ARGUMENT_BYTES: usize = 1024;
@@ -27,6 +27,7 @@ const NOT_ALLOWED: &str = "the compiler does not allow the type there";
 type Faults = BTreeMap<(usize, Access), BTreeSet<String>>;
 
 pub(crate) struct DataCheck<'a> {
+    target: Target,
     subjects: Vec<&'a Found>,
     limits: Limits,
     /// The subjects that the next round tries.
@@ -42,7 +43,7 @@ pub(crate) struct DataCheck<'a> {
 }
 
 impl<'a> DataCheck<'a> {
-    pub fn new(subjects: Vec<&'a Found>, limits: Limits) -> Self {
+    pub fn new(target: Target, subjects: Vec<&'a Found>, limits: Limits) -> Self {
         let limits = Limits {
             arguments: limits.arguments.min(MAX_ARGUMENT_BYTES),
             constant: limits.constant.min(64 << 10),
@@ -51,13 +52,14 @@ impl<'a> DataCheck<'a> {
         let mut skipped = HashMap::new();
         for (subject, found) in subjects.iter().enumerate() {
             skipped.extend(ACCESSES.into_iter().filter_map(|access| {
-                Some(((subject, access), reason_to_skip(found, access, limits)?))
+                Some(((subject, access), reason_to_skip(target, found, access, limits)?))
             }));
         }
         let pending: BTreeSet<usize> = (0..subjects.len()).collect();
         let paired =
             pending.iter().copied().filter(|_| subjects.len() >= MIN_TYPES_TO_PAIR).collect();
         Self {
+            target,
             subjects,
             limits,
             pending,
@@ -97,11 +99,12 @@ impl<'a> DataCheck<'a> {
                 batches.push(batch);
             }
         }
-        let source = batches
-            .iter()
-            .enumerate()
-            .map(|(index, batch)| data_kernel::kernel(index, batch))
-            .collect();
+        let kernel = match self.target {
+            Target::OpenCl => data_kernel::kernel,
+            Target::Cuda => cuda_data_kernel::kernel,
+        };
+        let source =
+            batches.iter().enumerate().map(|(index, batch)| kernel(index, batch)).collect();
         (batches, source)
     }
 
@@ -217,8 +220,18 @@ pub(crate) fn by_value_obstacle(layout: &Layout) -> Option<Obstacle> {
     has_inner_padding.then_some(Obstacle::InnerPadding)
 }
 
-fn reason_to_skip(found: &Found, access: Access, limits: Limits) -> Option<&'static str> {
+fn reason_to_skip(
+    target: Target,
+    found: &Found,
+    access: Access,
+    limits: Limits,
+) -> Option<&'static str> {
     let (Access::Read(space) | Access::Write(space)) = access;
+    if target == Target::Cuda
+        && let Some(reason) = cuda_data_kernel::reason_to_skip(&found.layout, space)
+    {
+        return Some(reason);
+    }
     let room = match space {
         // It has no members to try, and by value the driver would follow our bytes as a buffer.
         _ if matches!(found.layout.shape(), Shape::Opaque) => return Some("it may be a pointer"),
@@ -232,7 +245,10 @@ fn reason_to_skip(found: &Found, access: Access, limits: Limits) -> Option<&'sta
         Space::Value if !matches!(found.layout.dimensions().1[..], []) => {
             return Some("an array cannot be an argument");
         }
-        Space::Value if first_member(&found.layout, Scalar::is_pointer_sized).is_some() => {
+        Space::Value
+            if target == Target::OpenCl
+                && first_member(&found.layout, Scalar::is_pointer_sized).is_some() =>
+        {
             return Some("OpenCL forbids `size_t` and other pointer-sized integers there");
         }
         Space::Value => limits.arguments.saturating_sub(POINTER_ARGUMENT_BYTES),

@@ -33,7 +33,7 @@ fn faults(
     fault: impl Fn(Access, &str, &mut [u8], &[u8]),
 ) -> Vec<(usize, Access, String)> {
     let subjects = Vec::from_iter((0..count).map(|index| found(&format!("S{index}"))));
-    let mut check = DataCheck::new(subjects.iter().collect(), LIMITS);
+    let mut check = DataCheck::new(Target::OpenCl, subjects.iter().collect(), LIMITS);
     let run = |batch: &Batch| {
         let mut output = batch.blank_output();
         for job in &batch.jobs {
@@ -106,7 +106,7 @@ fn a_kernel_that_writes_nothing_fails_everywhere() {
 #[test]
 fn a_header_that_has_changed_stops_the_check() {
     let subject = found("S");
-    let mut check = DataCheck::new(vec![&subject], LIMITS);
+    let mut check = DataCheck::new(Target::OpenCl, vec![&subject], LIMITS);
     let log = format!("error: {}:2:14: an array with a negative size", data_kernel::UNCHANGED);
     assert!(check.reject(&log).unwrap_err().message().contains("has changed"));
 }
@@ -119,7 +119,7 @@ fn a_type_too_large_for_a_space_does_not_stand_in_for_one_that_fits() {
         layout: Layout::array(inner.clone(), len).unwrap(),
     };
     let subjects = [holder(1 << 15), holder(1)];
-    let (batches, _) = DataCheck::new(subjects.iter().collect(), LIMITS).batches();
+    let (batches, _) = DataCheck::new(Target::OpenCl, subjects.iter().collect(), LIMITS).batches();
     let jobs = batches.iter().flat_map(|batch| &batch.jobs);
     let in_private = jobs.filter(|job| job.tries(Access::Read(Space::Private)));
     assert_eq!(in_private.map(|job| job.samples.len()).sum::<usize>(), MEMBERS.len());
