@@ -26,7 +26,7 @@
 //!
 //! | Modules, each using only those above | Job |
 //! |---|---|
-//! | `error`, `lock`, `replace` | [`Error`]; locking; replacing a file safely |
+//! | `error`, `lock`, `cache`, `replace` | [`Error`]; locking; a bounded cache; replacing a file safely |
 //! | [`types`] | scalars, vectors, arrays, structs, unions, enums; [`Target`] |
 //! | [`layout`], `view` | where bytes are; where an array's items are |
 //! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
@@ -53,6 +53,7 @@
 #![cfg_attr(not(all(feature = "opencl", feature = "clang")), allow(dead_code, unused_imports))]
 #![deny(unsafe_code)]
 
+mod cache;
 mod check;
 #[cfg(feature = "clang")]
 pub mod clang;
@@ -115,6 +116,8 @@ pub use source::Header;
 pub use staging::Strategy;
 #[cfg(feature = "opencl")]
 pub use staging::TransferOptions;
+#[cfg(all(feature = "opencl", feature = "ndarray"))]
+pub use staging::strided::Placement;
 pub use types::{Target, Type};
 
 /// What the derive's output refers to. It is no part of the API.

@@ -1,19 +1,22 @@
 //! From types and a compiler's answers to a report. It needs no driver: the caller runs each probe.
 
+mod binding;
 mod candidates;
 mod fit;
 mod header;
 mod languages;
 mod options;
 
+pub(crate) use binding::{Taken, is_unread_padding, value_type, with_parts_changed};
 pub(crate) use candidates::{Candidate, Role};
 pub(crate) use fit::{Given, Passing, is_same_type, misreadings};
 pub(crate) use header::HeaderCheck;
 pub(crate) use languages::{refuse_other_languages, refuse_unread_languages};
 pub use options::{CheckOptions, Compare};
 
+use crate::error::Result;
 use crate::probe::Found;
-use crate::report::TypeReport;
+use crate::report::{SpaceOutcome, TypeReport};
 
 /// The result for one type, before any data is sent through it.
 #[derive(Clone)]
@@ -22,4 +25,23 @@ pub(crate) struct Compared {
     pub report: TypeReport,
     /// What to send data through.
     pub found: Option<Found>,
+}
+
+/// The reports in order, after `send` has tried the types that were found and that `options` leave in.
+pub(crate) fn with_data_check(
+    mut compared: Vec<Compared>,
+    options: &CheckOptions,
+    send: impl FnOnce(&[&Found]) -> Result<Vec<Vec<SpaceOutcome>>>,
+) -> Result<Vec<TypeReport>> {
+    compared.sort_by_key(|compared| compared.position);
+    let (reports, subjects): (Vec<_>, Vec<_>) = compared
+        .iter_mut()
+        .filter(|compared| options.sends_data_through(compared.position))
+        .filter_map(|Compared { report, found, .. }| Some((report, found.as_ref()?)))
+        .unzip();
+    let outcomes = send(&subjects)?;
+    for ((report, found), spaces) in reports.into_iter().zip(subjects).zip(outcomes) {
+        report.add_data_check(spaces, &found.layout);
+    }
+    Ok(compared.into_iter().map(|compared| compared.report).collect())
 }

@@ -37,5 +37,5 @@ pub use converter::convert_bytes;
 pub use mode::Executor;
 pub(crate) use mode::Mode;
 pub(crate) use plan::Plan;
-pub(crate) use sizes::{gcd, reserve, whole_records};
+pub(crate) use sizes::{gcd, reserve, resolve, whole_records};
 pub(crate) use transcode::{Run, collect};

@@ -1,5 +1,7 @@
 //! Counting records, and making room for them.
 
+use std::ops::{Bound, Range, RangeBounds};
+
 use crate::error::{Result, error};
 use crate::layout::Layout;
 
@@ -26,4 +28,23 @@ pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
 /// The greatest common divisor.
 pub(crate) fn gcd(a: usize, b: usize) -> usize {
     if b == 0 { a } else { gcd(b, a % b) }
+}
+
+/// `range`, which must lie within `len` records.
+pub(crate) fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(start) => *start,
+        Bound::Excluded(start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(end) => end.saturating_add(1),
+        Bound::Excluded(end) => *end,
+        Bound::Unbounded => len,
+    };
+    if start > end || end > len {
+        return Err(error!(Shape, "the range {start}..{end} does not fit in a buffer of {len}")
+            .help("check the range"));
+    }
+    Ok(start..end)
 }

@@ -10,9 +10,9 @@ use opencl3::types::cl_mem;
 
 use super::driver::Allocation;
 use super::handle::Device;
-use super::storage::{Storage, resolve};
+use super::storage::Storage;
 use super::transfer::{HostSource, HostTarget};
-use crate::copy::{Codec, Route, collect, reserve, whole_records};
+use crate::copy::{Codec, Route, collect, reserve, resolve, whole_records};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, Places};
 use crate::layout::Layout;

@@ -9,12 +9,6 @@ const MAIN_FILE_NAMES: [&str; 5] =
 
 const INCLUDED: &str = "In file included from ";
 
-/// `text`, so that a log counts its lines from 1 whatever comes before it.
-pub(super) fn numbered_from_one(name: &str, text: &str) -> String {
-    let name = name.replace('\\', "/").replace(|c: char| c == '"' || c.is_control(), "_");
-    format!("#line 1 \"{name}\"\n{}\n", text.trim_start_matches('\u{feff}'))
-}
-
 /// `log`, with each place in `source` as a whole given within its marked piece.
 pub(super) fn renumbered(log: &str, source: &str) -> String {
     let lines =

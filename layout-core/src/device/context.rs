@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use super::cache::Cache;
 use super::conversion::DeviceConversion;
 use super::driver::{self, Allocation, BuildFailure, PinnedBytes, Program, Queue};
 use super::element::{Element, ElementKey};
 use super::helpers::Helpers;
 use super::info::DeviceInfo;
+use crate::cache::Cache;
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::lock::lock;

@@ -3,7 +3,7 @@
 //! Compiling a large kernel takes seconds, and it may need what this device lacks. Neither says
 //! anything about the types.
 
-use super::build_log::{CompileError, errors_in, numbered_from_one};
+use super::build_log::{CompileError, errors_in};
 use super::driver::BuildFailure;
 use super::handle::Device;
 use super::prepared::Prepared;
@@ -13,9 +13,8 @@ use crate::error::{ErrorKind, Result, error};
 use crate::layout::{Layout, Rules};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
 use crate::report::{Finding, FindingKind, Report, Rule};
-use crate::source::{Files, Header, Omit, Outline};
-use crate::types::Target;
-use crate::types::Type;
+use crate::source::{Files, Header, Omit, Outline, numbered_from_one};
+use crate::types::{Target, Type};
 
 /// In the name of a declaration that does not compile, so that a build ends after parsing.
 const STOP: &str = "cl_layout_stop";

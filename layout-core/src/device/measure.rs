@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 
-use super::build_log::numbered_from_one;
 use super::driver::{BuildFailure, Program, Setting, WorkItems};
 use super::handle::Device;
 use super::helpers::group_size;
@@ -18,9 +17,8 @@ use crate::probe::{
     Detail, Found, LayoutProbe, Members, PROBE_KERNEL, Query, Subject, after_declarations,
     first_member,
 };
-use crate::source::Outline;
-use crate::types::Target;
-use crate::types::{Scalar, Type};
+use crate::source::{Outline, numbered_from_one};
+use crate::types::{Scalar, Target, Type};
 
 /// Source text that declares types, and how to build it.
 pub(super) struct DeclaringText<'a> {

@@ -8,7 +8,6 @@
 //! | `helpers` | the kernels that this crate runs for itself |
 //! | `conversion` | copy plans as tables for such a kernel |
 //! | `element` | a host type, bound to a measured layout |
-//! | `cache` | a cache of bounded size |
 //! | `context` | what all queues of a device share |
 //! | `transfer` | records between host memory and a buffer, on one queue |
 //! | `handle` | `Device` |
@@ -25,7 +24,6 @@
 mod array;
 mod buffer;
 mod build_log;
-mod cache;
 mod context;
 mod conversion;
 mod data_check;
@@ -45,7 +43,7 @@ mod transfer;
 mod verify;
 
 #[cfg(feature = "ndarray")]
-pub use array::{DeviceArray, InOrder, Placement, Strided};
+pub use array::{DeviceArray, InOrder, Strided};
 #[cfg(feature = "ndarray")]
 #[doc(hidden)]
 pub use array::{HostArray, StridedRead};

@@ -5,10 +5,9 @@ use std::time::SystemTime;
 
 use tempfile::TempDir;
 
-use super::build_log::numbered_from_one;
 use super::measure::DeclaringText;
 use crate::error::{Error, Result, error};
-use crate::source::{Files, Header, Home, Omit};
+use crate::source::{Files, Header, Home, Omit, numbered_from_one};
 
 /// What a log calls the line that includes a file of the header.
 const INCLUDER: &str = "cl-layout";

@@ -4,8 +4,7 @@ use std::fmt;
 use std::ops::{Range, RangeBounds};
 
 use super::buffer::Buffer;
-use super::storage::resolve;
-use crate::copy::gcd;
+use crate::copy::{gcd, resolve};
 use crate::error::{Result, error};
 
 /// Some records of a [`Buffer`], to pass to a kernel by reference. See [`Buffer::slice`].

@@ -1,7 +1,7 @@
 //! Device memory that holds records, apart from their Rust type.
 
 use std::any::TypeId;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl3::types::cl_mem;
@@ -275,23 +275,4 @@ impl DeviceCopy<'_> {
     pub fn enqueue(&self, operation: &mut Operation) -> Result<()> {
         operation.copy(self.from.region, self.to.region)
     }
-}
-
-/// `range`, which must lie within `len` records.
-pub(super) fn resolve(range: &impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
-    let start = match range.start_bound() {
-        Bound::Included(start) => *start,
-        Bound::Excluded(start) => start.saturating_add(1),
-        Bound::Unbounded => 0,
-    };
-    let end = match range.end_bound() {
-        Bound::Included(end) => end.saturating_add(1),
-        Bound::Excluded(end) => *end,
-        Bound::Unbounded => len,
-    };
-    if start > end || end > len {
-        return Err(error!(Shape, "the range {start}..{end} does not fit in a buffer of {len}")
-            .help("check the range"));
-    }
-    Ok(start..end)
 }

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use super::handle::Device;
 use super::measure::DeclaringText;
-use crate::check::{Candidate, Compared};
+use crate::check::{Candidate, Compared, with_data_check};
 use crate::emit::{GENERATED, Padding, with_names};
 use crate::error::Result;
 use crate::host::{ClStruct, type_of};
 use crate::layout::Layout;
 use crate::layout::diff::compare;
 use crate::lock::lock;
+use crate::probe::Found;
 use crate::report::{Declaration, Report, TypeReport};
 use crate::source::Header;
 use crate::types::{Target, Type};
@@ -125,20 +126,11 @@ impl Device {
     pub(super) fn finish_report(
         &self,
         unit: &DeclaringText,
-        mut compared: Vec<Compared>,
+        compared: Vec<Compared>,
         padding: Padding,
     ) -> Result<Report> {
-        compared.sort_by_key(|compared| compared.position);
-        let (reports, subjects): (Vec<_>, Vec<_>) = compared
-            .iter_mut()
-            .filter(|compared| self.checks.sends_data_through(compared.position))
-            .filter_map(|Compared { report, found, .. }| Some((report, found.as_ref()?)))
-            .unzip();
-        let outcomes = self.check_data(unit, &subjects, padding)?;
-        for ((report, found), spaces) in reports.into_iter().zip(subjects).zip(outcomes) {
-            report.add_data_check(spaces, &found.layout);
-        }
-        let types = compared.into_iter().map(|compared| compared.report).collect();
+        let send = |subjects: &[&Found]| self.check_data(unit, subjects, padding);
+        let types = with_data_check(compared, &self.checks, send)?;
         Ok(Report::new(self.info().to_string(), types))
     }
 }

@@ -215,3 +215,9 @@ fn decode(reader: &mut impl Read) -> Result<(String, bool)> {
     }
     Ok((text.into_owned(), encoding == encoding_rs::UTF_8))
 }
+
+/// `text`, so that a log counts its lines from 1 whatever comes before it.
+pub(crate) fn numbered_from_one(name: &str, text: &str) -> String {
+    let name = name.replace('\\', "/").replace(|c: char| c == '"' || c.is_control(), "_");
+    format!("#line 1 \"{name}\"\n{}\n", text.trim_start_matches('\u{feff}'))
+}

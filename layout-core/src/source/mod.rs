@@ -14,7 +14,7 @@ mod sketch;
 
 pub(crate) use files::Files;
 pub use header::Header;
-pub(crate) use header::Home;
+pub(crate) use header::{Home, numbered_from_one};
 pub(crate) use outline::Outline;
 pub(crate) use scan::Omit;
 pub(crate) use sketch::{Sketch, SketchMember};

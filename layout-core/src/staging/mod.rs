@@ -4,6 +4,8 @@ mod options;
 mod pages;
 mod records;
 mod ring;
+#[cfg(feature = "ndarray")]
+pub mod strided;
 mod user_code;
 mod whole;
 mod workers;

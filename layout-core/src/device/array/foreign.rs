@@ -7,8 +7,6 @@ use std::sync::Arc;
 use opencl3::types::cl_mem;
 
 use super::DeviceArray;
-use super::member_bytes::MemberBytes;
-use super::time_units::check_time_units;
 use crate::copy::reserve;
 use crate::device::buffer::Records;
 use crate::device::driver::Allocation;
@@ -19,22 +17,12 @@ use crate::device::transfer::{HostSource, HostTarget};
 use crate::error::{Result, error};
 use crate::host::{Backing, HostType};
 use crate::layout::Layout;
+use crate::staging::strided::{
+    Destination, Placement, SCATTERED_SLAB_BYTES, check_time_units, gather, in_host_order, run_of,
+    scatter,
+};
 use crate::types::{Scalar, Type};
-use crate::view::{Select, View};
-
-/// One thread scatters members, and is faster while they are still in its cache.
-const SCATTERED_SLAB_BYTES: usize = 2 << 20;
-
-/// Where an array's records are in some memory, and what they are.
-#[derive(Clone, Copy, Debug)]
-pub struct Placement<'a> {
-    /// The records have the layout and byte order that it states.
-    pub ty: &'a Type,
-    /// The bytes before the record whose indices are all zero.
-    pub offset: usize,
-    /// The step along each axis, in bytes.
-    pub strides: &'a [isize],
-}
+use crate::view::View;
 
 /// Both sides, with their axes in the order and the direction of the host's memory.
 pub(super) struct Sides {
@@ -44,29 +32,6 @@ pub(super) struct Sides {
     /// Whether the host's bytes are the buffer's own memory. Then all records must be read before
     /// any is written.
     overlap: bool,
-}
-
-/// What the destination holds before a transfer.
-#[derive(Clone, Copy)]
-pub(super) enum Destination {
-    /// A user's data, also between the members.
-    InUse,
-    /// Nothing. Writing whole records is faster, and zeroes their padding.
-    New,
-}
-
-impl Destination {
-    pub fn of(is_new: bool) -> Self {
-        if is_new { Self::New } else { Self::InUse }
-    }
-
-    /// The bytes of a record that may be written, or `None` if all may.
-    pub fn writable(self, layout: &Layout) -> Result<Option<MemberBytes>> {
-        match self {
-            Self::InUse => MemberBytes::of(layout),
-            Self::New => Ok(None),
-        }
-    }
 }
 
 impl Device {
@@ -162,9 +127,7 @@ impl Device {
         (bytes, on_host): (&[u8], Placement),
     ) -> Result<Option<Sides>> {
         let element = self.stated_element(on_host.ty, on_device.ty, Backing::Bytes)?;
-        let starts = (bytes.len() + 1).saturating_sub(element.host_size());
-        let host = View::new(shape, on_host.strides, on_host.offset, starts)
-            .map_err(|error| error.within("on the host"))?;
+        let host = on_host.view(shape, bytes.len(), element.host_size())?;
         if host.is_empty() {
             return Ok(None);
         }
@@ -172,15 +135,8 @@ impl Device {
         let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
         let overlap = memory.is_backed_by(bytes)?;
         let array = self.array_within(memory, element, shape, on_device)?;
-        let forwards = |stride: &isize| Select::Range {
-            start: 0,
-            end: None,
-            step: if *stride < 0 { -1 } else { 1 },
-        };
-        let selects = Vec::from_iter(host.strides().iter().map(forwards));
-        let axes = host.memory_order();
-        let turned = |view: &View| view.slice(&selects)?.permuted(&axes);
-        Ok(Some(Sides { array: array.viewed(turned(&array.view)?), host: turned(&host)?, overlap }))
+        let [host, view] = in_host_order(&host, &array.view)?;
+        Ok(Some(Sides { array: array.viewed(view), host, overlap }))
     }
 
     fn stated_element(&self, host: &Type, device: &Type, backing: Backing) -> Result<Arc<Element>> {
@@ -280,17 +236,7 @@ impl Sides {
 
     /// The host's bytes, if a transfer can work right in them: its records must follow each other.
     pub fn host_run(&self) -> Option<Range<usize>> {
-        if self.overlap {
-            return None;
-        }
-        let mut len = self.array.element.host_size();
-        for (side, stride) in self.host.shape().iter().zip(self.host.strides()).rev() {
-            if *side > 1 && *stride != len as isize {
-                return None;
-            }
-            len *= side;
-        }
-        Some(self.host.offset()..self.host.offset() + len)
+        run_of(&self.host, self.array.element.host_size()).filter(|_| !self.overlap)
     }
 
     /// Calls `visit` with each slab on both sides, room for its records without gaps, and the
@@ -313,28 +259,5 @@ impl Sides {
             done += slab.len();
         }
         Ok(())
-    }
-}
-
-/// Puts the records at `places` in `bytes` side by side.
-pub(super) fn gather(bytes: &[u8], places: &View, record_size: usize, compact: &mut [u8]) {
-    for (record, at) in compact.chunks_exact_mut(record_size).zip(places.places()) {
-        record.copy_from_slice(&bytes[at..][..record_size]);
-    }
-}
-
-/// The reverse of [`gather`], for whole records or only their `members`.
-pub(super) fn scatter(
-    compact: &[u8],
-    record_size: usize,
-    members: Option<&MemberBytes>,
-    places: &View,
-    bytes: &mut [u8],
-) {
-    if let Some(members) = members {
-        return members.scatter(compact, bytes, &mut places.places());
-    }
-    for (record, at) in compact.chunks_exact(record_size).zip(places.places()) {
-        bytes[at..][..record_size].copy_from_slice(record);
     }
 }

@@ -8,8 +8,8 @@ use opencl3::types::{cl_event, cl_mem};
 
 use super::DeviceArray;
 use super::copy::DISCRETE_SLAB_BYTES;
-use super::foreign::{Destination, Placement, Sides, gather, scatter};
-use super::member_bytes::MemberBytes;
+use super::foreign::Sides;
+use super::strided_copy::copy_members;
 use crate::copy::reserve;
 use crate::device::buffer::{Buffer, Records};
 use crate::device::driver::Access;
@@ -17,6 +17,7 @@ use crate::device::storage::Storage;
 use crate::device::stream::{Event, ForeignBytes, Pending, Stream};
 use crate::error::Result;
 use crate::lock::lock;
+use crate::staging::strided::{Destination, MemberBytes, Placement, gather, scatter};
 use crate::view::{self, View};
 
 /// The host's side of a transfer that outlasts its call.
@@ -101,12 +102,13 @@ impl Stream {
             let uses = uses.into_iter().chain(compact.storage.reading());
             let placed = self.queue.start(&LABEL, uses, |operation| {
                 match (&members, array.side().zip(compact.side())) {
-                    (Some(members), Some((to, from))) => members.copy_on_device(
+                    (Some(members), Some((to, from))) => copy_members(
                         &self.device().context,
                         operation,
                         &to,
                         &from,
                         array.shape(),
+                        members,
                     ),
                     _ => array.copy_items(operation, compact),
                 }

@@ -3,11 +3,12 @@
 use opencl3::memory::CL_MAP_WRITE;
 
 use super::DeviceArray;
-use super::member_bytes::MemberBytes;
+use super::strided_copy::copy_members;
 use crate::copy::{Mode, Run, reserve};
 use crate::device::driver::{Access, Operation};
 use crate::device::transfer::HostSource;
 use crate::error::Result;
+use crate::staging::strided::MemberBytes;
 use crate::view::View;
 
 /// Records are converted in blocks of about this size, which stay in the cache until they are used.
@@ -48,7 +49,7 @@ impl<T> DeviceArray<T> {
             let Some(span) = compact.span(first + done)? else { return Ok(()) };
             device.send(operation, source.take(compact.len()), span)?;
             let Some((to, from)) = slab.side().zip(compact.side()) else { return Ok(()) };
-            members.copy_on_device(&device.context, operation, &to, &from, slab.shape())
+            copy_members(&device.context, operation, &to, &from, slab.shape(), members)
         })
     }
 

@@ -7,19 +7,16 @@ mod copy;
 mod foreign;
 mod foreign_stream;
 mod host;
-mod member_bytes;
 mod member_upload;
 #[cfg(feature = "npy")]
 mod npy;
 mod strided_copy;
-mod time_units;
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use argument::{InOrder, Strided};
-pub use foreign::Placement;
 #[doc(hidden)]
 pub use foreign_stream::{HostArray, StridedRead};
 use ndarray::{Order, SliceInfoElem};

@@ -5,6 +5,7 @@ use crate::device::context::Context;
 use crate::device::driver::{Allocation, Operation, Region};
 use crate::device::helpers::{GROUP, HelperArgument};
 use crate::error::Result;
+use crate::staging::strided::MemberBytes;
 
 pub(super) static SOURCE: &str = include_str!("strided_copy.cl");
 
@@ -189,4 +190,27 @@ impl<'a> WordCopy<'a> {
             _ => false,
         }
     }
+}
+
+/// Queues the copy of the `members` of the records of `shape`, with a kernel for each run.
+pub(super) fn copy_members(
+    context: &Context,
+    operation: &mut Operation,
+    to: &Side,
+    from: &Side,
+    shape: &[usize],
+    members: &MemberBytes,
+) -> Result<()> {
+    for run in &members.runs {
+        let mut shape = shape.to_vec();
+        shape.extend(run.repeats.iter().map(|repeat| repeat.count));
+        let [to, from] = [to, from].map(|side| {
+            let mut side = side.clone();
+            side.at += run.offset as isize;
+            side.strides.extend(run.repeats.iter().map(|repeat| repeat.step as isize));
+            side
+        });
+        copy_strided(context, operation, &to, &from, &shape, run.len)?;
+    }
+    Ok(())
 }

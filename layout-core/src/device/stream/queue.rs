@@ -8,11 +8,11 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::types::cl_command_queue;
 
 use super::event::Event;
-use crate::copy::{Mode, Run};
+use crate::copy::{Mode, Run, resolve};
 use crate::device::buffer::Buffer;
 use crate::device::driver::{Access, Queue};
 use crate::device::handle::Device;
-use crate::device::storage::{repeat_first, resolve};
+use crate::device::storage::repeat_first;
 use crate::device::transfer::{Room, Scratch};
 use crate::error::Result;
 use crate::host::ClStruct;

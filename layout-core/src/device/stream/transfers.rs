@@ -7,9 +7,8 @@ use super::event::Event;
 use super::host_memory::{HostMemory, OwnedBytes};
 use super::pending::{Download, InUse, Parts, Pending};
 use super::queue::Stream;
-use crate::copy::whole_records;
+use crate::copy::{resolve, whole_records};
 use crate::device::buffer::Buffer;
-use crate::device::storage::resolve;
 use crate::device::transfer::{
     AfterDownload, ConvertedBy, FLAG_BYTES, HostSource, HostTarget, Room, Started,
 };

@@ -8,7 +8,7 @@ const KEPT: usize = 1024;
 /// Forgetting takes a pass over all entries, so it waits until there are this many more.
 const SLACK: usize = 256;
 
-pub(super) struct Cache<K, V> {
+pub(crate) struct Cache<K, V> {
     /// Each value, and the time of its last use.
     entries: HashMap<K, (V, u64)>,
     /// Counts uses.

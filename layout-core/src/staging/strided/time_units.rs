@@ -6,7 +6,7 @@ use crate::error::{Result, error};
 use crate::types::{Kind, Record, Type};
 
 /// Refuses members of one name that are times in different units. A plain `long` goes with any.
-pub(super) fn check_time_units(host: &Type, device: &Type) -> Result<()> {
+pub fn check_time_units(host: &Type, device: &Type) -> Result<()> {
     check(host, device, &mut HashSet::new())
 }
 

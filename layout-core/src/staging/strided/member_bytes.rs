@@ -1,9 +1,6 @@
 //! The bytes of a record that its members take. A user may keep other data between them: numpy's
 //! view of some fields of an array is a record whose gaps hold the other fields.
 
-use super::strided_copy::{Side, copy_strided};
-use crate::device::context::Context;
-use crate::device::driver::Operation;
 use crate::error::{Result, error};
 use crate::layout::{Layout, Shape};
 
@@ -13,22 +10,22 @@ const MAX_MEMBERS: usize = 1 << 22;
 /// So many records stay in the cache while each run is copied in all of them.
 const BLOCK_LEN: usize = 64;
 
-pub(super) struct MemberBytes {
-    runs: Vec<Run>,
+pub struct MemberBytes {
+    pub runs: Vec<Run>,
     record_size: usize,
 }
 
 /// Bytes that follow each other, once for each element of the arrays around them.
-struct Run {
-    offset: usize,
-    len: usize,
-    repeats: Vec<Repeat>,
+pub struct Run {
+    pub offset: usize,
+    pub len: usize,
+    pub repeats: Vec<Repeat>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Repeat {
-    count: usize,
-    step: usize,
+pub struct Repeat {
+    pub count: usize,
+    pub step: usize,
 }
 
 impl MemberBytes {
@@ -93,23 +90,6 @@ impl MemberBytes {
             }
         }
     }
-
-    /// Queues the copy of the members of the records of `shape`, with a kernel for each run.
-    pub fn copy_on_device(
-        &self,
-        context: &Context,
-        operation: &mut Operation,
-        to: &Side,
-        from: &Side,
-        shape: &[usize],
-    ) -> Result<()> {
-        for run in &self.runs {
-            let mut shape = shape.to_vec();
-            shape.extend(run.repeats.iter().map(|repeat| repeat.count));
-            copy_strided(context, operation, &run.within(to), &run.within(from), &shape, run.len)?;
-        }
-        Ok(())
-    }
 }
 
 /// Each record comes with its start in `to`.
@@ -129,15 +109,5 @@ fn for_each_offset(offset: usize, repeats: &[Repeat], visit: &mut impl FnMut(usi
     let Some((outer, inner)) = repeats.split_first() else { return visit(offset) };
     for index in 0..outer.count {
         for_each_offset(offset + index * outer.step, inner, visit);
-    }
-}
-
-impl Run {
-    /// This run in each of the records of `side`.
-    fn within<'a>(&self, side: &Side<'a>) -> Side<'a> {
-        let mut side = side.clone();
-        side.at += self.offset as isize;
-        side.strides.extend(self.repeats.iter().map(|repeat| repeat.step as isize));
-        side
     }
 }
