@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use cl_layout::clang::Dialect;
 use cl_layout::report::Rule;
+use cl_layout::{Header, Target};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,7 @@ Examples:
   cl-layout emit particle.json -o particle.h
   cl-layout check particle.json --header kernels.cl
   cl-layout check --host host.cpp --header kernels.cl
+  cl-layout check particle.json --header kernels.cu
   cl-layout import kernels.cl --type Particle --to rust
 
 Exit status: 0 fine, 1 a check found a difference, 2 bad input or usage, 3 no usable device."
@@ -30,7 +32,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Print a description as OpenCL C, host C, Rust, Python or JSON
+    /// Print a description as OpenCL C, CUDA, host C, Rust, Python or JSON
     #[command(after_help = "\
 Examples:
   cl-layout emit points.npy --name Point
@@ -55,7 +57,7 @@ Examples:
   cl-layout check --config cl-layout.toml --device-target spir64
   cl-layout check types.json --header kernels.cl -I include -D LAYERS=4 --format github")]
     Check(Box<Check>),
-    /// Turn the types of an OpenCL C, C or C++ file into a description (needs libclang)
+    /// Turn the types of an OpenCL C, CUDA, C or C++ file into a description (needs libclang)
     #[command(after_help = "\
 Examples:
   cl-layout import kernels.cl -o types.json
@@ -79,9 +81,22 @@ pub struct Reading {
     /// The name of a root type that has none [default: the file's stem]
     #[arg(long, value_name = "N")]
     pub name: Option<String>,
-    /// Drop stated offsets and packing, and lay the members out by the OpenCL rules
+    /// Drop stated offsets and packing, and lay the members out by the language's rules
     #[arg(long)]
     pub align: bool,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Kernels {
+    /// The kernels' language [default: cuda for .cu and .cuh files, else opencl]
+    #[arg(long, value_enum)]
+    pub language: Option<KernelLanguage>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum KernelLanguage {
+    Opencl,
+    Cuda,
 }
 
 #[derive(Args, Clone)]
@@ -151,9 +166,11 @@ pub struct Emit {
     /// Do not declare half2 to half16, which Apple's compiler reserves; make them macros
     #[arg(long)]
     pub portable_halves: bool,
-    /// The language to print
-    #[arg(long, value_enum, default_value_t = Language::Opencl)]
-    pub to: Language,
+    /// The language to print [default: the kernels']
+    #[arg(long, value_enum)]
+    pub to: Option<Language>,
+    #[command(flatten)]
+    pub kernels: Kernels,
     #[command(flatten)]
     pub destination: Destination,
 }
@@ -161,6 +178,7 @@ pub struct Emit {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Language {
     Opencl,
+    Cuda,
     C,
     Rust,
     Python,
@@ -169,8 +187,10 @@ pub enum Language {
 
 #[derive(Args)]
 pub struct Show {
-    /// A description, a numpy dtype or a .npy file; - for standard input
+    /// A description, a numpy dtype, a .npy file or a CUDA file; - for standard input
     pub file: PathBuf,
+    #[command(flatten)]
+    pub kernels: Kernels,
     #[command(flatten)]
     pub reading: Reading,
     /// Read FILE as a host's C or C++ (needs libclang)
@@ -213,7 +233,7 @@ pub struct Init {
 #[command(group(ArgGroup::new("input").args(["files", "hosts"]).multiple(true)))]
 #[command(group(ArgGroup::new("kernel").args(["headers", "header_variable"]).multiple(true).requires("input")))]
 #[command(group(ArgGroup::new("one_check").multiple(true).requires("input").args([
-    "types", "pairs", "name", "align", "host_options", "build_options", "explicit_padding",
+    "types", "pairs", "name", "align", "host_options", "build_options", "explicit_padding", "language",
 ])))]
 pub struct Check {
     /// Descriptions, numpy dtypes or .npy files; - for standard input
@@ -235,6 +255,8 @@ pub struct Check {
     /// Check against this header or kernel file; several are one program, and - is standard input
     #[arg(long = "header", value_name = "H")]
     pub headers: Vec<PathBuf>,
+    #[command(flatten)]
+    pub kernels: Kernels,
     /// Take the kernel's source from this string variable of the host
     #[arg(long, value_name = "NAME", requires = "hosts")]
     pub header_variable: Option<String>,
@@ -262,7 +284,7 @@ pub struct Check {
     /// Accept all warnings of one rule, such as signedness; each warning ends in its rule
     #[arg(long, value_name = "RULE")]
     pub ignore: Vec<Rule>,
-    /// Ask clang in place of a device, for a target such as spir64 or aarch64-linux-gnu
+    /// Ask clang in place of a device, for a target such as spir64 or nvptx64-nvidia-cuda
     #[arg(long, value_name = "TRIPLE", conflicts_with = "device")]
     pub device_target: Option<String>,
     /// Fail on warnings too
@@ -316,8 +338,10 @@ pub enum ReportFormat {
 
 #[derive(Args)]
 pub struct Import {
-    /// An OpenCL C header or kernel file
+    /// A header or kernel file, in OpenCL C or CUDA
     pub header: PathBuf,
+    #[command(flatten)]
+    pub kernels: Kernels,
     /// Read it as a host's C or C++
     #[arg(long)]
     pub host: bool,
@@ -346,12 +370,34 @@ impl Check {
     pub fn has_input(&self) -> bool {
         !self.files.is_empty() || !self.hosts.is_empty()
     }
+
+    pub fn target(&self) -> Target {
+        self.kernels.target(&self.headers)
+    }
+}
+
+impl Kernels {
+    /// The language of a program of these files.
+    pub fn target(self, files: &[PathBuf]) -> Target {
+        let named = files.iter().map(|file| Header::new(file.to_string_lossy(), ""));
+        match self.language {
+            Some(KernelLanguage::Opencl) => Target::OpenCl,
+            Some(KernelLanguage::Cuda) => Target::Cuda,
+            None => named.reduce(Header::followed_by).map_or(Target::OpenCl, |all| all.target()),
+        }
+    }
 }
 
 impl HostCompiler {
-    pub fn dialect(&self) -> Dialect {
-        self.host_target.iter().fold(Dialect::host(), Dialect::target)
+    /// For a host whose kernels are in `target`.
+    pub fn dialect(&self, target: Target) -> Dialect {
+        let host = if target == Target::Cuda { Dialect::cuda_host() } else { Dialect::host() };
+        self.host_target.iter().fold(host, Dialect::target)
     }
+}
+
+pub fn kernel_dialect(target: Target) -> Dialect {
+    if target == Target::Cuda { Dialect::cuda() } else { Dialect::opencl() }
 }
 
 impl Timeout {

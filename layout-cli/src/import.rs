@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use cl_layout::clang::{Dialect, LibClang};
-use cl_layout::{Header, Type, emit};
+use cl_layout::clang::LibClang;
+use cl_layout::{Header, Target, Type, emit};
 
-use crate::args::{HostCompiler, Import, ImportLanguage, Preprocessing};
+use crate::args::{HostCompiler, Import, ImportLanguage, Preprocessing, kernel_dialect};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::{note, warn};
 
 pub fn run(args: &Import) -> Outcome {
     let host = (args.host || args.compiler != HostCompiler::default()).then_some(&args.compiler);
-    let types = read_types(&args.header, host, &args.preprocessing, &args.types)?;
+    let target = args.kernels.target(std::slice::from_ref(&args.header));
+    let types = read_types(&args.header, target, host, &args.preprocessing, &args.types)?;
     let text = match args.to {
         ImportLanguage::Json => emit::json(&types),
         ImportLanguage::Rust => emit::rust(&types),
@@ -28,6 +29,7 @@ pub fn run(args: &Import) -> Outcome {
 /// The types of a kernel file, or with `host` those of a C or C++ file. Prints the notes.
 pub fn read_types(
     path: &Path,
+    target: Target,
     host: Option<&HostCompiler>,
     given: &Preprocessing,
     names: &[String],
@@ -35,17 +37,18 @@ pub fn read_types(
     let header = given.include_dirs.iter().fold(Header::read(path)?, Header::include_dir);
     let header = given.macros().fold(header, |header, (name, value)| header.define(name, value));
     let (header, dialect) = match host {
-        Some(compiler) => (header.options(&compiler.host_options), compiler.dialect()),
-        None => (header.options(&given.build_options), Dialect::opencl()),
+        Some(compiler) => (header.options(&compiler.host_options), compiler.dialect(target)),
+        None => (header.options(&given.build_options), kernel_dialect(target)),
     };
     let names = Vec::from_iter(names.iter().map(String::as_str));
     let declarations = LibClang::load()?.read(&header, &dialect, &names)?;
-    if host.is_none() {
+    // CUDA's files have host code, which may need what is not installed.
+    if host.is_none() && target == Target::OpenCl {
         declarations.require_no_errors()?;
     }
     for warning in &declarations.warnings {
-        let place =
-            warning.host_location.as_ref().map_or(String::new(), |place| format!("{place}: "));
+        let place = warning.host_location.as_ref().or(warning.location.as_ref());
+        let place = place.map_or(String::new(), |place| format!("{place}: "));
         warn(&format!("{place}{}", warning.found));
     }
     let (types, notes) = declarations.to_types(&names)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use cl_layout::describe::{Description, Source};
 use cl_layout::report::printable;
-use cl_layout::types::{Type, reachable};
+use cl_layout::types::{Target, Type, reachable};
 use serde::{Deserialize, Serialize};
 
 use crate::args::Reading;
@@ -46,11 +46,12 @@ pub struct Input {
     text: String,
     root_name: String,
     align: bool,
+    target: Target,
 }
 
 impl Input {
     /// Reads and parses `path`, and prints the notes.
-    pub fn load(path: &Path, reading: &Reading) -> Outcome<(Self, Description)> {
+    pub fn load(path: &Path, reading: &Reading, target: Target) -> Outcome<(Self, Description)> {
         let (file, stem, source) = if is_stdin(path) {
             (STDIN.to_owned(), UNNAMED.into(), Source::read(std::io::stdin().lock()))
         } else {
@@ -67,6 +68,7 @@ impl Input {
             text,
             root_name: reading.name.clone().unwrap_or_else(|| stem.into_owned()),
             align: reading.align,
+            target,
         };
         let description = input.parse()?;
         description.notes().iter().for_each(|text| note(text));
@@ -81,15 +83,15 @@ impl Input {
     }
 
     /// A description of just these types.
-    pub fn of_types(file: &Path, types: &[Type], align: bool) -> Outcome<Self> {
+    pub fn of_types(file: &Path, types: &[Type], align: bool, target: Target) -> Outcome<Self> {
         let file = file.display().to_string();
         let text =
             cl_layout::emit::json(types).map_err(|error| Failure::in_file(&error, &file, ""))?;
-        Ok(Self { file, text, root_name: UNNAMED.to_owned(), align })
+        Ok(Self { file, text, root_name: UNNAMED.to_owned(), align, target })
     }
 
     pub fn parse(&self) -> Outcome<Description> {
-        let description = Description::parse(&self.text, &self.root_name);
+        let description = Description::parse_for(self.target, &self.text, &self.root_name);
         if self.align { description.and_then(Description::realigned) } else { description }
             .map_err(|error| Failure::in_file(&error, &self.file, &self.text))
     }

@@ -1,11 +1,12 @@
 //! `cl-layout show`.
 
+use cl_layout::layout::Rules;
 use cl_layout::layout::map::Map;
-use cl_layout::{Device, draw};
+use cl_layout::{Device, Target, Type, draw};
 use serde::Serialize;
 
 use crate::args::{Drawing, Show};
-use crate::failure::{Outcome, Status};
+use crate::failure::{Failure, Outcome, Status};
 use crate::import::read_types;
 use crate::input::{Input, pick};
 use crate::output::print;
@@ -22,14 +23,23 @@ struct Document<'a> {
 }
 
 pub fn run(args: &Show) -> Outcome {
-    let input = input(args)?;
+    let target = args.kernels.target(std::slice::from_ref(&args.file));
+    let input = input(args, target)?;
     let (device, maps) = match &args.device {
+        Some(_) if target == Target::Cuda => {
+            let remedy = "leave it out, as CUDA has one layout on all GPUs; `check` measures it";
+            return Err(Failure::new(Status::BadInput, "--device is for OpenCL", Some(remedy)));
+        }
         Some(selector) => {
             let timeout = args.timeout.duration();
             worker::ask(&Job::Show(selector.clone(), input), timeout)
                 .map_err(|trouble| trouble.into_failure("measuring the types", timeout))?
         }
-        None => (None, draw::predicted_maps(input.parse()?.types())?),
+        None => {
+            let mut rules = Rules::new(target);
+            let predict = |types: &[Type]| types.iter().map(|ty| rules.layout(ty)).collect();
+            (None, draw::maps(input.parse()?.types(), predict)?)
+        }
     };
     print(&match args.format {
         Drawing::Text => {
@@ -45,17 +55,21 @@ pub fn run(args: &Show) -> Outcome {
     Ok(Status::Fine)
 }
 
-fn input(args: &Show) -> Outcome<Input> {
-    let types = if args.host {
-        read_types(&args.file, Some(&args.compiler), &args.preprocessing, &args.types)?
+fn input(args: &Show, target: Target) -> Outcome<Input> {
+    let is_header = args.file.extension().is_some_and(|ending| {
+        ["cu", "cuh", "h", "hpp"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    });
+    let types = if args.host || (target == Target::Cuda && is_header) {
+        let host = args.host.then_some(&args.compiler);
+        read_types(&args.file, target, host, &args.preprocessing, &args.types)?
     } else {
-        let (input, description) = Input::load(&args.file, &args.reading)?;
+        let (input, description) = Input::load(&args.file, &args.reading, target)?;
         if args.types.is_empty() {
             return Ok(input);
         }
         pick(description.types(), &args.types)?
     };
-    Input::of_types(&args.file, &types, args.reading.align)
+    Input::of_types(&args.file, &types, args.reading.align, target)
 }
 
 /// The worker's side of `--device`: the device's name, and the maps.

@@ -36,21 +36,26 @@
 //! | [`report`], `probe`, `check` | findings; the programs that measure; from measurements to a report |
 //! | [`draw`] | layouts as tables and pictures |
 //! | `clang` | layouts from C, C++ and OpenCL C files |
-//! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches a driver |
+//! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches an OpenCL driver |
+//! | `cuda` | NVRTC, and transfers on cudarc's streams |
 //! | `run` | `Check`: a whole check, as the command runs it |
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `opencl` (default) | devices; the driver is loaded at run time |
+//! | `cuda` | CUDA, with or without `opencl`; NVRTC and the driver are loaded at run time |
 //! | `clang` | reading C and C++ files; libclang is loaded at run time |
 //! | `ndarray` | `DeviceArray` |
 //! | `half`, `num-complex`, `mint`, `glam` | those crates' types as fields |
 //! | `npy` | loading and saving device arrays |
 //!
-//! opencl3 0.12 and ndarray 0.17 appear in the API, and are re-exported.
+//! opencl3 0.12, cudarc 0.19 and ndarray 0.17 appear in the API, and are re-exported.
 
-// What only `device` or `clang` uses stays compiled without it, so that the pure modules have no `cfg`.
-#![cfg_attr(not(all(feature = "opencl", feature = "clang")), allow(dead_code, unused_imports))]
+// What only one feature uses stays compiled without it, so that the pure modules have no `cfg`.
+#![cfg_attr(
+    not(all(feature = "opencl", feature = "clang", feature = "cuda", feature = "ndarray")),
+    allow(dead_code, unused_imports)
+)]
 #![deny(unsafe_code)]
 
 mod cache;
@@ -59,6 +64,9 @@ mod check;
 pub mod clang;
 #[allow(unsafe_code)]
 pub mod copy;
+#[cfg(feature = "cuda")]
+#[allow(unsafe_code)]
+pub mod cuda;
 pub mod describe;
 #[cfg(feature = "opencl")]
 #[allow(unsafe_code)]
@@ -78,7 +86,7 @@ pub mod report;
 #[cfg(all(feature = "opencl", feature = "clang"))]
 mod run;
 mod source;
-#[cfg(feature = "opencl")]
+#[cfg(any(feature = "opencl", feature = "cuda"))]
 #[allow(unsafe_code)]
 mod staging;
 pub mod types;
@@ -111,12 +119,12 @@ pub use report::Report;
 #[cfg(all(feature = "opencl", feature = "clang"))]
 pub use run::Check;
 pub use source::Header;
-#[cfg(feature = "opencl")]
+#[cfg(any(feature = "opencl", feature = "cuda"))]
 #[doc(hidden)]
 pub use staging::Strategy;
-#[cfg(feature = "opencl")]
+#[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use staging::TransferOptions;
-#[cfg(all(feature = "opencl", feature = "ndarray"))]
+#[cfg(all(any(feature = "opencl", feature = "cuda"), feature = "ndarray"))]
 pub use staging::strided::Placement;
 pub use types::{Target, Type};
 

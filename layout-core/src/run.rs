@@ -31,6 +31,8 @@ pub struct Check {
     options: CheckOptions,
     /// Each can be declared in one program. With the types that the header must have.
     groups: Vec<(Vec<Type>, Vec<Type>)>,
+    /// What each description was read for.
+    targets: Vec<Target>,
     hosts: Vec<Host>,
     header: Option<Header>,
     padding: Padding,
@@ -42,6 +44,8 @@ pub struct Check {
 enum Judge<'a> {
     Device(&'a Device),
     Clang(&'a Dialect),
+    #[cfg(feature = "cuda")]
+    Nvrtc(&'a crate::cuda::Nvrtc),
 }
 
 impl Check {
@@ -50,6 +54,7 @@ impl Check {
         Self {
             options,
             groups: Vec::new(),
+            targets: Vec::new(),
             hosts: Vec::new(),
             header: None,
             padding: Padding::Minimal,
@@ -67,6 +72,7 @@ impl Check {
     pub fn description(mut self, description: &Description) -> Self {
         let roots = description.roots().into_iter().cloned().collect();
         self.groups.push((description.types().to_vec(), roots));
+        self.targets.push(description.target());
         self
     }
 
@@ -96,13 +102,32 @@ impl Check {
         self.report(Judge::Device(device))
     }
 
+    /// As [`run`](Self::run), for a kernel in CUDA. Read the descriptions and hosts for CUDA too.
+    #[cfg(feature = "cuda")]
+    pub fn run_nvrtc(&self, nvrtc: &crate::cuda::Nvrtc) -> Result<Report> {
+        self.report(Judge::Nvrtc(nvrtc))
+    }
+
     /// Takes the kernel's layouts from libclang, for `target`.
     pub fn predict(&self, target: &Dialect) -> Result<Report> {
         self.report(Judge::Clang(target))
     }
 
     fn report(&self, judge: Judge) -> Result<Report> {
-        self.header.iter().try_for_each(|header| refuse_other_languages(header, Target::OpenCl))?;
+        let target = match judge {
+            Judge::Device(_) => Target::OpenCl,
+            Judge::Clang(dialect) => dialect.target,
+            #[cfg(feature = "cuda")]
+            Judge::Nvrtc(_) => Target::Cuda,
+        };
+        self.header.iter().try_for_each(|header| refuse_other_languages(header, target))?;
+        if let Some(other) = self.targets.iter().find(|other| **other != target) {
+            return Err(error!(
+                Argument,
+                "a description was read for {other}, and the check is of {target}"
+            )
+            .help("read it with `Description::parse_for`"));
+        }
         let header = self.header.clone().map(|header| header.options(&self.build_options));
         let (groups, options) = self.programs();
         let mut reports = Vec::new();
@@ -147,12 +172,22 @@ impl Check {
                 .with_more_build_options(&self.build_options)
                 .with_check_options(options.clone())
                 .verify_types(types, self.padding),
+            #[cfg(feature = "cuda")]
+            (Judge::Nvrtc(nvrtc), header) => {
+                let nvrtc = nvrtc.with_check_options(options.clone());
+                match header {
+                    Some(header) => nvrtc.verify_header(types, header),
+                    None => nvrtc.verify_generated(types, self.padding, &self.build_options),
+                }
+            }
             (Judge::Clang(target), Some(header)) => {
                 LibClang::load()?.predict(types, header, target, options)
             }
             (Judge::Clang(target), None) => {
-                let ours =
-                    Header::new("the generated declaration", emit::opencl(types, self.padding)?);
+                let ours = Header::new(
+                    emit::GENERATED,
+                    emit::for_target(target.target, types, self.padding)?,
+                );
                 LibClang::load()?.predict(
                     types,
                     &ours.options(&self.build_options),
@@ -177,6 +212,11 @@ impl Check {
                 }
                 let pairs = pair(&as_built, &Dialect::opencl())?;
                 device.with_check_options(options.clone()).verify_pairs(&pairs, header)
+            }
+            #[cfg(feature = "cuda")]
+            Judge::Nvrtc(nvrtc) => {
+                let pairs = pair(&nvrtc.for_libclang(header), &Dialect::cuda())?;
+                nvrtc.with_check_options(options.clone()).verify_pairs(&pairs, header)
             }
             Judge::Clang(target) => {
                 libclang.predict_pairs(&pair(header, target)?, header, target, options)

@@ -2,12 +2,12 @@
 
 use std::mem::ManuallyDrop;
 
+use cl_layout::Placement;
 use cl_layout::opencl3::command_queue::CommandQueue;
-use cl_layout::report::Format;
-use cl_layout::{Check, CheckOptions, Compare, Placement};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
+use crate::check::{by_bytes, outcome};
 use crate::errors::Result;
 use crate::kernel::Kernel;
 use crate::source::Source;
@@ -77,7 +77,6 @@ impl Device {
         with_layouts(&types, &layouts)
     }
 
-    /// Whether the check has passed, its text, and its JSON.
     fn check(
         &self,
         py: Python,
@@ -85,11 +84,8 @@ impl Device {
         source: &Source,
         strict: bool,
     ) -> Result<(bool, String, String)> {
-        let options = CheckOptions::default().compare(Compare::Bytes);
-        let check = Check::new(options).types(&unwrapped(types)).header(source.0.clone());
-        let report = py.detach(|| check.run(&self.0))?;
-        let report = if strict { report.strict() } else { report };
-        Ok((report.is_ok(), report.to_string(), Format::Json.render(&[report])))
+        let check = by_bytes(types, source);
+        Ok(outcome(py.detach(|| check.run(&self.0))?, strict))
     }
 
     /// Builds `source` after the declarations of `types`. Gives its kernels, and the compiler's log.

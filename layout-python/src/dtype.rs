@@ -8,10 +8,13 @@ use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
+use crate::types::Target;
+
 /// `made` has the dtypes so far, so that a record that many others hold is made once.
 pub fn to_numpy<'py>(
     py: Python<'py>,
     dtype: &Arc<Dtype>,
+    target: Target,
     made: &mut HashMap<*const Dtype, Bound<'py, PyArrayDescr>>,
 ) -> PyResult<Bound<'py, PyArrayDescr>> {
     if let Some(known) = made.get(&Arc::as_ptr(dtype)) {
@@ -19,6 +22,10 @@ pub fn to_numpy<'py>(
     }
     let result = match &**dtype {
         Dtype::Text(text) => PyArrayDescr::new(py, text),
+        // Those records are pyopencl's.
+        Dtype::Lanes(lanes, ty) if target == Target::Cuda => {
+            PyArrayDescr::new(py, (ty, lanes.len()))
+        }
         Dtype::Lanes(lanes, ty) => {
             let fields = PyList::empty(py);
             for (title, name) in lanes {
@@ -30,10 +37,10 @@ pub fn to_numpy<'py>(
             PyArrayDescr::new(py, fields)
         }
         Dtype::Array(element, shape) => {
-            PyArrayDescr::new(py, (to_numpy(py, element, made)?, PyTuple::new(py, shape)?))
+            PyArrayDescr::new(py, (to_numpy(py, element, target, made)?, PyTuple::new(py, shape)?))
         }
         Dtype::Record { names, formats, offsets, itemsize } => {
-            let formats = formats.iter().map(|format| to_numpy(py, format, made));
+            let formats = formats.iter().map(|format| to_numpy(py, format, target, made));
             let parts = PyDict::new(py);
             parts.set_item("names", names)?;
             parts.set_item("formats", formats.collect::<PyResult<Vec<_>>>()?)?;

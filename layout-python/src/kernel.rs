@@ -10,7 +10,7 @@ use pyo3::types::{PyList, PyTuple, PyType};
 
 use crate::errors::{Failure, Result};
 use crate::numbers::bytes_of;
-use crate::types::Type;
+use crate::types::{Target, Type};
 
 #[pyclass(module = "cl_layout._native")]
 pub struct Kernel {
@@ -127,7 +127,7 @@ impl Kernel {
     }
 
     fn value_type(&self, py: Python, index: usize) -> Result<Option<Type>> {
-        Ok(py.detach(|| self.kernel.value_type(index))?.map(Type))
+        Ok(py.detach(|| self.kernel.value_type(index))?.map(|ty| Type(ty, Target::OpenCl)))
     }
 
     /// Whether a member of this name may be left out of a value.

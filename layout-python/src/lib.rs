@@ -1,6 +1,8 @@
 //! `cl_layout._native`: the library's calls in Python's types. The package's Python files give them
 //! numpy's and pyopencl's objects, and `_native.pyi` lists them.
 
+mod check;
+mod cuda;
 mod device;
 mod dtype;
 mod dtype_copy;
@@ -28,12 +30,16 @@ fn run_command(py: Python, arguments: Vec<OsString>, own_command: Vec<OsString>)
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<cuda::CudaKernel>()?;
+    module.add_class::<cuda::CudaProgram>()?;
+    module.add_class::<cuda::Toolkit>()?;
     module.add_class::<device::Device>()?;
     module.add_class::<kernel::Kernel>()?;
     module.add_class::<kernel::Kind>()?;
     module.add_class::<source::Source>()?;
     module.add_class::<stream::Started>()?;
     module.add_class::<stream::Stream>()?;
+    module.add_class::<types::Target>()?;
     module.add_class::<types::Type>()?;
     module.add_function(wrap_pyfunction!(dtype_copy::copy_dtype, module)?)?;
     module.add_function(wrap_pyfunction!(fingerprint::fingerprint, module)?)?;

@@ -1,4 +1,4 @@
-//! Placing a dtype's members by the OpenCL rules, except in records that have a device's layout.
+//! Placing a dtype's members by a target's rules, except in records that have a device's layout.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,9 @@ use cl_layout::types::{Field, Kind, Record};
 use cl_layout::{Result, Type};
 
 /// `kept` has the path of each record whose members stay where they are, and its alignment in C.
-pub fn realigned(ty: &Type, kept: &[(Vec<String>, usize)]) -> Result<Type> {
+pub fn realigned(ty: &Type, kept: &[(Vec<String>, usize)], rules: Rules) -> Result<Type> {
     let kept = kept.iter().filter_map(|(path, align)| Some((record_at(ty, path)?.clone(), *align)));
-    let mut realigner =
-        Realigner { kept: kept.collect(), done: HashMap::new(), rules: Rules::default() };
+    let mut realigner = Realigner { kept: kept.collect(), done: HashMap::new(), rules };
     realigner.ty(ty)
 }
 

@@ -1,4 +1,4 @@
-//! A user's OpenCL C.
+//! A user's OpenCL C or CUDA.
 
 use std::path::PathBuf;
 
@@ -7,9 +7,9 @@ use cl_layout::clang::{Dialect, LibClang};
 use pyo3::prelude::*;
 
 use crate::errors::Result;
-use crate::types::Type;
+use crate::types::{Target, Type};
 
-/// OpenCL C itself, or its file.
+/// The text itself, or its file.
 #[derive(FromPyObject)]
 enum Origin {
     Text(String),
@@ -39,12 +39,18 @@ impl Source {
     }
 
     /// Its types as libclang predicts them, and notes on those that were left out or changed.
-    fn types(&self, py: Python) -> Result<(Vec<Type>, Vec<String>)> {
+    fn types(&self, py: Python, target: Target) -> Result<(Vec<Type>, Vec<String>)> {
         py.detach(|| {
-            let declarations = LibClang::load()?.read(&self.0, &Dialect::opencl(), &[])?;
-            declarations.require_no_errors()?;
-            let (types, notes) = declarations.to_types(&[])?;
-            Ok((types.into_iter().map(Type).collect(), notes))
+            let dialect = if target == Target::Cuda { Dialect::cuda() } else { Dialect::opencl() };
+            self.0.require_language(target.into())?;
+            let declarations = LibClang::load()?.read(&self.0, &dialect, &[])?;
+            // CUDA's files have host code, which may need what is not installed.
+            if target == Target::OpenCl {
+                declarations.require_no_errors()?;
+            }
+            let (types, mut notes) = declarations.to_types(&[])?;
+            notes.extend(declarations.warnings.iter().map(ToString::to_string));
+            Ok((types.into_iter().map(|ty| Type(ty, target)).collect(), notes))
         })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use cl_layout::describe::Description;
 use cl_layout::draw;
-use cl_layout::emit::{self, Options};
+use cl_layout::emit::{self, Options, Padding};
 use cl_layout::layout::Rules;
 use cl_layout::types::reachable;
 use numpy::PyArrayDescr;
@@ -16,24 +16,55 @@ use crate::realign::{realigned, record_at};
 
 #[pyclass(frozen, from_py_object, module = "cl_layout._native")]
 #[derive(Clone)]
-pub struct Type(pub cl_layout::Type);
+pub struct Type(pub cl_layout::Type, pub Target);
+
+/// The language in which a type has its dtype's layout.
+#[pyclass(eq, frozen, hash, from_py_object, module = "cl_layout._native")]
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub enum Target {
+    OpenCl,
+    Cuda,
+}
+
+impl From<Target> for cl_layout::Target {
+    fn from(target: Target) -> Self {
+        match target {
+            Target::OpenCl => Self::OpenCl,
+            Target::Cuda => Self::Cuda,
+        }
+    }
+}
+
+impl Type {
+    fn rules(&self) -> Rules {
+        Rules::new(self.1.into())
+    }
+}
 
 #[pymethods]
 impl Type {
     #[new]
-    fn new(description: &str, name: &str) -> Result<Self> {
-        Ok(Self(Description::parse(description, name)?.root()?.clone()))
+    fn new(description: &str, name: &str, target: Target) -> Result<Self> {
+        Ok(Self(Description::parse_for(target.into(), description, name)?.root()?.clone(), target))
     }
 
-    /// The OpenCL rules place the members, but for those of the `kept` records: each a path and an
+    #[getter]
+    fn target(&self) -> Target {
+        self.1
+    }
+
+    /// The target's rules place the members, but for those of the `kept` records: each a path and an
     /// alignment. Inner records take their names from `known`.
     fn realigned(&self, kept: Vec<(Vec<String>, usize)>, known: Vec<Self>) -> Result<Self> {
-        Ok(Self(realigned(&self.0, &kept)?.with_names_from(&unwrapped(known))))
+        Ok(Self(
+            realigned(&self.0, &kept, self.rules())?.with_names_from(&unwrapped(known)),
+            self.1,
+        ))
     }
 
     /// The alignment of the struct or union at each path, where there is one.
     fn alignments(&self, paths: Vec<Vec<String>>) -> Result<Vec<Option<usize>>> {
-        let mut rules = Rules::default();
+        let mut rules = self.rules();
         let mut alignments = Vec::new();
         for path in &paths {
             let layout = record_at(&self.0, path).map(|ty| rules.layout(ty)).transpose()?;
@@ -44,7 +75,7 @@ impl Type {
 
     /// Each member that C cannot call by its name, and what the declaration calls it.
     fn renamed_members(&self) -> Result<BTreeMap<String, String>> {
-        let mut rules = Rules::default();
+        let mut rules = self.rules();
         let mut renamed = BTreeMap::new();
         for ty in reachable(std::slice::from_ref(&self.0)) {
             let layout = rules.layout(ty)?;
@@ -61,11 +92,22 @@ impl Type {
     }
 
     fn declaration(&self) -> Result<String> {
-        Ok(emit::opencl_with(std::slice::from_ref(&self.0), &Options::default().portable_halves())?)
+        let types = std::slice::from_ref(&self.0);
+        Ok(match self.1 {
+            Target::OpenCl => emit::opencl_with(types, &Options::default().portable_halves()),
+            Target::Cuda => emit::cuda(types, Padding::Minimal),
+        }?)
     }
 
     fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArrayDescr>> {
-        to_numpy(py, &emit::Dtype::of(&self.0).map_err(Failure::from)?, &mut HashMap::new())
+        let stated = match self.1 {
+            Target::OpenCl => Ok(self.0.clone()),
+            Target::Cuda => {
+                self.rules().layout(&self.0).and_then(|layout| self.0.with_layout(&layout))
+            }
+        };
+        let dtype = stated.and_then(|ty| emit::Dtype::of(&ty)).map_err(Failure::from)?;
+        to_numpy(py, &dtype, self.1, &mut HashMap::new())
     }
 
     /// As plain text, and as SVG.
@@ -81,7 +123,11 @@ pub fn unwrapped(types: Vec<Type>) -> Vec<cl_layout::Type> {
 
 /// Each of `types` as it is in its layout.
 pub fn with_layouts(types: &[cl_layout::Type], layouts: &[cl_layout::Layout]) -> Result<Vec<Type>> {
-    types.iter().zip(layouts).map(|(ty, layout)| Ok(Type(ty.with_layout(layout)?))).collect()
+    types
+        .iter()
+        .zip(layouts)
+        .map(|(ty, layout)| Ok(Type(ty.with_layout(layout)?, Target::OpenCl)))
+        .collect()
 }
 
 /// Whether a member's name says that it is padding.

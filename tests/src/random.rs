@@ -138,6 +138,8 @@ pub struct Leaf {
     pub offset: usize,
     /// The names that lead to it, which tell the lanes of two variants apart.
     pub path: String,
+    /// Its index in a vector.
+    pub lane: usize,
     /// The member that the lane is in.
     pub layout: Layout,
     /// The lane's own type.
@@ -177,6 +179,7 @@ impl Leaf {
             let lane = |lane| Self {
                 offset: offset + lane * number.scalar().size(),
                 path: path.to_owned(),
+                lane,
                 layout: layout.clone(),
                 number,
             };
@@ -196,7 +199,8 @@ impl Leaf {
         let mut members = layout.members().to_vec();
         if let Some(selection) = layout.selection() {
             let tag = members.remove(0);
-            if let Some(bits) = Self::walk(&tag.layout, path, offset + tag.offset, visit) {
+            let tag_path = &format!("{path}.{}", tag.label());
+            if let Some(bits) = Self::walk(&tag.layout, tag_path, offset + tag.offset, visit) {
                 let mask = u64::MAX >> (64 - 8 * tag.layout.size());
                 let case = selection
                     .cases

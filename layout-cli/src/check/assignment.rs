@@ -1,12 +1,14 @@
 //! What one check is to compare, and the worker's side of comparing it.
 
 use cl_layout::clang::{Dialect, Host};
-use cl_layout::{CheckOptions, Compare, Header, Report};
+use cl_layout::cuda::{GpuUse, Nvrtc};
+use cl_layout::{CheckOptions, Compare, Header, Report, Target};
 use serde::{Deserialize, Serialize};
 
 use super::compile_commands::Databases;
 use super::header::HeaderFiles;
-use crate::args::{Check, Comparison, HostCompiler};
+use super::plan::Authority;
+use crate::args::{Check, Comparison, HostCompiler, kernel_dialect};
 use crate::emit::padding;
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::{Input, is_stdin, pick};
@@ -15,6 +17,9 @@ use crate::worker::Tools;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Assignment {
+    target: Target,
+    /// Whether CUDA is to run on a GPU, or fail.
+    needs_gpu: bool,
     inputs: Vec<Input>,
     hosts: HeaderFiles,
     host_compiler: HostCompiler,
@@ -59,10 +64,19 @@ impl Assignment {
                 Some("give a file for one of them"),
             ));
         }
+        let target = args.target();
+        if target == Target::Cuda
+            && args.compiler.host_target.is_some()
+            && args.device_target.is_none()
+        {
+            let message = "CUDA's layouts follow the host's, and NVRTC knows only this machine's";
+            let remedy = "with --host-target, ask clang: add `--device-target nvptx64-nvidia-cuda`";
+            return Err(Failure::new(Status::BadInput, message, Some(remedy)));
+        }
         let mut inputs = Vec::new();
         let mut all_types = Vec::new();
         for path in &args.files {
-            let (input, description) = Input::load(path, &args.reading)?;
+            let (input, description) = Input::load(path, &args.reading, target)?;
             inputs.push(input);
             all_types.extend_from_slice(description.types());
         }
@@ -101,6 +115,11 @@ impl Assignment {
             None => Ok(String::new()),
         });
         Ok(Self {
+            target,
+            needs_gpu: args
+                .device
+                .as_ref()
+                .is_some_and(|device| device.eq_ignore_ascii_case("gpu")),
             inputs,
             hosts,
             host_flags: flags.collect::<Outcome<_>>()?,
@@ -125,8 +144,7 @@ impl Assignment {
         })
     }
 
-    /// Checks on the device at this index, or without one by clang's prediction.
-    pub fn run(&self, device: Option<usize>, tools: &mut Tools) -> Outcome<Report> {
+    pub fn run(&self, judge: Authority, tools: &mut Tools) -> Outcome<Report> {
         let mut check = cl_layout::Check::new(self.options())
             .padding(padding(self.explicit_padding))
             .build_options(&self.build_options);
@@ -138,14 +156,32 @@ impl Assignment {
             check = check.header(header);
         }
         let check = hosts.into_iter().fold(check, cl_layout::Check::host);
-        Ok(match device {
-            Some(index) => check.run(&tools.device(index)?)?,
-            None => {
+        Ok(match judge {
+            Authority::Device(index) => check.run(&tools.device(index)?)?,
+            Authority::Nvrtc => check.run_nvrtc(&Nvrtc::load()?.with_gpu(self.gpu_use()))?,
+            Authority::Clang => {
                 tools.libclang()?;
-                check
-                    .predict(&self.device_target.iter().fold(Dialect::opencl(), Dialect::target))?
+                check.predict(&self.device_dialect())?
             }
         })
+    }
+
+    fn gpu_use(&self) -> GpuUse {
+        match (self.needs_gpu, self.no_data) {
+            (true, _) => GpuUse::Required,
+            (_, true) => GpuUse::Never,
+            _ => GpuUse::IfAny,
+        }
+    }
+
+    /// CUDA's layouts follow the host's.
+    fn device_dialect(&self) -> Dialect {
+        let of_host =
+            self.host_compiler.host_target.as_ref().filter(|_| self.target == Target::Cuda);
+        of_host
+            .or(self.device_target.as_ref())
+            .into_iter()
+            .fold(kernel_dialect(self.target), Dialect::target)
     }
 
     fn hosts(&self, tools: &mut Tools) -> Outcome<Vec<Host>> {
@@ -156,7 +192,7 @@ impl Assignment {
                 .options(flags)
                 .options(&self.host_compiler.host_options)
         });
-        tools.hosts(&Vec::from_iter(files), &self.host_compiler.dialect())
+        tools.hosts(&Vec::from_iter(files), &self.host_compiler.dialect(self.target))
     }
 
     /// The kernel's source, with the macros that come from `hosts`.
@@ -166,7 +202,7 @@ impl Assignment {
             parts.push(tools.libclang()?.host_string(hosts, name)?.include_dir("."));
         }
         let Some(header) = parts.into_iter().reduce(Header::followed_by) else { return Ok(None) };
-        let mut header = self.headers.with_preprocessing(header);
+        let mut header = self.headers.with_preprocessing(header).language(self.target);
         for define in &self.host_defines {
             let (name, on_host) = define.split_once('=').unwrap_or((define, define));
             header =

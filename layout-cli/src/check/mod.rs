@@ -16,8 +16,8 @@ use cl_layout::Report;
 use cl_layout::report::{FindingKind, Format};
 pub use compile_commands::Databases;
 pub use config::FILE_NAME as CONFIG_NAME;
-pub use plan::Judge;
 use plan::Results;
+pub use plan::{Authority, Judge};
 
 use crate::args::{Check, ReportFormat};
 use crate::failure::{Failure, Outcome, Status};

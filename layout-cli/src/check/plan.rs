@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::time::Duration;
 
-use cl_layout::Report;
+use cl_layout::{Report, Target};
 use serde::{Deserialize, Serialize};
 
 use super::Assignment;
@@ -15,13 +15,21 @@ use crate::worker::{self, Answer, Job};
 /// Each worker loads the compiler and measures every type, which fewer would not repay.
 const MIN_TYPES_PER_WORKER: usize = 32;
 
-/// A device, or clang in its place.
+/// A device, or a compiler in its place.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Judge {
-    /// A prediction has none.
-    pub index: Option<usize>,
+    pub authority: Authority,
     pub name: String,
     pub compiles_on_one_thread: bool,
+}
+
+/// Who says what the kernel's layouts are.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Authority {
+    Clang,
+    /// The OpenCL device at this index.
+    Device(usize),
+    Nvrtc,
 }
 
 /// The name of each device that a check ran on, and what came of it.
@@ -43,7 +51,7 @@ pub fn run(checks: &[(&Check, &Assignment)], timeout: Duration) -> Outcome<Vec<R
             jobs.extend((0..count).map(|index| {
                 let mut assignment = checks[check].1.clone();
                 assignment.share = (index, count);
-                Job::Check(judge.index, Box::new(assignment))
+                Job::Check(judge.authority, Box::new(assignment))
             }));
         }
         let doing = match devices.len() {
@@ -65,15 +73,13 @@ pub fn run(checks: &[(&Check, &Assignment)], timeout: Duration) -> Outcome<Vec<R
 fn judges(checks: &[(&Check, &Assignment)], timeout: Duration) -> Outcome<Vec<Vec<Judge>>> {
     let mut chosen: HashMap<&Option<String>, Vec<Judge>> = HashMap::new();
     let mut judges = Vec::new();
+    let compiler = |authority, name| vec![Judge { authority, name, compiles_on_one_thread: false }];
     for (args, _) in checks {
         judges.push(match (&args.device_target, chosen.entry(&args.device)) {
             (Some(triple), _) => {
-                vec![Judge {
-                    index: None,
-                    name: format!("clang's prediction for {triple}"),
-                    compiles_on_one_thread: false,
-                }]
+                compiler(Authority::Clang, format!("clang's prediction for {triple}"))
             }
+            _ if args.target() == Target::Cuda => compiler(Authority::Nvrtc, "NVRTC".to_owned()),
             (None, Entry::Occupied(known)) => known.get().clone(),
             (None, Entry::Vacant(place)) => {
                 let answer = worker::ask(&Job::Choose(args.device.clone()), timeout);

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use cl_layout::Target;
 use cl_layout::report::printable;
 use glob::Pattern;
 use toml::Value;
 
 use super::draft::{Draft, Settings, Verdict};
-use super::tree::Tree;
+use super::tree::{Tree, target_of};
 
 /// For one table. `check` has them all.
 const MAX_COMMENTS: usize = 4;
@@ -135,10 +136,12 @@ impl<'a> Table<'a> {
     fn text(&self, common_dirs: &[&String]) -> String {
         let Settings { hosts, defines, host_defines } = &self.drafts[0].settings;
         let options = Vec::from_iter(defines.iter().map(|define| format!("-D{define}"))).join(" ");
+        let is_cuda = target_of(&self.header) == Target::Cuda;
         let pairs = self.drafts.iter().flat_map(|draft| &draft.pairs);
         [
             "[[check]]\n".to_owned(),
             key("header", [&self.header]),
+            key("device-target", is_cuda.then_some("nvptx64-nvidia-cuda")),
             key("exclude", self.excluded.iter().map(|path| Pattern::escape(path))),
             key("host", hosts),
             key(

@@ -3,17 +3,20 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use cl_layout::clang::{Dialect, Host, Interface};
-use cl_layout::{Check, CheckOptions, Header, Report};
+use cl_layout::clang::{Host, Interface};
+use cl_layout::{Check, CheckOptions, Header, Report, Target};
 
 use super::draft::{Draft, Verdict};
-use super::tree::{Tree, file_name, is_kernel};
+use super::tree::{Tree, file_name, is_kernel, target_of};
+use crate::args::{HostCompiler, kernel_dialect};
 use crate::check::Databases;
 use crate::failure::Outcome;
 use crate::worker::Tools;
 
 pub struct Drafter {
     pub(super) tree: Tree,
+    /// The language of the kernel file at hand.
+    target: Target,
     databases: Databases,
     /// The include folders that each host's file has turned out to need.
     host_dirs: HashMap<String, Vec<String>>,
@@ -30,7 +33,12 @@ impl Drafter {
     pub fn new(root: &Path) -> Self {
         let mut databases = Databases::default();
         databases.is_quiet = true;
-        Self { tree: Tree::read(root), databases, host_dirs: HashMap::new() }
+        Self {
+            tree: Tree::read(root),
+            target: Target::default(),
+            databases,
+            host_dirs: HashMap::new(),
+        }
     }
 
     /// Several drafts, if several hosts have their own copies of the kernel's types.
@@ -39,16 +47,23 @@ impl Drafter {
             draft: Draft { kernel: kernel.to_owned(), ..Draft::default() },
             values: Vec::new(),
         };
+        let target = target_of(kernel);
+        self.target = target;
         let interface = self.reveal_kernels(&mut attempt, tools)?;
-        let is_included = self.tree.includers(kernel).iter().any(|other| is_kernel(other));
+        let is_included = self
+            .tree
+            .includers(kernel)
+            .iter()
+            .any(|other| is_kernel(other) && target_of(other) == target);
         let is_named_by_host = !self.tree.mentions(file_name(kernel)).is_empty();
         let has_kernel = !interface.kernels().is_empty();
+        let keyword = if target == Target::Cuda { "__global__" } else { "kernel" };
         let may_have_kernel = has_kernel
             || (!interface.errors().is_empty()
-                && self.tree.text(kernel).to_lowercase().contains("kernel"));
+                && self.tree.text(kernel).to_lowercase().contains(keyword));
         // Types that no other kernel file includes may be joined to a kernel at run time.
         let may_matter = self.hidden_kernel(kernel, &interface).is_some()
-            || !interface.crossing_types().is_empty();
+            || (target == Target::OpenCl && !interface.crossing_types().is_empty());
         if !may_have_kernel && !is_included && may_matter {
             let reason = "no kernel can be read in it, and no kernel file includes it: give a table the -D that it needs, or list it in `header` before the file that it is joined to";
             return Ok(vec![Draft::unsettled(kernel, reason.to_owned())]);
@@ -103,10 +118,17 @@ impl Drafter {
             attempt.draft.settings.hosts = for_types;
         }
         if attempt.draft.settings.hosts.is_empty() {
-            if crossing.is_empty() && interface.errors().is_empty() {
+            // One compiler sees both sides of a launch with `<<<`.
+            let is_its_own_host = self.tree.text(&attempt.draft.kernel).contains("<<<");
+            if is_its_own_host || (crossing.is_empty() && interface.errors().is_empty()) {
                 attempt.draft.verdict = Verdict::SharesNothing;
             }
-            attempt.draft.comments.push("no host file was found for it".to_owned());
+            let comment = if is_its_own_host {
+                "it is its own host"
+            } else {
+                "no host file was found for it"
+            };
+            attempt.draft.comments.push(comment.to_owned());
             return Ok(attempt.draft);
         }
         match self.trial(&mut attempt, tools) {
@@ -140,7 +162,7 @@ impl Drafter {
             check = check.host(self.read_host(file, tools)?);
             add_new(&mut draft.include_dirs, &self.host_dirs[file]);
         }
-        Ok(check.predict(&Dialect::opencl())?)
+        Ok(check.predict(&kernel_dialect(self.target))?)
     }
 
     fn header(&self, attempt: &Attempt) -> Outcome<Header> {
@@ -165,8 +187,9 @@ impl Drafter {
         tools: &mut Tools,
     ) -> Outcome<Interface> {
         loop {
-            let interface =
-                tools.libclang()?.interface(&self.header(attempt)?, &Dialect::opencl())?;
+            let interface = tools
+                .libclang()?
+                .interface(&self.header(attempt)?, &kernel_dialect(self.target))?;
             let folders = self.folders_with(interface.missing_includes(), &attempt.draft.kernel);
             if !add_new(&mut attempt.draft.include_dirs, &folders) {
                 return Ok(interface);
@@ -185,7 +208,10 @@ impl Drafter {
         let mut folders = self.host_dirs.get(path).cloned().unwrap_or_default();
         loop {
             let host = tools
-                .hosts(&[self.file(path, &folders)?.options(&flags)], &Dialect::host())?
+                .hosts(
+                    &[self.file(path, &folders)?.options(&flags)],
+                    &HostCompiler::default().dialect(self.target),
+                )?
                 .remove(0);
             if !add_new(&mut folders, &self.folders_with(host.missing_includes(), path)) {
                 self.host_dirs.insert(path.to_owned(), folders);

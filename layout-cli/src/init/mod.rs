@@ -39,7 +39,7 @@ pub fn run(args: &Init) -> Outcome {
     if kernels.is_empty() {
         let remedy = "run it in the project's root; for a kernel in a string, use `cl-layout check --host FILE --header-variable NAME`";
         return Err(refusal(
-            format!("{} has no kernel file, such as a .cl file", root.display()),
+            format!("{} has no kernel file, such as a .cl or .cu file", root.display()),
             remedy,
         ));
     }

@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use cl_layout::Target;
 use walkdir::{DirEntry, WalkDir};
 
 const KERNEL_ENDINGS: [&str; 3] = ["cl", "ocl", "clcpp"];
+const CUDA_ENDINGS: [&str; 2] = ["cu", "cuh"];
 const SOURCE_ENDINGS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
 const HEADER_ENDINGS: [&str; 5] = ["h", "hh", "hpp", "hxx", "inl"];
 
@@ -198,12 +200,15 @@ impl Tree {
         let is_named = |path| {
             self.mentions.keys().chain(self.includers.keys()).any(|name| stem(name) == stem(path))
         };
-        if kernels.is_empty() || is_named(path) {
+        // A build names CUDA's files, and no source has to.
+        if kernels.is_empty() || target_of(path) == Target::Cuda || is_named(path) {
             return None;
         }
         let has_kernels =
             |other| kernels.iter().all(|kernel| self.text(other).contains(&format!(" {kernel}(")));
-        self.kernel_files().into_iter().find(|other| has_kernels(other) && is_named(other))
+        let rivals =
+            self.kernel_files().into_iter().filter(|other| target_of(other) == target_of(path));
+        rivals.into_iter().find(|other| has_kernels(other) && is_named(other))
     }
 
     /// The C and C++ sources that include `path`, also through other headers, the nearest first.
@@ -288,7 +293,16 @@ pub fn kernel_names(text: &str) -> Vec<&str> {
 }
 
 pub fn is_kernel(path: &str) -> bool {
-    has_ending(&path.to_ascii_lowercase(), &KERNEL_ENDINGS)
+    has_ending(&path.to_ascii_lowercase(), &KERNEL_ENDINGS) || target_of(path) == Target::Cuda
+}
+
+/// The language of a kernel file.
+pub fn target_of(path: &str) -> Target {
+    if has_ending(&path.to_ascii_lowercase(), &CUDA_ENDINGS) {
+        Target::Cuda
+    } else {
+        Target::OpenCl
+    }
 }
 
 pub fn is_source(path: &str) -> bool {

@@ -18,7 +18,7 @@ pub use serve::serve;
 pub use tools::Tools;
 use wait_timeout::ChildExt;
 
-use crate::check::Assignment;
+use crate::check::{Assignment, Authority};
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::Input;
 use crate::output::note;
@@ -34,8 +34,8 @@ const MAX_WORKERS: usize = 8;
 pub enum Job {
     /// Answers with each device that the selector means.
     Choose(Option<String>),
-    /// Answers with the report of the device at this index, or else with clang's prediction.
-    Check(Option<usize>, Box<Assignment>),
+    /// Answers with a report.
+    Check(Authority, Box<Assignment>),
     /// Answers with the name of the selected device, and the maps of the types as measured there.
     Show(String, Input),
     /// Answers with what `init` makes of a kernel file. The first path is the project's root.

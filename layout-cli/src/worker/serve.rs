@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use cl_layout::DeviceInfo;
 
 use super::{JOBS, Job, OUTPUT, TEMPORARY, Tools, answer_path};
-use crate::check::Judge;
+use crate::check::{Authority, Judge};
 use crate::failure::{Failure, Outcome, Status};
 use crate::init::Drafter;
 use crate::show;
@@ -24,8 +24,8 @@ pub fn serve(folder: &Path) -> Outcome {
     for (number, job) in jobs.iter().enumerate() {
         let answer = match job {
             Job::Choose(selector) => serde_json::to_vec(&choose(selector.as_deref()))?,
-            Job::Check(device, assignment) => {
-                serde_json::to_vec(&assignment.run(*device, &mut tools))?
+            Job::Check(judge, assignment) => {
+                serde_json::to_vec(&assignment.run(*judge, &mut tools))?
             }
             Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
             Job::Draft(root, kernel) => {
@@ -63,7 +63,7 @@ fn choose(selector: Option<&str>) -> Outcome<Vec<Judge>> {
         Some(DeviceInfo::position(selector)?)
     };
     let judge = |(index, info): (usize, &DeviceInfo)| Judge {
-        index: Some(index),
+        authority: Authority::Device(index),
         name: info.to_string(),
         compiles_on_one_thread: info.compiles_on_one_thread(),
     };

@@ -52,3 +52,11 @@ pub(crate) fn refuse_unread_languages(header: &Header) -> Result<()> {
     }
     Ok(())
 }
+
+impl Header {
+    /// Fails if it is known to be in another language.
+    #[doc(hidden)]
+    pub fn require_language(&self, target: Target) -> Result<()> {
+        refuse_other_languages(self, target)
+    }
+}

@@ -55,7 +55,8 @@ impl Dialect {
     /// The same language for a target of clang's, such as `aarch64-linux-gnu`.
     pub fn target(self, triple: impl Into<String>) -> Self {
         let triple = triple.into();
-        let says_nothing = self.target == Target::Cuda && triple.starts_with("nvptx");
+        let is_gpus = ["nvptx", "spir", "amdgcn"].iter().any(|start| triple.starts_with(start));
+        let says_nothing = self.target == Target::Cuda && is_gpus;
         Self { triple: (!says_nothing).then_some(triple), ..self }
     }
 

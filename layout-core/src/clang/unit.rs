@@ -157,6 +157,8 @@ impl<'a> Unit<'a> {
             None => error!(Argument, "libclang cannot read {}", header.name()).help("check the compiler's options"),
         })?;
         let diagnostics = tree.get_diagnostics().into_iter();
+        let diagnostics =
+            diagnostics.filter(|found| !cuda::is_caused_by_prelude(&found.get_text()));
         let errors =
             diagnostics.filter(|found| found.get_severity() >= Severity::Error).map(|found| {
                 ParseError {

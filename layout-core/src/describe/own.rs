@@ -23,6 +23,7 @@ pub(super) fn read(
         declared: HashMap::new(),
         done: HashMap::new(),
         open: Vec::new(),
+        says_half: false,
         rules: Rules::new(target),
         notes,
     };
@@ -63,6 +64,8 @@ struct Reader<'a> {
     done: HashMap<*const Value, Type>,
     /// The definitions being read, outermost first.
     open: Vec<&'a Value>,
+    /// Whether a member is a `half`, so that `float16` is not the description's word for one.
+    says_half: bool,
     rules: Rules,
     notes: &'a mut Vec<String>,
 }
@@ -72,6 +75,9 @@ impl<'a> Reader<'a> {
         if let Some(name) = definition.get("name").and_then(Value::as_text) {
             self.declared.entry(name).or_insert(definition);
         }
+        let fields = definition.get("fields").and_then(|fields| fields.list().ok());
+        let is_half = |field: &Value| field.get("type").and_then(Value::as_text) == Some("half");
+        self.says_half |= fields.unwrap_or_default().iter().any(is_half);
         let list = |owner: &'a Value, key| {
             owner.get(key).and_then(|list| list.list().ok()).unwrap_or_default()
         };
@@ -253,6 +259,11 @@ impl<'a> Reader<'a> {
                     .help("hold an index into a buffer in its place"));
             }
             return self.definition(definition, name);
+        }
+        if self.says_half && name.trim() == "float16" {
+            let note = "`float16` is read as a vector of 16 floats, since the 16-bit float is called `half` here";
+            self.notes.push(note.to_owned());
+            return Type::vector(Scalar::Float, 16);
         }
         spellings::built_in(name.trim(), self.notes)?.ok_or_else(|| {
             let known = self

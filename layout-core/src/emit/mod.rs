@@ -177,6 +177,11 @@ pub(crate) fn opencl_name(ty: &Type) -> String {
     c::Dialect::OpenCl.type_name(ty.dimensions().0)
 }
 
+/// The name that CUDA knows the named type `ty` by.
+pub(crate) fn cuda_name(ty: &Type) -> String {
+    c::Dialect::Cuda.type_name(ty)
+}
+
 /// `types`, with a typedef around each that has no name.
 pub(crate) fn with_names(types: &[Type]) -> Result<Vec<Type>> {
     let named = |(index, ty): (usize, &Type)| {

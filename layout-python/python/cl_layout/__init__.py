@@ -4,6 +4,7 @@
 `match_dtype_to_c_struct` gives the dtype and the C that they share. `Program` checks each launch's
 arguments. `check` holds dtypes against the kernel source that you already have. `tools` stands in
 for pyopencl's own struct functions. Only functions that take pyopencl's objects need pyopencl.
+The same for CUDA is in `cl_layout.cuda`.
 """
 
 from . import tools

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from cl_layout import _devices, _native
+from cl_layout import _devices, _native, _nvidia
 
 
 def main() -> int:
@@ -12,6 +12,7 @@ def main() -> int:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.update(_devices.loader_setting())
+    os.environ.update(_nvidia.path_setting())
     # With `-m`, a worker would import from the user's current folder first.
     return _native.run_command(["cl-layout", *sys.argv[1:]], [sys.executable, __file__])
 

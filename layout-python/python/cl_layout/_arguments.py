@@ -17,11 +17,11 @@ from ._errors import ArgumentError, Error, WrongTypeError
 Converted = tuple[_native.Type, bytes] | tuple[_native.Kind, int] | None
 
 
-def _callers_level() -> int:
+def callers_level() -> int:
     """The `stacklevel` of the user's launch, for a warning from this function's caller."""
     frame = sys._getframe(1)
     level = 1
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and str(frame.f_globals.get("__package__")).split(".")[0] == __package__:
         frame = frame.f_back
         level += 1
     return level
@@ -167,7 +167,7 @@ class Converter:
         except Error as cause:
             raise self._refusal(index, f"{dtype} is no type of a kernel's", cause.remedy) from cause
         if warning := self._native.check_type(index, ty, row):
-            warnings.warn(warning, stacklevel=_callers_level())
+            warnings.warn(warning, stacklevel=callers_level())
         self._passed.update({key: True})
 
     def _refusal(self, index: int, cause: str, remedy: str | None) -> ArgumentError:

@@ -3,14 +3,14 @@
 import html
 import json
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _devices, _dtypes, _kernel_layouts, _sources
+from . import _devices, _dtypes, _kernel_layouts, _native, _sources
 from ._dtypes import Dtype
 from ._errors import WrongTypeError
 from ._sources import Path
@@ -80,15 +80,25 @@ def check(
     what CL_LAYOUT_DEVICE selects, else the first GPU, else any. `defines` maps macros to values,
     or lists "NAME=VALUE". With `strict`, warnings fail the check too.
     """
+    header = _sources.source(source, include_dirs, defines, options)
+    return run_check(
+        dtypes, _dtypes.OPENCL, lambda types: _devices.resolve(device).check(types, header, strict)
+    )
+
+
+def run_check(
+    dtypes: Mapping[str, DTypeLike],
+    target: _native.Target,
+    judge: Callable[[list[_native.Type]], tuple[bool, str, str]],
+) -> Report:
     if not isinstance(dtypes, Mapping):
         raise WrongTypeError("`dtypes` is no mapping", 'name each as in C: `{"Light": dtype}`')
     given = {name: _dtypes.as_dtype(dtype) for name, dtype in dtypes.items()}
-    types = [_dtypes.describe(dtype, name) for name, dtype in given.items()]
-    header = _sources.source(source, include_dirs, defines, options)
-    report = Report(*_devices.resolve(device).check(types, header, strict))
+    types = [_dtypes.describe(dtype, name, target) for name, dtype in given.items()]
+    report = Report(*judge(types))
     if not report.errors:
         for dtype in given.values():
-            _kernel_layouts.remember(dtype)
+            _kernel_layouts.remember(dtype, target)
     return report
 
 
@@ -113,10 +123,15 @@ def assert_matches(
         options=options,
         strict=strict,
     )
+    assert_ok(report)
+
+
+def assert_ok(report: Report) -> None:
+    __tracebackhide__ = True
     if not report.ok:
         raise AssertionError(f"the kernel would misread these dtypes\n{report}")
     if report.warnings:
-        warnings.warn(str(report), stacklevel=2)
+        warnings.warn(str(report), stacklevel=3)
 
 
 def dtypes_from(
@@ -134,7 +149,7 @@ def dtypes_from(
     the layout of these dtypes.
     """
     header = _sources.source(source, include_dirs, defines, options)
-    types, notes = header.types()
+    types, notes = header.types(_dtypes.OPENCL)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     found = types if device is None else _devices.resolve(device).measure(types, header)

@@ -15,6 +15,9 @@ Dtype = np.dtype[Any]
 #: The names that lead from a dtype to a record within it.
 FieldPath = tuple[str, ...]
 
+OPENCL = _native.Target.OpenCl
+CUDA = _native.Target.Cuda
+
 _stated: Cache[_native.Type] = Cache()
 
 
@@ -25,14 +28,14 @@ def as_dtype(given: DTypeLike) -> Dtype:
         raise DtypeError(f"this is no dtype: {cause}", "pass a `numpy.dtype`") from cause
 
 
-def describe(dtype: Dtype, name: str) -> _native.Type:
-    """The type with just the dtype's own layout."""
+def describe(dtype: Dtype, name: str, target: _native.Target = OPENCL) -> _native.Type:
+    """The type with just the dtype's own layout in `target`."""
     if dtype.hasobject:
         raise DtypeError(
             f"{dtype} holds Python objects, which mean nothing to a device",
             "use numbers, or text of a fixed length such as 'S16'",
         )
-    return _native.Type(json.dumps(_as_json(dtype)), name)
+    return _native.Type(json.dumps(_as_json(dtype)), name, target)
 
 
 def stated(dtype: Dtype) -> _native.Type:

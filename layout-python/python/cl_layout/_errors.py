@@ -6,7 +6,7 @@ from collections.abc import Iterable
 class Error(Exception):
     """Any failure of cl-layout. It prints its place and cause, then the remedy."""
 
-    #: The OpenCL status of a call that failed.
+    #: The OpenCL or CUDA status of a call that failed.
     status: int | None = None
     #: For an invalid value, the number of its record in the order of the host's memory.
     record: int | None = None

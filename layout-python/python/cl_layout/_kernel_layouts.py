@@ -20,7 +20,7 @@ from ._errors import Error
 # `fingerprint` knows this key too. Its value is the alignment in C, and the layout that it is for.
 _MARK = "cl_layout"
 
-# For some members, the layouts that kernels are known to give them.
+# For a target and some members, the layouts that kernels are known to give them.
 _seen: Cache[frozenset[str]] = Cache()
 
 
@@ -32,9 +32,14 @@ def marked_alignment(record: Dtype) -> int | None:
     return None
 
 
-def realigned(dtype: Dtype, name: str, known: Sequence[_native.Type] = ()) -> _native.Type:
+def realigned(
+    dtype: Dtype,
+    name: str,
+    known: Sequence[_native.Type] = (),
+    target: _native.Target = _dtypes.OPENCL,
+) -> _native.Type:
     """The type of `dtype`'s match. Inner records take their names from `known`."""
-    ty = _dtypes.describe(dtype, name)
+    ty = _dtypes.describe(dtype, name, target)
     marks = [(path, marked_alignment(record)) for path, record in _dtypes.records(dtype)]
     return ty.realigned([(path, align) for path, align in marks if align is not None], known)
 
@@ -59,9 +64,9 @@ def marked_if_needed(dtype: Dtype, declared: _native.Type) -> Dtype:
 
 
 def is_plain(dtype: Dtype, declared: _native.Type) -> bool:
-    """Whether the OpenCL rules give this layout and these alignments, with no attribute."""
+    """Whether its target's rules give this layout and these alignments, with no attribute."""
     try:
-        plain = _dtypes.describe(dtype, "record").realigned([], [])
+        plain = _dtypes.describe(dtype, "record", declared.target).realigned([], [])
     except Error:
         return False
     paths = [path for path, _ in _dtypes.records(dtype)]
@@ -74,10 +79,10 @@ def same_layout(first: Dtype, second: Dtype) -> bool:
     return _offsets(first, by_name=True) == _offsets(second, by_name=True)
 
 
-def remember(dtype: Dtype) -> None:
+def remember(dtype: Dtype, target: _native.Target = _dtypes.OPENCL) -> None:
     """Notes that a kernel has the layout of `dtype`."""
     for _, record in _dtypes.records(dtype):
-        members = _members(record)
+        members = target, _members(record)
         layouts = _seen.get(members) or frozenset()
         # Of two layouts, one differs from any match.
         if len(layouts) < 2:
@@ -87,7 +92,7 @@ def remember(dtype: Dtype) -> None:
 class Moves:
     """The records that a match rearranges, or that numpy may have rearranged before."""
 
-    def __init__(self, dtype: Dtype, matched: Dtype) -> None:
+    def __init__(self, dtype: Dtype, matched: Dtype, target: _native.Target) -> None:
         before = dict(_dtypes.records(dtype))
         self._doubtful = []
         for path, record in _dtypes.records(matched):
@@ -97,7 +102,7 @@ class Moves:
             # `np.concatenate` removes the gaps and the mark, and what is left may be its own match.
             if is_moved or _has_no_gaps(record):
                 layout = _offsets(record, by_name=True)
-                self._doubtful.append((record.names, _members(record), layout, is_moved))
+                self._doubtful.append((record.names, (target, _members(record)), layout, is_moved))
 
     def warn_if_a_kernel_differs(self) -> None:
         for names, members, layout, is_moved in self._doubtful:

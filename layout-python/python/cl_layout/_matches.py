@@ -15,10 +15,12 @@ from ._dtypes import Dtype
 class Match:
     """All that a transfer needs to know of a dtype and its match."""
 
-    def __init__(self, dtype: Dtype, matched: Dtype) -> None:
+    def __init__(
+        self, dtype: Dtype, matched: Dtype, target: _native.Target = _dtypes.OPENCL
+    ) -> None:
         self.host_type = _dtypes.stated(dtype)
         self.device_type = _dtypes.stated(matched)
-        self.moves = _kernel_layouts.Moves(dtype, matched)
+        self.moves = _kernel_layouts.Moves(dtype, matched, target)
         self._dtype = matched
 
     def new_dtype(self) -> Dtype:

@@ -1,4 +1,4 @@
-"""A user's OpenCL C with its build options, in any of the forms that the functions take."""
+"""A user's source with its build options, in any of the forms that the functions take."""
 
 import importlib.util
 import os
@@ -20,8 +20,12 @@ def source(
 ) -> _native.Source:
     if not isinstance(source, str | os.PathLike):
         raise WrongTypeError(f"`source` is a {type(source).__name__}", "pass a `str` or a `Path`")
-    if isinstance(source, str) and source.endswith((".cl", ".h")) and not set(source) & set(";#\n"):
-        raise ArgumentError(f"{source!r} is a file's name, and no OpenCL C", "pass it as a `Path`")
+    if (
+        isinstance(source, str)
+        and source.endswith((".cl", ".h", ".cu", ".cuh"))
+        and not set(source) & set(";#\n")
+    ):
+        raise ArgumentError(f"{source!r} is a file's name, and no source", "pass it as a `Path`")
     folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else list(include_dirs)
     if not isinstance(defines, Mapping):
         parts = [

@@ -117,3 +117,9 @@ pub(super) fn is_marked(declaration: Entity, mark: &str) -> bool {
 pub(super) fn is_kernel(function: &Entity) -> bool {
     function.get_children().iter().any(|child| child.get_kind() == EntityKind::CudaGlobalAttr)
 }
+
+/// The prelude lets every function run on both sides, which clang holds against a kernel that is
+/// declared twice.
+pub(super) fn is_caused_by_prelude(error: &str) -> bool {
+    error.ends_with("attributes are not compatible") && error.contains("'global'")
+}

@@ -1,0 +1,282 @@
+//! Programs whose kernels know what their parameters take.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+
+use cudarc::driver::{CudaFunction, CudaModule, LaunchConfig, PushKernelArg};
+
+use super::gpu::{Gpu, StreamHandle};
+use super::signature::{self, Parameter};
+use crate::check::{
+    Candidate, CheckOptions, Compare, Taken, is_unread_padding, refuse_other_languages, value_type,
+};
+use crate::cuda::compiler::{Compiler, load};
+use crate::cuda::driver::Doing;
+use crate::cuda::nvrtc::Nvrtc;
+use crate::cuda::ptx;
+use crate::cuda::value::ArgumentBytes;
+use crate::emit::{self, GENERATED, Padding};
+use crate::error::{Error, Result, error};
+use crate::layout::{Layout, Rules};
+use crate::lock::lock;
+use crate::probe::{Detail, LayoutProbe, Members, Subject};
+use crate::source::{Header, Outline};
+use crate::types::{Scalar, Target, Type};
+
+/// Source that is compiled for one GPU.
+pub struct Program {
+    nvrtc: Nvrtc,
+    header: Header,
+    /// It has no GPU, as the compiler's answers are enough.
+    compiler: Compiler,
+    outline: Outline,
+    declared: Vec<Type>,
+    ordinal: usize,
+    module: Arc<CudaModule>,
+    /// Each kernel's name and symbol.
+    kernels: Vec<(String, String)>,
+    /// By the type's name, what its parameters' types have turned out to be.
+    measured: Mutex<HashMap<String, Option<Layout>>>,
+    pub log: String,
+}
+
+pub struct Kernel {
+    program: Arc<Program>,
+    function: CudaFunction,
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+}
+
+/// How many blocks and threads a launch has.
+pub type Grid = LaunchConfig;
+
+impl Program {
+    /// Compiles `source` after the declarations of `declared`.
+    pub fn build(
+        nvrtc: &Nvrtc,
+        ordinal: usize,
+        declared: &[Type],
+        source: &Header,
+    ) -> Result<Arc<Self>> {
+        refuse_other_languages(source, Target::Cuda)?;
+        let header = match declared {
+            [] => source.clone(),
+            _ => Header::new(GENERATED, emit::cuda(declared, Padding::Minimal)?)
+                .followed_by(source.clone()),
+        };
+        let gpu = Gpu::open(ordinal)?;
+        let mut compiler = Compiler::new(nvrtc.toolkit, &header, Some(gpu.cuda.stream.clone()))?;
+        let compiled = compiler.compile_alone()?;
+        compiler.keep_to_ptx();
+        Ok(Arc::new(Self {
+            nvrtc: nvrtc.clone(),
+            outline: Outline::of_header(&header, Target::Cuda),
+            header,
+            compiler,
+            declared: declared.to_vec(),
+            ordinal,
+            module: load(&gpu.cuda.stream, &compiled)?,
+            kernels: ptx::kernels(&compiled.ptx),
+            measured: Mutex::default(),
+            log: compiled.log,
+        }))
+    }
+
+    pub fn kernel_names(&self) -> Vec<String> {
+        self.kernels.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    pub fn kernel(self: &Arc<Self>, name: &str) -> Result<Kernel> {
+        let Some((_, symbol)) = self.kernels.iter().find(|(own, _)| own == name) else {
+            return Err(error!(
+                Name,
+                "the program has no kernel `{name}`, but {:?}",
+                self.kernel_names()
+            )
+            .help("for a template, call it from a kernel that is none"));
+        };
+        let parameters = signature::parameters(&self.compiler, name)?;
+        self.measure(parameters.iter().map(|parameter| parameter.bare_type.as_str()).collect())?;
+        let _gpu = Gpu::open(self.ordinal)?;
+        let function = self.module.load_function(symbol).doing("loading a kernel")?;
+        Ok(Kernel { program: self.clone(), function, name: name.to_owned(), parameters })
+    }
+
+    fn measure(&self, mut names: BTreeSet<&str>) -> Result<()> {
+        let mut measured = lock(&self.measured);
+        names.retain(|name| *name != "void" && !measured.contains_key(*name));
+        let options = CheckOptions::default().compare(Compare::Bytes);
+        let mut candidates = Vec::new();
+        for name in &names {
+            // A number stands for a type whose members the probe has yet to find.
+            let expected = self.declared(name).cloned().unwrap_or_else(|| Scalar::UChar.into());
+            let expected = Rules::new(Target::Cuda).layout(&expected)?;
+            candidates.push(Candidate::new(0, (*name).to_owned(), expected, &options));
+        }
+        let is_users = |name: &&str| self.declared(name).is_none() && self.may_declare(name);
+        if names.iter().any(is_users) {
+            self.nvrtc.list_members(&mut candidates, &self.header);
+        }
+        let mut probe =
+            LayoutProbe::new(Target::Cuda, Detail::Kinds { doubles: true }, &self.outline);
+        for Candidate { name, host, predicted, sketch, .. } in candidates {
+            let expected = predicted.filter(|_| self.declared(&name).is_none()).unwrap_or(host);
+            probe.add_type(Subject { spellings: vec![name], expected, sketch });
+        }
+        self.compiler.answer(&mut probe)?;
+        let layouts = probe.found(Members::All)?.into_iter().map(|found| Some(found?.layout));
+        measured.extend(names.into_iter().map(str::to_owned).zip(layouts));
+        Ok(())
+    }
+
+    fn declared(&self, name: &str) -> Option<&Type> {
+        emit::declared(&self.declared).into_iter().find(|ty| emit::cuda_name(ty) == name)
+    }
+
+    /// Whether it is worth loading libclang for.
+    fn may_declare(&self, name: &str) -> bool {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_number = |word| {
+            ["signed", "unsigned", "bool", "char", "short", "int", "long", "float", "double"]
+                .contains(&word)
+        };
+        !stem.split(' ').all(is_number)
+    }
+}
+
+impl Kernel {
+    /// The type of a parameter by value, which has its layout in CUDA. `None` if not all of it is known.
+    pub fn value_type(&self, index: usize) -> Result<Option<Type>> {
+        let name = &self.parameter(index)?.bare_type;
+        let Some(layout) = self.layout(index)? else { return Ok(None) };
+        match self.program.declared(name) {
+            Some(declared) => Ok(Some(declared.clone())),
+            None => Ok(value_type(&layout, name)),
+        }
+    }
+
+    /// Whether a member of this name may be left out of a value.
+    pub fn is_padding(&self, name: &str) -> bool {
+        is_unread_padding(&self.program.compiler.unit.files, name)
+    }
+
+    /// Holds the type of a value, or of an array's elements, against the parameter. If they come
+    /// in rows of `row` elements, a row may be a vector. Gives what could not be shown to be right.
+    pub fn check_type(
+        &self,
+        index: usize,
+        ty: &Type,
+        row: Option<usize>,
+    ) -> Result<Option<String>> {
+        let parameter = self.parameter(index)?;
+        let doubt = match self.layout(index)? {
+            Some(layout) => {
+                let files = &self.program.compiler.unit.files;
+                let taken = Taken {
+                    name: &parameter.bare_type,
+                    layout: &layout,
+                    is_value: !parameter.is_pointer,
+                    files,
+                };
+                taken
+                    .check(Layout::predicted(ty)?, row)
+                    .map_err(|cause| self.about(index, cause))?
+            }
+            None if parameter.bare_type == "void" => None,
+            None => Some("its type cannot be measured, and was not compared".to_owned()),
+        };
+        Ok(doubt.map(|doubt| self.about(index, error!(Argument, "{doubt}")).message().to_owned()))
+    }
+
+    /// Starts the kernel on `stream`, in order with the streams of its arrays. Each of `arguments`
+    /// has a value's bytes or an address.
+    ///
+    /// # Safety
+    ///
+    /// The streams must be live, and the kernel must stay within the memory that it is given.
+    pub unsafe fn launch(
+        &self,
+        grid: Grid,
+        arguments: &[Vec<u8>],
+        stream: usize,
+        arrays_streams: &BTreeSet<StreamHandle>,
+    ) -> Result<()> {
+        let gpu = Gpu::open(self.program.ordinal)?;
+        if arguments.len() != self.parameters.len() {
+            return Err(error!(
+                Argument,
+                "`{}` takes {} arguments",
+                self.name,
+                self.parameters.len()
+            ));
+        }
+        let mut values = Vec::new();
+        for (index, bytes) in arguments.iter().enumerate() {
+            self.check_bytes(&gpu, index, bytes).map_err(|cause| self.about(index, cause))?;
+            values.push(ArgumentBytes::of(bytes)?);
+        }
+        // SAFETY: the caller's promise.
+        let open = |handle: &StreamHandle| unsafe { gpu.stream(*handle) };
+        let own = open(&Some(stream))?;
+        let others = arrays_streams.iter().filter(|handle| **handle != Some(stream));
+        let others = others.map(open).collect::<Result<Vec<_>>>()?;
+        others.iter().try_for_each(|other| own.join(other)).doing("ordering streams")?;
+        let mut launch = own.launch_builder(&self.function);
+        for value in &values {
+            launch.arg(&**value);
+        }
+        // SAFETY: each argument has its parameter's size, and the rest is the caller's promise.
+        unsafe { launch.launch(grid) }.doing(&format!("launching `{}`", self.name)).map_err(
+            |error| {
+                let is_refused = error.status()
+                    == Some(cudarc::driver::sys::CUresult::CUDA_ERROR_INVALID_VALUE as i32);
+                if is_refused {
+                    error.help(
+                        "check the grid, the block and the shared memory against the GPU's limits",
+                    )
+                } else {
+                    error
+                }
+            },
+        )?;
+        if arrays_streams.contains(&None) {
+            return own.synchronize().doing("waiting for a kernel");
+        }
+        others.iter().try_for_each(|other| other.join(&own)).doing("ordering streams")
+    }
+
+    fn check_bytes(&self, gpu: &Gpu, index: usize, bytes: &[u8]) -> Result<()> {
+        let layout = self.layout(index)?;
+        let address = <[u8; 8]>::try_from(bytes).map(u64::from_ne_bytes);
+        match (self.parameter(index)?.is_pointer, address, layout) {
+            (true, Ok(0), _) => Ok(()),
+            (true, Ok(address), Some(layout)) if !address.is_multiple_of(layout.align() as u64) => {
+                Err(error!(
+                    Argument,
+                    "the array's address is no multiple of {}, as `{layout}` needs",
+                    layout.align()
+                )
+                .help("pass a copy of it"))
+            }
+            (true, Ok(address), _) => gpu.check_owns(address),
+            (false, _, Some(layout)) if layout.size() == bytes.len() => Ok(()),
+            _ => Err(error!(Argument, "it cannot be shown to take {} bytes", bytes.len())
+                .help("pass it in an array")),
+        }
+    }
+
+    fn parameter(&self, index: usize) -> Result<&Parameter> {
+        self.parameters
+            .get(index)
+            .ok_or_else(|| error!(Argument, "`{}` has no argument {index}", self.name))
+    }
+
+    fn layout(&self, index: usize) -> Result<Option<Layout>> {
+        Ok(lock(&self.program.measured).get(&self.parameter(index)?.bare_type).cloned().flatten())
+    }
+
+    fn about(&self, index: usize, cause: Error) -> Error {
+        let spelling = self.parameters.get(index).map_or("", |parameter| &parameter.spelling);
+        cause.within(format_args!("argument {index} (`{spelling}`) of the kernel `{}`", self.name))
+    }
+}

@@ -1,0 +1,122 @@
+//! Compiling generated code after a unit, and running the probe that way.
+
+use std::sync::Arc;
+
+use cudarc::driver::sys::{CUdevice_attribute, CUresult};
+use cudarc::driver::{CudaModule, CudaStream, DriverError};
+use cudarc::nvrtc::Ptx;
+
+use super::driver::Doing;
+use super::ptx;
+use super::toolkit::{Compiled, Toolkit};
+use super::unit::{Unit, does_not_compile};
+use crate::error::{Result, error};
+use crate::probe::{LayoutProbe, PROBE_TABLE};
+use crate::source::Header;
+
+/// NVRTC's numbers for the errors about members and bases that are not public.
+const ALLOW_PRIVATE: &str = "--diag-suppress=265,269,308,330,410";
+
+/// A limit on one table keeps a compiler's time in proportion.
+const MAX_TABLE_BYTES: usize = 1 << 20;
+
+pub(super) struct Compiler {
+    toolkit: &'static Toolkit,
+    pub unit: Unit,
+    /// On the GPU that the code is for, if there is one.
+    pub stream: Option<Arc<CudaStream>>,
+}
+
+impl Compiler {
+    pub fn new(
+        toolkit: &'static Toolkit,
+        header: &Header,
+        stream: Option<Arc<CudaStream>>,
+    ) -> Result<Self> {
+        let mut unit = Unit::new(toolkit, header)?;
+        if let Some(stream) = stream.as_ref().filter(|_| !unit.names_an_architecture()) {
+            let ask =
+                |attribute| stream.context().attribute(attribute).doing("asking about the GPU");
+            let own = 10 * ask(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+                + ask(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+            // A driver that is older than NVRTC takes its machine code, but not its PTX.
+            if toolkit.architectures.contains(&own) {
+                unit.options.push(format!("-arch=sm_{own}"));
+            }
+        }
+        Ok(Self { toolkit, unit, stream })
+    }
+
+    /// From now on, reads answers from the PTX for the same GPU, which is quicker.
+    pub fn keep_to_ptx(&mut self) {
+        self.stream = None;
+        for option in &mut self.unit.options {
+            *option = option.replace("-arch=sm_", "-arch=compute_");
+        }
+    }
+
+    pub fn compile_alone(&self) -> Result<Compiled> {
+        let Unit { name, text, headers, options, .. } = &self.unit;
+        self.toolkit.compile(text, headers, options).map_err(|log| does_not_compile(name, log))
+    }
+
+    /// An error is the log.
+    pub fn compile_with(&self, code: &str) -> Result<Compiled, String> {
+        let Unit { text, headers, options, .. } = &self.unit;
+        let options = [&options[..], &[ALLOW_PRIVATE.to_owned()]].concat();
+        self.toolkit.compile(&format!("{text}{code}"), headers, &options)
+    }
+
+    /// Compiles the probe's queries until it has no question left.
+    pub fn answer(&self, probe: &mut LayoutProbe) -> Result<()> {
+        let mut is_known_to_compile = false;
+        while let Some(query) = probe.next_query(MAX_TABLE_BYTES)? {
+            match self.compile_with(&query.source) {
+                Ok(compiled) => probe.accept(&query, &self.table(&compiled)?)?,
+                Err(log) => {
+                    // An error in the user's own text must not pass for a missing member.
+                    if !is_known_to_compile {
+                        self.compile_alone()?;
+                    }
+                    if !probe.reject(&query, &log) {
+                        return Err(does_not_compile(
+                            &format!("the probe of {}", self.unit.name),
+                            log,
+                        ));
+                    }
+                }
+            }
+            is_known_to_compile = true;
+        }
+        Ok(())
+    }
+
+    fn table(&self, compiled: &Compiled) -> Result<Vec<u8>> {
+        let Some(stream) = &self.stream else { return self.variable(compiled, PROBE_TABLE) };
+        let module = load(stream, compiled)?;
+        let table = module.get_global(PROBE_TABLE, stream);
+        let bytes = table.and_then(|table| stream.clone_dtoh(&table));
+        bytes
+            .and_then(|bytes| stream.synchronize().map(|()| bytes))
+            .doing("reading the probe's answer")
+    }
+
+    pub fn variable(&self, compiled: &Compiled, name: &str) -> Result<Vec<u8>> {
+        ptx::variable(&compiled.ptx, name).ok_or_else(|| {
+            error!(Build, "NVRTC's code for {} lacks the probe's answer", self.unit.name)
+                .help("leave out options that ask for something other than PTX, such as `-dlto`")
+        })
+    }
+}
+
+pub(super) fn load(stream: &CudaStream, compiled: &Compiled) -> Result<Arc<CudaModule>> {
+    let load = |bytes: Vec<u8>| stream.context().load_module(Ptx::from_binary(bytes));
+    let machine_code = (!compiled.cubin.is_empty()).then(|| load(compiled.cubin.clone()));
+    match machine_code {
+        None | Some(Err(DriverError(CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU))) => {
+            load([compiled.ptx.as_bytes(), b"\0"].concat())
+        }
+        Some(module) => module,
+    }
+    .doing("loading a module")
+}

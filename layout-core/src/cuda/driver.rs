@@ -1,0 +1,108 @@
+//! What cudarc leaves to us: a driver that is missing, errors in words, the thread's context, and
+//! pinned memory that the host can read.
+
+use std::sync::{Arc, LazyLock};
+
+use cudarc::driver::sys::{CUcontext, CUresult};
+use cudarc::driver::{CudaContext, DriverError, result};
+
+use crate::error::{Error, Result, error};
+use crate::staging::Slot;
+
+pub(super) trait Doing<T> {
+    /// `what` ends the sentence "CUDA has failed while".
+    fn doing(self, what: &str) -> Result<T>;
+}
+
+impl<T> Doing<T> for Result<T, DriverError> {
+    fn doing(self, what: &str) -> Result<T> {
+        self.map_err(|cause| failure(cause, what))
+    }
+}
+
+fn failure(cause: DriverError, what: &str) -> Error {
+    let DriverError(status) = cause;
+    let remedy = match status {
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => "free other memory, or work on less at a time",
+        CUresult::CUDA_ERROR_ILLEGAL_ADDRESS
+        | CUresult::CUDA_ERROR_MISALIGNED_ADDRESS
+        | CUresult::CUDA_ERROR_LAUNCH_FAILED => {
+            "an earlier kernel has faulted, which ends its context; `compute-sanitizer` finds the place"
+        }
+        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => "update the driver, or use an older NVRTC",
+        _ => "the cause may be an earlier call or kernel in this context",
+    };
+    let error = error!(Driver, "CUDA has failed while {what}: {status:?}");
+    error.with_status(status as i32).caused_by(cause).help(remedy)
+}
+
+/// Loads the driver, without which any call of cudarc's panics.
+pub(super) fn start() -> Result<()> {
+    const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+    static DRIVER: LazyLock<Option<libloading::Library>> =
+        // SAFETY: the system's library of this name is NVIDIA's driver.
+        LazyLock::new(|| unsafe { libloading::Library::new(NAME) }.ok());
+    if DRIVER.is_none() {
+        return Err(error!(NoDevice, "NVIDIA's driver is not installed ({NAME})")
+            .help("install it (Debian: `sudo apt install nvidia-driver`), or start the container with `--gpus all`"));
+    }
+    result::init().map_err(|DriverError(status)| {
+        error!(NoDevice, "NVIDIA's driver has no usable GPU ({status:?})")
+            .with_status(status as i32)
+            .help("see what `nvidia-smi` says, and check CUDA_VISIBLE_DEVICES")
+    })
+}
+
+/// Gives the thread its context back. Other libraries take that for the user's choice of a GPU.
+pub(super) struct KeptContext(CUcontext);
+
+impl KeptContext {
+    pub fn new() -> Result<Self> {
+        start()?;
+        let current = result::ctx::get_current().doing("asking for the thread's context")?;
+        Ok(Self(current.unwrap_or(std::ptr::null_mut())))
+    }
+}
+
+impl Drop for KeptContext {
+    fn drop(&mut self) {
+        // SAFETY: the thread has had this context, or none. A failure leaves it with ours.
+        let _ = unsafe { result::ctx::set_current(self.0) };
+    }
+}
+
+pub(super) struct PinnedBytes {
+    context: Arc<CudaContext>,
+    start: *mut u8,
+    len: usize,
+}
+
+// SAFETY: it owns its bytes, and binds the context before it frees them.
+unsafe impl Send for PinnedBytes {}
+
+impl PinnedBytes {
+    /// `context` must be the thread's.
+    pub fn new(context: &Arc<CudaContext>, len: usize) -> Result<Self> {
+        // SAFETY: the bytes are reached only through raw pointers, and written before they are read.
+        let start = unsafe { result::malloc_host(len, 0) }.doing("pinning host memory")?;
+        Ok(Self { context: context.clone(), start: start.cast(), len })
+    }
+}
+
+impl Slot for PinnedBytes {
+    fn start(&self) -> *mut u8 {
+        self.start
+    }
+
+    fn len(&self) -> usize {
+        self.len
+    }
+}
+
+impl Drop for PinnedBytes {
+    fn drop(&mut self) {
+        self.context.record_err(self.context.bind_to_thread());
+        // SAFETY: they are from `malloc_host`. Slots that a command may still use are never dropped.
+        self.context.record_err(unsafe { result::free_host(self.start.cast()) });
+    }
+}

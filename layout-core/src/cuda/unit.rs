@@ -1,0 +1,104 @@
+//! A user's header as NVRTC takes it: texts in memory, and options.
+
+use super::toolkit::{INSTALL, Toolkit};
+use crate::error::{Error, Result, error};
+use crate::source::{Files, Header, numbered_from_one};
+
+/// C's headers whose contents NVRTC has built in, as far as a kernel can use them.
+const BUILT_IN: [&str; 6] = ["assert", "math", "stddef", "stdio", "stdlib", "string"];
+const BUILT_IN_TEXT: &str = "#pragma once
+namespace std { using ::ptrdiff_t; using ::size_t; }
+#ifndef offsetof
+#define offsetof(type, member) __INTADDR__(&((type *)0)->member)
+#endif
+";
+
+pub(super) struct Unit {
+    pub name: String,
+    pub text: String,
+    /// Each file as it was read, under the name that the text includes it by.
+    pub headers: Vec<(String, String)>,
+    pub options: Vec<String>,
+    pub files: Files,
+}
+
+impl Unit {
+    pub fn new(toolkit: &Toolkit, header: &Header) -> Result<Self> {
+        let files = Files::snapshot(header, "");
+        let name_of = |index: usize| format!("cl_layout_file{index}.h");
+        let copies = files.all.iter().enumerate().map(|(index, file)| {
+            let copy = file.copy(None, |included| included.map(name_of));
+            (name_of(index), numbered_from_one(&file.part.name, &copy))
+        });
+        let c_library = BUILT_IN.map(|name| (name, BUILT_IN_TEXT));
+        let c_library = c_library.into_iter().chain([("stdint", include_str!("stdint.h"))]);
+        let c_library = c_library.flat_map(|(name, text)| {
+            [
+                (format!("{name}.h"), text.to_owned()),
+                (format!("c{name}"), format!("#include <{name}.h>\n")),
+            ]
+        });
+        let includes =
+            (0..header.parts.len()).map(|index| format!("#include \"{}\"\n", name_of(index)));
+
+        let mut options = own_options(header)?;
+        // A function without `__device__` is otherwise an error, even one that is never called.
+        if !options.iter().any(|option| option.ends_with("-default-device")) {
+            options.push("-default-device".to_owned());
+        }
+        let beside = files.unfollowed.iter().filter_map(|&index| files.all[index].part.folder());
+        let mut folders = Vec::from_iter(beside);
+        folders.dedup();
+        folders.extend(header.search_path());
+        folders.extend_from_slice(&toolkit.include_dirs);
+        options.extend(folders.iter().map(|folder| format!("-I{}", folder.display())));
+        Ok(Self {
+            name: header.name().to_owned(),
+            text: header.definitions() + &includes.collect::<String>(),
+            headers: copies.chain(c_library).collect(),
+            options,
+            files,
+        })
+    }
+
+    pub fn names_an_architecture(&self) -> bool {
+        let names = |option: &String| {
+            option.starts_with("-arch") || option.starts_with("--gpu-architecture")
+        };
+        self.options.iter().any(names)
+    }
+}
+
+fn own_options(header: &Header) -> Result<Vec<String>> {
+    let words = shlex::split(&header.options).ok_or_else(|| {
+        error!(Argument, "the options `{}` have an open quote", header.options).help("close it")
+    })?;
+    let mut options: Vec<String> = Vec::new();
+    for word in words {
+        match options.last_mut() {
+            Some(flag) if ["-I", "-D", "-U"].contains(&flag.as_str()) => *flag += &word,
+            _ => options.push(word),
+        }
+    }
+    Ok(options)
+}
+
+/// The error for the `log` of what does not compile.
+pub(super) fn does_not_compile(what: &str, log: String) -> Error {
+    let missing = log.split("open source file \"").nth(1).and_then(|rest| rest.split('"').next());
+    let is_nvidias = |name: &str| {
+        ["cuda", "cuComplex", "crt/", "nv/", "vector_"].iter().any(|start| name.starts_with(start))
+    };
+    let by_clang = "NVRTC takes no host code: for a file that has some, ask clang with `--device-target nvptx64-nvidia-cuda`";
+    let remedy = match missing {
+        Some(name) if name.starts_with("cuda/") => {
+            "`pip install nvidia-cuda-cccl`, or give its folder with -I".to_owned()
+        }
+        Some(name) if is_nvidias(name) => INSTALL.to_owned(),
+        Some(_) => format!("give its folder with -I. {by_clang}"),
+        None => format!("mend it, or pass the options that your own build uses. {by_clang}"),
+    };
+    let start =
+        Vec::from_iter(log.lines().filter(|line| !line.trim().is_empty()).take(30)).join("\n");
+    error!(Build, "{what} does not compile with NVRTC:\n{start}").with_build_log(log).help(remedy)
+}

@@ -1,0 +1,115 @@
+"""What another library says of its array on a GPU."""
+
+import importlib
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _dtypes, _native
+from .._dtypes import Dtype
+from .._errors import ArgumentError, DeviceError, DtypeError, WrongTypeError
+
+#: The handle of CUDA's legacy default stream.
+DEFAULT_STREAM = 1
+
+
+@dataclass
+class Array:
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    dtype: Dtype
+    is_writable: bool
+    #: `None` if its library does not tell.
+    stream: int | None
+
+    def side(self) -> tuple[int, _native.Type, tuple[int, ...], int | None]:
+        """As a transfer takes it."""
+        return self.address, _dtypes.stated(self.dtype), self.strides, self.stream
+
+    def is_in_order(self, order: str) -> bool:
+        """Whether it has no gaps, in C's order or in Fortran's."""
+        dense = dense_strides(self.shape, self.dtype.itemsize, order)
+        steps = zip(self.shape, self.strides, dense, strict=True)
+        return 0 in self.shape or all(own == step for size, own, step in steps if size > 1)
+
+
+def dense_strides(shape: tuple[int, ...], itemsize: int, order: str) -> tuple[int, ...]:
+    strides = []
+    for size in shape if order == "F" else reversed(shape):
+        strides.append(itemsize)
+        itemsize *= size
+    return tuple(strides if order == "F" else reversed(strides))
+
+
+def find(given: Any) -> Array | None:
+    """`None` if it is no array on a GPU."""
+    cupy = sys.modules.get("cupy")
+    if cupy and isinstance(given, cupy.ndarray):
+        # Its interface is slower, and fails for a dtype with a union.
+        address = given.data.ptr
+        return Array(address, given.shape, given.strides, given.dtype, True, current_stream())
+    interface = getattr(given, "__cuda_array_interface__", None)
+    if interface is None:
+        return None
+    if interface.get("mask") is not None:
+        raise ArgumentError("the array has a mask, which a kernel does not see", "pass its data")
+    dtype = getattr(given, "dtype", None)
+    if not isinstance(dtype, np.dtype):
+        dtype = _described(interface)
+    shape = tuple(map(int, interface["shape"]))
+    strides = interface.get("strides") or dense_strides(shape, dtype.itemsize, "C")
+    address, is_read_only = interface["data"]
+    # Numba says `None` of the default stream, which may have work under way.
+    stream = (interface["stream"] or DEFAULT_STREAM) if "stream" in interface else None
+    return Array(address or 0, shape, tuple(map(int, strides)), dtype, not is_read_only, stream)
+
+
+def require(given: object, parameter: str) -> Array:
+    array = find(given)
+    if array is None:
+        raise WrongTypeError(
+            f"`{parameter}` is a {type(given).__name__}, and no array on a GPU",
+            "pass a CuPy array, or another with `__cuda_array_interface__`",
+        )
+    return array
+
+
+def _described(interface: dict[str, Any]) -> Dtype:
+    descr = interface.get("descr")
+    if interface["typestr"][1] != "V" or not descr:
+        return _dtypes.as_dtype(interface["typestr"])
+    # This takes the nameless entries for padding, as `np.dtype` does not.
+    dtype: Dtype = np.lib.format.descr_to_dtype(descr)
+    return dtype if dtype.names else _dtypes.as_dtype(interface["typestr"])
+
+
+def new(shape: tuple[int, ...], dtype: Dtype, order: str) -> Any:
+    if dtype.subdtype:
+        raise DtypeError(f"{dtype} is a sub-array", "pass an array of its items")
+    try:
+        cupy = importlib.import_module("cupy")
+    except ImportError as cause:
+        raise DeviceError(
+            "a new array on a GPU needs CuPy",
+            "`pip install cupy-cuda13x`, or pass another library's array as `out=`",
+        ) from cause
+    try:
+        return cupy.empty(shape, dtype, order)
+    except ValueError as cause:
+        raise DtypeError(
+            f"CuPy has no arrays of {dtype}: {cause}", "make it the field of a record"
+        ) from cause
+
+
+def current_stream() -> int:
+    """CuPy's, if that is in use."""
+    cupy = sys.modules.get("cupy")
+    return int(cupy and cupy.cuda.get_current_stream().ptr or DEFAULT_STREAM)
+
+
+def current_gpu() -> int:
+    cupy = sys.modules.get("cupy")
+    return int(cupy.cuda.runtime.getDevice()) if cupy else 0

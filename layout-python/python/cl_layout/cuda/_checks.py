@@ -1,0 +1,70 @@
+"""Holding dtypes against a user's own CUDA, and reading them from it."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+
+from numpy.typing import DTypeLike
+
+from .. import _checks, _dtypes, _kernel_layouts, _sources
+from .._checks import Report
+from .._dtypes import CUDA, Dtype
+from .._sources import Path
+from ._toolkit import toolkit
+
+
+def check(
+    dtypes: Mapping[str, DTypeLike],
+    source: Path,
+    *,
+    include_dirs: Iterable[Path] | Path = (),
+    defines: Mapping[str, object] | Iterable[str] = (),
+    options: str | Iterable[str] = "",
+    strict: bool = False,
+) -> Report:
+    """Checks that kernels would read arrays of `dtypes` right, if they were uploaded as they are.
+
+    The arguments are those of `cl_layout.check`. NVRTC gives the layouts, and if there is a GPU,
+    data is sent through them too.
+    """
+    header = _sources.source(source, include_dirs, defines, options)
+    return _checks.run_check(dtypes, CUDA, lambda types: toolkit().check(types, header, strict))
+
+
+def assert_matches(
+    dtypes: Mapping[str, DTypeLike],
+    source: Path,
+    *,
+    include_dirs: Iterable[Path] | Path = (),
+    defines: Mapping[str, object] | Iterable[str] = (),
+    options: str | Iterable[str] = "",
+    strict: bool = False,
+) -> None:
+    """As `check`, but raises `AssertionError` with the report, or warns of its warnings."""
+    __tracebackhide__ = True  # pytest then points at the caller.
+    report = check(
+        dtypes, source, include_dirs=include_dirs, defines=defines, options=options, strict=strict
+    )
+    _checks.assert_ok(report)
+
+
+def dtypes_from(
+    source: Path,
+    *,
+    include_dirs: Iterable[Path] | Path = (),
+    defines: Mapping[str, object] | Iterable[str] = (),
+    options: str | Iterable[str] = "",
+) -> dict[str, Dtype]:
+    """The dtype of each type that `source` declares, by its name. It needs libclang.
+
+    A vector is a sub-array, and a pointer an integer. A type that was left out or changed gives a
+    warning. `to_device` keeps the layout of these dtypes.
+    """
+    types, notes = _sources.source(source, include_dirs, defines, options).types(CUDA)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    dtypes = {}
+    for ty in types:
+        dtype = _dtypes.dtype_of(ty)
+        dtypes[ty.name] = _kernel_layouts.marked_if_needed(dtype, ty)
+        _kernel_layouts.remember(dtype, CUDA)
+    return dtypes

@@ -1,0 +1,136 @@
+"""Programs whose launches check and convert each argument."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from .. import _declarations, _dtypes, _native, _sources
+from .._errors import ArgumentError, WrongTypeError
+from .._sources import Path
+from . import _arrays, _matches
+from ._arguments import Converter
+from ._toolkit import toolkit
+
+
+class Program:
+    """CUDA as a `str` or a `pathlib.Path`. After `build`, each kernel is an attribute.
+
+    `declare` has dtypes under their names, whose matches are declared before the source.
+    """
+
+    def __init__(
+        self,
+        source: Path,
+        *,
+        declare: Mapping[str, DTypeLike] | None = None,
+        include_dirs: Iterable[Path] | Path = (),
+        defines: Mapping[str, object] | Iterable[str] = (),
+    ) -> None:
+        self._built: _native.CudaProgram | None = None
+        self._kernels: dict[str, Kernel] = {}
+        self._source = _sources.source(source, include_dirs, defines)
+        self._types = _matches.named_together(
+            {name: _dtypes.as_dtype(dtype) for name, dtype in (declare or {}).items()}
+        )
+        _declarations.warn_of_renamed_members(self._types, stacklevel=2)
+
+    def build(self, options: str | Iterable[str] = "", device: int | None = None) -> Program:
+        """Compiles for the GPU of this number, or CuPy's current one, and returns the program."""
+        flags = options if isinstance(options, str) else " ".join(options)
+        gpu = _arrays.current_gpu() if device is None else _count(device, "device", least=0)
+        self._built = toolkit().build(gpu, self._types, self._source, flags)
+        self._kernels = {}
+        return self
+
+    def get_build_log(self) -> str:
+        """The compiler's warnings."""
+        return self._built.log if self._built else ""
+
+    def kernel(self, name: str) -> Kernel:
+        """Any kernel, also one such as `sim::step` or `build`."""
+        if self._built is None:
+            raise ArgumentError("the program is not built", "call `build` first")
+        if name not in self._kernels:
+            self._kernels[name] = Kernel(self._built.kernel(name))
+        return self._kernels[name]
+
+    def __getattr__(self, name: str) -> Kernel:
+        built = self.__dict__.get("_built")
+        if built is None:
+            raise AttributeError(f"there is no kernel `{name}` before `build` is called")
+        if name not in self._kernels and name not in built.kernel_names():
+            raise AttributeError(f"the program has no kernel `{name}`, but {built.kernel_names()}")
+        return self.kernel(name)
+
+
+class Kernel:
+    """A kernel of a `Program`. Threads may share it."""
+
+    def __init__(self, native: _native.CudaKernel) -> None:
+        self._native = native
+        self._convert = Converter(native)
+        self._parameters = [spelling for spelling, *_ in native.parameters()]
+
+    def __call__(
+        self,
+        grid: int | Sequence[int],
+        block: int | Sequence[int],
+        *arguments: object,
+        shared_mem: int = 0,
+        stream: Any = None,
+    ) -> None:
+        """Starts `grid` blocks of `block` threads, on `stream` or else on CuPy's current one.
+
+        Arrays and numpy scalars must have their parameters' types. Python's numbers, tuples, dicts
+        and numpy's records are converted. A wrong argument is an `ArgumentError`, and nothing
+        runs. The kernel follows the work on each array's stream, and later work there follows it.
+        """
+        if len(arguments) != len(self._parameters):
+            raise WrongTypeError(
+                f"the kernel `{self._native.name}` takes {len(self._parameters)} arguments, but "
+                f"{len(arguments)} were given",
+                f"after the grid and the block, pass ({', '.join(self._parameters)})",
+            )
+        sizes = _dim3(grid, "grid"), _dim3(block, "block"), _count(shared_mem, "shared_mem", 0)
+        streams: set[int | None] = set()
+        values = [self._convert(index, given, streams) for index, given in enumerate(arguments)]
+        self._native.launch(sizes, values, _handle(stream), streams)
+
+    def __repr__(self) -> str:
+        return f"<kernel {self._native.name}({', '.join(self._parameters)})>"
+
+
+def _dim3(given: int | Sequence[int], parameter: str) -> tuple[int, int, int]:
+    sizes = list(given) if isinstance(given, Iterable) else [given]
+    if not 1 <= len(sizes) <= 3:
+        raise ArgumentError(f"`{parameter}` has {len(sizes)} axes", "give it one to three")
+    x, y, z, *_ = (_count(size, parameter, least=1) for size in [*sizes, 1, 1])
+    return x, y, z
+
+
+def _count(given: Any, parameter: str, least: int) -> int:
+    remedy = f"give a whole number, from {least} to 2**32 - 1"
+    try:
+        count = operator.index(given)
+    except TypeError:
+        raise WrongTypeError(f"`{parameter}` has a {type(given).__name__}", remedy) from None
+    if not least <= count < 2**32:
+        raise ArgumentError(f"`{parameter}` has {count}", remedy)
+    return count
+
+
+def _handle(stream: Any) -> int:
+    if stream is None:
+        return _arrays.current_stream()
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1]) or _arrays.DEFAULT_STREAM
+    for name in ["ptr", "cuda_stream"]:  # Of older CuPy and PyTorch.
+        if hasattr(stream, name):
+            return int(getattr(stream, name)) or _arrays.DEFAULT_STREAM
+    raise WrongTypeError(
+        f"`stream` is a {type(stream).__name__}", "pass CuPy's, or one with `__cuda_stream__`"
+    )

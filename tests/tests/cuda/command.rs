@@ -1,0 +1,123 @@
+//! The command on CUDA's files.
+
+use cl_layout_tests::programs::Folder;
+
+const LIGHT: &str = r#"{"name":"Light","fields":[{"name":"on","type":"uchar"},{"name":"at","type":"float3"},{"name":"class","type":"float2"}]}"#;
+const BY_CLANG: &str = "--device-target nvptx64-nvidia-cuda";
+
+const KERNEL: &str = r#"
+#define MAX_LIGHTS 8
+enum Mode { FAST, EXACT };
+struct Light { int id; float4 at; const float *table; };
+struct Tuning { Mode mode; float gain; };
+struct Scratch { float a; };
+__constant__ Tuning tuning;
+extern "C" __global__ void shade(Light *lights) { Scratch s = {tuning.gain}; lights[MAX_LIGHTS - 1].at.x = s.a; }
+"#;
+
+const HOST: &str = r#"
+#include <vector_types.h>
+#define MAX_LIGHTS 8
+enum Mode { FAST, EXACT };
+struct Light { int id; float4 at; const float *table; };
+struct Tuning { Mode mode; float gain; };
+struct Scratch { double a; };
+const char *file = "shade.cu";
+"#;
+
+#[test]
+fn a_description_is_emitted_shown_and_checked_by_cudas_rules() {
+    let folder = Folder::default();
+    folder.write("light.json", LIGHT);
+    folder.cli("emit light.json --to cuda -o light.cuh").expect(0, &[]);
+    assert!(folder.read("light.cuh").contains("float2 class_;"));
+    folder.cli("emit light.json --language cuda -o light.cuh --check").expect(0, &[]);
+    folder
+        .cli("emit light.json --language cuda --to python")
+        .expect(0, &["[0, 4, 16]", "\"itemsize\": 24"]);
+    folder.cli("emit light.json --language cuda --to opencl").expect(2, &["different languages"]);
+    folder.cli("show light.json --language cuda").expect(0, &["Light: 24 bytes"]);
+    folder.cli("show light.cuh").expect(0, &["Light: 24 bytes"]);
+    folder.cli("check light.json --language cuda --no-data").expect(0, &["NVRTC", "without a GPU"]);
+    folder.cli("check light.json --header light.cuh --strict --no-data").expect(0, &[]);
+    folder.write("light.h", folder.read("light.cuh"));
+    folder
+        .cli(&format!("check light.json --header light.h --language cuda --strict {BY_CLANG}"))
+        .expect(0, &[]);
+}
+
+#[test]
+fn imported_types_pass_against_their_file() {
+    let folder = Folder::default();
+    folder.write(
+        "k.cu",
+        format!("{KERNEL}struct Wide {{ char c; float3 a; double4 b; short3 d[2]; }};"),
+    );
+    folder.cli("import k.cu -o types.json").expect(0, &[]);
+    folder.cli("check types.json --header k.cu --compare bytes --no-data").expect(0, &[]);
+    folder.cli("check types.json --header k.cu --strict").expect(0, &[]);
+    folder.cli("import k.cu --type Wide --to python").expect(0, &["[0, 4, 16, 48]"]);
+}
+
+#[test]
+fn the_gate_finds_drift_in_what_crosses() {
+    let folder = Folder::default();
+    folder.write("shade.cu", KERNEL);
+    for judge in ["--no-data", BY_CLANG] {
+        let check = |host: &str| {
+            folder
+                .write("host.cpp", host)
+                .cli(&format!("check --host host.cpp --header shade.cu --strict {judge}"))
+        };
+        check(HOST).expect(0, &[]);
+        check(&HOST.replace("float4 at", "float at[4]")).expect(1, &["Light.at"]);
+        check(&HOST.replace("float gain", "int gain")).expect(1, &["Tuning.gain"]);
+        check(&HOST.replace("FAST, EXACT", "EXACT, FAST")).expect(1, &["EXACT"]);
+        check(&HOST.replace("LIGHTS 8", "LIGHTS 9")).expect(1, &["MAX_LIGHTS"]);
+    }
+}
+
+#[test]
+fn long_follows_the_host() {
+    let folder = Folder::default();
+    folder
+        .write("k.cu", "struct S { long n; }; __global__ void k(S *s) {}")
+        .write("host.h", "struct S { long long n; };");
+    let check = "check --host host.h --header k.cu";
+    folder.cli(&format!("{check} {BY_CLANG}")).expect(0, &[]);
+    let windows = format!("{check} --host-target x86_64-pc-windows-msvc");
+    folder.cli(&format!("{windows} {BY_CLANG}")).expect(1, &["S.n"]);
+    folder.cli(&windows).expect(2, &["--device-target"]);
+}
+
+#[test]
+fn init_writes_a_table_for_a_kernel_with_a_host_of_its_own() {
+    let folder = Folder::default();
+    folder.write("shade.cu", KERNEL).write("host.cpp", HOST);
+    folder.write(
+        "alone.cu",
+        "struct A { int a; }; __global__ void k(A *a) {}\nint main() { k<<<1, 1>>>(0); }",
+    );
+    folder.cli("init").expect(0, &["checks 1 of 2"]);
+    assert!(folder.read("cl-layout.toml").contains("alone.cu: it is its own host"));
+    folder.cli("check --strict").expect(0, &[]);
+    folder
+        .write("host.cpp", HOST.replace("int id", "float id"))
+        .cli("check")
+        .expect(1, &["Light.id"]);
+}
+
+#[test]
+fn what_is_missing_is_named_with_its_package() {
+    let folder = Folder::default();
+    folder.write("light.json", LIGHT);
+    let check = "check light.json --language cuda";
+    let nothing = [("CUDA_PATH", "/nonexistent"), ("LD_LIBRARY_PATH", "")];
+    folder.cli_with(check, &nothing).expect(3, &["/nonexistent", "pip install nvidia-cuda-nvrtc"]);
+    folder.cli_with(check, &nothing[1..]).expect(0, &["without a GPU", "driver is not installed"]);
+    folder.cli_with(&format!("{check} --device gpu"), &nothing[1..]).expect(3, &["nvidia-driver"]);
+    folder
+        .cli_with(check, &[("STAND_IN_NO_DEVICE", "1")])
+        .expect(0, &["without a GPU", "NO_DEVICE"]);
+    folder.cli(check).expect(0, &["Stand-in (CUDA, NVRTC"]);
+}

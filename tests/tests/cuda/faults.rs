@@ -1,0 +1,84 @@
+//! Each of the driver's calls fails in turn, on the stand-in. It counts the calls of all threads,
+//! so these tests run alone.
+
+use std::ffi::{c_int, c_long};
+
+use cl_layout::cuda::{Cuda, GpuUse};
+use cl_layout::{ErrorKind, Result, TransferOptions};
+use cl_layout_tests::shapes::Thing;
+use cl_layout_tests::zoo::{Body, Pair};
+
+use crate::{context, nvrtc};
+
+/// `work` must give an error, or else be right. Returns how many calls it makes.
+fn fail_each_call(mut work: impl FnMut() -> Result<()>) -> usize {
+    let context = context();
+    // SAFETY: these are the stand-in's functions, and cudarc keeps it loaded.
+    let (fail_call, has_failed): (extern "C" fn(c_long), extern "C" fn() -> c_int) = unsafe {
+        let driver = libloading::Library::new("libcuda.so.1").unwrap();
+        (*driver.get("stand_in_fail_call").unwrap(), *driver.get("stand_in_has_failed").unwrap())
+    };
+    for call in 1.. {
+        fail_call(call);
+        let outcome = work();
+        let has_failed = has_failed() != 0;
+        fail_call(0);
+        // cudarc keeps the error of a `drop` for the next call.
+        let _ = context.check_err();
+        match outcome {
+            Ok(()) if !has_failed => return call as usize - 1,
+            Ok(()) => {}
+            Err(error) => {
+                let is_drivers = matches!(error.kind(), ErrorKind::Driver | ErrorKind::NoDevice);
+                assert!(
+                    has_failed && is_drivers && error.status().is_some(),
+                    "call {call}: {error}"
+                );
+            }
+        }
+    }
+    unreachable!()
+}
+
+#[test]
+#[ignore = "run by scripts/test-cuda, on one thread"]
+fn a_transfer_fails_cleanly_and_the_next_is_right() {
+    let stream = context().new_stream().unwrap();
+    let options = TransferOptions::default().max_staging_bytes(4096).max_threads(2);
+    for count in [1, 30, 100] {
+        let (bodies, things) = (Body::many(count), Thing::many(count));
+        let calls = fail_each_call(|| {
+            let cuda = Cuda::new(&stream)?.with_transfer_options(options);
+            assert_eq!(cuda.upload(&bodies)?.to_vec()?, bodies);
+            assert_eq!(cuda.upload(&things)?.to_vec()?, things);
+            assert_eq!(cuda.zeroed::<u32>(count)?.to_vec()?, vec![0; count]);
+            Ok(())
+        });
+        assert!(calls > 30, "{calls}");
+
+        // One handle goes through all failures, and no command of one may touch the next transfer.
+        let mut buffer =
+            Cuda::new(&stream).unwrap().with_transfer_options(options).upload(&bodies).unwrap();
+        let mut round = 0;
+        fail_each_call(|| {
+            round += 1;
+            let new = Vec::from_iter((round..round + count).map(Body::new));
+            buffer.write(&new)?;
+            assert_eq!(buffer.to_vec()?, new);
+            Ok(())
+        });
+    }
+}
+
+#[test]
+#[ignore = "run by scripts/test-cuda, on one thread"]
+fn a_check_never_passes_over_a_failed_call() {
+    let nvrtc = nvrtc().with_gpu(GpuUse::Required);
+    nvrtc.verify::<Pair>().unwrap();
+    let calls = fail_each_call(|| {
+        let report = nvrtc.verify::<Pair>()?;
+        assert!(report.is_ok() && report.types[0].spaces[0].not_tried.is_none(), "{report}");
+        Ok(())
+    });
+    assert!(calls > 10, "{calls}");
+}

@@ -1,0 +1,114 @@
+//! Our rules against NVIDIA's compilers and clang, on random types.
+
+use cl_layout::clang::Dialect;
+use cl_layout::cuda::cudarc::nvrtc::{CompileOptions, compile_ptx_with_opts};
+use cl_layout::emit::{self, Padding};
+use cl_layout::{Check, CheckOptions, Header, Report, Type};
+use cl_layout_tests::described;
+use cl_layout_tests::programs::{Folder, Ran};
+use cl_layout_tests::random::Generator;
+use serde_json::{Value, json};
+
+use crate::{compile_options, for_each_seed, nvrtc};
+
+const CHUNK: usize = 50;
+
+fn random_types(seed: u64) -> (Vec<Type>, Padding) {
+    let mut generator = Generator::new(seed, true).with_variants();
+    let types = (0..CHUNK).map(|_| described(&generator.record().to_string())).collect();
+    (types, if seed % 4 == 3 { Padding::Explicit } else { Padding::Minimal })
+}
+
+#[track_caller]
+fn assert_all_pass(report: Report, seed: u64) {
+    assert_eq!(report.types.len(), CHUNK);
+    let said =
+        Vec::from_iter(report.all_findings().chain(report.all_warnings()).map(ToString::to_string));
+    assert!(said.is_empty(), "seed {seed}, {}: {said:#?}", report.device);
+}
+
+#[test]
+fn nvrtc_agrees_and_has_no_warning() {
+    for_each_seed(CHUNK, |seed| {
+        let (types, padding) = random_types(seed);
+        assert_all_pass(nvrtc().verify_types(&types, padding).unwrap(), seed);
+        let options = vec!["--warning-as-error=all-warnings".to_owned()];
+        let text = emit::cuda(&types, padding).unwrap();
+        compile_ptx_with_opts(text, CompileOptions { options, ..compile_options() }).unwrap();
+    });
+}
+
+#[test]
+fn clang_agrees_also_for_windows() {
+    for_each_seed(CHUNK, |seed| {
+        let (types, padding) = random_types(seed);
+        let check = Check::new(CheckOptions::default()).types(&types).padding(padding);
+        for dialect in [Dialect::cuda(), Dialect::cuda().target("x86_64-pc-windows-msvc")] {
+            assert_all_pass(check.predict(&dialect).unwrap(), seed);
+        }
+    });
+}
+
+/// Both of its passes compile the assertions.
+#[test]
+fn nvcc_agrees_and_has_no_warning() {
+    let nvcc = std::env::var_os("CL_LAYOUT_NVCC").unwrap_or("nvcc".into());
+    let folder = Folder::default();
+    for (types, padding) in (0..4).map(random_types) {
+        folder.write("types.cu", emit::cuda(&types, padding).unwrap().repeat(2));
+        let arguments =
+            ["-c", "types.cu", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror"];
+        Ran::of(&mut folder.command(&nvcc, &arguments)).expect(0, &[]);
+    }
+}
+
+/// Changes a struct in a way that a maintainer might.
+fn plant_drift(record: &mut Value, generator: &mut Generator) {
+    let fields = record["fields"].as_array_mut().unwrap();
+    let at = generator.rng.usize(..fields.len());
+    let is_named = fields[at].get("name").is_some();
+    match generator.rng.usize(..5) {
+        0 if is_named => fields[at]["name"] = json!("renamed"),
+        1 if is_named => fields[at]["shape"] = json!([5]),
+        2 if is_named => {
+            let name = format!("New{}", generator.rng.u32(..));
+            fields[at]["type"] = json!({"name": name, "fields": [{"name": "a", "type": "int"}]});
+        }
+        3 if is_named && fields.len() > 1 => drop(fields.remove(at)),
+        // It often fits in padding, and then moves nothing.
+        _ => fields.insert(at + 1, json!({"name": "added", "type": "uchar"})),
+    }
+}
+
+#[test]
+fn planted_drifts_are_found() {
+    for_each_seed(4 * CHUNK, |seed| {
+        let mut generator = Generator::new(1000 + seed, true).with_variants();
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for index in 0..CHUNK {
+            let mut record = generator.record();
+            ours.push(described(&record.to_string()));
+            if index % 5 > 0 {
+                plant_drift(&mut record, &mut generator);
+            }
+            theirs.push(described(&record.to_string()));
+        }
+        let header = Header::new("drifted.cuh", emit::cuda(&theirs, Padding::Minimal).unwrap());
+        let check = Check::new(CheckOptions::default()).types(&ours).header(header);
+        for report in [check.run_nvrtc(&nvrtc()).unwrap(), check.predict(&Dialect::cuda()).unwrap()]
+        {
+            assert_eq!(report.types.len(), CHUNK);
+            for (index, ty) in report.types.iter().enumerate() {
+                let said =
+                    Vec::from_iter(ty.findings.iter().chain(&ty.warnings).map(ToString::to_string));
+                assert_eq!(
+                    said.is_empty(),
+                    index % 5 == 0,
+                    "seed {seed}, {}: `{}`: {said:?}",
+                    report.device,
+                    ty.name
+                );
+            }
+        }
+    });
+}
