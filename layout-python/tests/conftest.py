@@ -2,12 +2,13 @@
 
 import os
 
-import pyopencl as cl
 import pytest
 
 
 @pytest.fixture(scope="session")
 def device():
+    import pyopencl as cl
+
     wanted = os.environ.get("CL_LAYOUT_DEVICE", "pocl")
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     if wanted == "gpu":
@@ -18,4 +19,6 @@ def device():
 
 @pytest.fixture(scope="session")
 def queue(device):
+    import pyopencl as cl
+
     return cl.CommandQueue(cl.Context([device]))

@@ -50,7 +50,7 @@ impl Draft {
         let has_its_hosts = own.hosts.iter().all(|host| table.hosts.contains(host));
         let has_its_macros = own.defines == table.defines && own.host_defines == table.host_defines;
         match self.verdict {
-            Verdict::Ready if self.has_unpaired => own == table,
+            Verdict::Ready | Verdict::SharesNothing if self.has_unpaired => own == table,
             Verdict::Ready | Verdict::SharesNothing => has_its_hosts && has_its_macros,
             Verdict::Fragment | Verdict::Unsettled => false,
         }

@@ -122,6 +122,7 @@ impl Drafter {
             let is_its_own_host = self.tree.text(&attempt.draft.kernel).contains("<<<");
             if is_its_own_host || (crossing.is_empty() && interface.errors().is_empty()) {
                 attempt.draft.verdict = Verdict::SharesNothing;
+                attempt.draft.has_unpaired = !crossing.is_empty();
             }
             let comment = if is_its_own_host {
                 "it is its own host"

@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::check::with_parts_changed;
 use crate::copy::Codec;
 use crate::error::Result;
 use crate::host::HostType;
-use crate::layout::{Layout, Rules};
+use crate::layout::{Layout, Rules, Shape};
 use crate::staging::HasCodec;
-use crate::types::Target;
+use crate::types::{ByteOrder, Target};
 
 pub(super) struct Element {
     pub codec: Codec,
@@ -22,7 +23,7 @@ impl Element {
     /// With the layout of our own declaration.
     pub fn by_rules(host: HostType) -> Result<Arc<Self>> {
         let layout = Rules::new(Target::Cuda).layout(&host.ty)?;
-        Self::new(host, layout)
+        Self::new(host, with_parts_changed(&layout, &in_gpus_order)?)
     }
 
     pub fn layout(&self) -> &Layout {
@@ -48,4 +49,16 @@ impl HasCodec for Element {
         };
         self.as_bytes.get_or_init(make).as_deref().map_err(Clone::clone)
     }
+}
+
+/// A type may state the byte order that its numbers have on the host.
+fn in_gpus_order(part: &Layout) -> Result<Layout> {
+    let shape = match part.shape() {
+        Shape::Number(number) => Shape::Number(number.with_order(ByteOrder::Little)),
+        Shape::Enum(repr, definition) => {
+            Shape::Enum(repr.with_order(ByteOrder::Little), definition.clone())
+        }
+        _ => return Ok(part.clone()),
+    };
+    Layout::new(shape, part.size(), part.align())
 }

@@ -76,13 +76,10 @@ typedef double4 cl_layout_double4;
 
 /// `declarations` of `types`, after what they need.
 pub(super) fn wrap(types: &[Type], declarations: &str) -> String {
-    let all = reachable(types);
-    let has = |is_wanted: fn(Number) -> bool| {
-        all.iter().any(|ty| matches!(ty.kind(), Kind::Number(number) if is_wanted(*number)))
-    };
+    let has = |is_wanted| has_number(types, is_wanted);
     let parts = [
         (PREAMBLE, true),
-        (HALF, has(|number| number.scalar() == Scalar::Half)),
+        (HALF, has(is_half)),
         (HALF2, has(is_half2)),
         (LOOSE_HALF, declarations.contains("cl_layout_loose_half ")),
         (WIDE_VECTORS, has(Number::is_renamed_in_cuda_13)),
@@ -106,6 +103,16 @@ pub(super) fn is_array(number: Number) -> bool {
     number.lanes() > 1 && number.cuda_vector_name().is_none() && !is_half2(number)
 }
 
+fn has_number(types: &[Type], is_wanted: fn(Number) -> bool) -> bool {
+    reachable(types)
+        .iter()
+        .any(|ty| matches!(ty.kind(), Kind::Number(number) if is_wanted(*number)))
+}
+
+fn is_half(number: Number) -> bool {
+    number.scalar() == Scalar::Half
+}
+
 fn is_half2(number: Number) -> bool {
     number.scalar() == Scalar::Half && number.lanes() == 2
 }
@@ -114,8 +121,8 @@ fn is_half2(number: Number) -> bool {
 #[derive(Clone, Copy)]
 struct Place<'a> {
     padding: Padding,
-    /// Under `#pragma pack`: the alignment of the declared record, and the body's offset in it.
-    packed: Option<(usize, usize)>,
+    /// Under `#pragma pack`: the alignment that the body, or the member, is sure to have.
+    packed: Option<usize>,
     indent: &'a str,
 }
 
@@ -130,7 +137,7 @@ impl Printer<'_> {
         let is_packed = self.needs_packing(record)?;
         let place = Place {
             padding: if is_packed { Padding::Explicit } else { padding },
-            packed: is_packed.then_some((align, 0)),
+            packed: is_packed.then_some(align),
             indent: "",
         };
         let states_align =
@@ -149,11 +156,14 @@ impl Printer<'_> {
         })
     }
 
-    /// An anonymous member can have no packing or alignment of its own.
+    /// An anonymous member can have no packing or alignment of its own. In an anonymous struct, GCC
+    /// takes no type with a constructor, so a `__half` must be loose there.
     fn needs_packing(&mut self, record: &Record) -> Result<bool> {
         let anonymous = record.fields.iter().filter(|field| field.name.is_none());
-        for inner in anonymous.filter_map(|field| field.ty.as_record()) {
-            if inner.align.is_some() || self.needs_packing(inner)? {
+        for (ty, inner) in anonymous.filter_map(|field| Some((&field.ty, field.ty.as_record()?))) {
+            let is_constructed =
+                inner.kind != RecordKind::Union && has_number(std::slice::from_ref(ty), is_half);
+            if is_constructed || inner.align.is_some() || self.needs_packing(inner)? {
                 return Ok(true);
             }
         }
@@ -168,7 +178,7 @@ impl Printer<'_> {
                 Slot::Padding(len) => format!("unsigned char {}[{len}]", scope.padding_name()),
                 Slot::Field(field, offset) => {
                     text += &comment(field.doc.as_deref(), indent);
-                    let packed = place.packed.map(|(align, start)| (align, start + offset));
+                    let packed = place.packed.map(|align| 1 << (align | offset).trailing_zeros());
                     self.cuda_member(field, Place { packed, indent, ..place }, scope)?
                 }
             };
@@ -179,6 +189,7 @@ impl Printer<'_> {
 
     fn cuda_member(&mut self, field: &Field, place: Place, scope: &mut Scope) -> Result<String> {
         if let (None, Some(anonymous)) = (&field.name, field.ty.as_record()) {
+            let place = Place { packed: place.packed.map(|_| 1), ..place };
             return Ok(format!(
                 "{} {}",
                 keyword(anonymous),
@@ -187,12 +198,11 @@ impl Printer<'_> {
         }
         let name = Dialect::Cuda.member(field.label());
         let layout = self.rules.layout(&field.ty)?;
-        let Some((record_align, offset)) = place.packed else {
+        let Some(sure_align) = place.packed else {
             let raised = field.align.filter(|align| *align > layout.align());
             return Ok(alignas(raised) + &self.declarator(&field.ty, &name, &scope.members));
         };
-        let is_aligned = layout.align() <= record_align && offset.is_multiple_of(layout.align());
-        if is_aligned || !self.insists_on_alignment(&field.ty)? {
+        if layout.align() <= sure_align || !self.insists_on_alignment(&field.ty)? {
             return Ok(self.declarator(&field.ty, &name, &scope.members));
         }
         if layout.unfolded_members() > MAX_LOOSE_MEMBERS {
@@ -238,7 +248,7 @@ impl Printer<'_> {
                 format!("{lane} {name}{}", brackets(lanes.as_slice()))
             }
             Kind::Record(record) => {
-                let place = Place { packed: Some((1, 0)), ..place };
+                let place = Place { packed: Some(1), ..place };
                 let body = self.cuda_body(record, place, &mut Scope::of(record, Dialect::Cuda)?)?;
                 format!("{} {body} {name}", keyword(record))
             }

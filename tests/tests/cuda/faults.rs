@@ -74,7 +74,7 @@ fn a_transfer_fails_cleanly_and_the_next_is_right() {
 #[ignore = "run by scripts/test-cuda, on one thread"]
 fn a_check_never_passes_over_a_failed_call() {
     let nvrtc = nvrtc().with_gpu(GpuUse::Required);
-    nvrtc.verify::<Pair>().unwrap();
+    assert!(nvrtc.verify::<Pair>().unwrap().is_ok());
     let calls = fail_each_call(|| {
         let report = nvrtc.verify::<Pair>()?;
         assert!(report.is_ok() && report.types[0].spaces[0].not_tried.is_none(), "{report}");

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use cl_layout::copy::{Executor, convert_bytes};
 use cl_layout::cuda::cudarc::driver::PushKernelArg;
 use cl_layout::cuda::{Cuda, GpuUse};
 use cl_layout::emit::{self, Padding};
@@ -81,6 +82,12 @@ impl Case {
     fn new(generator: &mut Generator) -> Self {
         let ty = described(&generator.record().to_string());
         let layout = Layout::predicted(&ty).unwrap();
+        // A union's members cannot move, as an array of OpenCL's vectors of three would have to.
+        let on_gpu = Rules::new(Target::Cuda).layout(&ty).unwrap();
+        if let Err(error) = convert_bytes((&layout, &[]), (&on_gpu, &mut []), Executor::best()) {
+            assert!(error.message().contains("of the union"), "{error}");
+            return Self::new(generator);
+        }
         let [sent, wanted] = [2, 1].map(|count| records(&layout, count, &mut generator.rng));
         Self { ty, layout, sent, wanted }
     }

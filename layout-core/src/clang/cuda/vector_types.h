@@ -16,9 +16,9 @@
 
 #define CL_LAYOUT_VECTOR(name, T, align, ...) typedef struct __align__(align) name { T __VA_ARGS__; } name;
 #define CL_LAYOUT_VECTORS(stem, T)                     \
-    CL_LAYOUT_VECTOR(stem##1, T, sizeof(T), x)         \
+    typedef struct stem##1 { T x; } stem##1;           \
     CL_LAYOUT_VECTOR(stem##2, T, 2 * sizeof(T), x, y)  \
-    CL_LAYOUT_VECTOR(stem##3, T, sizeof(T), x, y, z)   \
+    typedef struct stem##3 { T x, y, z; } stem##3;     \
     CL_LAYOUT_VECTOR(stem##4, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16, x, y, z, w)
 #define CL_LAYOUT_WIDE_VECTORS(stem, T)                \
     CL_LAYOUT_VECTORS(stem, T)                         \

@@ -1,0 +1,195 @@
+"""Checks, transfers and launches for CUDA."""
+
+import warnings
+
+import cl_layout
+import cupy
+import numpy as np
+import pytest
+from cl_layout import cuda
+
+SOURCE = """
+struct Plain { unsigned char on; double weight; };
+struct Two { int id; float2 at; };
+struct Four { int id; float4 at; };
+struct One { float gain; };
+namespace sim { class Hidden { float3 at; int *table; public: __device__ float z() { return at.z; } }; }
+extern "C" __global__ void plain(const Plain *in, double *out) { *out = in[1].weight; }
+extern "C" __global__ void two(const Two *in, double *out) { *out = in[1].at.y; }
+extern "C" __global__ void four(const Four *__restrict__ in, double *out) { *out = in[1].at.y; }
+__global__ void by_value(Plain value, double *out) { *out = value.weight; }
+__global__ void one(One value, double *out) { *out = value.gain; }
+__global__ void numbers(char a, float3 b, size_t c, bool d, double *out) { *out = a + b.z + c + d; }
+__global__ void rows(float3 *in, void *any, double *out) { *out = in[1].x + !any; }
+__global__ void nothing() {}
+namespace sim { __global__ void hidden(Hidden value, double *out) { *out = value.z(); } }
+"""
+PACKED = np.dtype([("on", "u1"), ("weight", "f8")])
+
+
+@pytest.fixture(scope="module")
+def program():
+    return cuda.Program(SOURCE).build()
+
+
+def result(kernel, *arguments):
+    out = cuda.to_device(np.zeros(1))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        kernel(1, 1, *arguments, out)
+    return out.get()[0]
+
+
+class Foreign:
+    """An array that has only the interface."""
+
+    def __init__(self, array, **changes):
+        self.keep = array
+        self.__cuda_array_interface__ = {
+            "shape": array.shape,
+            "typestr": array.dtype.str,
+            "descr": array.dtype.descr,
+            "data": (array.data.ptr, False),
+            "version": 3,
+            **changes,
+        }
+
+
+def test_numpys_default_packing_is_converted_or_refused(program):
+    host = np.array([(1, 2), (1, 7.5)], PACKED)
+    assert result(program.plain, cuda.to_device(host)) == 7.5
+    with pytest.raises(cl_layout.ArgumentError, match="argument 0.*Plain.*weight"):
+        result(program.plain, cupy.asarray(host))
+
+
+@pytest.mark.parametrize(("name", "lanes"), [("two", 2), ("four", 4)])
+def test_a_vector_member_is_aligned_or_refused(program, name, lanes):
+    host = np.zeros(2, np.dtype([("id", "i4"), ("at", "f4", lanes)], align=True))
+    host["at"][1, 1] = 7.5
+    with pytest.raises(cl_layout.ArgumentError, match="dtypes_from"):
+        result(program.kernel(name), cupy.asarray(host))
+    assert not cuda.check({name.title(): host.dtype}, SOURCE)
+    kernels = {"names": ["id", "at"], "formats": ["i4", ("f4", lanes)], "offsets": [0, 4 * lanes]}
+    assert result(program.kernel(name), cuda.to_device(host, np.dtype(kernels))) == 7.5
+
+
+def test_a_packed_struct_by_value_is_converted(program):
+    assert result(program.by_value, np.array((1, 7.5), PACKED)) == 7.5
+    assert result(program.by_value, {"on": 1, "weight": 2}) == 2
+
+
+def test_a_float_is_no_struct(program):
+    with pytest.raises(cl_layout.ArgumentError, match="gain"):
+        result(program.one, 7.5)
+    assert result(program.one, (7.5,)) == 7.5
+
+
+def test_numbers_are_converted_and_rows_are_vectors(program):
+    assert result(program.numbers, -1, (0, 0, 0.5), 2**40, True) == 2**40 + 0.5
+    assert result(program.rows, cuda.to_device(np.arange(6, dtype="f4").reshape(2, 3)), None) == 4
+    program.nothing(1, (1, 1))
+
+
+def test_wrong_arguments_are_refused(program):
+    floats = cuda.to_device(np.zeros(12, "f4"))
+    plain = cuda.to_device(np.zeros(4, PACKED))
+    for kernel, arguments, words in [
+        (program.numbers, (300, (0, 0, 0), 1, True), "300 does not fit"),
+        (program.numbers, (1, (0, 0, 0), np.int32(1), True), "`int` was given"),
+        (program.numbers, (floats, (0, 0, 0), 1, True), "for a value"),
+        (program.plain, (floats,), "an array of `float`"),
+        (program.plain, (plain[::2],), "not contiguous"),
+        (program.plain, (np.zeros(2, plain.dtype),), "to_device"),
+        (program.plain, (Foreign(plain, data=(plain.data.ptr + 4, False)),), "multiple of 8"),
+        (program.plain, (Foreign(plain, data=(4096, False)),), "no memory of a GPU"),
+        (program.rows, (Foreign(floats, data=(floats.data.ptr, True)), None), "read-only"),
+    ]:
+        with pytest.raises(cl_layout.ArgumentError, match=words):
+            result(kernel, *arguments)
+    with pytest.raises(TypeError, match="takes 2 arguments"):
+        result(program.plain)
+    with pytest.raises(cl_layout.ArgumentError, match="grid"):
+        program.nothing(0, 1)
+    with pytest.raises(cl_layout.DeviceError, match="limits"):
+        program.nothing(1, 5000)
+    with pytest.raises(AttributeError, match="by_value"):
+        _ = program.by_valeu
+
+
+def test_with_libclang_dtypes_come_from_the_source(program):
+    dtypes = cuda.dtypes_from(SOURCE)
+    assert dtypes["Four"].fields["at"] == (np.dtype(("f4", 4)), 16)
+    host = np.zeros(2, dtypes["Four"])
+    host["at"][1, 1] = 7.5
+    assert result(program.four, cuda.to_device(host)) == 7.5
+    cuda.assert_matches({name: dtypes[name] for name in ["Two", "Four"]}, SOURCE, strict=True)
+    assert result(program.kernel("sim::hidden"), {"at": (1, 2, 3), "table": 0}) == 3
+
+
+def test_a_match_passes_against_its_own_declaration():
+    dtype = np.dtype([("on", "?"), ("z", ">c8"), ("class", "f2", 3), ("inner", PACKED)])
+    with pytest.warns(UserWarning, match="`class` is `class_`"):
+        matched, text = cuda.match_dtype_to_c_struct("S", dtype)
+    assert [matched.fields[name][1] for name in dtype.names] == [0, 8, 16, 24]
+    cuda.assert_matches({"S": matched}, text)
+    with pytest.raises(AssertionError, match="misread"):
+        cuda.assert_matches({"S": dtype}, text)
+
+
+def test_a_cuda_file_is_not_read_as_opencl(tmp_path):
+    path = tmp_path / "types.cuh"
+    path.write_text("struct S { float3 at; };")
+    with pytest.raises(cl_layout.ArgumentError, match="cl_layout.cuda"):
+        cl_layout.dtypes_from(path)
+
+
+def test_work_is_ordered_with_an_arrays_own_stream(program):
+    own, other = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    out = cuda.to_device(np.zeros(1))
+    with own:
+        program.one(1, 1, (1.5,), out)
+    assert cuda.to_host(Foreign(out, stream=own.ptr))[0] == 1.5
+    with own:
+        program.one(1, 1, (2.5,), out)
+    program.one(1, 1, (3.5,), Foreign(out, stream=own.ptr), stream=other)
+    with own:
+        assert cuda.to_host(out)[0] == 3.5
+        program.one(1, 1, (4.5,), out)
+    # It names no stream, so all are waited for.
+    assert cuda.to_host(Foreign(out, version=2))[0] == 4.5
+
+
+def test_transfers_refuse_what_they_would_get_wrong():
+    array = cuda.to_device(np.zeros(3, [("on", "?"), ("at", "M8[s]")]))
+    for call, error, words in [
+        (lambda: cuda.to_host(array, [("on", "?"), ("at", "M8[ms]")]), TypeError, "unit"),
+        (lambda: cuda.to_host(array, [("on", "?")]), TypeError, "at"),
+        (lambda: cuda.to_host(array, out=np.zeros(2, array.dtype)), ValueError, "shape"),
+        (lambda: cuda.to_host(np.zeros(2)), TypeError, "no array on a GPU"),
+        (lambda: cuda.to_device(np.zeros(2), "f4"), TypeError, "cast"),
+        (
+            lambda: cuda.to_device(np.zeros(2, PACKED), [("on", "u1"), ("weight", ">f8")]),
+            TypeError,
+            "order",
+        ),
+        (lambda: cuda.to_device(np.ma.array([1.0], mask=[1])), ValueError, "mask"),
+        (lambda: cuda.to_host(cupy.asarray(np.full(2, 2, "u1")).view("?")), ValueError, "record 0"),
+        (
+            lambda: cuda.to_device(np.zeros(3, array.dtype), out=Foreign(array, strides=(0,))),
+            ValueError,
+            "broadcast",
+        ),
+    ]:
+        with pytest.raises(error, match=words) as caught:
+            call()
+        assert isinstance(caught.value, cl_layout.Error)
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (2, 0), (300_000,)])
+def test_any_size_goes_up_and_down(shape):
+    host = np.zeros(shape, PACKED)
+    host["weight"] = np.arange(host.size).reshape(shape)
+    array = cuda.to_device(host)
+    np.testing.assert_array_equal(cuda.to_host(Foreign(array), PACKED), host)
+    if host.size > 1:
+        np.testing.assert_array_equal(array.get()["weight"], host["weight"])
