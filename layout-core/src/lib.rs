@@ -1,4 +1,4 @@
-//! Gets structs to OpenCL devices with every byte in the right place.
+//! Gets structs to OpenCL and CUDA devices with every byte in the right place.
 //!
 //! Write a struct once. The derive gives its C declaration, a probe kernel measures it on the real
 //! device, and that measurement drives every copy.
@@ -21,7 +21,7 @@
 //! ```
 //!
 //! A record has a *type*, which says what its members are, and *layouts*, which say where its bytes
-//! are: on the host, in a description, by the OpenCL rules, or on a device. Emitting prints a type,
+//! are: on the host, in a description, by a language's rules, or on a device. Emitting prints a type,
 //! checking is a diff of two layouts, and copying is a plan compiled from two.
 //!
 //! | Modules, each using only those above | Job |

@@ -66,6 +66,7 @@ pub fn refused<T>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
 #[doc = include_str!("../../docs/arrays.md")]
 #[doc = include_str!("../../docs/drivers.md")]
 #[doc = include_str!("../../docs/python.md")]
+#[doc = include_str!("../../docs/cuda.md")]
 #[doc = include_str!("../../docs/architecture.md")]
 pub struct Manual;
 

@@ -27,6 +27,27 @@ use crate::staging::TransferOptions;
 /// assert_eq!(buffer.to_vec()?, [Sample { weight: 0.5, is_used: true }]);
 /// # Ok::<(), cl_layout::Error>(())
 /// ```
+///
+/// | To | Call | For special cases |
+/// |---|---|---|
+/// | open a device | [`open`](Self::open) | [`select`](Self::select), [`from_info`](Self::from_info) |
+/// | send records | [`upload`](Self::upload) | [`zeroed`](Self::zeroed) for an output |
+/// | send records whose type is known only at run time | [`upload_records`](Self::upload_records) | [`zeroed_records`](Self::zeroed_records) |
+/// | send an ndarray, with that feature | `array` | `zeroed_array`, `load_npy`, `load_npy_records` |
+/// | build kernels | [`program_from`](Self::program_from) | [`program`](Self::program) for one string |
+/// | work without blocking | [`stream`](Self::stream) | [`untimed_stream`](Self::untimed_stream) for many small calls |
+/// | let copies overlap with kernels | [`pinned`](Self::pinned) | [`pinned_from_fn`](Self::pinned_from_fn) |
+/// | test that your kernels declare your types | [`verify_header`](Self::verify_header) | [`verify_layouts`](Self::verify_layouts) if you upload the bytes yourself; `Check` for C and C++ |
+/// | test a device on our own declarations | [`verify_types`](Self::verify_types) | [`verify`](Self::verify) for one type |
+/// | see where the bytes are | [`measure`](Self::measure) | [`measure_types`](Self::measure_types), [`measure_header`](Self::measure_header), [`route`](Self::route) |
+/// | work in your own opencl3 queue | [`adopt`](Self::adopt) | [`with_queue`](Self::with_queue), [`adopt_stream`](Self::adopt_stream) |
+/// | use your own buffer | [`wrap_buffer`](Self::wrap_buffer) | [`wrap_records`](Self::wrap_records) |
+/// | check the launches of your own program | [`wrap_program`](Self::wrap_program) | [`wrap_kernel`](Self::wrap_kernel) |
+/// | make your own OpenCL calls | [`cl_command_queue`](Self::cl_command_queue) | [`cl_context`](Self::cl_context) |
+/// | ask about the device | [`info`](Self::info) | [`limits`](Self::limits) |
+///
+/// [`with_build_options`](Self::with_build_options), [`with_transfer_options`](Self::with_transfer_options)
+/// and [`with_check_options`](Self::with_check_options) give a handle with other settings.
 #[derive(Clone)]
 pub struct Device {
     pub(super) context: Arc<Context>,

@@ -1,6 +1,8 @@
 """Checks, transfers and launches for CUDA."""
 
+import re
 import warnings
+from pathlib import Path
 
 import cl_layout
 import cupy
@@ -193,3 +195,10 @@ def test_any_size_goes_up_and_down(shape):
     np.testing.assert_array_equal(cuda.to_host(Foreign(array), PACKED), host)
     if host.size > 1:
         np.testing.assert_array_equal(array.get()["weight"], host["weight"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_manual_runs():
+    page = (Path(__file__).parents[3] / "docs" / "cuda.md").read_text()
+    [script] = re.findall("```python\n(.*?)```", page, re.DOTALL)
+    exec(script, {})

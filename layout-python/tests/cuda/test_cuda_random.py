@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cupy
 import numpy as np
+import pytest
 from cl_layout import cuda
 
 COUNT = int(os.environ.get("CL_LAYOUT_DTYPES", "100"))
@@ -126,6 +127,7 @@ def try_program(seed):
     return len(dtypes)
 
 
+@pytest.mark.filterwarnings("error")
 def test_kernels_change_every_field_by_name():
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         done = sum(pool.map(try_program, range(COUNT // PER_PROGRAM)))

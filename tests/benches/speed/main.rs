@@ -2,6 +2,7 @@
 
 mod arrays;
 mod colliders;
+mod cuda;
 mod frames;
 mod gate;
 mod records;
@@ -11,9 +12,9 @@ mod transfers;
 
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 15] = [
+const SECTIONS: [&str; 16] = [
     "large", "link", "calls", "vectors", "overlap", "host", "small", "memory", "arrays", "probe",
-    "growth", "config", "gate", "python", "emit",
+    "growth", "config", "gate", "python", "emit", "cuda",
 ];
 
 fn main() -> cl_layout::Result<()> {
@@ -39,10 +40,11 @@ fn main() -> cl_layout::Result<()> {
             transfers::$section::<colliders::Collider>(&device)?;
         }};
     }
-    for section in SECTIONS
-        .into_iter()
-        .filter(|section| asked.is_empty() || asked.iter().any(|word| word == section))
-    {
+    let is_wanted = |section: &&str| match asked[..] {
+        [] => *section != "cuda",
+        _ => asked.iter().any(|word| word == section),
+    };
+    for section in SECTIONS.into_iter().filter(is_wanted) {
         println!("\n== {section}");
         match section {
             "large" => for_each_record!(large),
@@ -59,6 +61,7 @@ fn main() -> cl_layout::Result<()> {
             "config" => tools::config(&device)?,
             "gate" => gate::run(),
             "python" => timing::python_package(&device),
+            "cuda" => cuda::run(&device)?,
             _ => tools::emit()?,
         }
     }

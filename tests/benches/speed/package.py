@@ -1,8 +1,6 @@
 """The Python package against pyopencl, on the device of the given name. Each makes a new array."""
 
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +10,7 @@ import pyopencl as cl
 import pyopencl.array
 from peers import open_device
 from pyopencl import cltypes
+from timing import race
 
 # Packed, as a file would hold it: 41 bytes, and 48 on the device.
 RECORD = np.dtype(
@@ -19,18 +18,6 @@ RECORD = np.dtype(
 )
 # Records with no gaps on the host, whose rows are vectors on the device.
 ROWS = [("pos", "f4", 3), ("vel", "f4", 3)]
-
-
-def race(rounds: int, *contestants: Callable[[], object]) -> list[float]:
-    """Each one's median seconds. They take turns, and the first round does not count."""
-    times: list[list[float]] = [[] for _ in contestants]
-    for _ in range(1 + rounds):
-        for own, work in zip(times, contestants, strict=True):
-            start = time.perf_counter()
-            result = work()
-            own.append(time.perf_counter() - start)
-            del result
-    return [statistics.median(own[1:]) for own in times]
 
 
 def compare(queue: Any, count: int, rounds: int) -> None:

@@ -49,6 +49,8 @@ pub fn python_peer(args: &[&str]) -> f64 {
 /// The Python package is timed by Python, beside pyopencl.
 pub fn python_package(device: &cl_layout::Device) {
     let folder = Folder::default();
-    folder.write("peers.py", include_str!("peers.py"));
+    folder
+        .write("peers.py", include_str!("peers.py"))
+        .write("timing.py", include_str!("timing.py"));
     print!("{}", folder.python(include_str!("package.py"), &[&device.info().name]));
 }

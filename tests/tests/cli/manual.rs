@@ -69,7 +69,10 @@ fn commands_print_what_the_manual_shows() {
         let folder = with_examples();
         folder.write("cl-layout.toml", config).cli("check --config cl-layout.toml").expect(0, &[]);
     }
-    blocks("python").iter().for_each(|script| drop(with_examples().python(script, &[])));
+    // CUDA's are run with its other tests.
+    for script in blocks("python").iter().filter(|script| !script.contains("import cuda")) {
+        with_examples().python(script, &[]);
+    }
 }
 
 #[test]

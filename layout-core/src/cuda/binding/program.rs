@@ -20,7 +20,7 @@ use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Rules};
 use crate::lock::lock;
 use crate::probe::{Detail, LayoutProbe, Members, Subject};
-use crate::source::{Header, Outline};
+use crate::source::{Header, Outline, SketchMember};
 use crate::types::{Scalar, Target, Type};
 
 /// Source that is compiled for one GPU.
@@ -120,7 +120,10 @@ impl Program {
         let mut probe =
             LayoutProbe::new(Target::Cuda, Detail::Kinds { doubles: true }, &self.outline);
         for Candidate { name, host, predicted, sketch, .. } in candidates {
-            let expected = predicted.filter(|_| self.declared(&name).is_none()).unwrap_or(host);
+            let (expected, sketch) = match self.declared(&name) {
+                Some(_) => (host.clone(), Some(SketchMember::of(&host))),
+                None => (predicted.unwrap_or(host), sketch),
+            };
             probe.add_type(Subject { spellings: vec![name], expected, sketch });
         }
         self.compiler.answer(&mut probe)?;

@@ -65,6 +65,8 @@ pub(super) fn parameters(compiler: &Compiler, kernel: &str) -> Result<Vec<Parame
             .help("give each kernel a name of its own, and compile as C++17 or later")
     })?;
     let text = String::from_utf8_lossy(&compiler.variable(&compiled, VARIABLE)?).into_owned();
+    // NVRTC has a name of its own for this type.
+    let text = text.replace("__nv_bool", "bool");
     let list = text.split_once("cl_layout_list<").map_or("", |(_, rest)| rest);
     Ok(arguments(list).into_iter().map(Parameter::new).collect())
 }
