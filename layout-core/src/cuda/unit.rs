@@ -13,6 +13,13 @@ namespace std { using ::ptrdiff_t; using ::size_t; }
 #endif
 ";
 
+/// Those that it lacks, and that kernels written for nvcc often include.
+const WRITTEN_OUT: [(&str, &str); 3] = [
+    ("stdint", include_str!("stdint.h")),
+    ("limits", include_str!("limits.h")),
+    ("float", "#include <limits.h>\n"),
+];
+
 pub(super) struct Unit {
     pub name: String,
     pub text: String,
@@ -31,7 +38,7 @@ impl Unit {
             (name_of(index), numbered_from_one(&file.part.name, &copy))
         });
         let c_library = BUILT_IN.map(|name| (name, BUILT_IN_TEXT));
-        let c_library = c_library.into_iter().chain([("stdint", include_str!("stdint.h"))]);
+        let c_library = c_library.into_iter().chain(WRITTEN_OUT);
         let c_library = c_library.flat_map(|(name, text)| {
             [
                 (format!("{name}.h"), text.to_owned()),

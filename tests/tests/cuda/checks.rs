@@ -41,6 +41,8 @@ fn faithful_cplusplus_passes() {
     for light in [
         "struct Light { Kind kind; float4 at; int64_t id; };",
         "class Light { Kind kind; float4 at; long long id; public: Light(); };",
+        "#include <cfloat>\n#include <limits.h>\nstruct Light { Kind kind; float4 at = {FLT_MAX}; long id = LONG_MIN; };",
+        "#include <cuda_runtime.h>\nstruct Light { Kind kind; float4 at; int64_t id; };",
         "struct Base { Kind kind; }; struct Light : Base { float4 at; long id; };",
         "template <class T> struct Of { Kind kind; float4 at; T id; }; using Light = Of<int64_t>;",
         "namespace scene { struct Light { Kind kind; alignas(16) float at[4]; int64_t id; }; }",
