@@ -21,7 +21,7 @@ extern "C" __global__ void two(const Two *in, double *out) { *out = in[1].at.y; 
 extern "C" __global__ void four(const Four *__restrict__ in, double *out) { *out = in[1].at.y; }
 __global__ void by_value(Plain value, double *out) { *out = value.weight; }
 __global__ void one(One value, double *out) { *out = value.gain; }
-__global__ void numbers(char a, float3 b, size_t c, bool d, double *out) { *out = a + b.z + c + d; }
+__global__ void numbers(char a, float3 b, size_t c, bool d, double *out) { *out = 1.0 * a + b.z + c + d; }
 __global__ void rows(float3 *in, void *any, double *out) { *out = in[1].x + !any; }
 __global__ void nothing() {}
 namespace sim { __global__ void hidden(Hidden value, double *out) { *out = value.z(); } }
