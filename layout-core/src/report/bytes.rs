@@ -8,7 +8,7 @@ use super::text::counted;
 use super::{Finding, FindingKind, Part, Row, Rule, TypeReport, listed};
 use crate::layout::bytes::{self, Clash, Disagreement, Mend, Mismatch, Piece};
 use crate::layout::{Language, Layout, Location, Member, Shape};
-use crate::types::Enum;
+use crate::types::{Enum, Number, Target};
 
 impl TypeReport {
     /// Compares two layouts by their bytes, as for a host that uploads its records as they are.
@@ -28,7 +28,10 @@ impl TypeReport {
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn by_bytes(name: &str, host: &Layout, kernel: &Layout) -> Self {
-        let diff = bytes::compare(host, kernel);
+        let mut diff = bytes::compare(host, kernel);
+        if kernel.origin().target == Target::Cuda {
+            diff.disagreements.retain(|found| !is_address_as_integer(found));
+        }
         let mut report = Self::blank(name, host);
         report.measured = Some(Part::new(&(0, kernel.clone())));
         let is_wrong_member = |found: &Disagreement| {
@@ -68,6 +71,20 @@ impl TypeReport {
         report.members = diff.rows.iter().map(row).collect();
         report
     }
+}
+
+/// That is how a host holds the addresses of CUDA's memory, and its kernels may follow them.
+fn is_address_as_integer(found: &Disagreement) -> bool {
+    let is_address = |side: &Option<Piece>| {
+        let Some((element, _)) = side.as_ref().map(|piece| piece.layout.dimensions()) else {
+            return false;
+        };
+        let is_integer = |number: Number| number.lanes() == 1 && !number.scalar().is_float();
+        element.size() == 8 && (element.is_pointer() || element.number().is_some_and(is_integer))
+    };
+    matches!(found.mismatch, Mismatch::Numbers(Clash::Pointer))
+        && is_address(&found.host)
+        && is_address(&found.kernel)
 }
 
 struct Words<'a> {

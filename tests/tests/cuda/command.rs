@@ -70,6 +70,8 @@ fn the_gate_finds_drift_in_what_crosses() {
                 .cli(&format!("check --host host.cpp --header shade.cu --strict {judge}"))
         };
         check(HOST).expect(0, &[]);
+        check(&HOST.replace("const float *table", "unsigned long long table")).expect(0, &[]);
+        check(&HOST.replace("const float *table", "int table")).expect(1, &["Light.table"]);
         check(&HOST.replace("float4 at", "float at[4]")).expect(1, &["Light.at"]);
         check(&HOST.replace("float gain", "int gain")).expect(1, &["Tuning.gain"]);
         check(&HOST.replace("FAST, EXACT", "EXACT, FAST")).expect(1, &["EXACT"]);
