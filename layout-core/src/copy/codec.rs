@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::compile::{Trust, compile, verbatim};
+use super::merged;
 use super::plan::{Plan, Reach};
 use crate::error::Result;
 use crate::host::{Backing, HostType};
@@ -54,6 +55,11 @@ impl Codec {
         if host.packer.is_some() && up.keeps_places() {
             up = verbatim(device.size());
             down = up.clone();
+        } else if host.packer.is_some_and(|packer| !packer.contents.has_unions)
+            && device.unfolded_members() <= merged::MAX_MEMBERS
+            && let Some(plans) = merged::for_all_variants(&up)
+        {
+            (up, down) = plans;
         }
         Ok(Self { host, device, up, down })
     }

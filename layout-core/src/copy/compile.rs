@@ -256,10 +256,21 @@ fn union(mut draft: Draft, src: &Layout, dst: &Layout) -> Option<Draft> {
 
 /// The plan that copies records of `size` bytes as they are.
 pub(super) fn verbatim(size: usize) -> Arc<Plan> {
+    unchecked(vec![Step { src: 0, dst: 0, action: Action::Copy { len: size } }], size, size)
+}
+
+/// The plan that has this [`Plan::byte_map`], whose entries are below `src_size`.
+pub(super) fn of_byte_map(map: &[Option<usize>], src_size: usize) -> Arc<Plan> {
+    let step = |(dst, src): (usize, &Option<usize>)| {
+        Some(Step { src: (*src)?, dst, action: Action::Copy { len: 1 } })
+    };
+    unchecked(map.iter().enumerate().filter_map(step).collect(), src_size, map.len())
+}
+
+fn unchecked(steps: Vec<Step>, src_size: usize, dst_size: usize) -> Arc<Plan> {
     let compiler =
         Compiler { source: Trust::Trusted, reach: Reach::WholeRecords, done: HashMap::new() };
-    let steps = vec![Step { src: 0, dst: 0, action: Action::Copy { len: size } }];
-    Arc::new(compiler.finish(Draft { steps, checks: Vec::new() }, size, size))
+    Arc::new(compiler.finish(Draft { steps, checks: Vec::new() }, src_size, dst_size))
 }
 
 fn common_shift(steps: &[Step]) -> Option<isize> {

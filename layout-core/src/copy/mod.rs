@@ -9,6 +9,7 @@
 // | `shuffle` | a table that moves bytes with those instructions |
 // | `plan` | what a copy does to one record |
 // | `compile`, `execute` | making plans, and running them |
+// | `merged` | one plan for all variants of an enum |
 // | `codec` | the two plans of a host type |
 // | `transcode` | running them, with its packer if it has one |
 // | `dense` | packed records without their padding |
@@ -20,6 +21,7 @@ mod converter;
 mod dense;
 mod execute;
 mod integer;
+mod merged;
 mod mode;
 mod plan;
 mod shuffle;
