@@ -1,7 +1,9 @@
 //! Our rules against NVIDIA's compilers and clang, on random types.
 
+use std::ffi::{CStr, CString};
+
 use cl_layout::clang::Dialect;
-use cl_layout::cuda::cudarc::nvrtc::{CompileOptions, compile_ptx_with_opts};
+use cl_layout::cuda::cudarc::nvrtc::result;
 use cl_layout::emit::{self, Padding};
 use cl_layout::{Check, CheckOptions, Header, Report, Type};
 use cl_layout_tests::described;
@@ -27,14 +29,29 @@ fn assert_all_pass(report: Report, seed: u64) {
     assert!(said.is_empty(), "seed {seed}, {}: {said:#?}", report.device);
 }
 
+/// NVRTC 12 cannot make errors of them, and cudarc's safe call drops the log of a success.
+fn warnings_about(source: String) -> String {
+    let source = CString::new(source).unwrap();
+    let folders = compile_options().include_paths;
+    let options = Vec::from_iter(folders.iter().map(|folder| format!("-I{folder}")));
+    let program = result::create_program(&source, None).unwrap();
+    // SAFETY: the program is live until the last call.
+    unsafe {
+        let outcome = result::compile_program(program, &options);
+        let log = result::get_program_log(program).unwrap();
+        result::destroy_program(program).unwrap();
+        let log = CStr::from_ptr(log.as_ptr()).to_string_lossy().into_owned();
+        outcome.expect(&log);
+        log
+    }
+}
+
 #[test]
 fn nvrtc_agrees_and_has_no_warning() {
     for_each_seed(CHUNK, |seed| {
         let (types, padding) = random_types(seed);
         assert_all_pass(nvrtc().verify_types(&types, padding).unwrap(), seed);
-        let options = vec!["--warning-as-error=all-warnings".to_owned()];
-        let text = emit::cuda(&types, padding).unwrap();
-        compile_ptx_with_opts(text, CompileOptions { options, ..compile_options() }).unwrap();
+        assert_eq!(warnings_about(emit::cuda(&types, padding).unwrap()), "");
     });
 }
 
