@@ -2,6 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use cudarc::driver::CudaStream;
+
+use super::conversion::Conversion;
 use crate::check::with_parts_changed;
 use crate::copy::Codec;
 use crate::error::Result;
@@ -12,18 +15,29 @@ use crate::types::{ByteOrder, Target};
 
 pub(super) struct Element {
     pub codec: Codec,
+    conversion: OnceLock<Option<Conversion>>,
     as_bytes: OnceLock<Result<Arc<Element>>>,
 }
 
 impl Element {
     pub fn new(host: HostType, device: Layout) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { codec: Codec::new(host, device)?, as_bytes: OnceLock::new() }))
+        let codec = Codec::new(host, device)?;
+        Ok(Arc::new(Self { codec, conversion: OnceLock::new(), as_bytes: OnceLock::new() }))
     }
 
     /// With the layout of our own declaration.
     pub fn by_rules(host: HostType) -> Result<Arc<Self>> {
         let layout = Rules::new(Target::Cuda).layout(&host.ty)?;
         Self::new(host, with_parts_changed(&layout, &in_gpus_order)?)
+    }
+
+    /// It is made at the first call, so `stream` must always be the same.
+    pub fn conversion(&self, stream: &Arc<CudaStream>) -> Result<Option<&Conversion>> {
+        if let Some(known) = self.conversion.get() {
+            return Ok(known.as_ref());
+        }
+        let new = Conversion::new(&self.codec, stream)?;
+        Ok(self.conversion.get_or_init(|| new).as_ref())
     }
 
     pub fn layout(&self) -> &Layout {

@@ -6,11 +6,14 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::{CudaContext, CudaStream, DevicePtr, DevicePtrMut};
+use cudarc::driver::sys::CUdeviceptr;
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr, DevicePtrMut};
 
+use super::conversion::Conversion;
 use super::driver::{self, Doing};
 use super::element::Element;
-use super::transfer::{self, Dense, Staging};
+use super::link::{Converting, Dense};
+use super::transfer::{self, Staging};
 use crate::copy::{collect, whole_records};
 use crate::error::{Result, error};
 use crate::host::{ClStruct, HostType, Places};
@@ -27,6 +30,8 @@ pub struct Cuda {
     pub(super) stream: Arc<CudaStream>,
     pub(super) staging: Arc<Staging>,
     elements: Arc<Mutex<HashMap<TypeId, Arc<Element>>>>,
+    /// Where a kernel that converts finds the host's records.
+    room: Arc<Mutex<Option<CudaSlice<u8>>>>,
 }
 
 impl Cuda {
@@ -37,6 +42,7 @@ impl Cuda {
             stream: stream.clone(),
             staging: Arc::new(Staging::new(TransferOptions::default())),
             elements: Arc::default(),
+            room: Arc::default(),
         })
     }
 
@@ -129,10 +135,15 @@ impl Cuda {
     ) -> Result<()> {
         let size = self.record_size_in(bytes, source.element(), source.count())?;
         let (start, _ends_the_use) = bytes.device_ptr_mut(&self.stream);
-        // SAFETY: the memory is borrowed, and has room for the records.
-        transfer::send(&self.staging, source, first, &mut unsafe {
-            Dense::new(&self.stream, start, size)
-        })
+        let Some(conversion) = self.conversion(source.element(), start, source.count())? else {
+            // SAFETY: the memory is borrowed, and has room for the records.
+            let mut link = unsafe { Dense::new(&self.stream, start, size) };
+            return transfer::send(&self.staging, source, first, &mut link);
+        };
+        let room = &mut *lock(&self.room);
+        // SAFETY: the same, and the conversion suits them.
+        let mut link = unsafe { Converting::new(&self.stream, start, conversion, room) };
+        transfer::send(&self.staging, source, first, &mut link)
     }
 
     pub(super) fn fetch(
@@ -143,10 +154,29 @@ impl Cuda {
     ) -> Result<()> {
         let size = self.record_size_in(bytes, target.element(), target.count())?;
         let (start, _ends_the_use) = bytes.device_ptr(&self.stream);
-        // SAFETY: the memory is borrowed, and holds the records.
-        transfer::fetch(&self.staging, target, first, &mut unsafe {
-            Dense::new(&self.stream, start, size)
-        })
+        let Some(conversion) = self.conversion(target.element(), start, target.count())? else {
+            // SAFETY: the memory is borrowed, and holds the records.
+            let mut link = unsafe { Dense::new(&self.stream, start, size) };
+            return transfer::fetch(&self.staging, target, first, &mut link);
+        };
+        let room = &mut *lock(&self.room);
+        // SAFETY: the same, and the conversion suits them.
+        let mut link = unsafe { Converting::new(&self.stream, start, conversion, room) };
+        transfer::fetch(&self.staging, target, first, &mut link)
+    }
+
+    /// Records that have one take no user's code, so they may be moved under a lock.
+    fn conversion<'e>(
+        &self,
+        element: &'e Element,
+        start: CUdeviceptr,
+        count: usize,
+    ) -> Result<Option<&'e Conversion>> {
+        if Conversion::suits(&element.codec, start, count, &self.staging.options) {
+            element.conversion(&self.stream)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Fails unless `bytes` are this context's, and just `count` records.

@@ -32,7 +32,9 @@
 // | `ptx`, `toolkit` | reading PTX; finding NVRTC and calling it |
 // | `unit` | a user's header as NVRTC takes it |
 // | `driver` | the driver's errors, contexts and pinned memory |
-// | `element`, `transfer` | a host type with its layout in CUDA; the staging ring on a stream |
+// | `conversion` | a kernel that converts records |
+// | `element`, `link` | a host type with its layout in CUDA; the calls that move a batch |
+// | `transfer` | the staging ring on a stream |
 // | `handle` | `Cuda` |
 // | `buffer`, `value` | `Buffer` and `Value` |
 // | `compiler`, `data_check`, `nvrtc` | running the probe; sending data through members; `Nvrtc` |
@@ -43,10 +45,12 @@
 pub mod binding;
 mod buffer;
 mod compiler;
+mod conversion;
 mod data_check;
 mod driver;
 mod element;
 mod handle;
+mod link;
 mod nvrtc;
 mod ptx;
 mod toolkit;

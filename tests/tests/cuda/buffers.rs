@@ -2,12 +2,12 @@
 
 use cl_layout::cuda::cudarc::driver::{LaunchConfig, PushKernelArg};
 use cl_layout::cuda::{self, Cuda};
-use cl_layout::{ClStruct, ErrorKind, TransferOptions};
+use cl_layout::{ClStruct, ErrorKind, Strategy, TransferOptions};
 use cl_layout_tests::refused;
 use cl_layout_tests::shapes::{Shape, Thing};
 use cl_layout_tests::zoo::{Body, Labelled, Mode};
 
-use crate::{ONE_THREAD, context, module};
+use crate::{ONE_THREAD, Padded, context, module};
 
 const KERNELS: &str = r#"
 __device__ bool is_number(const Body &b, int n) {
@@ -26,6 +26,15 @@ extern "C" __global__ void compare(char before, Body body, int *out) {
     out[1] = is_number(fixed[1], 1);
 }
 extern "C" __global__ void spoil(Body *bodies) { bodies[2].mode = (Mode)5; }
+extern "C" __global__ void shift(Padded *all, int count) {
+    int n = blockIdx.x * blockDim.x + threadIdx.x;
+    if (n < count && all[n].id == n && all[n].is_odd == n % 2) all[n].at.w = all[n].at.y + 1;
+}
+extern "C" __global__ void spoil_padded(Padded *all) { *(char *)&all[2].is_odd = 2; }
+extern "C" __global__ void reshape(Shape *shapes, int tag) {
+    if (shapes[0].Slab.size.z == 3 && shapes[0].Slab.skin.value == 7) shapes[0].tag = Shape_Ball;
+    shapes[1].tag = (decltype(shapes[1].tag))tag;
+}
 extern "C" __global__ void change(Thing *things) {
     Thing &t = things[1];
     if (t.shapes[0].tag == Shape_Ball && t.shapes[1].Slab.size.z == 2 && t.choice.Right._0 == -1 && t.isLit) {
@@ -37,7 +46,9 @@ extern "C" __global__ void change(Thing *things) {
 "#;
 
 fn source() -> String {
-    cuda::declaration::<Body>().unwrap() + &cuda::declaration::<Thing>().unwrap() + KERNELS
+    let types =
+        [cuda::declaration::<Body>, cuda::declaration::<Thing>, cuda::declaration::<Padded>];
+    types.map(|text| text().unwrap()).concat() + KERNELS
 }
 
 #[test]
@@ -58,6 +69,57 @@ fn kernels_see_each_record_at_every_size_of_batch() {
         bodies.iter_mut().for_each(|body| body.corners[0][1] = 77);
         assert!(buffer.to_vec().unwrap() == bodies, "{count}");
     }
+}
+
+#[test]
+fn the_gpu_converts_padded_records() {
+    let (stream, module) = (context().new_stream().unwrap(), module(&source()));
+    let [shift, spoil] = ["shift", "spoil_padded"].map(|name| module.load_function(name).unwrap());
+    let cuda = Cuda::new(&stream).unwrap();
+    let always = TransferOptions::default().strategy(Strategy::StagedWithKernel);
+    let small = cuda.with_transfer_options(always.max_staging_bytes(4096));
+    let on_host = cuda.with_transfer_options(always.strategy(Strategy::Staged));
+    for (cuda, count) in [(&small, 3), (&small, 1000), (&cuda, 50_000)] {
+        let mut records = Padded::many(count);
+        let mut buffer = cuda.upload(&records).unwrap();
+        buffer.write_at(1, &records[1..]).unwrap();
+        let bytes = [&buffer, &on_host.upload(&records).unwrap()]
+            .map(|buffer| stream.clone_dtoh(&buffer.bytes()).unwrap());
+        assert!(bytes[0] == bytes[1], "{count}");
+
+        let config = LaunchConfig::for_num_elems(count);
+        // SAFETY: the kernel stays below the count.
+        unsafe { stream.launch_builder(&shift).arg(&mut buffer).arg(&count).launch(config) }
+            .unwrap();
+        records.iter_mut().for_each(|record| record.at[3] = record.at[1] + 1.0);
+        assert!(buffer.to_vec().unwrap() == records, "{count}");
+
+        // SAFETY: there is a third record.
+        unsafe { stream.launch_builder(&spoil).arg(&mut buffer).launch(ONE_THREAD) }.unwrap();
+        let outcome = buffer.read_at(1, &mut records[1..]);
+        refused(outcome, ErrorKind::InvalidValue, &["record 2, field `is_odd`"]);
+    }
+}
+
+/// `Shape`'s variants share one plan, where `Thing`'s cannot.
+#[test]
+fn a_variant_leaves_nothing_behind() {
+    let stream = context().new_stream().unwrap();
+    let slab = Shape::Slab { size: [1.0, 2.0, 3.0], skin: Some(7), is_hollow: true };
+    let mut buffer = Cuda::new(&stream).unwrap().upload(&[slab, slab]).unwrap();
+    buffer.write_at(1, &[Shape::Empty]).unwrap();
+    let bytes = stream.clone_dtoh(&buffer.bytes()).unwrap();
+    assert!(bytes[bytes.len() / 2..].iter().all(|byte| *byte == 0));
+
+    let reshape = module(&source()).load_function("reshape").unwrap();
+    let mut with_tag = |tag: i32| {
+        // SAFETY: there are two shapes.
+        unsafe { stream.launch_builder(&reshape).arg(&mut buffer).arg(&tag).launch(ONE_THREAD) }
+            .unwrap();
+        buffer.to_vec()
+    };
+    assert_eq!(with_tag(1).unwrap(), [Shape::Ball(1.0), Shape::Ball(0.0)]);
+    refused(with_tag(9), ErrorKind::InvalidValue, &["record 1, field `tag`"]);
 }
 
 #[test]

@@ -4,11 +4,11 @@
 use std::ffi::{c_int, c_long};
 
 use cl_layout::cuda::{Cuda, GpuUse};
-use cl_layout::{ErrorKind, Result, TransferOptions};
+use cl_layout::{ErrorKind, Result, Strategy, TransferOptions};
 use cl_layout_tests::shapes::Thing;
 use cl_layout_tests::zoo::{Body, Pair};
 
-use crate::{context, nvrtc};
+use crate::{Padded, context, nvrtc};
 
 /// `work` must give an error, or else be right. Returns how many calls it makes.
 fn fail_each_call(mut work: impl FnMut() -> Result<()>) -> usize {
@@ -51,6 +51,10 @@ fn a_transfer_fails_cleanly_and_the_next_is_right() {
             let cuda = Cuda::new(&stream)?.with_transfer_options(options);
             assert_eq!(cuda.upload(&bodies)?.to_vec()?, bodies);
             assert_eq!(cuda.upload(&things)?.to_vec()?, things);
+            let with_kernel =
+                cuda.with_transfer_options(options.strategy(Strategy::StagedWithKernel));
+            let padded = Padded::many(count as u32);
+            assert_eq!(with_kernel.upload(&padded)?.to_vec()?, padded);
             assert_eq!(cuda.zeroed::<u32>(count)?.to_vec()?, vec![0; count]);
             Ok(())
         });

@@ -17,6 +17,22 @@ use cl_layout::cuda::{GpuUse, Nvrtc};
 const ONE_THREAD: LaunchConfig =
     LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
 
+/// 24 bytes here, and 48 in CUDA.
+#[derive(cl_layout::ClStruct, Debug, PartialEq)]
+struct Padded {
+    is_odd: bool,
+    #[cl(vector)]
+    at: [f32; 4],
+    id: u32,
+}
+
+impl Padded {
+    fn many(count: u32) -> Vec<Self> {
+        let new = |id| Self { is_odd: id % 2 == 1, at: [0.5, id as f32, -2.0, 3.0], id };
+        (0..count).map(new).collect()
+    }
+}
+
 fn nvrtc() -> Nvrtc {
     Nvrtc::load().unwrap().with_gpu(GpuUse::Never)
 }
@@ -34,7 +50,10 @@ fn compile_options() -> CompileOptions {
 
 /// By cudarc, as a user would.
 fn module(source: &str) -> Arc<CudaModule> {
-    let ptx = compile_ptx_with_opts(source, compile_options());
+    // Some versions of NVRTC take a kernel's generic lambda for host code.
+    let options =
+        CompileOptions { options: vec!["-default-device".to_owned()], ..compile_options() };
+    let ptx = compile_ptx_with_opts(source, options);
     context().load_module(ptx.unwrap_or_else(|error| panic!("{error:?}\n{source}"))).unwrap()
 }
 

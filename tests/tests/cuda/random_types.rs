@@ -8,7 +8,7 @@ use cl_layout::cuda::{Cuda, GpuUse};
 use cl_layout::emit::{self, Padding};
 use cl_layout::layout::Rules;
 use cl_layout::types::Scalar;
-use cl_layout::{Layout, Target, Type};
+use cl_layout::{Layout, Strategy, Target, TransferOptions, Type};
 use cl_layout_tests::described;
 use cl_layout_tests::random::{Generator, Leaf, records};
 
@@ -117,7 +117,9 @@ fn kernels_read_and_change_every_member_by_name() {
         let kernels: String = cases.iter().map(Case::kernel).collect();
         let module = module(&(emit::cuda(&types, Padding::Minimal).unwrap() + HELPERS + &kernels));
         let stream = context().new_stream().unwrap();
-        let cuda = Cuda::new(&stream).unwrap();
+        let strategy = [Strategy::Staged, Strategy::StagedWithKernel][seed as usize % 2];
+        let options = TransferOptions::default().strategy(strategy);
+        let cuda = Cuda::new(&stream).unwrap().with_transfer_options(options);
         for case @ Case { ty, layout, sent, wanted } in &cases {
             let about = format!("seed {seed}, {ty}");
             let size = Rules::new(Target::Cuda).layout(ty).unwrap().size();

@@ -10,8 +10,8 @@ use cudarc::driver::{
 
 use crate::cuda::compiler::{Compiler, load};
 use crate::cuda::driver::Doing;
+use crate::cuda::link::{Dense, StreamLink};
 use crate::cuda::nvrtc::Nvrtc;
-use crate::cuda::transfer::{Dense, StreamLink};
 use crate::error::{Result, error};
 use crate::lock::lock;
 use crate::source::Header;
