@@ -9,6 +9,7 @@ use super::data_check::check_data;
 use super::driver::{Doing, KeptContext};
 use super::handle::Cuda;
 use super::toolkit::Toolkit;
+use super::unit::options_for_libclang;
 use crate::check::{
     Candidate, CheckOptions, Compared, HeaderCheck, refuse_other_languages, with_data_check,
 };
@@ -179,16 +180,9 @@ impl Nvrtc {
         let _ = (candidates, header);
     }
 
-    /// `header` with NVIDIA's headers, and without the options that only NVRTC knows.
+    /// `header` with NVIDIA's headers, and with options that libclang knows.
     pub(crate) fn for_libclang(&self, header: &Header) -> Header {
-        let mut words = shlex::split(&header.options).unwrap_or_default();
-        let mut is_value = false;
-        words.retain(|word| {
-            let is_shared =
-                is_value || ["-I", "-D", "-U", "-std="].iter().any(|flag| word.starts_with(flag));
-            is_value = is_shared && word.len() == 2;
-            is_shared
-        });
+        let mut words = options_for_libclang(header);
         words.extend(
             self.include_dirs().iter().map(|folder| format!("-idirafter{}", folder.display())),
         );

@@ -20,6 +20,15 @@ const WRITTEN_OUT: [(&str, &str); 3] = [
     ("float", "#include <limits.h>\n"),
 ];
 
+/// The long and the short form of NVRTC's flags that say which text is compiled, and as what.
+const SHARED_FLAGS: [(&str, &str); 5] = [
+    ("--include-path", "-I"),
+    ("--define-macro", "-D"),
+    ("--undefine-macro", "-U"),
+    ("--pre-include", "-include="),
+    ("--std", "-std="),
+];
+
 pub(super) struct Unit {
     pub name: String,
     pub text: String,
@@ -76,16 +85,41 @@ impl Unit {
     }
 }
 
+/// The options that make libclang see the same text as NVRTC.
+pub(super) fn options_for_libclang(header: &Header) -> Vec<String> {
+    // Our declarations have a word for `offsetof` under NVRTC that clang lacks.
+    let as_nvrtc = ["-D__CUDACC_RTC__", "-DCL_LAYOUT_OFFSETOF=__builtin_offsetof"];
+    let mut options = as_nvrtc.map(str::to_owned).to_vec();
+    // NVRTC's own turn reports options that cannot be read.
+    for option in own_options(header).unwrap_or_default() {
+        if let Some(file) = option.strip_prefix("-include=") {
+            options.extend(["-include", file].map(str::to_owned));
+        } else if SHARED_FLAGS.iter().any(|(_, short)| option.starts_with(short)) {
+            options.push(option);
+        }
+    }
+    options
+}
+
+/// Each of [`SHARED_FLAGS`] is in its short form, and one word with its value.
 fn own_options(header: &Header) -> Result<Vec<String>> {
     let words = shlex::split(&header.options).ok_or_else(|| {
         error!(Argument, "the options `{}` have an open quote", header.options).help("close it")
     })?;
-    let mut options: Vec<String> = Vec::new();
-    for word in words {
-        match options.last_mut() {
-            Some(flag) if ["-I", "-D", "-U"].contains(&flag.as_str()) => *flag += &word,
-            _ => options.push(word),
-        }
+    let mut words = words.into_iter();
+    let mut options = Vec::new();
+    while let Some(word) = words.next() {
+        let (flag, value) = word.split_once('=').unzip();
+        let flag = flag.unwrap_or(&word);
+        let is_it =
+            |(long, short): &(&str, &str)| [*long, short.trim_end_matches('=')].contains(&flag);
+        options.push(match SHARED_FLAGS.into_iter().find(is_it) {
+            Some((_, short)) => {
+                let value = value.map(str::to_owned).or_else(|| words.next());
+                format!("{short}{}", value.unwrap_or_default())
+            }
+            None => word,
+        });
     }
     Ok(options)
 }

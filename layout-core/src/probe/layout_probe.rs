@@ -79,7 +79,11 @@ impl<'a> LayoutProbe<'a> {
     }
 
     pub fn add_type(&mut self, Subject { spellings, expected, sketch }: Subject) {
-        let sketch = sketch.or_else(|| self.outline.declared(spellings.first()?).cloned());
+        let guessed = spellings.first().and_then(|first| self.outline.declared(first));
+        let sketch = match (sketch, guessed) {
+            (Some(known), Some(guessed)) => Some(known.with_guesses(guessed)),
+            (known, _) => known.or_else(|| guessed.cloned()),
+        };
         let root = self.ask(Question::new(About::Type, spellings), Some(expected), sketch);
         self.roots.push(root);
     }

@@ -29,6 +29,30 @@ impl SketchMember {
         Self::within(String::new(), layout.origin().location.clone(), layout, &mut HashMap::new())
     }
 
+    /// The same, and also the members that only `guessed` has. The compiler may take another branch
+    /// of an `#if` than libclang does.
+    pub fn with_guesses(&self, guessed: &Self) -> Self {
+        self.joined(guessed, &mut HashMap::new())
+    }
+
+    fn joined(&self, guessed: &Self, done: &mut HashMap<[*const Sketch; 2], Arc<Sketch>>) -> Self {
+        let (Some(own), Some(other)) = (&self.record, &guessed.record) else { return self.clone() };
+        let key = [own, other].map(Arc::as_ptr);
+        if !done.contains_key(&key) {
+            let mut unclaimed: HashMap<&str, &Self> =
+                other.members.iter().map(|member| (member.name.as_str(), member)).collect();
+            let join = |member: &Self| match unclaimed.remove(member.name.as_str()) {
+                Some(guessed) => member.joined(guessed, done),
+                None => member.clone(),
+            };
+            let mut members = Vec::from_iter(own.members.iter().map(join));
+            let is_unclaimed = |member: &&Self| unclaimed.contains_key(member.name.as_str());
+            members.extend(other.members.iter().filter(is_unclaimed).cloned());
+            done.insert(key, Arc::new(Sketch { members, is_complete: own.is_complete }));
+        }
+        Self { record: done.get(&key).cloned(), ..self.clone() }
+    }
+
     fn within(
         name: String,
         location: Option<Arc<Location>>,

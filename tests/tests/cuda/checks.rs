@@ -90,6 +90,24 @@ fn embedded_files_macros_and_options_reach_the_compiler() {
 }
 
 #[test]
+fn a_member_is_found_under_any_condition_that_holds_for_nvrtc() {
+    for (scope, condition, options) in [
+        ("", "__CUDA_ARCH__ >= 800", "-arch=compute_80"),
+        ("namespace scene {", "defined __CUDACC_RTC__", ""),
+        ("namespace scene {", "AB", "--define-macro=AB --std c++17"),
+        ("namespace scene {", "AB", "-D AB --use_fast_math"),
+    ] {
+        let end = if scope.is_empty() { "" } else { "}" };
+        let source = format!(
+            "{KIND}{scope} struct Light {{ Kind kind;\n#if {condition}\nbool is_on;\n#endif\nfloat4 at; long long id; }}; {end}"
+        );
+        let header = Header::new("l.cu", source).options(options);
+        let report = nvrtc().verify_header(&[type_of::<Light>().unwrap()], &header).unwrap();
+        assert!(report.to_string().contains("is_on"), "{condition}: {report}");
+    }
+}
+
+#[test]
 fn what_cannot_be_checked_is_refused_with_a_remedy() {
     let check = |header: Header| nvrtc().verify_header(&[type_of::<Light>().unwrap()], &header);
     refused(
