@@ -71,10 +71,10 @@ impl HeaderCheck<'_> {
         let mut answers = vec![Some(false); types.len()];
         let mut probe = self.probe();
         let mut asked = Vec::new();
-        // libclang has named every member of a predicted type.
-        for (index, found) in
-            types.iter().enumerate().filter(|(index, _)| candidates[*index].predicted.is_none())
-        {
+        // libclang has named every member of a predicted type. In C++, a name may not be enough.
+        let is_open =
+            |index: usize| candidates[index].predicted.is_none() || self.target == Target::Cuda;
+        for (index, found) in types.iter().enumerate().filter(|(index, _)| is_open(*index)) {
             let Some(found) =
                 found.as_ref().filter(|found| member_count::may_hide_members(&found.layout))
             else {

@@ -177,8 +177,8 @@ impl TypeReport {
             ),
             None if target == Target::Cuda => (
                 FindingKind::NotCompared,
-                "a type whose members cannot all be listed, so the padding was not compared",
-                "install libclang, which reads C++, or give the host's type a member for each byte",
+                "a type whose members cannot all be measured, so the padding was not compared",
+                "install libclang if it is missing, and avoid bit-fields and names that a base class has too",
             ),
             None => (
                 FindingKind::NotCompared,

@@ -24,6 +24,8 @@ pub(super) struct Declaration<'a> {
     pub declarators: Vec<Declarator<'a>>,
     /// The words of calls to macros, which may declare anything.
     pub called: Vec<&'a str>,
+    /// Whether it may be a bit-field or a reference, whose place no probe can measure.
+    pub has_no_address: bool,
 }
 
 pub(super) struct Declarator<'a> {
@@ -86,6 +88,7 @@ impl<'a> Parser<'a, '_> {
                 "typedef" => declaration.is_typedef = true,
                 "struct" | "union" | "enum" => self.tagged(token, &mut declaration, depth),
                 "*" => pending.is_pointer = true,
+                ":" | "&" => declaration.has_no_address = true,
                 "#" => declaration.called.push(token.text),
                 "(" | "{" => drop(self.rest_of_group()),
                 "[" => {

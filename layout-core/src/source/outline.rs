@@ -10,8 +10,7 @@ use super::scan::{Macro, Scan};
 use super::sketch::{Sketch, SketchMember};
 use crate::layout::Location;
 use crate::layout::names::folded;
-use crate::types::Target;
-use crate::types::{MAX_NESTING, c_name};
+use crate::types::{MAX_NESTING, Target, c_name};
 
 /// Bounds the words that are followed through macros and typedefs from one declaration.
 const MAX_FOLLOWED_WORDS: usize = 512;
@@ -50,11 +49,15 @@ impl Outline {
             Target::Cuda => &["alignas(n)", "__align__(n)", "__restrict__"],
         };
         let known = |header: Header, name: &&str| header.define(*name, "__attribute__(())");
-        Self::of(&Files::read(&attributes.iter().fold(header.clone(), known), ""))
+        Self::new(&Files::read(&attributes.iter().fold(header.clone(), known), ""), "", target)
     }
 
     /// For files that follow our own `declarations`.
     pub fn with_declarations(files: &Files, declarations: &str) -> Self {
+        Self::new(files, declarations, Target::OpenCl)
+    }
+
+    fn new(files: &Files, declarations: &str, target: Target) -> Self {
         let texts = files.all.iter().map(|file| file.part.text.as_str());
         let texts = texts.chain([&files.definitions, declarations]);
         let mut macros: HashMap<&str, Vec<Macro>> = HashMap::new();
@@ -72,7 +75,7 @@ impl Outline {
             declarations
                 .extend(Parser { file, tokens, macros: &macros, bodies: &mut bodies }.file_scope());
         }
-        Resolver::new(files, &macros, &bodies, &declarations).outline(&declarations)
+        Resolver::new(target, files, &macros, &bodies, &declarations).outline(&declarations)
     }
 
     /// The type that is spelled `S` or `struct S`.
@@ -110,6 +113,7 @@ impl Outline {
 
 /// Follows typedefs, tags and macros from a declaration to the bodies that it may mean.
 struct Resolver<'a> {
+    target: Target,
     files: &'a Files,
     line_starts: Vec<Vec<usize>>,
     macros: &'a HashMap<&'a str, Vec<Macro<'a>>>,
@@ -121,6 +125,7 @@ struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     fn new(
+        target: Target,
         files: &'a Files,
         macros: &'a HashMap<&'a str, Vec<Macro<'a>>>,
         bodies: &'a [Body<'a>],
@@ -137,7 +142,16 @@ impl<'a> Resolver<'a> {
             }
         }
         let line_starts = files.all.iter().map(|file| line_starts(&file.part.text)).collect();
-        Self { files, line_starts, macros, bodies, tags, typedefs, sketches: HashMap::new() }
+        Self {
+            target,
+            files,
+            line_starts,
+            macros,
+            bodies,
+            tags,
+            typedefs,
+            sketches: HashMap::new(),
+        }
     }
 
     fn outline(mut self, declarations: &[Declaration]) -> Outline {
@@ -273,6 +287,8 @@ impl<'a> Resolver<'a> {
                     record: if is_pointer { None } else { self.sketch(bodies.clone(), depth + 1) },
                 });
             }
+            // OpenCL C has neither bit-fields nor references.
+            sketch.is_complete &= !declaration.has_no_address || self.target == Target::OpenCl;
             if self.may_hide_members(declaration) {
                 sketch.is_complete = false;
                 let guess =

@@ -1,6 +1,6 @@
 //! The members that a struct or union seems to have. The device has the last word on each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::layout::{Layout, Location, Member, Shape};
@@ -65,7 +65,11 @@ impl SketchMember {
             let can_be_asked_for = |member: &Member| {
                 member.layout.is_pointer() || !matches!(member.layout.shape(), Shape::Opaque)
             };
-            let is_complete = !element.origin().is_partial && members.iter().all(can_be_asked_for);
+            // Of a class and its bases, only one member of a name can be asked for.
+            let names: HashSet<&str> = members.iter().map(Member::label).collect();
+            let is_complete = !element.origin().is_partial
+                && names.len() == members.len()
+                && members.iter().all(can_be_asked_for);
             let inner = |member: Member| {
                 Self::within(member.label().to_owned(), member.location, &member.layout, done)
             };

@@ -80,6 +80,28 @@ fn the_gate_finds_drift_in_what_crosses() {
 }
 
 #[test]
+fn a_member_that_cannot_be_measured_does_not_pass_for_padding() {
+    let folder = Folder::default();
+    folder.write(
+        "s.json",
+        r#"{"name":"S","fields":[{"name":"a","type":"char"},{"name":"b","type":"int"}]}"#,
+    );
+    let check = "check s.json --header k.cu --strict";
+    for source in [
+        "struct Base { char a, b; }; struct S : Base { int b; };",
+        "struct A { char a, c; }; struct C { char c; }; struct S : A, C { int b; };",
+        "struct S { char a; unsigned char flags : 3; int b; };",
+    ] {
+        folder.write("k.cu", source);
+        for how in ["--no-data", "--no-data --compare bytes", BY_CLANG] {
+            folder.cli(&format!("{check} {how}")).expect(1, &[]);
+        }
+        let without_libclang = [("LIBCLANG_PATH", "/nonexistent")];
+        folder.cli_with(check, &without_libclang).expect(1, &["not compared"]);
+    }
+}
+
+#[test]
 fn long_follows_the_host() {
     let folder = Folder::default();
     folder
