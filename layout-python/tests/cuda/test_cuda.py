@@ -138,6 +138,17 @@ def test_a_match_passes_against_its_own_declaration():
         cuda.assert_matches({"S": dtype}, text)
 
 
+def test_pyopencls_vector_of_three_is_cudas_only_as_a_member():
+    float3 = np.dtype([*(((x, f"s{i}"), "f4") for i, x in enumerate("xyz")), ("padding0", "f4")])
+    assert cuda.check({"S": [("at", float3)]}, "struct alignas(16) S { float3 at; };")
+    for dtype, source in [
+        (float3, "typedef float3 S;"),
+        ([("at", float3, 2)], "struct alignas(16) S { float3 at[2]; };"),
+    ]:
+        with pytest.raises(cl_layout.Error, match="fourth lane"):
+            cuda.check({"S": dtype}, source)
+
+
 def test_a_cuda_file_is_not_read_as_opencl(tmp_path):
     path = tmp_path / "types.cuh"
     path.write_text("struct S { float3 at; };")

@@ -11,7 +11,7 @@ use super::type_string;
 use super::value::{Data, Value};
 use crate::error::{Error, Result, error};
 use crate::layout::Rules;
-use crate::types::{Field, MAX_NESTING, Target, Type, c_name, too_deep};
+use crate::types::{Field, Kind, MAX_NESTING, Target, Type, c_name, too_deep};
 
 /// Each item of a type string costs about a kilobyte, and can be written in two bytes.
 const MAX_TYPE_STRING_BYTES: usize = 64 << 10;
@@ -111,7 +111,9 @@ impl Reader<'_> {
             aligned: false,
             depth: 0,
         };
-        let ty = self.dtype(value, &place)?.ty;
+        let dtype = self.dtype(value, &place)?;
+        self.refuse_spare_lane(&dtype).map_err(|error| error.at(&value.span))?;
+        let ty = dtype.ty;
         if ty.name() == Some(name) {
             return Ok(ty);
         }
@@ -178,7 +180,21 @@ impl Reader<'_> {
             return self.item(&format!("{code}{}", shape.count()?));
         }
         let element = self.dtype(format, place)?;
+        self.refuse_spare_lane(&element)?;
         self.array(element, &shape.shape()?)
+    }
+
+    /// In CUDA, the fourth lane of pyopencl's vector of three is padding, which only a record can state.
+    fn refuse_spare_lane(&mut self, item: &Dtype) -> Result<()> {
+        let Kind::Number(vector) = item.ty.kind() else { return Ok(()) };
+        if vector.lanes() != 3 || self.rules.layout(&item.ty)?.size() == item.size {
+            return Ok(());
+        }
+        Err(error!(
+            Description,
+            "pyopencl's `{vector}` has a fourth lane, which the items of an array in CUDA lack"
+        )
+        .help("use a vector of four, or a sub-array of three numbers"))
     }
 
     /// `<f4`, `(10,)<i8`, `3u2`, or several of them with commas between.
