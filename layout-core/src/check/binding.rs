@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::fit::misreadings;
 use crate::error::{Result, error};
-use crate::layout::{Layout, Member, Origin, Shape, TypeConverter, is_padding};
+use crate::layout::{CType, Layout, Member, Origin, Shape, TypeConverter, is_padding};
 use crate::probe::member_count::may_hide_members;
 use crate::report::{Finding, Rule};
 use crate::source::Files;
@@ -142,6 +142,10 @@ fn reshaped(layout: &Layout, shape: Shape) -> Result<Layout> {
 /// A measured layout in the form that a `Type` can have, with the same members in the same places.
 fn describable(layout: &Layout) -> Result<Layout> {
     match layout.shape() {
+        // As an integer, it would take a number for its bits.
+        Shape::Number(_) if layout.origin().c_type == Some(CType::Bfloat16) => {
+            Err(error!(Type, "no type stands for `__nv_bfloat16`").help("give its bits"))
+        }
         // Its constants were not measured.
         Shape::Enum(number, _) => reshaped(layout, Shape::Number(*number)),
         Shape::Record(name, kind, members) => {

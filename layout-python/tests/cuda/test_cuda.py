@@ -118,6 +118,24 @@ def test_wrong_arguments_are_refused(program):
         _ = program.by_valeu
 
 
+def test_a_number_is_not_taken_for_bits_or_for_an_address():
+    program = cuda.Program("""
+        #include <cuda_bf16.h>
+        struct Scale { __nv_bfloat16 by; };
+        __global__ void bits(__nv_bfloat16 by, double *out) { *out = *(unsigned short *)&by; }
+        __global__ void member(Scale scale, double *out) {}
+        __global__ void reference(const double &by, double *out) {}
+    """).build()
+    assert result(program.bits, np.uint16(0x3F80)) == 0x3F80
+    for name, value, words in [
+        ("bits", 1, "its bits"),
+        ("member", {"by": 1}, "its bits"),
+        ("reference", np.float64(1), "takes the reference"),
+    ]:
+        with pytest.raises(cl_layout.Error, match=words):
+            result(program.kernel(name), value)
+
+
 def test_with_libclang_dtypes_come_from_the_source(program):
     dtypes = cuda.dtypes_from(SOURCE)
     assert dtypes["Four"].fields["at"] == (np.dtype(("f4", 4)), 16)

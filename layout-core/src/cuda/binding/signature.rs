@@ -2,7 +2,7 @@
 
 use crate::cuda::compiler::Compiler;
 use crate::cuda::unit::does_not_compile;
-use crate::error::Result;
+use crate::error::{Result, error};
 
 const VARIABLE: &str = "cl_layout_signature";
 
@@ -67,8 +67,23 @@ pub(super) fn parameters(compiler: &Compiler, kernel: &str) -> Result<Vec<Parame
     let text = String::from_utf8_lossy(&compiler.variable(&compiled, VARIABLE)?).into_owned();
     // NVRTC has a name of its own for this type.
     let text = text.replace("__nv_bool", "bool");
-    let list = text.split_once("cl_layout_list<").map_or("", |(_, rest)| rest);
-    Ok(arguments(list).into_iter().map(Parameter::new).collect())
+    let Some((_, list)) = text.split_once("cl_layout_list<") else {
+        return Err(error!(Build, "NVRTC does not name the parameters of `{kernel}`")
+            .help("use NVRTC 12 or 13, and leave `__PRETTY_FUNCTION__` as it is"));
+    };
+    let spellings = arguments(list);
+    // It would be measured as the value that it refers to, and the kernel takes an address.
+    let is_reference =
+        |spelling: &&&str| spelling.trim_end().ends_with('&') || spelling.contains("&)[");
+    if let Some(reference) = spellings.iter().find(is_reference) {
+        return Err(error!(
+            Unsupported,
+            "the kernel `{kernel}` takes the reference `{}`",
+            reference.trim()
+        )
+        .help("make the parameter a pointer or a value"));
+    }
+    Ok(spellings.into_iter().map(Parameter::new).collect())
 }
 
 /// The arguments of a template, from the text after its `<`.

@@ -71,8 +71,9 @@ class Converter:
             self._check_type(index, value.dtype, None)
             return value.tobytes()
         if dtype is None:
-            remedy = "`declare` the type, or pass a numpy record that has the kernel's layout"
-            raise self._refusal(index, "not all members of its type can be found", remedy)
+            cause = "its type has a `__nv_bfloat16`, or members that cannot be found"
+            remedy = "pass its bits, in a numpy scalar or record that has the kernel's layout"
+            raise self._refusal(index, cause, remedy)
         try:
             return _values.to_bytes(value, dtype, self._is_padding)
         except _values.MisfitError as misfit:
