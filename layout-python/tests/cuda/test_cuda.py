@@ -1,5 +1,7 @@
 """Checks, transfers and launches for CUDA."""
 
+import ctypes
+import gc
 import re
 import warnings
 from pathlib import Path
@@ -188,6 +190,17 @@ def test_work_is_ordered_with_an_arrays_own_stream(program):
         program.one(1, 1, (4.5,), out)
     # It names no stream, so all are waited for.
     assert cuda.to_host(Foreign(out, version=2))[0] == 4.5
+
+
+def test_freeing_a_program_leaves_the_threads_context_alone():
+    driver = ctypes.CDLL("libcuda.so.1")
+    own, after = ctypes.c_void_p(), ctypes.c_void_p()
+    kernel = cuda.Program("__global__ void nothing() {}").build().nothing
+    assert driver.cuCtxGetCurrent(ctypes.byref(own)) == driver.cuCtxSetCurrent(None) == 0
+    del kernel
+    gc.collect()
+    assert driver.cuCtxGetCurrent(ctypes.byref(after)) == driver.cuCtxSetCurrent(own) == 0
+    assert after.value is None
 
 
 def test_transfers_refuse_what_they_would_get_wrong():

@@ -1,6 +1,7 @@
 //! Programs whose kernels know what their parameters take.
 
 use std::collections::{BTreeSet, HashMap};
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaFunction, CudaModule, LaunchConfig, PushKernelArg};
@@ -11,7 +12,7 @@ use crate::check::{
     Candidate, CheckOptions, Compare, Taken, is_unread_padding, refuse_other_languages, value_type,
 };
 use crate::cuda::compiler::{Compiler, load};
-use crate::cuda::driver::Doing;
+use crate::cuda::driver::{Doing, KeptContext};
 use crate::cuda::nvrtc::Nvrtc;
 use crate::cuda::ptx;
 use crate::cuda::value::ArgumentBytes;
@@ -32,7 +33,7 @@ pub struct Program {
     outline: Outline,
     declared: Vec<Type>,
     ordinal: usize,
-    module: Arc<CudaModule>,
+    module: ManuallyDrop<Arc<CudaModule>>,
     /// Each kernel's name and symbol.
     kernels: Vec<(String, String)>,
     /// By the type's name, what its parameters' types have turned out to be.
@@ -41,8 +42,9 @@ pub struct Program {
 }
 
 pub struct Kernel {
-    program: Arc<Program>,
+    /// It is dropped first, so that the program unloads the module.
     function: CudaFunction,
+    program: Arc<Program>,
     pub name: String,
     pub parameters: Vec<Parameter>,
 }
@@ -75,7 +77,7 @@ impl Program {
             compiler,
             declared: declared.to_vec(),
             ordinal,
-            module: load(&gpu.cuda.stream, &compiled)?,
+            module: ManuallyDrop::new(load(&gpu.cuda.stream, &compiled)?),
             kernels: ptx::kernels(&compiled.ptx),
             measured: Mutex::default(),
             log: compiled.log,
@@ -144,6 +146,15 @@ impl Program {
                 .contains(&word)
         };
         !stem.split(' ').all(is_number)
+    }
+}
+
+impl Drop for Program {
+    /// Unloading binds the module's context, on whichever thread collects the garbage.
+    fn drop(&mut self) {
+        let _kept = KeptContext::new();
+        // SAFETY: nothing uses the field after this.
+        unsafe { ManuallyDrop::drop(&mut self.module) };
     }
 }
 
