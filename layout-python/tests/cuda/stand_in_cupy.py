@@ -23,6 +23,8 @@ def created(name, argument):
 
 
 class MemoryPointer:
+    device_id = 0
+
     def __init__(self, ptr):
         self.ptr = ptr
 

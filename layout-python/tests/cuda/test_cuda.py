@@ -192,6 +192,18 @@ def test_work_is_ordered_with_an_arrays_own_stream(program):
     assert cuda.to_host(Foreign(out, version=2))[0] == 4.5
 
 
+def test_the_current_stream_is_that_of_the_arrays_gpu(program, monkeypatch):
+    own = cupy.cuda.Stream(non_blocking=True)
+    out = cuda.to_device(np.zeros(1))
+    with own:
+        program.one(1, 1, (1.5,), out)
+    monkeypatch.setattr(cupy.cuda.runtime, "getDevice", lambda: 1)
+    monkeypatch.setattr(cupy.cuda, "get_current_stream", lambda gpu=1: {0: own}[gpu])
+    assert cuda.to_host(out)[0] == 1.5
+    program.one(1, 1, (2.5,), out.data)
+    assert cuda.to_host(out)[0] == 2.5
+
+
 def test_freeing_a_program_leaves_the_threads_context_alone():
     driver = ctypes.CDLL("libcuda.so.1")
     own, after = ctypes.c_void_p(), ctypes.c_void_p()

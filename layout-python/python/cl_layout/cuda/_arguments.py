@@ -48,7 +48,7 @@ class Converter:
     def _untyped_address(self, index: int, argument: Any, streams: set[int | None]) -> int:
         cupy = sys.modules.get("cupy")
         if cupy and isinstance(argument, cupy.cuda.MemoryPointer):
-            streams.add(_arrays.current_stream())
+            streams.add(_arrays.current_stream(argument.device_id))
             return int(argument.ptr)
         if argument is not None:
             cause = f"a {type(argument).__name__} was given for a pointer"

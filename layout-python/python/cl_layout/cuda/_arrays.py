@@ -49,8 +49,8 @@ def find(given: Any) -> Array | None:
     cupy = sys.modules.get("cupy")
     if cupy and isinstance(given, cupy.ndarray):
         # Its interface is slower, and fails for a dtype with a union.
-        address = given.data.ptr
-        return Array(address, given.shape, given.strides, given.dtype, True, current_stream())
+        stream = current_stream(given.data.device_id)
+        return Array(given.data.ptr, given.shape, given.strides, given.dtype, True, stream)
     interface = getattr(given, "__cuda_array_interface__", None)
     if interface is None:
         return None
@@ -104,10 +104,15 @@ def new(shape: tuple[int, ...], dtype: Dtype, order: str) -> Any:
         ) from cause
 
 
-def current_stream() -> int:
-    """CuPy's, if that is in use."""
+def current_stream(gpu: int) -> int:
+    """CuPy's, if that is in use. It has one for each GPU."""
     cupy = sys.modules.get("cupy")
-    return int(cupy and cupy.cuda.get_current_stream().ptr or DEFAULT_STREAM)
+    if not cupy:
+        return DEFAULT_STREAM
+    # Older versions of CuPy take no argument.
+    ask = cupy.cuda.get_current_stream
+    stream = ask() if gpu == current_gpu() else ask(gpu)
+    return int(stream.ptr or DEFAULT_STREAM)
 
 
 def current_gpu() -> int:

@@ -43,6 +43,7 @@ class Program:
         flags = options if isinstance(options, str) else " ".join(options)
         gpu = _arrays.current_gpu() if device is None else _count(device, "device", least=0)
         self._built = toolkit().build(gpu, self._types, self._source, flags)
+        self._gpu = gpu
         self._kernels = {}
         return self
 
@@ -55,7 +56,7 @@ class Program:
         if self._built is None:
             raise ArgumentError("the program is not built", "call `build` first")
         if name not in self._kernels:
-            self._kernels[name] = Kernel(self._built.kernel(name))
+            self._kernels[name] = Kernel(self._built.kernel(name), self._gpu)
         return self._kernels[name]
 
     def __getattr__(self, name: str) -> Kernel:
@@ -70,8 +71,9 @@ class Program:
 class Kernel:
     """A kernel of a `Program`. Threads may share it."""
 
-    def __init__(self, native: _native.CudaKernel) -> None:
+    def __init__(self, native: _native.CudaKernel, gpu: int) -> None:
         self._native = native
+        self._gpu = gpu
         self._convert = Converter(native)
         self._parameters = [spelling for spelling, *_ in native.parameters()]
 
@@ -98,7 +100,8 @@ class Kernel:
         sizes = _dim3(grid, "grid"), _dim3(block, "block"), _count(shared_mem, "shared_mem", 0)
         streams: set[int | None] = set()
         values = [self._convert(index, given, streams) for index, given in enumerate(arguments)]
-        self._native.launch(sizes, values, _handle(stream), streams)
+        handle = _arrays.current_stream(self._gpu) if stream is None else _handle(stream)
+        self._native.launch(sizes, values, handle, streams)
 
     def __repr__(self) -> str:
         return f"<kernel {self._native.name}({', '.join(self._parameters)})>"
@@ -124,8 +127,6 @@ def _count(given: Any, parameter: str, least: int) -> int:
 
 
 def _handle(stream: Any) -> int:
-    if stream is None:
-        return _arrays.current_stream()
     if hasattr(stream, "__cuda_stream__"):
         return int(stream.__cuda_stream__()[1]) or _arrays.DEFAULT_STREAM
     for name in ["ptr", "cuda_stream"]:  # Of older CuPy and PyTorch.
