@@ -6,7 +6,7 @@ use cudarc::driver::sys::{CUdevice_attribute, CUresult};
 use cudarc::driver::{CudaModule, CudaStream, DriverError};
 use cudarc::nvrtc::Ptx;
 
-use super::driver::Doing;
+use super::driver::{self, Doing};
 use super::ptx;
 use super::toolkit::{Compiled, Toolkit};
 use super::unit::{Unit, does_not_compile};
@@ -34,15 +34,12 @@ impl Compiler {
         stream: Option<Arc<CudaStream>>,
     ) -> Result<Self> {
         let mut unit = Unit::new(toolkit, header)?;
-        if let Some(stream) = stream.as_ref().filter(|_| !unit.names_an_architecture()) {
-            let ask =
-                |attribute| stream.context().attribute(attribute).doing("asking about the GPU");
-            let own = 10 * ask(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-                + ask(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-            // A driver that is older than NVRTC takes its machine code, but not its PTX.
-            if toolkit.architectures.contains(&own) {
-                unit.options.push(format!("-arch=sm_{own}"));
-            }
+        let own = stream.as_deref().map(|stream| architecture(toolkit, stream)).transpose()?;
+        // A driver that is older than NVRTC takes its machine code, but not its PTX.
+        if let Some(own) = own.filter(|own| toolkit.architectures.contains(own))
+            && !unit.names_an_architecture()
+        {
+            unit.options.push(format!("-arch=sm_{own}"));
         }
         Ok(Self { toolkit, unit, stream })
     }
@@ -107,6 +104,24 @@ impl Compiler {
                 .help("leave out options that ask for something other than PTX, such as `-dlto`")
         })
     }
+}
+
+/// The GPU's compute capability, such as 90. It is `NoDevice` if the toolkit's code cannot run there.
+pub(super) fn architecture(toolkit: &Toolkit, stream: &CudaStream) -> Result<i32> {
+    driver::refuse_older(driver::major_version()?, toolkit.version.0)?;
+    let ask = |attribute| stream.context().attribute(attribute).doing("asking about the GPU");
+    let major = ask(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let minor = ask(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    let own = major.saturating_mul(10).saturating_add(minor);
+    if toolkit.architectures.iter().min().is_some_and(|oldest| own < *oldest) {
+        return Err(error!(
+            NoDevice,
+            "NVRTC {} has no code for a GPU of compute capability {major}.{minor}",
+            toolkit.version.0
+        )
+        .help("use NVRTC 12 (`pip install nvidia-cuda-nvrtc-cu12`)"));
+    }
+    Ok(own)
 }
 
 pub(super) fn load(stream: &CudaStream, compiled: &Compiled) -> Result<Arc<CudaModule>> {

@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cudarc::driver::sys::{CUcontext, CUresult};
+use cudarc::driver::sys::{self, CUcontext, CUresult};
 use cudarc::driver::{CudaContext, DriverError, result};
 
 use crate::error::{Error, Result, error};
@@ -36,7 +36,10 @@ fn failure(cause: DriverError, what: &str) -> Error {
     error.with_status(status as i32).caused_by(cause).help(remedy)
 }
 
-/// Loads the driver, without which any call of cudarc's panics.
+/// The first CUDA whose driver is known to have each function that is called.
+const OLDEST_MAJOR: i32 = 12;
+
+/// Loads the driver. cudarc panics if that is missing, or lacks a function.
 pub(super) fn start() -> Result<()> {
     const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
     static DRIVER: LazyLock<Option<libloading::Library>> =
@@ -46,11 +49,32 @@ pub(super) fn start() -> Result<()> {
         return Err(error!(NoDevice, "NVIDIA's driver is not installed ({NAME})")
             .help("install it (Debian: `sudo apt install nvidia-driver`), or start the container with `--gpus all`"));
     }
-    result::init().map_err(|DriverError(status)| {
-        error!(NoDevice, "NVIDIA's driver has no usable GPU ({status:?})")
-            .with_status(status as i32)
-            .help("see what `nvidia-smi` says, and check CUDA_VISIBLE_DEVICES")
-    })
+    refuse_older(major_version()?, OLDEST_MAJOR)?;
+    result::init().map_err(unusable)
+}
+
+/// Of the newest CUDA that the loaded driver supports.
+pub(super) fn major_version() -> Result<i32> {
+    let mut version = 0;
+    // SAFETY: it only writes the number.
+    match unsafe { sys::cuDriverGetVersion(&mut version) } {
+        CUresult::CUDA_SUCCESS => Ok(version / 1000),
+        status => Err(unusable(DriverError(status))),
+    }
+}
+
+pub(super) fn refuse_older(major: i32, needed: i32) -> Result<()> {
+    if major >= needed {
+        return Ok(());
+    }
+    Err(error!(NoDevice, "NVIDIA's driver is for CUDA {major}, and cannot run code of CUDA {needed}")
+        .help("update the driver; one for CUDA 12 can run NVRTC 12's code (`pip install nvidia-cuda-nvrtc-cu12`)"))
+}
+
+fn unusable(DriverError(status): DriverError) -> Error {
+    error!(NoDevice, "NVIDIA's driver has no usable GPU ({status:?})")
+        .with_status(status as i32)
+        .help("see what `nvidia-smi` says, and check CUDA_VISIBLE_DEVICES")
 }
 
 /// Gives the thread its context back. Other libraries take that for the user's choice of a GPU.

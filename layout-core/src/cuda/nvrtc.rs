@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::compiler::Compiler;
+use super::compiler::{Compiler, architecture};
 use super::data_check::check_data;
 use super::driver::{Doing, KeptContext};
 use super::handle::Cuda;
@@ -205,18 +205,23 @@ impl Nvrtc {
         })
     }
 
+    /// The first GPU, if it can run this compiler's code.
+    fn open_gpu(&self) -> Result<(KeptContext, Cuda)> {
+        let kept = KeptContext::new()?;
+        let cuda = Cuda::of_gpu(0)?;
+        architecture(self.toolkit, &cuda.stream)?;
+        Ok((kept, cuda))
+    }
+
     /// Has `compare` ask about `header`, and then sends data through what it found, if there is a GPU.
     fn report(
         &self,
         header: &Header,
         compare: impl FnOnce(&Compiler) -> Result<Vec<Compared>>,
     ) -> Result<Report> {
-        let opened =
-            (self.gpu != GpuUse::Never).then(|| Ok((KeptContext::new()?, Cuda::of_gpu(0)?)));
+        let opened = (self.gpu != GpuUse::Never).then(|| self.open_gpu());
         let (gpu, why_not) = match opened.transpose() {
-            Err::<_, crate::error::Error>(error)
-                if self.gpu == GpuUse::IfAny && error.kind() == ErrorKind::NoDevice =>
-            {
+            Err(error) if self.gpu == GpuUse::IfAny && error.kind() == ErrorKind::NoDevice => {
                 (None, format!(": {}", error.message()))
             }
             gpu => (gpu?, String::new()),

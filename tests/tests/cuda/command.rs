@@ -145,3 +145,21 @@ fn what_is_missing_is_named_with_its_package() {
         .expect(0, &["without a GPU", "NO_DEVICE"]);
     folder.cli(check).expect(0, &["Stand-in (CUDA, NVRTC"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_driver_that_is_too_old_is_no_gpu() {
+    let folder = Folder::default();
+    // Any further call would be a missing symbol. NVRTC itself asks for the table.
+    let driver = "int cuDriverGetVersion(int *version) { *version = 10020; return 0; }
+        int cuGetExportTable() { return 1; } int cuInit() { return 100; }";
+    folder.write("light.json", LIGHT).write("driver.c", driver);
+    let mut cc = std::process::Command::new("cc");
+    cc.args("-shared -fPIC driver.c -o libcuda.so.1".split(' ')).current_dir(folder.path(""));
+    assert!(cc.status().unwrap().success());
+    let path = folder.path("");
+    let old = [("LD_LIBRARY_PATH", path.to_str().unwrap())];
+    let check = "check light.json --language cuda";
+    folder.cli_with(check, &old).expect(0, &["without a GPU", "is for CUDA 10"]);
+    folder.cli_with(&format!("{check} --device gpu"), &old).expect(3, &["update the driver"]);
+}
