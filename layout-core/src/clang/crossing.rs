@@ -77,7 +77,7 @@ impl<'a> Usage<'a> {
         }
         let mut may_take_any_type = kernel_files.is_empty();
         if target == Target::Cuda {
-            walk.reach_device_variables(unit.tree.get_entity());
+            walk.reach_declarations(unit.tree.get_entity());
             may_take_any_type |= !walk.reach_instances(&functions);
         }
         // Beside a CUDA kernel, a function may as well be the host's.
@@ -155,13 +155,18 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// A host copies to and from `__constant__` and `__device__` variables by their names.
-    fn reach_device_variables(&mut self, file: Entity<'a>) {
+    /// A host copies to and from `__constant__` and `__device__` variables by their names, and
+    /// launches kernels that another file defines.
+    fn reach_declarations(&mut self, file: Entity<'a>) {
         file.visit_children(|entity, _| match entity.get_kind() {
             EntityKind::Namespace | EntityKind::LinkageSpec | EntityKind::UnexposedDecl
                 if !entity.is_in_system_header() =>
             {
                 EntityVisitResult::Recurse
+            }
+            EntityKind::FunctionDecl if cuda::is_kernel(&entity) => {
+                self.reach_parameters(entity);
+                EntityVisitResult::Continue
             }
             kind => {
                 let is_shared = kind == EntityKind::VarDecl && cuda::is_marked(entity, "device");
@@ -258,7 +263,9 @@ impl<'a> Walk<'a> {
     }
 
     fn follow_cast(&mut self, cast: Entity<'a>) {
-        let Some(target) = cast.get_type().and_then(pointee) else { return };
+        let Some(target) = cast.get_type().and_then(pointee) else {
+            return self.follow_cast_to_reference(cast);
+        };
         if !matches!(target.get_kind(), TypeKind::Record | TypeKind::ConstantArray) {
             return;
         }
@@ -279,6 +286,23 @@ impl<'a> Walk<'a> {
         };
         if crosses {
             self.reach(target, if changes_type { Crossing::ByCast } else { Crossing::ByPointer });
+        }
+    }
+
+    /// To clang, `(T &)bytes` has the type `T`, as does the constructor's call within `(T)value`.
+    fn follow_cast_to_reference(&mut self, cast: Entity<'a>) {
+        let is_explicit =
+            matches!(cast.get_kind(), EntityKind::CStyleCastExpr | EntityKind::ReinterpretCastExpr);
+        if self.target != Target::Cuda || !is_explicit {
+            return;
+        }
+        let record_of =
+            |expression: Entity<'a>| expression.get_type()?.get_canonical_type().get_declaration();
+        if let Some(target) = cast.get_type()
+            && record_of(cast) != cast.get_children().pop().and_then(record_of)
+            && !uses_shared_memory(cast)
+        {
+            self.reach(target, Crossing::ByCast);
         }
     }
 
@@ -335,11 +359,8 @@ impl<'a> Walk<'a> {
                         continue;
                     };
                     if !self.usage.crossing.contains_key(&definition) {
-                        let fields = fields_with_inherited(ty).into_iter();
-                        pending.extend(
-                            fields
-                                .filter_map(|field| Some((field.get_type()?, Crossing::AsMember))),
-                        );
+                        let members = member_types(ty).into_iter();
+                        pending.extend(members.map(|member| (member, Crossing::AsMember)));
                     }
                     let known = self.usage.crossing.entry(definition).or_insert(crossing);
                     *known = crossing.max(*known);
@@ -360,14 +381,32 @@ fn is_opencl_kernel(function: &Entity) -> bool {
             .any(|word| word == "kernel" || word == "__kernel")
 }
 
-fn fields_with_inherited(record: Type) -> Vec<Entity> {
-    let mut fields = record.get_fields().unwrap_or_default();
-    let children = record.get_declaration().map(|class| class.get_children()).unwrap_or_default();
-    let bases = children.iter().filter(|child| child.get_kind() == EntityKind::BaseSpecifier);
-    for base in bases.filter_map(Entity::get_type) {
-        fields.extend(fields_with_inherited(base.get_canonical_type()));
+/// With those of its bases. libclang shows an instance's bases only as its template writes them,
+/// so each of its arguments stands for a base that depends on one.
+fn member_types(record: Type) -> Vec<Type> {
+    let mut types = Vec::new();
+    let mut pending = vec![record];
+    // A template's base may be an instance of itself.
+    let mut seen = HashSet::new();
+    while let Some(record) = pending.pop() {
+        let Some(class) = record.get_declaration().filter(|class| seen.insert(*class)) else {
+            continue;
+        };
+        types.extend(record.get_fields().iter().flatten().filter_map(Entity::get_type));
+        let mut children = class.get_children();
+        if let Some(template) = class.get_template().filter(|_| children.is_empty()) {
+            children = template.get_definition().unwrap_or(template).get_children();
+        }
+        let bases = children.iter().filter(|child| child.get_kind() == EntityKind::BaseSpecifier);
+        for base in bases.filter_map(Entity::get_type).map(|base| base.get_canonical_type()) {
+            if base.get_kind() == TypeKind::Record {
+                pending.push(base);
+            } else {
+                types.extend(record.get_template_argument_types().into_iter().flatten().flatten());
+            }
+        }
     }
-    fields
+    types
 }
 
 /// Whether the words after a type's name are those of `(T *)`.

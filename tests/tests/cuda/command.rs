@@ -80,6 +80,27 @@ fn the_gate_finds_drift_in_what_crosses() {
 }
 
 #[test]
+fn what_crosses_only_in_cplusplus_is_compared() {
+    let folder = Folder::default();
+    let known = "struct Known { int a; };";
+    folder.write("host.cpp", format!("{known} struct Item {{ int a; }};"));
+    for usage in [
+        "__global__ void elsewhere(Item *items);",
+        "__global__ void k(char *bytes) { reinterpret_cast<Item &>(*bytes).a = 1; }",
+        "__global__ void k(char *bytes) { ((Item &)bytes[4]).a = 1; }",
+        "struct Base { Item item; }; template <int> struct Of : Base {}; __global__ void k(Of<1> of) {}",
+        "template <int> struct Of; template <> struct Of<0> {}; template <int> struct Of : Of<0> { Item item; }; __global__ void k(Of<1> of) {}",
+        "template <class T> struct Base { T item; }; template <class T> struct Of : Base<T> {}; __global__ void k(Of<Item> of) {}",
+    ] {
+        let kernel = "struct Item { float a; }; __global__ void first(Known *known) {}";
+        folder.write("k.cu", format!("{known} {kernel} {usage}"));
+        folder
+            .cli(&format!("check --host host.cpp --header k.cu {BY_CLANG}"))
+            .expect(1, &["Item.a"]);
+    }
+}
+
+#[test]
 fn a_member_that_cannot_be_measured_does_not_pass_for_padding() {
     let folder = Folder::default();
     folder.write(
