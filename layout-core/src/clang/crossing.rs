@@ -136,10 +136,26 @@ impl<'a> Usage<'a> {
                 .get_lexical_parent()
                 .is_some_and(|parent| parent.get_kind() == EntityKind::FunctionDecl)
         };
+        self.outermost(is_local)
+    }
+
+    /// The instances of the user's templates that cross, and that none of `types` gives a name.
+    pub fn unnamed_instances(&self, types: &[(Entity<'a>, String)]) -> Vec<Entity<'a>> {
+        let named: HashSet<Entity> =
+            types.iter().filter_map(|(entity, _)| definition_of(*entity)).collect();
+        self.outermost(|record| {
+            record.get_template().is_some_and(|template| !template.is_in_system_header())
+                && !named.contains(record)
+        })
+    }
+
+    /// The wanted records among those that cross other than as members, in the files' order.
+    fn outermost(&self, is_wanted: impl Fn(&Entity<'a>) -> bool) -> Vec<Entity<'a>> {
         let outermost = self.crossing.iter().filter(|(_, how)| **how > Crossing::AsMember);
-        let mut records = Vec::from_iter(outermost.map(|(record, _)| *record).filter(is_local));
+        let mut records = Vec::from_iter(outermost.map(|(record, _)| *record).filter(is_wanted));
         records.sort_by_key(|record| {
-            Place::of_entity(*record).map(|place| (place.file, place.offset))
+            let place = Place::of_entity(*record).map(|place| (place.file, place.offset));
+            (place, record.get_display_name())
         });
         records
     }

@@ -31,6 +31,8 @@ pub(super) struct Survey {
     by_name: HashMap<String, Vec<usize>>,
     /// The records that cross, but are declared within a function. Each with its place.
     pub local_records: Vec<(String, Option<Arc<Location>>)>,
+    /// The same for the instances of templates that have no typedef.
+    pub unnamed_instances: Vec<(String, Option<Arc<Location>>)>,
     pub constants: Constants,
     pub kernels: Vec<String>,
     pub signatures: Vec<Signature>,
@@ -109,7 +111,9 @@ impl Survey {
         } else {
             HostCalls::default()
         };
-        let describe_local = |record: clang::Entity| {
+        let instances =
+            if dialect.target == Target::Cuda { usage.unnamed_instances(&all) } else { Vec::new() };
+        let describe = |record: clang::Entity| {
             let name = record.get_type().map(|ty| ty.get_display_name()).unwrap_or_default();
             (bare(&name).to_owned(), unit.location_of(record))
         };
@@ -127,7 +131,8 @@ impl Survey {
                 .collect(),
             types,
             by_name,
-            local_records: usage.local_records().into_iter().map(describe_local).collect(),
+            local_records: usage.local_records().into_iter().map(describe).collect(),
+            unnamed_instances: instances.into_iter().map(describe).collect(),
             constants: Constants::of(&unit, &all),
             kernels: usage
                 .kernels

@@ -101,6 +101,29 @@ fn what_crosses_only_in_cplusplus_is_compared() {
 }
 
 #[test]
+fn an_instance_of_a_template_is_compared_or_named() {
+    let folder = Folder::default();
+    let known = "struct Known { int a; }; template <class T> struct Of";
+    let host = format!("{known} {{ int n; T x; }};");
+    let kernel =
+        format!("{known} {{ T x; int n; }}; __global__ void k(Known *known, Of<float> of) {{}}");
+    let alias = "using Floats = Of<float>;";
+    for judge in ["--no-data", BY_CLANG] {
+        let check = format!("check --host host.cpp --header k.cu --strict {judge}");
+        folder.write("host.cpp", &host).write("k.cu", &kernel);
+        folder.cli(&check).expect(1, &["Of<float>", "instance of a template"]);
+        let paired = format!("{check} --pair Of<float>=Of<float>");
+        folder.cli(&paired).expect(1, &["Of<float>.n"]);
+        folder
+            .write("host.cpp", host.replace("int n; T x;", "T x; int n;"))
+            .cli(&paired)
+            .expect(0, &[]);
+        folder.write("host.cpp", host.clone() + alias).write("k.cu", kernel.clone() + alias);
+        folder.cli(&check).expect(1, &["Floats.n"]);
+    }
+}
+
+#[test]
 fn a_member_that_cannot_be_measured_does_not_pass_for_padding() {
     let folder = Folder::default();
     folder.write(

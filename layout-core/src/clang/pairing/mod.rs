@@ -111,6 +111,7 @@ impl LibClang {
             pairing.judge_calls(&judge, &targets);
             pairing.pair_buffer_elements();
             pairing.warn_of_local_records();
+            pairing.warn_of_unnamed_instances();
         } else {
             pairing.note_left_out(&records);
         }
@@ -228,6 +229,21 @@ impl<'a> Pairing<'a> {
             let fix = "declare it outside the function";
             let warning = Finding::new(FindingKind::NotCompared, name, "a type at file scope", "one within a function", fix)
                 .said("it crosses to the kernel, and was not compared, as it is declared within a function");
+            self.result.warnings.push(warning.under(Rule::NotCompared).at(location.as_ref()));
+        }
+    }
+
+    fn warn_of_unnamed_instances(&mut self) {
+        let squeezed = |name: &str| name.replace(' ', "");
+        for (name, location) in &self.kernel.unnamed_instances {
+            if self.options.pairs.iter().any(|(_, paired)| squeezed(paired) == squeezed(name)) {
+                continue;
+            }
+            let fix = format!(
+                "give it a typedef on both sides, or name its twin: --pair '{name}={name}'"
+            );
+            let warning = Finding::new(FindingKind::NotCompared, name, "a type with a name", "an instance of a template", fix)
+                .said("it crosses to the kernel, and was not compared, as it is an instance of a template");
             self.result.warnings.push(warning.under(Rule::NotCompared).at(location.as_ref()));
         }
     }
