@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::compiler::Compiler;
+use super::compiler::{Compiler, architecture};
 use super::data_check::check_data;
 use super::driver::{Doing, KeptContext};
 use super::handle::Cuda;
 use super::toolkit::Toolkit;
+use super::unit::options_for_libclang;
 use crate::check::{
     Candidate, CheckOptions, Compared, HeaderCheck, refuse_other_languages, with_data_check,
 };
@@ -179,16 +180,9 @@ impl Nvrtc {
         let _ = (candidates, header);
     }
 
-    /// `header` with NVIDIA's headers, and without the options that only NVRTC knows.
+    /// `header` with NVIDIA's headers, and with options that libclang knows.
     pub(crate) fn for_libclang(&self, header: &Header) -> Header {
-        let mut words = shlex::split(&header.options).unwrap_or_default();
-        let mut is_value = false;
-        words.retain(|word| {
-            let is_shared =
-                is_value || ["-I", "-D", "-U", "-std="].iter().any(|flag| word.starts_with(flag));
-            is_value = is_shared && word.len() == 2;
-            is_shared
-        });
+        let mut words = options_for_libclang(header);
         words.extend(
             self.include_dirs().iter().map(|folder| format!("-idirafter{}", folder.display())),
         );
@@ -211,18 +205,23 @@ impl Nvrtc {
         })
     }
 
+    /// The first GPU, if it can run this compiler's code.
+    fn open_gpu(&self) -> Result<(KeptContext, Cuda)> {
+        let kept = KeptContext::new()?;
+        let cuda = Cuda::of_gpu(0)?;
+        architecture(self.toolkit, &cuda.stream)?;
+        Ok((kept, cuda))
+    }
+
     /// Has `compare` ask about `header`, and then sends data through what it found, if there is a GPU.
     fn report(
         &self,
         header: &Header,
         compare: impl FnOnce(&Compiler) -> Result<Vec<Compared>>,
     ) -> Result<Report> {
-        let opened =
-            (self.gpu != GpuUse::Never).then(|| Ok((KeptContext::new()?, Cuda::of_gpu(0)?)));
+        let opened = (self.gpu != GpuUse::Never).then(|| self.open_gpu());
         let (gpu, why_not) = match opened.transpose() {
-            Err::<_, crate::error::Error>(error)
-                if self.gpu == GpuUse::IfAny && error.kind() == ErrorKind::NoDevice =>
-            {
+            Err(error) if self.gpu == GpuUse::IfAny && error.kind() == ErrorKind::NoDevice => {
                 (None, format!(": {}", error.message()))
             }
             gpu => (gpu?, String::new()),

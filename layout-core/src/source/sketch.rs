@@ -1,6 +1,6 @@
 //! The members that a struct or union seems to have. The device has the last word on each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::layout::{Layout, Location, Member, Shape};
@@ -29,6 +29,30 @@ impl SketchMember {
         Self::within(String::new(), layout.origin().location.clone(), layout, &mut HashMap::new())
     }
 
+    /// The same, and also the members that only `guessed` has. The compiler may take another branch
+    /// of an `#if` than libclang does.
+    pub fn with_guesses(&self, guessed: &Self) -> Self {
+        self.joined(guessed, &mut HashMap::new())
+    }
+
+    fn joined(&self, guessed: &Self, done: &mut HashMap<[*const Sketch; 2], Arc<Sketch>>) -> Self {
+        let (Some(own), Some(other)) = (&self.record, &guessed.record) else { return self.clone() };
+        let key = [own, other].map(Arc::as_ptr);
+        if !done.contains_key(&key) {
+            let mut unclaimed: HashMap<&str, &Self> =
+                other.members.iter().map(|member| (member.name.as_str(), member)).collect();
+            let join = |member: &Self| match unclaimed.remove(member.name.as_str()) {
+                Some(guessed) => member.joined(guessed, done),
+                None => member.clone(),
+            };
+            let mut members = Vec::from_iter(own.members.iter().map(join));
+            let is_unclaimed = |member: &&Self| unclaimed.contains_key(member.name.as_str());
+            members.extend(other.members.iter().filter(is_unclaimed).cloned());
+            done.insert(key, Arc::new(Sketch { members, is_complete: own.is_complete }));
+        }
+        Self { record: done.get(&key).cloned(), ..self.clone() }
+    }
+
     fn within(
         name: String,
         location: Option<Arc<Location>>,
@@ -41,7 +65,11 @@ impl SketchMember {
             let can_be_asked_for = |member: &Member| {
                 member.layout.is_pointer() || !matches!(member.layout.shape(), Shape::Opaque)
             };
-            let is_complete = !element.origin().is_partial && members.iter().all(can_be_asked_for);
+            // Of a class and its bases, only one member of a name can be asked for.
+            let names: HashSet<&str> = members.iter().map(Member::label).collect();
+            let is_complete = !element.origin().is_partial
+                && names.len() == members.len()
+                && members.iter().all(can_be_asked_for);
             let inner = |member: Member| {
                 Self::within(member.label().to_owned(), member.location, &member.layout, done)
             };

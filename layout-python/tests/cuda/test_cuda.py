@@ -1,5 +1,7 @@
 """Checks, transfers and launches for CUDA."""
 
+import ctypes
+import gc
 import re
 import warnings
 from pathlib import Path
@@ -118,6 +120,24 @@ def test_wrong_arguments_are_refused(program):
         _ = program.by_valeu
 
 
+def test_a_number_is_not_taken_for_bits_or_for_an_address():
+    program = cuda.Program("""
+        #include <cuda_bf16.h>
+        struct Scale { __nv_bfloat16 by; };
+        __global__ void bits(__nv_bfloat16 by, double *out) { *out = *(unsigned short *)&by; }
+        __global__ void member(Scale scale, double *out) {}
+        __global__ void reference(const double &by, double *out) {}
+    """).build()
+    assert result(program.bits, np.uint16(0x3F80)) == 0x3F80
+    for name, value, words in [
+        ("bits", 1, "its bits"),
+        ("member", {"by": 1}, "its bits"),
+        ("reference", np.float64(1), "takes the reference"),
+    ]:
+        with pytest.raises(cl_layout.Error, match=words):
+            result(program.kernel(name), value)
+
+
 def test_with_libclang_dtypes_come_from_the_source(program):
     dtypes = cuda.dtypes_from(SOURCE)
     assert dtypes["Four"].fields["at"] == (np.dtype(("f4", 4)), 16)
@@ -136,6 +156,17 @@ def test_a_match_passes_against_its_own_declaration():
     cuda.assert_matches({"S": matched}, text)
     with pytest.raises(AssertionError, match="misread"):
         cuda.assert_matches({"S": dtype}, text)
+
+
+def test_pyopencls_vector_of_three_is_cudas_only_as_a_member():
+    float3 = np.dtype([*(((x, f"s{i}"), "f4") for i, x in enumerate("xyz")), ("padding0", "f4")])
+    assert cuda.check({"S": [("at", float3)]}, "struct alignas(16) S { float3 at; };")
+    for dtype, source in [
+        (float3, "typedef float3 S;"),
+        ([("at", float3, 2)], "struct alignas(16) S { float3 at[2]; };"),
+    ]:
+        with pytest.raises(cl_layout.Error, match="fourth lane"):
+            cuda.check({"S": dtype}, source)
 
 
 def test_a_cuda_file_is_not_read_as_opencl(tmp_path):
@@ -159,6 +190,29 @@ def test_work_is_ordered_with_an_arrays_own_stream(program):
         program.one(1, 1, (4.5,), out)
     # It names no stream, so all are waited for.
     assert cuda.to_host(Foreign(out, version=2))[0] == 4.5
+
+
+def test_the_current_stream_is_that_of_the_arrays_gpu(program, monkeypatch):
+    own = cupy.cuda.Stream(non_blocking=True)
+    out = cuda.to_device(np.zeros(1))
+    with own:
+        program.one(1, 1, (1.5,), out)
+    monkeypatch.setattr(cupy.cuda.runtime, "getDevice", lambda: 1)
+    monkeypatch.setattr(cupy.cuda, "get_current_stream", lambda gpu=1: {0: own}[gpu])
+    assert cuda.to_host(out)[0] == 1.5
+    program.one(1, 1, (2.5,), out.data)
+    assert cuda.to_host(out)[0] == 2.5
+
+
+def test_freeing_a_program_leaves_the_threads_context_alone():
+    driver = ctypes.CDLL("libcuda.so.1")
+    own, after = ctypes.c_void_p(), ctypes.c_void_p()
+    kernel = cuda.Program("__global__ void nothing() {}").build().nothing
+    assert driver.cuCtxGetCurrent(ctypes.byref(own)) == driver.cuCtxSetCurrent(None) == 0
+    del kernel
+    gc.collect()
+    assert driver.cuCtxGetCurrent(ctypes.byref(after)) == driver.cuCtxSetCurrent(own) == 0
+    assert after.value is None
 
 
 def test_transfers_refuse_what_they_would_get_wrong():

@@ -80,6 +80,72 @@ fn the_gate_finds_drift_in_what_crosses() {
 }
 
 #[test]
+fn what_crosses_only_in_cplusplus_is_compared() {
+    let folder = Folder::default();
+    let known = "struct Known { int a; };";
+    folder.write("host.cpp", format!("{known} struct Item {{ int a; }};"));
+    for usage in [
+        "__global__ void elsewhere(Item *items);",
+        "__global__ void k(char *bytes) { reinterpret_cast<Item &>(*bytes).a = 1; }",
+        "__global__ void k(char *bytes) { ((Item &)bytes[4]).a = 1; }",
+        "struct Base { Item item; }; template <int> struct Of : Base {}; __global__ void k(Of<1> of) {}",
+        "template <int> struct Of; template <> struct Of<0> {}; template <int> struct Of : Of<0> { Item item; }; __global__ void k(Of<1> of) {}",
+        "template <class T> struct Base { T item; }; template <class T> struct Of : Base<T> {}; __global__ void k(Of<Item> of) {}",
+    ] {
+        let kernel = "struct Item { float a; }; __global__ void first(Known *known) {}";
+        folder.write("k.cu", format!("{known} {kernel} {usage}"));
+        folder
+            .cli(&format!("check --host host.cpp --header k.cu {BY_CLANG}"))
+            .expect(1, &["Item.a"]);
+    }
+}
+
+#[test]
+fn an_instance_of_a_template_is_compared_or_named() {
+    let folder = Folder::default();
+    let known = "struct Known { int a; }; template <class T> struct Of";
+    let host = format!("{known} {{ int n; T x; }};");
+    let kernel =
+        format!("{known} {{ T x; int n; }}; __global__ void k(Known *known, Of<float> of) {{}}");
+    let alias = "using Floats = Of<float>;";
+    for judge in ["--no-data", BY_CLANG] {
+        let check = format!("check --host host.cpp --header k.cu --strict {judge}");
+        folder.write("host.cpp", &host).write("k.cu", &kernel);
+        folder.cli(&check).expect(1, &["Of<float>", "instance of a template"]);
+        let paired = format!("{check} --pair Of<float>=Of<float>");
+        folder.cli(&paired).expect(1, &["Of<float>.n"]);
+        folder
+            .write("host.cpp", host.replace("int n; T x;", "T x; int n;"))
+            .cli(&paired)
+            .expect(0, &[]);
+        folder.write("host.cpp", host.clone() + alias).write("k.cu", kernel.clone() + alias);
+        folder.cli(&check).expect(1, &["Floats.n"]);
+    }
+}
+
+#[test]
+fn a_member_that_cannot_be_measured_does_not_pass_for_padding() {
+    let folder = Folder::default();
+    folder.write(
+        "s.json",
+        r#"{"name":"S","fields":[{"name":"a","type":"char"},{"name":"b","type":"int"}]}"#,
+    );
+    let check = "check s.json --header k.cu --strict";
+    for source in [
+        "struct Base { char a, b; }; struct S : Base { int b; };",
+        "struct A { char a, c; }; struct C { char c; }; struct S : A, C { int b; };",
+        "struct S { char a; unsigned char flags : 3; int b; };",
+    ] {
+        folder.write("k.cu", source);
+        for how in ["--no-data", "--no-data --compare bytes", BY_CLANG] {
+            folder.cli(&format!("{check} {how}")).expect(1, &[]);
+        }
+        let without_libclang = [("LIBCLANG_PATH", "/nonexistent")];
+        folder.cli_with(check, &without_libclang).expect(1, &["not compared"]);
+    }
+}
+
+#[test]
 fn long_follows_the_host() {
     let folder = Folder::default();
     folder
@@ -122,4 +188,22 @@ fn what_is_missing_is_named_with_its_package() {
         .cli_with(check, &[("STAND_IN_NO_DEVICE", "1")])
         .expect(0, &["without a GPU", "NO_DEVICE"]);
     folder.cli(check).expect(0, &["Stand-in (CUDA, NVRTC"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_driver_that_is_too_old_is_no_gpu() {
+    let folder = Folder::default();
+    // Any further call would be a missing symbol. NVRTC itself asks for the table.
+    let driver = "int cuDriverGetVersion(int *version) { *version = 10020; return 0; }
+        int cuGetExportTable() { return 1; } int cuInit() { return 100; }";
+    folder.write("light.json", LIGHT).write("driver.c", driver);
+    let mut cc = std::process::Command::new("cc");
+    cc.args("-shared -fPIC driver.c -o libcuda.so.1".split(' ')).current_dir(folder.path(""));
+    assert!(cc.status().unwrap().success());
+    let path = folder.path("");
+    let old = [("LD_LIBRARY_PATH", path.to_str().unwrap())];
+    let check = "check light.json --language cuda";
+    folder.cli_with(check, &old).expect(0, &["without a GPU", "is for CUDA 10"]);
+    folder.cli_with(&format!("{check} --device gpu"), &old).expect(3, &["update the driver"]);
 }
