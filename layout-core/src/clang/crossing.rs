@@ -1,14 +1,14 @@
 //! What a kernel file's code shows: which types cross from the host, and which members it reads.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clang::source::SourceLocation;
 use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult, PrintingPolicyFlag, Type, TypeKind};
 
-use super::cuda;
 use super::layouts::{definition_of, is_typedef, name_of};
 use super::unit::{Place, Unit, functions};
+use super::{bases, cuda};
 use crate::layout::names;
 use crate::types::Target;
 
@@ -38,8 +38,11 @@ pub(super) struct Usage<'a> {
     pub kernels: Vec<Entity<'a>>,
     /// By the definitions of structs and unions.
     pub crossing: HashMap<Entity<'a>, Crossing>,
-    /// The typedefs by which the kernels' parameters name the elements of their buffers.
+    /// The typedefs by which the kernels' parameters name the elements of their buffers. In CUDA
+    /// also those of values and variables, which no call is checked for.
     pub element_typedefs: HashSet<Entity<'a>>,
+    /// The instances of templates that cross, and that the compiler has had no need to lay out.
+    pub uninstantiated: BTreeSet<String>,
     /// Those with names like padding.
     read_fields: HashSet<Entity<'a>>,
 }
@@ -131,21 +134,18 @@ impl<'a> Usage<'a> {
 
     /// The records that cross and are declared within a function, where no probe can name them.
     pub fn local_records(&self) -> Vec<Entity<'a>> {
-        let is_local = |record: &Entity| {
-            record
-                .get_lexical_parent()
-                .is_some_and(|parent| parent.get_kind() == EntityKind::FunctionDecl)
-        };
         self.outermost(is_local)
     }
 
-    /// The instances of the user's templates that cross, and that none of `types` gives a name.
-    pub fn unnamed_instances(&self, types: &[(Entity<'a>, String)]) -> Vec<Entity<'a>> {
+    /// The user's records that cross and that none of `types` names, such as a template's instance.
+    pub fn unnamed_records(&self, types: &[(Entity<'a>, String)]) -> Vec<Entity<'a>> {
         let named: HashSet<Entity> =
             types.iter().filter_map(|(entity, _)| definition_of(*entity)).collect();
         self.outermost(|record| {
-            record.get_template().is_some_and(|template| !template.is_in_system_header())
+            !record.get_template().unwrap_or(*record).is_in_system_header()
                 && !named.contains(record)
+                && !is_local(record)
+                && cuda::number(*record).is_none()
         })
     }
 
@@ -168,6 +168,36 @@ impl<'a> Walk<'a> {
         for ty in parameters.iter().filter_map(Entity::get_type) {
             self.reach(pointee(ty).unwrap_or(ty), Crossing::AsParameter);
             self.usage.element_typedefs.extend(element_typedef(ty));
+            if self.target == Target::Cuda {
+                self.usage.element_typedefs.extend(value_typedef(ty));
+            }
+        }
+    }
+
+    fn reach_variable(&mut self, ty: Type<'a>) {
+        self.reach(ty, Crossing::AsParameter);
+        self.usage
+            .element_typedefs
+            .extend(element_typedef(ty).into_iter().chain(value_typedef(ty)));
+    }
+
+    /// `memcpy` reads bytes as a type, as a cast does.
+    fn follow_copy(&mut self, call: Entity<'a>) {
+        let side = |mut argument: Entity<'a>| {
+            while let (EntityKind::UnexposedExpr, Some(inner)) =
+                (argument.get_kind(), argument.get_child(0))
+            {
+                argument = inner;
+            }
+            let ty = argument.get_type()?;
+            pointee(ty).or(ty.get_element_type()).map(|side| side.get_canonical_type())
+        };
+        let sides = Vec::from_iter(call.get_arguments().into_iter().flatten().filter_map(side));
+        if let [to, from] = sides[..]
+            && to.get_declaration() != from.get_declaration()
+            && !uses_shared_memory(call)
+        {
+            sides.into_iter().for_each(|side| self.reach(side, Crossing::ByCast));
         }
     }
 
@@ -185,9 +215,9 @@ impl<'a> Walk<'a> {
                 EntityVisitResult::Continue
             }
             kind => {
-                let is_shared = kind == EntityKind::VarDecl && cuda::is_marked(entity, "device");
+                let is_shared = kind == EntityKind::VarDecl && cuda::is_on_device(entity);
                 if let Some(ty) = entity.get_type().filter(|_| is_shared) {
-                    self.reach(ty, Crossing::AsParameter);
+                    self.reach_variable(ty);
                 }
                 EntityVisitResult::Continue
             }
@@ -246,6 +276,22 @@ impl<'a> Walk<'a> {
                 EntityKind::CallExpr => {
                     if let Some(called) = entity.get_reference() {
                         self.list(called);
+                    }
+                    if self.target == Target::Cuda && entity.get_name().as_deref() == Some("memcpy")
+                    {
+                        self.follow_copy(entity);
+                    }
+                }
+                // An instance of a variable's template, or a class's variable, shows only where it is used.
+                EntityKind::DeclRefExpr if self.target == Target::Cuda => {
+                    let is_variable = |named: &Entity| {
+                        matches!(named.get_kind(), EntityKind::VarDecl | EntityKind::UnexposedDecl)
+                    };
+                    let variable = entity.get_reference().filter(is_variable);
+                    if let Some(ty) = entity.get_type()
+                        && variable.is_some_and(cuda::is_on_device)
+                    {
+                        self.reach_variable(ty);
                     }
                 }
                 EntityKind::MemberRefExpr
@@ -372,6 +418,8 @@ impl<'a> Walk<'a> {
                     let Some(definition) =
                         ty.get_declaration().and_then(|record| record.get_definition())
                     else {
+                        let is_instance = ty.get_template_argument_types().is_some();
+                        self.usage.uninstantiated.extend(is_instance.then(|| bases::spelling(ty)));
                         continue;
                     };
                     if !self.usage.crossing.contains_key(&definition) {
@@ -385,6 +433,10 @@ impl<'a> Walk<'a> {
             }
         }
     }
+}
+
+fn is_local(record: &Entity) -> bool {
+    record.get_lexical_parent().is_some_and(|parent| parent.get_kind() == EntityKind::FunctionDecl)
 }
 
 /// libclang has no call for the keyword, but prints it.
@@ -457,6 +509,16 @@ fn element_typedef(parameter: Type) -> Option<Entity> {
     }
     let element = parameter.get_pointee_type().or_else(|| parameter.get_element_type())?;
     pointee(parameter).and(element.get_declaration()).filter(is_typedef)
+}
+
+/// The typedef that a value or an array's element is written with.
+fn value_typedef(ty: Type) -> Option<Entity> {
+    match ty.get_kind() {
+        TypeKind::ConstantArray | TypeKind::IncompleteArray => {
+            value_typedef(ty.get_element_type()?)
+        }
+        _ => ty.get_declaration().filter(is_typedef),
+    }
 }
 
 fn is_shared_with_host(ty: Type) -> bool {

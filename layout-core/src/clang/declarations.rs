@@ -13,6 +13,7 @@ use crate::error::{Error, Result, error};
 use crate::layout::{Layout, Location};
 use crate::report::{Finding, FindingKind, Rule};
 use crate::source::Header;
+use crate::types::Target;
 
 /// Each level of bases that depend on template parameters takes a parse.
 const MAX_PARSES: usize = crate::types::MAX_NESTING;
@@ -222,7 +223,14 @@ fn declarations(
     let mut chosen: Vec<(String, Entity)> =
         picked.iter().map(|(name, entity)| (bare(name).to_owned(), *entity)).collect();
     for &(entity, _) in &all {
-        let Some(definition) = definition_of(entity) else { continue };
+        let Some(definition) = definition_of(entity) else {
+            let ty = entity.get_type().map(|ty| ty.get_canonical_type());
+            let instance = ty.filter(|ty| {
+                dialect.target == Target::Cuda && ty.get_template_argument_types().is_some()
+            });
+            converter.questions.extend(instance.map(|ty| Question::instance(&bases::spelling(ty))));
+            continue;
+        };
         if names.is_empty() && seen.insert(definition) {
             chosen.push((converter.usual_name(entity), entity));
         }

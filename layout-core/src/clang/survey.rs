@@ -1,10 +1,11 @@
 //! All that one parse shows of a host's or a kernel's file. It outlives the parse, so that many
 //! checks can share it, and parses again only for what few of them need.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::bases::{self, Question};
 use super::calls::HostCalls;
 use super::constants::{Constant, Constants, Definition, Value, values_in, variables_for};
 use super::crossing::{Crossing, Usage};
@@ -31,8 +32,8 @@ pub(super) struct Survey {
     by_name: HashMap<String, Vec<usize>>,
     /// The records that cross, but are declared within a function. Each with its place.
     pub local_records: Vec<(String, Option<Arc<Location>>)>,
-    /// The same for the instances of templates that have no typedef.
-    pub unnamed_instances: Vec<(String, Option<Arc<Location>>)>,
+    /// The same for those that have no name, such as a template's instance without a typedef.
+    pub unnamed_records: Vec<(String, Option<Arc<Location>>)>,
     pub constants: Constants,
     pub kernels: Vec<String>,
     pub signatures: Vec<Signature>,
@@ -66,8 +67,13 @@ impl Survey {
     pub fn new(libclang: &LibClang, header: &Header, dialect: &Dialect) -> Result<Self> {
         refuse_unread_languages(header)?;
         let index = libclang.index();
-        let (arguments, unit) =
+        let (arguments, mut unit) =
             libclang.best_reading(&index, header, dialect, Extent::Everything)?;
+        if dialect.target == Target::Cuda && !dialect.is_host {
+            unit = with_instances(unit, |after| {
+                Unit::parse(&index, header, dialect, &arguments, Extent::Everything, after)
+            })?;
+        }
         let all = named_types(&unit, dialect);
         let usage =
             if dialect.is_host { Usage::default() } else { Usage::of(&unit, &all, dialect.target) };
@@ -111,8 +117,8 @@ impl Survey {
         } else {
             HostCalls::default()
         };
-        let instances =
-            if dialect.target == Target::Cuda { usage.unnamed_instances(&all) } else { Vec::new() };
+        let unnamed =
+            if dialect.target == Target::Cuda { usage.unnamed_records(&all) } else { Vec::new() };
         let describe = |record: clang::Entity| {
             let name = record.get_type().map(|ty| ty.get_display_name()).unwrap_or_default();
             (bare(&name).to_owned(), unit.location_of(record))
@@ -132,7 +138,7 @@ impl Survey {
             types,
             by_name,
             local_records: usage.local_records().into_iter().map(describe).collect(),
-            unnamed_instances: instances.into_iter().map(describe).collect(),
+            unnamed_records: unnamed.into_iter().map(describe).collect(),
             constants: Constants::of(&unit, &all),
             kernels: usage
                 .kernels
@@ -253,6 +259,27 @@ impl Survey {
         let index = libclang.index();
         Ok(read(&Unit::parse(&index, &self.header, &self.dialect, &self.arguments, extent, after)?))
     }
+}
+
+/// A pointer to a template's instance does not make the compiler lay that out, so `parse` has to.
+fn with_instances<'a>(
+    mut unit: Unit<'a>,
+    parse: impl Fn(&str) -> Result<Unit<'a>>,
+) -> Result<Unit<'a>> {
+    /// An instance may point to ever new ones.
+    const MAX_PARSES: usize = 4;
+    let mut asked = BTreeSet::new();
+    for _ in 0..MAX_PARSES {
+        let known = asked.len();
+        asked.extend(Usage::of(&unit, &[], Target::Cuda).uninstantiated);
+        if asked.len() == known {
+            break;
+        }
+        unit = parse(&bases::source(&Vec::from_iter(
+            asked.iter().map(|name| Question::instance(name)),
+        )))?;
+    }
+    Ok(unit)
 }
 
 fn has_partial_record(layout: &Layout, seen: &mut HashSet<usize>) -> bool {

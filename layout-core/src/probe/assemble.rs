@@ -52,6 +52,10 @@ fn is_kernels_own(expected: &Layout) -> bool {
     expected.origin().language == Language::Kernel
 }
 
+fn is_known_whole(question: &Question) -> bool {
+    sketched_record(question.sketch.as_ref()).is_some_and(|sketch| sketch.is_complete)
+}
+
 struct Assembler<'a> {
     probe: &'a LayoutProbe<'a>,
     members: Members,
@@ -74,8 +78,7 @@ impl Assembler<'_> {
             };
             let is_partial = matches!(shape, Shape::Record(..))
                 && self.probe.detail != Detail::Places
-                && sketched_record(question.sketch.as_ref())
-                    .is_none_or(|sketch| !sketch.is_complete);
+                && !is_known_whole(question);
             let origin =
                 Origin { target: self.probe.target, c_type, is_partial, ..Origin::default() };
             self.done.insert(
@@ -150,6 +153,10 @@ impl Assembler<'_> {
         Ok(match class {
             _ if has_members => (self.record(question)?, None),
             Class::Struct | Class::Union | Class::Unknown if !question.members.is_empty() => {
+                (self.record(question)?, None)
+            }
+            // C++ has structs without members.
+            Class::Struct if self.probe.target == Target::Cuda && is_known_whole(question) => {
                 (self.record(question)?, None)
             }
             Class::Atomic(number) => (self.number(question, number, false), Some(CType::Atomic)),

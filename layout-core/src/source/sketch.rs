@@ -61,7 +61,7 @@ impl SketchMember {
     ) -> Self {
         let (element, shape) = layout.dimensions();
         let members = element.named_members();
-        if !members.is_empty() && !done.contains_key(&element.identity()) {
+        if matches!(element.shape(), Shape::Record(..)) && !done.contains_key(&element.identity()) {
             let can_be_asked_for = |member: &Member| {
                 member.layout.is_pointer() || !matches!(member.layout.shape(), Shape::Opaque)
             };

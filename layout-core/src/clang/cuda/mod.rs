@@ -13,17 +13,20 @@ pub(super) const FOLDER: &str = "cuda";
 pub(super) const PRELUDE_NAME: &str = "cl_layout_cuda.h";
 
 /// These say nothing of a layout beyond what `vector_types.h` does.
-const PLAIN_HEADERS: &str = "builtin_types.h cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h \
+const PLAIN_HEADERS: &str = "builtin_types.h cuda_runtime.h cuda_runtime_api.h device_functions.h \
     device_launch_parameters.h driver_types.h math_constants.h texture_types.h vector_functions.h";
 
 const COMPLEX: &str =
     "typedef float2 cuFloatComplex, cuComplex;\ntypedef double2 cuDoubleComplex;\n";
 
+const FP8_FORMATS: [&str; 3] = ["e4m3", "e5m2", "e8m0"];
+
 /// Functions, by what they return: nothing that matters, or their first argument.
 const PROCEDURES: &str = "__syncthreads __syncwarp __threadfence __threadfence_block __popc __popcll \
     __clz __ffs __ballot_sync __any_sync __all_sync __activemask __float_as_int __float_as_uint \
     atomicAdd atomicSub atomicExch atomicMin atomicMax atomicInc atomicDec atomicCAS atomicAnd \
-    atomicOr atomicXor cudaMalloc cudaMallocManaged cudaFree cudaMemset cudaDeviceSynchronize";
+    atomicOr atomicXor cudaMalloc cudaMallocManaged cudaFree cudaMemset cudaDeviceSynchronize \
+    isfinite isnan __half2float __float2half __int_as_float __uint_as_float";
 const MATHS: &str = "min max abs sqrtf rsqrtf rsqrt fabsf fminf fmaxf floorf ceilf powf expf logf sinf \
     cosf tanf acosf atan2f fmaf __expf __logf __powf __sinf __cosf __fdividef __saturatef";
 
@@ -43,7 +46,14 @@ pub(super) static HEADERS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
         ("vector_types.h", include_str!("vector_types.h").to_owned()),
         ("cuda_fp16.h", header(&short_floats("FP16", "__half", "half"))),
         ("cuda_bf16.h", header(&short_floats("BF16", "__nv_bfloat16", "nv_bfloat16"))),
+        ("cuda_fp8.h", header(&FP8_FORMATS.map(tiny_floats).concat())),
         ("cuComplex.h", header(COMPLEX)),
+        (
+            "cuda.h",
+            header(
+                "#define CUDA_VERSION CUDART_VERSION\ntypedef unsigned long long CUdeviceptr;\n",
+            ),
+        ),
     ];
     headers.extend(PLAIN_HEADERS.split(' ').map(|name| (name, header(""))));
     headers
@@ -65,6 +75,15 @@ typedef struct __align__(4) {name}2 {{
     {name}2() = default; {name}2({name}, {name});
 #endif
 }} {name}2, {alias}2;
+"
+    )
+}
+
+fn tiny_floats(format: &str) -> String {
+    format!(
+        "struct __nv_fp8_{format} {{ unsigned char __x; }};
+struct __nv_fp8x2_{format} {{ unsigned short __x; }};
+struct __nv_fp8x4_{format} {{ unsigned __x; }};
 "
     )
 }
@@ -112,6 +131,13 @@ pub(super) fn is_marked(declaration: Entity, mark: &str) -> bool {
         child.get_kind() == EntityKind::AnnotateAttr && child.get_name().as_deref() == Some(mark)
     };
     declaration.has_attributes() && declaration.get_children().iter().any(is_mark)
+}
+
+/// libclang shows no children of an instance of a variable's template, but prints its attributes.
+pub(super) fn is_on_device(variable: Entity) -> bool {
+    is_marked(variable, "device")
+        || (variable.get_kind() == EntityKind::UnexposedDecl
+            && variable.get_pretty_printer().print().contains("annotate(\"device\")"))
 }
 
 pub(super) fn is_kernel(function: &Entity) -> bool {

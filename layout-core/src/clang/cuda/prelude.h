@@ -13,6 +13,7 @@
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __cluster_dims__(...)
+#define __maxnreg__(...)
 #include "vector_types.h"
 #ifdef CL_LAYOUT_AS_NVCC
 #include <stdint.h>
@@ -23,6 +24,7 @@
 #endif
 
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
+template <class = void> void *memcpy(void *, const void *, size_t);
 extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 extern const int warpSize;

@@ -111,7 +111,7 @@ impl LibClang {
             pairing.judge_calls(&judge, &targets);
             pairing.pair_buffer_elements();
             pairing.warn_of_local_records();
-            pairing.warn_of_unnamed_instances();
+            pairing.warn_of_unnamed_records();
         } else {
             pairing.note_left_out(&records);
         }
@@ -233,17 +233,23 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn warn_of_unnamed_instances(&mut self) {
+    fn warn_of_unnamed_records(&mut self) {
         let squeezed = |name: &str| name.replace(' ', "");
-        for (name, location) in &self.kernel.unnamed_instances {
+        for (name, location) in &self.kernel.unnamed_records {
             if self.options.pairs.iter().any(|(_, paired)| squeezed(paired) == squeezed(name)) {
                 continue;
             }
-            let fix = format!(
-                "give it a typedef on both sides, or name its twin: --pair '{name}={name}'"
-            );
-            let warning = Finding::new(FindingKind::NotCompared, name, "a type with a name", "an instance of a template", fix)
-                .said("it crosses to the kernel, and was not compared, as it is an instance of a template");
+            let (found, fix) = if name.ends_with('>') {
+                let pair = format!("or name its twin: --pair '{name}={name}'");
+                ("an instance of a template", format!("give it a typedef on both sides, {pair}"))
+            } else {
+                ("a type without a name", "give it one name on both sides".to_owned())
+            };
+            let warning =
+                Finding::new(FindingKind::NotCompared, name, "a type with a name", found, fix)
+                    .said(format!(
+                        "it crosses to the kernel, and was not compared, as it is {found}"
+                    ));
             self.result.warnings.push(warning.under(Rule::NotCompared).at(location.as_ref()));
         }
     }
