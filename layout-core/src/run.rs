@@ -1,6 +1,6 @@
 //! A whole check: which types go into which program, and one report from all of them.
 
-use crate::check::{CheckOptions, refuse_other_languages};
+use crate::check::{CheckOptions, Checker, refuse_other_languages, warn_of_other_builds};
 use crate::clang::{Dialect, Host, LibClang};
 use crate::describe::Description;
 use crate::device::Device;
@@ -180,9 +180,9 @@ impl Check {
                     None => nvrtc.verify_generated(types, self.padding, &self.build_options),
                 }
             }
-            (Judge::Clang(target), Some(header)) => {
+            (Judge::Clang(target), Some(header)) => in_each_build(header, target, |header| {
                 LibClang::load()?.predict(types, header, target, options)
-            }
+            }),
             (Judge::Clang(target), None) => {
                 let ours = Header::new(
                     emit::GENERATED,
@@ -214,13 +214,13 @@ impl Check {
                 device.with_check_options(options.clone()).verify_pairs(&pairs, header)
             }
             #[cfg(feature = "cuda")]
-            Judge::Nvrtc(nvrtc) => {
+            Judge::Nvrtc(nvrtc) => nvrtc.in_each_build(header, |nvrtc, header| {
                 let pairs = pair(&nvrtc.for_libclang(header), &Dialect::cuda())?;
                 nvrtc.with_check_options(options.clone()).verify_pairs(&pairs, header)
-            }
-            Judge::Clang(target) => {
+            }),
+            Judge::Clang(target) => in_each_build(header, target, |header| {
                 libclang.predict_pairs(&pair(header, target)?, header, target, options)
-            }
+            }),
         }
     }
 
@@ -246,6 +246,18 @@ impl Check {
         }
         (groups, options)
     }
+}
+
+fn in_each_build(
+    header: &Header,
+    dialect: &Dialect,
+    check: impl Fn(&Header) -> Result<Report>,
+) -> Result<Report> {
+    let report = check(header)?;
+    Ok(match dialect.target {
+        Target::Cuda => warn_of_other_builds(report, header, Checker::Clang, check),
+        Target::OpenCl => report,
+    })
 }
 
 /// Reports about one header may say the same of it. Only the last, which is the hosts', has a coverage.

@@ -6,6 +6,8 @@ mod fit;
 mod header;
 mod languages;
 mod options;
+#[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
+mod other_builds;
 
 pub(crate) use binding::{Taken, is_unread_padding, value_type, with_parts_changed};
 pub(crate) use candidates::{Candidate, Role};
@@ -13,6 +15,8 @@ pub(crate) use fit::{Given, Passing, is_same_type, misreadings};
 pub(crate) use header::HeaderCheck;
 pub(crate) use languages::{refuse_other_languages, refuse_unread_languages};
 pub use options::{CheckOptions, Compare};
+#[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
+pub(crate) use other_builds::{Checker, warn_of_other_builds};
 
 use crate::error::Result;
 use crate::probe::Found;

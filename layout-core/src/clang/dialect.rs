@@ -8,6 +8,7 @@ use super::{LibClang, cuda};
 use crate::error::{Result, error};
 use crate::layout::Language;
 use crate::source::Header;
+use crate::source::cuda_options::{DEFAULT_ARCHITECTURE, take_architecture};
 use crate::types::{Number, Target};
 
 pub(super) const PRELUDE_NAME: &str = "prelude.h";
@@ -89,7 +90,7 @@ impl Dialect {
         let readings = match (self.target, self.is_host) {
             (Target::OpenCl, false) => self.opencl_readings(),
             (Target::Cuda, is_host) if !is_host || header.target() == Target::Cuda => {
-                self.cuda_readings(libclang, header)?
+                self.cuda_readings(libclang, header, take_architecture(&mut own))?
             }
             _ => self.host_readings(libclang, header)?,
         };
@@ -127,7 +128,12 @@ impl Dialect {
 
     /// As NVRTC takes it, and with the C headers that nvcc includes unasked. clang's device mode
     /// would refuse much that nvcc takes, so its host mode stands in, where the layouts are the same.
-    fn cuda_readings(&self, libclang: &LibClang, header: &Header) -> Result<Vec<Vec<String>>> {
+    fn cuda_readings(
+        &self,
+        libclang: &LibClang,
+        header: &Header,
+        architecture: Option<String>,
+    ) -> Result<Vec<Vec<String>>> {
         let folder = virtual_path(cuda::FOLDER);
         let words = "-x cuda --cuda-host-only -nocudainc -nocudalib -nobuiltininc -std=gnu++17 -fno-access-control";
         let mut bare = Vec::from_iter(words.split(' ').map(str::to_owned));
@@ -136,7 +142,11 @@ impl Dialect {
             "-include".to_owned(),
             format!("{folder}/{}", cuda::PRELUDE_NAME),
         ]);
-        bare.extend((!self.is_host).then(|| "-D__CUDA_ARCH__=750".to_owned()));
+        if !self.is_host {
+            let capability =
+                architecture.as_deref().map_or(Ok(DEFAULT_ARCHITECTURE), capability)?;
+            bare.push(format!("-D__CUDA_ARCH__={capability}0"));
+        }
         bare.extend(self.system_arguments(libclang, header, "c++")?);
         let as_nvcc = [&bare[..], &["-DCL_LAYOUT_AS_NVCC".to_owned()]].concat();
         Ok(vec![bare, as_nvcc])
@@ -175,4 +185,13 @@ impl Dialect {
         };
         languages.iter().map(reading).collect()
     }
+}
+
+/// `sm_90a` has 90.
+fn capability(architecture: &str) -> Result<u32> {
+    let digits = architecture.split_once('_').map(|(_, rest)| rest.trim_end_matches(['a', 'f']));
+    digits.and_then(|digits| digits.parse().ok()).ok_or_else(|| {
+        error!(Argument, "`{architecture}` is not the architecture of one GPU")
+            .help("name one, as in `-arch=sm_80`")
+    })
 }

@@ -13,6 +13,7 @@ use super::unit::{Unit, does_not_compile};
 use crate::error::{Result, error};
 use crate::probe::{LayoutProbe, PROBE_TABLE};
 use crate::source::Header;
+use crate::source::cuda_options::{self, DEFAULT_ARCHITECTURE};
 
 /// NVRTC's numbers for the errors about members and bases that are not public.
 const ALLOW_PRIVATE: &str = "--diag-suppress=265,269,308,330,410";
@@ -35,11 +36,12 @@ impl Compiler {
     ) -> Result<Self> {
         let mut unit = Unit::new(toolkit, header)?;
         let own = stream.as_deref().map(|stream| architecture(toolkit, stream)).transpose()?;
-        // A driver that is older than NVRTC takes its machine code, but not its PTX.
-        if let Some(own) = own.filter(|own| toolkit.architectures.contains(own))
-            && !unit.names_an_architecture()
-        {
-            unit.options.push(format!("-arch=sm_{own}"));
+        if cuda_options::architecture(header).is_none() {
+            // A driver that is older than NVRTC takes its machine code, but not its PTX.
+            unit.options.push(match own.filter(|own| toolkit.architectures.contains(own)) {
+                Some(own) => format!("-arch=sm_{own}"),
+                None => format!("-arch=compute_{DEFAULT_ARCHITECTURE}"),
+            });
         }
         Ok(Self { toolkit, unit, stream })
     }

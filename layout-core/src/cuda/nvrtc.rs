@@ -11,7 +11,8 @@ use super::handle::Cuda;
 use super::toolkit::Toolkit;
 use super::unit::options_for_libclang;
 use crate::check::{
-    Candidate, CheckOptions, Compared, HeaderCheck, refuse_other_languages, with_data_check,
+    Candidate, CheckOptions, Checker, Compared, HeaderCheck, refuse_other_languages,
+    warn_of_other_builds, with_data_check,
 };
 use crate::emit::{self, GENERATED, Padding};
 use crate::error::{ErrorKind, Result};
@@ -164,9 +165,23 @@ impl Nvrtc {
         Ok(pairs.annotate(self.verify_candidates(&pairs.candidates(&self.checks), header)?))
     }
 
-    fn verify_unread(&self, mut candidates: Vec<Candidate>, header: &Header) -> Result<Report> {
-        self.list_members(&mut candidates, header);
-        self.verify_candidates(&candidates, header)
+    fn verify_unread(&self, candidates: Vec<Candidate>, header: &Header) -> Result<Report> {
+        self.in_each_build(header, |nvrtc, header| {
+            let mut candidates = candidates.clone();
+            nvrtc.list_members(&mut candidates, header);
+            nvrtc.verify_candidates(&candidates, header)
+        })
+    }
+
+    /// The report of `check`, with a warning if it would find more for another GPU or under nvcc.
+    pub(crate) fn in_each_build(
+        &self,
+        header: &Header,
+        check: impl Fn(&Self, &Header) -> Result<Report>,
+    ) -> Result<Report> {
+        let checker = Checker::Nvrtc(&self.toolkit.architectures);
+        let without_gpu = |header: &Header| check(&self.with_gpu(GpuUse::Never), header);
+        Ok(warn_of_other_builds(check(self, header)?, header, checker, without_gpu))
     }
 
     /// Has libclang say which members to ask for, if it is installed and can read them.

@@ -2,6 +2,7 @@
 
 use super::toolkit::{INSTALL, Toolkit};
 use crate::error::{Error, Result, error};
+use crate::source::cuda_options::{architecture, take_architecture};
 use crate::source::{Files, Header, numbered_from_one};
 
 /// C's headers whose contents NVRTC has built in, as far as a kernel can use them.
@@ -44,6 +45,8 @@ impl Unit {
         let name_of = |index: usize| format!("cl_layout_file{index}.h");
         let copies = files.all.iter().enumerate().map(|(index, file)| {
             let copy = file.copy(None, |included| included.map(name_of));
+            // NVRTC does not take a lone CR for the end of a line.
+            let copy = copy.replace("\r\n", "\n").replace('\r', "\n");
             (name_of(index), numbered_from_one(&file.part.name, &copy))
         });
         let c_library = BUILT_IN.map(|name| (name, BUILT_IN_TEXT));
@@ -58,6 +61,12 @@ impl Unit {
             (0..header.parts.len()).map(|index| format!("#include \"{}\"\n", name_of(index)));
 
         let mut options = own_options(header)?;
+        // A macro such as `__GNUC__` would mislead NVRTC's built-in header, which follows the options.
+        let is_reserved =
+            |option: &mut String| option.starts_with("-D_") || option.starts_with("-U_");
+        let reserved: String = options.extract_if(.., is_reserved).map(as_directive).collect();
+        let architecture = take_architecture(&mut options);
+        options.extend(architecture.map(|name| format!("-arch={name}")));
         // A function without `__device__` is otherwise an error, even one that is never called.
         if !options.iter().any(|option| option.ends_with("-default-device")) {
             options.push("-default-device".to_owned());
@@ -70,18 +79,20 @@ impl Unit {
         options.extend(folders.iter().map(|folder| format!("-I{}", folder.display())));
         Ok(Self {
             name: header.name().to_owned(),
-            text: header.definitions() + &includes.collect::<String>(),
+            text: reserved + &header.definitions() + &includes.collect::<String>(),
             headers: copies.chain(c_library).collect(),
             options,
             files,
         })
     }
+}
 
-    pub fn names_an_architecture(&self) -> bool {
-        let names = |option: &String| {
-            option.starts_with("-arch") || option.starts_with("--gpu-architecture")
-        };
-        self.options.iter().any(names)
+fn as_directive(option: String) -> String {
+    let (name, value) = option[2..].split_once('=').unwrap_or((&option[2..], "1"));
+    if option.starts_with("-D") {
+        format!("#define {name} {value}\n")
+    } else {
+        format!("#undef {name}\n")
     }
 }
 
@@ -90,6 +101,7 @@ pub(super) fn options_for_libclang(header: &Header) -> Vec<String> {
     // Our declarations have a word for `offsetof` under NVRTC that clang lacks.
     let as_nvrtc = ["-D__CUDACC_RTC__", "-DCL_LAYOUT_OFFSETOF=__builtin_offsetof"];
     let mut options = as_nvrtc.map(str::to_owned).to_vec();
+    options.extend(architecture(header).map(|name| format!("-arch={name}")));
     // NVRTC's own turn reports options that cannot be read.
     for option in own_options(header).unwrap_or_default() {
         if let Some(file) = option.strip_prefix("-include=") {
@@ -137,7 +149,10 @@ pub(super) fn does_not_compile(what: &str, log: String) -> Error {
         }
         Some(name) if is_nvidias(name) => INSTALL.to_owned(),
         Some(_) => format!("give its folder with -I. {by_clang}"),
-        None => format!("mend it, or pass the options that your own build uses. {by_clang}"),
+        None if log.contains("host") || log.contains("cuda") => {
+            format!("pass the options that your own build uses. {by_clang}")
+        }
+        None => "mend it, or pass the options that your own build uses".to_owned(),
     };
     let start =
         Vec::from_iter(log.lines().filter(|line| !line.trim().is_empty()).take(30)).join("\n");

@@ -3,6 +3,8 @@
 //! Nothing here decides a layout, and no `#if` is evaluated. The text only suggests what to ask the
 //! device's compiler, says where things are declared, and shows which function bodies to leave out.
 
+#[cfg(any(feature = "cuda", feature = "clang"))]
+pub(crate) mod cuda_options;
 mod declarations;
 mod files;
 mod header;
