@@ -7,6 +7,7 @@ use cl_layout::{Target, Type};
 use crate::args::{Emit, KernelLanguage, Language};
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::{Input, pick};
+use crate::output::warn;
 
 pub fn run(args: &Emit) -> Outcome {
     let (to, target) = match (args.to, args.kernels.language) {
@@ -20,6 +21,14 @@ pub fn run(args: &Emit) -> Outcome {
         }
         (to, _) => (to.unwrap_or(Language::Opencl), args.kernels.target(&[])),
     };
+    let ending = args.destination.output.as_ref().and_then(|path| path.extension()?.to_str());
+    if (args.to.is_none() && args.kernels.language.is_none())
+        && matches!(ending, Some("cu" | "cuh"))
+    {
+        warn(
+            "this is OpenCL C, which has other layouts in CUDA; pass `--to cuda`, or `--to opencl` if you mean it",
+        );
+    }
     let (input, description) = Input::load(&args.file, &args.reading, target)?;
     let picked = pick(description.types(), &args.types)?;
     let types = if picked.is_empty() { description.types() } else { &picked };

@@ -25,7 +25,11 @@ impl From<Failure> for PyErr {
         };
         // The library itself has no casts to offer.
         let remedy = error.remedy().map(|remedy| {
-            let offer = if remedy.contains("never casts") { ", or pass `casting=`" } else { "" };
+            let offer = if remedy.contains("never casts") {
+                ", or pass `casting=` where a call has it"
+            } else {
+                ""
+            };
             format!("{remedy}{offer}")
         });
         Python::attach(|py| {

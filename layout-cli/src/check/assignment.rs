@@ -109,6 +109,10 @@ impl Assignment {
                 "give the file that has the value with --host, or the value itself with -D";
             return Err(Failure::new(Status::BadInput, "--host-define needs a host", Some(remedy)));
         }
+        let needs_gpu = args.device.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("gpu"));
+        if target == Target::Cuda && args.device.is_some() && !needs_gpu {
+            note("for CUDA, --device has only the value `gpu`; CUDA_VISIBLE_DEVICES chooses which");
+        }
         let hosts = HeaderFiles::read(&args.hosts, given)?;
         let flags = args.hosts.iter().map(|host| match &args.compile_commands {
             Some(path) => databases.flags(path, host),
@@ -116,10 +120,7 @@ impl Assignment {
         });
         Ok(Self {
             target,
-            needs_gpu: args
-                .device
-                .as_ref()
-                .is_some_and(|device| device.eq_ignore_ascii_case("gpu")),
+            needs_gpu,
             inputs,
             hosts,
             host_flags: flags.collect::<Outcome<_>>()?,

@@ -117,9 +117,17 @@ impl Drafter {
         if attempt.draft.settings.hosts != for_types && self.trial(&mut attempt, tools).is_err() {
             attempt.draft.settings.hosts = for_types;
         }
+        // One compiler sees both sides of a launch with `<<<`, though with other macros.
+        let text = self.tree.text(&attempt.draft.kernel);
+        let is_its_own_host = text.contains("<<<");
+        if is_its_own_host
+            && attempt.draft.settings.hosts.is_empty()
+            && !crossing.is_empty()
+            && text.contains("__CUDA_ARCH__")
+        {
+            attempt.draft.settings.hosts.push(attempt.draft.kernel.clone());
+        }
         if attempt.draft.settings.hosts.is_empty() {
-            // One compiler sees both sides of a launch with `<<<`.
-            let is_its_own_host = self.tree.text(&attempt.draft.kernel).contains("<<<");
             if is_its_own_host || (crossing.is_empty() && interface.errors().is_empty()) {
                 attempt.draft.verdict = Verdict::SharesNothing;
                 attempt.draft.has_unpaired = !crossing.is_empty();

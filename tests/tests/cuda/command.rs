@@ -123,6 +123,102 @@ fn an_instance_of_a_template_is_compared_or_named() {
     }
 }
 
+/// Asserts the status and words of a strict check of the two texts, by NVRTC and by clang.
+#[track_caller]
+fn judged(host: &str, kernel: &str, flags: &str, status: i32, words: &[&str]) {
+    let folder = Folder::default();
+    let known = "struct Known { int a; };\n";
+    folder.write("host.cpp", format!("{known}{host}"));
+    folder.write("k.cu", format!("{known}__global__ void first(Known *known) {{}}\n{kernel}"));
+    for judge in ["--no-data", BY_CLANG] {
+        let check = format!("check --host host.cpp --header k.cu --strict {judge} {flags}");
+        folder.cli(check.trim_end()).expect(status, words);
+    }
+}
+
+#[test]
+fn what_has_no_struct_of_its_own_name_is_compared_or_named() {
+    let host = "struct Item { int a; }; typedef float real;";
+    for (kernel, word) in [
+        (
+            "template <class T> struct Of { T a; }; using Item = Of<float>; __global__ void k(Item *) {}",
+            "Item.a",
+        ),
+        ("template <class T> struct Of { T a; }; __global__ void k(Of<float> *) {}", "Of<float>"),
+        (
+            "struct Item { float a; }; template <class T> __constant__ T one; __global__ void k(int *out) { *out = one<Item>.a; }",
+            "Item.a",
+        ),
+        (
+            "struct Item { float a; }; __global__ void k(char *bytes) { Item item; memcpy(&item, bytes, 4); }",
+            "Item.a",
+        ),
+        ("typedef double real; __global__ void k(real by) {}", "real"),
+        ("typedef double real; __constant__ real weights[4];", "real"),
+        ("__constant__ struct { int a; } settings;", "without a name"),
+    ] {
+        judged(host, kernel, "", 1, &[word]);
+    }
+    let folder = Folder::default();
+    folder.write("k.cu", "template <class T> struct Of { char a; T b; }; typedef Of<int> Item;");
+    folder.cli("import k.cu --to python").expect(0, &["[0, 4]"]);
+}
+
+#[test]
+fn ordinary_kernels_pass() {
+    let functor = "struct Add {}; struct Job { Add add; int n; };";
+    judged(
+        functor,
+        &format!("{functor} __global__ void __maxnreg__(32) k(Add, Job, float4, dim3) {{}}"),
+        "",
+        0,
+        &[],
+    );
+    judged(
+        "struct S { int a; };",
+        "#define UNUSED\rstruct S { int a; }; // note\r__global__ void k(S) {}\r",
+        "",
+        0,
+        &[],
+    );
+    let kernel =
+        "#include <cuda_fp8.h>\nstruct S { char a; __nv_fp8x4_e4m3 b; }; __global__ void k(S) {}";
+    judged("struct S { char a; unsigned b; };", kernel, "", 0, &[]);
+}
+
+#[test]
+fn a_drift_in_another_build_is_a_warning_until_the_build_is_named() {
+    let host = "struct S { int a; };";
+    let under = |condition: &str| {
+        format!(
+            "struct S {{ int a;\n#if {condition}\nint b;\n#endif\n}}; __global__ void k(S *) {{}}"
+        )
+    };
+    let newer = under("__CUDA_ARCH__ >= 800");
+    judged(host, &newer, "", 1, &["depends on the build", "-arch=compute_1"]);
+    judged(host, &newer, "--build-options=-arch=sm_80", 1, &["error: `S"]);
+    judged(host, &newer, "--build-options=--gpu-architecture=compute_75", 0, &[]);
+    let hidden =
+        "struct S { float a; };\n#if __CUDA_ARCH__ >= 800\n__global__ void k(S *) {}\n#endif";
+    judged(host, hidden, "", 1, &["S.a", "depends on the build"]);
+    let harmless =
+        "struct S { int a; }; __global__ void k(S *s) { s->a = __CUDA_ARCH__; } // __NVCC__";
+    judged(host, harmless, "", 0, &[]);
+
+    judged(host, &under("defined(__NVCC__)"), "", 1, &["`-D__NVCC__`"]);
+    judged(host, &under("defined(__NVCC__)"), "--build-options=-U__NVCC__", 0, &[]);
+    for condition in ["defined(__GNUC__)", "defined(__linux__)", "!defined(__clang__)"] {
+        judged(host, &format!("#include <cuda_fp16.h>\n{}", under(condition)), "", 1, &["`S"]);
+    }
+}
+
+#[test]
+fn opencl_text_in_a_cuda_file_is_warned_of() {
+    let folder = Folder::default();
+    folder.write("s.txt", r#"[("at", "f4", 3)]"#);
+    folder.cli("emit s.txt -o s.cuh").expect(0, &["--to cuda"]);
+}
+
 #[test]
 fn a_member_that_cannot_be_measured_does_not_pass_for_padding() {
     let folder = Folder::default();
@@ -173,6 +269,15 @@ fn init_writes_a_table_for_a_kernel_with_a_host_of_its_own() {
         .write("host.cpp", HOST.replace("int id", "float id"))
         .cli("check")
         .expect(1, &["Light.id"]);
+
+    let folder = Folder::default();
+    let two_sided = "struct A {\n#ifdef __CUDA_ARCH__\nfloat a;\n#else\nint a;\n#endif\n};";
+    folder.write(
+        "alone.cu",
+        format!("{two_sided} __global__ void k(A *a) {{}}\nint main() {{ k<<<1, 1>>>(0); }}"),
+    );
+    folder.cli("init");
+    folder.cli("check").expect(1, &["A.a"]);
 }
 
 #[test]

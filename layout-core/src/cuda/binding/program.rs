@@ -95,8 +95,14 @@ impl Program {
                 "the program has no kernel `{name}`, but {:?}",
                 self.kernel_names()
             )
-            .help("for a template, call it from a kernel that is none"));
+            .help(
+                "a kernel must not be `static`; for a template, call it from a kernel that is none",
+            ));
         };
+        if self.kernels.iter().filter(|(own, _)| own == name).count() > 1 {
+            return Err(error!(Name, "the program has several kernels called `{name}`")
+                .help("give each a name of its own"));
+        }
         let parameters = signature::parameters(&self.compiler, name)?;
         self.measure(parameters.iter().map(|parameter| parameter.bare_type.as_str()).collect())?;
         let _gpu = Gpu::open(self.ordinal)?;

@@ -61,8 +61,9 @@ pub(super) fn parameters(compiler: &Compiler, kernel: &str) -> Result<Vec<Parame
         "{QUERY}__device__ auto {VARIABLE} = cl_layout_name<decltype(cl_layout_parameters(::{kernel}))>();\n"
     );
     let compiled = compiler.compile_with(&code).map_err(|log| {
-        does_not_compile(&format!("the question for the parameters of `{kernel}`"), log)
-            .help("give each kernel a name of its own, and compile as C++17 or later")
+        does_not_compile(&format!("the question for the parameters of `{kernel}`"), log).help(
+            "give the kernel a name that no other function has, and compile as C++17 or later",
+        )
     })?;
     let text = String::from_utf8_lossy(&compiler.variable(&compiled, VARIABLE)?).into_owned();
     // NVRTC has a name of its own for this type.
