@@ -28,7 +28,10 @@ impl Rules {
         }
         let layout = match ty.kind() {
             Kind::Number(number) if number.scalar() == Scalar::LongDouble => {
-                return Err(error!(Type, "no device has `long double`").help("use `double`"));
+                let device = if self.target == Target::Cuda { "CUDA" } else { "OpenCL" };
+                return Err(
+                    error!(Type, "no {device} device has `long double`").help("use `double`")
+                );
             }
             Kind::Number(number) => {
                 let (size, align) = self.target.size_and_align(number.scalar(), number.lanes());
