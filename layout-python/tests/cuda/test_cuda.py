@@ -255,4 +255,4 @@ def test_any_size_goes_up_and_down(shape):
 def test_the_manual_runs():
     page = (Path(__file__).parents[3] / "docs" / "cuda.md").read_text()
     [script] = re.findall("```python\n(.*?)```", page, re.DOTALL)
-    exec(script, {})
+    exec(script, {})  # noqa: S102

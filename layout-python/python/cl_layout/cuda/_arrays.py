@@ -49,8 +49,8 @@ def find(given: Any) -> Array | None:
     cupy = sys.modules.get("cupy")
     if cupy and isinstance(given, cupy.ndarray):
         # Its interface is slower, and fails for a dtype with a union.
-        stream = current_stream(given.data.device_id)
-        return Array(given.data.ptr, given.shape, given.strides, given.dtype, True, stream)
+        current = current_stream(given.data.device_id)
+        return Array(given.data.ptr, given.shape, given.strides, given.dtype, True, current)
     interface = getattr(given, "__cuda_array_interface__", None)
     if interface is None:
         return None
