@@ -73,6 +73,10 @@ impl Assignment {
             let remedy = "with --host-target, ask clang: add `--device-target nvptx64-nvidia-cuda`";
             return Err(Failure::new(Status::BadInput, message, Some(remedy)));
         }
+        let names_cuda = args.device_target.as_ref().is_some_and(|name| name.ends_with("-cuda"));
+        if names_cuda && target == Target::OpenCl && args.kernels.language.is_none() {
+            note("the kernels are read as OpenCL C; if they are CUDA, add `--language cuda`");
+        }
         let mut inputs = Vec::new();
         let mut all_types = Vec::new();
         for path in &args.files {

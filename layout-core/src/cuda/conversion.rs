@@ -60,13 +60,19 @@ impl Conversion {
         let maps = [&codec.up, &codec.down].map(|plan| plan.byte_map(MAX_RECORD_BYTES));
         let [Some(up), Some(down)] = maps else { return Ok(None) };
         let function = match stream.context().load_module(include_str!("conversion.ptx").into()) {
-            Err(DriverError(CUresult::CUDA_ERROR_JIT_COMPILER_NOT_FOUND)) => return Ok(None),
+            Err(DriverError(
+                CUresult::CUDA_ERROR_JIT_COMPILER_NOT_FOUND
+                | CUresult::CUDA_ERROR_JIT_COMPILATION_DISABLED,
+            )) => return Ok(None),
             module => module.and_then(|module| module.load_function("cl_layout_convert")),
         };
         let function = function.doing("loading the kernel that converts")?;
         let kernel = |plan: &Plan, map: Vec<Option<usize>>| -> Result<ConversionKernel> {
             let entries = Vec::from_iter(map.iter().map(|at| at.map_or(-1, |at| at as i32)));
-            let table = stream.clone_htod(&entries).doing("uploading a conversion's table")?;
+            // Waited for, as `per_thread_stream` is another stream on each thread.
+            let table =
+                stream.clone_htod(&entries).and_then(|table| stream.synchronize().map(|()| table));
+            let table = table.doing("uploading a conversion's table")?;
             let (address, _) = table.device_ptr(stream);
             let Plan { src_size, dst_size, .. } = *plan;
             Ok(ConversionKernel { function: function.clone(), table, address, src_size, dst_size })

@@ -230,7 +230,9 @@ fn libraries_in(root: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn include_dirs_above(library: &Path) -> Vec<PathBuf> {
-    let library = library.canonicalize().unwrap_or_else(|_| library.to_owned());
+    // On Windows, that would give a form of path in which `/` divides nothing.
+    let followed = library.canonicalize().ok().filter(|_| !cfg!(windows));
+    let library = followed.as_deref().unwrap_or(library);
     let each = library.ancestors().skip(2).take(2).map(|root| {
         let folders = INCLUDE_FOLDERS.iter().map(|folder| root.join(folder));
         Vec::from_iter(folders.filter(|folder| folder.is_dir()))

@@ -8,7 +8,9 @@ from cl_layout import cuda
 from timing import race
 
 # Packed, as a file would hold it: 33 bytes, and 36 on the GPU.
-RECORD = np.dtype([("pos", "f4", 3), ("vel", "f4", 3), ("kind", "u1"), ("mass", "f4"), ("id", "u4")])
+RECORD = np.dtype(
+    [("pos", "f4", 3), ("vel", "f4", 3), ("kind", "u1"), ("mass", "f4"), ("id", "u4")]
+)
 
 
 def asarray(host: Any) -> Any:
