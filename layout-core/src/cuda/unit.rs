@@ -154,7 +154,8 @@ pub(super) fn does_not_compile(what: &str, log: String) -> Error {
         }
         None => "mend it, or pass the options that your own build uses".to_owned(),
     };
-    let start =
-        Vec::from_iter(log.lines().filter(|line| !line.trim().is_empty()).take(30)).join("\n");
+    let warnings = log.lines().position(|line| line.contains("error: ")).unwrap_or(0);
+    let lines = log.lines().skip(warnings).filter(|line| !line.trim().is_empty());
+    let start = Vec::from_iter(lines.take(30)).join("\n");
     error!(Build, "{what} does not compile with NVRTC:\n{start}").with_build_log(log).help(remedy)
 }

@@ -166,7 +166,7 @@ fn what_has_no_struct_of_its_own_name_is_compared_or_named() {
 
 #[test]
 fn ordinary_kernels_pass() {
-    let functor = "struct Add {}; struct Job { Add add; int n; };";
+    let functor = "struct Add {}; struct Job { Add add; int n; }; int say(const char *, ...);";
     judged(
         functor,
         &format!("{functor} __global__ void __maxnreg__(32) k(Add, Job, float4, dim3) {{}}"),

@@ -145,7 +145,8 @@ pub(super) fn is_kernel(function: &Entity) -> bool {
 }
 
 /// The prelude lets every function run on both sides, which clang holds against a kernel that is
-/// declared twice.
+/// declared twice, and against a host's function with `...`.
 pub(super) fn is_caused_by_prelude(error: &str) -> bool {
-    error.ends_with("attributes are not compatible") && error.contains("'global'")
+    (error.ends_with("attributes are not compatible") && error.contains("'global'"))
+        || error.ends_with("does not support variadic functions")
 }
