@@ -4,6 +4,9 @@
 //! packing is declared under `#pragma pack`, with every gap as a member. Even there Windows keeps a
 //! vector aligned, and a `__half`'s methods fault where it is not. So a misaligned member of such
 //! a type is declared in a *loose* form, which has the same names and no alignment.
+//!
+//! A loose number of 8 bytes is `volatile`. Otherwise ptxas (12.9 to 13.5 at least) may join the
+//! loads of its pieces into wider ones, and then loses two of its bytes.
 
 use std::collections::HashSet;
 
@@ -104,13 +107,23 @@ pub(super) fn is_array(number: Number) -> bool {
 }
 
 fn has_number(types: &[Type], is_wanted: fn(Number) -> bool) -> bool {
-    reachable(types)
-        .iter()
-        .any(|ty| matches!(ty.kind(), Kind::Number(number) if is_wanted(*number)))
+    reachable(types).into_iter().filter_map(number_of).any(is_wanted)
+}
+
+fn number_of(ty: &Type) -> Option<Number> {
+    match ty.kind() {
+        Kind::Number(number) => Some(*number),
+        Kind::Enum(definition) => Some(definition.repr.into()),
+        _ => None,
+    }
 }
 
 fn is_half(number: Number) -> bool {
     number.scalar() == Scalar::Half
+}
+
+fn is_wide(number: Number) -> bool {
+    number.scalar().size() == 8
 }
 
 fn is_half2(number: Number) -> bool {
@@ -202,7 +215,10 @@ impl Printer<'_> {
             let raised = field.align.filter(|align| *align > layout.align());
             return Ok(alignas(raised) + &self.declarator(&field.ty, &name, &scope.members));
         };
-        if layout.align() <= sure_align || !self.insists_on_alignment(&field.ty)? {
+        let may_be_misread = sure_align < 4 && has_number(std::slice::from_ref(&field.ty), is_wide);
+        if layout.align() <= sure_align
+            || !(may_be_misread || self.insists_on_alignment(&field.ty)?)
+        {
             return Ok(self.declarator(&field.ty, &name, &scope.members));
         }
         if layout.unfolded_members() > MAX_LOOSE_MEMBERS {
@@ -237,6 +253,8 @@ impl Printer<'_> {
     fn loose(&mut self, ty: &Type, name: &str, place: Place) -> Result<String> {
         let (element, shape) = ty.dimensions();
         let name = format!("{name}{}", brackets(&shape));
+        let is_volatile = number_of(element).is_some_and(is_wide);
+        let qualifier = if is_volatile { "volatile " } else { "" };
         Ok(match element.kind() {
             Kind::Alias(_, target) => self.loose(target, &name, place)?,
             Kind::Number(number) => {
@@ -245,14 +263,14 @@ impl Printer<'_> {
                     scalar => scalar.cuda_name(),
                 };
                 let lanes = (number.lanes() > 1).then_some(number.lanes());
-                format!("{lane} {name}{}", brackets(lanes.as_slice()))
+                format!("{qualifier}{lane} {name}{}", brackets(lanes.as_slice()))
             }
             Kind::Record(record) => {
                 let place = Place { packed: Some(1), ..place };
                 let body = self.cuda_body(record, place, &mut Scope::of(record, Dialect::Cuda)?)?;
                 format!("{} {body} {name}", keyword(record))
             }
-            _ => self.declarator(element, &name, &HashSet::new()),
+            _ => qualifier.to_owned() + &self.declarator(element, &name, &HashSet::new()),
         })
     }
 }

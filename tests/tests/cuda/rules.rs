@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString};
 
 use cl_layout::clang::Dialect;
-use cl_layout::cuda::cudarc::nvrtc::result;
+use cl_layout::cuda::cudarc::nvrtc::{compile_ptx, result};
 use cl_layout::emit::{self, Padding};
 use cl_layout::{Check, CheckOptions, Header, Report, Type};
 use cl_layout_tests::described;
@@ -128,4 +128,20 @@ fn planted_drifts_are_found() {
             }
         }
     });
+}
+
+/// ptxas may misread a number of 8 bytes whose pieces it is allowed to load together.
+#[test]
+fn a_misaligned_double_is_loaded_piece_by_piece() {
+    let ty = described(
+        r#"{"align": 16, "fields": [
+            {"name": "first", "type": "short"},
+            {"name": "alone", "type": "double", "offset": 2},
+            {"name": "inner", "type": {"name": "Inner", "fields": [{"name": "id", "type": "long"}]}, "offset": 10}
+        ]}"#,
+    );
+    let kernel = "__global__ void k(S *s, double *out) { *out = s->alone + s->inner.id; }";
+    let source = emit::cuda(&[ty], Padding::Minimal).unwrap() + kernel;
+    let ptx = compile_ptx(source).unwrap().to_src();
+    assert!(ptx.contains("ld.volatile.global") && !ptx.contains("ld.global"), "{ptx}");
 }
