@@ -113,7 +113,7 @@ fn has_number(types: &[Type], is_wanted: fn(Number) -> bool) -> bool {
 fn number_of(ty: &Type) -> Option<Number> {
     match ty.kind() {
         Kind::Number(number) => Some(*number),
-        Kind::Enum(definition) => Some(definition.repr.into()),
+        Kind::Enum(definition) => Some(definition.repr),
         _ => None,
     }
 }
