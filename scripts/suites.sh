@@ -13,7 +13,8 @@ build_tests() {
     say "Building"
     cargo test --locked --workspace --no-run --message-format json-render-diagnostics >"$logs/built" &
     local building=$!
-    need_packages pocl-opencl-icd oclgrind libclang-dev opencl-c-headers "$@"
+    need_pocl
+    need_packages oclgrind libclang-dev opencl-c-headers "$@"
     need_python numpy jsonschema
     wait "$building"
     scripts/build-python

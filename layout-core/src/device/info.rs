@@ -12,7 +12,7 @@ use crate::error::{Error, Result, error};
 use crate::types::ByteOrder;
 
 const GET_A_DRIVER: &str = "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU \
-    (Debian and Ubuntu: `sudo apt install pocl-opencl-icd`)";
+    (Debian and Ubuntu: `sudo apt install pocl-opencl-icd ocl-icd-libopencl1`)";
 
 /// What sort of processor a device is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -54,7 +54,9 @@ fn without_a_loader_a_driver_or_a_device_the_status_is_3() {
     ];
     for (environment, cause) in cases {
         for command in ["check light.json", "check light.json --device all", "devices"] {
-            folder.cli_with(command, &environment).expect(3, &[cause, "pocl-opencl-icd"]);
+            folder
+                .cli_with(command, &environment)
+                .expect(3, &[cause, "pocl-opencl-icd ocl-icd-libopencl1"]);
         }
     }
     folder.cli("check light.json --device 99").expect(3, &["no device matches `99`"]);
