@@ -25,9 +25,6 @@ need_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Debian's PoCL does not depend on the OpenCL loader.
-need_pocl() { need_packages pocl-opencl-icd ocl-icd-libopencl1; }
-
 # Sets CL_LAYOUT_PYTHON to a virtual environment that has these modules.
 need_python() {
     export CL_LAYOUT_PYTHON=$target/python/bin/python

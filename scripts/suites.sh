@@ -13,8 +13,7 @@ build_tests() {
     say "Building"
     cargo test --locked --workspace --no-run --message-format json-render-diagnostics >"$logs/built" &
     local building=$!
-    need_pocl
-    need_packages oclgrind libclang-dev opencl-c-headers "$@"
+    need_packages pocl-opencl-icd ocl-icd-libopencl1 oclgrind libclang-dev opencl-c-headers "$@"
     need_python numpy jsonschema
     wait "$building"
     scripts/build-python
