@@ -1,12 +1,18 @@
 //! What a kernel file's code shows: which types cross from the host, and which members it reads.
 
+mod in_cuda;
+mod types;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clang::source::SourceLocation;
 use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult, PrintingPolicyFlag, Type, TypeKind};
 
-use super::layouts::{definition_of, is_typedef, name_of};
+use self::in_cuda::uses_shared_memory;
+pub(super) use self::types::pointee;
+use self::types::{element_typedef, member_types, value_typedef};
+use super::layouts::{definition_of, name_of};
 use super::unit::{Place, Unit, functions};
 use super::{bases, cuda};
 use crate::layout::names;
@@ -174,88 +180,6 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn reach_variable(&mut self, ty: Type<'a>) {
-        self.reach(ty, Crossing::AsParameter);
-        self.usage
-            .element_typedefs
-            .extend(element_typedef(ty).into_iter().chain(value_typedef(ty)));
-    }
-
-    /// `memcpy` reads bytes as a type, as a cast does.
-    fn follow_copy(&mut self, call: Entity<'a>) {
-        let side = |mut argument: Entity<'a>| {
-            while let (EntityKind::UnexposedExpr, Some(inner)) =
-                (argument.get_kind(), argument.get_child(0))
-            {
-                argument = inner;
-            }
-            let ty = argument.get_type()?;
-            pointee(ty).or(ty.get_element_type()).map(|side| side.get_canonical_type())
-        };
-        let sides = Vec::from_iter(call.get_arguments().into_iter().flatten().filter_map(side));
-        if let [to, from] = sides[..]
-            && to.get_declaration() != from.get_declaration()
-            && !uses_shared_memory(call)
-        {
-            sides.into_iter().for_each(|side| self.reach(side, Crossing::ByCast));
-        }
-    }
-
-    /// A host copies to and from `__constant__` and `__device__` variables by their names, and
-    /// launches kernels that another file defines.
-    fn reach_declarations(&mut self, file: Entity<'a>) {
-        file.visit_children(|entity, _| match entity.get_kind() {
-            EntityKind::Namespace | EntityKind::LinkageSpec | EntityKind::UnexposedDecl
-                if !entity.is_in_system_header() =>
-            {
-                EntityVisitResult::Recurse
-            }
-            EntityKind::FunctionDecl if cuda::is_kernel(&entity) => {
-                self.reach_parameters(entity);
-                EntityVisitResult::Continue
-            }
-            kind => {
-                let is_shared = kind == EntityKind::VarDecl && cuda::is_on_device(entity);
-                if let Some(ty) = entity.get_type().filter(|_| is_shared) {
-                    self.reach_variable(ty);
-                }
-                EntityVisitResult::Continue
-            }
-        });
-    }
-
-    /// Follows the launches of kernels that are templates. False if one that takes a type has none.
-    fn reach_instances(&mut self, functions: &[Entity<'a>]) -> bool {
-        let takes_a_type = |kernel: &&Entity| {
-            kernel
-                .get_children()
-                .iter()
-                .any(|child| child.get_kind() == EntityKind::TemplateTypeParameter)
-        };
-        let templates: HashSet<Entity> = self
-            .usage
-            .kernels
-            .iter()
-            .filter(takes_a_type)
-            .map(Entity::get_canonical_entity)
-            .collect();
-        let mut launched = HashSet::new();
-        for function in functions.iter().filter(|_| !templates.is_empty()) {
-            function.visit_children(|entity, _| {
-                if entity.get_kind() == EntityKind::DeclRefExpr
-                    && let Some(instance) = entity.get_reference()
-                    && let Some(template) = instance.get_template()
-                    && templates.contains(&template.get_canonical_entity())
-                {
-                    launched.insert(template.get_canonical_entity());
-                    self.reach_parameters(instance);
-                }
-                EntityVisitResult::Recurse
-            });
-        }
-        launched == templates
-    }
-
     /// In CUDA, any pointer may lead to memory that the host has filled.
     fn may_be_shared_with_host(&self, target: Type) -> bool {
         self.target == Target::Cuda || is_shared_with_host(target)
@@ -351,23 +275,6 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// To clang, `(T &)bytes` has the type `T`, as does the constructor's call within `(T)value`.
-    fn follow_cast_to_reference(&mut self, cast: Entity<'a>) {
-        let is_explicit =
-            matches!(cast.get_kind(), EntityKind::CStyleCastExpr | EntityKind::ReinterpretCastExpr);
-        if self.target != Target::Cuda || !is_explicit {
-            return;
-        }
-        let record_of =
-            |expression: Entity<'a>| expression.get_type()?.get_canonical_type().get_declaration();
-        if let Some(target) = cast.get_type()
-            && record_of(cast) != cast.get_children().pop().and_then(record_of)
-            && !uses_shared_memory(cast)
-        {
-            self.reach(target, Crossing::ByCast);
-        }
-    }
-
     /// clang drops a statement that has an error, so such a function is also read as words.
     fn read_tokens(&mut self, function: Entity<'a>, by_name: &HashMap<String, Entity<'a>>) {
         let mut tokens = function.get_range().map(|range| range.tokenize()).unwrap_or_default();
@@ -449,76 +356,9 @@ fn is_opencl_kernel(function: &Entity) -> bool {
             .any(|word| word == "kernel" || word == "__kernel")
 }
 
-/// With those of its bases. libclang shows an instance's bases only as its template writes them,
-/// so each of its arguments stands for a base that depends on one.
-fn member_types(record: Type) -> Vec<Type> {
-    let mut types = Vec::new();
-    let mut pending = vec![record];
-    // A template's base may be an instance of itself.
-    let mut seen = HashSet::new();
-    while let Some(record) = pending.pop() {
-        let Some(class) = record.get_declaration().filter(|class| seen.insert(*class)) else {
-            continue;
-        };
-        types.extend(record.get_fields().iter().flatten().filter_map(Entity::get_type));
-        let mut children = class.get_children();
-        if let Some(template) = class.get_template().filter(|_| children.is_empty()) {
-            children = template.get_definition().unwrap_or(template).get_children();
-        }
-        let bases = children.iter().filter(|child| child.get_kind() == EntityKind::BaseSpecifier);
-        for base in bases.filter_map(Entity::get_type).map(|base| base.get_canonical_type()) {
-            if base.get_kind() == TypeKind::Record {
-                pending.push(base);
-            } else {
-                types.extend(record.get_template_argument_types().into_iter().flatten().flatten());
-            }
-        }
-    }
-    types
-}
-
 /// Whether the words after a type's name are those of `(T *)`.
 fn is_pointer_cast(after: &[String]) -> bool {
     matches!(after, [star, close, ..] if star == "*" && close == ")")
-}
-
-/// Whether `expression` names a `__shared__` variable, which no host can reach.
-fn uses_shared_memory(expression: Entity) -> bool {
-    expression.visit_children(|child, _| {
-        let is_shared = child.get_kind() == EntityKind::DeclRefExpr
-            && child.get_type().is_some_and(|ty| ty.get_element_type().is_some())
-            && child.get_reference().is_some_and(|variable| cuda::is_marked(variable, "shared"));
-        if is_shared { EntityVisitResult::Break } else { EntityVisitResult::Recurse }
-    })
-}
-
-/// A parameter that is written as an array is a pointer too.
-pub(super) fn pointee(ty: Type) -> Option<Type> {
-    let ty = ty.get_canonical_type();
-    match ty.get_kind() {
-        TypeKind::Pointer | TypeKind::LValueReference => ty.get_pointee_type(),
-        TypeKind::IncompleteArray => ty.get_element_type(),
-        _ => None,
-    }
-}
-
-/// The typedef that a parameter of this type points to, as it is written.
-fn element_typedef(parameter: Type) -> Option<Entity> {
-    if let Some(typedef) = parameter.get_declaration().filter(is_typedef) {
-        return element_typedef(typedef.get_typedef_underlying_type()?);
-    }
-    let element = parameter.get_pointee_type().or_else(|| parameter.get_element_type())?;
-    pointee(parameter).and(element.get_declaration()).filter(is_typedef)
-}
-
-/// The typedef that a value or an array's element is written with.
-fn value_typedef(ty: Type) -> Option<Entity> {
-    match ty.get_kind() {
-        TypeKind::ConstantArray | TypeKind::IncompleteArray => {
-            value_typedef(ty.get_element_type()?)
-        }
-        _ => ty.get_declaration().filter(is_typedef),
-    }
 }
 
 fn is_shared_with_host(ty: Type) -> bool {
