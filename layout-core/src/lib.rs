@@ -62,71 +62,62 @@ mod cache;
 mod check;
 #[cfg(feature = "clang")]
 pub mod clang;
-#[allow(unsafe_code)]
-pub mod copy;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
 pub mod cuda;
-pub mod describe;
+mod error;
+mod lock;
+mod model;
 #[cfg(feature = "opencl")]
 #[allow(unsafe_code)]
-mod device;
-pub mod draw;
-pub mod emit;
-mod error;
-#[allow(unsafe_code)]
-mod host;
-pub mod layout;
-mod lock;
+mod opencl;
 mod probe;
-pub mod registry;
 #[cfg(feature = "files")]
 mod replace;
-pub mod report;
 #[cfg(all(feature = "opencl", feature = "clang"))]
 mod run;
-mod source;
-#[cfg(any(feature = "opencl", feature = "cuda"))]
 #[allow(unsafe_code)]
-mod staging;
-pub mod types;
-#[cfg(feature = "ndarray")]
-mod view;
+mod rust;
+mod source;
+mod text;
+#[allow(unsafe_code)]
+mod transfer;
 
+pub use check::report::{self, Report};
 pub use check::{CheckOptions, Compare};
 pub use cl_layout_derive::ClStruct;
-pub use copy::Route;
-#[cfg(feature = "opencl")]
-pub use device::*;
-pub use emit::declaration;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "half")]
 pub use half::f16;
-pub use host::blueprint::Blueprint;
-pub use host::*;
-pub use layout::Layout;
+pub use model::layout::{self, Layout};
+pub use model::registry::{self, Registry};
+pub use model::types::{self, Target, Type};
 #[cfg(feature = "ndarray")]
 pub use ndarray::{self, Order};
 #[cfg(feature = "num-complex")]
 pub use num_complex::Complex;
 #[cfg(feature = "opencl")]
+pub use opencl::*;
+#[cfg(feature = "opencl")]
 pub use opencl3;
-pub use registry::Registry;
 #[cfg(feature = "files")]
 #[doc(hidden)]
 pub use replace::replace_file;
-pub use report::Report;
 #[cfg(all(feature = "opencl", feature = "clang"))]
 pub use run::Check;
+pub use rust::blueprint::Blueprint;
+pub use rust::*;
 pub use source::Header;
+pub use text::emit::{self, declaration};
+pub use text::{describe, draw};
+pub use transfer::copy::{self, Route};
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 #[doc(hidden)]
-pub use staging::Strategy;
+pub use transfer::staging::Strategy;
 #[cfg(any(feature = "opencl", feature = "cuda"))]
-pub use staging::TransferOptions;
+pub use transfer::staging::TransferOptions;
 #[cfg(all(any(feature = "opencl", feature = "cuda"), feature = "ndarray"))]
-pub use staging::strided::Placement;
-pub use types::{Target, Type};
+pub use transfer::staging::strided::Placement;
 
 /// What the derive's output refers to. It is no part of the API.
 #[doc(hidden)]
@@ -134,12 +125,12 @@ pub mod __derive {
     pub use bytemuck::Pod;
 
     pub use crate::__enrol as enrol;
-    pub use crate::host::ClStruct;
-    pub use crate::host::blueprint::Blueprint;
-    pub use crate::host::enrolment::Enrolment;
-    pub use crate::host::fields::*;
-    pub use crate::host::packing::Outcome;
-    pub use crate::host::plans::*;
-    pub use crate::host::variants::*;
-    pub use crate::types::{RecordKind, Scalar};
+    pub use crate::model::types::{RecordKind, Scalar};
+    pub use crate::rust::ClStruct;
+    pub use crate::rust::blueprint::Blueprint;
+    pub use crate::rust::enrolment::Enrolment;
+    pub use crate::rust::fields::*;
+    pub use crate::rust::packing::Outcome;
+    pub use crate::rust::plans::*;
+    pub use crate::rust::variants::*;
 }

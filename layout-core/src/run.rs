@@ -1,14 +1,14 @@
 //! A whole check: which types go into which program, and one report from all of them.
 
+use crate::check::report::Report;
 use crate::check::{CheckOptions, Checker, refuse_other_languages, warn_of_other_builds};
 use crate::clang::{Dialect, Host, LibClang};
-use crate::describe::Description;
-use crate::device::Device;
-use crate::emit::{self, Padding};
 use crate::error::{Result, error};
-use crate::report::Report;
+use crate::model::types::{Target, Type, reachable};
+use crate::opencl::Device;
 use crate::source::Header;
-use crate::types::{Target, Type, reachable};
+use crate::text::describe::Description;
+use crate::text::emit::{self, Padding};
 
 /// What `cl-layout check` does: it holds types and hosts' files against a kernel's source.
 ///

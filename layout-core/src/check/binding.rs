@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::fit::misreadings;
+use crate::check::report::{Finding, Rule};
 use crate::error::{Result, error};
-use crate::layout::{CType, Layout, Member, Origin, Shape, TypeConverter, is_padding};
+use crate::model::layout::{CType, Layout, Member, Origin, Shape, TypeConverter, is_padding};
+use crate::model::types::{RecordKind, Type};
 use crate::probe::member_count::may_hide_members;
-use crate::report::{Finding, Rule};
 use crate::source::Files;
-use crate::types::{RecordKind, Type};
 
 /// What a parameter holds, or points to.
 pub(crate) struct Taken<'a> {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::{CheckOptions, Compare};
 use crate::error::{Error, Result, error};
-use crate::layout::{Layout, Rules};
+use crate::model::layout::{Layout, Rules};
+use crate::model::types::{Kind, Target, Type, reachable, roots};
 use crate::source::SketchMember;
-use crate::types::{Kind, Target, Type, reachable, roots};
 
 #[derive(Clone)]
 pub(crate) struct Candidate {

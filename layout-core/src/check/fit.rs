@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::layout::Layout;
-use crate::layout::diff::compare;
-use crate::report::{Finding, TypeReport};
+use crate::check::report::{Finding, TypeReport};
+use crate::model::layout::Layout;
+use crate::model::layout::diff::compare;
 
 /// What a kernel's parameter takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,13 @@
 //! Comparing types with those of a user's header.
 
 use super::{Candidate, CheckOptions, Compare, Compared, Role};
+use crate::check::report::{Declaration, TypeReport};
 use crate::error::Result;
-use crate::layout::diff::{Difference, compare};
-use crate::layout::{CType, Layout, Shape};
+use crate::model::layout::diff::{Difference, compare};
+use crate::model::layout::{CType, Layout, Shape};
+use crate::model::types::Target;
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject, member_count};
-use crate::report::{Declaration, TypeReport};
 use crate::source::Outline;
-use crate::types::Target;
 
 pub(crate) struct HeaderCheck<'a> {
     pub target: Target,

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::error::{Result, error};
+use crate::model::types::Target;
 use crate::source::Header;
-use crate::types::Target;
 
 const SHADER: &str =
     "give an OpenCL C or CUDA file; for a shader, use a tool that knows its layout rules";

@@ -8,6 +8,7 @@ mod languages;
 mod options;
 #[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
 mod other_builds;
+pub mod report;
 
 pub(crate) use binding::{Taken, is_unread_padding, value_type, with_parts_changed};
 pub(crate) use candidates::{Candidate, Role};
@@ -18,9 +19,9 @@ pub use options::{CheckOptions, Compare};
 #[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
 pub(crate) use other_builds::{Checker, warn_of_other_builds};
 
+use crate::check::report::{SpaceOutcome, TypeReport};
 use crate::error::Result;
 use crate::probe::Found;
-use crate::report::{SpaceOutcome, TypeReport};
 
 /// The result for one type, before any data is sent through it.
 #[derive(Clone)]

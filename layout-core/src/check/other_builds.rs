@@ -1,8 +1,8 @@
 //! A CUDA file is compiled for many GPUs, and by NVRTC or nvcc, whose macros differ. A check sees one
 //! of those builds, so it tries the others too if the file can tell them apart.
 
+use crate::check::report::{Finding, FindingKind, Report, Rule};
 use crate::error::Result;
-use crate::report::{Finding, FindingKind, Report, Rule};
 use crate::source::{Files, Header, cuda_options};
 
 /// The macros in which a compiler differs from nvcc, each with the flag that makes them agree.

@@ -12,9 +12,9 @@ use super::declarations::qualified_name;
 use super::layouts::{definition_of, name_of};
 use super::unit::{Place, Unit};
 use super::{Dialect, numbers};
-use crate::layout::diff::have_equal_bits;
-use crate::layout::{Location, Shape};
-use crate::types::{Enum, Target};
+use crate::model::layout::diff::have_equal_bits;
+use crate::model::layout::{Location, Shape};
+use crate::model::types::{Enum, Target};
 
 /// A longer macro is code, and no constant.
 const MAX_TOKENS: usize = 64;
@@ -109,7 +109,7 @@ impl Value {
 
     /// As OpenCL C writes it.
     pub fn to_literal(self) -> String {
-        let constant: crate::emit::Constant = match self {
+        let constant: crate::text::emit::Constant = match self {
             Self::Integer(value, _) => return value.to_string(),
             Self::Float(value) => value.into(),
             Self::Double(value) => value.into(),

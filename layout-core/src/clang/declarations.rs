@@ -9,14 +9,14 @@ use super::layouts::{Converter, definition_of, is_typedef, name_of};
 use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang};
 use crate::check::refuse_other_languages;
+use crate::check::report::{Finding, FindingKind, Rule};
 use crate::error::{Error, Result, error};
-use crate::layout::{Layout, Location};
-use crate::report::{Finding, FindingKind, Rule};
+use crate::model::layout::{Layout, Location};
+use crate::model::types::Target;
 use crate::source::Header;
-use crate::types::Target;
 
 /// Each level of bases that depend on template parameters takes a parse.
-const MAX_PARSES: usize = crate::types::MAX_NESTING;
+const MAX_PARSES: usize = crate::model::types::MAX_NESTING;
 
 /// The types of a file and of those that it includes, system headers aside.
 #[derive(Clone, Debug)]

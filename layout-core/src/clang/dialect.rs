@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use super::unit::{EMBEDDED, virtual_path};
 use super::{LibClang, cuda};
 use crate::error::{Result, error};
-use crate::layout::Language;
+use crate::model::layout::Language;
+use crate::model::types::{Number, Target};
 use crate::source::Header;
 use crate::source::cuda_options::{DEFAULT_ARCHITECTURE, take_architecture};
-use crate::types::{Number, Target};
 
 pub(super) const PRELUDE_NAME: &str = "prelude.h";
 pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {

@@ -6,9 +6,9 @@ use super::constants::Constant;
 use super::survey::{Named, Survey};
 use super::unit::Extent;
 use super::{CrossingType, Dialect, LibClang, strings};
+use crate::check::report::TypeReport;
 use crate::error::{Error, ErrorKind, Result, error};
-use crate::layout::{Layout, Member, names};
-use crate::report::TypeReport;
+use crate::model::layout::{Layout, Member, names};
 use crate::source::Header;
 
 /// A host's file, as it was when it was read. Clones share it, so one reading serves many checks.

@@ -4,7 +4,7 @@ use super::calls::Targets;
 use super::survey::Survey;
 use super::{Dialect, Host, LibClang};
 use crate::error::Result;
-use crate::layout::Layout;
+use crate::model::layout::Layout;
 use crate::source::Header;
 
 /// A kernel file's kernels, the types that cross to them, and its constants.

@@ -9,8 +9,8 @@ use super::crossing::Usage;
 use super::unit::{ParseError, Unit};
 use super::{Dialect, cuda, damage, numbers, offsets};
 use crate::error::{Error, Result, error};
-use crate::layout::{CType, Layout, Member, Origin, Shape, names, overlap};
-use crate::types::{MAX_NESTING, Number, RecordKind, Target, too_deep};
+use crate::model::layout::{CType, Layout, Member, Origin, Shape, names, overlap};
+use crate::model::types::{MAX_NESTING, Number, RecordKind, Target, too_deep};
 
 pub(super) struct Converter<'a> {
     unit: &'a Unit<'a>,

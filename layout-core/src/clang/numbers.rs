@@ -4,9 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use clang::{Entity, TypeKind};
 
-use crate::layout::Shape;
-use crate::registry::Registry;
-use crate::types::{Enum, Kind, Number, Scalar};
+use crate::model::layout::Shape;
+use crate::model::registry::Registry;
+use crate::model::types::{Enum, Kind, Number, Scalar};
 
 pub(super) fn scalar(ty: clang::Type) -> Option<Scalar> {
     let ty = ty.get_canonical_type();

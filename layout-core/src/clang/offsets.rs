@@ -3,7 +3,7 @@
 
 use clang::{Entity, EntityKind};
 
-use crate::layout::Placer;
+use crate::model::layout::Placer;
 
 /// A few seconds of libclang's walking.
 const MAX_VISITS: usize = 1 << 28;

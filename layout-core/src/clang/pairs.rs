@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::survey::Survey;
 use super::{Dialect, Host, LibClang};
+use crate::check::report::{Coverage, Finding, FindingKind, OpenCalls, Report, TypeReport};
 use crate::check::{Candidate, CheckOptions, Compare};
 use crate::error::Result;
-use crate::layout::{Layout, Location};
-use crate::report::{Coverage, Finding, FindingKind, OpenCalls, Report, TypeReport};
+use crate::model::layout::{Layout, Location};
+use crate::model::types::Target;
 use crate::source::Header;
-use crate::types::Target;
 
 /// A host's types, each with its twin in a kernel's source. `Device::verify_pairs` checks them on a
 /// device, and [`LibClang::predict_pairs`] without one.

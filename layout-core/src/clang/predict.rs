@@ -8,12 +8,12 @@ use super::pairing::unreadable;
 use super::pairs::Pair;
 use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang, Pairs};
+use crate::check::report::{Finding, Report, TypeReport};
 use crate::check::{Candidate, CheckOptions, Compare, HeaderCheck};
 use crate::error::{Error, Result, error};
+use crate::model::types::{Target, Type};
 use crate::probe::{LayoutProbe, PROBE_TABLE};
-use crate::report::{Finding, Report, TypeReport};
 use crate::source::{Header, Outline};
-use crate::types::{Target, Type};
 
 impl LibClang {
     /// As `Device::verify_header`, but with the layouts that clang gives `header` for `device`.

@@ -8,10 +8,10 @@ use super::constants::{Constant, Definition, NamedEnum, Value};
 use super::pairing::preferred;
 use super::survey::Survey;
 use crate::check::CheckOptions;
-use crate::layout::enumerators::{self, Disagreement, stem, without_k};
-use crate::layout::names::{folded, splits};
-use crate::layout::{Layout, Shape};
-use crate::report::{Finding, FindingKind, Rule, TypeReport};
+use crate::check::report::{Finding, FindingKind, Rule, TypeReport};
+use crate::model::layout::enumerators::{self, Disagreement, stem, without_k};
+use crate::model::layout::names::{folded, splits};
+use crate::model::layout::{Layout, Shape};
 
 /// Marks what a series of constants has in common as their end.
 const SUFFIX: char = '-';

@@ -10,7 +10,7 @@ use super::crossing::{LOCAL, pointee};
 use super::layouts::Converter;
 use super::unit::{Place, Unit};
 use crate::check::Passing;
-use crate::layout::{Layout, Location};
+use crate::model::layout::{Layout, Location};
 
 #[derive(Debug)]
 pub(super) struct Signature {

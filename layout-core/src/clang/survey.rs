@@ -16,9 +16,9 @@ use super::unit::{Extent, Place, Unit};
 use super::{Declarations, Dialect, LibClang};
 use crate::check::refuse_unread_languages;
 use crate::error::{ErrorKind, Result};
-use crate::layout::{Layout, Location};
+use crate::model::layout::{Layout, Location};
+use crate::model::types::Target;
 use crate::source::Header;
-use crate::types::Target;
 
 #[derive(Debug)]
 pub(super) struct Survey {
@@ -190,7 +190,7 @@ impl Survey {
             Ok(layout) => !has_partial_record(layout, &mut HashSet::new()),
             Err(error) => {
                 error.kind() == ErrorKind::Build
-                    || error.remedy() == crate::types::too_deep().remedy()
+                    || error.remedy() == crate::model::types::too_deep().remedy()
             }
         };
         if is_finished {

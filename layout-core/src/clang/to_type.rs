@@ -4,8 +4,8 @@ use super::declarations::bare;
 use super::layouts::lost_alignment;
 use super::{Declarations, Declared};
 use crate::error::{Error, Result, error};
-use crate::layout::TypeConverter;
-use crate::types::{Record, Type};
+use crate::model::layout::TypeConverter;
+use crate::model::types::{Record, Type};
 
 impl Declarations {
     /// Fails if the file has any error, even one that touches no type.

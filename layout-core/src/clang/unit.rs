@@ -12,9 +12,9 @@ use clang::{Entity, EntityKind, EntityVisitResult, Index, TranslationUnit, Unsav
 use super::cuda;
 use super::dialect::{Dialect, PRELUDE, PRELUDE_NAME};
 use crate::error::{Result, error};
-use crate::layout::Location;
+use crate::model::layout::Location;
+use crate::model::types::Target;
 use crate::source::{Header, Home};
-use crate::types::Target;
 
 /// An absolute path for a text that exists only in memory.
 pub(super) fn virtual_path(name: &str) -> String {

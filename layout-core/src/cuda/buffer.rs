@@ -10,11 +10,11 @@ use cudarc::driver::{CudaSlice, CudaView, CudaViewMut, DevicePtr, LaunchArgs, Pu
 use super::driver::Doing;
 use super::element::Element;
 use super::handle::Cuda;
-use crate::copy::resolve;
 use crate::error::{Result, error};
-use crate::host::ClStruct;
-use crate::layout::Layout;
-use crate::staging::{HostSource, HostTarget};
+use crate::model::layout::Layout;
+use crate::rust::ClStruct;
+use crate::transfer::copy::resolve;
+use crate::transfer::staging::{HostSource, HostTarget};
 
 /// Records on a GPU, in the layout of [`declaration`](super::declaration). Padding in it is zero.
 ///

@@ -8,9 +8,9 @@ use cudarc::driver::{
 };
 
 use super::driver::Doing;
-use crate::copy::{Codec, Plan};
 use crate::error::{Result, error};
-use crate::staging::{Strategy, TransferOptions};
+use crate::transfer::copy::{Codec, Plan};
+use crate::transfer::staging::{Strategy, TransferOptions};
 
 const WORD: usize = 4;
 const BLOCK: u32 = 256;

@@ -10,10 +10,10 @@ use super::compiler::{Compiler, load};
 use super::driver::Doing;
 use super::unit::does_not_compile;
 use super::value::ArgumentBytes;
+use crate::check::report::SpaceOutcome;
 use crate::error::Result;
+use crate::model::types::Target;
 use crate::probe::{Batch, DataCheck, Found, Image, Limits};
-use crate::report::SpaceOutcome;
-use crate::types::Target;
 
 /// What every GPU has.
 const LIMITS: Limits = Limits {

@@ -7,7 +7,7 @@ use cudarc::driver::sys::{self, CUcontext, CUresult};
 use cudarc::driver::{CudaContext, DriverError, result};
 
 use crate::error::{Error, Result, error};
-use crate::staging::Slot;
+use crate::transfer::staging::Slot;
 
 pub(super) trait Doing<T> {
     /// `what` ends the sentence "CUDA has failed while".

@@ -6,12 +6,12 @@ use cudarc::driver::CudaStream;
 
 use super::conversion::Conversion;
 use crate::check::with_parts_changed;
-use crate::copy::Codec;
 use crate::error::Result;
-use crate::host::HostType;
-use crate::layout::{Layout, Rules, Shape};
-use crate::staging::HasCodec;
-use crate::types::{ByteOrder, Target};
+use crate::model::layout::{Layout, Rules, Shape};
+use crate::model::types::{ByteOrder, Target};
+use crate::rust::HostType;
+use crate::transfer::copy::Codec;
+use crate::transfer::staging::HasCodec;
 
 pub(super) struct Element {
     pub codec: Codec,

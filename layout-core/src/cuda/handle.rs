@@ -14,12 +14,12 @@ use super::driver::{self, Doing};
 use super::element::Element;
 use super::link::{Converting, Dense};
 use super::transfer::{self, Staging};
-use crate::copy::{collect, whole_records};
 use crate::error::{Result, error};
-use crate::host::{ClStruct, HostType, Places};
 use crate::lock::lock;
-use crate::staging::{HostSource, HostTarget, TransferOptions};
-use crate::types::Type;
+use crate::model::types::Type;
+use crate::rust::{ClStruct, HostType, Places};
+use crate::transfer::copy::{collect, whole_records};
+use crate::transfer::staging::{HostSource, HostTarget, TransferOptions};
 
 /// Converts records on their way to a GPU and back, on a stream of yours.
 ///

@@ -8,9 +8,9 @@ use cudarc::driver::{CudaEvent, CudaSlice, CudaStream, DevicePtr};
 
 use super::conversion::Conversion;
 use super::driver::Doing;
-use crate::copy::Codec;
 use crate::error::Result;
-use crate::staging::Link;
+use crate::transfer::copy::Codec;
+use crate::transfer::staging::Link;
 
 /// A link that takes its records to or from one stream.
 pub(super) trait StreamLink: Link {

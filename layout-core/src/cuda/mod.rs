@@ -64,9 +64,9 @@ pub use handle::Cuda;
 pub use nvrtc::{GpuUse, Nvrtc};
 pub use value::Value;
 
-use crate::emit::{self, Padding};
 use crate::error::Result;
-use crate::host::ClStruct;
+use crate::rust::ClStruct;
+use crate::text::emit::{self, Padding};
 
 /// The CUDA declaration of `T`, after those of its inner types. Two such texts can be joined.
 ///

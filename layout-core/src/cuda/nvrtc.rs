@@ -10,19 +10,19 @@ use super::driver::{Doing, KeptContext};
 use super::handle::Cuda;
 use super::toolkit::Toolkit;
 use super::unit::options_for_libclang;
+use crate::check::report::{Declaration, Report, TypeReport};
 use crate::check::{
     Candidate, CheckOptions, Checker, Compared, HeaderCheck, refuse_other_languages,
     warn_of_other_builds, with_data_check,
 };
-use crate::emit::{self, GENERATED, Padding};
 use crate::error::{ErrorKind, Result};
-use crate::host::{ClStruct, type_of};
-use crate::layout::Layout;
-use crate::layout::diff::compare;
+use crate::model::layout::Layout;
+use crate::model::layout::diff::compare;
+use crate::model::types::{Target, Type};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
-use crate::report::{Declaration, Report, TypeReport};
+use crate::rust::{ClStruct, type_of};
 use crate::source::{Header, Outline};
-use crate::types::{Target, Type};
+use crate::text::emit::{self, GENERATED, Padding};
 
 /// NVIDIA's compiler, which says what CUDA makes of a type. It needs no GPU.
 ///

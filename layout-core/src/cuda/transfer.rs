@@ -10,7 +10,7 @@ use super::element::Element;
 use super::link::StreamLink;
 use crate::error::Result;
 use crate::lock::lock;
-use crate::staging::{self, Direction, HostRecords, HostSource, HostTarget, Ring};
+use crate::transfer::staging::{self, Direction, HostRecords, HostSource, HostTarget, Ring};
 
 pub(super) type Staging = staging::Staging<Mutex<Vec<PinnedBytes>>>;
 

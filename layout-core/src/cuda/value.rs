@@ -8,8 +8,8 @@ use cudarc::driver::{DeviceRepr, LaunchArgs, PushKernelArg};
 
 use super::handle::Cuda;
 use crate::error::{Result, error};
-use crate::host::ClStruct;
-use crate::staging::HostSource;
+use crate::rust::ClStruct;
+use crate::transfer::staging::HostSource;
 
 /// The most that a kernel's arguments can have together.
 const MAX_BYTES: usize = 32_764;

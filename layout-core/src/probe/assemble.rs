@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::layout_probe::{Detail, LayoutProbe, sketched_record};
 use super::question::{Answer, Class, Question};
 use crate::error::{Result, error};
-use crate::layout::{CType, Language, Layout, Member, Origin, Shape, overlap};
-use crate::types::{Enum, Number, RecordKind, Scalar, Target};
+use crate::model::layout::{CType, Language, Layout, Member, Origin, Shape, overlap};
+use crate::model::types::{Enum, Number, RecordKind, Scalar, Target};
 
 /// A type as the device's compiler has it.
 #[derive(Clone)]

@@ -12,8 +12,8 @@ use std::ops::Range;
 
 use super::Found;
 use super::samples::Sample;
-use crate::layout::Layout;
-use crate::report::Space;
+use crate::check::report::Space;
+use crate::model::layout::Layout;
 
 /// Mesa's compile time grows faster than a kernel's length.
 pub(super) const MAX_SAMPLES_PER_KERNEL: usize = 128;

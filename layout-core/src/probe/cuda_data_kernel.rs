@@ -7,8 +7,8 @@ use super::batch::{ACCESSES, Access, Batch, Job};
 use super::data_kernel::UNCHANGED;
 use super::marker;
 use super::samples::Sample;
-use crate::layout::Layout;
-use crate::report::Space;
+use crate::check::report::Space;
+use crate::model::layout::Layout;
 
 /// No allocation is aligned beyond the first, and no argument is known to be beyond the second.
 const MAX_ALIGN: usize = 256;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::layout_probe::Detail;
 use super::query::{IS_AS_TWIN, IS_BFLOAT, IS_ELEMENT, IS_ENUM, Wording, numbers};
 use super::question::{About, Question};
-use crate::types::{Number, Scalar};
+use crate::model::types::{Number, Scalar};
 
 pub(super) const WORDING: Wording = Wording {
     prologue: |_| PROLOGUE.clone(),

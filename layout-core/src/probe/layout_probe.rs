@@ -11,9 +11,9 @@ use super::query::Query;
 use super::question::{About, Answer, Class, Question, State};
 use super::spellings;
 use crate::error::{Result, error};
-use crate::layout::{Language, Layout, Shape};
+use crate::model::layout::{Language, Layout, Shape};
+use crate::model::types::{ByteOrder, Enum, Target};
 use crate::source::{Outline, Sketch, SketchMember};
-use crate::types::{ByteOrder, Enum, Target};
 
 /// Stops a header whose inner types differ at every use from unfolding without end.
 const MAX_QUESTIONS: usize = 4 << 20;

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::Found;
-use crate::layout::{Layout, Shape, overlap};
+use crate::model::layout::{Layout, Shape, overlap};
 
 const MAX_NUMBERS: usize = 1 << 14;
 

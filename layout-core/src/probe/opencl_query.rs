@@ -3,8 +3,8 @@
 use super::layout_probe::Detail;
 use super::query::{IS_AS_TWIN, IS_ELEMENT, IS_ENUM, PROBE_KERNEL, PROBE_TABLE, Wording, numbers};
 use super::question::{About, Question};
-use crate::layout::Shape;
-use crate::types::{Number, Scalar};
+use crate::model::layout::Shape;
+use crate::model::types::{Number, Scalar};
 
 pub(super) const WORDING: Wording =
     Wording { prologue, typedef, table_type: "constant uint", row, epilogue };

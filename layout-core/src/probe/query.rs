@@ -9,7 +9,7 @@ use super::layout_probe::{Detail, LayoutProbe};
 use super::question::{Answer, Question};
 use super::{blamed, cuda_query, marker, opencl_query};
 use crate::error::{Result, error};
-use crate::types::{ByteOrder, Number, Scalar, Target};
+use crate::model::types::{ByteOrder, Number, Scalar, Target};
 
 pub(crate) const PROBE_KERNEL: &str = "cl_layout_probe";
 pub(crate) const PROBE_TABLE: &str = "cl_layout_table";

@@ -1,8 +1,8 @@
 //! One thing that the layout probe asks the compiler, and the answer.
 
-use crate::layout::Layout;
+use crate::model::layout::Layout;
+use crate::model::types::Number;
 use crate::source::SketchMember;
-use crate::types::Number;
 
 /// A question comes after its parent and its twin. Other questions are named by their indices.
 pub(super) struct Question {

@@ -3,8 +3,8 @@
 
 use std::collections::HashSet;
 
-use crate::layout::{CType, Layout, Member, Shape};
-use crate::types::{Number, Scalar};
+use crate::model::layout::{CType, Layout, Member, Shape};
+use crate::model::types::{Number, Scalar};
 
 #[derive(Clone)]
 pub(super) struct Sample {

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use crate::types::Number;
+use crate::model::types::Number;
 
 /// Words that are nobody's macros but a header's, and so can simply be undefined.
 const PLAIN_WORDS: &str = "__alignof__ __builtin_classify_type __builtin_offsetof \

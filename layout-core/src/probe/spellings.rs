@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::layout::names::{folded, without_prefix, words};
-use crate::layout::{Layout, Shape};
+use crate::model::layout::names::{folded, without_prefix, words};
+use crate::model::layout::{Layout, Shape};
+use crate::model::types::{Enum, RecordKind, Target};
 use crate::source::{Outline, Sketch};
-use crate::types::{Enum, RecordKind, Target};
 
 /// `S` or `struct S`.
 pub(super) fn of_type(

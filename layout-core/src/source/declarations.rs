@@ -5,7 +5,7 @@ use std::iter::Peekable;
 
 use super::lexer::Token;
 use super::scan::Macro;
-use crate::types::MAX_NESTING;
+use crate::model::types::MAX_NESTING;
 
 const QUALIFIERS: &str = "const volatile restrict static extern global __global constant __constant \
     local __local private __private";

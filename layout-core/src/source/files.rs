@@ -9,7 +9,7 @@ use super::header::{Header, Home, Part};
 use super::includes::Include;
 use super::lexer::{Item, Token, items};
 use super::scan::{Omit, Scan};
-use crate::layout::Location;
+use crate::model::layout::Location;
 
 /// Further includes are left to the compiler.
 const MAX_BYTES: usize = 256 << 20;

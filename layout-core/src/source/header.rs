@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::describe::read_up_to;
 use crate::error::{Error, Result, error};
-use crate::types::Target;
+use crate::model::types::Target;
+use crate::text::describe::read_up_to;
 
 const MAX_BYTES: usize = 64 << 20;
 

@@ -8,9 +8,9 @@ use super::files::Files;
 use super::header::Header;
 use super::scan::{Macro, Scan};
 use super::sketch::{Sketch, SketchMember};
-use crate::layout::Location;
-use crate::layout::names::folded;
-use crate::types::{MAX_NESTING, Target, c_name};
+use crate::model::layout::Location;
+use crate::model::layout::names::folded;
+use crate::model::types::{MAX_NESTING, Target, c_name};
 
 /// Bounds the words that are followed through macros and typedefs from one declaration.
 const MAX_FOLLOWED_WORDS: usize = 512;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::layout::{Layout, Location, Member, Shape};
+use crate::model::layout::{Layout, Location, Member, Shape};
 
 #[derive(Default)]
 pub(crate) struct Sketch {

@@ -2,11 +2,11 @@
 
 use super::sent::{Sent, Source};
 use super::{Call, Obstacle};
+use crate::check::report::{Finding, FindingKind, Rule, counted};
 use crate::check::{Passing, misreadings};
 use crate::clang::signatures::{Parameter, Signature};
-use crate::layout::{Layout, Shape};
-use crate::report::{Finding, FindingKind, Rule, counted};
-use crate::types::Scalar;
+use crate::model::layout::{Layout, Shape};
+use crate::model::types::Scalar;
 
 /// Whether a host's type and a kernel's are compared as a pair, which covers a call that sends one for
 /// the other.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::value::{Possibility, Slot, Value};
 use super::{Call, HostCalls, Store};
-use crate::report::PossibleKernels;
+use crate::check::report::PossibleKernels;
 
 /// The stores of all host files of one check.
 pub(in crate::clang) struct Targets<'a> {

@@ -6,9 +6,9 @@ use super::compare::{AreTwins, Outcome, Remark, compare, is_record, misread, no_
 use super::handles::Run;
 use super::sent::{Sent, Source};
 use super::{Call, Targets};
+use crate::check::report::{Finding, OpenCall, OpenCalls, Rule, Verdict};
 use crate::clang::signatures::Signature;
-use crate::layout::Layout;
-use crate::report::{Finding, OpenCall, OpenCalls, Rule, Verdict};
+use crate::model::layout::Layout;
 
 pub(in crate::clang) struct Judge<'a> {
     runs: Vec<Run<'a>>,

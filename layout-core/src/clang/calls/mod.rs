@@ -24,7 +24,7 @@ pub(super) use judge::{ByValue, Judge};
 use sent::Sent;
 use value::{Slot, Value};
 
-use crate::layout::Location;
+use crate::model::layout::Location;
 
 /// All that one host file does with kernels.
 #[derive(Debug, Default)]

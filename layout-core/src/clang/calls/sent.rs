@@ -11,7 +11,7 @@ use super::syntax::{
 use crate::check::{Given, Passing};
 use crate::clang::declarations::qualified_name;
 use crate::clang::layouts::Converter;
-use crate::layout::Layout;
+use crate::model::layout::Layout;
 
 #[derive(Clone, Debug)]
 pub(super) struct Sent {

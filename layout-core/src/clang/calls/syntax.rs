@@ -5,7 +5,7 @@ use clang::{Entity, EntityKind, EvaluationResult, Type, TypeKind};
 
 use crate::clang::declarations::qualified_name;
 use crate::clang::unit::{Place, Unit};
-use crate::types::MAX_NESTING;
+use crate::model::types::MAX_NESTING;
 
 /// The classes of opencl.hpp that hold one kernel.
 const KERNEL_CLASSES: [&str; 4] =

@@ -7,7 +7,7 @@ use clang::{Entity, EntityKind, EntityVisitResult, Type};
 use super::types::{element_typedef, pointee, value_typedef};
 use super::{Crossing, Walk};
 use crate::clang::cuda;
-use crate::types::Target;
+use crate::model::types::Target;
 
 impl<'a> Walk<'a> {
     /// A host copies to and from `__constant__` and `__device__` variables by their names, and

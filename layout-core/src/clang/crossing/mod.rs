@@ -15,8 +15,8 @@ use self::types::{element_typedef, member_types, value_typedef};
 use super::layouts::{definition_of, name_of};
 use super::unit::{Place, Unit, functions};
 use super::{bases, cuda};
-use crate::layout::names;
-use crate::types::Target;
+use crate::model::layout::names;
+use crate::model::types::Target;
 
 /// clang's numbers for address spaces.
 const GLOBAL: usize = 1;

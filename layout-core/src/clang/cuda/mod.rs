@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use clang::{Entity, EntityKind};
 
 use super::numbers;
-use crate::layout::CType;
-use crate::types::{Number, Scalar};
+use crate::model::layout::CType;
+use crate::model::types::{Number, Scalar};
 
 /// The folder in memory that holds the stand-ins.
 pub(super) const FOLDER: &str = "cuda";

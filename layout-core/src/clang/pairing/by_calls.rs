@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{Pairing, Records};
+use crate::check::report::{Finding, FindingKind, Rule};
 use crate::clang::calls::{Judge, Targets};
 use crate::clang::survey::Named;
-use crate::layout::Layout;
-use crate::report::{Finding, FindingKind, Rule};
+use crate::model::layout::Layout;
 
 impl<'a> Pairing<'a> {
     /// Pairs `theirs` with the struct that a call sends for it. Returns whether there is one.

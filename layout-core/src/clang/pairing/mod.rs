@@ -14,10 +14,10 @@ use super::shared_constants::SharedConstants;
 use super::survey::{Named, Survey};
 use super::{Host, Interface, LibClang};
 use crate::check::CheckOptions;
+use crate::check::report::{Calls, Finding, FindingKind, Rule, TypeReport, listed};
 use crate::error::{Error, Result, error};
-use crate::layout::{Layout, Location};
-use crate::report::{Calls, Finding, FindingKind, Rule, TypeReport, listed};
-use crate::types::Target;
+use crate::model::layout::{Layout, Location};
+use crate::model::types::Target;
 
 /// A type of the host's, with its file.
 type Twin<'a> = (&'a Survey, &'a Named);

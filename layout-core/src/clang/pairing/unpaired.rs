@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::{Pairing, compared};
+use crate::check::report::{Finding, FindingKind, Rule, counted, listed};
 use crate::clang::survey::{Named, Survey};
 use crate::error::{Error, error};
-use crate::layout::Layout;
-use crate::report::{Finding, FindingKind, Rule, counted, listed};
+use crate::model::layout::Layout;
 
 impl Pairing<'_> {
     pub(super) fn unpaired(&self, theirs: &Named) -> Finding {

@@ -7,22 +7,22 @@ use cudarc::driver::CudaStream;
 use super::gpu::{Gpu, StreamHandle};
 use super::strided::Strided;
 use crate::cache::Cache;
-use crate::copy::reserve;
 use crate::cuda::element::Element;
 use crate::cuda::link::Dense;
 use crate::cuda::nvrtc::Nvrtc;
 use crate::cuda::transfer;
 use crate::error::{Result, error};
-use crate::host::{Backing, HostType};
-use crate::layout::Layout;
 use crate::lock::lock;
-use crate::staging::strided::{
+use crate::model::layout::Layout;
+use crate::model::types::Type;
+use crate::model::view::View;
+use crate::rust::{Backing, HostType};
+use crate::transfer::copy::reserve;
+use crate::transfer::staging::strided::{
     Destination, MemberBytes, Placement, SCATTERED_SLAB_BYTES, check_time_units, gather,
     in_host_order, run_of, scatter,
 };
-use crate::staging::{HostSource, HostTarget};
-use crate::types::Type;
-use crate::view::View;
+use crate::transfer::staging::{HostSource, HostTarget};
 
 /// An array on a GPU.
 pub struct DeviceSide<'a> {

@@ -16,13 +16,13 @@ use crate::cuda::driver::{Doing, KeptContext};
 use crate::cuda::nvrtc::Nvrtc;
 use crate::cuda::ptx;
 use crate::cuda::value::ArgumentBytes;
-use crate::emit::{self, GENERATED, Padding};
 use crate::error::{Error, Result, error};
-use crate::layout::{Layout, Rules};
 use crate::lock::lock;
+use crate::model::layout::{Layout, Rules};
+use crate::model::types::{Scalar, Target, Type};
 use crate::probe::{Detail, LayoutProbe, Members, Subject};
 use crate::source::{Header, Outline, SketchMember};
-use crate::types::{Scalar, Target, Type};
+use crate::text::emit::{self, GENERATED, Padding};
 
 /// Source that is compiled for one GPU.
 pub struct Program {

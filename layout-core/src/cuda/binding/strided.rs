@@ -14,9 +14,9 @@ use crate::cuda::link::{Dense, StreamLink};
 use crate::cuda::nvrtc::Nvrtc;
 use crate::error::{Result, error};
 use crate::lock::lock;
+use crate::model::view::View;
 use crate::source::Header;
-use crate::staging::Link;
-use crate::view::View;
+use crate::transfer::staging::Link;
 
 const BLOCK: usize = 256;
 

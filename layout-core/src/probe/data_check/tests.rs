@@ -1,8 +1,8 @@
 //! The judge, fed with the bytes of a faultless device and then with wrong ones.
 
 use super::*;
-use crate::describe::Description;
 use crate::probe::batch::paired_read;
+use crate::text::describe::Description;
 
 const LIMITS: Limits = Limits {
     allocation: 1 << 30,

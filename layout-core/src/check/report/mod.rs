@@ -1,0 +1,339 @@
+//! What a check found: for each type a table of members, errors, warnings, and what data was tried.
+//!
+//! These types serialize to the JSON that `cl-layout check --format json` prints.
+
+mod allow;
+mod bytes;
+mod calls;
+mod constants;
+mod data;
+mod findings;
+mod format;
+mod github;
+mod junit;
+mod overview;
+mod rule;
+mod text;
+
+use serde::{Deserialize, Serialize};
+
+pub use calls::{Calls, UncomparedCall};
+#[cfg_attr(not(feature = "clang"), allow(unused_imports))]
+pub(crate) use calls::{OpenCall, OpenCalls, PossibleKernels, Verdict};
+pub(crate) use findings::Declaration;
+pub use format::Format;
+pub use rule::Rule;
+pub(crate) use text::{counted, listed};
+#[doc(hidden)]
+pub use text::{escape_xml, printable};
+
+pub use crate::model::layout::Location;
+
+/// The result of checking some types on one device. Print it to see the tables.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[must_use = "a check that found differences is still `Ok`; look at `is_ok()`"]
+pub struct Report {
+    /// The platform's and the device's names.
+    pub device: String,
+    /// What kept the whole check from running, such as a crashed driver.
+    pub findings: Vec<Finding>,
+    /// One for each type.
+    pub types: Vec<TypeReport>,
+    /// The warnings that are about no one type, such as a function that does not compile.
+    #[serde(default)]
+    pub warnings: Vec<Finding>,
+    /// What else there is to know.
+    #[serde(default)]
+    pub notes: Vec<String>,
+    /// What was checked, where a document holds several checks.
+    #[serde(default)]
+    pub check: Option<String>,
+    /// Whether warnings fail the check.
+    #[serde(default)]
+    pub strict: bool,
+    /// The findings about no one type that [`Report::allow`] has set aside.
+    #[serde(default)]
+    pub allowed: Vec<Finding>,
+    /// The warnings that [`Report::ignore`] has set aside.
+    #[serde(default)]
+    pub ignored: Vec<Finding>,
+    /// What a check of C or C++ files has compared beside its types, and what it has not.
+    #[serde(default)]
+    pub coverage: Coverage,
+    /// What came of the calls by which those files set arguments.
+    #[serde(default)]
+    pub calls: Calls,
+}
+
+/// Names from the kernel's source, by what became of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The constants, macros and enumerators whose values were compared with the host's.
+    pub constants: Vec<String>,
+    /// The types that cross, but have no twin.
+    pub unpaired: Vec<String>,
+    /// The types that have a namesake on the host, but stay on the device.
+    pub device_only: Vec<String>,
+    /// The types that cross, but were not picked.
+    pub left_out: Vec<String>,
+}
+
+/// The result for one type.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TypeReport {
+    /// The type's name.
+    pub name: String,
+    /// What the type means.
+    pub expected: Part,
+    /// What the device has, if it has the type.
+    pub measured: Option<Part>,
+    /// Every member at every depth. An inner type is opened at its first use only.
+    pub members: Vec<Row>,
+    /// The errors.
+    pub findings: Vec<Finding>,
+    /// What may be wrong, or was not compared.
+    #[serde(default)]
+    pub warnings: Vec<Finding>,
+    /// The errors and warnings that [`Report::allow`] has set aside.
+    #[serde(default)]
+    pub allowed: Vec<Finding>,
+    /// What else there is to know.
+    #[serde(default)]
+    pub notes: Vec<String>,
+    /// Where data was sent through the members.
+    pub spaces: Vec<SpaceOutcome>,
+}
+
+/// A type or member on one side.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Part {
+    /// The type as C names it.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// Bytes from the start of the outermost type.
+    pub offset: usize,
+    /// The size in bytes.
+    pub size: usize,
+    /// The alignment in bytes. It is no finding by itself, as it moves no byte.
+    pub align: usize,
+}
+
+/// One member, on both sides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// From the outermost type, such as `cells[0].weight`.
+    pub path: String,
+    /// What the type means.
+    pub expected: Part,
+    /// What the device has, if it has the member.
+    pub measured: Option<Part>,
+    /// Whether there is an error about it.
+    pub differs: bool,
+}
+
+/// An error or a warning.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The class.
+    pub kind: FindingKind,
+    /// The type and member, such as `Grid.cells[0].weight`; empty for a whole device.
+    pub path: String,
+    /// What was expected, in words.
+    pub expected: String,
+    /// What was found, in words.
+    pub found: String,
+    /// The likely fix.
+    pub fix: String,
+    /// The declaration in the header, where it was found.
+    #[serde(default)]
+    pub location: Option<Location>,
+    /// The declaration in the host's C or C++ file.
+    #[serde(default)]
+    pub host_location: Option<Location>,
+    /// The whole of it in a sentence, where "expected" and "found" would not make a good one.
+    #[serde(default)]
+    pub message: Option<String>,
+    /// For a warning, its rule.
+    #[serde(default)]
+    pub rule: Option<Rule>,
+}
+
+/// The class of a [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// The header lacks the type or member.
+    Missing,
+    /// The member is elsewhere.
+    Offset,
+    /// The size differs.
+    Size,
+    /// Integer or float, signedness, width or lanes differ.
+    Kind,
+    /// The dimensions of an array differ.
+    Extents,
+    /// An enum's constant has another value, or is missing.
+    Constant,
+    /// A kernel reads or writes other bytes than its compiler reports.
+    Data,
+    /// The device cannot take the type, so that it was not checked.
+    Unsupported,
+    /// The driver crashed, failed, or did not answer in time.
+    Driver,
+    /// Only the header has the member.
+    Extra,
+    /// Something could not be compared or tried.
+    NotCompared,
+    /// A source file has an error that does not touch the types.
+    Source,
+    /// The two sides have different names for the same bytes.
+    Name,
+    /// A path that was allowed matches nothing.
+    Unused,
+    /// The check could not run, because of one of its files or options.
+    Input,
+    /// A type crosses to the kernel, and the host has no twin of it.
+    Unpaired,
+}
+
+/// Where a kernel can hold a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Space {
+    /// Behind a `global` pointer.
+    Global,
+    /// Behind a `constant` pointer.
+    Constant,
+    /// In a `local` variable.
+    Local,
+    /// In a private variable.
+    Private,
+    /// In an argument passed by value.
+    Value,
+}
+
+/// What came of sending data through one [`Space`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SpaceOutcome {
+    /// The space.
+    pub space: Space,
+    /// Why it was not tried, if it was not.
+    pub not_tried: Option<String>,
+    /// The members that a kernel read wrongly.
+    pub misread: Vec<String>,
+    /// The members that a kernel wrote wrongly.
+    pub miswritten: Vec<String>,
+    /// Whether the compiler refused to write its members there, as for a `const` one.
+    #[serde(default)]
+    pub is_write_refused: bool,
+}
+
+impl Space {
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Global, Self::Constant, Self::Local, Self::Private, Self::Value];
+}
+
+impl Report {
+    /// A report of `types`, as compared on `device`.
+    pub fn new(device: impl Into<String>, types: Vec<TypeReport>) -> Self {
+        Self {
+            device: device.into(),
+            findings: Vec::new(),
+            types,
+            warnings: Vec::new(),
+            notes: Vec::new(),
+            check: None,
+            strict: false,
+            allowed: Vec::new(),
+            ignored: Vec::new(),
+            coverage: Coverage::default(),
+            calls: Calls::default(),
+        }
+    }
+
+    /// The report of a check that did not finish, because of what `happened` to the driver.
+    #[doc(hidden)]
+    pub fn driver_failed(device: impl Into<String>, happened: impl Into<String>) -> Self {
+        Self::driver_failed_with_fix(
+            device,
+            happened,
+            "update or remove this driver, or choose other devices",
+        )
+    }
+
+    /// As [`Self::driver_failed`], where another fix is known.
+    #[doc(hidden)]
+    pub fn driver_failed_with_fix(
+        device: impl Into<String>,
+        happened: impl Into<String>,
+        fix: &str,
+    ) -> Self {
+        let finding =
+            Finding::new(FindingKind::Driver, "", "an answer from the driver", happened, fix);
+        Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
+    }
+
+    /// The report of a check that did not start, because of bad input.
+    #[doc(hidden)]
+    pub fn refused(device: impl Into<String>, cause: impl Into<String>, fix: &str) -> Self {
+        let cause = cause.into();
+        let finding =
+            Finding::new(FindingKind::Input, "", "files that can be checked", &cause, fix);
+        Self { findings: vec![finding.said(cause)], ..Self::new(device, Vec::new()) }
+    }
+
+    /// The report of a kernel file for which no host file was found.
+    #[doc(hidden)]
+    pub fn without_host(pattern: &str) -> Self {
+        let fix = "give it a table of its own with its host, or narrow the pattern";
+        let warning =
+            Finding::new(FindingKind::Unpaired, "", format!("a file `{pattern}`"), "none", fix)
+                .said(format!("no host file matches `{pattern}`, so nothing was compared"));
+        Self { warnings: vec![warning.under(Rule::Unpaired)], ..Self::new("none", Vec::new()) }
+    }
+
+    /// Takes in the report of the same check with another share of the data.
+    #[doc(hidden)]
+    pub fn with_share(mut self, share: Self) -> Self {
+        let tried = self.types.iter_mut().zip(share.types).filter(|(_, ty)| !ty.spaces.is_empty());
+        tried.for_each(|(untried, ty)| *untried = ty);
+        self
+    }
+
+    /// The same report, but one that warnings fail.
+    pub fn strict(self) -> Self {
+        Self { strict: true, ..self }
+    }
+
+    /// Whether every check ran and found no error, nor a warning if the report is
+    /// [strict](Self::strict()).
+    pub fn is_ok(&self) -> bool {
+        self.all_findings().chain(self.all_warnings().filter(|_| self.strict)).next().is_none()
+    }
+
+    /// The errors about the device, then those about each type, then those about calls.
+    pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .chain(self.types.iter().flat_map(|ty| &ty.findings))
+            .chain(&self.calls.findings)
+    }
+
+    /// The warnings about the whole check, then those about each type, then those about calls.
+    pub fn all_warnings(&self) -> impl Iterator<Item = &Finding> {
+        self.warnings
+            .iter()
+            .chain(self.types.iter().flat_map(|ty| &ty.warnings))
+            .chain(&self.calls.warnings)
+    }
+}

@@ -1,0 +1,246 @@
+//! The parts of one side, and how they find their partners on the other.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::model::layout::diff::joined;
+use crate::model::layout::{Layout, Location, Shape, names};
+
+/// How many parts of a kernel's type are searched for padding that it reads.
+const MAX_SEARCHED: usize = 1024;
+
+/// A type, or a member or element at any depth.
+#[derive(Clone)]
+pub(crate) struct Piece {
+    /// From the whole type, for which it is empty.
+    pub path: String,
+    pub name: String,
+    /// From the start of the whole type.
+    pub offset: usize,
+    pub layout: Layout,
+    pub location: Option<Arc<Location>>,
+    /// Whether a kernel reads it although it has a name like padding, if that is known.
+    is_read: Option<bool>,
+    /// For a piece of the host's: the offset and key of each such member of the kernel's, at any depth.
+    read_padding: Arc<[(usize, String)]>,
+    /// The bytes of the inner record that it was taken out of, to meet separate members.
+    spread_from: Option<Range<usize>>,
+}
+
+impl Piece {
+    pub(super) fn whole(layout: &Layout) -> Self {
+        Self {
+            path: String::new(),
+            name: String::new(),
+            offset: 0,
+            layout: layout.clone(),
+            location: layout.origin().location.clone(),
+            is_read: None,
+            read_padding: Arc::default(),
+            spread_from: None,
+        }
+    }
+
+    /// The host's whole type. Its padding is data where the `kernel` reads its own.
+    pub(super) fn whole_against(host: &Layout, kernel: &Layout) -> Self {
+        Self { read_padding: read_padding(kernel).into(), ..Self::whole(host) }
+    }
+
+    /// The end of its last value, before any spare lane or padding.
+    pub(super) fn data_end(&self) -> usize {
+        let mut start = self.offset;
+        let mut layout = &self.layout;
+        loop {
+            match layout.shape() {
+                Shape::Array(element, len @ 1..) => {
+                    start += (len - 1) * element.size();
+                    layout = element;
+                }
+                Shape::Record(_, _, members) => {
+                    let data = members.iter().filter(|member| !names::is_padding(member.label()));
+                    let Some(last) = data.max_by_key(|member| member.end()) else { return start };
+                    start += last.offset;
+                    layout = &last.layout;
+                }
+                _ => return start + layout.data_size(),
+            }
+        }
+    }
+
+    /// The first element at the deepest level, or this if it is no array.
+    pub(super) fn innermost(&self) -> Self {
+        let mut piece = self.clone();
+        while matches!(piece.layout.shape(), Shape::Array(..)) {
+            piece = piece.element(0);
+        }
+        piece
+    }
+
+    pub fn bytes(&self) -> Range<usize> {
+        self.offset..self.offset + self.layout.size()
+    }
+
+    /// An element, if this is an array.
+    pub(super) fn element(&self, index: usize) -> Self {
+        let Shape::Array(element, _) = self.layout.shape() else { return self.clone() };
+        Self {
+            path: format!("{}[{index}]", self.path),
+            offset: self.offset + index * element.size(),
+            layout: element.clone(),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn is_record(&self) -> bool {
+        matches!(self.layout.shape(), Shape::Record(..))
+    }
+
+    pub(super) fn is_padding(&self) -> bool {
+        let is_namesake =
+            |(offset, key): &(usize, String)| *offset == self.offset && *key == self.key();
+        names::is_padding(&self.name)
+            && self.is_read != Some(true)
+            && !self.read_padding.iter().any(is_namesake)
+    }
+
+    /// Makes the host's padding data where one of the kernel's pieces is read in spite of its name.
+    pub(super) fn follow_reads_of(&mut self, kernel: &[Self]) {
+        let mut read = kernel.iter().filter(|theirs| theirs.is_read == Some(true));
+        let data = |theirs: &Self| theirs.offset..theirs.offset + theirs.layout.data_size();
+        if read.any(|theirs| theirs.key() == self.key() || overlaps(&data(theirs), &self.bytes())) {
+            self.is_read = Some(true);
+        }
+    }
+
+    /// Whether nobody knows if the kernel reads this piece, and the host has nothing like it there.
+    pub(super) fn is_padding_by_name_alone(&self, host: &[Self]) -> bool {
+        let is_alike = |ours: &Self| {
+            ours.bytes() == self.bytes() && ours.layout.to_string() == self.layout.to_string()
+        };
+        self.is_read.is_none() && self.is_padding() && !host.iter().any(is_alike)
+    }
+
+    /// Whether both have the same bytes, perhaps but for a spare lane.
+    pub(super) fn has_place_of(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.layout, &other.layout);
+        self.offset == other.offset
+            && (ours.size() == theirs.size() || ours.data_size() == theirs.data_size())
+    }
+
+    /// Whether another of `siblings`, which include this one, shares a byte with it.
+    pub(super) fn is_alias_in(&self, siblings: &[Self]) -> bool {
+        siblings.iter().filter(|other| overlaps(&other.bytes(), &self.bytes())).count() > 1
+    }
+
+    pub(super) fn key(&self) -> String {
+        names::of_member(&self.name)
+    }
+}
+
+/// The offset and key of each member that is read in spite of its name.
+fn read_padding(kernel: &Layout) -> Vec<(usize, String)> {
+    let mut found = Vec::new();
+    let mut parts = vec![(0, kernel)];
+    for next in 0..MAX_SEARCHED {
+        let Some(&(start, layout)) = parts.get(next) else { break };
+        if let Shape::Array(element, len) = layout.shape()
+            && !layout.dimensions().0.members().is_empty()
+        {
+            let count = MAX_SEARCHED.saturating_sub(parts.len()).min(*len);
+            parts.extend((0..count).map(|index| (start + index * element.size(), element)));
+        }
+        for member in layout.members() {
+            let start = start + member.offset;
+            if member.is_read == Some(true) {
+                found.push((start, names::of_member(member.label())));
+            }
+            if !member.layout.dimensions().0.members().is_empty() {
+                parts.push((start, &member.layout));
+            }
+        }
+    }
+    found
+}
+
+pub(super) fn overlaps(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// The members of a record, with those of anonymous ones in their place.
+pub(super) fn members_of(record: &Piece) -> Vec<Piece> {
+    let members = record.layout.named_members().into_iter();
+    let pieces = members.map(|member| Piece {
+        path: joined(&record.path, member.label()),
+        name: member.label().to_owned(),
+        offset: record.offset + member.offset,
+        location: member.location.or_else(|| record.location.clone()),
+        layout: member.layout,
+        is_read: member.is_read,
+        read_padding: record.read_padding.clone(),
+        spread_from: None,
+    });
+    pieces.collect()
+}
+
+/// `pieces`, with its members in place of each inner record that the other side has as separate
+/// members. Their names can then be compared.
+pub(super) fn spread_unpaired(pieces: Vec<Piece>, others: &[Piece]) -> Vec<Piece> {
+    let mut spread = Vec::new();
+    for piece in pieces {
+        let is_partner = |other: &Piece| other.has_place_of(&piece) || other.key() == piece.key();
+        if !piece.is_record() || others.iter().any(is_partner) {
+            spread.push(piece);
+            continue;
+        }
+        let members = members_of(&piece).into_iter().filter(|member| !member.is_padding());
+        spread.extend(members.map(|member| Piece { spread_from: Some(piece.bytes()), ..member }));
+    }
+    spread
+}
+
+/// For each of the kernel's pieces, the index of the host's piece of the same name.
+pub(super) fn namesakes(host: &[Piece], kernel: &[Piece]) -> Vec<Option<usize>> {
+    let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
+    for (index, piece) in host.iter().enumerate() {
+        by_key.entry(piece.key()).or_default().push(index);
+    }
+    let is_near =
+        |a: &Piece, b: &Piece| a.spread_from.as_ref().is_none_or(|bytes| bytes.contains(&b.offset));
+    // A union's view of several members may have the name that the other side gives one of them.
+    let is_wider_view = |a: &Piece, siblings: &[Piece], b: &Piece| {
+        a.offset < b.offset
+            && b.bytes().end <= a.bytes().end
+            && siblings.iter().any(|sibling| sibling.has_place_of(b))
+    };
+    let candidates = |theirs: &Piece| {
+        let may_pair = |ours: &Piece| {
+            is_near(ours, theirs)
+                && is_near(theirs, ours)
+                && !is_wider_view(ours, host, theirs)
+                && !is_wider_view(theirs, kernel, ours)
+        };
+        let indices = by_key.get(&theirs.key()).into_iter().flatten().copied();
+        Vec::from_iter(indices.filter(|&index| may_pair(&host[index])))
+    };
+    // Several names may be equal, as `a` and `A` are. Exact names choose first, then equal offsets.
+    let tests: [fn(&Piece, &Piece) -> bool; 4] = [
+        |a, b| a.name == b.name && a.offset == b.offset,
+        |a, b| a.name == b.name,
+        |a, b| a.offset == b.offset,
+        |_, _| true,
+    ];
+    let mut namesakes = vec![None; kernel.len()];
+    let mut is_taken = vec![false; host.len()];
+    for suits in tests {
+        for (theirs, namesake) in
+            kernel.iter().zip(&mut namesakes).filter(|(_, found)| found.is_none())
+        {
+            *namesake = candidates(theirs)
+                .into_iter()
+                .find(|&index| !is_taken[index] && suits(&host[index], theirs));
+            namesake.iter().for_each(|&index| is_taken[index] = true);
+        }
+    }
+    namesakes
+}

@@ -1,0 +1,7 @@
+//! What a record is: its type, its layouts, its name in a registry, and its place in an array.
+
+pub mod layout;
+pub mod registry;
+pub mod types;
+#[cfg(feature = "ndarray")]
+pub(crate) mod view;

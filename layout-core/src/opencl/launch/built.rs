@@ -1,0 +1,97 @@
+//! A built program, and what is known about it so far.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::text::ProgramText;
+use crate::check::report::Finding;
+use crate::error::Result;
+use crate::model::layout::Layout;
+use crate::model::types::Type;
+use crate::opencl::driver;
+use crate::opencl::handle::Device;
+use crate::opencl::measure::DeclaringText;
+
+pub(super) struct Built {
+    /// With the program's build options.
+    pub device: Device,
+    pub raw: Arc<driver::Program>,
+    pub text: ProgramText,
+    /// The compiler's warnings.
+    pub log: String,
+    /// The types that we declared, by their C names.
+    pub declared: HashMap<String, Type>,
+    /// By a parameter's type name and the identity of an argument's layout.
+    pub verdicts: Mutex<HashMap<(String, usize), Verdict>>,
+    /// By a type's name and the identity of what it was expected to be, which is kept beside it.
+    pub measured: Mutex<MeasuredTypes>,
+    /// By a type's name: whether the probe finds it in the source.
+    pub found_types: Mutex<HashMap<String, bool>>,
+    /// By a kernel's name: whether the driver hands it its values intact.
+    pub deliveries: Mutex<HashMap<String, Result<()>>>,
+    twin: OnceLock<Option<Arc<driver::Program>>>,
+}
+
+type MeasuredTypes = HashMap<(String, usize), (Layout, Measured)>;
+
+/// What the source has under a type's name.
+#[derive(Clone)]
+pub(super) struct Measured {
+    /// With the members that the host has too.
+    pub shared: Layout,
+    pub whole: Layout,
+}
+
+/// Whether a named type can take a layout, which is kept so that its identity stays its own.
+type Verdict = (Layout, Result<Checked>);
+
+/// How much of an argument that was not refused could be compared with its parameter.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Checked {
+    Fully,
+    /// It has this warning, which a launch lets through.
+    FullyButFor(Arc<Finding>),
+    Partly,
+}
+
+impl Built {
+    pub fn new(
+        device: Device,
+        raw: Arc<driver::Program>,
+        text: ProgramText,
+        log: String,
+        declared: HashMap<String, Type>,
+    ) -> Self {
+        Self {
+            device,
+            raw,
+            text,
+            log,
+            declared,
+            verdicts: Mutex::default(),
+            measured: Mutex::default(),
+            found_types: Mutex::default(),
+            deliveries: Mutex::default(),
+            twin: OnceLock::new(),
+        }
+    }
+
+    /// The same source, built again so that the driver names its parameters' types.
+    pub fn with_argument_info(&self) -> Option<&Arc<driver::Program>> {
+        let build = |unit: &DeclaringText| {
+            let options = format!("{} -cl-kernel-arg-info", unit.options);
+            let built = self.device.context.build(unit.text, options.trim_start());
+            built.map_err(|failure| failure.explain(unit.name))
+        };
+        self.twin.get_or_init(|| self.ask(build).ok().flatten()).as_ref()
+    }
+
+    /// Has `question` compile something after the program's text. `None` if that cannot be done,
+    /// which must not refuse a right call. It fails only where trying again may succeed.
+    pub fn ask<T>(&self, question: impl Fn(&DeclaringText) -> Result<T>) -> Result<Option<T>> {
+        match self.text.compile(&self.device, |prepared| question(&prepared.unit())) {
+            Err(error) if error.is_failed_command() => Err(error),
+            outcome => Ok(outcome.ok().filter(|_| !self.text.may_have_changed())),
+        }
+    }
+}

@@ -1,0 +1,393 @@
+//! A kernel, its arguments, and its launches.
+
+mod checks;
+
+use std::sync::{Arc, Mutex};
+
+use opencl3::error_codes::CL_OUT_OF_RESOURCES;
+use opencl3::types::cl_kernel;
+
+use super::applied::AppliedKernel;
+use super::argument::{Argument, Binding};
+use super::built::{Built, Checked};
+use super::grid::Grid;
+use super::limits::{KernelLimits, check_work_items};
+use super::parameter::KernelParameter;
+use crate::error::{Error, Result, error, suggest};
+use crate::lock::lock;
+use crate::opencl::driver::{self, Access, Allocation, Few, Operation, Queue, WorkItems};
+use crate::opencl::stream::{Event, Stream};
+
+/// A kernel and its arguments. It keeps its buffers alive, and can be launched again.
+#[must_use = "nothing runs until `launch` or `enqueue`"]
+pub struct Kernel {
+    pub(super) program: Arc<Built>,
+    name: String,
+    /// "the kernel `name`"
+    label: Arc<str>,
+    raw: Mutex<AppliedKernel>,
+    limits: KernelLimits,
+    pub(super) parameters: Vec<KernelParameter>,
+    /// One for each parameter.
+    slots: Vec<Slot>,
+    /// How many parameters `arg` has filled, or would have.
+    appended: usize,
+    /// The parameters that `named` has filled, which `arg` passes over.
+    named: Vec<usize>,
+    /// The first name that no parameter has.
+    unknown_name: Option<Error>,
+    group: Option<Grid>,
+    offset: Option<Grid>,
+}
+
+/// What a parameter has been given.
+enum Slot {
+    Empty,
+    Given(Binding, Checked),
+    /// Launches report this until the argument is replaced.
+    Refused(Error),
+}
+
+impl Slot {
+    fn binding(&self) -> Option<&Binding> {
+        match self {
+            Self::Given(binding, _) => Some(binding),
+            Self::Empty | Self::Refused(_) => None,
+        }
+    }
+
+    fn mistake(&self) -> Option<&Error> {
+        match self {
+            Self::Refused(mistake) => Some(mistake),
+            Self::Empty | Self::Given(..) => None,
+        }
+    }
+}
+
+impl Kernel {
+    pub(super) fn new(program: Arc<Built>, name: &str, raw: driver::Kernel) -> Result<Self> {
+        let parameters = KernelParameter::all(&raw, name, &program)?;
+        Ok(Self {
+            program,
+            name: name.to_owned(),
+            label: format!("the kernel `{name}`").into(),
+            limits: KernelLimits::query(&raw)?,
+            raw: Mutex::new(AppliedKernel::new(raw, parameters.len())),
+            slots: parameters.iter().map(|_| Slot::Empty).collect(),
+            parameters,
+            appended: 0,
+            named: Vec::new(),
+            unknown_name: None,
+            group: None,
+            offset: None,
+        })
+    }
+
+    /// Gives the next argument: a `&Buffer`, a `&DeviceArray`, any [`ClStruct`](crate::ClStruct) or
+    /// a reference to one (converted like a buffer's records), [`Local`](crate::Local) memory,
+    /// [`Null`](crate::Null) or [`Raw`](crate::Raw). A wrong one is reported by the launch.
+    pub fn arg<Passed>(mut self, argument: impl Argument<Passed>) -> Self {
+        while self.named.contains(&self.appended) {
+            self.appended += 1;
+        }
+        // One too many is left to the launch, which knows how many there are in all.
+        let mut slots = self.checked(self.appended, argument);
+        let taken = self.appended..self.appended + slots.len();
+        if let Some(index) = self.named.iter().find(|index| taken.contains(index)) {
+            let clash = error!(
+                Argument,
+                "an argument of several parameters reaches this one, which `named` has given"
+            );
+            slots[0] = Slot::Refused(self.about(*index, clash.help("leave that `named` out")));
+        }
+        self.appended += self.store(self.appended, slots);
+        self
+    }
+
+    /// Gives or replaces the argument of the parameter `name`. Later calls of [`arg`](Self::arg) pass
+    /// over it. A wrong name or argument is reported by the launch, and by [`check`](Self::check).
+    ///
+    /// ```
+    /// let device = cl_layout::Device::open()?;
+    /// let program = device.program("kernel void advance(float dt, float drag) {}").build()?;
+    /// program.kernel("advance")?.named("drag", 0.1_f32).named("dt", 0.5_f32).check()?;
+    /// assert!(program.kernel("advance")?.named("dt", 0.5_f32).check().is_err());
+    /// # Ok::<(), cl_layout::Error>(())
+    /// ```
+    pub fn named<Passed>(mut self, name: &str, argument: impl Argument<Passed>) -> Self {
+        let position =
+            self.parameters.iter().position(|parameter| parameter.name == name && !name.is_empty());
+        let slots = position.map(|index| (index, self.checked(index, argument)));
+        match slots.filter(|(index, slots)| index + slots.len() <= self.parameters.len()) {
+            Some((index, slots)) => {
+                let count = self.store(index, slots);
+                self.named.retain(|other| !(index..index + count).contains(other));
+                self.named.extend(index..index + count);
+            }
+            None => self.unknown_name = self.unknown_name.take().or(Some(self.cannot_name(name))),
+        }
+        self
+    }
+
+    /// Makes a launch's checks of the arguments, with no launch. It is for a test, so it also refuses
+    /// what a launch lets through: a member that only the kernel has, an argument that
+    /// [could not be compared](Self::checks_arguments), and a buffer too large for `constant` memory.
+    pub fn check(&self) -> Result<()> {
+        self.check_arguments()?;
+        self.check_constant_memory()?;
+        for (index, slot) in self.slots.iter().enumerate() {
+            let doubt = match slot {
+                Slot::Given(_, Checked::FullyButFor(warning)) => error!(Argument, "{warning}").help(&warning.fix),
+                Slot::Given(_, Checked::Partly) => error!(Argument, "it could not be compared in full")
+                    .help("see `Kernel::checks_arguments` for the causes; `declare` the type to have none"),
+                _ => continue,
+            };
+            return Err(self.about(index, doubt));
+        }
+        Ok(())
+    }
+
+    /// Sets or replaces the argument at `index`, from 0, also one that was wrong. Launches that are
+    /// queued keep the old one.
+    ///
+    /// # Errors
+    ///
+    /// If the parameter does not take it, or there is none. The kernel stays as it was.
+    pub fn set_arg<Passed>(&mut self, index: usize, argument: impl Argument<Passed>) -> Result<()> {
+        let slots = self.checked(index, argument);
+        first_mistake(&slots)?;
+        self.parameter(index.saturating_add(slots.len() - 1))?;
+        self.store(index, slots);
+        Ok(())
+    }
+
+    /// Sets the size of a work-group, which is otherwise up to the driver.
+    pub fn group_size(mut self, group: impl Into<Grid>) -> Self {
+        self.set_group_size(group);
+        self
+    }
+
+    /// As [`group_size`](Self::group_size), for later launches of a kernel that you keep.
+    pub fn set_group_size(&mut self, group: impl Into<Grid>) {
+        self.group = Some(group.into());
+    }
+
+    /// Sets the first work-item's global id, which is otherwise 0.
+    pub fn global_offset(mut self, offset: impl Into<Grid>) -> Self {
+        self.set_global_offset(offset);
+        self
+    }
+
+    /// As [`global_offset`](Self::global_offset), for later launches of a kernel that you keep.
+    pub fn set_global_offset(&mut self, offset: impl Into<Grid>) {
+        self.offset = Some(offset.into());
+    }
+
+    /// What this kernel allows on its device.
+    pub fn limits(&self) -> KernelLimits {
+        self.limits
+    }
+
+    /// Whether each argument so far was compared in full with its parameter, and the others can be.
+    /// [`Raw`](crate::Raw) and [`Unchecked`](crate::Unchecked) ones do not count.
+    ///
+    /// It is false if the driver does not say what the parameters are, or if a type of the source's
+    /// own cannot be measured as it was built: the program is from a binary, a macro names an
+    /// included file or declares renamed members, or an enum's constants have other names.
+    pub fn checks_arguments(&self) -> bool {
+        self.slots.iter().zip(&self.parameters).all(|(slot, parameter)| match slot {
+            Slot::Given(_, checked) => *checked != Checked::Partly,
+            Slot::Empty | Slot::Refused(_) => parameter.can_be_checked(&self.program),
+        })
+    }
+
+    /// The kernel, for your own OpenCL calls. It is borrowed, and must not be used during a launch.
+    /// Each launch sets all arguments anew, and so does [`apply_args`](Self::apply_args).
+    pub fn cl_kernel(&self) -> cl_kernel {
+        lock(&self.raw).share()
+    }
+
+    /// Hands the arguments given so far to the driver, for a launch of your own.
+    ///
+    /// # Safety
+    ///
+    /// They must be of the right types where that cannot be checked, as for [`launch`](Self::launch).
+    pub unsafe fn apply_args(&self) -> Result<()> {
+        self.check_given()?;
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { self.set_arguments(&mut lock(&self.raw)) }.map(drop)
+    }
+
+    /// Runs the kernel over `grid`, and waits for it. An empty grid runs nothing.
+    ///
+    /// # Safety
+    ///
+    /// The kernel is C: it must stay within its buffers on this grid, and must not write through a
+    /// pointer to `const`. The arguments must be of the right types wherever that cannot be checked:
+    /// those that are `Raw` or `Unchecked`, and all unless it [checks arguments](Self::checks_arguments).
+    pub unsafe fn launch(&self, grid: impl Into<Grid>) -> Result<()> {
+        // SAFETY: the caller vouches for the launch.
+        unsafe { self.start(&self.program.device.queue, &grid.into().0) }?.wait()
+    }
+
+    /// Starts the kernel over `grid` on `stream`, after the earlier work on its buffers. It counts
+    /// as writing to each of them, unless the parameter is `const` or `constant`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn enqueue(&self, stream: &Stream, grid: impl Into<Grid>) -> Result<Event> {
+        if !Arc::ptr_eq(&self.program.device.context, &stream.device().context) {
+            return Err(error!(
+                Argument,
+                "the stream belongs to another `Device` than {}", self.label
+            )
+            .help("make both from one `Device`, or from its clones"));
+        }
+        // SAFETY: the caller vouches for the launch.
+        unsafe { self.start(&stream.queue, &grid.into().0) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    unsafe fn start(&self, queue: &Queue, grid: &[usize]) -> Result<Event> {
+        self.check_arguments()?;
+        let [group, offset] = [&self.group, &self.offset].map(|sizes| Some(&sizes.as_ref()?.0[..]));
+        let items = WorkItems { grid, group, offset };
+        let info = self.program.device.info();
+        let in_context = |error: Error| {
+            let groups = group.map_or(String::new(), |group| format!(" in groups of {group:?}"));
+            let from = offset.map_or(String::new(), |offset| format!(" from {offset:?}"));
+            error.within(format_args!("{} on the grid {grid:?}{from}{groups}", self.label))
+        };
+        check_work_items(items, info).map_err(in_context)?;
+        let mut raw = lock(&self.raw);
+        // SAFETY: the caller vouches for the arguments.
+        let buffers = unsafe { self.set_arguments(&mut raw) }?;
+        if grid.contains(&0) {
+            return queue.start_nothing().map(Event);
+        }
+        let uses = buffers.iter().map(|(memory, access)| (&**memory, *access));
+        // SAFETY: the caller vouches for the kernel on this grid.
+        let launch =
+            |operation: &mut Operation| unsafe { operation.launch(&raw.raw, items) }.map(drop);
+        let started = queue.start(&self.label, uses, launch);
+        started.map(Event).map_err(|error| match self.check_constant_memory() {
+            // Some drivers take more than they promise, and the others say only that they lack resources.
+            Err(cause) if error.status() == Some(CL_OUT_OF_RESOURCES) => in_context(
+                error.help(format!("{}; {}", cause.message(), cause.remedy().unwrap_or_default())),
+            ),
+            _ => in_context(self.limits.explain(error, info)),
+        })
+    }
+
+    /// Gives the buffers, and what the kernel may do to each.
+    ///
+    /// # Safety
+    ///
+    /// Each argument that could not be checked must suit its parameter.
+    unsafe fn set_arguments(
+        &self,
+        raw: &mut AppliedKernel,
+    ) -> Result<Few<(Arc<Allocation>, Access)>> {
+        let mut buffers = Few::new();
+        for (index, (slot, parameter)) in self.slots.iter().zip(&self.parameters).enumerate() {
+            let Some(binding) = slot.binding() else { continue };
+            // SAFETY: it suits the parameter, by our check or the caller's word.
+            let memory =
+                unsafe { raw.apply(index, binding) }.map_err(|error| self.about(index, error))?;
+            let access = if parameter.is_read_only { Access::Read } else { Access::Update };
+            buffers.extend(memory.map(|memory| (memory, access)));
+        }
+        Ok(buffers)
+    }
+
+    fn cannot_name(&self, name: &str) -> Error {
+        let names = Vec::from_iter(self.parameters.iter().map(|parameter| parameter.name.as_str()));
+        if names.contains(&"") {
+            error!(Argument, "the driver does not name the parameters of {}", self.label)
+                .help("give them in order, with `arg`")
+        } else if names.contains(&name) {
+            error!(
+                Argument,
+                "{} has too few parameters from `{name}` on for this argument", self.label
+            )
+            .help(format!("it takes ({})", self.signature()))
+        } else {
+            error!(Argument, "{} has no parameter `{name}`", self.label).help(suggest(name, &names))
+        }
+    }
+
+    /// What `argument` would put into the slots from `first`.
+    fn checked<Passed>(&self, first: usize, argument: impl Argument<Passed>) -> Few<Slot> {
+        let bindings = match argument.bind(&self.program.device) {
+            Ok(bindings) => bindings,
+            Err(error) => return Few::from_iter([Slot::Refused(self.about(first, error))]),
+        };
+        let check = |(position, binding): (usize, Binding)| {
+            let index = first.saturating_add(position);
+            let verdict = match (self.slots.get(index), self.parameters.get(index)) {
+                (Some(Slot::Given(old, checked)), _) if binding.is_checked_like(old) => {
+                    Ok(checked.clone())
+                }
+                (_, Some(parameter)) => parameter.check(&binding, &self.program),
+                (_, None) => Ok(Checked::Partly),
+            };
+            match verdict {
+                Ok(checked) => Slot::Given(binding, checked),
+                Err(error) => Slot::Refused(self.about(index, error)),
+            }
+        };
+        bindings.into_iter().enumerate().map(check).collect()
+    }
+
+    pub(super) fn set_binding(&mut self, index: usize, binding: Binding) -> Result<()> {
+        let checked = self
+            .parameter(index)?
+            .check(&binding, &self.program)
+            .map_err(|error| self.about(index, error))?;
+        self.store(index, Few::from_iter([Slot::Given(binding, checked)]));
+        Ok(())
+    }
+
+    pub(super) fn parameter(&self, index: usize) -> Result<&KernelParameter> {
+        self.parameters.get(index).ok_or_else(|| {
+            error!(Argument, "{} has no argument {index}", self.label)
+                .help(format!("count from 0 in ({})", self.signature()))
+        })
+    }
+
+    /// Gives their number, also counting those that have no parameter.
+    fn store(&mut self, first: usize, slots: Few<Slot>) -> usize {
+        let count = slots.len();
+        let mut raw = lock(&self.raw);
+        for (index, slot) in (first..self.slots.len()).zip(slots) {
+            raw.forget(index);
+            self.slots[index] = slot;
+        }
+        count
+    }
+
+    fn signature(&self) -> String {
+        Vec::from_iter(self.parameters.iter().map(KernelParameter::to_string)).join(", ")
+    }
+
+    pub(super) fn about(&self, index: usize, error: Error) -> Error {
+        let parameter = self
+            .parameters
+            .get(index)
+            .map_or(String::new(), |parameter| format!(" (`{parameter}`)"));
+        error.within(format_args!("argument {index}{parameter} of {}", self.label))
+    }
+}
+
+fn first_mistake(slots: &[Slot]) -> Result<()> {
+    slots.iter().find_map(Slot::mistake).cloned().map_or(Ok(()), Err)
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Kernel({})", self.name)
+    }
+}
