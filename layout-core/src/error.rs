@@ -1,5 +1,6 @@
 //! The one error type: what went wrong, where, and what to do about it.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
@@ -36,6 +37,8 @@ pub enum ErrorKind {
     Driver,
     /// A file could not be read or written.
     Io,
+    /// A check has found an error, or something unproven. See [`Error::report`].
+    Check,
 }
 
 /// Any failure of this crate. It prints its place and cause, then the remedy.
@@ -54,9 +57,12 @@ struct Details {
     record: Option<usize>,
     field: Option<String>,
     cause: Option<Arc<Cause>>,
+    /// A value of a module above this one, such as a report.
+    attachment: Option<Arc<Attachment>>,
 }
 
-/// It is never changed, so a panic cannot leave it half changed.
+// These are never changed, so a panic cannot leave them half changed.
+type Attachment = AssertUnwindSafe<Box<dyn Any + Send + Sync>>;
 type Cause = AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>;
 
 impl Error {
@@ -72,6 +78,7 @@ impl Error {
             record: None,
             field: None,
             cause: None,
+            attachment: None,
         }))
     }
 
@@ -96,6 +103,15 @@ impl Error {
     ) -> Self {
         self.0.cause = Some(Arc::new(AssertUnwindSafe(cause.into())));
         self
+    }
+
+    pub(crate) fn with_attachment(mut self, value: impl Any + Send + Sync) -> Self {
+        self.0.attachment = Some(Arc::new(AssertUnwindSafe(Box::new(value))));
+        self
+    }
+
+    pub(crate) fn attachment<T: Any>(&self) -> Option<&T> {
+        self.0.attachment.as_ref()?.0.downcast_ref()
     }
 
     pub(crate) fn with_status(mut self, status: i32) -> Self {

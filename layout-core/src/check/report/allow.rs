@@ -3,7 +3,7 @@
 use super::{Finding, FindingKind, Report, Rule};
 
 impl Report {
-    /// Moves the errors and warnings at or within each of `paths`, such as `Light` or `Light.pad`,
+    /// Moves the findings at or within each of `paths`, such as `Light` or `Light.pad`,
     /// to [`allowed`](super::TypeReport::allowed). A path that matches nothing is a warning.
     pub fn allow(mut self, paths: &[impl AsRef<str>]) -> Self {
         Self::allow_in_all(std::slice::from_mut(&mut self), paths);
@@ -50,7 +50,7 @@ impl Report {
             || self.coverage.device_only.iter().any(|ty| is_within(path, ty))
     }
 
-    /// Moves the warnings of `rules` to [`ignored`](Self::ignored). Errors have no rule.
+    /// Moves the findings of `rules` to [`ignored`](Self::ignored). Errors have no rule.
     pub fn ignore(mut self, rules: &[Rule]) -> Self {
         let is_ignored =
             |warning: &mut Finding| warning.rule.is_some_and(|rule| rules.contains(&rule));

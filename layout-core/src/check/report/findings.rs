@@ -37,11 +37,13 @@ impl Finding {
         found: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
+        let (expected, found) = (expected.into(), found.into());
         Self {
+            evidence: format!("{expected} / {found}"),
             kind,
             path: path.to_owned(),
-            expected: expected.into(),
-            found: found.into(),
+            expected,
+            found,
             fix: fix.into(),
             location: None,
             host_location: None,

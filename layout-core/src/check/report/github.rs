@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::format::titled;
-use super::{Finding, Report, printable};
+use super::{Finding, Grade, Report, printable};
 
 /// GitHub shows this many errors for a step, and as many warnings, and drops the rest.
 const MAX_ANNOTATIONS: usize = 10;
@@ -16,8 +16,11 @@ pub(super) fn annotations(reports: &[Report], fallback_file: &str) -> String {
     let mut errors: Vec<Entry> = Vec::new();
     let mut warnings: Vec<Entry> = Vec::new();
     for (title, report) in &reports {
-        errors.extend(report.all_findings().map(|finding| (title.as_str(), finding)));
-        warnings.extend(report.all_warnings().map(|finding| (title.as_str(), finding)));
+        for finding in report.all_findings().chain(report.all_warnings()) {
+            // What is unproven fails the step, so it must not hide among the warnings.
+            let list = if finding.grade() == Grade::Warning { &mut warnings } else { &mut errors };
+            list.push((title, finding));
+        }
     }
     let mut text =
         commands("error", &errors, fallback_file) + &commands("warning", &warnings, fallback_file);
@@ -47,7 +50,7 @@ fn commands(level: &str, entries: &[Entry], fallback_file: &str) -> String {
     }
     let line = |(title, finding): &Entry| {
         let place = finding.location.as_ref().map_or(String::new(), |place| format!("{place}: "));
-        format!("{level}: {place}{} (on {title})", finding.with_rule())
+        format!("{}: {place}{} (on {title})", finding.grade(), finding.with_rule())
     };
     let lines: Vec<String> = rest.iter().map(line).collect();
     text += &format!(
@@ -70,8 +73,11 @@ fn command(level: &str, (title, finding): &Entry, fallback_file: &str) -> String
     let title = property(&format!("cl-layout on {title}"));
     // With one declaration, the annotation is on it.
     let both = finding.declarations().filter(|_| finding.host_location.is_some());
-    let lines =
-        [finding.with_rule()].into_iter().chain(both).chain([format!("fix: {}", finding.fix)]);
+    let grade = if finding.grade() == Grade::Unproven { "unproven: " } else { "" };
+    let lines = [format!("{grade}{}", finding.with_rule())]
+        .into_iter()
+        .chain(both)
+        .chain([format!("fix: {}", finding.fix)]);
     format!(
         "::{level} {place},title={title}::{}\n",
         Vec::from_iter(lines.map(|line| data(&line))).join("%0A")

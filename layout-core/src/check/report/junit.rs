@@ -2,7 +2,7 @@
 
 use super::format::titled;
 use super::text::escape_xml;
-use super::{Finding, FindingKind, Report};
+use super::{Finding, FindingKind, Grade, Report};
 
 pub(super) fn document(reports: &[Report]) -> String {
     let suites: String = titled(reports).map(|(title, report)| suite(&title, report)).collect();
@@ -50,7 +50,7 @@ fn suite(title: &str, report: &Report) -> String {
     let count = |element| {
         cases
             .iter()
-            .filter(|case| case.verdict(report.strict).is_some_and(|(own, _)| own == element))
+            .filter(|case| case.verdict(report).is_some_and(|(own, _)| own == element))
             .count()
     };
     let title = escape_xml(title);
@@ -59,15 +59,16 @@ fn suite(title: &str, report: &Report) -> String {
         cases.len(),
         count("failure"),
         count("error"),
-        cases.iter().map(|case| case.to_xml(&title, report.strict)).collect::<String>()
+        cases.iter().map(|case| case.to_xml(&title, report)).collect::<String>()
     )
 }
 
 impl Case<'_> {
     /// To JUnit, a test that ran and found something is a `failure`, and one that could not run is
     /// an `error`.
-    fn verdict(&self, is_strict: bool) -> Option<(&'static str, &Finding)> {
-        let first = self.findings.first().or(self.warnings.first().filter(|_| is_strict))?;
+    fn verdict(&self, report: &Report) -> Option<(&'static str, &Finding)> {
+        let first =
+            self.findings.iter().chain(self.warnings).find(|finding| report.fails_on(finding))?;
         let could_not_run = matches!(
             first.kind,
             FindingKind::Driver | FindingKind::Unsupported | FindingKind::Input
@@ -75,17 +76,19 @@ impl Case<'_> {
         Some((if could_not_run { "error" } else { "failure" }, first))
     }
 
-    fn to_xml(&self, suite: &str, is_strict: bool) -> String {
-        let warnings = details("warning: ", self.warnings);
+    fn to_xml(&self, suite: &str, report: &Report) -> String {
         let mut body = String::new();
-        if let Some((element, first)) = self.verdict(is_strict) {
-            let text = details("", self.findings) + if is_strict { &warnings } else { "" };
+        if let Some((element, first)) = self.verdict(report) {
+            let all = self.findings.iter().chain(self.warnings);
+            let text: String = all.filter(|finding| report.fails_on(finding)).map(graded).collect();
             body += &format!(
                 "<{element} message=\"{}\">{text}</{element}>",
                 escape_xml(&first.to_string())
             );
         }
-        let output = warnings + &details("allowed: ", self.allowed);
+
+        let allowed = self.allowed.iter().map(|finding| details("allowed: ", finding));
+        let output: String = self.warnings.iter().map(graded).chain(allowed).collect();
         if !output.is_empty() {
             body += &format!("<system-out>{output}</system-out>");
         }
@@ -96,12 +99,15 @@ impl Case<'_> {
     }
 }
 
-fn details(label: &str, findings: &[Finding]) -> String {
-    let mut text = String::new();
-    for finding in findings {
-        text += &format!("{label}{}\n", escape_xml(&finding.with_rule()));
-        text.extend(finding.declarations().map(|line| format!("  {}\n", escape_xml(&line))));
-        text += &format!("  fix: {}\n", escape_xml(&finding.fix));
+fn graded(finding: &Finding) -> String {
+    match finding.grade() {
+        Grade::Error => details("", finding),
+        grade => details(&format!("{grade}: "), finding),
     }
-    text
+}
+
+fn details(label: &str, finding: &Finding) -> String {
+    let mut text = format!("{label}{}\n", escape_xml(&finding.with_rule()));
+    text.extend(finding.declarations().map(|line| format!("  {}\n", escape_xml(&line))));
+    text + &format!("  fix: {}\n", escape_xml(&finding.fix))
 }

@@ -7,6 +7,7 @@ mod bytes;
 mod calls;
 mod constants;
 mod data;
+mod finding;
 mod findings;
 mod format;
 mod github;
@@ -14,12 +15,14 @@ mod junit;
 mod overview;
 mod rule;
 mod text;
+mod verdict;
 
 use serde::{Deserialize, Serialize};
 
 pub use calls::{Calls, UncomparedCall};
 #[cfg_attr(not(feature = "clang"), allow(unused_imports))]
 pub(crate) use calls::{OpenCall, OpenCalls, PossibleKernels, Verdict};
+pub use finding::{Finding, FindingKind, Grade};
 pub(crate) use findings::Declaration;
 pub use format::Format;
 pub use rule::Rule;
@@ -32,7 +35,7 @@ pub use crate::model::layout::Location;
 /// The result of checking some types on one device. Print it to see the tables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[must_use = "a check that found differences is still `Ok`; look at `is_ok()`"]
+
 pub struct Report {
     /// The platform's and the device's names.
     pub device: String,
@@ -40,7 +43,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// One for each type.
     pub types: Vec<TypeReport>,
-    /// The warnings that are about no one type, such as a function that does not compile.
+    /// The unproven findings and warnings that are about no one type, such as a function that does not compile.
     #[serde(default)]
     pub warnings: Vec<Finding>,
     /// What else there is to know.
@@ -55,9 +58,12 @@ pub struct Report {
     /// The findings about no one type that [`Report::allow`] has set aside.
     #[serde(default)]
     pub allowed: Vec<Finding>,
-    /// The warnings that [`Report::ignore`] has set aside.
+    /// The findings that [`Report::ignore`] has set aside.
     #[serde(default)]
     pub ignored: Vec<Finding>,
+    /// The unproven findings that a baseline has set aside.
+    #[serde(default)]
+    pub accepted: Vec<Finding>,
     /// What a check of C or C++ files has compared beside its types, and what it has not.
     #[serde(default)]
     pub coverage: Coverage,
@@ -95,7 +101,7 @@ pub struct TypeReport {
     pub members: Vec<Row>,
     /// The errors.
     pub findings: Vec<Finding>,
-    /// What may be wrong, or was not compared.
+    /// The unproven findings, and the warnings.
     #[serde(default)]
     pub warnings: Vec<Finding>,
     /// The errors and warnings that [`Report::allow`] has set aside.
@@ -135,73 +141,6 @@ pub struct Row {
     pub measured: Option<Part>,
     /// Whether there is an error about it.
     pub differs: bool,
-}
-
-/// An error or a warning.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The class.
-    pub kind: FindingKind,
-    /// The type and member, such as `Grid.cells[0].weight`; empty for a whole device.
-    pub path: String,
-    /// What was expected, in words.
-    pub expected: String,
-    /// What was found, in words.
-    pub found: String,
-    /// The likely fix.
-    pub fix: String,
-    /// The declaration in the header, where it was found.
-    #[serde(default)]
-    pub location: Option<Location>,
-    /// The declaration in the host's C or C++ file.
-    #[serde(default)]
-    pub host_location: Option<Location>,
-    /// The whole of it in a sentence, where "expected" and "found" would not make a good one.
-    #[serde(default)]
-    pub message: Option<String>,
-    /// For a warning, its rule.
-    #[serde(default)]
-    pub rule: Option<Rule>,
-}
-
-/// The class of a [`Finding`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// The header lacks the type or member.
-    Missing,
-    /// The member is elsewhere.
-    Offset,
-    /// The size differs.
-    Size,
-    /// Integer or float, signedness, width or lanes differ.
-    Kind,
-    /// The dimensions of an array differ.
-    Extents,
-    /// An enum's constant has another value, or is missing.
-    Constant,
-    /// A kernel reads or writes other bytes than its compiler reports.
-    Data,
-    /// The device cannot take the type, so that it was not checked.
-    Unsupported,
-    /// The driver crashed, failed, or did not answer in time.
-    Driver,
-    /// Only the header has the member.
-    Extra,
-    /// Something could not be compared or tried.
-    NotCompared,
-    /// A source file has an error that does not touch the types.
-    Source,
-    /// The two sides have different names for the same bytes.
-    Name,
-    /// A path that was allowed matches nothing.
-    Unused,
-    /// The check could not run, because of one of its files or options.
-    Input,
-    /// A type crosses to the kernel, and the host has no twin of it.
-    Unpaired,
 }
 
 /// Where a kernel can hold a record.
@@ -256,6 +195,7 @@ impl Report {
             strict: false,
             allowed: Vec::new(),
             ignored: Vec::new(),
+            accepted: Vec::new(),
             coverage: Coverage::default(),
             calls: Calls::default(),
         }
@@ -310,17 +250,6 @@ impl Report {
         self
     }
 
-    /// The same report, but one that warnings fail.
-    pub fn strict(self) -> Self {
-        Self { strict: true, ..self }
-    }
-
-    /// Whether every check ran and found no error, nor a warning if the report is
-    /// [strict](Self::strict()).
-    pub fn is_ok(&self) -> bool {
-        self.all_findings().chain(self.all_warnings().filter(|_| self.strict)).next().is_none()
-    }
-
     /// The errors about the device, then those about each type, then those about calls.
     pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings
@@ -329,7 +258,7 @@ impl Report {
             .chain(&self.calls.findings)
     }
 
-    /// The warnings about the whole check, then those about each type, then those about calls.
+    /// The unproven findings and warnings about the whole check, then those about each type, then those about calls.
     pub fn all_warnings(&self) -> impl Iterator<Item = &Finding> {
         self.warnings
             .iter()

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
-use super::text::{counted, listed, printable};
-use super::{Calls, Coverage, Finding, Report, Rule, TypeReport};
+use super::text::{counted, counts_by_grade, listed, printable};
+use super::{Calls, Coverage, Finding, Grade, Report, Rule, TypeReport};
 
 /// What has passed takes a line, and only a type with an error has its table.
 pub(super) struct Overview<'a>(pub &'a [Report]);
@@ -45,7 +45,7 @@ impl Display for Overview<'_> {
                     } else {
                         parts.join("; ")
                     };
-                    let verdict = if whole.is_ok() { "ok" } else { "failed on warnings above" };
+                    let verdict = if whole.is_ok() { "ok" } else { "failed as above" };
                     writeln!(f, "{}", printable(&format!("{verdict}: {check}: {compared}")))?;
                     report
                         .notes
@@ -137,7 +137,7 @@ pub(super) fn summary(reports: &[Report]) -> String {
     device_only.retain(|name| !compared.contains(name));
     let mut summary = String::new();
     for (names, reason) in [
-        (distinct(|coverage| &coverage.unpaired), "without a twin on the host"),
+        (distinct(|coverage| &coverage.unpaired), "without a counterpart on the host"),
         (distinct(|coverage| &coverage.left_out), "not picked"),
         (device_only, "used only on the device"),
     ] {
@@ -166,25 +166,33 @@ pub(super) fn summary(reports: &[Report]) -> String {
         [first, second, third] => format!("checked {first}, {second} and {third}"),
         fewer => format!("checked {}", fewer.join(" and ")),
     };
-    let findings = reports.iter().flat_map(Report::all_findings).count();
-    summary += &format!(" on {}: {}", counted(devices, "device"), counted(findings, "finding"));
-    let warnings: HashSet<String> =
-        reports.iter().flat_map(Report::all_warnings).map(identity).collect();
-    if !warnings.is_empty() {
-        summary += &format!(", {}", counted(warnings.len(), "warning"));
-    }
+    format!("{summary} on {}: {}\n", counted(devices, "device"), tally(reports))
+}
+
+/// How many findings there are of each grade, and how many were set aside.
+pub(super) fn tally(reports: &[Report]) -> String {
+    let errors = reports.iter().flat_map(Report::all_findings).count();
+    let mut seen = HashSet::new();
+    let mut others = Vec::from_iter(reports.iter().flat_map(Report::all_warnings));
+    others.retain(|finding| seen.insert(identity(finding)));
+
+    let mut counts = vec![counted(errors, "finding")];
+    counts.extend(counts_by_grade(others));
     for (count, fate) in [
         (reports.iter().flat_map(Report::all_allowed).count(), "allowed"),
         (reports.iter().map(|report| report.ignored.len()).sum(), "ignored"),
+        (reports.iter().map(|report| report.accepted.len()).sum(), "accepted"),
     ] {
         if count > 0 {
-            summary += &format!(", {count} {fate}");
+            counts.push(format!("{count} {fate}"));
         }
     }
-    if reports.iter().any(|report| report.strict && report.all_warnings().next().is_some()) {
-        summary += " (a strict check fails on warnings)";
+
+    let mut failures = reports.iter().flat_map(Report::failures);
+    if failures.any(|finding| finding.grade() == Grade::Warning) {
+        return counts.join(", ") + " (a strict check fails on warnings)";
     }
-    summary + "\n"
+    counts.join(", ")
 }
 
 /// A line for each reason.

@@ -1,15 +1,16 @@
-//! The names by which warnings are accepted.
+//! The rules: all that a check finds beside errors, each with its name and its grade.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::Grade;
 use crate::error::{Error, error, suggest};
 
 macro_rules! rules {
-    ($($(#[$doc:meta])* $rule:ident = $name:literal,)*) => {
-        /// What a warning is about. [`Report::ignore`](super::Report::ignore) accepts all of one rule.
+    ($($(#[$doc:meta])* $rule:ident = $name:literal, $grade:ident;)*) => {
+        /// What a finding other than an error is about. [`Report::ignore`](super::Report::ignore) accepts all of one rule.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Rule {
@@ -17,42 +18,50 @@ macro_rules! rules {
         }
 
         const NAMES: &[(Rule, &str)] = &[$((Rule::$rule, $name),)*];
+
+        impl Rule {
+            pub(super) fn grade(self) -> Grade {
+                match self {
+                    $(Self::$rule => Grade::$grade,)*
+                }
+            }
+        }
     };
 }
 
 rules! {
     /// An integer is signed on one side only.
-    Signedness = "signedness",
+    Signedness = "signedness", Warning;
     /// The two sides have other names for the same bytes.
-    Name = "name",
+    Name = "name", Unproven;
     /// An integer, bytes or a vector stand for a pointer.
-    Pointer = "pointer",
+    Pointer = "pointer", Warning;
     /// An array of bytes or words stands for other data.
-    RawBytes = "raw-bytes",
-    /// Only one side has a member or a lane, and it moves no other.
-    ExtraMember = "extra-member",
+    RawBytes = "raw-bytes", Warning;
+    /// Only one side has a member or a lane, and it moves no other. The host's is just a warning.
+    ExtraMember = "extra-member", Unproven;
     /// Two members share some bytes, and each has others too.
-    Overlap = "overlap",
+    Overlap = "overlap", Unproven;
     /// Members are named as the lanes of a vector, in another order.
-    LaneOrder = "lane-order",
-    /// A type crosses to the kernel, and has no twin on the host.
-    Unpaired = "unpaired",
+    LaneOrder = "lane-order", Unproven;
+    /// A type crosses to the kernel, and has no counterpart on the host.
+    Unpaired = "unpaired", Unproven;
     /// A macro or constant has two values.
-    Constant = "constant",
+    Constant = "constant", Unproven;
     /// Only one side's enum has a constant.
-    MissingConstant = "missing-constant",
+    MissingConstant = "missing-constant", Warning;
     /// A call sends only the first bytes of a variable.
-    PartialValue = "partial-value",
+    PartialValue = "partial-value", Unproven;
     /// A call does not fit its kernel, whose parameters an `#if` chooses.
-    ConditionalParameter = "conditional-parameter",
+    ConditionalParameter = "conditional-parameter", Unproven;
     /// An included file was not found.
-    MissingInclude = "missing-include",
+    MissingInclude = "missing-include", Warning;
     /// A file has an error that does not touch the types.
-    SourceError = "source-error",
+    SourceError = "source-error", Warning;
     /// Something could not be compared or tried.
-    NotCompared = "not-compared",
+    NotCompared = "not-compared", Unproven;
     /// A path that was allowed matches nothing.
-    UnusedAllow = "unused-allow",
+    UnusedAllow = "unused-allow", Warning;
 }
 
 impl fmt::Display for Rule {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Finding, Part, Report, Space, TypeReport};
+use super::{Finding, Grade, Part, Report, Space, TypeReport};
 
 impl Space {
     pub(super) fn phrase(self) -> &'static str {
@@ -38,8 +38,8 @@ impl Report {
         }
         let verdict = verdict(&calls.findings, &calls.warnings);
         writeln!(f, "arguments: {verdict} ({})", counted(calls.compared, "call"))?;
-        write_findings(f, "  ", "error", &calls.findings)?;
-        write_findings(f, "  ", "warning", &calls.warnings)
+        write_findings(f, "  ", &calls.findings)?;
+        write_findings(f, "  ", &calls.warnings)
     }
 
     /// All but its types and calls.
@@ -48,8 +48,8 @@ impl Report {
         writeln!(f, "device: {}", self.device)?;
         self.notes.iter().try_for_each(|note| writeln!(f, "note: {}", printable(note)))?;
         self.allowed.iter().try_for_each(|finding| writeln!(f, "allowed: {finding}"))?;
-        write_findings(f, "", "error", &self.findings)?;
-        write_findings(f, "", "warning", &self.warnings)
+        write_findings(f, "", &self.findings)?;
+        write_findings(f, "", &self.warnings)
     }
 }
 
@@ -89,32 +89,41 @@ impl TypeReport {
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "  note: {}", printable(note)))?;
         self.allowed.iter().try_for_each(|finding| writeln!(f, "  allowed: {finding}"))?;
-        write_findings(f, "  ", "error", &self.findings)?;
-        write_findings(f, "  ", "warning", &self.warnings)
+        write_findings(f, "  ", &self.findings)?;
+        write_findings(f, "  ", &self.warnings)
     }
 }
 
-fn verdict(findings: &[Finding], warnings: &[Finding]) -> String {
-    let mut verdict = match findings.len() {
-        0 => "ok".to_owned(),
-        count => counted(count, "finding"),
-    };
-    if !warnings.is_empty() {
-        verdict += &format!(", {}", counted(warnings.len(), "warning"));
+fn verdict(errors: &[Finding], others: &[Finding]) -> String {
+    let mut parts = counts_by_grade(others);
+    if !errors.is_empty() {
+        parts.insert(0, counted(errors.len(), "finding"));
+    } else if others.iter().all(|finding| finding.grade() == Grade::Warning) {
+        parts.insert(0, "ok".to_owned());
     }
-    verdict
+    parts.join(", ")
+}
+
+/// Such as `2 unproven` and `1 warning`, for findings that are no errors.
+pub(super) fn counts_by_grade<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<String> {
+    let (unproven, warnings): (Vec<&Finding>, Vec<_>) =
+        findings.into_iter().partition(|finding| finding.grade() == Grade::Unproven);
+
+    let mut counts = Vec::new();
+    if !unproven.is_empty() {
+        counts.push(format!("{} unproven", unproven.len()));
+    }
+    if !warnings.is_empty() {
+        counts.push(counted(warnings.len(), "warning"));
+    }
+    counts
 }
 
 /// Findings in a row that share a fix say it once.
-fn write_findings(
-    f: &mut Formatter<'_>,
-    indent: &str,
-    level: &str,
-    findings: &[Finding],
-) -> fmt::Result {
+fn write_findings(f: &mut Formatter<'_>, indent: &str, findings: &[Finding]) -> fmt::Result {
     for run in findings.chunk_by(|a, b| a.fix == b.fix) {
         for finding in run {
-            writeln!(f, "{indent}{level}: {}", finding.with_rule())?;
+            writeln!(f, "{indent}{}: {}", finding.grade(), finding.with_rule())?;
             finding.declarations().try_for_each(|line| writeln!(f, "{indent}  {line}"))?;
         }
         writeln!(f, "{indent}  fix: {}", printable(&run[0].fix))?;
