@@ -74,8 +74,7 @@ mod opencl;
 mod probe;
 #[cfg(feature = "files")]
 mod replace;
-#[cfg(all(feature = "opencl", feature = "clang"))]
-mod run;
+
 #[allow(unsafe_code)]
 mod rust;
 mod source;
@@ -83,6 +82,8 @@ mod text;
 #[allow(unsafe_code)]
 mod transfer;
 
+#[cfg(all(feature = "opencl", feature = "clang"))]
+pub use check::project::Check;
 pub use check::report::{self, Report};
 pub use check::{CheckOptions, Compare};
 pub use cl_layout_derive::ClStruct;
@@ -103,8 +104,6 @@ pub use opencl3;
 #[cfg(feature = "files")]
 #[doc(hidden)]
 pub use replace::replace_file;
-#[cfg(all(feature = "opencl", feature = "clang"))]
-pub use run::Check;
 pub use rust::blueprint::Blueprint;
 pub use rust::*;
 pub use source::Header;

@@ -1,36 +1,9 @@
 //! Whether an argument fits a parameter, for the check of a host's calls and for launches alike.
 
-use std::fmt;
-
+use crate::check::names::compare;
 use crate::check::report::{Finding, TypeReport};
+use crate::model::arguments::{Given, Passing};
 use crate::model::layout::Layout;
-use crate::model::layout::diff::compare;
-
-/// What a kernel's parameter takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Passing {
-    /// A number, a vector or a struct.
-    Value,
-    /// A pointer to `global` or `constant` memory.
-    Buffer,
-    /// A pointer to `local` memory.
-    Local,
-    Image,
-    Sampler,
-}
-
-/// What a host gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Given {
-    Value,
-    Buffer,
-    Image,
-    /// A `cl_mem`.
-    BufferOrImage,
-    Sampler,
-    Local,
-    Null,
-}
 
 impl Passing {
     pub fn takes(self, given: Given) -> bool {
@@ -41,20 +14,6 @@ impl Passing {
             Self::Image => matches!(given, Given::Image | Given::BufferOrImage),
             Self::Sampler => given == Given::Sampler,
         }
-    }
-}
-
-impl fmt::Display for Given {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Value => "a value",
-            Self::Buffer => "a buffer",
-            Self::Image => "an image",
-            Self::BufferOrImage => "a `cl_mem`",
-            Self::Sampler => "a sampler",
-            Self::Local => "local memory",
-            Self::Null => "a null pointer",
-        })
     }
 }
 

@@ -1,9 +1,9 @@
 //! Comparing types with those of a user's header.
 
 use super::{Candidate, CheckOptions, Compare, Compared, Role};
+use crate::check::names::{Difference, compare};
 use crate::check::report::{Declaration, TypeReport};
 use crate::error::Result;
-use crate::model::layout::diff::{Difference, compare};
 use crate::model::layout::{CType, Layout, Shape};
 use crate::model::types::Target;
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject, member_count};

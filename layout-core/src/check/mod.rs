@@ -1,27 +1,32 @@
 //! From types and a compiler's answers to a report. It needs no driver: the caller runs each probe.
 
 mod binding;
+mod bytes;
 mod candidates;
 mod fit;
 mod header;
 mod languages;
+pub(crate) mod names;
 mod options;
 #[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
 mod other_builds;
+#[cfg(feature = "clang")]
+pub(crate) mod project;
 pub mod report;
 
 pub(crate) use binding::{Taken, is_unread_padding, value_type, with_parts_changed};
 pub(crate) use candidates::{Candidate, Role};
-pub(crate) use fit::{Given, Passing, is_same_type, misreadings};
+pub(crate) use fit::{is_same_type, misreadings};
 pub(crate) use header::HeaderCheck;
 pub(crate) use languages::{refuse_other_languages, refuse_unread_languages};
 pub use options::{CheckOptions, Compare};
 #[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
 pub(crate) use other_builds::{Checker, warn_of_other_builds};
 
-use crate::check::report::{SpaceOutcome, TypeReport};
+use crate::check::report::TypeReport;
 use crate::error::Result;
 use crate::probe::Found;
+use crate::probe::SpaceOutcome;
 
 /// The result for one type, before any data is sent through it.
 #[derive(Clone)]

@@ -12,7 +12,7 @@ use super::declarations::qualified_name;
 use super::layouts::{definition_of, name_of};
 use super::unit::{Place, Unit};
 use super::{Dialect, numbers};
-use crate::model::layout::diff::have_equal_bits;
+use crate::model::layout::enumerators::have_equal_bits;
 use crate::model::layout::{Location, Shape};
 use crate::model::types::{Enum, Target};
 
@@ -20,7 +20,7 @@ use crate::model::types::{Enum, Target};
 const MAX_TOKENS: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Value {
+pub(crate) enum Value {
     /// With its size in bytes.
     Integer(i128, usize),
     Float(f32),
@@ -28,7 +28,7 @@ pub(super) enum Value {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Definition {
+pub(crate) enum Definition {
     Known(Value),
     /// The tokens of a macro, whose value takes a further parse.
     Macro {
@@ -38,7 +38,7 @@ pub(super) enum Definition {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Constant {
+pub(crate) struct Constant {
     pub name: String,
     pub qualified_name: String,
     pub definition: Definition,
@@ -47,7 +47,7 @@ pub(super) struct Constant {
 }
 
 #[derive(Debug)]
-pub(super) struct NamedEnum {
+pub(crate) struct NamedEnum {
     pub definition: Arc<Enum>,
     /// Its tag and its typedefs.
     pub names: Vec<String>,
@@ -58,7 +58,7 @@ pub(super) struct NamedEnum {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Constants {
+pub(crate) struct Constants {
     pub enums: Vec<NamedEnum>,
     /// Macros, constant variables, and the constants of enums that have no name.
     pub loose: Vec<Constant>,
@@ -261,7 +261,7 @@ fn macro_definition(entity: Entity) -> Option<Definition> {
 }
 
 /// Code that has a variable for each of `expressions`, and before it a marker that always compiles.
-pub(super) fn variables_for(expressions: &[&str], dialect: &Dialect) -> String {
+pub(crate) fn variables_for(expressions: &[&str], dialect: &Dialect) -> String {
     let is_opencl = !dialect.is_host && dialect.target == Target::OpenCl;
     let qualifier = if is_opencl { "__constant" } else { "static const" };
     let variable = |(index, expression)| {
@@ -275,7 +275,7 @@ pub(super) fn variables_for(expressions: &[&str], dialect: &Dialect) -> String {
 }
 
 /// The values of the variables from [`variables_for`], up to the first marker that is missing.
-pub(super) fn values_in(unit: &Unit) -> Vec<Option<Value>> {
+pub(crate) fn values_in(unit: &Unit) -> Vec<Option<Value>> {
     let mut declared: HashMap<String, Entity> = HashMap::new();
     for entity in unit.tree.get_entity().get_children().into_iter().rev() {
         declared.extend(entity.get_name().map(|name| (name, entity)));

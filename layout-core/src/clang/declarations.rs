@@ -26,12 +26,12 @@ pub struct Declarations {
     pub types: Vec<Declared>,
     /// The missing includes, and the other errors in the file.
     pub warnings: Vec<Finding>,
-    pub(super) notes: Vec<String>,
-    pub(super) file: String,
+    pub(crate) notes: Vec<String>,
+    pub(crate) file: String,
     /// Every name that the file has for a type.
-    pub(super) known: Vec<String>,
+    pub(crate) known: Vec<String>,
     /// All errors, as a compiler prints them.
-    pub(super) log: Vec<String>,
+    pub(crate) log: Vec<String>,
 }
 
 /// One type of a file.
@@ -47,7 +47,7 @@ pub struct Declared {
     /// Its layout, or why it has none, such as an error in something that it depends on.
     pub layout: Result<Layout>,
     /// The alignment of the name, which a typedef may raise.
-    pub(super) align: Option<usize>,
+    pub(crate) align: Option<usize>,
 }
 
 impl LibClang {
@@ -80,7 +80,7 @@ impl LibClang {
     }
 
     /// The arguments under which `header` has the fewest errors, and its parse.
-    pub(super) fn best_reading<'a>(
+    pub(crate) fn best_reading<'a>(
         &self,
         index: &'a clang::Index,
         header: &Header,
@@ -125,7 +125,7 @@ impl LibClang {
 
 impl Declarations {
     /// `all` are the [`named_types`].
-    pub(super) fn without_types(
+    pub(crate) fn without_types(
         unit: &Unit,
         header: &Header,
         dialect: &Dialect,
@@ -153,7 +153,7 @@ impl Declarations {
         self.named(name)?.layout.as_ref().map_err(Error::clone)
     }
 
-    pub(super) fn named(&self, name: &str) -> Result<&Declared> {
+    pub(crate) fn named(&self, name: &str) -> Result<&Declared> {
         let is_called = |ty: &&Declared| ty.name == name || ty.qualified_name == name;
         match &Vec::from_iter(self.types.iter().filter(is_called))[..] {
             [only] => Ok(only),
@@ -164,11 +164,11 @@ impl Declarations {
         }
     }
 
-    pub(super) fn some_names(&self) -> String {
+    pub(crate) fn some_names(&self) -> String {
         Vec::from_iter(self.known.iter().take(40).map(String::as_str)).join(", ")
     }
 
-    pub(super) fn does_not_compile(&self) -> Error {
+    pub(crate) fn does_not_compile(&self) -> Error {
         let remedy = if self.log.iter().any(|error| error.contains("byte order mark")) {
             "save the included file as UTF-8, which is all that compilers read"
         } else {
@@ -268,7 +268,7 @@ fn declarations(
 }
 
 /// Every typedef, and every definition that has a tag, with its qualified name.
-pub(super) fn named_types<'a>(unit: &'a Unit, dialect: &Dialect) -> Vec<(Entity<'a>, String)> {
+pub(crate) fn named_types<'a>(unit: &'a Unit, dialect: &Dialect) -> Vec<(Entity<'a>, String)> {
     use EntityKind::{
         ClassDecl, ClassTemplate, ClassTemplatePartialSpecialization, EnumDecl, FunctionTemplate,
         StructDecl, TypeAliasTemplateDecl, UnionDecl,
@@ -305,7 +305,7 @@ pub(super) fn named_types<'a>(unit: &'a Unit, dialect: &Dialect) -> Vec<(Entity<
     found
 }
 
-pub(super) fn qualified_name(entity: Entity) -> String {
+pub(crate) fn qualified_name(entity: Entity) -> String {
     let scopes = std::iter::successors(Some(entity), |entity| entity.get_semantic_parent());
     let mut names: Vec<String> =
         scopes.take_while(|scope| scope.is_declaration()).filter_map(name_of).collect();
@@ -314,7 +314,7 @@ pub(super) fn qualified_name(entity: Entity) -> String {
 }
 
 /// `struct S` is `S`.
-pub(super) fn bare(name: &str) -> &str {
+pub(crate) fn bare(name: &str) -> &str {
     ["struct ", "union ", "enum ", "class "]
         .iter()
         .find_map(|tag| name.strip_prefix(tag))
@@ -323,7 +323,7 @@ pub(super) fn bare(name: &str) -> &str {
 }
 
 /// Whether `qualified` is `name`, or ends in it. A name that starts with `::` is whole.
-pub(super) fn is_called(qualified: &str, name: &str) -> bool {
+pub(crate) fn is_called(qualified: &str, name: &str) -> bool {
     match bare(name).strip_prefix("::") {
         Some(whole) => qualified == whole,
         None => qualified

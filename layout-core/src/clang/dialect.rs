@@ -11,8 +11,8 @@ use crate::model::types::{Number, Target};
 use crate::source::Header;
 use crate::source::cuda_options::{DEFAULT_ARCHITECTURE, take_architecture};
 
-pub(super) const PRELUDE_NAME: &str = "prelude.h";
-pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
+pub(crate) const PRELUDE_NAME: &str = "prelude.h";
+pub(crate) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
     let reinterpretation =
         |number| format!("#define as_{number}(x) __builtin_astype((x), {number})\n");
     let reinterpretations: String = Number::all().map(reinterpretation).collect();
@@ -23,10 +23,10 @@ pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Dialect {
-    pub(super) is_host: bool,
+    pub(crate) is_host: bool,
     /// For a host, the language of its kernels.
     pub(crate) target: Target,
-    pub(super) triple: Option<String>,
+    pub(crate) triple: Option<String>,
 }
 
 impl Dialect {
@@ -61,11 +61,11 @@ impl Dialect {
         Self { triple: (!says_nothing).then_some(triple), ..self }
     }
 
-    pub(super) fn language(&self) -> Language {
+    pub(crate) fn language(&self) -> Language {
         if self.is_host { Language::C } else { Language::Kernel }
     }
 
-    pub(super) fn device_target(&self) -> &str {
+    pub(crate) fn device_target(&self) -> &str {
         match self.target {
             Target::OpenCl => self.triple.as_deref().unwrap_or("spir64"),
             Target::Cuda => "nvptx64-nvidia-cuda",
@@ -73,7 +73,7 @@ impl Dialect {
     }
 
     /// The arguments for each way in which `header` may be meant, the likeliest first.
-    pub(super) fn readings(
+    pub(crate) fn readings(
         &self,
         libclang: &LibClang,
         header: &Header,

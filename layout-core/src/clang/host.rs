@@ -13,7 +13,7 @@ use crate::source::Header;
 
 /// A host's file, as it was when it was read. Clones share it, so one reading serves many checks.
 #[derive(Clone, Debug)]
-pub struct Host(pub(super) Arc<Survey>);
+pub struct Host(pub(crate) Arc<Survey>);
 
 impl LibClang {
     /// Reads a C or C++ file for a `Check`. Errors in it become the check's warnings.

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ops::Deref;
 
 /// libclang recovers from its crashes for as long as one of these is alive.
-pub(super) struct Index<'a> {
+pub(crate) struct Index<'a> {
     index: clang::Index<'a>,
     alive: &'a Cell<usize>,
 }

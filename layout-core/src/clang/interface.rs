@@ -12,7 +12,7 @@ use crate::source::Header;
 /// A type crosses if a kernel's parameter reaches it, or if the code points to one in global or
 /// constant memory, as after a cast. In a file without a kernel, every type does.
 #[derive(Debug)]
-pub struct Interface(pub(super) Survey);
+pub struct Interface(pub(crate) Survey);
 
 /// A struct or union that crosses.
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ pub struct CrossingType {
     pub names: Vec<String>,
     /// The file that declares it.
     pub file: Option<std::path::PathBuf>,
-    pub(super) layout: Option<Layout>,
+    pub(crate) layout: Option<Layout>,
 }
 
 impl LibClang {

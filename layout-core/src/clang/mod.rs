@@ -17,12 +17,12 @@
 //! ```
 
 mod bases;
-mod calls;
-mod constants;
-mod crossing;
+pub(crate) mod calls;
+pub(crate) mod constants;
+pub(crate) mod crossing;
 mod cuda;
 mod damage;
-mod declarations;
+pub(crate) mod declarations;
 mod dialect;
 mod host;
 #[allow(unsafe_code)]
@@ -31,27 +31,24 @@ mod interface;
 mod layouts;
 mod numbers;
 mod offsets;
-mod pairing;
-mod pairs;
-mod predict;
-mod shared_constants;
-mod signatures;
+
+pub(crate) mod signatures;
 mod strings;
-mod survey;
+pub(crate) mod survey;
 mod system_headers;
 mod to_type;
-mod unit;
+pub(crate) mod unit;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use crate::check::project::Pairs;
 pub use declarations::{Declarations, Declared};
 pub use dialect::Dialect;
 pub use host::Host;
 use index::Index;
 pub use interface::{CrossingType, Interface};
-pub use pairs::Pairs;
 use system_headers::SystemHeaders;
 
 use crate::error::{Result, error};
@@ -103,7 +100,7 @@ impl LibClang {
         Ok(Self(loaded))
     }
 
-    fn index(&self) -> Index<'_> {
+    pub(crate) fn index(&self) -> Index<'_> {
         Index::new(&self.0.clang, &self.0.indexes_alive)
     }
 

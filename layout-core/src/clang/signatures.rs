@@ -9,11 +9,11 @@ use clang::{Entity, TypeKind};
 use super::crossing::{LOCAL, pointee};
 use super::layouts::Converter;
 use super::unit::{Place, Unit};
-use crate::check::Passing;
+use crate::model::arguments::Passing;
 use crate::model::layout::{Layout, Location};
 
 #[derive(Debug)]
-pub(super) struct Signature {
+pub(crate) struct Signature {
     pub name: String,
     pub location: Option<Arc<Location>>,
     pub parameters: Vec<Parameter>,
@@ -24,7 +24,7 @@ pub(super) struct Signature {
 }
 
 #[derive(Debug)]
-pub(super) struct Parameter {
+pub(crate) struct Parameter {
     pub name: String,
     pub type_name: String,
     pub location: Option<Arc<Location>>,
@@ -37,7 +37,7 @@ pub(super) struct Parameter {
 }
 
 impl Signature {
-    pub fn of_each<'a>(
+    pub(super) fn of_each<'a>(
         unit: &Unit,
         converter: &mut Converter<'a>,
         kernels: &[Entity<'a>],

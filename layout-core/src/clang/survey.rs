@@ -21,7 +21,7 @@ use crate::model::types::Target;
 use crate::source::Header;
 
 #[derive(Debug)]
-pub(super) struct Survey {
+pub(crate) struct Survey {
     pub header: Header,
     pub dialect: Dialect,
     arguments: Vec<String>,
@@ -47,7 +47,7 @@ pub(super) struct Survey {
 
 /// One name of a type: a typedef, or a tag.
 #[derive(Clone, Debug)]
-pub(super) struct Named {
+pub(crate) struct Named {
     pub name: String,
     pub qualified_name: String,
     pub location: Option<Arc<Location>>,

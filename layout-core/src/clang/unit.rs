@@ -17,14 +17,14 @@ use crate::model::types::Target;
 use crate::source::{Header, Home};
 
 /// An absolute path for a text that exists only in memory.
-pub(super) fn virtual_path(name: &str) -> String {
+pub(crate) fn virtual_path(name: &str) -> String {
     format!("{}/cl-layout/{name}", if cfg!(windows) { "C:" } else { "" })
 }
 
 /// The folder in memory that holds a header's embedded texts.
-pub(super) const EMBEDDED: &str = "embedded";
+pub(crate) const EMBEDDED: &str = "embedded";
 
-pub(super) struct Unit<'a> {
+pub(crate) struct Unit<'a> {
     pub tree: TranslationUnit<'a>,
     /// For a kernel, without those in the bodies of functions, which move no member.
     pub errors: Vec<ParseError>,
@@ -36,7 +36,7 @@ pub(super) struct Unit<'a> {
 
 /// How much of a file to parse.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
+pub(crate) enum Extent {
     /// No function's body.
     Declarations,
     /// Also a host's functions, in which a struct may be declared.
@@ -45,7 +45,7 @@ pub(super) enum Extent {
     Everything,
 }
 
-pub(super) struct ParseError {
+pub(crate) struct ParseError {
     pub message: String,
     pub place: Option<Place>,
     /// The file that `#line` makes it appear in.
@@ -55,7 +55,7 @@ pub(super) struct ParseError {
 
 /// Where something is, or where the macro that makes it is used.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub file: PathBuf,
     pub line: usize,
     pub column: usize,
@@ -264,7 +264,7 @@ impl<'a> Unit<'a> {
 }
 
 /// The definitions of functions and methods outside the system's headers.
-pub(super) fn functions(file: Entity) -> Vec<Entity> {
+pub(crate) fn functions(file: Entity) -> Vec<Entity> {
     use EntityKind::{
         ClassDecl, ClassTemplate, ClassTemplatePartialSpecialization, Constructor,
         ConversionFunction, Destructor, FunctionDecl, FunctionTemplate, LinkageSpec, Method,

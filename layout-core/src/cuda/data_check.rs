@@ -10,9 +10,9 @@ use super::compiler::{Compiler, load};
 use super::driver::Doing;
 use super::unit::does_not_compile;
 use super::value::ArgumentBytes;
-use crate::check::report::SpaceOutcome;
 use crate::error::Result;
 use crate::model::types::Target;
+use crate::probe::SpaceOutcome;
 use crate::probe::{Batch, DataCheck, Found, Image, Limits};
 
 /// What every GPU has.

@@ -10,6 +10,7 @@ use super::driver::{Doing, KeptContext};
 use super::handle::Cuda;
 use super::toolkit::Toolkit;
 use super::unit::options_for_libclang;
+use crate::check::names::compare;
 use crate::check::report::{Declaration, Report, TypeReport};
 use crate::check::{
     Candidate, CheckOptions, Checker, Compared, HeaderCheck, refuse_other_languages,
@@ -17,7 +18,6 @@ use crate::check::{
 };
 use crate::error::{ErrorKind, Result};
 use crate::model::layout::Layout;
-use crate::model::layout::diff::compare;
 use crate::model::types::{Target, Type};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
 use crate::rust::{ClStruct, type_of};

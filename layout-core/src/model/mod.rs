@@ -1,5 +1,6 @@
 //! What a record is: its type, its layouts, its name in a registry, and its place in an array.
 
+pub(crate) mod arguments;
 pub mod layout;
 pub mod registry;
 pub mod types;

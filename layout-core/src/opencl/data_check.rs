@@ -9,9 +9,9 @@ use super::driver::{Allocation, BuildFailure, Kernel, Program, Queue, Setting, W
 use super::handle::Device;
 use super::launch::set_by_value;
 use super::measure::DeclaringText;
-use crate::check::report::SpaceOutcome;
 use crate::error::Result;
 use crate::model::types::Target;
+use crate::probe::SpaceOutcome;
 use crate::probe::{Batch, DataCheck, Found, Image, Limits};
 use crate::text::emit::Padding;
 

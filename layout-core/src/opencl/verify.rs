@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::handle::Device;
 use super::measure::DeclaringText;
+use crate::check::names::compare;
 use crate::check::report::{Declaration, Report, TypeReport};
 use crate::check::{Candidate, Compared, with_data_check};
 use crate::error::Result;
 use crate::lock::lock;
 use crate::model::layout::Layout;
-use crate::model::layout::diff::compare;
 use crate::model::types::{Target, Type};
 use crate::probe::Found;
 use crate::rust::{ClStruct, type_of};

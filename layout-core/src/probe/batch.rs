@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use super::Found;
 use super::samples::Sample;
-use crate::check::report::Space;
+use super::spaces::Space;
 use crate::model::layout::Layout;
 
 /// Mesa's compile time grows faster than a kernel's length.

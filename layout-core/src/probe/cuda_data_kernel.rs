@@ -7,7 +7,7 @@ use super::batch::{ACCESSES, Access, Batch, Job};
 use super::data_kernel::UNCHANGED;
 use super::marker;
 use super::samples::Sample;
-use crate::check::report::Space;
+use super::spaces::Space;
 use crate::model::layout::Layout;
 
 /// No allocation is aligned beyond the first, and no argument is known to be beyond the second.

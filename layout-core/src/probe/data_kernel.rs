@@ -3,7 +3,7 @@
 use super::batch::{ACCESSES, Access, Batch, Job, paired_read};
 use super::marker;
 use super::samples::Sample;
-use crate::check::report::Space;
+use super::spaces::Space;
 
 /// In the name of each assertion that a type is still as it was measured.
 pub(super) const UNCHANGED: &str = "cl_layout_unchanged";

@@ -17,6 +17,7 @@ mod query;
 mod question;
 mod samples;
 mod shield;
+mod spaces;
 mod spellings;
 
 use std::collections::HashSet;
@@ -28,6 +29,7 @@ pub(crate) use layout_probe::{Detail, LayoutProbe, Subject};
 pub(crate) use query::{PROBE_KERNEL, PROBE_TABLE, Query};
 pub(crate) use samples::first_member;
 pub(crate) use shield::after_declarations;
+pub use spaces::{Space, SpaceOutcome};
 pub(crate) use spellings::{is_found_by_short_name, names_any_constant};
 
 /// Starts text whose compile errors will carry `number` in place of a file name.

@@ -3,3 +3,4 @@
 pub mod describe;
 pub mod draw;
 pub mod emit;
+pub(crate) mod words;

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::findings::{found_type, qualified};
-use super::text::counted;
-use super::{Finding, FindingKind, Part, Row, Rule, TypeReport, listed};
-use crate::model::layout::bytes::{self, Clash, Disagreement, Mend, Mismatch, Piece};
+use super::{Finding, FindingKind, Part, Row, Rule, TypeReport};
+use crate::check::bytes::{self, Clash, Disagreement, Mend, Mismatch, Piece};
 use crate::model::layout::{Language, Layout, Location, Member, Shape};
 use crate::model::types::{Enum, Number, Target};
+use crate::text::words::counted;
+use crate::text::words::listed;
 
 impl TypeReport {
     /// Compares two layouts by their bytes, as for a host that uploads its records as they are.

@@ -7,8 +7,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::text::{counted, listed};
 use super::{Finding, Report};
+use crate::model::arguments::PossibleKernels;
+use crate::text::words::{counted, listed};
 
 /// What came of a host's calls that set arguments. Each argument of a functor counts as one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,16 +40,6 @@ pub struct UncomparedCall {
     pub reason: String,
     /// The kernels that it may be for, as far as they are known.
     pub kernels: Vec<String>,
-}
-
-/// The kernels that a handle may hold.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct PossibleKernels {
-    pub kernels: BTreeSet<String>,
-    /// Whether it can hold no other.
-    pub is_complete: bool,
-    /// Whenever the function chooses one of such a set, it also makes the call.
-    pub sure: Vec<BTreeSet<String>>,
 }
 
 /// Calls with one handle, not settled yet.

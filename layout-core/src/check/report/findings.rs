@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::text::counted;
 use super::{Finding, FindingKind, Part, Row, Rule, TypeReport};
+use crate::check::names::{Comparison, Difference, compare};
 use crate::error::Error;
-use crate::model::layout::diff::{Comparison, Difference, compare};
 use crate::model::layout::{CType, Layout, Location, Member, Shape};
 use crate::model::types::{RecordKind, Target};
 use crate::text::emit::Padding;
+use crate::text::words::counted;
 
 /// Whose declaration the device compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]

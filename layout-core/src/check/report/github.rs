@@ -3,7 +3,8 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::format::titled;
-use super::{Finding, Grade, Report, printable};
+use super::{Finding, Grade, Report};
+use crate::text::words::printable;
 
 /// GitHub shows this many errors for a step, and as many warnings, and drops the rest.
 const MAX_ANNOTATIONS: usize = 10;

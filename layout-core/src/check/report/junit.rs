@@ -1,8 +1,8 @@
 //! Reports as JUnit XML.
 
 use super::format::titled;
-use super::text::escape_xml;
 use super::{Finding, FindingKind, Grade, Report};
+use crate::text::words::escape_xml;
 
 pub(super) fn document(reports: &[Report]) -> String {
     let suites: String = titled(reports).map(|(title, report)| suite(&title, report)).collect();

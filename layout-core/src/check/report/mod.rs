@@ -21,16 +21,17 @@ use serde::{Deserialize, Serialize};
 
 pub use calls::{Calls, UncomparedCall};
 #[cfg_attr(not(feature = "clang"), allow(unused_imports))]
-pub(crate) use calls::{OpenCall, OpenCalls, PossibleKernels, Verdict};
+pub(crate) use calls::{OpenCall, OpenCalls, Verdict};
 pub use finding::{Finding, FindingKind, Grade};
 pub(crate) use findings::Declaration;
 pub use format::Format;
 pub use rule::Rule;
-pub(crate) use text::{counted, listed};
+
 #[doc(hidden)]
-pub use text::{escape_xml, printable};
+pub use crate::text::words::{escape_xml, printable};
 
 pub use crate::model::layout::Location;
+pub use crate::probe::{Space, SpaceOutcome};
 
 /// The result of checking some types on one device. Print it to see the tables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,45 +142,6 @@ pub struct Row {
     pub measured: Option<Part>,
     /// Whether there is an error about it.
     pub differs: bool,
-}
-
-/// Where a kernel can hold a record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Space {
-    /// Behind a `global` pointer.
-    Global,
-    /// Behind a `constant` pointer.
-    Constant,
-    /// In a `local` variable.
-    Local,
-    /// In a private variable.
-    Private,
-    /// In an argument passed by value.
-    Value,
-}
-
-/// What came of sending data through one [`Space`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct SpaceOutcome {
-    /// The space.
-    pub space: Space,
-    /// Why it was not tried, if it was not.
-    pub not_tried: Option<String>,
-    /// The members that a kernel read wrongly.
-    pub misread: Vec<String>,
-    /// The members that a kernel wrote wrongly.
-    pub miswritten: Vec<String>,
-    /// Whether the compiler refused to write its members there, as for a `const` one.
-    #[serde(default)]
-    pub is_write_refused: bool,
-}
-
-impl Space {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Global, Self::Constant, Self::Local, Self::Private, Self::Value];
 }
 
 impl Report {

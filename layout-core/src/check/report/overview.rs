@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
-use super::text::{counted, counts_by_grade, listed, printable};
+use super::text::counts_by_grade;
 use super::{Calls, Coverage, Finding, Grade, Report, Rule, TypeReport};
+use crate::text::words::{counted, listed, printable};
 
 /// What has passed takes a line, and only a type with an error has its table.
 pub(super) struct Overview<'a>(pub &'a [Report]);

@@ -2,25 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Finding, Grade, Part, Report, Space, TypeReport};
-
-impl Space {
-    pub(super) fn phrase(self) -> &'static str {
-        match self {
-            Self::Global => "in global memory",
-            Self::Constant => "in constant memory",
-            Self::Local => "in local memory",
-            Self::Private => "in private memory",
-            Self::Value => "by value",
-        }
-    }
-}
-
-impl Display for Space {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(self.phrase().trim_start_matches("in ").trim_end_matches(" memory"))
-    }
-}
+use super::{Finding, Grade, Part, Report, TypeReport};
+use crate::text::words::{counted, printable};
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -131,19 +114,6 @@ fn write_findings(f: &mut Formatter<'_>, indent: &str, findings: &[Finding]) -> 
     Ok(())
 }
 
-/// The first few of `names`, each in backticks.
-pub(crate) fn listed(names: &[String]) -> String {
-    const MAX_LISTED: usize = 8;
-    let (shown, others) = names.split_at(names.len().min(MAX_LISTED));
-    let more =
-        if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-    format!("`{}`{more}", shown.join("`, `"))
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 impl TypeReport {
     fn write_table(&self, f: &mut Formatter<'_>, measured: &Part) -> fmt::Result {
         let mark = |differs: bool| if differs { "<- differs" } else { "" }.to_owned();
@@ -218,25 +188,4 @@ impl Display for Finding {
         let place = if self.path.is_empty() { String::new() } else { format!("`{}`: ", self.path) };
         f.write_str(&printable(&(place + &self.sentence())))
     }
-}
-
-/// `text` with its control characters escaped, so that a name cannot start a line or drive a
-/// terminal.
-pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}') {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
-}
-
-/// `text` for XML, which cannot hold control characters even when escaped.
-pub fn escape_xml(text: &str) -> String {
-    let entities =
-        [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
-    entities.iter().fold(printable(text), |text, (c, entity)| text.replace(*c, entity))
 }

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::value::{Possibility, Slot, Value};
 use super::{Call, HostCalls, Store};
-use crate::check::report::PossibleKernels;
+use crate::model::arguments::PossibleKernels;
 
 /// The stores of all host files of one check.
-pub(in crate::clang) struct Targets<'a> {
+pub(crate) struct Targets<'a> {
     files: Vec<&'a HostCalls>,
     /// Each with the position of its file.
     stores: HashMap<&'a str, Vec<(usize, &'a Store)>>,
@@ -15,7 +15,7 @@ pub(in crate::clang) struct Targets<'a> {
 }
 
 /// Calls in a row that have one handle.
-pub(super) struct Run<'a> {
+pub(crate) struct Run<'a> {
     /// The position of the host file that has them, itself or in a file that it includes.
     pub host: usize,
     pub target: PossibleKernels,
@@ -36,7 +36,7 @@ impl<'a> Targets<'a> {
 
     /// Every call with its kernels, in runs that share them. `wrappers` are the functions that the
     /// user has named as setting an argument.
-    pub(super) fn calls(&self, wrappers: &[String]) -> Vec<Run<'a>> {
+    pub(crate) fn calls(&self, wrappers: &[String]) -> Vec<Run<'a>> {
         let is_wrapper =
             |name: &String| wrappers.iter().any(|named| named.rsplit("::").next() == Some(name));
         let mut runs = Vec::new();

@@ -4,11 +4,11 @@
 //! a function, such as a member or an array, is a [`Slot`]: it may hold whatever is ever stored in it.
 
 mod callees;
-mod compare;
+
 mod expressions;
 mod handles;
 mod invocation;
-mod judge;
+
 mod lost;
 mod sent;
 mod setters;
@@ -19,16 +19,15 @@ mod value;
 
 use std::sync::Arc;
 
-pub(super) use handles::Targets;
-pub(super) use judge::{ByValue, Judge};
-use sent::Sent;
+pub(crate) use handles::{Run, Targets};
+pub(crate) use sent::{Sent, Source};
 use value::{Slot, Value};
 
 use crate::model::layout::Location;
 
 /// All that one host file does with kernels.
 #[derive(Debug, Default)]
-pub(super) struct HostCalls {
+pub(crate) struct HostCalls {
     calls: Vec<Call>,
     stores: Vec<Store>,
     /// The names of variables that code which does not compile may assign to.
@@ -36,26 +35,26 @@ pub(super) struct HostCalls {
 }
 
 /// Why a call is not compared, in the report's words.
-type Obstacle = &'static str;
+pub(crate) type Obstacle = &'static str;
 
 const UNREADABLE: Obstacle = "it does not compile, or is in a template";
 
 /// The setting of one argument.
 #[derive(Debug)]
-struct Call {
-    location: Arc<Location>,
+pub(crate) struct Call {
+    pub location: Arc<Location>,
     /// The function that it is in.
-    caller: String,
+    pub caller: String,
     /// For a function that only looks like `clSetKernelArg`, and counts if the user names it.
     wrapper: Option<String>,
     handle: Value,
-    index: Option<i64>,
-    sent: Result<Sent, Obstacle>,
+    pub index: Option<i64>,
+    pub sent: Result<Sent, Obstacle>,
 }
 
 impl Call {
     /// Its index and what it sends, or why it can be compared with no kernel.
-    fn setting(&self) -> Result<(i64, &Sent), Obstacle> {
+    pub fn setting(&self) -> Result<(i64, &Sent), Obstacle> {
         let sent = self.sent.as_ref().map_err(|obstacle| *obstacle)?;
         Ok((self.index.ok_or("its index is not known")?, sent))
     }

@@ -8,13 +8,13 @@ use super::syntax::{
     binding_class, constant, is_handle_of, is_kind, operands, points_to, without_casts,
     without_parentheses,
 };
-use crate::check::{Given, Passing};
 use crate::clang::declarations::qualified_name;
 use crate::clang::layouts::Converter;
+use crate::model::arguments::{Given, Passing};
 use crate::model::layout::Layout;
 
 #[derive(Clone, Debug)]
-pub(super) struct Sent {
+pub(crate) struct Sent {
     /// `None` if it is no constant.
     pub size: Option<usize>,
     pub source: Source,
@@ -30,7 +30,7 @@ pub(super) struct Sent {
 
 /// What an array has from one element on.
 #[derive(Clone, Debug)]
-pub(super) struct RestOfArray {
+pub(crate) struct RestOfArray {
     /// As in `weights[2]`.
     pub start: String,
     pub bytes: usize,
@@ -38,7 +38,7 @@ pub(super) struct RestOfArray {
 
 /// What the call's pointer points to.
 #[derive(Clone, Debug)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Null,
     /// A handle, of whose kind this is all that the type says.
     Handle(Given),
@@ -99,7 +99,7 @@ impl Sent {
     }
 
     /// As `clSetKernelArgSVMPointer` sends it.
-    pub fn shared_memory(converter: &Converter, pointer: Entity) -> Self {
+    pub(super) fn shared_memory(converter: &Converter, pointer: Entity) -> Self {
         let ty = without_casts(pointer).get_type();
         let is_handle =
             ty.is_some_and(|ty| is_handle_of(ty, "_cl_mem") || is_handle_of(ty, "_cl_sampler"));
@@ -114,7 +114,7 @@ impl Sent {
     }
 
     /// `size` is the value of `size_expression`. `None` if a type has errors.
-    pub fn through_pointer<'a>(
+    pub(super) fn through_pointer<'a>(
         converter: &mut Converter<'a>,
         size: Option<i64>,
         size_expression: Entity<'a>,
@@ -140,7 +140,7 @@ impl Sent {
     }
 
     /// As opencl.hpp sends it.
-    pub fn of_value<'a>(converter: &mut Converter<'a>, value: Entity<'a>) -> Option<Self> {
+    pub(super) fn of_value<'a>(converter: &mut Converter<'a>, value: Entity<'a>) -> Option<Self> {
         let ty = value.get_type()?;
         let handle_size = converter.pointer_size();
         let (size, source) = match object(converter, ty, None)? {

@@ -8,7 +8,7 @@ use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
 use super::{Call, UNREADABLE};
-use crate::check::Given;
+use crate::model::arguments::Given;
 
 impl<'a> Tracer<'a, '_> {
     /// `value` is a size and a pointer, the one value of opencl.hpp's template, or shared virtual memory.

@@ -27,7 +27,7 @@ const GENERIC: usize = 5;
 
 /// How a type crosses, the surest way last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Crossing {
+pub(crate) enum Crossing {
     /// The file has no kernel, so it may be included by any; or it has a template that may take any type.
     Presumed,
     AsMember,

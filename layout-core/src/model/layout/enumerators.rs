@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::diff::have_equal_bits;
 use super::names::{folded, splits};
 use crate::model::types::Enum;
 
@@ -96,6 +95,12 @@ pub(crate) fn disagreements(
     let taken: HashSet<usize> = twins.iter().flatten().copied().collect();
     let only_in_kernel = (0..kernel.values.len()).filter(|index| !taken.contains(index));
     of_host.chain(only_in_kernel.map(Disagreement::OnlyInKernel)).collect()
+}
+
+/// Whether `b` is `a`, or its bits read with the other signedness, as `0xFFFFFFFF` is for -1.
+pub(crate) fn have_equal_bits(a: i128, b: i128, size: usize) -> bool {
+    let count = 1_i128 << (8 * size.min(8));
+    a == b || (a.min(b) >= -count / 2 && a.min(b) < 0 && a.max(b) - a.min(b) == count)
 }
 
 #[cfg(test)]

@@ -3,8 +3,6 @@
 //! All four origins give the same validated [`Layout`]. Checking is a diff of two layouts, and
 //! copying is a plan compiled from two.
 
-pub(crate) mod bytes;
-pub(crate) mod diff;
 pub(crate) mod enumerators;
 pub mod map;
 pub(crate) mod names;
@@ -24,6 +22,7 @@ use std::sync::Arc;
 pub use names::is_padding;
 pub use origin::Location;
 pub(crate) use origin::{CType, Language, Origin};
+pub(crate) use path::joined;
 pub(crate) use placer::{Placed, Placer};
 pub use rules::Rules;
 pub(crate) use to_type::TypeConverter;

@@ -56,3 +56,7 @@ impl Layout {
         }
     }
 }
+
+pub(crate) fn joined(parent: &str, member: &str) -> String {
+    if parent.is_empty() { member.to_owned() } else { format!("{parent}.{member}") }
+}

@@ -6,9 +6,9 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use crate::check::Given;
 use crate::error::{Result, error};
 use crate::lock::lock;
+use crate::model::arguments::Given;
 use crate::model::layout::Layout;
 use crate::opencl::buffer::{Buffer, CurrentMemory, UsedMemory};
 use crate::opencl::driver::Allocation;

@@ -1,10 +1,10 @@
 //! Holding an argument against a type that the program's own source declares.
 
 use super::built::{Built, Checked, Measured};
+use crate::check::names::{Comparison, Difference, compare};
 use crate::check::report::{Declaration, Finding, FindingKind, TypeReport};
 use crate::error::{Result, error};
 use crate::lock::lock;
-use crate::model::layout::diff::{Comparison, Difference, compare};
 use crate::model::layout::{CType, Layout, Shape};
 use crate::model::types::{Scalar, c_name};
 use crate::probe::{is_found_by_short_name, member_count};

@@ -7,10 +7,10 @@ use super::batch::{
 };
 use super::samples::{Sampler, first_member};
 use super::{Found, blamed, cuda_data_kernel, data_kernel};
-use crate::check::report::{Space, SpaceOutcome};
 use crate::error::{Result, error};
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::{Scalar, Target};
+use crate::probe::{Space, SpaceOutcome};
 
 /// No device promises more room for arguments, and Clover hangs at twice as much.
 const MAX_ARGUMENT_BYTES: usize = 1024;

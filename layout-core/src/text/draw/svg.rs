@@ -1,8 +1,8 @@
 //! The drawing as a picture, laid out as the terminal's is.
 
 use super::lines::{Line, advice, headline, lines};
-use crate::check::report::{escape_xml, printable};
 use crate::model::layout::map::Map;
+use crate::text::words::{escape_xml, printable};
 
 const MARGIN: usize = 20;
 const LINE_HEIGHT: usize = 24;

@@ -3,8 +3,8 @@
 use anstyle::{AnsiColor, Style};
 
 use super::lines::{Line, advice, headline, lines};
-use crate::check::report::printable;
 use crate::model::layout::map::Map;
+use crate::text::words::printable;
 
 const MAX_CELLS: usize = 48;
 const COLOURS: [AnsiColor; 4] =

@@ -1,5 +1,6 @@
 //! The two plans between a host type and a device layout, and whether either can be skipped.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use super::merged;
 use super::plan::{Plan, Reach};
 use crate::error::Result;
 use crate::model::layout::Layout;
-use crate::model::layout::diff::compare;
+use crate::model::layout::joined;
 use crate::rust::{Backing, HostType};
 
 /// How records travel in one direction.
@@ -120,24 +121,58 @@ impl Codec {
         if self.up.keeps_places() {
             return None;
         }
-        let parts = compare(&self.host.layout, &self.device);
-        let sides = || {
-            parts.iter().filter_map(|part| Some((&part.path, &part.expected, part.found.as_ref()?)))
+        let whole = Place {
+            path: String::new(),
+            offsets: [0, 0],
+            layouts: [self.host.layout.clone(), self.device.clone()],
         };
-        let moved = sides().find(|(_, host, device)| host.0 != device.0);
-        let resized = sides().find(|(_, host, device)| host.1.size() != device.1.size());
-        Some(match (moved, resized) {
-            (Some((path, host, device)), _) => {
-                format!("`{path}` is at byte {} on the host and {} on the device", host.0, device.0)
-            }
-            (_, Some((_, host, device))) => format!(
-                "`{}` is {} bytes on the host and {} on the device",
-                host.1,
-                host.1.size(),
-                device.1.size()
+        let mut places = Vec::new();
+        whole.list(&mut places, &mut HashSet::new());
+
+        if let Some(moved) = places.iter().find(|place| place.offsets[0] != place.offsets[1]) {
+            let Place { path, offsets: [host, device], .. } = moved;
+            return Some(format!(
+                "`{path}` is at byte {host} on the host and {device} on the device"
+            ));
+        }
+        let mut layouts = places.iter().map(|place| &place.layouts);
+        Some(match layouts.find(|[host, device]| host.size() != device.size()) {
+            Some([host, device]) => format!(
+                "`{host}` is {} bytes on the host and {} on the device",
+                host.size(),
+                device.size()
             ),
-            _ => "the byte order differs".to_owned(),
+            None => "the byte order differs".to_owned(),
         })
+    }
+}
+
+/// One part of a type, on the host and on the device.
+#[derive(Clone)]
+struct Place {
+    path: String,
+    offsets: [usize; 2],
+    layouts: [Layout; 2],
+}
+
+impl Place {
+    /// This part and those within it, depth first. An inner type is opened at its first use only.
+    fn list(self, places: &mut Vec<Self>, opened: &mut HashSet<usize>) {
+        places.push(self.clone());
+        let [(host, shape), (device, _)] = self.layouts.each_ref().map(Layout::dimensions);
+        if !opened.insert(host.identity()) {
+            return;
+        }
+
+        let element = self.path + &"[0]".repeat(shape.len());
+        for (ours, theirs) in host.named_members().into_iter().zip(device.named_members()) {
+            let member = Self {
+                path: joined(&element, ours.label()),
+                offsets: [self.offsets[0] + ours.offset, self.offsets[1] + theirs.offset],
+                layouts: [ours.layout, theirs.layout],
+            };
+            member.list(places, opened);
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! The checks that a launch makes of its arguments as a whole. Each alone was checked when it was given.
 
 use super::{Kernel, Slot, first_mistake};
-use crate::check::report::listed;
 use crate::error::{Result, error};
 use crate::lock::lock;
 use crate::opencl::launch::argument::Binding;
 use crate::opencl::launch::by_value::{first_garbled, is_over_aligned};
 use crate::opencl::launch::parameter::KernelParameter;
+use crate::text::words::listed;
 
 impl Kernel {
     pub(in crate::opencl::launch) fn check_arguments(&self) -> Result<()> {

@@ -1,12 +1,13 @@
 //! What one call sends, against what one parameter takes.
 
-use super::sent::{Sent, Source};
-use super::{Call, Obstacle};
-use crate::check::report::{Finding, FindingKind, Rule, counted};
-use crate::check::{Passing, misreadings};
+use crate::check::misreadings;
+use crate::check::report::{Finding, FindingKind, Rule};
+use crate::clang::calls::{Call, Obstacle, Sent, Source};
 use crate::clang::signatures::{Parameter, Signature};
+use crate::model::arguments::Passing;
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::Scalar;
+use crate::text::words::counted;
 
 /// Whether a host's type and a kernel's are compared as a pair, which covers a call that sends one for
 /// the other.

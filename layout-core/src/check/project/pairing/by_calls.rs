@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Pairing, Records};
+use crate::check::project::calls::Judge;
 use crate::check::report::{Finding, FindingKind, Rule};
-use crate::clang::calls::{Judge, Targets};
+use crate::clang::calls::Targets;
 use crate::clang::survey::Named;
 use crate::model::layout::Layout;
 

@@ -17,7 +17,7 @@ pub(crate) use pieces::Piece;
 use pieces::{members_of, namesakes, overlaps, spread_unpaired};
 pub(crate) use runs::Clash;
 
-use super::{Layout, Shape, enumerators};
+use crate::model::layout::{Layout, Shape, enumerators};
 
 /// One way in which a member of the host's and one of the kernel's disagree.
 pub(crate) enum Mismatch {

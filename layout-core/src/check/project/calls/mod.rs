@@ -1,22 +1,23 @@
 //! Holding each call against the parameter that it sets.
 
+mod compare;
+
 use std::collections::HashMap;
 
-use super::compare::{AreTwins, Outcome, Remark, compare, is_record, misread, no_such_parameter};
-use super::handles::Run;
-use super::sent::{Sent, Source};
-use super::{Call, Targets};
+use compare::{AreTwins, Outcome, Remark, compare, is_record, misread, no_such_parameter};
+
 use crate::check::report::{Finding, OpenCall, OpenCalls, Rule, Verdict};
+use crate::clang::calls::{Call, Run, Sent, Source, Targets};
 use crate::clang::signatures::Signature;
 use crate::model::layout::Layout;
 
-pub(in crate::clang) struct Judge<'a> {
+pub(super) struct Judge<'a> {
     runs: Vec<Run<'a>>,
     signatures: HashMap<&'a str, &'a Signature>,
 }
 
 /// A host's struct that a call sends for a kernel's.
-pub(in crate::clang) struct ByValue<'a> {
+pub(super) struct ByValue<'a> {
     pub host: &'a Layout,
     pub kernel: &'a Layout,
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::model::layout::diff::joined;
+use crate::model::layout::joined;
 use crate::model::layout::{Layout, Location, Shape, names};
 
 /// How many parts of a kernel's type are searched for padding that it reads.

@@ -1,5 +1,13 @@
 //! A whole check: which types go into which program, and one report from all of them.
 
+mod calls;
+mod constants;
+mod pairing;
+mod pairs;
+mod predict;
+
+pub use pairs::Pairs;
+
 use crate::check::report::Report;
 use crate::check::{CheckOptions, Checker, refuse_other_languages, warn_of_other_builds};
 use crate::clang::{Dialect, Host, LibClang};

@@ -4,12 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use clang::{Entity, EntityKind, EvaluationResult};
 
+use super::Pairs;
 use super::pairing::unreadable;
 use super::pairs::Pair;
-use super::unit::{Extent, ParseError, Unit};
-use super::{Dialect, LibClang, Pairs};
 use crate::check::report::{Finding, Report, TypeReport};
 use crate::check::{Candidate, CheckOptions, Compare, HeaderCheck};
+use crate::clang::unit::{Extent, ParseError, Unit};
+use crate::clang::{Dialect, LibClang};
 use crate::error::{Error, Result, error};
 use crate::model::types::{Target, Type};
 use crate::probe::{LayoutProbe, PROBE_TABLE};

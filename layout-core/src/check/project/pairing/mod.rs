@@ -6,18 +6,20 @@ mod unpaired;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::calls::{ByValue, Judge, Targets};
-use super::crossing::Crossing;
-use super::declarations::bare;
+use super::calls::{ByValue, Judge};
+use super::constants::SharedConstants;
 use super::pairs::{Pair, Pairs};
-use super::shared_constants::SharedConstants;
-use super::survey::{Named, Survey};
-use super::{Host, Interface, LibClang};
 use crate::check::CheckOptions;
-use crate::check::report::{Calls, Finding, FindingKind, Rule, TypeReport, listed};
+use crate::check::report::{Calls, Finding, FindingKind, Rule, TypeReport};
+use crate::clang::calls::Targets;
+use crate::clang::crossing::Crossing;
+use crate::clang::declarations::bare;
+use crate::clang::survey::{Named, Survey};
+use crate::clang::{Host, Interface, LibClang};
 use crate::error::{Error, Result, error};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
+use crate::text::words::listed;
 
 /// A type of the host's, with its file.
 type Twin<'a> = (&'a Survey, &'a Named);

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::LibClang;
-use super::constants::{Constant, Definition, NamedEnum, Value};
 use super::pairing::preferred;
-use super::survey::Survey;
 use crate::check::CheckOptions;
 use crate::check::report::{Finding, FindingKind, Rule, TypeReport};
+use crate::clang::LibClang;
+use crate::clang::constants::{Constant, Definition, NamedEnum, Value};
+use crate::clang::survey::Survey;
 use crate::model::layout::enumerators::{self, Disagreement, stem, without_k};
 use crate::model::layout::names::{folded, splits};
 use crate::model::layout::{Layout, Shape};

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{CType, Layout, Location, Member, Shape, names};
+use crate::model::layout::enumerators::have_equal_bits;
+use crate::model::layout::{CType, Layout, Location, Member, Shape, joined, names};
 use crate::model::types::{Enum, Number, RecordKind, Scalar, Target};
 
 /// One way in which a part differs.
@@ -126,10 +127,6 @@ impl Walk {
     }
 }
 
-pub(crate) fn joined(parent: &str, member: &str) -> String {
-    if parent.is_empty() { member.to_owned() } else { format!("{parent}.{member}") }
-}
-
 /// The members that only `found` has, apart from padding and other views of a shared member's bytes.
 fn extra_members(expected: &Layout, found: &Layout) -> Vec<Member> {
     let expected = expected.named_members();
@@ -250,10 +247,4 @@ fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference> {
         Some(other) => Some(Difference::Constant(name.clone(), *value, *other)),
     };
     expected.values.iter().filter_map(changed).collect()
-}
-
-/// Whether `b` is `a`, or its bits read with the other signedness, as `0xFFFFFFFF` is for -1.
-pub(crate) fn have_equal_bits(a: i128, b: i128, size: usize) -> bool {
-    let count = 1_i128 << (8 * size.min(8));
-    a == b || (a.min(b) >= -count / 2 && a.min(b) < 0 && a.max(b) - a.min(b) == count)
 }

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use super::{Pairing, compared};
-use crate::check::report::{Finding, FindingKind, Rule, counted, listed};
+use crate::check::report::{Finding, FindingKind, Rule};
 use crate::clang::survey::{Named, Survey};
 use crate::error::{Error, error};
 use crate::model::layout::Layout;
+use crate::text::words::{counted, listed};
 
 impl Pairing<'_> {
     pub(super) fn unpaired(&self, theirs: &Named) -> Finding {

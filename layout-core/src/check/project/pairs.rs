@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::survey::Survey;
-use super::{Dialect, Host, LibClang};
 use crate::check::report::{Coverage, Finding, FindingKind, OpenCalls, Report, TypeReport};
 use crate::check::{Candidate, CheckOptions, Compare};
+use crate::clang::survey::Survey;
+use crate::clang::{Dialect, Host, LibClang};
 use crate::error::Result;
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
