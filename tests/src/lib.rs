@@ -52,24 +52,6 @@ pub fn refused<T>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
         .for_each(|word| assert!(error.to_string().contains(word), "`{word}` is not in: {error}"));
 }
 
-/// Runs the Rust snippets of the manual.
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-#[doc = include_str!("../../docs/types.md")]
-#[doc = include_str!("../../docs/descriptions.md")]
-#[doc = include_str!("../../docs/command-line.md")]
-#[doc = include_str!("../../docs/ci.md")]
-#[doc = include_str!("../../docs/hosts.md")]
-#[doc = include_str!("../../docs/buffers.md")]
-#[doc = include_str!("../../docs/streams.md")]
-#[doc = include_str!("../../docs/porting.md")]
-#[doc = include_str!("../../docs/arrays.md")]
-#[doc = include_str!("../../docs/drivers.md")]
-#[doc = include_str!("../../docs/python.md")]
-#[doc = include_str!("../../docs/cuda.md")]
-#[doc = include_str!("../../docs/architecture.md")]
-pub struct Manual;
-
 /// An event of a user's own OpenCL code.
 pub struct UserEvent(pub cl_layout::opencl3::event::Event);
 

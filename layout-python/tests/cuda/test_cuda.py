@@ -253,6 +253,11 @@ def test_any_size_goes_up_and_down(shape):
 
 @pytest.mark.filterwarnings("error")
 def test_the_manual_runs():
-    page = (Path(__file__).parents[3] / "docs" / "cuda.md").read_text()
-    [script] = re.findall("```python\n(.*?)```", page, re.DOTALL)
-    exec(script, {})  # noqa: S102
+    root = Path(__file__).parents[3]
+    scripts = set()
+    for page in [root / "docs/cuda.md", root / "tests/data/released/manual/cuda.md"]:
+        scripts.update(re.findall("```python\n(.*?)```", page.read_text(), re.DOTALL))
+
+    assert scripts
+    for script in scripts:
+        exec(script, {})  # noqa: S102

@@ -3,7 +3,6 @@
 mod check;
 mod emit;
 mod files;
-mod formats;
 mod headers;
 mod import;
 mod manual;

@@ -9,6 +9,7 @@ mod checks;
 mod derived;
 mod endurance;
 mod enums;
+mod handles;
 mod huge;
 mod kernel_files;
 mod launches;

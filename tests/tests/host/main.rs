@@ -5,5 +5,6 @@ mod derive;
 mod descriptions;
 mod fuzz;
 mod layers;
+mod model;
 mod packing;
 mod registry;

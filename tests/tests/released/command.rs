@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{assert_emitted, command, data, json, run, stored};
 
 const TALLY: &str = "tally.json --header tally.cl -I include";
-const HOST: &str = "--host host.cpp --header lights.cl";
+const HOST: &str = "--host host.cpp --header lights.cl --pair LampData=Lamp";
 
 /// The first device of a check's JSON report.
 #[track_caller]
@@ -45,6 +45,10 @@ fn emit_and_import_print_the_same_text() {
         ("portable.cl", "emit ../types.json --portable-halves"),
         ("explicit_portable.cl", "emit ../types.json --explicit-padding --portable-halves"),
         ("types.h", "emit ../types.json --to c"),
+        ("types.cuh", "emit ../types.json --to cuda"),
+        ("derived.cuh", "emit ../emitted/derived.json --to cuda"),
+        ("packed.cuh", "emit packed.txt --language cuda"),
+        ("imported_cuda.json", "import ../emitted/types.cuh --type Pixel"),
         ("types.rs", "emit ../types.json --to rust"),
         ("types.py.txt", "emit ../types.json --to python"),
         ("types.json", "emit ../types.json --to json"),
@@ -139,16 +143,18 @@ fn check_reads_headers_under_its_flags() {
 
 #[test]
 fn check_reads_hosts_under_its_flags() {
-    assert_eq!(predicted(HOST, 0)["types"][0]["name"], "Light");
+    assert_eq!(predicted(HOST, 0)["types"].as_array().unwrap().len(), 2);
     predicted(&format!("{HOST} -D POWER=int"), 0);
     predicted(&format!("{HOST} --host-options -DPOWER=int"), 1);
     predicted(&format!("{HOST} --build-options -DPOWER=int"), 1);
     predicted(&format!("{HOST} --host-target x86_64-pc-windows-msvc"), 1);
-    predicted(&format!("{HOST} --host-options -DPOWER=int --type scene::LampData=Lamp"), 0);
-    predicted(&format!("{HOST} --type LampData=Light"), 1);
+
+    let host = "--host host.cpp --header lights.cl";
+    predicted(&format!("{host} --host-options -DPOWER=int --type scene::LampData=Lamp"), 0);
+    predicted(&format!("{host} --type LampData=Light"), 1);
 
     let second = "--host tally.h --header tally.cl -I include -D LAYERS=4 -D COUNT=uint";
-    assert_eq!(predicted(&format!("{HOST} {second}"), 0)["types"].as_array().unwrap().len(), 2);
+    assert_eq!(predicted(&format!("{HOST} {second}"), 0)["types"].as_array().unwrap().len(), 3);
 }
 
 #[test]
@@ -206,6 +212,20 @@ fn the_stored_config_runs() {
     );
     assert_eq!(tables[1]["types"][0]["allowed"][0]["path"], "Tally.count");
     assert_eq!(tables[4]["types"][0]["members"][1]["expected"]["type"], "int");
+}
+
+#[test]
+fn the_configs_of_a_tree_run() {
+    // `init` wrote the first.
+    for (config, sizes) in [("cl-layout", json!([24, 32])), ("by_hand", json!([24, 8, 32]))] {
+        let document =
+            json(&run(&format!("check --config ../tree/{config}.toml --format json"), 0));
+        let tables = document["devices"].as_array().unwrap();
+
+        let measured = tables.iter().map(|table| table["types"][0]["measured"]["size"].clone());
+        assert_eq!(Value::from_iter(measured), sizes, "{config}");
+        assert_eq!(tables[0]["calls"]["compared"], 2, "{config}");
+    }
 }
 
 #[test]

@@ -5,19 +5,20 @@ use std::collections::BTreeSet;
 use cl_layout::describe::Description;
 use cl_layout::emit::{self, Padding};
 use cl_layout::layout::map::Map;
-use cl_layout::report::{Finding, FindingKind, Format, Part, Row, Space, SpaceOutcome, TypeReport};
+use cl_layout::report::Format;
 use cl_layout::{Layout, Report, Result, Type, type_of};
+use cl_layout_tests::programs::{Folder, OCLGRIND};
 use serde_json::Value;
 
 use crate::{data, json, run, stored};
 
 #[allow(dead_code)]
 mod exported {
-    include!("../../data/release2/emitted/types.rs");
+    include!("../../data/released/emitted/types.rs");
 }
 
 /// The keys that hold prose, or a device's name.
-const WORDED: [&str; 6] = ["device", "expected", "found", "fix", "not_tried", "check"];
+const WORDED: [&str; 7] = ["device", "message", "expected", "found", "fix", "not_tried", "check"];
 
 /// Asserts that `fresh` has all that `stored` has. Keys may be added, and prose may change.
 fn assert_keeps(fresh: &Value, stored: &Value, path: &str) {
@@ -99,26 +100,18 @@ fn reports_keep_their_keys() {
 }
 
 #[test]
-fn a_stored_report_has_its_fields() {
-    let report: Report =
-        serde_json::from_value(json(&stored("report.json"))["devices"][0].clone()).unwrap();
-    let _: (&Vec<Finding>, &Vec<Finding>) = (&report.findings, &report.warnings);
-    let _: (&Vec<String>, &Option<String>) = (&report.notes, &report.check);
+fn a_drifted_header_keeps_its_report() {
+    let (folder, header) = (Folder::default(), stored("drift/types.h"));
+    folder.write("types.json", stored("drift/types.json")).write("types.h", &header);
+    folder.cli("emit types.json -o types.h --check").expect(0, &[]);
 
-    let TypeReport { name, expected, measured, members, findings, warnings, spaces, .. } =
-        &report.types[0];
-    let _: (&Vec<Finding>, &Vec<String>) = (&report.types[0].allowed, &report.types[0].notes);
-    let Part { type_name, offset, size, align, .. } = expected;
-    assert_eq!((type_name, *offset, *size, *align), (name, 0, 8, 4));
-    assert_eq!(measured.as_ref(), Some(expected));
+    let shown = folder.cli("show types.json --format json").expect(0, &[]);
+    assert_keeps(&json(&shown), &json(&stored("drift/show.json")), "show");
 
-    let Row { path, expected, measured, differs, .. } = members.last().unwrap();
-    assert!(path == "value" && *differs && measured.as_ref() != Some(expected));
-    let Finding { expected, found, fix, location, .. } = &findings[0];
-    assert!(expected.contains("float") && found.contains("int") && !fix.is_empty());
-    assert_eq!((location.as_ref().unwrap().line, warnings[0].kind), (1, FindingKind::Extra));
-
-    let SpaceOutcome { space, not_tried, misread, miswritten, is_write_refused, .. } = &spaces[0];
-    let _: (&Option<String>, &Vec<String>) = (not_tried, misread);
-    assert!(*space == Space::Global && misread == miswritten && !is_write_refused);
+    let document = json(&stored("drift/report.json"));
+    folder.write("drifted.h", header.replace("uint bits", "int bits"));
+    let check = "check types.json --header drifted.h --format json";
+    let checked = folder.cli_with(check, &[("OCL_ICD_VENDORS", OCLGRIND)]).expect(1, &[]);
+    assert_keeps(&json(&checked), &document, "report");
+    assert!(!serde_json::from_value::<Report>(document["devices"][0].clone()).unwrap().is_ok());
 }

@@ -1,11 +1,12 @@
-//! Every attribute of the derive, and every kind of field.
+//! The text that the library emits: for every attribute and kind of field, and under each option.
 
 use std::num::{NonZeroU32, Saturating, Wrapping};
 
-use cl_layout::copy::Converter;
-use cl_layout::{ClStruct, ErrorKind, Float4, Layout, Result, declaration, emit, type_of};
+use cl_layout::describe::Description;
+use cl_layout::emit::{self, Constant, Options, Padding};
+use cl_layout::{ClStruct, Float4, Result, type_of};
 
-use crate::{assert_emitted, device};
+use crate::{assert_emitted, data, device};
 
 mod engine {
     pub use cl_layout as layouts;
@@ -140,33 +141,8 @@ fn mesh(count: usize) -> Shape {
 #[test]
 fn derived_types_keep_their_text() -> Result<()> {
     let types = [type_of::<Thing>()?, type_of::<Padded>()?];
-    assert_emitted("derived.cl", &emit::opencl(&types, emit::Padding::Minimal)?);
+    assert_emitted("derived.cl", &emit::opencl(&types, Padding::Minimal)?);
     assert_emitted("derived.json", &emit::json(&types)?);
-    Ok(())
-}
-
-#[test]
-fn each_style_gives_its_names() -> Result<()> {
-    macro_rules! styles {
-        ($($style:literal $name:ident $member:literal,)+) => {$({
-            #[derive(ClStruct)]
-            #[cl(rename_all = $style)]
-            struct $name {
-                two_words: u8,
-            }
-            assert!(declaration::<$name>()?.contains(concat!("uchar ", $member, ";")), $style);
-        })+};
-    }
-    styles! {
-        "lowercase" Lower "two_words",
-        "UPPERCASE" Upper "TWO_WORDS",
-        "PascalCase" Pascal "TwoWords",
-        "camelCase" Camel "twoWords",
-        "snake_case" Snake "two_words",
-        "SCREAMING_SNAKE_CASE" LoudSnake "TWO_WORDS",
-        "kebab-case" Kebab "two_words",
-        "SCREAMING-KEBAB-CASE" LoudKebab "TWO_WORDS",
-    }
     Ok(())
 }
 
@@ -192,31 +168,45 @@ fn a_kernel_reaches_every_kind_of_field() -> Result<()> {
 }
 
 #[test]
-fn invalid_values_are_refused_with_their_place() -> Result<()> {
-    #[derive(ClStruct, Debug)]
-    struct Bucket {
-        #[cl(into = u8)]
-        count: usize,
-        id: NonZeroU32,
-    }
-    let converter = Converter::<Bucket>::new(&Layout::predicted(&type_of::<Bucket>()?)?)?;
-    let buckets = [1, 256].map(|count| Bucket { count, id: NonZeroU32::MIN });
-    let error = converter.encode(&buckets, &mut [0; 16]).unwrap_err();
-    assert_eq!(
-        (error.kind(), error.record(), error.field()),
-        (ErrorKind::InvalidValue, Some(1), Some("count"))
-    );
-    assert_eq!((error.status(), error.build_log()), (None::<i32>, None::<&str>));
-
-    let error = converter.to_vec(&[0; 8]).unwrap_err();
-    assert_eq!((error.record(), error.field()), (Some(0), Some("id")));
+fn options_give_the_commands_text() -> Result<()> {
+    let description = Description::read(data("types.json"))?;
+    let types = description.types();
+    let with = |options: Options| emit::opencl_with(types, &options);
+    assert_emitted("types.cl", &with(Options::default())?);
+    assert_emitted("explicit.cl", &with(Options::default().padding(Padding::Explicit))?);
+    assert_emitted("portable.cl", &with(Options::default().portable_halves())?);
+    assert_emitted("each.py.txt", &emit::python_each(types)?);
     Ok(())
 }
 
 #[test]
-fn a_padding_field_fills_only_the_hosts_bytes() -> Result<()> {
-    let host = Layout::of::<Padded>()?;
-    assert_eq!((host.size(), host.members().len()), (16, 1));
-    assert_eq!(Layout::predicted(&type_of::<Padded>()?)?.size(), 12);
+fn constants_keep_their_text() -> Result<()> {
+    let options = Options::default()
+        .constant("A_CHAR", -1_i8)
+        .constant("A_UCHAR", u8::MAX)
+        .constant("A_SHORT", i16::MIN)
+        .constant("A_USHORT", u16::MAX)
+        .constant("AN_INT", i32::MIN)
+        .constant("A_UINT", u32::MAX)
+        .constant("A_LONG", i64::MIN)
+        .constant("A_ULONG", u64::MAX)
+        .constant("A_FLOAT", 0.1_f32)
+        .constant("A_DOUBLE", -1e300_f64)
+        .constant("NO_NUMBER", f32::NAN)
+        .constant("NO_END", f64::NEG_INFINITY)
+        .constant("A_LENGTH", 12_usize)
+        .constant("A_FLAG", Constant::from(true))
+        .constant("CHARS", [-1_i8; 2])
+        .constant("UCHARS", [1_u8; 16])
+        .constant("SHORTS", [1_i16; 8])
+        .constant("USHORTS", [1_u16; 4])
+        .constant("INTS", [1_i32; 3])
+        .constant("UINTS", [1_u32; 2])
+        .constant("LONGS", [1_i64; 2])
+        .constant("ULONGS", [1_u64; 2])
+        .constant("FLOATS", [0.0_f32, -9.81, 1.0])
+        .constant("DOUBLES", [1.0_f64; 2]);
+    let description = Description::read(data("project/tally.json"))?;
+    assert_emitted("constants.cl", &emit::opencl_with(description.types(), &options)?);
     Ok(())
 }

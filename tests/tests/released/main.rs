@@ -1,16 +1,13 @@
-//! Programs written against all that the second release added, and the files that its users stored.
-//! They must keep compiling and passing as they are: never edit them, or `tests/data/release2`, to
-//! follow a change. The wording of messages and of text reports is not held here.
+//! What a release promises: its manual, the files that its users stored, and the text that it
+//! emitted. The wording of messages and of text reports is free.
 //!
-//! This is a crate of its own, because `released.rs` registers every derived type of its binary.
+//! `tests/data/released` holds the data. Its `manual` has the released manual's programs, which are
+//! run wherever today's are. Edit one only with an upgrade step of the changelog, and mark that.
 
-mod checks;
 mod command;
-mod derive;
-mod devices;
+mod emitted;
+mod names;
 mod stored;
-mod traits;
-mod types;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -25,7 +22,7 @@ fn device() -> &'static Device {
 
 /// The path of a stored file.
 fn data(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("data/release2").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("data/released").join(name)
 }
 
 fn stored(name: &str) -> String {

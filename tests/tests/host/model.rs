@@ -1,16 +1,16 @@
-//! Types, layouts and emitted text, with no device.
+//! Types and layouts as values, and their comparison.
 
 use std::ops::Range;
 
 use cl_layout::describe::Description;
-use cl_layout::emit::{self, Constant, Options, Padding};
+use cl_layout::emit::{self, Padding};
 use cl_layout::layout::map::{BestOrder, Hole, Map, Stretch};
 use cl_layout::layout::{Location, Member, Selection, Shape};
 use cl_layout::registry::{Parameter, Qualifiers};
+use cl_layout::report::TypeReport;
 use cl_layout::types::{Enum, Field, Kind, Number, Record, RecordKind, Scalar, Variant};
-use cl_layout::{Layout, Registry, Result, Type};
-
-use crate::{assert_emitted, data};
+use cl_layout::{ClStruct, Layout, Registry, Result, Type, declaration};
+use cl_layout_tests::described;
 
 #[test]
 fn enums_with_data_and_options() -> Result<()> {
@@ -116,48 +116,40 @@ fn types_take_layouts_and_names_from_others() -> Result<()> {
 }
 
 #[test]
-fn options_give_the_commands_text() -> Result<()> {
-    let description = Description::read(data("types.json"))?;
-    let roots: Vec<&Type> = description.roots();
-    assert_eq!(Vec::from_iter(roots.iter().flat_map(|ty| ty.name())), ["Cell", "Pixel"]);
-
-    let types = description.types();
-    let with = |options: Options| emit::opencl_with(types, &options);
-    assert_emitted("types.cl", &with(Options::default())?);
-    assert_emitted("explicit.cl", &with(Options::default().padding(Padding::Explicit))?);
-    assert_emitted("portable.cl", &with(Options::default().portable_halves())?);
-    assert_emitted("each.py.txt", &emit::python_each(types)?);
+fn each_style_gives_its_names() -> Result<()> {
+    macro_rules! styles {
+        ($($style:literal $name:ident $member:literal,)+) => {$({
+            #[derive(ClStruct)]
+            #[cl(rename_all = $style)]
+            struct $name {
+                two_words: u8,
+            }
+            assert!(declaration::<$name>()?.contains(concat!("uchar ", $member, ";")), $style);
+        })+};
+    }
+    styles! {
+        "lowercase" Lower "two_words",
+        "UPPERCASE" Upper "TWO_WORDS",
+        "PascalCase" Pascal "TwoWords",
+        "camelCase" Camel "twoWords",
+        "snake_case" Snake "two_words",
+        "SCREAMING_SNAKE_CASE" LoudSnake "TWO_WORDS",
+        "kebab-case" Kebab "two_words",
+        "SCREAMING-KEBAB-CASE" LoudKebab "TWO_WORDS",
+    }
     Ok(())
 }
 
 #[test]
-fn constants_keep_their_text() -> Result<()> {
-    let options = Options::default()
-        .constant("A_CHAR", -1_i8)
-        .constant("A_UCHAR", u8::MAX)
-        .constant("A_SHORT", i16::MIN)
-        .constant("A_USHORT", u16::MAX)
-        .constant("AN_INT", i32::MIN)
-        .constant("A_UINT", u32::MAX)
-        .constant("A_LONG", i64::MIN)
-        .constant("A_ULONG", u64::MAX)
-        .constant("A_FLOAT", 0.1_f32)
-        .constant("A_DOUBLE", -1e300_f64)
-        .constant("NO_NUMBER", f32::NAN)
-        .constant("NO_END", f64::NEG_INFINITY)
-        .constant("A_LENGTH", 12_usize)
-        .constant("A_FLAG", Constant::from(true))
-        .constant("CHARS", [-1_i8; 2])
-        .constant("UCHARS", [1_u8; 16])
-        .constant("SHORTS", [1_i16; 8])
-        .constant("USHORTS", [1_u16; 4])
-        .constant("INTS", [1_i32; 3])
-        .constant("UINTS", [1_u32; 2])
-        .constant("LONGS", [1_i64; 2])
-        .constant("ULONGS", [1_u64; 2])
-        .constant("FLOATS", [0.0_f32, -9.81, 1.0])
-        .constant("DOUBLES", [1.0_f64; 2]);
-    let description = Description::read(data("project/tally.json"))?;
-    assert_emitted("constants.cl", &emit::opencl_with(description.types(), &options)?);
+fn two_layouts_are_compared_by_bytes_or_by_names() -> Result<()> {
+    let layout = |member: &str| {
+        let text = format!(r#"{{"fields": [{{"name": "pos", "type": "{member}"}}]}}"#);
+        Layout::predicted(&described(&text))
+    };
+    let (lanes, vector, ints) = (layout("float[4]")?, layout("float4")?, layout("int[4]")?);
+
+    assert!(TypeReport::by_bytes("S", &lanes, &vector).findings.is_empty());
+    assert!(!TypeReport::by_bytes("S", &lanes, &ints).findings.is_empty());
+    assert!(!TypeReport::by_names("S", &lanes, &vector).findings.is_empty());
     Ok(())
 }

@@ -1,0 +1,3 @@
+struct Body { float4 at; int id; };
+
+__global__ void step(Body *bodies) {}
