@@ -39,6 +39,7 @@
 //! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches an OpenCL driver |
 //! | `cuda` | NVRTC, and transfers on cudarc's streams |
 //! | `run` | `Check`: a whole check, as the command runs it |
+//! | `internal` | what only the command and the Python package use |
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -66,6 +67,8 @@ pub mod clang;
 #[allow(unsafe_code)]
 pub mod cuda;
 mod error;
+#[doc(hidden)]
+pub mod internal;
 mod lock;
 mod model;
 #[cfg(feature = "opencl")]

@@ -24,7 +24,7 @@ pub struct Assignment {
     hosts: HeaderFiles,
     host_compiler: HostCompiler,
     /// Each host's options from the build's database.
-    host_flags: Vec<String>,
+    host_flags: Vec<Vec<String>>,
     /// The host's and the kernel's name of each type that `--type` picks.
     picked: Vec<(String, String)>,
     pairs: Vec<(String, String)>,
@@ -120,7 +120,7 @@ impl Assignment {
         let hosts = HeaderFiles::read(&args.hosts, given)?;
         let flags = args.hosts.iter().map(|host| match &args.compile_commands {
             Some(path) => databases.flags(path, host),
-            None => Ok(String::new()),
+            None => Ok(Vec::new()),
         });
         Ok(Self {
             target,
@@ -192,10 +192,11 @@ impl Assignment {
     fn hosts(&self, tools: &mut Tools) -> Outcome<Vec<Host>> {
         let each = self.hosts.each()?.into_iter().zip(&self.host_flags);
         let files = each.map(|(file, flags)| {
-            self.hosts
-                .with_preprocessing(file)
-                .options(flags)
-                .options(&self.host_compiler.host_options)
+            cl_layout::internal::with_option_words(
+                self.hosts.with_preprocessing(file),
+                flags.clone(),
+            )
+            .options(&self.host_compiler.host_options)
         });
         tools.hosts(&Vec::from_iter(files), &self.host_compiler.dialect(self.target))
     }

@@ -73,7 +73,7 @@ const LONG_FLAGS: [(&str, &str); 5] = [
 #[derive(Default)]
 pub struct Databases {
     commands: HashMap<PathBuf, Vec<Command>>,
-    flags: HashMap<(PathBuf, PathBuf), String>,
+    flags: HashMap<(PathBuf, PathBuf), Vec<String>>,
     pub is_quiet: bool,
 }
 
@@ -90,7 +90,7 @@ struct Command {
 impl Databases {
     /// The options for `host`. One that is not in the database, as no header is, gets those of the
     /// nearest file.
-    pub fn flags(&mut self, database: &Path, host: &Path) -> Outcome<String> {
+    pub fn flags(&mut self, database: &Path, host: &Path) -> Outcome<Vec<String>> {
         let key = (database.to_owned(), host.to_owned());
         if let Some(flags) = self.flags.get(&key) {
             return Ok(flags.clone());
@@ -145,9 +145,6 @@ impl Databases {
                 host.display()
             ));
         }
-        let flags = shlex::try_join(flags.iter().map(String::as_str)).map_err(|cause| {
-            Failure::new(Status::BadInput, format!("{}: {cause}", database.display()), None)
-        })?;
         self.flags.insert(key, flags.clone());
         Ok(flags)
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use cl_layout::clang::{Host, Interface};
+use cl_layout::internal::with_option_words;
 use cl_layout::{Check, CheckOptions, Header, Report, Target};
 
 use super::draft::{Draft, Verdict};
@@ -208,20 +209,18 @@ impl Drafter {
 
     pub(super) fn read_host(&mut self, path: &str, tools: &mut Tools) -> Outcome<Host> {
         let root = &self.tree.root;
-        let flags = self
-            .tree
-            .compile_commands()
-            .map(|database| self.databases.flags(&root.join(database), &root.join(path)));
-        let flags =
-            format!("{} {}", flags.transpose()?.unwrap_or_default(), self.tree.host_options());
+        let flags = match self.tree.compile_commands() {
+            Some(database) => self.databases.flags(&root.join(database), &root.join(path))?,
+            None => Vec::new(),
+        };
+
         let mut folders = self.host_dirs.get(path).cloned().unwrap_or_default();
         loop {
-            let host = tools
-                .hosts(
-                    &[self.file(path, &folders)?.options(&flags)],
-                    &HostCompiler::default().dialect(self.target),
-                )?
-                .remove(0);
+            let file = with_option_words(self.file(path, &folders)?, flags.clone())
+                .options(&self.tree.host_options());
+            let dialect = HostCompiler::default().dialect(self.target);
+            let host = tools.hosts(&[file], &dialect)?.remove(0);
+
             if !add_new(&mut folders, &self.folders_with(host.missing_includes(), path)) {
                 self.host_dirs.insert(path.to_owned(), folders);
                 return Ok(host);

@@ -5,7 +5,6 @@ mod bytes;
 mod candidates;
 mod fit;
 mod header;
-mod languages;
 pub(crate) mod names;
 mod options;
 #[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
@@ -18,7 +17,6 @@ pub(crate) use binding::{Taken, is_unread_padding, value_type, with_parts_change
 pub(crate) use candidates::{Candidate, Role};
 pub(crate) use fit::{is_same_type, misreadings};
 pub(crate) use header::HeaderCheck;
-pub(crate) use languages::{refuse_other_languages, refuse_unread_languages};
 pub use options::{CheckOptions, Compare};
 #[cfg(any(feature = "cuda", all(feature = "clang", feature = "opencl")))]
 pub(crate) use other_builds::{Checker, warn_of_other_builds};

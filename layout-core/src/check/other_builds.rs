@@ -3,7 +3,7 @@
 
 use crate::check::report::{Finding, FindingKind, Report, Rule};
 use crate::error::Result;
-use crate::source::{Files, Header, cuda_options};
+use crate::source::{Files, Header};
 
 /// The macros in which a compiler differs from nvcc, each with the flag that makes them agree.
 const IN_CLANG: &[(&str, &str)] = &[("__NVCC__", "-D__NVCC__"), ("__clang__", "-U__clang__")];
@@ -62,7 +62,7 @@ fn other_builds(header: &Header, checker: Checker) -> Vec<(String, &'static str)
     let files = Files::snapshot(header, "");
     let is_open = |name: &str| {
         let is_given =
-            header.options.contains(name) || header.defines.iter().any(|(own, _)| own == name);
+            header.options.sets_macro(name) || header.defines.iter().any(|(own, _)| own == name);
         !is_given && files.texts().any(|text| text.contains(name))
     };
     let (macros, architectures) = match checker {
@@ -77,7 +77,7 @@ fn other_builds(header: &Header, checker: Checker) -> Vec<(String, &'static str)
             "if you build with nvcc, pass those flags; if not, pass their opposites, with -U or -D";
         builds.push((flags, fix));
     }
-    if is_open("__CUDA_ARCH__") && cuda_options::architecture(header).is_none() {
+    if is_open("__CUDA_ARCH__") && header.options.architecture().is_none() {
         let fix = "pass the `-arch` of your build, or give the type one layout for all GPUs";
         let each = architectures.into_iter().flatten();
         builds.extend(each.map(|number| (format!("-arch=compute_{number}"), fix)));

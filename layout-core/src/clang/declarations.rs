@@ -8,12 +8,11 @@ use super::bases::{self, QUESTIONS_FILE, Question};
 use super::layouts::{Converter, definition_of, is_typedef, name_of};
 use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang};
-use crate::check::refuse_other_languages;
 use crate::check::report::{Finding, FindingKind, Rule};
 use crate::error::{Error, Result, error};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
-use crate::source::Header;
+use crate::source::{Header, refuse_other_languages, refuse_unread_languages};
 
 /// Each level of bases that depend on template parameters takes a parse.
 const MAX_PARSES: usize = crate::model::types::MAX_NESTING;
@@ -87,7 +86,9 @@ impl LibClang {
         dialect: &Dialect,
         extent: Extent,
     ) -> Result<(Vec<String>, Unit<'a>)> {
-        if !dialect.is_host {
+        if dialect.is_host {
+            refuse_unread_languages(header)?;
+        } else {
             refuse_other_languages(header, dialect.target)?;
         }
         // Read as C, a C++ header misses its library and little else, so missing includes weigh most.

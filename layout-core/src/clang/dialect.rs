@@ -8,8 +8,7 @@ use super::{LibClang, cuda};
 use crate::error::{Result, error};
 use crate::model::layout::Language;
 use crate::model::types::{Number, Target};
-use crate::source::Header;
-use crate::source::cuda_options::{DEFAULT_ARCHITECTURE, take_architecture};
+use crate::source::{DEFAULT_ARCHITECTURE, Flag, Header};
 
 pub(crate) const PRELUDE_NAME: &str = "prelude.h";
 pub(crate) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
@@ -78,9 +77,17 @@ impl Dialect {
         libclang: &LibClang,
         header: &Header,
     ) -> Result<Vec<Vec<String>>> {
-        let mut own = shlex::split(&header.options).ok_or_else(|| {
-            error!(Argument, "the options `{}` have an open quote", header.options).help("close it")
-        })?;
+        let is_cuda =
+            self.target == Target::Cuda && (!self.is_host || header.target() == Target::Cuda);
+
+        header.options.require_closed_quotes()?;
+        let mut own = Vec::new();
+        for option in header.options.iter() {
+            // For a host, `-arch` is Apple's flag. For CUDA it becomes a macro.
+            if !is_cuda || option.flag != Flag::Architecture {
+                own.extend_from_slice(option.words);
+            }
+        }
         if !header.embedded.is_empty() {
             own.push(format!("-I{}", virtual_path(EMBEDDED)));
         }
@@ -89,9 +96,7 @@ impl Dialect {
         own.extend(["-fno-spell-checking", "-ferror-limit=0", "-w"].map(str::to_owned));
         let readings = match (self.target, self.is_host) {
             (Target::OpenCl, false) => self.opencl_readings(),
-            (Target::Cuda, is_host) if !is_host || header.target() == Target::Cuda => {
-                self.cuda_readings(libclang, header, take_architecture(&mut own))?
-            }
+            _ if is_cuda => self.cuda_readings(libclang, header)?,
             _ => self.host_readings(libclang, header)?,
         };
         let readings: Vec<Vec<String>> =
@@ -128,12 +133,7 @@ impl Dialect {
 
     /// As NVRTC takes it, and with the C headers that nvcc includes unasked. clang's device mode
     /// would refuse much that nvcc takes, so its host mode stands in, where the layouts are the same.
-    fn cuda_readings(
-        &self,
-        libclang: &LibClang,
-        header: &Header,
-        architecture: Option<String>,
-    ) -> Result<Vec<Vec<String>>> {
+    fn cuda_readings(&self, libclang: &LibClang, header: &Header) -> Result<Vec<Vec<String>>> {
         let folder = virtual_path(cuda::FOLDER);
         let words = "-x cuda --cuda-host-only -nocudainc -nocudalib -nobuiltininc -std=gnu++17 -fno-access-control";
         let mut bare = Vec::from_iter(words.split(' ').map(str::to_owned));
@@ -144,7 +144,7 @@ impl Dialect {
         ]);
         if !self.is_host {
             let capability =
-                architecture.as_deref().map_or(Ok(DEFAULT_ARCHITECTURE), capability)?;
+                header.options.architecture().map_or(Ok(DEFAULT_ARCHITECTURE), capability)?;
             bare.push(format!("-D__CUDA_ARCH__={capability}0"));
         }
         bare.extend(self.system_arguments(libclang, header, "c++")?);

@@ -14,11 +14,10 @@ use super::layouts::{Converter, is_typedef, name_of};
 use super::signatures::Signature;
 use super::unit::{Extent, Place, Unit};
 use super::{Declarations, Dialect, LibClang};
-use crate::check::refuse_unread_languages;
 use crate::error::{ErrorKind, Result};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
-use crate::source::Header;
+use crate::source::{Header, refuse_unread_languages};
 
 #[derive(Debug)]
 pub(crate) struct Survey {

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};
+use crate::source::BuildOptions;
 
 /// What follows a folder of frameworks in a compiler's list.
 const FRAMEWORKS: &str = " (framework directory)";
@@ -65,11 +66,11 @@ impl SystemHeaders {
     }
 
     /// `options` are the user's, which may name the target's own headers.
-    pub fn for_target(&self, target: &str, options: &str) -> Result<Vec<String>> {
+    pub fn for_target(&self, target: &str, options: &BuildOptions) -> Result<Vec<String>> {
         let stand_ins = self.stand_ins.get_or_init(|| self.write_stand_ins());
         let stand_ins = stand_ins.as_ref().map_err(Error::clone)?.path();
         let mut arguments = ["-target", target].map(str::to_owned).to_vec();
-        if !options.contains("sysroot") {
+        if !options.has_sysroot() {
             arguments.push("-ffreestanding".to_owned());
             arguments.extend(with("-isystem", &stand_ins.join(BEFORE_CLANGS)));
         }
@@ -151,8 +152,8 @@ fn with(flag: &str, folder: &Path) -> [String; 2] {
 
 /// The folders that GCC or clang lists under `-v`.
 fn search_list(compiler: &str, language: &str) -> Option<Vec<PathBuf>> {
-    let words = shlex::split(compiler)?;
-    let (program, flags) = words.split_first()?;
+    let compiler = BuildOptions::parse(compiler);
+    let (program, flags) = compiler.words().split_first()?;
     let mut command = Command::new(program);
     command
         .args(flags)

@@ -12,8 +12,7 @@ use super::toolkit::{Compiled, Toolkit};
 use super::unit::{Unit, does_not_compile};
 use crate::error::{Result, error};
 use crate::probe::{LayoutProbe, PROBE_TABLE};
-use crate::source::Header;
-use crate::source::cuda_options::{self, DEFAULT_ARCHITECTURE};
+use crate::source::{DEFAULT_ARCHITECTURE, Header};
 
 /// NVRTC's numbers for the errors about members and bases that are not public.
 const ALLOW_PRIVATE: &str = "--diag-suppress=265,269,308,330,410";
@@ -36,7 +35,7 @@ impl Compiler {
     ) -> Result<Self> {
         let mut unit = Unit::new(toolkit, header)?;
         let own = stream.as_deref().map(|stream| architecture(toolkit, stream)).transpose()?;
-        if cuda_options::architecture(header).is_none() {
+        if header.options.architecture().is_none() {
             // A driver that is older than NVRTC takes its machine code, but not its PTX.
             unit.options.push(match own.filter(|own| toolkit.architectures.contains(own)) {
                 Some(own) => format!("-arch=sm_{own}"),

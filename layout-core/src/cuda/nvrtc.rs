@@ -13,15 +13,14 @@ use super::unit::options_for_libclang;
 use crate::check::names::compare;
 use crate::check::report::{Declaration, Report, TypeReport};
 use crate::check::{
-    Candidate, CheckOptions, Checker, Compared, HeaderCheck, refuse_other_languages,
-    warn_of_other_builds, with_data_check,
+    Candidate, CheckOptions, Checker, Compared, HeaderCheck, warn_of_other_builds, with_data_check,
 };
 use crate::error::{ErrorKind, Result};
 use crate::model::layout::Layout;
 use crate::model::types::{Target, Type};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
 use crate::rust::{ClStruct, type_of};
-use crate::source::{Header, Outline};
+use crate::source::{BuildOptions, Header, Outline, refuse_other_languages};
 use crate::text::emit::{self, GENERATED, Padding};
 
 /// NVIDIA's compiler, which says what CUDA makes of a type. It needs no GPU.
@@ -202,7 +201,7 @@ impl Nvrtc {
             self.include_dirs().iter().map(|folder| format!("-idirafter{}", folder.display())),
         );
         let mut header = header.clone().language(Target::Cuda);
-        header.options = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+        header.options = BuildOptions::from_words(words);
         header
     }
 

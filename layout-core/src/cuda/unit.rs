@@ -2,8 +2,7 @@
 
 use super::toolkit::{INSTALL, Toolkit};
 use crate::error::{Error, Result, error};
-use crate::source::cuda_options::{architecture, take_architecture};
-use crate::source::{Files, Header, numbered_from_one};
+use crate::source::{Files, Flag, Header, name_and_value, numbered_from_one};
 
 /// C's headers whose contents NVRTC has built in, as far as a kernel can use them.
 const BUILT_IN: [&str; 6] = ["assert", "math", "stddef", "stdio", "stdlib", "string"];
@@ -19,15 +18,6 @@ const WRITTEN_OUT: [(&str, &str); 3] = [
     ("stdint", include_str!("stdint.h")),
     ("limits", include_str!("limits.h")),
     ("float", "#include <limits.h>\n"),
-];
-
-/// The long and the short form of NVRTC's flags that say which text is compiled, and as what.
-const SHARED_FLAGS: [(&str, &str); 5] = [
-    ("--include-path", "-I"),
-    ("--define-macro", "-D"),
-    ("--undefine-macro", "-U"),
-    ("--pre-include", "-include="),
-    ("--std", "-std="),
 ];
 
 pub(super) struct Unit {
@@ -60,13 +50,32 @@ impl Unit {
         let includes =
             (0..header.parts.len()).map(|index| format!("#include \"{}\"\n", name_of(index)));
 
-        let mut options = own_options(header)?;
-        // A macro such as `__GNUC__` would mislead NVRTC's built-in header, which follows the options.
-        let is_reserved =
-            |option: &mut String| option.starts_with("-D_") || option.starts_with("-U_");
-        let reserved: String = options.extract_if(.., is_reserved).map(as_directive).collect();
-        let architecture = take_architecture(&mut options);
-        options.extend(architecture.map(|name| format!("-arch={name}")));
+        header.options.require_closed_quotes()?;
+        let mut options = Vec::new();
+        let mut reserved = String::new();
+        for option in header.options.iter() {
+            let value = option.value;
+            match option.flag {
+                // A macro such as `__GNUC__` would mislead NVRTC's built-in header, which follows
+                // the options.
+                Flag::Define if value.starts_with('_') => {
+                    let (name, value) = name_and_value(value);
+                    reserved += &format!("#define {name} {value}\n");
+                }
+                Flag::Undefine if value.starts_with('_') => {
+                    reserved += &format!("#undef {value}\n")
+                }
+                Flag::Define => options.push(format!("-D{value}")),
+                Flag::Undefine => options.push(format!("-U{value}")),
+                Flag::IncludeDir => options.push(format!("-I{value}")),
+                Flag::Include => options.push(format!("-include={value}")),
+                Flag::Standard => options.push(format!("-std={value}")),
+                Flag::Architecture => {}
+                Flag::Other => options.push(value.to_owned()),
+            }
+        }
+        options.extend(header.options.architecture().map(|name| format!("-arch={name}")));
+
         // A function without `__device__` is otherwise an error, even one that is never called.
         if !options.iter().any(|option| option.ends_with("-default-device")) {
             options.push("-default-device".to_owned());
@@ -87,53 +96,26 @@ impl Unit {
     }
 }
 
-fn as_directive(option: String) -> String {
-    let (name, value) = option[2..].split_once('=').unwrap_or((&option[2..], "1"));
-    if option.starts_with("-D") {
-        format!("#define {name} {value}\n")
-    } else {
-        format!("#undef {name}\n")
-    }
-}
-
 /// The options that make libclang see the same text as NVRTC.
 pub(super) fn options_for_libclang(header: &Header) -> Vec<String> {
     // Our declarations have a word for `offsetof` under NVRTC that clang lacks.
     let as_nvrtc = ["-D__CUDACC_RTC__", "-DCL_LAYOUT_OFFSETOF=__builtin_offsetof"];
     let mut options = as_nvrtc.map(str::to_owned).to_vec();
-    options.extend(architecture(header).map(|name| format!("-arch={name}")));
-    // NVRTC's own turn reports options that cannot be read.
-    for option in own_options(header).unwrap_or_default() {
-        if let Some(file) = option.strip_prefix("-include=") {
-            options.extend(["-include", file].map(str::to_owned));
-        } else if SHARED_FLAGS.iter().any(|(_, short)| option.starts_with(short)) {
-            options.push(option);
+
+    for option in header.options.iter() {
+        let value = option.value;
+        match option.flag {
+            Flag::Define => options.push(format!("-D{value}")),
+            Flag::Undefine => options.push(format!("-U{value}")),
+            Flag::IncludeDir => options.push(format!("-I{value}")),
+            Flag::Include => options.extend(["-include", value].map(str::to_owned)),
+            Flag::Standard => options.push(format!("-std={value}")),
+            Flag::Architecture => options.push(format!("-arch={value}")),
+            Flag::Other => {}
         }
     }
-    options
-}
 
-/// Each of [`SHARED_FLAGS`] is in its short form, and one word with its value.
-fn own_options(header: &Header) -> Result<Vec<String>> {
-    let words = shlex::split(&header.options).ok_or_else(|| {
-        error!(Argument, "the options `{}` have an open quote", header.options).help("close it")
-    })?;
-    let mut words = words.into_iter();
-    let mut options = Vec::new();
-    while let Some(word) = words.next() {
-        let (flag, value) = word.split_once('=').unzip();
-        let flag = flag.unwrap_or(&word);
-        let is_it =
-            |(long, short): &(&str, &str)| [*long, short.trim_end_matches('=')].contains(&flag);
-        options.push(match SHARED_FLAGS.into_iter().find(is_it) {
-            Some((_, short)) => {
-                let value = value.map(str::to_owned).or_else(|| words.next());
-                format!("{short}{}", value.unwrap_or_default())
-            }
-            None => word,
-        });
-    }
-    Ok(options)
+    options
 }
 
 /// The error for the `log` of what does not compile.

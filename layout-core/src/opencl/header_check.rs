@@ -8,12 +8,12 @@ use super::driver::BuildFailure;
 use super::handle::Device;
 use super::prepared::Prepared;
 use crate::check::report::{Finding, FindingKind, Report, Rule};
-use crate::check::{Compared, HeaderCheck, refuse_other_languages};
+use crate::check::{Compared, HeaderCheck};
 use crate::error::{ErrorKind, Result, error};
 use crate::model::layout::{Layout, Rules};
 use crate::model::types::{Target, Type};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
-use crate::source::{Files, Header, Omit, Outline, numbered_from_one};
+use crate::source::{Files, Header, Omit, Outline, numbered_from_one, refuse_other_languages};
 use crate::text::emit::Padding;
 
 /// In the name of a declaration that does not compile, so that a build ends after parsing.

@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use crate::model::types::Number;
+use crate::source::BuildOptions;
 
 /// Words that are nobody's macros but a header's, and so can simply be undefined.
 const PLAIN_WORDS: &str = "__alignof__ __builtin_classify_type __builtin_offsetof \
@@ -18,16 +19,12 @@ const DRIVERS_WORDS: &str = "CLK_LOCAL_MEM_FENCE __global __kernel barrier bool 
 /// mean, whatever the declarations or a `-D` in `options` define.
 pub(crate) fn after_declarations(declarations: &str, options: &str, code: &str) -> String {
     let is_name_end = |c: char| !c.is_alphanumeric() && c != '_';
-    let defined: HashSet<&str> = options
-        .split("-D")
-        .skip(1)
-        .filter_map(|rest| rest.split(is_name_end).find(|name| !name.is_empty()))
-        .collect();
+    let options = BuildOptions::parse(options);
     let numbers = Vec::from_iter(Number::all().map(|number| number.to_string()));
     let mut before = String::new();
     let mut after = String::new();
     for word in numbers.iter().map(String::as_str).chain(DRIVERS_WORDS.split(' ')) {
-        if defined.contains(word) {
+        if options.sets_macro(word) {
             after += &format!("#undef {word}\n");
         } else {
             before += &format!("#pragma push_macro(\"{word}\")\n");

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::build_options::{BuildOptions, Flag};
 use super::header::{Header, Home, Part};
 use super::includes::Include;
 use super::lexer::{Item, Token, items};
@@ -72,6 +73,28 @@ impl Files {
         scans.any(|scan| scan.macros.iter().any(|found| found.name == name))
     }
 
+    /// The text of each macro, and each string in one. Any may be the name of an included file.
+    pub fn names_in_macros(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+
+        for text in self.texts() {
+            for item in items(text) {
+                let Item::Directive(tokens) = item else { continue };
+                let [_, Token { text: "define", .. }, _, body @ ..] = &tokens[..] else { continue };
+                let (Some(first), Some(last)) = (body.first(), body.last()) else { continue };
+
+                // A name in angle brackets is several tokens, and a `-D` may have lost its quotes.
+                let whole = &text[first.start..last.span().end];
+                names.extend(whole.split(['<', '>']).filter(|name| !name.is_empty()));
+
+                let strings = body.iter().filter(|token| token.text.starts_with('"'));
+                names.extend(strings.map(|token| token.text.trim_matches('"')));
+            }
+        }
+
+        names
+    }
+
     /// Has each `#define` of `name` also define a macro that no `#undef` removes. Gives their names.
     pub fn keep_definitions(&mut self, name: &str) -> Vec<String> {
         let mut aliases = Vec::new();
@@ -122,14 +145,18 @@ impl Files {
 
 impl<'a> Reader<'a> {
     fn new(header: &'a Header, base_options: &str, is_snapshot: bool) -> Self {
-        let options = &format!("{base_options} {}", header.options);
-        let folders = values_of("-I", options).into_iter();
-        let mut search_path = Vec::from_iter(folders.map(|folder| folder.replace('"', "").into()));
+        let mut options = BuildOptions::parse(base_options);
+        options.append(header.options.clone());
+
+        let mut search_path = Vec::from_iter(options.values(Flag::IncludeDir).map(PathBuf::from));
         search_path.extend(header.search_path());
-        let defined =
-            values_of("-D", options).into_iter().map(|define| define.replacen('=', " ", 1));
-        let definitions = defined.map(|define| format!("#define {define}\n")).collect::<String>()
-            + &header.definitions();
+
+        let mut definitions = String::new();
+        for (name, value) in options.macros() {
+            definitions += &format!("#define {name} {value}\n");
+        }
+        definitions += &header.definitions();
+
         let mut by_path = HashMap::new();
         for (index, part) in header.parts.iter().enumerate() {
             if let Home::File(path) = &part.home {
@@ -269,19 +296,4 @@ impl SourceFile {
         }
         copy + &text[end..]
     }
-}
-
-/// The value of each `-Xvalue` or `-X value` among `options`, in which quotes may enclose spaces.
-fn values_of(flag: &str, options: &str) -> Vec<String> {
-    let mut is_in_quotes = false;
-    let words = options.split(|c: char| {
-        is_in_quotes ^= c == '"';
-        c.is_whitespace() && !is_in_quotes
-    });
-    let mut words = words.filter(|word| !word.is_empty());
-    let values = std::iter::from_fn(|| match words.find_map(|word| word.strip_prefix(flag))? {
-        "" => words.next(),
-        value => Some(value),
-    });
-    values.map(str::to_owned).collect()
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::build_options::BuildOptions;
 use crate::error::{Error, Result, error};
 use crate::model::types::Target;
 use crate::text::describe::read_up_to;
@@ -24,7 +25,7 @@ pub struct Header {
     pub(crate) embedded: Vec<Part>,
     pub(crate) include_dirs: Vec<PathBuf>,
     pub(crate) defines: Vec<(String, String)>,
-    pub(crate) options: String,
+    pub(crate) options: BuildOptions,
     language: Option<Target>,
 }
 
@@ -72,7 +73,7 @@ impl Header {
             embedded: Vec::new(),
             include_dirs: Vec::new(),
             defines: Vec::new(),
-            options: String::new(),
+            options: BuildOptions::default(),
             language: None,
         }
     }
@@ -85,7 +86,8 @@ impl Header {
         self.include_dirs.extend(next.include_dirs);
         self.defines.extend(next.defines);
         self.language = self.language.or(next.language);
-        self.options(&next.options)
+        self.options.append(next.options);
+        self
     }
 
     /// Adds a folder to look for included files in, as `-I` does.
@@ -115,7 +117,7 @@ impl Header {
 
     /// Adds other build options, such as `-cl-std=CL2.0`.
     pub fn options(mut self, options: &str) -> Self {
-        self.options = format!("{} {options}", self.options).trim().to_owned();
+        self.options.append(BuildOptions::parse(options));
         self
     }
 

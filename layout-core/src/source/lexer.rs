@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// A word, a number, a quoted literal, or one other character.
 #[derive(Clone, Copy)]
-pub(super) struct Token<'a> {
+pub struct Token<'a> {
     pub text: &'a str,
     pub start: usize,
 }
@@ -19,13 +19,13 @@ impl Token<'_> {
     }
 }
 
-pub(super) enum Item<'a> {
+pub enum Item<'a> {
     Token(Token<'a>),
     /// The tokens of a preprocessor line, from its `#`.
     Directive(Vec<Token<'a>>),
 }
 
-pub(super) fn items(text: &str) -> Vec<Item<'_>> {
+pub fn items(text: &str) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     let mut directive: Option<Vec<Token>> = None;
     let mut is_line_start = true;

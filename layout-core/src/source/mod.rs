@@ -3,20 +3,22 @@
 //! Nothing here decides a layout, and no `#if` is evaluated. The text only suggests what to ask the
 //! device's compiler, says where things are declared, and shows which function bodies to leave out.
 
-#[cfg(any(feature = "cuda", feature = "clang"))]
-pub(crate) mod cuda_options;
+mod build_options;
 mod declarations;
 mod files;
 mod header;
 mod includes;
-mod lexer;
+mod languages;
+pub(crate) mod lexer;
 mod outline;
 mod scan;
 mod sketch;
 
+pub(crate) use build_options::{BuildOptions, DEFAULT_ARCHITECTURE, Flag, name_and_value};
 pub(crate) use files::Files;
 pub use header::Header;
 pub(crate) use header::{Home, numbered_from_one};
+pub(crate) use languages::{refuse_other_languages, refuse_unread_languages};
 pub(crate) use outline::Outline;
 pub(crate) use scan::Omit;
 pub(crate) use sketch::{Sketch, SketchMember};

@@ -184,6 +184,19 @@ fn another_language_is_named() {
     folder
         .cli("check --host host.h --header shade.wgsl --device-target spir64")
         .expect(2, &["WGSL"]);
+
+    folder.write("k.cl", "struct S { float a; };");
+    for (file, words) in [("s.hip", ["is HIP", "vectors"]), ("s.rs", ["is Rust", "`ClStruct`"])] {
+        folder.write(file, "struct S { float a; };");
+
+        for arguments in [format!("host.h --header {file}"), format!("{file} --header k.cl")] {
+            folder
+                .cli(&format!("check --device-target spir64 --host {arguments}"))
+                .expect(2, &words);
+        }
+        folder.cli(&format!("import {file}")).expect(2, &words);
+        folder.cli(&format!("import --host {file}")).expect(2, &words);
+    }
 }
 
 #[test]

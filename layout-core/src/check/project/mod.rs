@@ -9,12 +9,12 @@ mod predict;
 pub use pairs::Pairs;
 
 use crate::check::report::Report;
-use crate::check::{CheckOptions, Checker, refuse_other_languages, warn_of_other_builds};
+use crate::check::{CheckOptions, Checker, warn_of_other_builds};
 use crate::clang::{Dialect, Host, LibClang};
 use crate::error::{Result, error};
 use crate::model::types::{Target, Type, reachable};
 use crate::opencl::Device;
-use crate::source::Header;
+use crate::source::{Header, refuse_other_languages};
 use crate::text::describe::Description;
 use crate::text::emit::{self, Padding};
 

@@ -8,9 +8,7 @@ use cudarc::driver::{CudaFunction, CudaModule, LaunchConfig, PushKernelArg};
 
 use super::gpu::{Gpu, StreamHandle};
 use super::signature::{self, Parameter};
-use crate::check::{
-    Candidate, CheckOptions, Compare, Taken, is_unread_padding, refuse_other_languages, value_type,
-};
+use crate::check::{Candidate, CheckOptions, Compare, Taken, is_unread_padding, value_type};
 use crate::cuda::compiler::{Compiler, load};
 use crate::cuda::driver::{Doing, KeptContext};
 use crate::cuda::nvrtc::Nvrtc;
@@ -21,7 +19,7 @@ use crate::lock::lock;
 use crate::model::layout::{Layout, Rules};
 use crate::model::types::{Scalar, Target, Type};
 use crate::probe::{Detail, LayoutProbe, Members, Subject};
-use crate::source::{Header, Outline, SketchMember};
+use crate::source::{Header, Outline, SketchMember, refuse_other_languages};
 use crate::text::emit::{self, GENERATED, Padding};
 
 /// Source that is compiled for one GPU.

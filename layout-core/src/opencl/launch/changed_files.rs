@@ -21,14 +21,8 @@ pub(super) fn may_have_changed_since(files: &Files, time: SystemTime) -> bool {
         Home::File(path) => Some(path.as_str()),
         _ => None,
     });
-    let mut names = paths_read.chain(files.texts().flat_map(file_names_in_macros));
+    let mut names = paths_read.chain(files.names_in_macros());
     names.any(is_changed) || has_newer_source(folders, time)
-}
-
-/// What stands between quotes or angle brackets in each `#define`, and so may name a file.
-fn file_names_in_macros(text: &str) -> impl Iterator<Item = &str> {
-    let macros = text.lines().filter(|line| line.contains("define"));
-    macros.flat_map(|line| line.split(['"', '<', '>']).skip(1).step_by(2))
 }
 
 fn is_changed_since(path: &Path, time: SystemTime) -> bool {

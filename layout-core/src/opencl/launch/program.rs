@@ -73,7 +73,7 @@ impl Device {
             types: Vec::new(),
             emitting: emit::Options::for_driver(),
         }
-        .options(&options)
+        .options(options.as_str())
     }
 }
 

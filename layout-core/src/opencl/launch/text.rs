@@ -8,7 +8,7 @@ use super::changed_files::may_have_changed_since;
 use crate::error::{ErrorKind, Result};
 use crate::opencl::handle::Device;
 use crate::opencl::prepared::{NOT_FOLLOWED, Prepared};
-use crate::source::{Files, Header, Outline};
+use crate::source::{BuildOptions, Files, Header, Outline};
 
 pub(super) struct ProgramText {
     /// Ours, which come first.
@@ -28,8 +28,8 @@ impl ProgramText {
         let files = Files::snapshot(&header, &device.build_options);
         // An include that was not found does not count yet. It may be in a branch for the host, as
         // `<stdint.h>` often is.
-        let reads_originals =
-            (files.inspects_folders() || includes_by_option(&device.build_options)).into();
+        let options = BuildOptions::parse(&device.build_options);
+        let reads_originals = (files.inspects_folders() || options.includes_a_file()).into();
         Self { declarations, header, files, read_at, reads_originals, outline: OnceLock::new() }
     }
 
@@ -87,23 +87,5 @@ impl ProgramText {
 
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| Outline::with_declarations(&self.files, &self.declarations))
-    }
-}
-
-/// Whether an option has the compiler read a file that no `#include` names.
-fn includes_by_option(options: &str) -> bool {
-    let flags = ["-include", "--include", "-imacros", "--imacros"];
-    options.split_whitespace().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_an_option_includes_a_file() {
-        assert!(includes_by_option("-w -include a.h"));
-        assert!(includes_by_option("-imacros a.h"));
-        assert!(!includes_by_option("-I my-include -Iother-imacros -I include"));
     }
 }

@@ -2,20 +2,26 @@
 
 use std::path::Path;
 
+use super::header::{Header, Home};
 use crate::error::{Result, error};
 use crate::model::types::Target;
-use crate::source::Header;
 
 const SHADER: &str =
     "give an OpenCL C or CUDA file; for a shader, use a tool that knows its layout rules";
 const MANAGED: &str =
     "describe its structs in JSON, with the offsets that it gives them, and check that file";
+const HIP: &str = "HIP lays out vectors in its own way, so a check as CUDA would prove nothing: \
+    move the shared structs to a header without HIP's types, and check that";
+const RUST: &str = "for a Rust host, derive `ClStruct` and call `verify_layouts` in a test; \
+    the kernel must be OpenCL C or CUDA";
 
-const LANGUAGES: [(&str, &[&str], &str); 6] = [
+const LANGUAGES: [(&str, &[&str], &str); 8] = [
     ("GLSL", &["glsl", "vert", "frag", "comp", "geom", "tesc", "tese"], SHADER),
     ("WGSL", &["wgsl"], SHADER),
     ("HLSL", &["hlsl", "hlsli", "fx"], SHADER),
     ("Metal", &["metal"], SHADER),
+    ("HIP", &["hip"], HIP),
+    ("Rust", &["rs"], RUST),
     ("C#", &["cs"], MANAGED),
     ("Java", &["java"], MANAGED),
 ];
@@ -40,6 +46,12 @@ pub(crate) fn refuse_unread_languages(header: &Header) -> Result<()> {
     for part in &header.parts {
         let ending =
             Path::new(&part.name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+
+        // Kernel text within a Rust program may be named after it, with `file!()`.
+        if ending == "rs" && part.home == Home::Memory {
+            continue;
+        }
+
         if let Some((language, _, remedy)) =
             LANGUAGES.iter().find(|(_, endings, _)| endings.contains(&&*ending))
         {
