@@ -88,19 +88,22 @@ pub fn struct_guard(item: &Item) -> TokenStream {
 
 /// A union is copied as bytes, so they must be all there is to each field.
 pub fn union_assertions(item: &Item) -> TokenStream {
+    // With the field's span, hygiene would hide this name from a union that a macro declares.
+    let blueprint = quote!(__blueprint);
     let assertion = |(index, field): (usize, &Field)| {
         let message = format!(
             "a union is copied as bytes, but its field `{}` holds a skipped or converted field, an \
              `Option`, or an enum with data or without a `repr`; make `{}` an enum with data",
             field.name, item.input.ident
         );
-        quote_spanned!(field.ty.span()=> ::core::assert!(__blueprint.field_is_plain(#index), "{}", #message);)
+        quote_spanned!(field.ty.span()=> ::core::assert!(#blueprint.field_is_plain(#index), "{}", #message);)
     };
     item.fields.sent().enumerate().map(assertion).collect()
 }
 
 pub fn zero_copy_assertions(item: &Item) -> Option<TokenStream> {
     let span = item.options.zero_copy.as_ref()?.key.span();
+    let blueprint = quote!(__blueprint);
     let lacks_repr = !item.has_repr("C") && !item.has_repr("transparent");
     let repr = if lacks_repr { "add `#[repr(C)]`, " } else { "" };
     let assertion = |condition: TokenStream, complaint: String, remedy: &str| {
@@ -114,19 +117,19 @@ pub fn zero_copy_assertions(item: &Item) -> Option<TokenStream> {
     let offsets = fields().map(|(index, Field { name, .. })| {
         let count = index + 1;
         let complaint = format!("the field `{name}` has another offset or layout");
-        assertion(quote_spanned!(span=> __blueprint.fields_agree(#count)), complaint, vectors)
+        assertion(quote_spanned!(span=> #blueprint.fields_agree(#count)), complaint, vectors)
     });
     let sizes = fields().map(|(index, Field { name, .. })| {
         let complaint = format!("the field `{name}` has another size");
         assertion(
-            quote_spanned!(span=> __blueprint.field_size_is_harmless(#index)),
+            quote_spanned!(span=> #blueprint.field_size_is_harmless(#index)),
             complaint,
             "give it a type such as `Float3`",
         )
     });
     let complaint = format!("`{}` has another size", item.name());
     let size = assertion(
-        quote_spanned!(span=> __blueprint.size_agrees()),
+        quote_spanned!(span=> #blueprint.size_agrees()),
         complaint,
         "give both sides the same `align` and `packed`",
     );
