@@ -1,4 +1,4 @@
-//! CUDA. `rules`, `checks` and `command` need NVRTC. `buffers` and `random_types` also need a driver,
+//! CUDA. `rules`, `checks`, `command` and `verdicts` need NVRTC. `buffers` and `random_types` also need a driver,
 //! and fail without one; `faults` needs the stand-in.
 
 mod buffers;
@@ -7,6 +7,7 @@ mod command;
 mod faults;
 mod random_types;
 mod rules;
+mod verdicts;
 
 use std::sync::{Arc, LazyLock};
 
