@@ -200,7 +200,7 @@ fn limits_are_public_and_stand_in_errors() {
 }
 
 #[test]
-fn an_order_can_be_demanded_of_an_array() {
+fn an_array_in_fortran_order_needs_that_order_stated() {
     let source = "kernel void second(global int *xs) { xs[1] = -1; }";
     let mut kernel = device().program(source).build().unwrap().kernel("second").unwrap();
     let rows = device().array(&array![[1, 2], [3, 4]]).unwrap();
@@ -210,6 +210,14 @@ fn an_order_can_be_demanded_of_an_array() {
         ErrorKind::Argument,
         &["not in C order"],
     );
+    for unstated in [&columns, &rows.t()] {
+        refused(kernel.set_arg(0, unstated), ErrorKind::Argument, &["Fortran", "in_order"]);
+    }
+
+    // With one long axis, the two orders are the same.
+    kernel.set_arg(0, &device().array(&array![[1, 2, 3]]).unwrap().t()).unwrap();
+    kernel.set_arg(0, &columns.t()).unwrap();
+
     kernel.set_arg(0, columns.in_order(Order::ColumnMajor)).unwrap();
     // SAFETY: the array has four items.
     unsafe { kernel.enqueue(&device().stream().unwrap(), 1) }.unwrap();

@@ -18,8 +18,8 @@ pub struct Strided<'a, T>(&'a DeviceArray<T>);
 pub struct InOrder<'a, T>(&'a DeviceArray<T>, Order);
 
 impl<T> DeviceArray<T> {
-    /// Passes the array as `&array` does, but only if its items are in `order`. A kernel that
-    /// indexes two arrays alike would silently mix up one in C order and one in Fortran order.
+    /// Passes the array as a plain pointer to a kernel that indexes it in `order`. An array in
+    /// another order is refused. `&array` alone means C's order.
     pub fn in_order(&self, order: Order) -> InOrder<'_, T> {
         InOrder(self, order)
     }
@@ -60,28 +60,31 @@ impl<T> Sealed for Strided<'_, T> {
     }
 }
 
-/// As a plain pointer, an array must be contiguous from its buffer's start, in C or Fortran order.
+/// As a plain pointer, an array must be contiguous from its buffer's start, in C's order.
 impl<T> Argument for &DeviceArray<T> {}
 impl<T> Sealed for &DeviceArray<T> {
     fn bind(self, _: &Device) -> Result<Vec<Binding>> {
-        if self.byte_offset() != 0
-            || !(self.is_contiguous(Order::RowMajor) || self.is_contiguous(Order::ColumnMajor))
-        {
-            let (offset, strides) = (self.byte_offset(), self.byte_strides());
+        let pointer = self.as_pointer()?;
+
+        if !self.is_contiguous(Order::RowMajor) {
             return Err(error!(
                 Argument,
-                "the view is not contiguous from its buffer's start (offset {offset}, strides \
-                 {strides:?}, in bytes), so a plain pointer would misread it"
+                "the array with shape {:?} is in Fortran order, and a kernel that expects C order \
+                 would read it transposed",
+                self.shape()
             )
-            .help("pass `view.strided()`, or a copy from `to_order`"));
+            .help(
+                "pass a copy from `to_order(Order::RowMajor)`, or `array.in_order(Order::ColumnMajor)` \
+                 if the kernel expects that order",
+            ));
         }
-        Ok(vec![Binding::Buffer(BoundBuffer::new(&self.storage, Some(self.layout())))])
+        Ok(pointer)
     }
 }
 
 impl<T> Argument for InOrder<'_, T> {}
 impl<T> Sealed for InOrder<'_, T> {
-    fn bind(self, device: &Device) -> Result<Vec<Binding>> {
+    fn bind(self, _: &Device) -> Result<Vec<Binding>> {
         let Self(array, order) = self;
         if !array.is_contiguous(order) {
             let name = if order.is_column_major() { "Fortran" } else { "C" };
@@ -92,6 +95,26 @@ impl<T> Sealed for InOrder<'_, T> {
             )
             .help(format!("pass a copy from `to_order(Order::{order:?})`")));
         }
-        array.bind(device)
+
+        array.as_pointer()
+    }
+}
+
+impl<T> DeviceArray<T> {
+    /// Fails unless it is contiguous from its buffer's start, in either order.
+    fn as_pointer(&self) -> Result<Vec<Binding>> {
+        let is_contiguous =
+            self.is_contiguous(Order::RowMajor) || self.is_contiguous(Order::ColumnMajor);
+        if self.byte_offset() != 0 || !is_contiguous {
+            let (offset, strides) = (self.byte_offset(), self.byte_strides());
+            return Err(error!(
+                Argument,
+                "the view is not contiguous from its buffer's start (offset {offset}, strides \
+                 {strides:?}, in bytes), so a plain pointer would misread it"
+            )
+            .help("pass `view.strided()`, or a copy from `to_order`"));
+        }
+
+        Ok(vec![Binding::Buffer(BoundBuffer::new(&self.storage, Some(self.layout())))])
     }
 }
