@@ -67,12 +67,6 @@ impl Files {
         self.all.iter().map(|file| file.part.text.as_str()).chain([self.definitions.as_str()])
     }
 
-    /// Whether any branch of the text has a `#define` of `name`.
-    pub fn defines(&self, name: &str) -> bool {
-        let mut scans = self.texts().filter(|text| text.contains(name)).map(Scan::of);
-        scans.any(|scan| scan.macros.iter().any(|found| found.name == name))
-    }
-
     /// The text of each macro, and each string in one. Any may be the name of an included file.
     pub fn names_in_macros(&self) -> Vec<&str> {
         let mut names = Vec::new();
@@ -93,20 +87,6 @@ impl Files {
         }
 
         names
-    }
-
-    /// Has each `#define` of `name` also define a macro that no `#undef` removes. Gives their names.
-    pub fn keep_definitions(&mut self, name: &str) -> Vec<String> {
-        let mut aliases = Vec::new();
-        for file in self.all.iter_mut().filter(|file| file.part.text.contains(name)) {
-            // From the last, so that the places of the others stay right.
-            for (start, after_name) in definitions_of(name, &file.part.text).into_iter().rev() {
-                let alias = format!("CL_LAYOUT_DEFINITION_{}_{name}", aliases.len());
-                file.insert(start, &format!("#define {alias}{}\n", &file.part.text[after_name]));
-                aliases.push(alias);
-            }
-        }
-        aliases
     }
 
     /// Whether a file asks the compiler about other files in a way that a copy would not keep.
@@ -231,21 +211,6 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Where each `#define` of `name` starts, and what follows the name in it.
-fn definitions_of(name: &str, text: &str) -> Vec<(usize, Range<usize>)> {
-    let mut definitions = Vec::new();
-    for item in items(text) {
-        if let Item::Directive(tokens) = item
-            && let [hash, Token { text: "define", .. }, defined, body @ ..] = &tokens[..]
-            && defined.text == name
-        {
-            let end = body.last().unwrap_or(defined).span().end;
-            definitions.push((hash.start, defined.span().end..end));
-        }
-    }
-    definitions
-}
-
 /// Whether bytes that are not UTF-8 stood outside comments, where a copy would change them.
 fn has_undecoded_code(text: &str) -> bool {
     let is_undecoded = |token: &Token| token.text.contains(char::REPLACEMENT_CHARACTER);
@@ -261,7 +226,7 @@ impl SourceFile {
         Self { part, has_functions: false, includes: Vec::new() }
     }
 
-    fn insert(&mut self, at: usize, text: &str) {
+    pub(super) fn insert(&mut self, at: usize, text: &str) {
         self.part.text.insert_str(at, text);
         for (span, _) in self.includes.iter_mut().filter(|(span, _)| span.start >= at) {
             *span = span.start + text.len()..span.end + text.len();

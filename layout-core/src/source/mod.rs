@@ -5,6 +5,7 @@
 
 mod build_options;
 mod declarations;
+mod definitions;
 mod files;
 mod header;
 mod includes;
@@ -15,6 +16,7 @@ mod scan;
 mod sketch;
 
 pub(crate) use build_options::{BuildOptions, DEFAULT_ARCHITECTURE, Flag, name_and_value};
+pub(crate) use definitions::{Alias, Defaults};
 pub(crate) use files::Files;
 pub use header::Header;
 pub(crate) use header::{Home, numbered_from_one};

@@ -10,6 +10,7 @@ mod derived;
 mod endurance;
 mod enums;
 mod handles;
+mod header_constants;
 mod huge;
 mod kernel_files;
 mod launches;

@@ -27,6 +27,31 @@ impl Constant {
         &self.text
     }
 
+    /// The constant that is written just as `text` is, if there is one.
+    pub(super) fn read(text: &str) -> Option<Self> {
+        let Some(vector) = text.strip_prefix("((") else { return Self::read_number(text) };
+
+        let (_, lanes) = vector.strip_suffix("))")?.split_once(")(")?;
+        let lanes = lanes.split(", ").map(Self::read_number).collect::<Option<Vec<_>>>()?;
+        Some(Self { lanes: Some(lanes.len()), ..Self::new(text.to_owned()) })
+    }
+
+    fn read_number(text: &str) -> Option<Self> {
+        let digits = text.trim_matches(['(', ')']).trim_end_matches(['u', 'l', 'f']);
+        let candidates = [
+            digits.parse::<i32>().ok().map(Self::from),
+            digits.parse::<u32>().ok().map(Self::from),
+            digits.parse::<i64>().ok().map(Self::from),
+            digits.parse::<u64>().ok().map(Self::from),
+            digits.parse::<f32>().ok().map(Self::from),
+            digits.parse::<f64>().ok().map(Self::from),
+            Some(i32::MIN.into()),
+            Some(i64::MIN.into()),
+        ];
+
+        candidates.into_iter().flatten().find(|candidate| candidate.text == text)
+    }
+
     /// An expression of OpenCL C that is true if the macro `name` has this value.
     pub(crate) fn is_value_of(&self, name: &str) -> String {
         let ours = &self.text;

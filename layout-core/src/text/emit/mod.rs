@@ -19,6 +19,7 @@ mod c;
 mod comment;
 mod constant;
 mod cuda;
+mod emitted_constants;
 mod host_c;
 mod json;
 mod names;
@@ -30,6 +31,7 @@ use std::collections::HashSet;
 
 pub(crate) use c::HALF_VECTOR_PREFIX;
 pub use constant::Constant;
+pub(crate) use emitted_constants::emitted_constants;
 pub(crate) use json::FORMAT_VERSION;
 pub(crate) use names::GlobalNames;
 pub use options::{Options, Padding};

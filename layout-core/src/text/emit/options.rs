@@ -34,6 +34,7 @@ impl Options {
     }
 
     /// Defines a macro after the types, so that a constant such as an array's length is written once.
+    /// A program that includes the text fails to build if it gives the macro another value.
     ///
     /// ```
     /// use cl_layout::emit::{self, Options};
