@@ -6,6 +6,8 @@ pub(crate) mod fields;
 #[cfg(feature = "glam")]
 mod glam;
 mod impls;
+#[cfg(feature = "ocl")]
+mod ocl;
 mod packer;
 pub(crate) mod packing;
 pub(crate) mod plans;

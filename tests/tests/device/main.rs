@@ -15,6 +15,7 @@ mod huge;
 mod kernel_files;
 mod launches;
 mod npy;
+mod ocl_vectors;
 mod own_bytes;
 mod programs;
 mod random_types;
