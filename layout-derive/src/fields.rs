@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use syn::Ident;
 use syn::spanned::Spanned;
 
 use crate::ast::{Field, Item};
@@ -17,6 +18,8 @@ pub fn plan(
     let name = optional(options.anonymous.is_none().then_some(&field.name));
     let (align, offset) = (optional(options.align), optional(options.offset));
     let doc = doc(item, options);
+    let blueprint = with_same_numbers(field, blueprint);
+
     quote! {
         __cl::FieldPlan {
             name: #name,
@@ -27,6 +30,26 @@ pub fn plan(
             doc: #doc,
         }
     }
+}
+
+/// `blueprint`, which does not compile if `as` makes one kind of number pass for another.
+fn with_same_numbers(field: &Field, blueprint: TokenStream) -> TokenStream {
+    let Some(sent_as) = &field.options.sent_as else { return blueprint };
+
+    let own = field.ty;
+    let message = format!(
+        "`as` would send the bits of `{}` as another kind of number; to convert its value, use `#[cl(into = ..)]`",
+        field.name
+    );
+    let assertion = quote_spanned! {sent_as.value.span()=>
+        ::core::assert!(__sent.keeps_kind_of(__cl::Traits::<#own>::SCALAR), "{}", #message);
+    };
+    let sent = Ident::new("__sent", sent_as.value.span());
+    quote!({
+        let #sent: &__cl::Blueprint = #blueprint;
+        #assertion
+        #sent
+    })
 }
 
 /// The library's type that says how the field is sent.

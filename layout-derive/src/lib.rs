@@ -32,7 +32,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | | `vector` | `[f32; 3]` is `float3` |
 /// | | `align = 16`, `offset = 8` | its place in C |
 /// | | `anonymous` | a struct or union whose members are reached directly |
-/// | | `as = Float4` | any `bytemuck::Pod` field is sent as that type of its size |
+/// | | `as = Float4` | any `bytemuck::Pod` field is sent as that type of its size and kind of number |
 /// | | `into = u32`, `try_from = u32` | either converts it both ways, by `Clone` and `TryFrom` |
 /// | | `padding` | it only moves the host's later fields: no member in C, and zero on the device |
 /// | | `skip` | it stays on the host, and new values get its `Default` |

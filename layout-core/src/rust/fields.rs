@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 
 use super::ClStruct;
 use super::blueprint::{Blueprint, Contents, Form, Prediction};
+use super::number_kinds::MadeOfNumbers;
 use super::packing::{Fault, Outcome, with_value};
+use crate::model::types::Scalar;
 
 /// One way to send a field of type `Host`.
 ///
@@ -247,11 +249,17 @@ impl<T: Copy> Traits<T> {
     pub const IS_COPY: IsCopy<T> = IsCopy(true, PhantomData);
 }
 
+#[allow(missing_docs)]
+impl<T: MadeOfNumbers> Traits<T> {
+    pub const SCALAR: Option<Scalar> = T::SCALAR;
+}
+
 /// See [`Traits`].
 #[allow(missing_docs)]
 pub trait LacksTrait<T> {
     const IS_SEND_AND_SYNC: bool = false;
     const IS_COPY: IsCopy<T> = IsCopy(false, PhantomData);
+    const SCALAR: Option<Scalar> = None;
 }
 
 impl<T> LacksTrait<T> for Traits<T> {}

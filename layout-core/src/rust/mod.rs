@@ -6,6 +6,7 @@ pub(crate) mod fields;
 #[cfg(feature = "glam")]
 mod glam;
 mod impls;
+mod number_kinds;
 #[cfg(feature = "ocl")]
 mod ocl;
 mod packer;

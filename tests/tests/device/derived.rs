@@ -130,6 +130,25 @@ fn maths_libraries() {
 }
 
 #[test]
+fn a_number_can_be_sent_as_its_parts() {
+    #[derive(ClStruct, PartialEq)]
+    struct Texel {
+        #[cl(as = cl_layout::Uchar4)]
+        colour: u32,
+        #[cl(as = [u32; 2])]
+        key: u64,
+        #[cl(as = f32)]
+        from_a_file: [u8; 4],
+    }
+
+    let texel = |colour| Texel { colour, key: 5 << 32, from_a_file: 2.5_f32.to_ne_bytes() };
+    crosses(
+        [texel(0), texel(0x0403_0201)],
+        "b.colour.w == 4 && b.key[1] == 5 && b.from_a_file == 2.5f",
+    );
+}
+
+#[test]
 fn skipped_fields_stay_on_the_host() {
     let labelled = |id: u32, label: &str| Labelled { id, label: label.to_owned(), is_seen: true };
     crosses([labelled(0, ""), labelled(8, "")], "b.id == 8 && b.is_seen && sizeof b == 8");
