@@ -133,6 +133,7 @@ pub mod __derive {
     pub use crate::rust::blueprint::Blueprint;
     pub use crate::rust::enrolment::Enrolment;
     pub use crate::rust::fields::*;
+    pub use crate::rust::own_bytes::HostRepr;
     pub use crate::rust::packing::Outcome;
     pub use crate::rust::plans::*;
     pub use crate::rust::variants::*;

@@ -23,11 +23,12 @@ pub enum Place {
 impl Place {
     fn keys(self) -> (&'static str, &'static str) {
         match self {
-            Self::Record => {
-                ("a struct or union", "name packed align size zero_copy rename_all doc crate")
-            }
-            Self::Transparent => ("a transparent struct", "name zero_copy crate"),
-            Self::Enum => ("an enum", "name rename_all rename_all_fields doc crate"),
+            Self::Record => (
+                "a struct or union",
+                "name packed align size convert zero_copy rename_all doc crate",
+            ),
+            Self::Transparent => ("a transparent struct", "name convert zero_copy crate"),
+            Self::Enum => ("an enum", "name convert rename_all rename_all_fields doc crate"),
             Self::Variant => ("a variant", "rename rename_all"),
             Self::Field => {
                 ("a field", "rename vector align offset anonymous as into try_from skip padding")
@@ -69,6 +70,7 @@ pub struct Options {
     /// From `crate`: where the library is.
     pub library: Option<Path>,
     pub packed: Flag,
+    pub convert: Flag,
     pub zero_copy: Flag,
     pub doc: Flag,
     pub vector: Flag,
@@ -123,6 +125,7 @@ impl Options {
             "offset" => self.offset = Some(number(meta)?.base10_parse()?),
             "align" => self.align = Some(alignment(&number(meta)?)?),
             "packed" => self.packed = given(meta, ()),
+            "convert" => self.convert = given(meta, ()),
             "zero_copy" => self.zero_copy = given(meta, ()),
             "doc" => self.doc = given(meta, ()),
             "vector" => self.vector = given(meta, ()),

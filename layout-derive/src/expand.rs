@@ -31,6 +31,7 @@ pub fn implementation(item: &Item) -> TokenStream {
     };
     let plain_fields = matches!(item.form, Form::Union).then(|| records::union_assertions(item));
     let zero_copy = records::zero_copy_assertions(item);
+    let says_convert = item.options.convert.is_some();
     let enrolment = item
         .input
         .generics
@@ -51,6 +52,7 @@ pub fn implementation(item: &Item) -> TokenStream {
                     #guards
                     let __blueprint = const {
                         &#blueprint
+                            .converted_if(#says_convert)
                             .shared_if(__cl::Traits::<Self>::IS_SEND_AND_SYNC)
                             .copied_if(__cl::Traits::<Self>::IS_COPY.get())
                     };

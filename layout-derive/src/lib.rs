@@ -23,6 +23,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// |---|---|---|
 /// | a type | `name = "Body"` | its name in C |
 /// | | `packed`, `align = 32`, `size = 64` | its layout in C |
+/// | | `convert` | its `repr(packed)`, `repr(align)` or `padding` fields are for the host alone |
 /// | | `zero_copy` | a compile error unless the host has the predicted layout |
 /// | | `rename_all = "camelCase"` | one of serde's styles, for its fields or variants; also on a variant |
 /// | | `rename_all_fields = ".."` | the same for the fields of all of an enum's variants |

@@ -25,7 +25,7 @@ pub fn blueprint(item: &Item) -> TokenStream {
         let proof = type_of_field(item, field);
         quote!(__cl::Skipped::new::<#ty>(#proof, ::core::mem::offset_of!(Self, #member)))
     });
-    let has_padding_fields = item.fields.padding().next().is_some();
+    let repr = host_repr(item);
     let doc = fields::doc(item, &item.options);
     let plan = quote! {
         __cl::RecordPlan {
@@ -36,7 +36,7 @@ pub fn blueprint(item: &Item) -> TokenStream {
             size: #size,
             fields: const { &[#(#plans),*] },
             skipped: const { &[#(#skipped),*] },
-            has_padding_fields: #has_padding_fields,
+            repr: #repr,
             doc: #doc,
         }
     };
@@ -44,6 +44,20 @@ pub fn blueprint(item: &Item) -> TokenStream {
     match item.form {
         Form::Transparent => quote!(__cl::Blueprint::wrapper::<Self>(#is_named, #plan)),
         _ => quote!(__cl::Blueprint::record::<Self>(#plan)),
+    }
+}
+
+fn host_repr(item: &Item) -> TokenStream {
+    let [is_c, is_packed, is_aligned] = ["C", "packed", "align"].map(|word| item.has_repr(word));
+    let has_padding_fields = item.fields.padding().next().is_some();
+
+    quote! {
+        __cl::HostRepr {
+            is_c: #is_c,
+            is_packed: #is_packed,
+            is_aligned: #is_aligned,
+            has_padding_fields: #has_padding_fields,
+        }
     }
 }
 

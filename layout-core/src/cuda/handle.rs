@@ -123,6 +123,7 @@ impl Cuda {
             return Ok(known.clone());
         }
         let element = Element::by_rules(HostType::of::<T>()?)?;
+        T::BLUEPRINT.check_own_bytes(element.layout())?;
         Ok(lock(&self.elements).entry(TypeId::of::<T>()).or_insert(element).clone())
     }
 

@@ -17,7 +17,7 @@ use crate::lock::lock;
 use crate::model::layout::Layout;
 use crate::model::types::Type;
 use crate::rust::{ClStruct, Places};
-use crate::transfer::copy::{Codec, Route, collect, reserve, resolve, whole_records};
+use crate::transfer::copy::{Route, collect, reserve, resolve, whole_records};
 
 /// Records on a device, in the layout that was measured there. Padding in it is zero.
 ///
@@ -56,6 +56,13 @@ pub enum Records {}
 
 impl Device {
     /// A new buffer that holds `values`.
+    ///
+    /// # Errors
+    ///
+    /// If kernels may expect the host's bytes, and the device would have others: `T` has
+    /// `repr(packed)`, `repr(align)` or `padding` fields, or has passed
+    /// [`verify_layouts`](Self::verify_layouts) on this device. State its layout with attributes,
+    /// or allow the change with `#[cl(convert)]`.
     pub fn upload<T: ClStruct>(&self, values: &[T]) -> Result<Buffer<T>> {
         let mut buffer = Buffer::new(Storage::allocate(self, self.element::<T>()?, values.len())?);
         buffer.write(values)?;
@@ -101,27 +108,12 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// If it is of another context, or its size is no whole number of records. Also if `T` is laid
-    /// out by hand, and otherwise than it is measured, as the buffer could then hold either: it has
-    /// `padding` fields, or has passed [`verify_layouts`](Self::verify_layouts) on this device.
+    /// If it is of another context, or its size is no whole number of records. Also for a type
+    /// that [`upload`](Self::upload) refuses.
     pub unsafe fn wrap_buffer<T: ClStruct>(&self, memory: cl_mem) -> Result<Buffer<T>> {
         // SAFETY: it is a live memory object.
         let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
-        let element = self.element::<T>()?;
-        let Codec { host, device: measured, .. } = &element.codec;
-        let is_laid_out_by_hand = T::BLUEPRINT.contents.has_padding_fields
-            || lock(&self.context.verified_as_they_are).contains(&host.ty.to_string());
-        if is_laid_out_by_hand
-            && host.packer.is_none()
-            && let Some(difference) = element.codec.moved_part()
-        {
-            return Err(error!(
-                Conversion,
-                "`{measured}` is laid out by hand, and the buffer could hold those bytes or the declared ones: {difference}"
-            )
-            .help("make the declaration say what the kernel has, with `#[cl(vector)]`, `offset`, `size`, `align` or `packed`"));
-        }
-        Storage::within(self, element, memory).map(Buffer::new)
+        Storage::within(self, self.element::<T>()?, memory).map(Buffer::new)
     }
 
     /// As [`wrap_buffer`](Self::wrap_buffer), for records of type `ty`.
@@ -137,7 +129,7 @@ impl Device {
 
     /// Whether `T` goes to this device and back as it is, or why not.
     pub fn route<T: ClStruct>(&self) -> Result<Route> {
-        Ok(self.element::<T>()?.codec.route())
+        Ok(self.measured_element::<T>()?.codec.route())
     }
 }
 

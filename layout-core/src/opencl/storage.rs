@@ -15,10 +15,28 @@ use crate::lock::lock;
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::{Kind, Type};
 use crate::rust::{ClStruct, HostType};
-use crate::transfer::copy::{same_places, whole_records};
+use crate::transfer::copy::{Codec, same_places, whole_records};
 
 impl Device {
+    /// The one way for a Rust type to reach the device.
     pub(super) fn element<T: ClStruct>(&self) -> Result<Arc<Element>> {
+        let element = self.measured_element::<T>()?;
+        T::BLUEPRINT.check_own_bytes(element.layout())?;
+
+        let Codec { host, up, .. } = &element.codec;
+        if host.packer.is_none() && !up.keeps_places() && self.has_verified(&host.layout) {
+            T::BLUEPRINT.check_same_bytes(element.layout(), "has passed `verify_layouts`")?;
+        }
+        Ok(element)
+    }
+
+    /// Whether a kernel was found to read these bytes as they are.
+    fn has_verified(&self, host: &Layout) -> bool {
+        let verified = lock(&self.context.verified_as_they_are);
+        !verified.is_empty() && verified.contains(&host.to_string())
+    }
+
+    pub(super) fn measured_element<T: ClStruct>(&self) -> Result<Arc<Element>> {
         self.cached(ElementKey::Rust(TypeId::of::<T>()), || {
             let host = HostType::of::<T>()?;
             match *host.ty.kind() {

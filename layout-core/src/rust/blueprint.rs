@@ -15,6 +15,8 @@ pub struct Blueprint {
     pub(super) align: usize,
     pub(super) form: Form,
     pub(crate) contents: Contents,
+    /// Whether the type has `#[cl(convert)]`.
+    pub(super) says_convert: bool,
     pub(super) predicted: Prediction,
     pub(super) pack: Routine,
     pub(super) unpack: Routine,
@@ -44,7 +46,10 @@ pub(super) enum Form {
 pub(crate) struct Contents {
     pub skips: bool,
     pub has_unions: bool,
-    pub has_padding_fields: bool,
+    /// Whether a record has [shaped its own bytes](super::own_bytes), with no `convert` around it.
+    pub has_shaped_bytes: bool,
+    /// Whether a vector lacks its size or alignment on the host, as `[f32; 3]` does.
+    pub has_bare_vectors: bool,
     /// Whether no plan can read it, so that it must be [packed](super::packing).
     pub needs_packing: bool,
     /// Whether a user's conversion may refuse a value.
@@ -72,7 +77,8 @@ impl Contents {
     pub(super) const PLAIN: Self = Self {
         skips: false,
         has_unions: false,
-        has_padding_fields: false,
+        has_shaped_bytes: false,
+        has_bare_vectors: false,
         needs_packing: false,
         has_hooks: false,
         is_thread_bound: false,
@@ -86,11 +92,7 @@ impl Contents {
         Self { skips: true, is_thread_bound: true, may_change_when_shared: true, ..Self::PLAIN };
 
     pub(super) const fn of(plan: &RecordPlan) -> Self {
-        let mut all = Self {
-            has_unions: matches!(plan.kind, RecordKind::Union),
-            has_padding_fields: plan.has_padding_fields,
-            ..Self::PLAIN
-        };
+        let mut all = Self { has_unions: matches!(plan.kind, RecordKind::Union), ..Self::PLAIN };
         let mut index = 0;
         while index < plan.skipped.len() {
             all = all.and(Self::SKIPPED.made_on_stack(plan.skipped[index].size, 0));
@@ -108,7 +110,8 @@ impl Contents {
         Self {
             skips: self.skips || other.skips,
             has_unions: self.has_unions || other.has_unions,
-            has_padding_fields: self.has_padding_fields || other.has_padding_fields,
+            has_shaped_bytes: self.has_shaped_bytes || other.has_shaped_bytes,
+            has_bare_vectors: self.has_bare_vectors || other.has_bare_vectors,
             needs_packing: self.needs_packing || other.needs_packing,
             has_hooks: self.has_hooks || other.has_hooks,
             is_thread_bound: self.is_thread_bound || other.is_thread_bound,
@@ -144,6 +147,7 @@ impl Blueprint {
                 is_thread_bound: contents.is_thread_bound || needs_drop::<T>(),
                 ..contents
             },
+            says_convert: false,
             predicted,
             pack,
             unpack,
@@ -163,7 +167,9 @@ impl Blueprint {
 
     pub(super) const fn number<T>(scalar: Scalar, lanes: usize) -> Self {
         let (size, align) = Target::OpenCl.size_and_align(scalar, lanes);
-        Self::leaf::<T>(Form::Number(scalar, lanes), size, align)
+        let mut number = Self::leaf::<T>(Form::Number(scalar, lanes), size, align);
+        number.contents.has_bare_vectors = lanes > 1 && align_of::<T>() != align;
+        number
     }
 
     pub const fn complex<T>(part: Scalar) -> Self {
@@ -209,6 +215,8 @@ impl Blueprint {
 
     pub const fn record<T: ClStruct>(plan: RecordPlan) -> Self {
         let mut contents = Contents::of(&plan);
+        contents.has_shaped_bytes |= plan.shaped_by(align_of::<T>()).is_some();
+
         let mut index = 0;
         while index < plan.fields.len() {
             let field = plan.fields[index].blueprint;
@@ -217,6 +225,7 @@ impl Blueprint {
                 && field.contents.may_change_when_shared;
             index += 1;
         }
+
         let predicted = plan.predict(plan.fields.len());
         let routines: [Routine; 2] = match plan.kind {
             RecordKind::Union => [packing::copy_bytes, packing::copy_bytes],
@@ -228,6 +237,13 @@ impl Blueprint {
     /// `is_send_and_sync` must be true of the blueprint's type.
     pub const fn shared_if(mut self, is_send_and_sync: bool) -> Self {
         self.contents.is_thread_bound &= !is_send_and_sync;
+        self
+    }
+
+    /// For `#[cl(convert)]`, which speaks for the types within too.
+    pub const fn converted_if(mut self, says_convert: bool) -> Self {
+        self.says_convert = says_convert;
+        self.contents.has_shaped_bytes &= !says_convert;
         self
     }
 

@@ -9,6 +9,7 @@ mod impls;
 mod number_kinds;
 #[cfg(feature = "ocl")]
 mod ocl;
+pub(crate) mod own_bytes;
 mod packer;
 pub(crate) mod packing;
 pub(crate) mod plans;

@@ -2,6 +2,7 @@
 
 use super::blueprint::{Blueprint, Prediction};
 use super::fields::TypeOfField;
+use super::own_bytes::HostRepr;
 use super::packing::{PlacedField, drop_at};
 use crate::model::layout::Placer;
 use crate::model::types::{RecordKind, Scalar};
@@ -29,7 +30,7 @@ pub struct RecordPlan {
     pub size: Option<usize>,
     pub fields: &'static [FieldPlan],
     pub skipped: &'static [Skipped],
-    pub has_padding_fields: bool,
+    pub repr: HostRepr,
     pub doc: Option<&'static str>,
 }
 
@@ -157,7 +158,7 @@ impl RecordPlan {
             size: None,
             fields,
             skipped: &[],
-            has_padding_fields: false,
+            repr: HostRepr::RUST,
             doc: None,
         }
     }
@@ -179,6 +180,17 @@ impl RecordPlan {
         }
         let placed = placer.finish(self.size);
         Prediction { size: placed.size, align: placed.align, same_offsets }
+    }
+
+    /// By request, or because a stated offset or size forces it.
+    pub(super) const fn is_packed_in_c(&self) -> bool {
+        let mut placer = self.placer();
+        let mut index = 0;
+        while index < self.fields.len() {
+            self.fields[index].place(&mut placer);
+            index += 1;
+        }
+        placer.finish(self.size).packed
     }
 
     pub(super) const fn placed_field(&self, wanted: usize) -> Option<PlacedField> {

@@ -194,3 +194,28 @@ fn ranges_and_sizes_are_checked_and_skipped_fields_stay() {
     let bytes = context().default_stream().clone_dtoh(&cuda.upload(&[Gap(1, 2)]).unwrap().bytes());
     assert_eq!(bytes.unwrap(), [1, 0, 0, 0, 2, 0, 0, 0]);
 }
+
+#[test]
+fn a_packed_host_type_must_say_what_the_kernel_has() {
+    #[derive(ClStruct)]
+    #[repr(C, packed)]
+    struct Unsaid(u8, u32);
+    #[derive(ClStruct)]
+    #[repr(C, packed)]
+    #[cl(convert)]
+    struct Entry(u8, u32);
+
+    let stream = context().new_stream().unwrap();
+    let cuda = Cuda::new(&stream).unwrap();
+    let words = ["`_1` is at byte 1", "#[cl(convert)]"];
+    refused(cuda.upload(&[Unsaid(1, 2)]), ErrorKind::Conversion, &words);
+    refused(cuda.value(&Some(Unsaid(1, 2))), ErrorKind::Conversion, &words);
+
+    let kernel = r#"extern "C" __global__ void add(Entry *all) { all[1]._1 += all[1]._0; }"#;
+    let source = cuda::declaration::<Entry>().unwrap() + kernel;
+    let add = module(&source).load_function("add").unwrap();
+    let mut entries = cuda.upload(&[Entry(1, 2), Entry(3, 40)]).unwrap();
+    // SAFETY: there are two entries.
+    unsafe { stream.launch_builder(&add).arg(&mut entries).launch(ONE_THREAD) }.unwrap();
+    assert_eq!({ entries.to_vec().unwrap()[1].1 }, 43);
+}

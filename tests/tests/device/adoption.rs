@@ -6,7 +6,7 @@ use cl_layout::opencl3::command_queue::CommandQueue;
 use cl_layout::opencl3::kernel::Kernel;
 use cl_layout::opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use cl_layout::opencl3::program::Program;
-use cl_layout::{CheckOptions, ClStruct, Device, ErrorKind, Header, Layout};
+use cl_layout::{Device, ErrorKind};
 use cl_layout_tests::zoo::Pair;
 use cl_layout_tests::{own_context, refused};
 
@@ -75,47 +75,4 @@ fn flagged_and_misaligned_buffers_take_every_transfer() {
 #[ignore = "run by the test above"]
 fn alone_with_flagged_buffers() {
     cl_layout_tests::flagged::move_through_flagged_buffers(device());
-}
-
-#[test]
-fn a_buffer_that_could_hold_either_layout_is_not_wrapped() {
-    #[derive(ClStruct)]
-    #[repr(C)]
-    struct Padded(u8, #[cl(padding)] [u8; 7], u32, #[cl(padding)] u32);
-    #[derive(ClStruct)]
-    #[repr(C)]
-    #[cl(size = 16)]
-    struct Stated(u8, #[cl(padding)] [u8; 7], #[cl(offset = 8)] u32, #[cl(padding)] u32);
-    #[derive(ClStruct)]
-    #[repr(C, packed)]
-    struct Dense {
-        tag: u8,
-        value: u32,
-    }
-
-    let device = Device::open().unwrap();
-    let words = device.upload(&[[1_u32, 0, 7, 0]; 5]).unwrap();
-    let header = Header::new(
-        "dense.h",
-        "typedef struct __attribute__((packed)) { uchar tag; uint value; } Dense;",
-    );
-    let checks = CheckOptions::default().without_data();
-    let report = device
-        .with_check_options(checks)
-        .verify_layouts(&[Layout::of::<Dense>().unwrap()], &header);
-    assert!(report.unwrap().is_ok());
-    // SAFETY: the buffer is alive, and nothing writes to it.
-    unsafe {
-        refused(
-            device.wrap_buffer::<Padded>(words.cl_mem()),
-            ErrorKind::Conversion,
-            &["`_2` is at byte 8", "`offset`"],
-        );
-        refused(
-            device.wrap_buffer::<Dense>(words.cl_mem()),
-            ErrorKind::Conversion,
-            &["`value` is at byte 1"],
-        );
-        assert_eq!(device.wrap_buffer::<Stated>(words.cl_mem()).unwrap().to_vec().unwrap()[4].2, 7);
-    }
 }

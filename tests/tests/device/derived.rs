@@ -17,6 +17,7 @@ fn crosses<T: ClStruct + PartialEq>(values: [T; 2], is_second: &str) {
 fn packed_on_either_side_and_aligned() {
     #[derive(ClStruct, Clone, Copy, PartialEq)]
     #[repr(C, packed)]
+    #[cl(convert)]
     struct TightHere(u8, u32);
     #[derive(ClStruct, PartialEq)]
     #[cl(packed, align = 16)]

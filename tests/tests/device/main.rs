@@ -19,6 +19,7 @@ mod ocl_vectors;
 mod own_bytes;
 mod programs;
 mod random_types;
+mod shaped;
 mod step_loops;
 mod streams;
 mod strided;

@@ -17,6 +17,7 @@ mod lights {
 
     #[derive(ClStruct, Debug, PartialEq)]
     #[repr(C)]
+    #[cl(convert)] // For a device that caps alignment.
     pub struct Padded {
         #[cl(vector)]
         pub at: [f32; 3],

@@ -149,6 +149,7 @@ fn values_that_change_behind_a_reference() {
 fn packed_structs_convert_only_what_can_be_copied() {
     #[derive(ClStruct, Clone, Copy)]
     #[repr(C, packed)]
+    #[cl(convert)]
     struct Dense(u8, #[cl(into = u32)] usize, Option<u64>);
     impl Record for Dense {
         fn id(&self) -> u32 {
@@ -177,6 +178,7 @@ fn packed_structs_convert_only_what_can_be_copied() {
     struct Inner(#[cl(into = u32)] Leaky);
     #[derive(ClStruct)]
     #[repr(C, packed)]
+    #[cl(convert)]
     struct Row<T>(u8, #[cl(into = u32)] usize, T);
     #[repr(C, align(8))]
     struct Aligned<T>([T; 1]);
@@ -203,6 +205,7 @@ fn a_misaligned_option_is_refused_before_the_buffer_changes() {
     struct Noted(u32, #[cl(skip)] String);
     #[derive(ClStruct)]
     #[repr(C, packed)]
+    #[cl(convert)]
     struct Row(Option<Noted>, u8);
     /// Only the second row is misaligned.
     #[repr(C, align(8))]

@@ -52,6 +52,11 @@ impl Device {
         len: usize,
         mut make: impl FnMut(usize) -> T,
     ) -> Result<Pinned<T>> {
+        // Other types need no measuring yet.
+        if T::BLUEPRINT.contents.has_shaped_bytes {
+            self.element::<T>()?;
+        }
+
         if self.info().shares_host_memory || len == 0 {
             let mut values = reserve(len)?;
             // A plain loop, as each adapter would copy a large value on the stack once more.

@@ -117,7 +117,7 @@ impl Codec {
     }
 
     /// The first thing that the two layouts do not have in the same place, in words.
-    pub fn moved_part(&self) -> Option<String> {
+    fn moved_part(&self) -> Option<String> {
         if self.up.keeps_places() {
             return None;
         }
