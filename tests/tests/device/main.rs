@@ -17,6 +17,7 @@ mod launches;
 mod npy;
 mod ocl_vectors;
 mod own_bytes;
+mod porting;
 mod programs;
 mod random_types;
 mod shaped;
