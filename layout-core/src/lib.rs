@@ -26,7 +26,7 @@
 //!
 //! | Modules, each using only those above | Job |
 //! |---|---|
-//! | `error`, `lock`, `cache`, `replace` | [`Error`]; locking; a bounded cache; replacing a file safely |
+//! | `error`, `lock`, `cache`, `replace`, `scratch` | [`Error`]; locking; a bounded cache; replacing a file safely; a temporary folder |
 //! | [`types`] | scalars, vectors, arrays, structs, unions, enums; [`Target`] |
 //! | [`layout`], `view` | where bytes are; where an array's items are |
 //! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
@@ -81,6 +81,7 @@ mod replace;
 
 #[allow(unsafe_code)]
 mod rust;
+mod scratch;
 mod source;
 mod text;
 #[allow(unsafe_code)]

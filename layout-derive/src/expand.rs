@@ -1,13 +1,12 @@
 //! Writing the impl. Its soundness rests on rustc, not on the tokens that the derive was shown:
 //! an attribute macro that runs later can change the item, and then the impl must not compile.
 
-use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Ident, Path, parse_quote};
 
 use crate::ast::{Form, Item};
-use crate::{enums, generics, records};
+use crate::{enums, generics, manifest, records};
 
 pub fn implementation(item: &Item) -> TokenStream {
     let ident = &item.input.ident;
@@ -96,10 +95,8 @@ fn scoped(item: &Item, code: TokenStream) -> TokenStream {
 
 /// The library, under whatever name the user's manifest has for it.
 fn library_in_manifest() -> Path {
-    let name = match crate_name("cl-layout") {
-        Ok(FoundCrate::Name(name)) => name,
-        Ok(FoundCrate::Itself) | Err(_) => "cl_layout".to_owned(),
-    };
-    let library = Ident::new(&name, Span::call_site());
+    let folder = std::env::var_os("CARGO_MANIFEST_DIR");
+    let name = folder.and_then(|folder| manifest::library_name(folder.as_ref()));
+    let library = Ident::new(name.as_deref().unwrap_or("cl_layout"), Span::call_site());
     parse_quote!(::#library)
 }

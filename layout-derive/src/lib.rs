@@ -11,6 +11,7 @@ mod enums;
 mod expand;
 mod fields;
 mod generics;
+mod manifest;
 mod records;
 mod validate;
 

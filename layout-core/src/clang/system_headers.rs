@@ -5,9 +5,8 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
-
 use crate::error::{Error, Result};
+use crate::scratch::ScratchFolder;
 use crate::source::BuildOptions;
 
 /// What follows a folder of frameworks in a compiler's list.
@@ -52,7 +51,7 @@ pub(super) struct SystemHeaders {
     /// What the machine's compiler searches, for C and for C++.
     c: OnceCell<Vec<PathBuf>>,
     cpp: OnceCell<Vec<PathBuf>>,
-    stand_ins: OnceCell<Result<TempDir>>,
+    stand_ins: OnceCell<Result<ScratchFolder>>,
 }
 
 impl SystemHeaders {
@@ -117,9 +116,9 @@ impl SystemHeaders {
         })
     }
 
-    fn write_stand_ins(&self) -> Result<TempDir> {
+    fn write_stand_ins(&self) -> Result<ScratchFolder> {
         let write = || {
-            let folder = TempDir::new()?;
+            let folder = ScratchFolder::new()?;
             std::fs::create_dir(folder.path().join(BEFORE_CLANGS))?;
             std::fs::write(
                 folder.path().join(BEFORE_CLANGS).join("stdint.h"),

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use tempfile::TempDir;
-
 use super::measure::DeclaringText;
 use crate::error::{Error, Result, error};
+use crate::scratch::ScratchFolder;
 use crate::source::{Files, Header, Home, Omit, numbered_from_one};
 
 /// What a log calls the line that includes a file of the header.
@@ -22,7 +21,7 @@ pub(super) struct Prepared {
     text: String,
     options: String,
     /// Holds links, and copies of files.
-    scratch: Option<TempDir>,
+    scratch: Option<ScratchFolder>,
     /// What a log may say, and how the user knows it.
     renamed: Vec<(String, String)>,
 }
@@ -148,7 +147,7 @@ impl Prepared {
     }
 
     fn scratch(&mut self) -> Result<PathBuf> {
-        let scratch = self.scratch.take().map_or_else(TempDir::new, Ok).map_err(|cause| {
+        let scratch = self.scratch.take().map_or_else(ScratchFolder::new, Ok).map_err(|cause| {
             Error::io(&std::env::temp_dir(), cause)
                 .help("set TMPDIR to a folder that can be written")
         })?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::build_options::BuildOptions;
 use crate::error::{Error, Result, error};
 use crate::model::types::Target;
-use crate::text::describe::read_up_to;
+use crate::text::describe::{Decoded, Encoding, read_up_to};
 
 const MAX_BYTES: usize = 64 << 20;
 
@@ -210,12 +210,12 @@ fn decode(reader: &mut impl Read) -> Result<(String, bool)> {
         return Err(error!(Io, "the header is over the limit of 64 MiB")
             .help("give the file that declares the types"));
     }
-    let (text, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
+    let Decoded { text, encoding, .. } = Decoded::new(&bytes);
     if text.contains('\0') {
         return Err(error!(Io, "this is not text")
             .help("save it as UTF-8, or as UTF-16 with a byte-order mark"));
     }
-    Ok((text.into_owned(), encoding == encoding_rs::UTF_8))
+    Ok((text, encoding == Encoding::Utf8))
 }
 
 /// `text`, so that a log counts its lines from 1 whatever comes before it.

@@ -9,6 +9,7 @@
 //! # Ok::<(), cl_layout::Error>(())
 //! ```
 
+mod encoding;
 mod json;
 mod notes;
 pub(crate) mod npy;
@@ -22,6 +23,7 @@ mod value;
 
 use std::path::Path;
 
+pub(crate) use encoding::{Decoded, Encoding};
 #[doc(hidden)]
 pub use source::Source;
 pub(crate) use source::read_up_to;

@@ -29,12 +29,11 @@ pub(super) fn read_header(reader: &mut impl Read) -> Result<String> {
         .fold(0, |len, byte| len << 8 | usize::from(*byte));
     check_len(len)?;
     let header = read(len)?;
-    Ok(if version == 3 {
-        String::from_utf8_lossy(&header)
-    } else {
-        encoding_rs::mem::decode_latin1(&header)
+    if version == 3 {
+        return Ok(String::from_utf8_lossy(&header).into_owned());
     }
-    .into_owned())
+    // Older versions are Latin-1.
+    Ok(header.into_iter().map(char::from).collect())
 }
 
 #[cfg(feature = "npy")]

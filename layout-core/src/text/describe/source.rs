@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use super::encoding::Decoded;
 use super::npy;
 use crate::error::{Result, error};
 
@@ -25,7 +26,7 @@ impl Source {
             return Err(error!(Description, "this is a zip archive, such as a .npz file")
                 .help("unzip it, and give one of its .npy files"));
         }
-        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let Decoded { text, encoding, is_malformed } = Decoded::new(&bytes);
         if is_malformed || text.contains('\0') {
             return Err(error!(
                 Description,
@@ -34,7 +35,7 @@ impl Source {
             )
             .help("save it as UTF-8, or as UTF-16 with a byte-order mark"));
         }
-        Ok(Self(text.into_owned()))
+        Ok(Self(text))
     }
 
     /// The text.
