@@ -38,3 +38,12 @@ need_python() {
         return
     done
 }
+
+# Installs conda-forge's packages into the folder $1, unless it is there. Callers take turns.
+need_conda() (
+    command -v micromamba >/dev/null || { echo "micromamba is needed, to install from conda-forge" >&2; exit 1; }
+    mkdir -p "$target"
+    exec 9>"$target/conda.lock"
+    flock 9
+    [[ -d $1/conda-meta ]] || micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}"
+)

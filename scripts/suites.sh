@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What `test` and `test-drivers` share.
+# What `test`, `test-drivers` and `.ci/run` share.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -13,8 +13,8 @@ build_tests() {
     say "Building"
     cargo test --locked --workspace --no-run --message-format json-render-diagnostics >"$logs/built" &
     local building=$!
-    need_packages pocl-opencl-icd ocl-icd-libopencl1 oclgrind libclang-dev opencl-c-headers "$@"
-    need_python numpy jsonschema
+    need_packages pocl-opencl-icd ocl-icd-libopencl1 oclgrind libclang-dev opencl-c-headers opencl-clhpp-headers "$@"
+    need_python numpy jsonschema pyopencl mako pandas pytest maturin
     wait "$building"
     scripts/build-python
 }

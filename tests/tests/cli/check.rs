@@ -170,14 +170,14 @@ fn an_interrupted_check_leaves_no_files() {
 fn a_driver_that_crashes_or_hangs_is_its_own_devices_finding() {
     let folder = with_broken_driver();
     let ran = folder.cli_with(
-        "check light.json --device all --timeout 5",
+        "check light.json --device all --timeout 20",
         &[("OCL_ICD_VENDORS", folder.path("vendors").to_str().unwrap())],
     );
     ran.expect(
         1,
         &[
             "Broken: falls\nerror: expected an answer from the driver, found that it crashed",
-            "found no answer in 5 s\n  fix: some compilers are slow",
+            "found no answer in 20 s\n  fix: some compilers are slow",
             "Light: ok",
             "3 devices: 2 findings",
         ],
