@@ -3,23 +3,15 @@
 use std::collections::BTreeSet;
 
 use cl_layout::Report;
-use cl_layout::clang::Interface;
+use cl_layout::internal::Interface;
 
 use super::drafter::{Attempt, Drafter, add_new};
-use super::tree::kernel_names;
+use super::scan::{Macro, Scan};
 use crate::failure::Outcome;
 use crate::worker::Tools;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Macro {
-    /// As `NAME` or `NAME=4`.
-    Literal(String),
-    /// A name, and the host's expression that `printf` or `+` puts after it.
-    FromHost(String, String),
-}
-
 impl Drafter {
-    /// Gives the kernel those macros from its hosts' strings that mend some of its errors.
+    /// Gives the kernel those macros from its hosts' strings that fix some of its errors.
     pub(super) fn add_macros(
         &mut self,
         attempt: &mut Attempt,
@@ -46,9 +38,9 @@ impl Drafter {
                 continue;
             };
             let read = self.read_kernel(&mut next, tools)?;
-            let is_mended = |error: &String| !read.errors().contains(error);
+            let is_fixed = |error: &String| !read.errors().contains(error);
             let has_helped = read.errors().len() <= interface.errors().len()
-                && interface.errors().iter().any(is_mended);
+                && interface.errors().iter().any(is_fixed);
             if has_helped && read.kernels().len() >= interface.kernels().len() {
                 *attempt = next;
                 interface = read;
@@ -100,16 +92,16 @@ impl Drafter {
 
     /// A kernel in the file's text that the compiler does not see.
     pub(super) fn hidden_kernel(&self, path: &str, interface: &Interface) -> Option<&str> {
-        let names = kernel_names(self.tree.text(path));
+        let names = self.tree.kernel_names(path);
         // A macro may make the name, so only the count tells.
         if names.iter().collect::<BTreeSet<_>>().len() <= interface.kernels().len() {
             return None;
         }
-        names.into_iter().find(|name| interface.kernels().iter().all(|seen| seen != name))
+        names.iter().find(|name| !interface.kernels().contains(name)).map(String::as_str)
     }
 
     /// A macro that an `#if` tests causes no error where it is missing, but may choose another type.
-    /// This adds those whose values the hosts pass, where that mends findings of `report`.
+    /// This adds those whose values the hosts pass, where that fixes findings of `report`.
     pub(super) fn add_tested_macros(
         &mut self,
         attempt: &mut Attempt,
@@ -154,7 +146,7 @@ impl Drafter {
             Macro::Literal(define) => settings.defines.push(define.clone()),
             Macro::FromHost(name, expression) => {
                 let host = self.read_host(file, tools)?;
-                let Ok(value) = tools.libclang()?.host_constant(&[host], expression) else {
+                let Ok(value) = tools.libclang()?.host_constant(&[host.0], expression) else {
                     return Ok(None);
                 };
                 add_new(&mut settings.hosts, &[file.to_owned()]);
@@ -170,7 +162,12 @@ impl Drafter {
     }
 
     fn suggested_by(&self, file: &str) -> Vec<(String, Macro)> {
-        in_text(self.tree.text(file)).into_iter().map(|guess| (file.to_owned(), guess)).collect()
+        let text = self.tree.text(file);
+        if !text.contains("-D") {
+            return Vec::new();
+        }
+
+        Scan::of(text).build_macros().into_iter().map(|guess| (file.to_owned(), guess)).collect()
     }
 
     /// Each with the host's file that suggests it, the likeliest first.
@@ -188,10 +185,10 @@ impl Drafter {
         let (mut guesses, others): (Vec<_>, Vec<_>) =
             launchers.iter().flat_map(|file| self.suggested_by(file)).partition(is_wanted);
         for launcher in launchers {
-            let namesake = |name: &&str| {
+            let of_same_name = |name: &&str| {
                 (launcher.clone(), Macro::FromHost((*name).to_owned(), (*name).to_owned()))
             };
-            guesses.extend(undeclared.iter().map(namesake));
+            guesses.extend(undeclared.iter().map(of_same_name));
         }
         guesses.extend(others);
         // One file often builds all programs, with a macro that tells shared headers their side.
@@ -204,62 +201,4 @@ impl Drafter {
         );
         guesses
     }
-}
-
-fn in_text(text: &str) -> Vec<Macro> {
-    let mut found = Vec::new();
-    for statement in text.split(';').filter(|statement| statement.contains("-D")) {
-        // Every second piece is within quotes, unless a quote is escaped. libclang confirms each guess.
-        let pieces = Vec::from_iter(statement.split('"'));
-        let format = String::from_iter(pieces.iter().skip(1).step_by(2).copied()).replace("%%", "");
-        let arguments = arguments(pieces.last().unwrap_or(&""));
-        for (start, _) in format.match_indices("-D") {
-            let option = format[start + 2..].split_whitespace().next().unwrap_or_default();
-            let (name, value) = option.split_once('=').unwrap_or((option, "1"));
-            if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-                continue;
-            }
-            let guess = if value.starts_with('%') {
-                let argument = arguments.get(format[..start].matches('%').count());
-                Macro::FromHost(name.to_owned(), argument.map_or(name, String::as_str).to_owned())
-            } else if value.is_empty() || value.starts_with("-D") {
-                let argument = argument_after(statement, name);
-                Macro::FromHost(name.to_owned(), argument.unwrap_or_else(|| name.to_owned()))
-            } else {
-                Macro::Literal(option.to_owned())
-            };
-            if !found.contains(&guess) {
-                found.push(guess);
-            }
-        }
-    }
-    found
-}
-
-/// The value in `"-DNAME=" + std::to_string(value)`, in `"-DNAME=" << value`, or in `"-DNAME=", value`,
-/// which a format such as `%s%d` joins.
-fn argument_after(statement: &str, name: &str) -> Option<String> {
-    let after = |flag| Some(statement.split_once(&format!("{flag}{name}=\""))?.1);
-    let rest = after("-D").or_else(|| after("-D "))?.trim_start();
-    if let Some(values) = rest.strip_prefix("<<") {
-        return Some(values.split("<<").next()?.trim().to_owned());
-    }
-    if let Some(sum) = rest.strip_prefix('+') {
-        let call = sum.trim_start().trim_start_matches("std::").strip_prefix("to_string(")?;
-        return arguments(&format!(",{call}")).into_iter().next();
-    }
-    rest.starts_with(',').then(|| arguments(rest).into_iter().next())?
-}
-
-/// From `, a, f(b, c))`, which follows a format.
-fn arguments(text: &str) -> Vec<String> {
-    let mut depth = 0_i32;
-    let is_between = |c: char| {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        (c == ',' && depth == 0) || depth < 0
-    };
-    text.split(is_between)
-        .skip(1)
-        .map(|argument| Vec::from_iter(argument.split_whitespace()).join(" "))
-        .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use cl_layout::clang::Interface;
+use cl_layout::internal::Interface;
 
 use super::draft::Draft;
 use super::drafter::{Drafter, add_new};
@@ -23,7 +23,7 @@ impl Drafter {
             self.likely_callers(&draft.kernel, interface.kernels(), launchers);
         let mut calls_in = |files: &[String]| {
             let hosts = files.iter().filter_map(|file| self.read_host(file, tools).ok());
-            interface.calls_in(&Vec::from_iter(hosts))
+            interface.calls_in(&Vec::from_iter(hosts.map(|facts| facts.0)))
         };
         let mut most = calls_in(&draft.settings.hosts);
         for setter in setters {

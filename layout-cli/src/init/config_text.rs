@@ -7,7 +7,7 @@ use cl_layout::report::printable;
 use glob::Pattern;
 use toml::Value;
 
-use super::draft::{Draft, Settings, Verdict};
+use super::draft::{Draft, Readiness, Settings};
 use super::tree::{Tree, target_of};
 
 /// For one table. `check` has them all.
@@ -51,7 +51,7 @@ pub fn of(drafts: &[Draft], tree: &Tree) -> String {
         text.extend(comments.iter().map(|text| comment(text)));
         text += &table.text(&common);
     }
-    for draft in drafts.iter().filter(|draft| draft.verdict == Verdict::Unsettled) {
+    for draft in drafts.iter().filter(|draft| draft.readiness == Readiness::Unsettled) {
         text += &format!("\n{}", comment(&format!("NOT checked: {}", draft.kernel)));
         text.extend(draft.comments.iter().take(MAX_COMMENTS).map(|text| comment(text)));
         if !draft.settings.hosts.is_empty() {
@@ -63,7 +63,7 @@ pub fn of(drafts: &[Draft], tree: &Tree) -> String {
     };
     let idle = drafts
         .iter()
-        .filter(|draft| draft.verdict == Verdict::SharesNothing && !is_in_table(draft));
+        .filter(|draft| draft.readiness == Readiness::SharesNothing && !is_in_table(draft));
     for (index, draft) in idle.enumerate() {
         if index == 0 {
             text += "\n# In no table, as nothing was found that they share with a host:\n";
@@ -88,8 +88,9 @@ fn tables(drafts: &[Draft]) -> Vec<Table<'_>> {
     }
     let mut tables = Vec::new();
     for ((folder, ending), drafts) in folders {
-        let ready =
-            Vec::from_iter(drafts.iter().copied().filter(|draft| draft.verdict == Verdict::Ready));
+        let ready = Vec::from_iter(
+            drafts.iter().copied().filter(|draft| draft.readiness == Readiness::Ready),
+        );
         let count =
             |settings: &&Settings| drafts.iter().filter(|draft| draft.fits(settings)).count();
         let Some(usual) = ready.iter().map(|draft| &draft.settings).rev().max_by_key(count) else {
@@ -113,7 +114,7 @@ fn tables(drafts: &[Draft]) -> Vec<Table<'_>> {
             others = ready;
         }
         tables.extend(
-            others.into_iter().filter(|draft| draft.verdict == Verdict::Ready).map(Table::of),
+            others.into_iter().filter(|draft| draft.readiness == Readiness::Ready).map(Table::of),
         );
     }
     tables

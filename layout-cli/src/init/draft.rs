@@ -1,7 +1,7 @@
 //! What `init` has found out about one kernel file.
 
 use cl_layout::Report;
-use cl_layout::clang::Interface;
+use cl_layout::internal::Interface;
 use cl_layout::report::{FindingKind, Rule};
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +12,8 @@ pub struct Draft {
     pub include_dirs: Vec<String>,
     /// The host's and the kernel's name of each type that has another name, and the same members.
     pub pairs: Vec<(String, String)>,
-    pub verdict: Verdict,
-    /// Whether a type that crosses has no twin, so that a further host could bring a false one.
+    pub readiness: Readiness,
+    /// Whether a type that crosses has no counterpart, so that a further host could bring a false one.
     pub has_unpaired: bool,
     /// What could not be settled.
     pub comments: Vec<String>,
@@ -29,7 +29,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub enum Verdict {
+pub enum Readiness {
     Ready,
     /// It compiles, and has no type that crosses and no constant or call that its host has.
     SharesNothing,
@@ -49,15 +49,15 @@ impl Draft {
         let own = &self.settings;
         let has_its_hosts = own.hosts.iter().all(|host| table.hosts.contains(host));
         let has_its_macros = own.defines == table.defines && own.host_defines == table.host_defines;
-        match self.verdict {
-            Verdict::Ready | Verdict::SharesNothing if self.has_unpaired => own == table,
-            Verdict::Ready | Verdict::SharesNothing => has_its_hosts && has_its_macros,
-            Verdict::Fragment | Verdict::Unsettled => false,
+        match self.readiness {
+            Readiness::Ready | Readiness::SharesNothing if self.has_unpaired => own == table,
+            Readiness::Ready | Readiness::SharesNothing => has_its_hosts && has_its_macros,
+            Readiness::Fragment | Readiness::Unsettled => false,
         }
     }
 
-    /// Takes the verdict and the comments from a trial of its table.
-    pub fn judge(&mut self, report: &Report, interface: &Interface) {
+    /// Takes the readiness and the comments from a trial of its table.
+    pub fn take_trial(&mut self, report: &Report, interface: &Interface) {
         self.has_unpaired = !report.coverage.unpaired.is_empty();
         if let Some(unreadable) =
             report.all_findings().find(|found| found.kind == FindingKind::Input)
@@ -73,11 +73,11 @@ impl Draft {
         let may_hide_types = self.has_unpaired || !interface.errors().is_empty();
         // The calls may be for kernels of other files too, so they need not be settled here.
         let shares_nothing_else = report.coverage.constants.is_empty() && !has_calls;
-        self.verdict = match (report.types.is_empty(), shares_nothing_else) {
-            (false, _) => Verdict::Ready,
-            _ if may_hide_types => Verdict::Unsettled,
-            (true, false) => Verdict::Ready,
-            (true, true) => Verdict::SharesNothing,
+        self.readiness = match (report.types.is_empty(), shares_nothing_else) {
+            (false, _) => Readiness::Ready,
+            _ if may_hide_types => Readiness::Unsettled,
+            (true, false) => Readiness::Ready,
+            (true, true) => Readiness::SharesNothing,
         };
         self.comments.extend(
             interface
@@ -87,7 +87,7 @@ impl Draft {
         );
         let is_open = |rule| matches!(rule, Some(Rule::Unpaired | Rule::MissingInclude));
         let open = report.warnings.iter().filter(|warning| is_open(warning.rule));
-        if self.verdict != Verdict::SharesNothing {
+        if self.readiness != Readiness::SharesNothing {
             self.comments.extend(open.map(|warning| warning.to_string()));
         }
     }

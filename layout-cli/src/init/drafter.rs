@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use cl_layout::clang::{Host, Interface};
-use cl_layout::internal::with_option_words;
+use cl_layout::internal::{HostFacts, Interface, with_option_words};
 use cl_layout::{Check, CheckOptions, Header, Report, Target};
 
-use super::draft::{Draft, Verdict};
+use super::draft::{Draft, Readiness};
 use super::tree::{Tree, file_name, is_kernel, target_of};
 use crate::args::{HostCompiler, kernel_dialect};
 use crate::check::Databases;
@@ -72,7 +71,7 @@ impl Drafter {
         if !may_have_kernel
             || (is_included && !is_named_by_host && !(has_kernel && interface.errors().is_empty()))
         {
-            return Ok(vec![Draft { verdict: Verdict::Fragment, ..attempt.draft }]);
+            return Ok(vec![Draft { readiness: Readiness::Fragment, ..attempt.draft }]);
         }
         if let Some(used) = self.tree.used_in_place_of(kernel, interface.kernels()) {
             let reason =
@@ -130,7 +129,7 @@ impl Drafter {
         }
         if attempt.draft.settings.hosts.is_empty() {
             if is_its_own_host || (crossing.is_empty() && interface.errors().is_empty()) {
-                attempt.draft.verdict = Verdict::SharesNothing;
+                attempt.draft.readiness = Readiness::SharesNothing;
                 attempt.draft.has_unpaired = !crossing.is_empty();
             }
             let comment = if is_its_own_host {
@@ -145,7 +144,7 @@ impl Drafter {
             Ok(report) => {
                 let report = self.add_tested_macros(&mut attempt, report, launchers, tools)?;
                 let report = self.add_hosts_of_constants(&mut attempt, report, &interface, tools);
-                attempt.draft.judge(&report, &interface);
+                attempt.draft.take_trial(&report, &interface);
             }
             Err(failure) => attempt.draft.comments.push(failure.message),
         }
@@ -169,7 +168,7 @@ impl Drafter {
             draft.pairs.iter().fold(options, |options, (host, kernel)| options.pair(host, kernel));
         let mut check = Check::new(options).header(header);
         for file in &draft.settings.hosts {
-            check = check.host(self.read_host(file, tools)?);
+            check = check.host(self.read_host(file, tools)?.0);
             add_new(&mut draft.include_dirs, &self.host_dirs[file]);
         }
         Ok(check.predict(&kernel_dialect(self.target))?)
@@ -197,9 +196,11 @@ impl Drafter {
         tools: &mut Tools,
     ) -> Outcome<Interface> {
         loop {
-            let interface = tools
-                .libclang()?
-                .interface(&self.header(attempt)?, &kernel_dialect(self.target))?;
+            let interface = Interface::read(
+                &tools.libclang()?,
+                &self.header(attempt)?,
+                &kernel_dialect(self.target),
+            )?;
             let folders = self.folders_with(interface.missing_includes(), &attempt.draft.kernel);
             if !add_new(&mut attempt.draft.include_dirs, &folders) {
                 return Ok(interface);
@@ -207,7 +208,7 @@ impl Drafter {
         }
     }
 
-    pub(super) fn read_host(&mut self, path: &str, tools: &mut Tools) -> Outcome<Host> {
+    pub(super) fn read_host(&mut self, path: &str, tools: &mut Tools) -> Outcome<HostFacts> {
         let root = &self.tree.root;
         let flags = match self.tree.compile_commands() {
             Some(database) => self.databases.flags(&root.join(database), &root.join(path))?,
@@ -219,7 +220,7 @@ impl Drafter {
             let file = with_option_words(self.file(path, &folders)?, flags.clone())
                 .options(&self.tree.host_options());
             let dialect = HostCompiler::default().dialect(self.target);
-            let host = tools.hosts(&[file], &dialect)?.remove(0);
+            let host = HostFacts(tools.hosts(&[file], &dialect)?.remove(0));
 
             if !add_new(&mut folders, &self.folders_with(host.missing_includes(), path)) {
                 self.host_dirs.insert(path.to_owned(), folders);

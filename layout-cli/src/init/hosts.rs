@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use cl_layout::Report;
-use cl_layout::clang::{CrossingType, Host, Interface};
+use cl_layout::internal::{HostFacts, Interface, TypeFacts};
 use cl_layout::report::FindingKind;
 
+use super::counterparts::{has_same_name, resembles, under_another_name};
 use super::draft::Draft;
 use super::drafter::{Attempt, Drafter, add_new};
 use super::tree::{file_name, is_kernel, is_source, nearness};
@@ -33,22 +34,22 @@ impl Drafter {
             );
         }
         // A file of this name may be elsewhere too, with a host of its own.
-        let namesakes = Vec::from_iter(
+        let of_same_name = Vec::from_iter(
             self.tree.kernel_files().into_iter().filter(|other| file_name(other) == name),
         );
         found.retain(|file| {
-            namesakes.iter().all(|other| nearness(file, other) <= nearness(file, kernel))
+            of_same_name.iter().all(|other| nearness(file, other) <= nearness(file, kernel))
         });
         found.sort_by_key(|file| (!is_source(file), Reverse(nearness(file, kernel))));
         found.truncate(MAX_CANDIDATES);
         found
     }
 
-    /// Adds hosts and pairs until each type that crosses has a twin, or no file is left that may have one.
+    /// Adds hosts and pairs until each type that crosses has a counterpart, or no file is left that may have one.
     pub(super) fn add_hosts(
         &mut self,
         draft: &mut Draft,
-        crossing: &[CrossingType],
+        crossing: &[TypeFacts],
         launchers: &[String],
         tools: &mut Tools,
     ) {
@@ -59,7 +60,7 @@ impl Drafter {
                 return;
             }
             let Ok(host) = self.read_host(&file, tools) else { continue };
-            if open.extract_if(.., |ty| host.has_namesake(ty)).count() > 0 {
+            if open.extract_if(.., |ty| has_same_name(&host, ty)).count() > 0 {
                 add_new(&mut draft.settings.hosts, std::slice::from_ref(&file));
             }
             near.push((file, host));
@@ -67,10 +68,10 @@ impl Drafter {
         self.replace_headers_by_sources(draft, &mut open, tools);
         while let Some(ty) = open.pop() {
             if let Some((file, host)) = self.definer(ty, &draft.kernel, launchers, tools) {
-                open.retain(|ty| !host.has_namesake(ty));
+                open.retain(|ty| !has_same_name(&host, ty));
                 add_new(&mut draft.settings.hosts, &[file]);
             } else if let Some((file, name)) =
-                near.iter().find_map(|(file, host)| Some((file, host.renamed_twin(ty)?)))
+                near.iter().find_map(|(file, host)| Some((file, under_another_name(host, ty)?)))
             {
                 draft.pairs.push((name, ty.names[0].clone()));
                 add_new(&mut draft.settings.hosts, std::slice::from_ref(file));
@@ -82,7 +83,7 @@ impl Drafter {
     fn replace_headers_by_sources(
         &mut self,
         draft: &mut Draft,
-        open: &mut Vec<&CrossingType>,
+        open: &mut Vec<&TypeFacts>,
         tools: &mut Tools,
     ) {
         for header in draft.settings.hosts.clone() {
@@ -96,7 +97,7 @@ impl Drafter {
             let [source] = sources[..] else { continue };
             let source = source.to_owned();
             let Ok(host) = self.read_host(&source, tools) else { continue };
-            if open.extract_if(.., |ty| host.has_namesake(ty)).count() > 0 {
+            if open.extract_if(.., |ty| has_same_name(&host, ty)).count() > 0 {
                 draft.settings.hosts.retain(|file| *file != header);
                 add_new(&mut draft.settings.hosts, &[source]);
             }
@@ -144,14 +145,14 @@ impl Drafter {
     /// members' names must agree too. Of several, this is the one that misses the fewest includes.
     fn definer(
         &mut self,
-        ty: &CrossingType,
+        ty: &TypeFacts,
         kernel: &str,
         launchers: &[String],
         tools: &mut Tools,
-    ) -> Option<(String, Host)> {
-        let mut found: Vec<(String, Host)> = Vec::new();
+    ) -> Option<(String, HostFacts)> {
+        let mut found: Vec<(String, HostFacts)> = Vec::new();
         for file in self.likely_definers(ty, kernel, launchers) {
-            let Some(host) = self.read_host(&file, tools).ok().filter(|host| host.resembles(ty))
+            let Some(host) = self.read_host(&file, tools).ok().filter(|host| resembles(host, ty))
             else {
                 continue;
             };
@@ -165,12 +166,7 @@ impl Drafter {
 
     /// The nearest file that seems to define the type, and some sources that include it. If other
     /// files are as near, nothing says which one is meant.
-    fn likely_definers(
-        &self,
-        ty: &CrossingType,
-        kernel: &str,
-        launchers: &[String],
-    ) -> Vec<String> {
+    fn likely_definers(&self, ty: &TypeFacts, kernel: &str, launchers: &[String]) -> Vec<String> {
         let own_file =
             ty.file.as_ref().zip(self.tree.root.canonicalize().ok()).and_then(|(file, root)| {
                 Some(file.strip_prefix(root).ok()?.to_str()?.replace('\\', "/"))

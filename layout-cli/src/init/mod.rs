@@ -6,14 +6,16 @@
 mod build_macros;
 mod callers;
 mod config_text;
+mod counterparts;
 mod draft;
 mod drafter;
 mod hosts;
+mod scan;
 mod tree;
 
 use std::io::Write;
 
-use draft::{Draft, Verdict};
+use draft::{Draft, Readiness};
 pub use drafter::Drafter;
 use tree::Tree;
 
@@ -77,25 +79,25 @@ pub fn run(args: &Init) -> Outcome {
     written.map_err(|cause| Failure::io(&path, &cause))?;
 
     let (drafts, embedded) = drafts.split_at(kernel_file_drafts);
-    let count = |verdict: Verdict| {
+    let count = |readiness: Readiness| {
         drafts
             .chunk_by(|a, b| a.kernel == b.kernel)
-            .filter(|of_one| of_one.iter().any(|draft| draft.verdict == verdict))
+            .filter(|of_one| of_one.iter().any(|draft| draft.readiness == readiness))
             .count()
     };
     let mut summary = format!(
         "wrote {}, which checks {} of {} kernel files\n",
         path.display(),
-        count(Verdict::Ready),
+        count(Readiness::Ready),
         kernels.len()
     );
-    for (verdict, words) in [
-        (Verdict::SharesNothing, "with no type, constant or call to compare"),
-        (Verdict::Fragment, "taken as parts of other files"),
-        (Verdict::Unsettled, "NOT checked, for the reasons in its comments"),
+    for (readiness, words) in [
+        (Readiness::SharesNothing, "with no type, constant or call to compare"),
+        (Readiness::Fragment, "taken as parts of other files"),
+        (Readiness::Unsettled, "NOT checked, for the reasons in its comments"),
     ] {
-        if count(verdict) > 0 {
-            summary += &format!("  {words}: {}\n", count(verdict));
+        if count(readiness) > 0 {
+            summary += &format!("  {words}: {}\n", count(readiness));
         }
     }
     if !embedded.is_empty() {

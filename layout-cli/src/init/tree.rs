@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use cl_layout::Target;
 use walkdir::{DirEntry, WalkDir};
 
+use super::scan::Scan;
+
 const KERNEL_ENDINGS: [&str; 3] = ["cl", "ocl", "clcpp"];
 const CUDA_ENDINGS: [&str; 2] = ["cu", "cuh"];
 const SOURCE_ENDINGS: [&str; 5] = ["c", "cc", "cpp", "cxx", "c++"];
@@ -28,6 +30,7 @@ pub struct Tree {
     paths: Vec<String>,
     /// Of the kernels', the sources' and the headers'.
     texts: BTreeMap<String, String>,
+    kernel_names: HashMap<String, Vec<String>>,
     /// The hosts' files that seem to define a type of this name.
     definers: HashMap<String, Vec<String>>,
     /// The hosts' files that have a string that is this name, or a path that ends in it.
@@ -84,49 +87,52 @@ impl Tree {
     }
 
     fn add(&mut self, path: &str, text: String) {
-        let list = |index: &mut HashMap<String, Vec<String>>, name: &str| {
-            let paths = index.entry(name.to_owned()).or_default();
-            if paths.last().is_none_or(|last| last != path) {
-                paths.push(path.to_owned());
-            }
-        };
-        for line in text.lines().map(str::trim) {
-            let directive = line.strip_prefix('#').map(str::trim_start);
-            if let Some(target) = directive.and_then(|directive| directive.strip_prefix("include"))
-            {
-                let target = target.split(['"', '<', '>', '(', ')']).nth(1).unwrap_or_default();
-                list(&mut self.includers, file_name(target));
-            }
-            if let Some(condition) = directive.filter(|directive| directive.starts_with("if")) {
-                for word in condition.split(|c: char| !c.is_alphanumeric() && c != '_') {
-                    self.tested.insert(word.to_owned());
-                    if !is_kernel(path) && SWITCHES.iter().any(|ending| word.ends_with(ending)) {
-                        self.switches.insert(word.to_owned());
-                    }
-                }
-            }
-            if !is_kernel(path) {
-                // An embedded kernel often has `.h` after its file's name.
-                let strings = line
-                    .split('"')
-                    .skip(1)
-                    .step_by(2)
-                    .map(|string| file_name(string).trim_end_matches(".h"));
-                strings
-                    .filter(|string| !string.contains(' ') || is_kernel(string))
-                    .for_each(|string| list(&mut self.mentions, string));
-            }
+        let scan = Scan::of(&text);
+
+        for included in scan.includes() {
+            list(&mut self.includers, file_name(included), path);
         }
+        self.tested.extend(scan.tested().map(str::to_owned));
+        self.kernel_names.insert(path.to_owned(), scan.kernel_names());
+
         if !is_kernel(path) {
-            defined_names(&text).into_iter().for_each(|name| list(&mut self.definers, name));
-            if text.contains("-D") && (text.contains("-cl-") || text.contains("clBuildProgram")) {
-                self.builders.push(path.to_owned());
-            }
-            let sets_arguments =
-                ["SetKernelArg", "setArg", "KernelFunctor"].iter().any(|word| text.contains(word));
-            self.setters.extend((sets_arguments && is_source(path)).then(|| path.to_owned()));
+            self.add_host(path, &text, &scan);
         }
         self.texts.insert(path.to_owned(), text);
+    }
+
+    fn add_host(&mut self, path: &str, text: &str, scan: &Scan) {
+        for word in scan.tested() {
+            if SWITCHES.iter().any(|ending| word.ends_with(ending)) {
+                self.switches.insert(word.to_owned());
+            }
+        }
+
+        for string in scan.strings() {
+            // An embedded kernel often has `.h` after its file's name.
+            let name = file_name(string).trim_end_matches(".h");
+            if !name.contains(' ') || is_kernel(name) {
+                list(&mut self.mentions, name, path);
+            }
+        }
+
+        for name in scan.defined_names() {
+            list(&mut self.definers, name, path);
+        }
+
+        if text.contains("-D") && (text.contains("-cl-") || text.contains("clBuildProgram")) {
+            self.builders.push(path.to_owned());
+        }
+
+        let setters = ["SetKernelArg", "setArg", "KernelFunctor"];
+        if is_source(path) && setters.iter().any(|word| text.contains(word)) {
+            self.setters.push(path.to_owned());
+        }
+    }
+
+    /// The kernels in the text of `path`, under any `#if` and within strings.
+    pub fn kernel_names(&self, path: &str) -> &[String] {
+        self.kernel_names.get(path).map_or(&[], Vec::as_slice)
     }
 
     pub fn kernel_files(&self) -> Vec<&str> {
@@ -136,15 +142,15 @@ impl Tree {
     /// The C and C++ files with a kernel that no kernel file has, as in a string, and its name.
     pub fn embedded_kernels(&self) -> Vec<(&str, &str)> {
         let files = self.kernel_files().into_iter();
-        let known: HashSet<&str> = files.flat_map(|path| kernel_names(self.text(path))).collect();
+        let known: HashSet<&String> = files.flat_map(|path| self.kernel_names(path)).collect();
         let is_of_host = |path: &str| {
             !is_kernel(path) && !self.includers(path).iter().any(|other| is_kernel(other))
         };
-        let texts = self.texts.iter().filter(|(path, _)| is_of_host(path));
-        texts
-            .filter_map(|(path, text)| {
-                let name = kernel_names(text).into_iter().find(|name| !known.contains(name))?;
-                Some((path.as_str(), name))
+        let hosts = self.texts.keys().filter(|path| is_of_host(path));
+        hosts
+            .filter_map(|path| {
+                let name = self.kernel_names(path).iter().find(|name| !known.contains(name))?;
+                Some((path.as_str(), name.as_str()))
             })
             .collect()
     }
@@ -261,6 +267,14 @@ impl Tree {
     }
 }
 
+/// Lists the file `path` under `name`. Files are added in turn, so only the last can be the same.
+fn list(index: &mut HashMap<String, Vec<String>>, name: &str, path: &str) {
+    let paths = index.entry(name.to_owned()).or_default();
+    if paths.last().is_none_or(|last| last != path) {
+        paths.push(path.to_owned());
+    }
+}
+
 /// A build often copies the kernel files to its own folder, which a fresh checkout lacks.
 fn remove_built_copies(paths: &mut Vec<String>) {
     let marks = paths.iter().filter(|path| BUILD_MARKS.contains(&file_name(path)));
@@ -271,25 +285,6 @@ fn remove_built_copies(paths: &mut Vec<String>) {
     let originals = paths.iter().filter(|path| is_kernel(path) && !is_built(path));
     let names: HashSet<String> = originals.map(|path| file_name(path).to_owned()).collect();
     paths.retain(|path| !(is_built(path) && names.contains(file_name(path))));
-}
-
-/// The names as in `kernel void NAME(`, under any `#if` and within strings, but not in comments.
-pub fn kernel_names(text: &str) -> Vec<&str> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let is_in_comment = |before: &str| {
-        let line = before.rsplit('\n').next().unwrap_or(before);
-        line.contains("//") || before.rfind("/*") > before.rfind("*/")
-    };
-    let name_after = |(start, keyword): (usize, &str)| {
-        let before = text[..start].trim_end_matches('_');
-        // In a string, a line may end in `\n`.
-        let starts_word = !before.ends_with(is_in_word) || before.ends_with("\\n");
-        let rest = text[start + keyword.len()..].strip_prefix(char::is_whitespace)?;
-        let (name, _) = rest.trim_start().strip_prefix("void")?.split_once('(')?;
-        let name = name.trim();
-        (starts_word && name.chars().all(is_in_word) && !is_in_comment(before)).then_some(name)
-    };
-    text.match_indices("kernel").filter_map(name_after).collect()
 }
 
 pub fn is_kernel(path: &str) -> bool {
@@ -320,33 +315,4 @@ pub fn file_name(path: &str) -> &str {
 /// How many folders two paths have in common.
 pub fn nearness(a: &str, b: &str) -> usize {
     a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
-}
-
-/// The names as in `struct NAME {`, `} NAME;`, `typedef ... NAME;` and `using NAME =`.
-fn defined_names(text: &str) -> Vec<&str> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    // A line that starts with a quote is part of an embedded kernel.
-    let code = text
-        .lines()
-        .map(|line| line.split("//").next().unwrap_or(line).trim())
-        .filter(|line| !line.starts_with(['"', '#']));
-    let pieces = code.flat_map(|line| line.split_inclusive(|c| !is_in_word(c)));
-    let tokens = pieces.flat_map(|piece| {
-        <[&str; 2]>::from(piece.split_at(piece.trim_end_matches(|c| !is_in_word(c)).len()))
-    });
-    let tokens = Vec::from_iter(tokens.filter(|token| !token.trim().is_empty()));
-    let mut is_in_typedef = false;
-    let mut names = Vec::new();
-    for window in tokens.windows(3) {
-        let (before, name, after) = (window[0], window[1], window[2]);
-        is_in_typedef = before == "typedef" || (is_in_typedef && ![";", "{"].contains(&before));
-        let is_tag = ["struct", "class", "union", ")"].contains(&before)
-            && ["{", ":", "final"].contains(&after);
-        let is_typedef = (is_in_typedef || ["}", ")"].contains(&before))
-            && [";", ",", "__attribute__"].contains(&after);
-        if is_tag || is_typedef || (before == "using" && after == "=") {
-            names.push(name);
-        }
-    }
-    names
 }

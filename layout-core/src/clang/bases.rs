@@ -7,6 +7,7 @@ use clang::{Entity, EntityKind, EvaluationResult, Type};
 
 use super::layouts::name_of;
 use super::unit::Place;
+use crate::source::lexer;
 
 /// The file name that errors in our own code appear under.
 pub(super) const QUESTIONS_FILE: &str = "cl-layout questions";
@@ -63,9 +64,7 @@ impl Question {
         let parameters = Vec::from_iter(
             template.get_children().into_iter().enumerate().filter_map(Parameter::of),
         );
-        let mentions = |name: &str| {
-            written.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
-        };
+        let mentions = |name: &str| lexer::words(&written).contains(&name);
         if !written.contains("...")
             && parameters.iter().any(|parameter| parameter.is_pack && mentions(&parameter.name))
         {

@@ -27,7 +27,7 @@ mod dialect;
 mod host;
 #[allow(unsafe_code)]
 mod index;
-mod interface;
+pub(crate) mod interface;
 mod layouts;
 mod numbers;
 mod offsets;
@@ -48,7 +48,7 @@ pub use declarations::{Declarations, Declared};
 pub use dialect::Dialect;
 pub use host::Host;
 use index::Index;
-pub use interface::{CrossingType, Interface};
+pub(crate) use interface::Interface;
 use system_headers::SystemHeaders;
 
 use crate::error::{Result, error};

@@ -11,6 +11,7 @@ use super::layouts::Converter;
 use super::unit::{Place, Unit};
 use crate::model::arguments::Passing;
 use crate::model::layout::{Layout, Location};
+use crate::source::lexer::{Item, Token, items, words};
 
 #[derive(Debug)]
 pub(crate) struct Signature {
@@ -42,8 +43,11 @@ impl Signature {
         converter: &mut Converter<'a>,
         kernels: &[Entity<'a>],
     ) -> Vec<Self> {
-        let mut list_macros = HashMap::new();
-        kernels.iter().map(|kernel| Self::of(unit, converter, *kernel, &mut list_macros)).collect()
+        let mut conditional_lines = HashMap::new();
+        kernels
+            .iter()
+            .map(|kernel| Self::of(unit, converter, *kernel, &mut conditional_lines))
+            .collect()
     }
 
     pub fn parameter(&self, index: i64) -> Option<&Parameter> {
@@ -55,12 +59,12 @@ impl Signature {
         self.first_conditional.is_some_and(|first| first as i64 <= index)
     }
 
-    /// `list_macros` has the [`alternative_lists`] of the files so far.
+    /// `conditional_lines` keeps the answer of [`conditional_lines_of`] for each file.
     fn of<'a>(
         unit: &Unit,
         converter: &mut Converter<'a>,
         kernel: Entity<'a>,
-        list_macros: &mut HashMap<PathBuf, HashSet<String>>,
+        conditional_lines: &mut HashMap<PathBuf, Vec<usize>>,
     ) -> Self {
         let declarations = kernel.get_arguments().unwrap_or_default();
         let head =
@@ -70,20 +74,16 @@ impl Signature {
             || head.as_ref().is_some_and(|(name, body)| {
                 unit.errors.iter().any(|error| error.is_between(name, body))
             });
-        let conditional_line =
-            head.filter(|(name, body)| name.file == body.file).and_then(|(name, body)| {
-                unit.with_lines(&name.file, |lines| {
-                    let macros = list_macros
-                        .entry(name.file.clone())
-                        .or_insert_with(|| alternative_lists(lines));
-                    let is_conditional = |line: &String| {
-                        directive(line, "if").is_some()
-                            || words(line).any(|word| macros.contains(word))
-                    };
-                    (name.line..=body.line)
-                        .find(|line| lines.get(line.saturating_sub(1)).is_some_and(is_conditional))
-                })
-            });
+        let conditional_line = match head {
+            Some((name, body)) if name.file == body.file => {
+                let lines = conditional_lines.entry(name.file.clone()).or_insert_with(|| {
+                    unit.with_lines(&name.file, |lines| conditional_lines_of(&lines.join("\n")))
+                });
+                lines.iter().copied().find(|line| (name.line..=body.line).contains(line))
+            }
+            _ => None,
+        };
+
         let is_before = |declaration: &Entity, line| {
             Place::of_entity(*declaration).is_some_and(|place| place.line < line)
         };
@@ -117,25 +117,40 @@ impl Signature {
     }
 }
 
-/// The macros that a file defines several times, as lists.
-fn alternative_lists(lines: &[String]) -> HashSet<String> {
+/// The numbers of the lines that have an `#if`, or that use one of the [`alternative_lists`].
+fn conditional_lines_of(text: &str) -> Vec<usize> {
+    let items = items(text);
+    let lists = alternative_lists(text, &items);
+    let line_ends = Vec::from_iter(text.match_indices('\n').map(|(offset, _)| offset));
+
+    let mut lines = Vec::new();
+    for item in &items {
+        let tokens = item.tokens();
+        let is_if = matches!(tokens, [_, Token { text: "if" | "ifdef" | "ifndef", .. }, ..]);
+
+        if is_if || tokens.iter().any(|token| lists.contains(token.text)) {
+            lines.push(1 + line_ends.partition_point(|end| *end < tokens[0].start));
+        }
+    }
+    lines
+}
+
+/// The macros that a file defines several times, with commas or over several lines.
+fn alternative_lists<'a>(text: &str, items: &[Item<'a>]) -> HashSet<&'a str> {
     let mut seen = HashSet::new();
-    let definitions = lines.iter().filter_map(|line| directive(line, "define"));
-    let lists = definitions.filter(|definition| definition.contains([',', '\\']));
-    lists
-        .filter_map(|list| words(list).next())
-        .filter(|name| !seen.insert(*name))
-        .map(str::to_owned)
-        .collect()
-}
+    let mut repeated = HashSet::new();
 
-/// What follows `#name`.
-fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    line.trim_start().strip_prefix('#')?.trim_start().strip_prefix(name)
-}
+    for item in items {
+        let [hash, Token { text: "define", .. }, name, body @ ..] = item.tokens() else { continue };
+        let Some(last) = body.last() else { continue };
 
-fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+        let is_list = body.iter().any(|token| token.text == ",")
+            || text[hash.start..last.start].contains('\n');
+        if is_list && !seen.insert(name.text) {
+            repeated.insert(name.text);
+        }
+    }
+    repeated
 }
 
 fn passing(ty: clang::Type) -> Option<Passing> {
@@ -160,7 +175,7 @@ fn passing(ty: clang::Type) -> Option<Passing> {
 
 fn image_type(ty: clang::Type) -> Option<String> {
     let spelled = ty.get_canonical_type().get_display_name();
-    let name = words(&spelled).find(|word| word.starts_with("image"))?;
+    let name = words(&spelled).into_iter().find(|word| word.starts_with("image"))?;
     Some(name.replace("_depth", "").replace("_msaa", ""))
 }
 

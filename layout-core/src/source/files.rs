@@ -81,8 +81,7 @@ impl Files {
                 let whole = &text[first.start..last.span().end];
                 names.extend(whole.split(['<', '>']).filter(|name| !name.is_empty()));
 
-                let strings = body.iter().filter(|token| token.text.starts_with('"'));
-                names.extend(strings.map(|token| token.text.trim_matches('"')));
+                names.extend(body.iter().filter_map(|token| token.string()));
             }
         }
 
@@ -215,10 +214,7 @@ impl<'a> Reader<'a> {
 fn has_undecoded_code(text: &str) -> bool {
     let is_undecoded = |token: &Token| token.text.contains(char::REPLACEMENT_CHARACTER);
     text.contains(char::REPLACEMENT_CHARACTER)
-        && items(text).iter().any(|item| match item {
-            Item::Token(token) => is_undecoded(token),
-            Item::Directive(tokens) => tokens.iter().any(is_undecoded),
-        })
+        && items(text).iter().flat_map(Item::tokens).any(is_undecoded)
 }
 
 impl SourceFile {

@@ -5,26 +5,56 @@ use std::ops::Range;
 /// A word, a number, a quoted literal, or one other character.
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
+    /// As it is written, with any quotes.
     pub text: &'a str,
+    /// Its offset in the text, in bytes.
     pub start: usize,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
+    /// Its bytes in the text.
     pub fn span(self) -> Range<usize> {
         self.start..self.start + self.text.len()
     }
 
+    /// Whether it is a name or a keyword.
     pub fn is_word(self) -> bool {
         self.text.starts_with(|c| is_word_char(c) && !c.is_ascii_digit())
     }
+
+    /// What stands between its quotes, if it is a string. Escapes stay as they are.
+    pub fn string(self) -> Option<&'a str> {
+        let contents = self.text.strip_prefix('"')?;
+        Some(contents.strip_suffix('"').unwrap_or(contents))
+    }
 }
 
+/// A piece of C text.
 pub enum Item<'a> {
+    /// A token outside directives.
     Token(Token<'a>),
     /// The tokens of a preprocessor line, from its `#`.
     Directive(Vec<Token<'a>>),
 }
 
+impl<'a> Item<'a> {
+    /// The one token, or all of the directive's.
+    pub fn tokens(&self) -> &[Token<'a>] {
+        match self {
+            Self::Token(token) => std::slice::from_ref(token),
+            Self::Directive(tokens) => tokens,
+        }
+    }
+}
+
+/// The names and keywords in `text`, but not those in its strings and comments.
+pub(crate) fn words(text: &str) -> Vec<&str> {
+    let items = items(text);
+    let tokens = items.iter().flat_map(Item::tokens);
+    tokens.filter(|token| token.is_word()).map(|token| token.text).collect()
+}
+
+/// The pieces of `text`, in order.
 pub fn items(text: &str) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     let mut directive: Option<Vec<Token>> = None;

@@ -177,3 +177,18 @@ fn it_adds_the_hosts_that_have_only_constants() {
         .write("main.c", format!("{BODY}{LAUNCH}"));
     assert!(gates(&folder, "main.c").contains(r#"["main.c", "step.c", "run.c"]"#));
 }
+
+#[test]
+fn comments_suggest_nothing_and_strings_may_hold_any_character() {
+    let folder = Folder::default();
+    let body = BODY.replace("int id", "int id[IDS]");
+    let build = "/* \"-DIDS=9\" */ const char quote = '\"', *options = \"-I a;b -DIDS=3\";";
+
+    folder
+        .write("kernels/step.cl", format!("{body}{STEP}"))
+        .write("main.c", format!("{}{LAUNCH}{build}", body.replace("IDS", "3")))
+        .write("a_note.c", format!("// {LAUNCH}struct Body {{ char tag; }};"));
+
+    let config = gates(&folder, "main.c");
+    assert!(config.contains("-DIDS=3") && !config.contains("a_note.c"), "{config}");
+}

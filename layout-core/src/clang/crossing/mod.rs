@@ -17,6 +17,7 @@ use super::unit::{Place, Unit, functions};
 use super::{bases, cuda};
 use crate::model::layout::names;
 use crate::model::types::Target;
+use crate::source::lexer;
 
 /// clang's numbers for address spaces.
 const GLOBAL: usize = 1;
@@ -351,9 +352,7 @@ fn is_opencl_kernel(function: &Entity) -> bool {
     let signature =
         || function.get_pretty_printer().set_flag(PrintingPolicyFlag::UseTerseOutput, true).print();
     function.has_attributes()
-        && signature()
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|word| word == "kernel" || word == "__kernel")
+        && lexer::words(&signature()).iter().any(|word| matches!(*word, "kernel" | "__kernel"))
 }
 
 /// Whether the words after a type's name are those of `(T *)`.
