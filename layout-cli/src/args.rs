@@ -9,6 +9,8 @@ use cl_layout::{Header, Target};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
 
+use crate::paths;
+
 /// Gets structs to OpenCL devices with every byte in the right place.
 #[derive(Parser)]
 #[command(
@@ -23,7 +25,7 @@ Examples:
   cl-layout check particle.json --header kernels.cu
   cl-layout import kernels.cl --type Particle --to rust
 
-Exit status: 0 fine, 1 a check found a difference, 2 bad input or usage, 3 no usable device."
+Exit status: 0 fine, 1 a check failed, 2 bad input or usage, 3 no usable device."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -48,7 +50,7 @@ Examples:
     /// Find a project's kernels and their host files, and write cl-layout.toml (needs libclang)
     #[command(after_help = "Example:\n  cl-layout init && cl-layout check")]
     Init(Init),
-    /// Hold a host's types, constants and arguments against a kernel's; with no input, as ./cl-layout.toml says
+    /// Compare a host's types, constants and arguments with a kernel's; with no input, as ./cl-layout.toml says
     #[command(after_help = "\
 Examples:
   cl-layout check --strict
@@ -76,7 +78,8 @@ Examples:
     Worker { folder: PathBuf },
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Reading {
     /// The name of a root type that has none [default: the file's stem]
     #[arg(long, value_name = "N")]
@@ -86,23 +89,27 @@ pub struct Reading {
     pub align: bool,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Kernels {
     /// The kernels' language [default: cuda for .cu and .cuh files, else opencl]
     #[arg(long, value_enum)]
     pub language: Option<KernelLanguage>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum KernelLanguage {
     Opencl,
     Cuda,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Preprocessing {
     /// Look for included files here too
     #[arg(short = 'I', value_name = "DIR")]
+    #[serde(with = "paths::list")]
     pub include_dirs: Vec<PathBuf>,
     /// Define a macro; without a value it is 1
     #[arg(short = 'D', value_name = "X=Y")]
@@ -119,6 +126,7 @@ pub struct Preprocessing {
 }
 
 #[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct HostCompiler {
     /// Options for the host's compiler alone, such as '-std=c++20'
     #[arg(
@@ -229,36 +237,56 @@ pub struct Init {
     pub timeout: Timeout,
 }
 
-#[derive(Args, Clone)]
-#[command(group(ArgGroup::new("input").args(["files", "hosts"]).multiple(true)))]
-#[command(group(ArgGroup::new("kernel").args(["headers", "header_variable"]).multiple(true).requires("input")))]
-#[command(group(ArgGroup::new("one_check").multiple(true).requires("input").args([
-    "types", "pairs", "name", "align", "host_options", "build_options", "explicit_padding", "language",
+#[derive(Args)]
+#[command(group(ArgGroup::new("one_check").multiple(true).requires("sources").args([
+    "headers", "header_variable", "compare", "types", "pairs", "name", "align", "host_options",
+    "build_options", "explicit_padding", "language",
 ])))]
+#[command(group(ArgGroup::new("sources").args(["files", "hosts"]).multiple(true)))]
 pub struct Check {
+    #[command(flatten)]
+    pub input: CheckInput,
+    /// Run every [[check]] table of this file [default: cl-layout.toml, if there is no other input]
+    #[arg(long, value_name = "TOML", conflicts_with_all = ["sources", "one_check"])]
+    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub timeout: Timeout,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    pub format: ReportFormat,
+}
+
+// One check. The flags fill it, and so does a config's table; a worker gets it as it is.
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckInput {
     /// Descriptions, numpy dtypes or .npy files; - for standard input
     #[arg(value_name = "FILE")]
+    #[serde(with = "paths::list")]
     pub files: Vec<PathBuf>,
     /// Check what this C or C++ file shares with the kernel (needs libclang)
-    #[arg(long = "host", value_name = "FILE", requires = "kernel")]
+    #[arg(long = "host", value_name = "FILE")]
+    #[serde(with = "paths::list")]
     pub hosts: Vec<PathBuf>,
     #[command(flatten)]
+    #[serde(flatten)]
     pub compiler: HostCompiler,
     /// Take each host file's flags from this compile_commands.json
     #[arg(long, value_name = "FILE")]
+    #[serde(with = "paths::optional")]
     pub compile_commands: Option<PathBuf>,
-    /// Run every [[check]] table of this file [default: cl-layout.toml, if there is no other input]
-    #[arg(long, value_name = "TOML", conflicts_with_all = ["input", "kernel", "one_check", "compare"])]
-    pub config: Option<PathBuf>,
     #[command(flatten)]
+    #[serde(flatten)]
     pub reading: Reading,
     /// Check against this header or kernel file; several are one program, and - is standard input
     #[arg(long = "header", value_name = "H")]
+    #[serde(with = "paths::list")]
     pub headers: Vec<PathBuf>,
     #[command(flatten)]
+    #[serde(flatten)]
     pub kernels: Kernels,
     /// Take the kernel's source from this string variable of the host
-    #[arg(long, value_name = "NAME", requires = "hosts")]
+    #[arg(long, value_name = "NAME")]
     pub header_variable: Option<String>,
     /// Define a macro for the kernel, with the value of the host's macro, constant or enumerator
     #[arg(long = "host-define", value_name = "NAME[=HOST_NAME]")]
@@ -267,8 +295,8 @@ pub struct Check {
     #[arg(long = "type", value_name = "NAME")]
     pub types: Vec<String>,
     /// Pair two names, and keep checking the other types
-    #[arg(long = "pair", value_name = "HOST=KERNEL", value_parser = two_names)]
-    pub pairs: Vec<(String, String)>,
+    #[arg(long = "pair", value_name = "HOST=KERNEL", value_parser = |text: &str| Pair::try_from(text.to_owned()))]
+    pub pairs: Vec<Pair>,
     /// Where several host types have one name, take the one in this namespace or class
     #[arg(long = "namespace", value_name = "NAME")]
     pub namespaces: Vec<String>,
@@ -276,16 +304,16 @@ pub struct Check {
     #[arg(long = "set-arg", value_name = "FUNCTION")]
     pub wrappers: Vec<String>,
     /// What has to agree [default: names for a description, bytes for --host]
-    #[arg(long, value_enum, requires = "kernel")]
+    #[arg(long, value_enum)]
     pub compare: Option<Comparison>,
     /// Accept the differences in a type or member, such as Light or Light.pad
     #[arg(long, value_name = "PATH")]
     pub allow: Vec<String>,
-    /// Accept all warnings of one rule, such as signedness; each warning ends in its rule
+    /// Accept all findings of one rule, such as signedness; all but errors end in their rule
     #[arg(long, value_name = "RULE")]
     pub ignore: Vec<Rule>,
     /// Ask clang in place of a device, for a target such as spir64 or nvptx64-nvidia-cuda
-    #[arg(long, value_name = "TRIPLE", conflicts_with = "device")]
+    #[arg(long, value_name = "TRIPLE")]
     pub device_target: Option<String>,
     /// Fail on warnings too
     #[arg(long)]
@@ -294,33 +322,29 @@ pub struct Check {
     #[arg(long)]
     pub no_data: bool,
     #[command(flatten)]
+    #[serde(flatten)]
     pub preprocessing: Preprocessing,
     /// Check the C that `emit --explicit-padding` prints
-    #[arg(long, conflicts_with = "kernel")]
+    #[arg(long)]
     pub explicit_padding: bool,
     /// An index, gpu, cpu, part of a name, or all [default: CL_LAYOUT_DEVICE, else the first GPU, else any]
     #[arg(long, value_name = "SEL")]
     pub device: Option<String>,
-    #[command(flatten)]
-    pub timeout: Timeout,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
-    pub format: ReportFormat,
     /// Whether a pattern has found the header, which then need not share anything with the host.
     #[arg(skip)]
     pub is_from_pattern: bool,
 }
 
-fn two_names(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=').map(|(host, kernel)| (host.trim(), kernel.trim())) {
-        Some((host, kernel)) if !host.is_empty() && !kernel.is_empty() => {
-            Ok((host.to_owned(), kernel.to_owned()))
-        }
-        _ => Err("write the host's name and the kernel's, as in BodyData=Body"),
-    }
+/// Two names of one type.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Pair {
+    pub host: String,
+    pub kernel: String,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Comparison {
     /// Each member's name, offset and type, for records that cl-layout converts
     Names,
@@ -366,13 +390,55 @@ pub enum ImportLanguage {
     Python,
 }
 
-impl Check {
-    pub fn has_input(&self) -> bool {
+impl CheckInput {
+    pub fn has_sources(&self) -> bool {
         !self.files.is_empty() || !self.hosts.is_empty()
+    }
+
+    pub fn has_kernel(&self) -> bool {
+        !self.headers.is_empty() || self.header_variable.is_some()
     }
 
     pub fn target(&self) -> Target {
         self.kernels.target(&self.headers)
+    }
+
+    /// What is wrong with this choice of flags or keys, if anything.
+    pub fn conflict(&self) -> Option<&'static str> {
+        if !self.hosts.is_empty() && !self.has_kernel() {
+            Some("--host needs the kernel, from --header or --header-variable")
+        } else if self.header_variable.is_some() && self.hosts.is_empty() {
+            Some("--header-variable needs the --host that has the variable")
+        } else if self.compare.is_some() && !self.has_kernel() {
+            Some("--compare needs a --header to compare with")
+        } else if self.explicit_padding && self.has_kernel() {
+            Some("--explicit-padding is about our own C, and cannot be used with --header")
+        } else if self.device.is_some() && self.device_target.is_some() {
+            Some(
+                "--device-target asks clang in place of a device, and cannot be used with --device",
+            )
+        } else {
+            None
+        }
+    }
+}
+
+impl TryFrom<String> for Pair {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match text.split_once('=').map(|(host, kernel)| (host.trim(), kernel.trim())) {
+            Some((host, kernel)) if !host.is_empty() && !kernel.is_empty() => {
+                Ok(Self { host: host.to_owned(), kernel: kernel.to_owned() })
+            }
+            _ => Err("write the host's name and the kernel's, as in BodyData=Body"),
+        }
+    }
+}
+
+impl From<Pair> for String {
+    fn from(pair: Pair) -> Self {
+        format!("{}={}", pair.host, pair.kernel)
     }
 }
 
@@ -392,7 +458,10 @@ impl HostCompiler {
     /// For a host whose kernels are in `target`.
     pub fn dialect(&self, target: Target) -> Dialect {
         let host = if target == Target::Cuda { Dialect::cuda_host() } else { Dialect::host() };
-        self.host_target.iter().fold(host, Dialect::target)
+        match &self.host_target {
+            Some(triple) => host.target(triple),
+            None => host,
+        }
     }
 }
 
@@ -407,8 +476,15 @@ impl Timeout {
 }
 
 impl Preprocessing {
-    /// Each macro's name and value.
-    pub fn macros(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1")))
+    /// `header` with these folders and macros.
+    pub fn applied_to(&self, mut header: Header) -> Header {
+        for folder in &self.include_dirs {
+            header = header.include_dir(folder);
+        }
+        for define in &self.defines {
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            header = header.define(name, value);
+        }
+        header
     }
 }

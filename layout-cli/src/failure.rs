@@ -44,6 +44,10 @@ impl Failure {
         })
     }
 
+    pub fn bad_input(message: impl Into<String>, remedy: &str) -> Box<Self> {
+        Self::new(Status::BadInput, message, Some(remedy))
+    }
+
     pub fn remedy(&self) -> Option<&str> {
         self.remedy.as_deref()
     }

@@ -34,8 +34,7 @@ pub fn read_types(
     given: &Preprocessing,
     names: &[String],
 ) -> Outcome<Vec<Type>> {
-    let header = given.include_dirs.iter().fold(Header::read(path)?, Header::include_dir);
-    let header = given.macros().fold(header, |header, (name, value)| header.define(name, value));
+    let header = given.applied_to(Header::read(path)?);
     let (header, dialect) = match host {
         Some(compiler) => (header.options(&compiler.host_options), compiler.dialect(target)),
         None => (header.options(&given.build_options), kernel_dialect(target)),

@@ -13,6 +13,7 @@ mod import;
 mod init;
 mod input;
 mod output;
+mod paths;
 mod scratch;
 mod show;
 mod worker;

@@ -1,41 +1,46 @@
-//! `cl-layout.toml`: defaults, and any number of `[[check]]` tables, whose keys are the flags of
-//! `check`.
+//! `cl-layout.toml`: defaults, and any number of `[[check]]` tables.
 //!
-//! Each table is turned into a command line, so that the two can never differ.
+//! A table fills the same [`CheckInput`] as the flags do, and its keys are their names.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use clap::{CommandFactory, Parser};
+use clap::{ArgAction, Args, Command};
 use serde::Deserialize;
+use serde_json::Value as Json;
 use toml::{Spanned, Value};
 
 use super::patterns::{Expansion, expand};
-use crate::args::{Check, Cli, Command};
+use super::toml_file::TomlFile;
+use crate::args::CheckInput;
 use crate::failure::{Failure, Outcome};
 
 pub const FILE_NAME: &str = "cl-layout.toml";
 
-/// The flags that are about the whole run.
-const NO_KEYS: [&str; 4] = ["config", "format", "timeout", "help"];
-
-/// The two keys that are no flags.
-const FILES: &str = "files";
+/// The only key that is no field of the input.
 const EXCLUDE: &str = "exclude";
 
-/// The lists to whose defaults a table adds. Its other keys replace theirs.
-const ADDED_TO: [&str; 9] = [
-    "-I",
-    "-D",
-    "--host-define",
-    "--pair",
-    "--namespace",
-    "--set-arg",
-    "--allow",
-    "--ignore",
-    EXCLUDE,
+/// The keys that are no long flags, each with its field.
+const OTHER_KEYS: [(&str, &str); 7] = [
+    ("files", "files"),
+    ("file", "files"),
+    (EXCLUDE, EXCLUDE),
+    ("I", "include_dirs"),
+    ("include", "include_dirs"),
+    ("D", "defines"),
+    ("define", "defines"),
 ];
+
+/// A table adds to the defaults of these lists: first where the first item wins, and else last.
+/// Its other keys replace their defaults.
+const ADDED_FIRST: [&str; 2] = ["include_dirs", "namespaces"];
+const ADDED_LAST: [&str; 7] =
+    ["defines", "host_defines", "pairs", "wrappers", "allow", "ignore", EXCLUDE];
+
+const DEVICE_FIELDS: [&str; 2] = ["device", "device_target"];
+
+const TOML_REMEDY: &str = "write `[[check]]` tables with keys such as `host = \"host.h\"`; a path with `\\` needs single quotes";
 
 type Keys = BTreeMap<Spanned<String>, Value>;
 
@@ -52,174 +57,199 @@ pub struct Table {
     pub expansion: Result<Expansion, String>,
 }
 
-/// A message, a remedy, and the place in the config.
-type Refusal = (String, String, Range<usize>);
-
-/// The values of each flag.
+/// What the keys give each field of the input, by the field's name.
 #[derive(Clone, Default)]
-struct Flags(BTreeMap<String, Vec<Value>>);
+struct Fields(BTreeMap<String, Field>);
 
-/// The flags of `common` apply to all tables.
-pub fn read(path: &Path, common: &Check) -> Outcome<Vec<Table>> {
-    let bytes = std::fs::read(path).map_err(|cause| Failure::io(path, &cause))?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    let file = path.display().to_string();
-    let refusal =
-        |message: &str, span, remedy: &str| Failure::at(message, Some(remedy), &file, &text, span);
-    let no_toml = |cause: toml::de::Error| {
-        refusal(
-            cause.message(),
-            cause.span(),
-            "write `[[check]]` tables with keys such as `host = \"host.h\"`; a path with `\\` needs single quotes",
-        )
-    };
-    let refused = |(message, remedy, span): Refusal| refusal(&message, Some(span), &remedy);
-    let Tables { check: tables } = toml::from_str(&text).map_err(no_toml)?;
-    let mut defaults: Keys = toml::from_str(&text).map_err(no_toml)?;
+#[derive(Clone)]
+struct Field {
+    key: Spanned<String>,
+    action: ArgAction,
+    values: Vec<Value>,
+}
+
+/// `flags` apply to all tables.
+pub fn read(path: &Path, flags: &CheckInput) -> Outcome<Vec<Table>> {
+    let file = TomlFile::read(path)?;
+    let Tables { check: tables } = file.parse(TOML_REMEDY)?;
+    let mut defaults: Keys = file.parse(TOML_REMEDY)?;
     defaults.retain(|key, _| key.get_ref() != "check");
-    let defaults = Flags::of(&defaults).map_err(refused)?;
+    let defaults = Fields::of(&defaults, &file)?;
+
     if tables.is_empty() {
-        return Err(refusal(
-            "there is no check, and a check of nothing must not pass",
-            None,
-            "add a `[[check]]` table",
-        ));
+        let message = "there is no check, and a check of nothing must not pass";
+        return Err(file.failure(message, None, "add a `[[check]]` table"));
     }
+
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut all = Vec::new();
     for table in &tables {
-        let mut flags = defaults.clone().with(Flags::of(table.get_ref()).map_err(refused)?);
-        let excluded = Vec::from_iter(
-            flags.0.remove(EXCLUDE).into_iter().flatten().map(|value| text_of(&value)),
-        );
-        let mut check = flags.parse().map_err(|message| {
-            refusal(
-                &message,
-                Some(table.span()),
-                "give the table the keys that `cl-layout check` would need as flags",
-            )
-        })?;
-        let paths = check.preprocessing.include_dirs.iter_mut().chain(&mut check.compile_commands);
-        paths.for_each(|path| *path = folder.join(&*path));
-        apply(common, &mut check);
-        let line = 1 + text.bytes().take(table.span().start).filter(|byte| *byte == b'\n').count();
-        all.push(Table {
-            place: format!("{file}:{line}"),
-            expansion: expand(&check, &excluded, folder),
-        });
+        let mut fields = defaults.clone().under(Fields::of(table.get_ref(), &file)?);
+        let excluded = match fields.0.remove(EXCLUDE) {
+            Some(field) => field.texts(&file)?,
+            None => Vec::new(),
+        };
+
+        let mut input = fields.into_input(table.span(), &file)?;
+        for path in input.preprocessing.include_dirs.iter_mut().chain(&mut input.compile_commands) {
+            *path = folder.join(&*path);
+        }
+        apply(flags, &mut input);
+
+        let place = file.place(table.span().start);
+        all.push(Table { place, expansion: expand(&input, &excluded, folder) });
     }
     Ok(all)
 }
 
-impl Flags {
-    fn of(keys: &Keys) -> Result<Self, Refusal> {
-        let mut flags = Self::default();
+impl Fields {
+    fn of(keys: &Keys, file: &TomlFile) -> Outcome<Self> {
+        let flags = CheckInput::augment_args(Command::new("check"));
+        let mut fields = Self::default();
+
         for (key, value) in keys {
-            let flag = flag_of(key)?;
-            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let is_flag = flag.starts_with('-');
-            let fits =
-                |item: &&Value| item.is_str() || (is_flag && (item.is_integer() || item.is_bool()));
-            if let Some(item) = items.iter().find(|item| !fits(item)) {
-                let remedy = "write a string, a list of strings, `true` or `false`";
-                return Err((
-                    format!("`{key}` cannot be of the type {}", item.type_str()),
-                    remedy.to_owned(),
-                    key.span(),
+            let Some((name, action)) = field_of(key.get_ref(), &flags) else {
+                let known =
+                    Vec::from_iter(flags.get_arguments().filter_map(|flag| flag.get_long()));
+                let remedy =
+                    format!("use one of `files`, `exclude`, `I`, `D`, `{}`", known.join("`, `"));
+                return Err(file.failure(
+                    &format!("unknown key `{key}`"),
+                    Some(key.span()),
+                    &remedy,
                 ));
-            }
-            flags.0.entry(flag).or_default().extend_from_slice(items);
+            };
+
+            let field = Field { key: key.clone(), action, values: Vec::new() };
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            fields.0.entry(name).or_insert(field).values.extend_from_slice(values);
         }
-        Ok(flags)
+        Ok(fields)
     }
 
-    /// These defaults, under a table's `own` flags. An empty list takes a default away.
-    fn with(mut self, own: Self) -> Self {
-        if own.0.contains_key("--device") || own.0.contains_key("--device-target") {
-            self.0.retain(|flag, _| flag != "--device" && flag != "--device-target");
+    /// These defaults, under a table's `own` fields. An empty list takes a default away.
+    fn under(mut self, own: Self) -> Self {
+        if DEVICE_FIELDS.iter().any(|name| own.0.contains_key(*name)) {
+            self.0.retain(|name, _| !DEVICE_FIELDS.contains(&name.as_str()));
         }
-        for (flag, values) in own.0 {
-            let is_added = ADDED_TO.contains(&flag.as_str()) && !values.is_empty();
-            // Of folders and namespaces the first wins, and of macros and pairs the last.
-            let goes_first = flag == "-I" || flag == "--namespace";
-            let known = self.0.entry(flag).or_default();
-            let place = match (is_added, goes_first) {
-                (false, _) => 0..known.len(),
-                (true, true) => 0..0,
-                (true, false) => known.len()..known.len(),
-            };
-            known.splice(place, values);
+
+        for (name, mut field) in own.0 {
+            if let Some(default) = self.0.remove(&name)
+                && !field.values.is_empty()
+            {
+                if ADDED_FIRST.contains(&name.as_str()) {
+                    field.values.extend(default.values);
+                } else if ADDED_LAST.contains(&name.as_str()) {
+                    field.values.splice(..0, default.values);
+                }
+            }
+            self.0.insert(name, field);
         }
         self
     }
 
-    /// An error is a message.
-    fn parse(mut self) -> Result<Check, String> {
-        let files = self.0.remove(FILES).unwrap_or_default();
-        let mut words = vec!["cl-layout".to_owned(), "check".to_owned()];
-        for (flag, values) in &self.0 {
-            words.extend(values.iter().filter_map(|value| match value {
-                Value::Boolean(is_set) => is_set.then(|| flag.clone()),
-                _ => Some(format!("{flag}={}", text_of(value))),
-            }));
-        }
-        words.push("--".to_owned());
-        words.extend(files.iter().map(text_of));
-        match Cli::try_parse_from(words).map(|cli| cli.command) {
-            Ok(Command::Check(check)) if check.has_input() => Ok(*check),
-            Ok(_) => Err("the table has neither `host` nor `files`".to_owned()),
-            Err(cause) => {
-                let text = cause.render().to_string();
-                let cause =
-                    text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-                Err(Vec::from_iter(cause.split_whitespace()).join(" "))
+    /// `table` is where they stand in `file`.
+    fn into_input(self, table: Range<usize>, file: &TomlFile) -> Outcome<CheckInput> {
+        let mut object = serde_json::Map::new();
+        for (name, field) in self.0 {
+            if let Some(value) = field.to_json(file)? {
+                object.insert(name, value);
             }
         }
-    }
-}
 
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
+        let refusal = |message: &str| {
+            let remedy = "give the table the keys that `cl-layout check` would need as flags";
+            file.failure(message, Some(table.clone()), remedy)
+        };
+        let input = CheckInput::deserialize(object).map_err(|cause| refusal(&cause.to_string()))?;
+        if !input.has_sources() {
+            return Err(refusal("the table has neither `host` nor `files`"));
+        }
 
-fn flag_of(key: &Spanned<String>) -> Result<String, Refusal> {
-    let command = Cli::command();
-    let flags =
-        command.find_subcommand("check").into_iter().flat_map(|check| check.get_arguments());
-    let keys = Vec::from_iter(
-        flags.filter_map(|flag| flag.get_long()).filter(|name| !NO_KEYS.contains(name)),
-    );
-    match key.get_ref().replace('_', "-").as_str() {
-        "file" | FILES => Ok(FILES.to_owned()),
-        EXCLUDE => Ok(EXCLUDE.to_owned()),
-        "I" | "include" => Ok("-I".to_owned()),
-        "D" | "define" => Ok("-D".to_owned()),
-        name if keys.contains(&name) => Ok(format!("--{name}")),
-        _ => {
-            let remedy =
-                format!("use one of `files`, `exclude`, `I`, `D`, `{}`", keys.join("`, `"));
-            Err((format!("unknown key `{key}`"), remedy, key.span()))
+        match input.conflict() {
+            Some(conflict) => Err(refusal(conflict)),
+            None => Ok(input),
         }
     }
 }
 
-fn apply(common: &Check, check: &mut Check) {
-    check.strict |= common.strict;
-    check.no_data |= common.no_data;
-    if common.device.is_some() || common.device_target.is_some() {
-        check.device.clone_from(&common.device);
-        check.device_target.clone_from(&common.device_target);
+impl Field {
+    /// Any value may stand in a list.
+    fn to_json(&self, file: &TomlFile) -> Outcome<Option<Json>> {
+        if matches!(self.action, ArgAction::SetTrue) {
+            if !self.values.iter().all(Value::is_bool) {
+                return Err(self.failure("is a switch", "write `true` or `false`", file));
+            }
+            return Ok(Some(self.values.contains(&Value::Boolean(true)).into()));
+        }
+
+        let mut texts = self.texts(file)?;
+        if matches!(self.action, ArgAction::Append) {
+            Ok(Some(texts.into()))
+        } else if texts.len() > 1 {
+            Err(self.failure("takes only one value", "write a table for each", file))
+        } else {
+            Ok(texts.pop().map(Json::from))
+        }
     }
-    if !check.hosts.is_empty() {
-        check.compiler.host_target =
-            common.compiler.host_target.clone().or(check.compiler.host_target.take());
-        check.compile_commands = common.compile_commands.clone().or(check.compile_commands.take());
-        check.host_defines.extend_from_slice(&common.host_defines);
+
+    /// A number counts as its text, and `false` as no value.
+    fn texts(&self, file: &TomlFile) -> Outcome<Vec<String>> {
+        let mut texts = Vec::new();
+        for value in &self.values {
+            match value {
+                Value::String(text) => texts.push(text.clone()),
+                Value::Integer(number) => texts.push(number.to_string()),
+                Value::Boolean(false) => {}
+                _ => {
+                    let problem = format!("cannot be of the type {}", value.type_str());
+                    return Err(self.failure(
+                        &problem,
+                        "write a string, or a list of strings",
+                        file,
+                    ));
+                }
+            }
+        }
+        Ok(texts)
     }
-    check.preprocessing.include_dirs.extend_from_slice(&common.preprocessing.include_dirs);
-    check.preprocessing.defines.extend_from_slice(&common.preprocessing.defines);
-    check.namespaces.extend_from_slice(&common.namespaces);
-    check.wrappers.extend_from_slice(&common.wrappers);
-    check.allow.extend_from_slice(&common.allow);
-    check.ignore.extend_from_slice(&common.ignore);
+
+    fn failure(&self, problem: &str, remedy: &str, file: &TomlFile) -> Box<Failure> {
+        file.failure(&format!("`{}` {problem}", self.key), Some(self.key.span()), remedy)
+    }
+}
+
+/// The name of the field that `key` fills, and whether that is a switch, one value or a list.
+fn field_of(key: &str, flags: &Command) -> Option<(String, ArgAction)> {
+    let key = key.replace('_', "-");
+    if let Some((_, name)) = OTHER_KEYS.iter().find(|(other, _)| *other == key) {
+        return Some(((*name).to_owned(), ArgAction::Append));
+    }
+
+    let flag = flags.get_arguments().find(|flag| flag.get_long() == Some(&key))?;
+    Some((flag.get_id().to_string(), flag.get_action().clone()))
+}
+
+fn apply(flags: &CheckInput, table: &mut CheckInput) {
+    table.strict |= flags.strict;
+    table.no_data |= flags.no_data;
+
+    if flags.device.is_some() || flags.device_target.is_some() {
+        table.device.clone_from(&flags.device);
+        table.device_target.clone_from(&flags.device_target);
+    }
+
+    if !table.hosts.is_empty() {
+        table.compiler.host_target =
+            flags.compiler.host_target.clone().or(table.compiler.host_target.take());
+        table.compile_commands = flags.compile_commands.clone().or(table.compile_commands.take());
+        table.host_defines.extend_from_slice(&flags.host_defines);
+    }
+
+    table.preprocessing.include_dirs.extend_from_slice(&flags.preprocessing.include_dirs);
+    table.preprocessing.defines.extend_from_slice(&flags.preprocessing.defines);
+    table.namespaces.extend_from_slice(&flags.namespaces);
+    table.wrappers.extend_from_slice(&flags.wrappers);
+    table.allow.extend_from_slice(&flags.allow);
+    table.ignore.extend_from_slice(&flags.ignore);
 }

@@ -1,4 +1,4 @@
-//! Kernel files or a host's files, in a form that a worker process can be sent.
+//! A kernel's or a host's file, in a form that a worker process can be sent.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,46 +6,21 @@ use std::path::{Path, PathBuf};
 use cl_layout::Header;
 use serde::{Deserialize, Serialize};
 
-use crate::args::Preprocessing;
 use crate::failure::Outcome;
 use crate::input::{STDIN, is_stdin};
 
-/// Paths are `OsString`s, which serialize also where they are not UTF-8.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct HeaderFiles {
-    files: Vec<HeaderFile>,
-    include_dirs: Vec<OsString>,
-    macros: Vec<(String, String)>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-enum HeaderFile {
+pub enum HeaderFile {
     Path(OsString),
     /// The name and text of a pipe, which can be read only once.
     Piped(String, String),
 }
 
-impl HeaderFiles {
-    pub fn read(paths: &[PathBuf], given: &Preprocessing) -> Outcome<Self> {
-        Ok(Self {
-            files: paths.iter().map(|path| HeaderFile::read(path)).collect::<Outcome<_>>()?,
-            include_dirs: given.include_dirs.iter().map(OsString::from).collect(),
-            macros: given.macros().map(|(name, value)| (name.into(), value.into())).collect(),
-        })
-    }
-
-    /// Each file, without the `-I` and `-D` options.
-    pub fn each(&self) -> cl_layout::Result<Vec<Header>> {
-        self.files.iter().map(HeaderFile::to_header).collect()
-    }
-
-    pub fn with_preprocessing(&self, header: Header) -> Header {
-        let header = self.include_dirs.iter().fold(header, Header::include_dir);
-        self.macros.iter().fold(header, |header, (name, value)| header.define(name, value))
-    }
-}
-
 impl HeaderFile {
+    pub fn read_each(paths: &[PathBuf]) -> Outcome<Vec<Self>> {
+        paths.iter().map(|path| Self::read(path)).collect()
+    }
+
     fn read(path: &Path) -> Outcome<Self> {
         let header = if is_stdin(path) {
             Header::from_reader(STDIN, std::io::stdin().lock())?
@@ -63,7 +38,7 @@ impl HeaderFile {
         })
     }
 
-    fn to_header(&self) -> cl_layout::Result<Header> {
+    pub fn to_header(&self) -> cl_layout::Result<Header> {
         match self {
             Self::Path(path) => Header::read(path),
             Self::Piped(name, text) => Ok(Header::new(name, text).include_dir(".")),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-use crate::args::Check;
+use crate::args::CheckInput;
 
 /// It matches as `*` does, and joins a header to the hosts in whose names it matches the same.
 const JOIN: &str = "{n}";
@@ -18,13 +18,13 @@ const WITHIN_FOLDERS: MatchOptions = MatchOptions {
 
 #[derive(Default)]
 pub struct Expansion {
-    pub checks: Vec<Check>,
+    pub checks: Vec<CheckInput>,
     /// The headers for which `{n}` joins no host, each with the pattern of the hosts.
     pub without_host: Vec<(PathBuf, String)>,
 }
 
 /// Paths count from `folder`. No pattern matches what one of `excluded` does. An error is a message.
-pub fn expand(table: &Check, excluded: &[String], folder: &Path) -> Result<Expansion, String> {
+pub fn expand(table: &CheckInput, excluded: &[String], folder: &Path) -> Result<Expansion, String> {
     let excluded = excluded.iter().map(|text| compile(&in_folder(folder, text)));
     let finder = Finder { folder, excluded: excluded.collect::<Result<_, _>>()? };
     let (joined, plain): (Vec<PathBuf>, Vec<PathBuf>) = table
@@ -32,8 +32,11 @@ pub fn expand(table: &Check, excluded: &[String], folder: &Path) -> Result<Expan
         .iter()
         .cloned()
         .partition(|host| finder.pattern(host).is_some_and(|text| text.contains(JOIN)));
-    let base =
-        Check { files: finder.all(&table.files)?, hosts: finder.all(&plain)?, ..table.clone() };
+    let base = CheckInput {
+        files: finder.all(&table.files)?,
+        hosts: finder.all(&plain)?,
+        ..table.clone()
+    };
     let mut hosts_by_key: HashMap<String, Vec<PathBuf>> = HashMap::new();
     for pattern in joined.iter().filter_map(|host| finder.pattern(host)) {
         for host in finder.matches(&pattern)? {
@@ -59,12 +62,12 @@ pub fn expand(table: &Check, excluded: &[String], folder: &Path) -> Result<Expan
     };
     let mut expansion = Expansion::default();
     if patterns.iter().all(Option::is_none) {
-        expansion.checks.push(Check { headers: finder.all(&table.headers)?, ..base.clone() });
+        expansion.checks.push(CheckInput { headers: finder.all(&table.headers)?, ..base.clone() });
     }
     for (position, pattern) in patterns.iter().enumerate() {
         let Some(pattern) = pattern else { continue };
         for header in finder.matches(pattern)? {
-            let mut check = Check {
+            let mut check = CheckInput {
                 headers: program(position, &header),
                 is_from_pattern: true,
                 ..base.clone()

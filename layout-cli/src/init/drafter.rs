@@ -9,7 +9,7 @@ use cl_layout::{Check, CheckOptions, Header, Report, Target};
 use super::draft::{Draft, Readiness};
 use super::tree::{Tree, file_name, is_kernel, target_of};
 use crate::args::{HostCompiler, kernel_dialect};
-use crate::check::Databases;
+use crate::check::{Databases, report_of};
 use crate::failure::Outcome;
 use crate::worker::Tools;
 
@@ -171,7 +171,7 @@ impl Drafter {
             check = check.host(self.read_host(file, tools)?.0);
             add_new(&mut draft.include_dirs, &self.host_dirs[file]);
         }
-        Ok(check.predict(&kernel_dialect(self.target))?)
+        report_of(check.predict(&kernel_dialect(self.target)))
     }
 
     fn header(&self, attempt: &Attempt) -> Outcome<Header> {

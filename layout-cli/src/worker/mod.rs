@@ -18,7 +18,7 @@ pub use serve::serve;
 pub use tools::Tools;
 use wait_timeout::ChildExt;
 
-use crate::check::{Assignment, Authority};
+use crate::check::{Assignment, BackendKind};
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::Input;
 use crate::output::note;
@@ -35,7 +35,7 @@ pub enum Job {
     /// Answers with each device that the selector means.
     Choose(Option<String>),
     /// Answers with a report.
-    Check(Authority, Box<Assignment>),
+    Check(BackendKind, Box<Assignment>),
     /// Answers with the name of the selected device, and the maps of the types as measured there.
     Show(String, Input),
     /// Answers with what `init` makes of a kernel file. The first path is the project's root.

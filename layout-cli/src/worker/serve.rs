@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use cl_layout::DeviceInfo;
 
 use super::{JOBS, Job, OUTPUT, TEMPORARY, Tools, answer_path};
-use crate::check::{Authority, Judge};
+use crate::check::{Backend, BackendKind};
 use crate::failure::{Failure, Outcome, Status};
 use crate::init::Drafter;
 use crate::show;
@@ -24,8 +24,8 @@ pub fn serve(folder: &Path) -> Outcome {
     for (number, job) in jobs.iter().enumerate() {
         let answer = match job {
             Job::Choose(selector) => serde_json::to_vec(&choose(selector.as_deref()))?,
-            Job::Check(judge, assignment) => {
-                serde_json::to_vec(&assignment.run(*judge, &mut tools))?
+            Job::Check(backend, assignment) => {
+                serde_json::to_vec(&assignment.run(*backend, &mut tools))?
             }
             Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
             Job::Draft(root, kernel) => {
@@ -56,17 +56,17 @@ fn end_with_parent(folder: PathBuf, job_count: usize) {
     });
 }
 
-fn choose(selector: Option<&str>) -> Outcome<Vec<Judge>> {
+fn choose(selector: Option<&str>) -> Outcome<Vec<Backend>> {
     let only = if selector.is_some_and(|selector| selector.eq_ignore_ascii_case("all")) {
         None
     } else {
         Some(DeviceInfo::position(selector)?)
     };
-    let judge = |(index, info): (usize, &DeviceInfo)| Judge {
-        authority: Authority::Device(index),
+    let backend = |(index, info): (usize, &DeviceInfo)| Backend {
+        kind: BackendKind::Device(index),
         name: info.to_string(),
         compiles_on_one_thread: info.compiles_on_one_thread(),
     };
     let all = DeviceInfo::all()?.iter().enumerate();
-    Ok(all.filter(|(index, _)| only.is_none_or(|only| only == *index)).map(judge).collect())
+    Ok(all.filter(|(index, _)| only.is_none_or(|only| only == *index)).map(backend).collect())
 }
