@@ -54,6 +54,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   cl-layout check --strict
+  cl-layout check --accept
   cl-layout check types.json --device all
   cl-layout check --host host.cpp --header kernels.cl --pair BodyData=Body
   cl-layout check --config cl-layout.toml --device-target spir64
@@ -250,10 +251,22 @@ pub struct Check {
     #[arg(long, value_name = "TOML", conflicts_with_all = ["sources", "one_check"])]
     pub config: Option<PathBuf>,
     #[command(flatten)]
+    pub accepting: Accepting,
+    #[command(flatten)]
     pub timeout: Timeout,
     /// How to print the report
     #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
     pub format: ReportFormat,
+}
+
+#[derive(Args)]
+pub struct Accepting {
+    /// Rewrite the baseline, so that it accepts the unproven findings of this run; never errors
+    #[arg(long)]
+    pub accept: bool,
+    /// The file of accepted findings [default: cl-layout.baseline.toml beside the config]
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
 }
 
 // One check. The flags fill it, and so does a config's table; a worker gets it as it is.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cl_layout::Report;
-use cl_layout::report::FindingKind;
+use cl_layout::report::{FindingKind, Grade};
 
 use super::plan::Answers;
 use crate::args::CheckInput;
@@ -22,6 +22,23 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// Whether it ran for every type, on every device.
+    pub fn is_complete(&self) -> bool {
+        let Ok(reports) = &self.reports else { return false };
+
+        !reports.iter().flat_map(Report::all_findings).any(|error| {
+            matches!(
+                error.kind,
+                FindingKind::Input | FindingKind::Driver | FindingKind::Unsupported
+            )
+        })
+    }
+
+    pub fn has_unproven(&self) -> bool {
+        let mut findings = self.reports.iter().flatten().flat_map(Report::all_warnings);
+        findings.any(|finding| finding.grade() == Grade::Unproven)
+    }
+
     /// A type that could not be read, or that a device could not take, is no pass and no difference.
     pub fn status(&self) -> Status {
         let reports = match &self.reports {

@@ -2,6 +2,8 @@
 
 mod assignment;
 mod backend;
+mod baseline;
+mod baseline_file;
 mod checked;
 mod compile_commands;
 mod config;
@@ -17,6 +19,7 @@ use std::time::Duration;
 
 pub use assignment::{Assignment, report_of};
 pub use backend::{Backend, BackendKind};
+use baseline::Baseline;
 use checked::Checked;
 use cl_layout::Report;
 use cl_layout::report::Format;
@@ -25,7 +28,7 @@ pub use config::FILE_NAME as CONFIG_NAME;
 
 use crate::args::{Check, CheckInput, ReportFormat};
 use crate::failure::{Failure, Outcome, Status};
-use crate::output::print;
+use crate::output::{note, print};
 
 const GRAVEST_FIRST: [Status; 3] = [Status::BadInput, Status::Difference, Status::NoDevice];
 
@@ -34,15 +37,30 @@ pub fn run(args: &Check) -> Outcome {
         return Err(Failure::bad_input(conflict, "see `cl-layout check --help`"));
     }
     let config = config_path(args)?;
+    let baseline = Baseline::open(&args.accepting, config)?;
 
     let timeout = args.timeout.duration();
-    let checks = match config {
+    let mut checks = match config {
         Some(path) => tables::run(path, &args.input, timeout)?,
         None => vec![run_one(&args.input, timeout)?],
     };
 
+    let accept = if baseline.is_some() { "--accept" } else { "--baseline FILE --accept" };
+    let mut notes = match baseline {
+        Some(baseline) => baseline.apply(&mut checks)?,
+        None => Vec::new(),
+    };
+    if checks.iter().any(Checked::has_unproven) {
+        notes.push(format!(
+            "fix what is unproven, or review it and run again with `{accept}`; then only new findings fail"
+        ));
+    }
+
     let statuses = Vec::from_iter(checks.iter().map(Checked::status));
     print_reports(checks, args.format, config)?;
+    for text in notes {
+        note(&text);
+    }
 
     Ok(GRAVEST_FIRST.into_iter().find(|status| statuses.contains(status)).unwrap_or(Status::Fine))
 }

@@ -20,6 +20,10 @@ impl TomlFile {
         Ok(Self { name: path.display().to_string(), text })
     }
 
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
     pub fn parse<T: DeserializeOwned>(&self, remedy: &str) -> Outcome<T> {
         toml::from_str(&self.text)
             .map_err(|cause| self.failure(cause.message(), cause.span(), remedy))

@@ -130,3 +130,25 @@ fn no_spelling_of_a_macro_and_no_second_build_is_dropped_silently() {
     }
     run(&["", "-DWORD=float"]).expect(0, &["only the first is checked"]);
 }
+
+#[test]
+fn a_key_that_does_not_fit_is_shown() {
+    let folder = Folder::default();
+    folder.write("host.c", "struct Salt { int rounds; };").write("k.cl", kernel("int rounds"));
+    let table = "[[check]]\nhost = 'host.c'\nheader = 'k.cl'\n";
+
+    for (line, words) in [
+        ("strict = 'yes'", "`strict` is a switch"),
+        ("allow = 1.5", "`allow` cannot be of the type float"),
+        ("host-target = ['a', 'b']", "`host-target` takes only one value"),
+        ("ignore = 'signs'", "`signs`"),
+        ("pair = 'Salt'", "BodyData=Body"),
+        ("accept = true", "unknown key `accept`"),
+        ("is_from_pattern = true", "unknown key"),
+        ("explicit-padding = true", "cannot be used with --header"),
+    ] {
+        check(&folder, &format!("{table}{line}")).expect(2, &[words, "cl-layout.toml:"]);
+    }
+
+    check(&folder, &format!("type = 'Other'\n{table}type = false\nstrict = [true]")).expect(0, &[]);
+}

@@ -1,5 +1,6 @@
 //! Reading C and C++ hosts, with g++ and a device as the oracles.
 
+mod baseline;
 mod calls;
 mod configs;
 mod constants;
