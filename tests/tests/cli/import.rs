@@ -21,9 +21,11 @@ fn what_is_imported_passes_against_its_header_and_as_our_own_c() {
         ],
     );
     assert!(imported.contains("{\"name\": \"Block\", \"packed\": true, \"fields\": [\n    {\"name\": \"scale\", \"type\": \"half\"},"), "{imported}");
+
+    // A macro declares one of `Scene`'s members, so its gaps may hide another.
     folder
         .write("scene.json", imported)
-        .cli("check scene.json --header scene.cl -D STEPS=3")
+        .cli("check scene.json --header scene.cl -D STEPS=3 --ignore not-compared")
         .expect(0, &["World: ok", "Scene: ok", "Loose: ok"]);
     folder.cli("check scene.json").expect(0, &[]);
     folder

@@ -1,4 +1,4 @@
-//! Errors and warnings in each report format.
+//! The three grades in each report format.
 
 use cl_layout::Report;
 use cl_layout::report::Format;
@@ -7,35 +7,57 @@ use serde_json::{Value, json};
 
 use crate::{LIGHT, ON_OCLGRIND};
 
-fn with_a_warning() -> Folder {
+#[test]
+fn a_warning_is_in_every_format_and_fails_only_a_strict_check() {
+    let folder = Folder::default();
+    folder
+        .write("light.json", LIGHT)
+        .write("k.cl", "struct Light {\n char on;\n float3 at; float watts; };");
+
+    for (strict, status) in [("", 0), (" --strict", 1)] {
+        let check = |format: &str, words: &[&str]| {
+            let command =
+                format!("check light.json --header k.cl --compare bytes --format {format}{strict}");
+            folder.cli_with(&command, &ON_OCLGRIND).expect(status, words)
+        };
+
+        check("text", &["warning: `Light.on`", "0 findings, 1 warning"]);
+        check("github", &["::warning file=k.cl,line=2,"]);
+        check(
+            "junit",
+            &[&format!("failures=\"{status}\" errors=\"0\""), "<system-out>warning: `Light.on`"],
+        );
+
+        let report: Value = serde_json::from_str(&check("json", &[])).unwrap();
+        let warning = &report["devices"][0]["types"][0]["warnings"][0];
+        assert_eq!(
+            json!([report["ok"], warning["grade"], warning["location"]["line"]]),
+            json!([status == 0, "warning", 2])
+        );
+    }
+}
+
+#[test]
+fn what_is_unproven_fails_in_every_format() {
     let folder = Folder::default();
     folder
         .write("light.json", LIGHT)
         .write("k.cl", "struct Light {\n uchar on; float3 at; float watts;\n int hue; };");
-    folder
-}
+    let check = |format: &str, words: &[&str]| {
+        let command = format!("check light.json --header k.cl --no-data --format {format}");
+        folder.cli_with(&command, &ON_OCLGRIND).expect(1, words)
+    };
 
-#[test]
-fn a_warning_is_in_every_format_and_fails_only_a_strict_check() {
-    let folder = with_a_warning();
-    for (strict, status) in [("", 0), (" --strict", 1)] {
-        let check = |format: &str, words: &[&str]| {
-            let command = format!("check light.json --header k.cl --format {format}{strict}");
-            folder.cli_with(&command, &ON_OCLGRIND).expect(status, words)
-        };
-        check("text", &["warning: `Light.hue`", "0 findings, 1 warning"]);
-        check("github", &["::warning file=k.cl,line=3,"]);
-        check(
-            "junit",
-            &[&format!("failures=\"{status}\" errors=\"0\""), "<system-out>warning: `Light.hue`"],
-        );
-        let report: Value = serde_json::from_str(&check("json", &[])).unwrap();
-        let warning = &report["devices"][0]["types"][0]["warnings"][0];
-        assert_eq!(
-            json!([report["ok"], warning["kind"], warning["location"]["line"]]),
-            json!([status == 0, "extra", 3])
-        );
-    }
+    check("text", &["unproven: `Light.hue`", "0 findings, 1 unproven"]);
+    check("github", &["::error file=k.cl,line=3,", "unproven: `Light.hue`"]);
+    check("junit", &["failures=\"1\" errors=\"0\"", "unproven: `Light.hue`"]);
+
+    let report: Value = serde_json::from_str(&check("json", &[])).unwrap();
+    let finding = &report["devices"][0]["types"][0]["warnings"][0];
+    assert_eq!(
+        json!([report["ok"], finding["grade"], finding["kind"]]),
+        json!([false, "unproven", "extra"])
+    );
 }
 
 #[test]

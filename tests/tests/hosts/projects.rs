@@ -37,7 +37,7 @@ fn types_pair_by_name_or_as_told() {
     predicted(host, kernel, "").expect(2, &["--type HOST=KERNEL"]);
     predicted(host, kernel, "--type BodyData=Body").expect(0, &["checked 1 type"]);
     predicted(host, kernel, "--type Bdoy=Body").expect(2, &["no type `Bdoy`", "BodyData"]);
-    predicted("struct Body { float mass; };", kernel, "").expect(0, &["note:", "`Scratch`"]);
+    predicted("struct Body { float mass; };", kernel, "").expect(1, &["unproven: `Scratch`"]);
 
     let twice =
         "namespace a { struct Body { float mass; }; } struct B { struct Body { int mass; }; };";
