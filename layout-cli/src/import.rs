@@ -45,7 +45,7 @@ pub fn read_types(
     if host.is_none() && target == Target::OpenCl {
         declarations.require_no_errors()?;
     }
-    for warning in &declarations.warnings {
+    for warning in &declarations.warnings() {
         let place = warning.host_location.as_ref().or(warning.location.as_ref());
         let place = place.map_or(String::new(), |place| format!("{place}: "));
         warn(&format!("{place}{}", warning.found));

@@ -87,7 +87,7 @@ mod text;
 #[allow(unsafe_code)]
 mod transfer;
 
-#[cfg(all(feature = "opencl", feature = "clang"))]
+#[cfg(feature = "clang")]
 pub use check::project::Check;
 pub use check::report::{self, Report};
 pub use check::{CheckOptions, Compare};

@@ -157,8 +157,7 @@ impl CudaKernel {
         self.0.is_padding(name)
     }
 
-    /// Gives a warning, if there is one.
-    fn check_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<Option<String>> {
+    fn check_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
         Ok(self.0.check_type(index, &ty.0, row)?)
     }
 

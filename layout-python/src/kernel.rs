@@ -135,14 +135,7 @@ impl Kernel {
         self.kernel.is_padding(name)
     }
 
-    /// Gives a warning, if there is one.
-    fn check_type(
-        &self,
-        py: Python,
-        index: usize,
-        ty: &Type,
-        row: Option<usize>,
-    ) -> Result<Option<String>> {
+    fn check_type(&self, py: Python, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
         Ok(py.detach(|| self.kernel.check_foreign_type(index, &ty.0, row))?)
     }
 

@@ -49,7 +49,7 @@ impl Source {
                 declarations.require_no_errors()?;
             }
             let (types, mut notes) = declarations.to_types(&[])?;
-            notes.extend(declarations.warnings.iter().map(ToString::to_string));
+            notes.extend(declarations.warnings().iter().map(ToString::to_string));
             Ok((types.into_iter().map(|ty| Type(ty, target)).collect(), notes))
         })
     }

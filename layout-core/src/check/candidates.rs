@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{CheckOptions, Compare};
+use super::options::{CheckOptions, Compare};
 use crate::error::{Error, Result, error};
 use crate::model::layout::{Layout, Rules};
 use crate::model::types::{Kind, Target, Type, reachable, roots};
-use crate::source::SketchMember;
+use crate::probe::Subject;
+use crate::source::{Outline, SketchMember};
 
 #[derive(Clone)]
 pub(crate) struct Candidate {
@@ -86,6 +87,13 @@ impl Candidate {
         }
     }
 
+    /// What to ask a compiler for.
+    pub fn subject(&self, outline: &Outline, target: Target) -> Subject {
+        let expected = self.predicted.as_ref().unwrap_or(&self.host).clone();
+        let subject = Subject::in_header(&self.kernel_name, expected, outline, target);
+        Subject { sketch: self.sketch.clone(), ..subject }
+    }
+
     /// Has the probe ask for the members of `own`, which is what libclang makes of a C++ type.
     pub fn read_as(&mut self, qualified_name: &str, own: &Layout) {
         self.kernel_name = qualified_name.to_owned();
@@ -94,7 +102,7 @@ impl Candidate {
     }
 }
 
-fn nothing_to_check() -> Error {
+pub(super) fn nothing_to_check() -> Error {
     error!(Argument, "there is no type to check, and a check of nothing must not pass")
 }
 

@@ -1,36 +1,126 @@
-//! Whether an argument fits a parameter, for the check of a host's calls and for launches alike.
+//! Whether an argument fits a parameter: the one answer for a host's calls, and for launches from
+//! Rust and Python on either target.
 
-use crate::check::names::compare;
-use crate::check::report::{Finding, TypeReport};
+use super::report::{Finding, Grade, Rule, TypeReport};
+use crate::error::Result;
 use crate::model::arguments::{Given, Passing};
-use crate::model::layout::Layout;
+use crate::model::layout::{Layout, Shape};
+use crate::probe::{Hidden, Measured};
 
-impl Passing {
-    pub fn takes(self, given: Given) -> bool {
-        match self {
-            Self::Value => given == Given::Value,
-            Self::Buffer => matches!(given, Given::Buffer | Given::BufferOrImage | Given::Null),
-            Self::Local => given == Given::Local,
-            Self::Image => matches!(given, Given::Image | Given::BufferOrImage),
-            Self::Sampler => given == Given::Sampler,
-        }
+/// What a parameter holds, or points to.
+#[derive(Clone)]
+pub(crate) struct Wanted {
+    /// As the kernel declares it.
+    pub name: String,
+    pub layout: Layout,
+    pub hidden: Hidden,
+    pub is_pointer: bool,
+}
+
+pub(crate) enum Fit {
+    Exact,
+    /// The kernel takes another sort of argument, such as a buffer for a value.
+    OtherSort(Given, Passing),
+    /// Two types that were declared apart, whatever their bytes are.
+    OtherType(Layout, Wanted),
+    /// What the kernel would make of the given type. The report has at least one finding.
+    Differs(Layout, Wanted, Box<TypeReport>),
+    /// Nothing could be compared.
+    Unknown(Doubt),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Doubt {
+    VoidPointer,
+    /// Neither the driver nor the source says what the parameter is.
+    NoParameter,
+    /// The probe does not find its type.
+    Unmeasured,
+}
+
+impl Wanted {
+    /// A type of which all members are known.
+    pub fn known(name: &str, layout: Layout, is_pointer: bool) -> Self {
+        Self { name: name.to_owned(), layout, hidden: Hidden::Nothing, is_pointer }
+    }
+
+    pub fn measured(name: &str, measured: Measured, is_pointer: bool) -> Self {
+        Self { hidden: measured.hidden, ..Self::known(name, measured.whole.layout, is_pointer) }
     }
 }
 
-/// Whether a value, or a buffer's element, is of just the type that the kernel takes. Rust has every
-/// OpenCL type, so its launches ask for this.
-pub(crate) fn is_same_type(given: &Layout, wanted: &Layout) -> bool {
-    // `size_t` is predicted, but has the device's width on both sides.
-    let is_same_word = given
-        .number()
-        .zip(wanted.number())
-        .is_some_and(|(a, b)| a.scalar().is_pointer_sized() && a.scalar() == b.scalar());
-    is_same_word || compare(given, wanted).iter().all(|part| part.differences.is_empty())
-}
+impl Fit {
+    pub fn of_sort(given: Given, passing: Passing) -> Self {
+        let fits = match passing {
+            Passing::Value => given == Given::Value,
+            Passing::Buffer => matches!(given, Given::Buffer | Given::BufferOrImage | Given::Null),
+            Passing::Local => given == Given::Local,
+            Passing::Image => matches!(given, Given::Image | Given::BufferOrImage),
+            Passing::Sampler => given == Given::Sampler,
+        };
+        if fits { Self::Exact } else { Self::OtherSort(given, passing) }
+    }
 
-/// What the kernel would misread, and then the warnings. C and numpy have no `float4`, so their
-/// arguments need only the same bytes.
-pub(crate) fn misreadings(given: &Layout, wanted: &Layout) -> Vec<Finding> {
-    let report = TypeReport::by_bytes(&wanted.to_string(), given, wanted);
-    [report.findings, report.warnings].concat()
+    /// For a value, or a buffer's elements: would the kernel read what the host meant?
+    pub fn of_type(given: &Layout, wanted: &Wanted) -> Self {
+        // A pointer to an array's element may take the array, as in C.
+        let mut element = given;
+        while let Shape::Array(inner, _) = element.shape()
+            && wanted.is_pointer
+            && element.size() > wanted.layout.size()
+        {
+            element = inner;
+        }
+
+        let is_same_number = matches!((element.shape(), wanted.layout.shape()), (Shape::Number(a), Shape::Number(b)) if a == b);
+        if is_same_number
+            && element.size() == wanted.layout.size()
+            && wanted.layout.origin().c_type.is_none()
+        {
+            return Self::Exact;
+        }
+
+        let mut report = TypeReport::by_bytes(&wanted.name, element, &wanted.layout);
+        report.add_hidden(wanted.hidden, &wanted.layout);
+        if report.findings.is_empty() && report.warnings.is_empty() {
+            return Self::Exact;
+        }
+        Self::Differs(given.clone(), wanted.clone(), Box::new(report))
+    }
+
+    /// As [`of_type`](Self::of_type), for numbers in rows of `row`, each of which may be a vector.
+    pub fn of_rows(given: Layout, row: Option<usize>, wanted: &Wanted) -> Result<Self> {
+        let is_scalar = given.number().is_some_and(|number| number.lanes() == 1);
+        let holds_several = wanted.layout.number().is_some_and(|number| number.lanes() > 1)
+            || matches!(wanted.layout.shape(), Shape::Array(..));
+
+        Ok(match row {
+            Some(len) if is_scalar && holds_several => {
+                Self::of_type(&Layout::array(given, len)?, wanted)
+            }
+            _ => Self::of_type(&given, wanted),
+        })
+    }
+
+    /// The first of the gravest findings, if types were compared.
+    pub fn cause(&self) -> Option<&Finding> {
+        let Self::Differs(_, _, report) = self else { return None };
+        report.findings.iter().chain(&report.warnings).rev().max_by_key(|finding| finding.grade())
+    }
+
+    /// What a launch makes of it. It knows the argument's type for sure, so it has no reason to let
+    /// another signedness through.
+    pub fn grade_at_launch(&self) -> Option<Grade> {
+        match self {
+            Self::Exact => None,
+            Self::OtherSort(..) | Self::OtherType(..) => Some(Grade::Error),
+            Self::Differs(_, _, report)
+                if report.warnings.iter().any(|finding| finding.rule == Some(Rule::Signedness)) =>
+            {
+                Some(Grade::Error)
+            }
+            Self::Differs(..) => self.cause().map(Finding::grade),
+            Self::Unknown(_) => Some(Grade::Unproven),
+        }
+    }
 }

@@ -1,169 +1,115 @@
-//! Comparing an expected layout with one that was found, member by member.
+//! Comparing two layouts by names: does each member have one type and place on both sides?
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-
-use crate::model::layout::enumerators::have_equal_bits;
-use crate::model::layout::{CType, Layout, Location, Member, Shape, joined, names};
+use super::diff::Diff;
+use super::enums;
+use super::options::Compare;
+use super::pieces::{Piece, same_names};
+use super::report::problems::Mismatch;
+use crate::model::layout::{CType, Layout, Reading, Shape};
 use crate::model::types::{Enum, Number, RecordKind, Scalar, Target};
 
-/// One way in which a part differs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Difference {
-    Missing,
-    Offset,
-    Size,
-    /// Another kind of number, or a number on one side only.
-    Kind,
-    Extents,
-    /// An enum constant, with the expected and the found value.
-    Constant(String, i128, i128),
-    /// An enum constant that was not found, although others were, with its expected value.
-    MissingConstant(String, i128),
-    /// None of an enum's constants was found.
-    NoConstants,
+pub(super) fn compare(host: &Layout, kernel: &Layout) -> Diff {
+    let (host, kernel) = (Piece::whole_against(host, kernel), Piece::whole(kernel));
+    let mut diff = Diff::default();
+
+    // The whole type's size is most often wrong because of a member, so it comes last.
+    compare_members(&mut diff, &host, &kernel);
+    compare_types(&mut diff, &host, &kernel);
+    diff
 }
 
-/// The root or a member, on both sides. Offsets count from the root, through first elements.
-pub(crate) struct Comparison {
-    /// Empty for the root.
-    pub path: String,
-    pub expected: (usize, Layout),
-    pub found: Option<(usize, Layout)>,
-    pub differences: Vec<Difference>,
-    /// The members that only the found record has, by their paths, with offsets from the root.
-    pub extras: Vec<(String, Member)>,
-    /// The found declaration, or else the one around it.
-    pub location: Option<Arc<Location>>,
-    pub expected_location: Option<Arc<Location>>,
-}
-
-/// The root, then every member, depth first. An inner type is opened at its first use only.
-pub(crate) fn compare(expected: &Layout, found: &Layout) -> Vec<Comparison> {
-    let mut walk = Walk::default();
-    let location = found.origin().location.clone();
-    walk.part(String::new(), (0, expected), (0, found), location, false);
-    walk.comparisons
-}
-
-#[derive(Default)]
-struct Walk {
-    opened: HashSet<(usize, usize)>,
-    comparisons: Vec<Comparison>,
-}
-
-impl Walk {
-    fn part(
-        &mut self,
-        path: String,
-        expected: (usize, &Layout),
-        found: (usize, &Layout),
-        location: Option<Arc<Location>>,
-        moved: bool,
-    ) {
-        let mut differences = own_differences(expected.1, found.1);
-        if moved {
-            differences.push(Difference::Offset);
-        }
-        let (element, shape) = expected.1.dimensions();
-        let found_element = found.1.dimensions().0;
-        let inner_path = format!("{path}{}", "[0]".repeat(shape.len()));
-        let is_opened = [element, found_element]
-            .iter()
-            .all(|layout| matches!(layout.shape(), Shape::Record(..)))
-            && self.opened.insert((element.identity(), found_element.identity()));
-        let placed = |extra: Member| {
-            (joined(&inner_path, extra.label()), Member { offset: found.0 + extra.offset, ..extra })
-        };
-        let extras = if is_opened { extra_members(element, found_element) } else { Vec::new() };
-        self.comparisons.push(Comparison {
-            path,
-            expected: (expected.0, expected.1.clone()),
-            found: Some((found.0, found.1.clone())),
-            differences,
-            extras: extras.into_iter().map(placed).collect(),
-            location: location.clone(),
-            expected_location: expected.1.origin().location.clone(),
-        });
-        if is_opened {
-            self.members(&inner_path, (expected.0, element), (found.0, found_element), location);
-        }
+/// If both are records, or arrays of them.
+fn compare_members(diff: &mut Diff, host: &Piece, kernel: &Piece) {
+    let (host, kernel) = (host.innermost(), kernel.innermost());
+    if !host.is_record() || !kernel.is_record() || !diff.open(&host, &kernel) {
+        return;
     }
 
-    fn members(
-        &mut self,
-        parent: &str,
-        expected: (usize, &Layout),
-        found: (usize, &Layout),
-        around: Option<Arc<Location>>,
-    ) {
-        let found_members = found.1.named_members();
-        let by_name: HashMap<&str, &Member> =
-            found_members.iter().map(|member| (member.label(), member)).collect();
-        for member in expected.1.named_members() {
-            let path = joined(parent, member.label());
-            let offset = expected.0 + member.offset;
-            let index = self.comparisons.len();
-            match by_name.get(member.label()) {
-                Some(other) => self.part(
-                    path,
-                    (offset, &member.layout),
-                    (found.0 + other.offset, &other.layout),
-                    other.location.clone().or_else(|| around.clone()),
-                    member.offset != other.offset,
-                ),
-                None => self.comparisons.push(Comparison {
-                    path,
-                    expected: (offset, member.layout),
-                    found: None,
-                    differences: vec![Difference::Missing],
-                    extras: Vec::new(),
-                    location: around.clone(),
-                    expected_location: None,
-                }),
+    let (ours, theirs) = diff.members(&host, &kernel);
+    let mut partners: Vec<Option<&Piece>> = vec![None; ours.len()];
+    let mut unpaired = Vec::new();
+    for (other, pair) in theirs.iter().zip(same_names(&ours, &theirs)) {
+        match pair {
+            Some(index) => partners[index] = Some(other),
+            None if other.is_padding() => {}
+            None => unpaired.push(other),
+        }
+    }
+    let paired = Vec::from_iter(partners.iter().flatten().copied());
+    unpaired.retain(|other| !is_view_of(other, &paired));
+
+    for (member, partner) in ours.iter().zip(partners) {
+        let in_its_place = |other: &&Piece| {
+            other.offset - kernel.offset == member.offset - host.offset
+                && other.layout.size() == member.layout.size()
+        };
+        let renamed = match partner {
+            None if !member.is_padding() => {
+                unpaired.iter().position(in_its_place).map(|index| unpaired.remove(index))
             }
-            self.comparisons[index].expected_location = member.location;
+            _ => None,
+        };
+        diff.rows.push((member.clone(), partner.or(renamed).cloned()));
+
+        match partner.or(renamed) {
+            _ if member.is_padding() => {}
+            None => diff.add(Mismatch::OnlyOnHost, Some(member), None),
+            Some(other) => {
+                if renamed.is_some() {
+                    diff.add(Mismatch::Name, Some(member), Some(other));
+                }
+                compare_types(diff, member, other);
+                if member.offset - host.offset != other.offset - kernel.offset {
+                    diff.add(Mismatch::Offset(None), Some(member), Some(other));
+                }
+                compare_members(diff, member, other);
+            }
         }
+    }
+
+    for other in unpaired {
+        diff.add(
+            Mismatch::OnlyInKernel { is_read: other.reading == Reading::Surely },
+            None,
+            Some(other),
+        );
     }
 }
 
-/// The members that only `found` has, apart from padding and other views of a shared member's bytes.
-fn extra_members(expected: &Layout, found: &Layout) -> Vec<Member> {
-    let expected = expected.named_members();
-    let expected: HashSet<&str> = expected.iter().map(Member::label).collect();
-    let (mut shared, mut extras): (Vec<Member>, Vec<Member>) =
-        found.named_members().into_iter().partition(|member| expected.contains(member.label()));
-    shared.sort_by_key(|member| member.offset);
-    let is_covered = |extra: &Member| {
-        let reach = |end: usize, member: &Member| {
-            if member.offset <= end { end.max(member.end()) } else { end }
-        };
-        extra.layout.size() > 0 && shared.iter().fold(extra.offset, reach) >= extra.end()
-    };
-    extras.retain(|extra| !names::is_padding(extra.label()) && !is_covered(extra));
-    extras
+/// Whether `member` of a union only shows the bytes of `others` in another way.
+fn is_view_of(member: &Piece, others: &[&Piece]) -> bool {
+    let mut spans = Vec::from_iter(others.iter().map(|other| other.bytes()));
+    spans.sort_by_key(|span| span.start);
+
+    let mut end = member.offset;
+    for span in spans {
+        if span.start <= end {
+            end = end.max(span.end);
+        }
+    }
+    member.layout.size() > 0 && end >= member.bytes().end
 }
 
-/// How two parts differ, apart from their place and their members.
-fn own_differences(expected: &Layout, found: &Layout) -> Vec<Difference> {
+/// Apart from their places and their members.
+fn compare_types(diff: &mut Diff, host: &Piece, kernel: &Piece) {
+    let (expected, found) = (&host.layout, &kernel.layout);
+    if is_complex_as_pair(expected, found) || is_cuda_vector_as_array(expected, found) {
+        return;
+    }
+
     let ((element, shape), (found_element, found_shape)) =
         (expected.dimensions(), found.dimensions());
-    if is_complex_as_pair(expected, found) || is_cuda_vector_as_array(expected, found) {
-        return Vec::new();
-    }
-    let mut differences = Vec::new();
     if !same_kind(element, found_element) {
-        differences.push(Difference::Kind);
+        diff.add(Mismatch::Type, Some(host), Some(kernel));
     } else if shape != found_shape {
-        differences.push(Difference::Extents);
+        diff.add(Mismatch::Shape, Some(host), Some(kernel));
     } else if expected.size() != found.size() {
-        differences.push(Difference::Size);
+        diff.add(Mismatch::Size, Some(host), Some(kernel));
     }
-    if let (Shape::Enum(_, ours), Shape::Enum(_, theirs)) = (element.shape(), found_element.shape())
-    {
-        differences.extend(changed_constants(ours, theirs));
+
+    for problem in enums::of_members(expected, found, Compare::Names) {
+        diff.add(Mismatch::Constant(problem), Some(host), Some(kernel));
     }
-    differences
 }
 
 /// Kernels often hold a complex number as a `float2` or a `float[2]`.
@@ -232,19 +178,4 @@ fn same_number((ours, expected): (Number, &Layout), (theirs, found): (Number, &L
 
 fn holds(integer: Scalar, definition: &Enum) -> bool {
     definition.values.iter().all(|(_, value)| integer.range(integer.size()).contains(value))
-}
-
-/// `found` has the constants that were found, under the expected names.
-fn changed_constants(expected: &Enum, found: &Enum) -> Vec<Difference> {
-    if found.values.is_empty() {
-        return vec![Difference::NoConstants];
-    }
-    let found: HashMap<&String, i128> =
-        found.values.iter().map(|(name, value)| (name, *value)).collect();
-    let changed = |(name, value): &(String, i128)| match found.get(name) {
-        None => Some(Difference::MissingConstant(name.clone(), *value)),
-        Some(other) if have_equal_bits(*value, *other, expected.repr.size()) => None,
-        Some(other) => Some(Difference::Constant(name.clone(), *value, *other)),
-    };
-    expected.values.iter().filter_map(changed).collect()
 }

@@ -2,6 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::report::{Report, Rule};
+use crate::error::Result;
+
 /// What has to agree between the host's type and the kernel's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
@@ -21,6 +24,9 @@ pub enum Compare {
 #[must_use]
 pub struct CheckOptions {
     skips_data: bool,
+    is_strict: bool,
+    allowed: Vec<String>,
+    ignored: Vec<Rule>,
     pub(crate) compare: Option<Compare>,
     pub(crate) required: HashSet<String>,
     /// The host's and the kernel's name of each pair.
@@ -42,6 +48,23 @@ impl CheckOptions {
         Self { skips_data: true, ..self }
     }
 
+    /// Has warnings fail the check too.
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
+    }
+
+    /// Accepts the findings at or within `path`, such as `Light` or `Light.watts`.
+    pub fn allow(mut self, path: impl Into<String>) -> Self {
+        self.allowed.push(path.into());
+        self
+    }
+
+    /// Accepts all findings of one rule. Errors have none.
+    pub fn ignore(mut self, rule: Rule) -> Self {
+        self.ignored.push(rule);
+        self
+    }
+
     /// How to compare with a header. Without this, types are compared by names, and hosts' files by
     /// bytes.
     pub fn compare(self, compare: Compare) -> Self {
@@ -49,7 +72,7 @@ impl CheckOptions {
     }
 
     /// Makes it an error if the header has no type of this name, even where the type is part of
-    /// another that is checked. Otherwise that is a warning, as it is still compared as that part.
+    /// another that is checked. Otherwise that is a note, as it is still compared as that part.
     pub fn require(mut self, name: impl Into<String>) -> Self {
         self.required.insert(name.into());
         self
@@ -99,6 +122,12 @@ impl CheckOptions {
     #[doc(hidden)]
     pub fn with_data_share(self, index: usize, count: usize) -> Self {
         Self { data_share: Some((index, count.max(1))), ..self }
+    }
+
+    /// `report` without what is accepted, or an error if it then still fails.
+    pub(crate) fn verdict(&self, report: Report) -> Result<Report> {
+        let report = report.allow(&self.allowed).ignore(&self.ignored);
+        Report { strict: self.is_strict, ..report }.into_result()
     }
 
     pub(crate) fn sends_data_through(&self, position: usize) -> bool {

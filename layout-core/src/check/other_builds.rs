@@ -1,86 +1,67 @@
 //! A CUDA file is compiled for many GPUs, and by NVRTC or nvcc, whose macros differ. A check sees one
 //! of those builds, so it tries the others too if the file can tell them apart.
 
-use crate::check::report::{Finding, FindingKind, Report, Rule};
+use super::backend::{Backend, OtherBuilds};
+use super::report::problems::{Problem, TypeProblem};
+use super::report::{Finding, Report};
 use crate::error::Result;
 use crate::source::{Files, Header};
 
-/// The macros in which a compiler differs from nvcc, each with the flag that makes them agree.
-const IN_CLANG: &[(&str, &str)] = &[("__NVCC__", "-D__NVCC__"), ("__clang__", "-U__clang__")];
-const IN_NVRTC: &[(&str, &str)] = &[
-    ("__NVCC__", "-D__NVCC__"),
-    if cfg!(windows) { ("_MSC_VER", "-D_MSC_VER=1940") } else { ("__GNUC__", "-D__GNUC__=4") },
-    if cfg!(windows) { ("_WIN32", "-D_WIN32") } else { ("__linux__", "-D__linux__") },
-];
-
-/// Who compiles, and so which builds are left to try.
-#[derive(Clone, Copy)]
-pub(crate) enum Checker<'a> {
-    /// With the compute capabilities that it knows.
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
-    Nvrtc(&'a [i32]),
-    #[cfg_attr(not(all(feature = "clang", feature = "opencl")), expect(dead_code))]
-    Clang,
+struct Build {
+    flags: String,
+    is_for_other_gpu: bool,
 }
 
-/// Adds a warning to `report` for each other build of `header` in which `check` finds more.
-pub(crate) fn warn_of_other_builds(
-    mut report: Report,
+/// The report of `check`, which is unproven if another build of `header` would fail on more.
+pub(super) fn in_each_build(
+    backend: &dyn Backend,
     header: &Header,
-    checker: Checker,
-    check: impl Fn(&Header) -> Result<Report>,
-) -> Report {
-    for (flags, fix) in other_builds(header, checker) {
-        let other = match check(&header.clone().options(&flags)) {
-            Ok(other) => other,
-            Err(_) => {
-                report
-                    .notes
-                    .push(format!("{} could not also be checked with `{flags}`", header.name()));
-                continue;
-            }
+    check: impl Fn(&dyn Backend, &Header) -> Result<Report>,
+) -> Result<Report> {
+    let mut report = check(backend, header)?;
+    let Some(others) = backend.other_builds() else { return Ok(report) };
+
+    for Build { flags, is_for_other_gpu } in builds(header, &others) {
+        let Ok(other) = check(&*others.backend, &header.clone().options(&flags)) else {
+            report
+                .notes
+                .push(format!("{} could not also be checked with `{flags}`", header.name()));
+            continue;
         };
-        let is_new = |finding: &&Finding| {
-            !report
-                .all_findings()
+
+        let is_known = |finding: &Finding| {
+            report
+                .failures()
                 .any(|known| (&known.path, known.kind) == (&finding.path, finding.kind))
         };
-        let Some(first) = other.all_findings().find(is_new) else { continue };
-        let (expected, found) = (&first.expected, &first.found);
-        let warning = Finding::new(FindingKind::NotCompared, &first.path, expected, found, fix)
-            .said(format!(
-                "this depends on the build; with `{flags}`, expected {expected}, found {found}"
-            ))
-            .under(Rule::NotCompared);
-        report.warnings.push(Finding { location: first.location.clone(), ..warning });
+        if let Some(finding) = other.failures().find(|finding| !is_known(finding)) {
+            let doubt = TypeProblem::OtherBuild { flags: &flags, finding, is_for_other_gpu }
+                .of(&finding.path);
+            report.warnings.push(Finding { location: finding.location.clone(), ..doubt });
+        }
     }
-    report
+    Ok(report)
 }
 
-/// The flags of each, and what settles it.
-fn other_builds(header: &Header, checker: Checker) -> Vec<(String, &'static str)> {
+fn builds(header: &Header, others: &OtherBuilds) -> Vec<Build> {
     let files = Files::snapshot(header, "");
     let is_open = |name: &str| {
         let is_given =
             header.options.sets_macro(name) || header.defines.iter().any(|(own, _)| own == name);
         !is_given && files.texts().any(|text| text.contains(name))
     };
-    let (macros, architectures) = match checker {
-        Checker::Nvrtc(known) => (IN_NVRTC, [known.iter().min(), known.iter().max()]),
-        Checker::Clang => (IN_CLANG, [Some(&50), Some(&121)]),
-    };
+
     let mut builds = Vec::new();
-    let open = macros.iter().copied().filter(|(name, _)| is_open(name));
-    let flags = Vec::from_iter(open.map(|(_, flag)| flag)).join(" ");
-    if !flags.is_empty() {
-        let fix =
-            "if you build with nvcc, pass those flags; if not, pass their opposites, with -U or -D";
-        builds.push((flags, fix));
+    let as_nvcc = Vec::from_iter(
+        others.macros.iter().filter(|(name, _)| is_open(name)).map(|(_, flag)| *flag),
+    );
+    if !as_nvcc.is_empty() {
+        builds.push(Build { flags: as_nvcc.join(" "), is_for_other_gpu: false });
     }
     if is_open("__CUDA_ARCH__") && header.options.architecture().is_none() {
-        let fix = "pass the `-arch` of your build, or give the type one layout for all GPUs";
-        let each = architectures.into_iter().flatten();
-        builds.extend(each.map(|number| (format!("-arch=compute_{number}"), fix)));
+        for number in &others.architectures {
+            builds.push(Build { flags: format!("-arch=compute_{number}"), is_for_other_gpu: true });
+        }
     }
     builds
 }

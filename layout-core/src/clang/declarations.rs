@@ -8,10 +8,11 @@ use super::bases::{self, QUESTIONS_FILE, Question};
 use super::layouts::{Converter, definition_of, is_typedef, name_of};
 use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang};
-use crate::check::report::{Finding, FindingKind, Rule};
+
 use crate::error::{Error, Result, error};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
+use crate::source::SourceError;
 use crate::source::{Header, refuse_other_languages, refuse_unread_languages};
 
 /// Each level of bases that depend on template parameters takes a parse.
@@ -23,8 +24,8 @@ const MAX_PARSES: usize = crate::model::types::MAX_NESTING;
 pub struct Declarations {
     /// The types that were asked for.
     pub types: Vec<Declared>,
-    /// The missing includes, and the other errors in the file.
-    pub warnings: Vec<Finding>,
+    pub(crate) is_host: bool,
+    pub(crate) errors: Vec<SourceError>,
     pub(crate) notes: Vec<String>,
     pub(crate) file: String,
     /// Every name that the file has for a type.
@@ -141,7 +142,15 @@ impl Declarations {
         let names = all.iter().filter_map(|(entity, _)| name_of(*entity));
         Self {
             types: Vec::new(),
-            warnings: warnings(unit, dialect, &errors),
+            is_host: dialect.is_host,
+            errors: errors
+                .iter()
+                .map(|error| SourceError {
+                    message: error.message.clone(),
+                    location: error.place.as_ref().map(|place| unit.location(place)),
+                    missing_file: error.missing_include().map(str::to_owned),
+                })
+                .collect(),
             notes: Vec::new(),
             file: header.name().to_owned(),
             known: names.filter(|name| seen.insert(name.clone())).collect(),
@@ -349,46 +358,4 @@ fn called<'a>(all: &[(Entity<'a>, String)], name: &str) -> Vec<Entity<'a>> {
         }
     }
     found.into_iter().rev().map(|(entity, _)| *entity).collect()
-}
-
-/// One for each of the first missing includes, and one for all other errors.
-fn warnings(unit: &Unit, dialect: &Dialect, errors: &[&ParseError]) -> Vec<Finding> {
-    let (mut missing, others): (Vec<&ParseError>, Vec<&ParseError>) =
-        errors.iter().partition(|error| error.is_missing_include());
-    let warning = |error: &ParseError, found: String| {
-        let fix =
-            "pass the -I and -D options that your own build uses, and generate any missing file";
-        let warning = Finding::new(FindingKind::Source, "", "a file that compiles", found, fix);
-        let location = error.place.as_ref().map(|place| unit.location(place));
-        if dialect.is_host {
-            warning.on_host_at(location.as_ref())
-        } else {
-            warning.at(location.as_ref())
-        }
-    };
-    const MAX_MISSING: usize = 5;
-    let mut warnings = Vec::new();
-    let mut seen = HashSet::new();
-    missing.retain(|error| seen.insert(&error.message));
-    for (index, error) in missing.iter().enumerate().take(MAX_MISSING) {
-        let found =
-            format!("a missing include, whose macros could move members: {}", error.message);
-        let file = error.missing_include().unwrap_or(&error.message);
-        let message = match missing.len().saturating_sub(MAX_MISSING) {
-            more @ 1.. if index + 1 == MAX_MISSING => format!(
-                "`{file}` and {more} more files were not found; their macros could move members"
-            ),
-            _ => format!("`{file}` was not found; its macros could move members"),
-        };
-        warnings.push(warning(error, found).said(message).under(Rule::MissingInclude));
-    }
-    if let Some((first, later)) = others.split_first() {
-        // Without a count, the files that include one broken header share one warning.
-        let more = if later.is_empty() { "" } else { " (and more after it)" };
-        let found = format!("an error outside the types: {}{more}", first.message);
-        // What a missing file would have declared is the likely cause of every later error.
-        let rule = if warnings.is_empty() { Rule::SourceError } else { Rule::MissingInclude };
-        warnings.push(warning(first, found.clone()).said(format!("there is {found}")).under(rule));
-    }
-    warnings
 }

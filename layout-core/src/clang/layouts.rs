@@ -9,7 +9,7 @@ use super::crossing::Usage;
 use super::unit::{ParseError, Unit};
 use super::{Dialect, cuda, damage, numbers, offsets};
 use crate::error::{Error, Result, error};
-use crate::model::layout::{CType, Layout, Member, Origin, Shape, names, overlap};
+use crate::model::layout::{CType, Layout, Member, Origin, Reading, Shape, overlap};
 use crate::model::types::{MAX_NESTING, Number, RecordKind, Target, too_deep};
 
 pub(super) struct Converter<'a> {
@@ -334,9 +334,9 @@ impl<'a> Converter<'a> {
                 }
                 None => {}
             }
-            let is_padding = name.as_deref().is_some_and(names::is_padding);
+
             members.push(Member {
-                is_read: self.usage.filter(|_| is_padding).and_then(|usage| usage.reads(field)),
+                reading: self.usage.map_or(Reading::Unknown, |usage| usage.reading(field)),
                 location: self.unit.location_of(field),
                 ..Member::new(name.as_deref(), bits / 8, layout)
             });

@@ -18,6 +18,7 @@
 
 mod bases;
 pub(crate) mod calls;
+mod compiler;
 pub(crate) mod constants;
 pub(crate) mod crossing;
 mod cuda;
@@ -37,13 +38,12 @@ mod strings;
 pub(crate) mod survey;
 mod system_headers;
 mod to_type;
-pub(crate) mod unit;
+mod unit;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use crate::check::project::Pairs;
 pub use declarations::{Declarations, Declared};
 pub use dialect::Dialect;
 pub use host::Host;
@@ -100,7 +100,7 @@ impl LibClang {
         Ok(Self(loaded))
     }
 
-    pub(crate) fn index(&self) -> Index<'_> {
+    fn index(&self) -> Index<'_> {
         Index::new(&self.0.clang, &self.0.indexes_alive)
     }
 

@@ -16,8 +16,8 @@ use super::unit::{Extent, Place, Unit};
 use super::{Declarations, Dialect, LibClang};
 use crate::error::{ErrorKind, Result};
 use crate::model::layout::{Layout, Location};
-use crate::model::types::Target;
-use crate::source::{Header, refuse_unread_languages};
+use crate::model::types::{Target, TooDeep};
+use crate::source::Header;
 
 #[derive(Debug)]
 pub(crate) struct Survey {
@@ -64,7 +64,6 @@ pub(crate) struct Named {
 
 impl Survey {
     pub fn new(libclang: &LibClang, header: &Header, dialect: &Dialect) -> Result<Self> {
-        refuse_unread_languages(header)?;
         let index = libclang.index();
         let (arguments, mut unit) =
             libclang.best_reading(&index, header, dialect, Extent::Everything)?;
@@ -187,10 +186,7 @@ impl Survey {
         // Further parses mend neither an error in the file nor a chain that is too deep.
         let is_finished = match &ty.first_layout {
             Ok(layout) => !has_partial_record(layout, &mut HashSet::new()),
-            Err(error) => {
-                error.kind() == ErrorKind::Build
-                    || error.remedy() == crate::model::types::too_deep().remedy()
-            }
+            Err(error) => error.kind() == ErrorKind::Build || TooDeep::is_cause_of(error),
         };
         if is_finished {
             return ty.first_layout.clone();

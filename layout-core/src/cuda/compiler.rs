@@ -10,9 +10,11 @@ use super::driver::{self, Doing};
 use super::ptx;
 use super::toolkit::{Compiled, Toolkit};
 use super::unit::{Unit, does_not_compile};
-use crate::error::{Result, error};
-use crate::probe::{LayoutProbe, PROBE_TABLE};
+use crate::error::{Error, Result, error};
+use crate::model::types::Target;
+use crate::probe::{Compiler, Found, PROBE_TABLE, Query, Reply, SpaceOutcome};
 use crate::source::{DEFAULT_ARCHITECTURE, Header};
+use crate::text::emit::Padding;
 
 /// NVRTC's numbers for the errors about members and bases that are not public.
 const ALLOW_PRIVATE: &str = "--diag-suppress=265,269,308,330,410";
@@ -20,14 +22,14 @@ const ALLOW_PRIVATE: &str = "--diag-suppress=265,269,308,330,410";
 /// A limit on one table keeps a compiler's time in proportion.
 const MAX_TABLE_BYTES: usize = 1 << 20;
 
-pub(super) struct Compiler {
+pub(super) struct CudaCompiler {
     toolkit: &'static Toolkit,
     pub unit: Unit,
     /// On the GPU that the code is for, if there is one.
     pub stream: Option<Arc<CudaStream>>,
 }
 
-impl Compiler {
+impl CudaCompiler {
     pub fn new(
         toolkit: &'static Toolkit,
         header: &Header,
@@ -53,7 +55,7 @@ impl Compiler {
         }
     }
 
-    pub fn compile_alone(&self) -> Result<Compiled> {
+    pub fn compile(&self) -> Result<Compiled> {
         let Unit { name, text, headers, options, .. } = &self.unit;
         self.toolkit.compile(text, headers, options).map_err(|log| does_not_compile(name, log))
     }
@@ -63,30 +65,6 @@ impl Compiler {
         let Unit { text, headers, options, .. } = &self.unit;
         let options = [&options[..], &[ALLOW_PRIVATE.to_owned()]].concat();
         self.toolkit.compile(&format!("{text}{code}"), headers, &options)
-    }
-
-    /// Compiles the probe's queries until it has no question left.
-    pub fn answer(&self, probe: &mut LayoutProbe) -> Result<()> {
-        let mut is_known_to_compile = false;
-        while let Some(query) = probe.next_query(MAX_TABLE_BYTES)? {
-            match self.compile_with(&query.source) {
-                Ok(compiled) => probe.accept(&query, &self.table(&compiled)?)?,
-                Err(log) => {
-                    // An error in the user's own text must not pass for a missing member.
-                    if !is_known_to_compile {
-                        self.compile_alone()?;
-                    }
-                    if !probe.reject(&query, &log) {
-                        return Err(does_not_compile(
-                            &format!("the probe of {}", self.unit.name),
-                            log,
-                        ));
-                    }
-                }
-            }
-            is_known_to_compile = true;
-        }
-        Ok(())
     }
 
     fn table(&self, compiled: &Compiled) -> Result<Vec<u8>> {
@@ -104,6 +82,38 @@ impl Compiler {
             error!(Build, "NVRTC's code for {} lacks the probe's answer", self.unit.name)
                 .help("leave out options that ask for something other than PTX, such as `-dlto`")
         })
+    }
+}
+
+impl Compiler for CudaCompiler {
+    fn target(&self) -> Target {
+        Target::Cuda
+    }
+
+    fn max_table_bytes(&self) -> usize {
+        MAX_TABLE_BYTES
+    }
+
+    fn reply(&self, query: &Query) -> Result<Reply> {
+        match self.compile_with(&query.source) {
+            Ok(compiled) => self.table(&compiled).map(Reply::Table),
+            Err(log) => Ok(Reply::Log(log)),
+        }
+    }
+
+    fn compile_alone(&self) -> Result<()> {
+        self.compile().map(drop)
+    }
+
+    fn failure(&self, log: String) -> Error {
+        does_not_compile(&format!("the probe of {}", self.unit.name), log)
+    }
+
+    fn send_data(&self, types: &[&Found], _: Padding) -> Result<Vec<Vec<SpaceOutcome>>> {
+        match &self.stream {
+            Some(stream) => self.check_data(stream, types),
+            None => Ok(Vec::new()),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use cudarc::driver::{
     CudaFunction, CudaSlice, CudaStream, DriverError, LaunchConfig, PushKernelArg,
 };
 
-use super::compiler::{Compiler, load};
+use super::compiler::{CudaCompiler, load};
 use super::driver::Doing;
 use super::unit::does_not_compile;
 use super::value::ArgumentBytes;
@@ -24,36 +24,38 @@ const LIMITS: Limits = Limits {
     shared_samples: 64,
 };
 
-/// The outcomes of `subjects`, in order.
-pub(super) fn check_data(
-    compiler: &Compiler,
-    stream: &Arc<CudaStream>,
-    subjects: &[&Found],
-) -> Result<Vec<Vec<SpaceOutcome>>> {
-    let mut check = DataCheck::new(Target::Cuda, subjects.to_vec(), LIMITS);
-    // Each round finishes some types, or tries them in a plainer way next.
-    loop {
-        let (mut batches, source) = check.batches();
-        if batches.is_empty() {
-            return Ok((0..subjects.len()).map(|subject| check.outcomes(subject)).collect());
-        }
-        let module = match compiler.compile_with(&source) {
-            Ok(compiled) => load(stream, &compiled)?,
-            Err(log) if check.reject(&log)? => continue,
-            Err(log) => {
-                let what = format!("the data check of {}", compiler.unit.name);
-                return Err(does_not_compile(&what, log));
+impl CudaCompiler {
+    /// The outcomes of `subjects`, in order.
+    pub(super) fn check_data(
+        &self,
+        stream: &Arc<CudaStream>,
+        subjects: &[&Found],
+    ) -> Result<Vec<Vec<SpaceOutcome>>> {
+        let mut check = DataCheck::new(Target::Cuda, subjects.to_vec(), LIMITS);
+        // Each round finishes some types, or tries them in a plainer way next.
+        loop {
+            let (mut batches, source) = check.batches();
+            if batches.is_empty() {
+                return Ok((0..subjects.len()).map(|subject| check.outcomes(subject)).collect());
             }
-        };
-        let mut outputs = Vec::new();
-        for (index, batch) in batches.iter_mut().enumerate() {
-            let values = batch.values().map(|(.., bytes)| ArgumentBytes::of(&bytes));
-            let values = values.collect::<Result<Vec<_>>>()?;
-            let kernel = module.load_function(&Batch::kernel_name(index));
-            let output = kernel.and_then(|kernel| run_batch(stream, &kernel, batch, &values));
-            outputs.push(output.doing("running the data check")?);
+            let module = match self.compile_with(&source) {
+                Ok(compiled) => load(stream, &compiled)?,
+                Err(log) if check.reject(&log)? => continue,
+                Err(log) => {
+                    let what = format!("the data check of {}", self.unit.name);
+                    return Err(does_not_compile(&what, log));
+                }
+            };
+            let mut outputs = Vec::new();
+            for (index, batch) in batches.iter_mut().enumerate() {
+                let values = batch.values().map(|(.., bytes)| ArgumentBytes::of(&bytes));
+                let values = values.collect::<Result<Vec<_>>>()?;
+                let kernel = module.load_function(&Batch::kernel_name(index));
+                let output = kernel.and_then(|kernel| run_batch(stream, &kernel, batch, &values));
+                outputs.push(output.doing("running the data check")?);
+            }
+            check.judge_round(&batches, &outputs);
         }
-        check.judge_round(&batches, &outputs);
     }
 }
 

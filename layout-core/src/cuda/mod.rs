@@ -39,6 +39,7 @@
 // | `buffer`, `value` | `Buffer` and `Value` |
 // | `compiler`, `data_check`, `nvrtc` | running the probe; sending data through members; `Nvrtc` |
 // | `binding` | arrays and launches for other languages |
+mod backend;
 #[cfg(feature = "ndarray")]
 #[doc(hidden)]
 #[allow(missing_docs)]
@@ -58,10 +59,11 @@ mod transfer;
 mod unit;
 mod value;
 
+pub use backend::GpuUse;
 pub use buffer::Buffer;
 pub use cudarc;
 pub use handle::Cuda;
-pub use nvrtc::{GpuUse, Nvrtc};
+pub use nvrtc::Nvrtc;
 pub use value::Value;
 
 use crate::error::Result;

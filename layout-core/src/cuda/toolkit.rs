@@ -70,6 +70,10 @@ pub(super) struct Compiled {
 }
 
 impl Toolkit {
+    pub fn name(&self) -> String {
+        format!("NVRTC {}.{}", self.version.0, self.version.1)
+    }
+
     /// Looks in CUDA_PATH and CUDA_HOME, then in `folders`, then where the system does.
     ///
     /// # Safety

@@ -26,7 +26,6 @@ pub(super) struct Unit {
     /// Each file as it was read, under the name that the text includes it by.
     pub headers: Vec<(String, String)>,
     pub options: Vec<String>,
-    pub files: Files,
 }
 
 impl Unit {
@@ -91,7 +90,6 @@ impl Unit {
             text: reserved + &header.definitions() + &includes.collect::<String>(),
             headers: copies.chain(c_library).collect(),
             options,
-            files,
         })
     }
 }

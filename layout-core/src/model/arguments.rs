@@ -54,3 +54,23 @@ pub(crate) struct PossibleKernels {
     /// Whenever the function chooses one of such a set, it also makes the call.
     pub sure: Vec<BTreeSet<String>>,
 }
+
+/// Why a host's call cannot be compared with a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Obstacle {
+    NeverReached,
+    Unreadable,
+    TooDeep,
+    OtherForm,
+    UnknownIndex,
+    UnknownSize,
+    UnknownType,
+    UnknownKernel,
+    UncheckedKernel,
+    FitsOnlySome,
+    PartOfStruct,
+    BrokenKernel,
+    UnreadableParameter,
+    OtherParameter,
+}

@@ -5,10 +5,10 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::compiler::DeclaringText;
 use super::driver::{Allocation, BuildFailure, Kernel, Program, Queue, Setting, WorkItems};
 use super::handle::Device;
 use super::launch::set_by_value;
-use super::measure::DeclaringText;
 use crate::error::Result;
 use crate::model::types::Target;
 use crate::probe::SpaceOutcome;

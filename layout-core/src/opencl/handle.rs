@@ -143,10 +143,6 @@ impl Device {
         Self { build_options: options.trim().into(), ..self.clone() }
     }
 
-    pub(crate) fn with_more_build_options(&self, options: &str) -> Self {
-        self.with_build_options(&format!("{} {options}", self.build_options))
-    }
-
     /// The same device, with other limits on the transfers of the buffers that it makes.
     #[must_use = "this handle is left as it is"]
     pub fn with_transfer_options(&self, options: TransferOptions) -> Self {

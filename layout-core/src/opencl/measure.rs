@@ -1,32 +1,20 @@
 //! Running the probe: the only source of the layouts that buffers use.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE;
 
-use super::driver::{BuildFailure, Program, Setting, WorkItems};
+use super::compiler::{DeclaringText, DeviceCompiler};
 use super::handle::Device;
-use super::helpers::group_size;
+
 use crate::error::{Error, Result, error};
 use crate::lock::lock;
 use crate::model::layout::{Layout, Rules};
 use crate::model::types::{Scalar, Target, Type};
-use crate::probe::{
-    Detail, Found, LayoutProbe, Members, PROBE_KERNEL, Query, Subject, after_declarations,
-    first_member,
-};
+use crate::probe::{Detail, LayoutProbe, Members, Subject, first_member};
 use crate::rust::{ClStruct, Enrolment, type_of};
-use crate::source::{Outline, numbered_from_one};
-use crate::text::emit::{self, GENERATED, Padding, with_names};
-
-/// Source text that declares types, and how to build it.
-pub(super) struct DeclaringText<'a> {
-    pub text: &'a str,
-    pub options: &'a str,
-    /// What to call it when it does not compile.
-    pub name: &'a str,
-}
+use crate::source::Outline;
+use crate::text::emit::{self, GENERATED, with_names};
 
 impl Device {
     /// The layout that this device gives `T`, under this handle's build options. It is measured
@@ -109,8 +97,7 @@ impl Device {
             let (first, second) = types.split_at(types.len() / 2);
             return Ok([self.measure_anew(first)?, self.measure_anew(second)?].concat());
         }
-        let (_, found) = self.probe_generated(&named, Padding::Minimal)?;
-        Ok(found.into_iter().map(|found| found.layout).collect())
+        self.probe_generated(&named)
     }
 
     pub(super) fn known_layout(&self, ty: &Type) -> Option<Layout> {
@@ -121,12 +108,8 @@ impl Device {
         Ok(self.measure_types(std::slice::from_ref(ty))?.swap_remove(0))
     }
 
-    /// Measures our own declaration of `types`, which all have names, and returns its text too.
-    pub(super) fn probe_generated(
-        &self,
-        types: &[Type],
-        padding: Padding,
-    ) -> Result<(String, Vec<Found>)> {
+    /// Measures our own declarations of `types`, which all have names.
+    fn probe_generated(&self, types: &[Type]) -> Result<Vec<Layout>> {
         let mut rules = Rules::default();
         let outline = Outline::default();
         let mut probe = LayoutProbe::new(Target::OpenCl, Detail::Places, &outline);
@@ -135,87 +118,16 @@ impl Device {
             self.check_features(&expected)?;
             probe.add_type(Subject::spelled(vec![emit::opencl_name(ty)], expected));
         }
-        let text = emit::opencl_with(types, &emit::Options::for_driver().padding(padding))?;
+
+        let text = emit::opencl_with(types, &emit::Options::for_driver())?;
         let unit = DeclaringText { text: &text, options: &self.build_options, name: GENERATED };
-        self.answer(&unit, &mut probe)?;
-        let found = probe.found(Members::Expected)?;
-        Ok((text, found.into_iter().flatten().collect()))
-    }
-
-    /// Builds and runs the probe's queries until it has no question left.
-    pub(super) fn answer(&self, unit: &DeclaringText, probe: &mut LayoutProbe) -> Result<()> {
-        let mut is_known_to_compile = false;
-        while let Some(query) = probe.next_query(self.info().max_constant)? {
-            match self.build_after(unit, &query.source) {
-                Ok(program) => probe.accept(&query, &self.read_table(&program, &query)?)?,
-                Err(BuildFailure::Other(error)) => return Err(error),
-                Err(BuildFailure::Log(log)) => {
-                    // An error in the user's own text must not pass for a missing member.
-                    if !is_known_to_compile {
-                        self.compile_alone(unit)?;
-                    }
-                    if !probe.reject(&query, &log) {
-                        let what = format!("the probe of {}", unit.name);
-                        return Err(BuildFailure::Log(log).explain(&what));
-                    }
-                }
-            }
-            is_known_to_compile = true;
-        }
-        Ok(())
-    }
-
-    fn read_table(&self, program: &Arc<Program>, query: &Query) -> Result<Vec<u8>> {
-        let mut table = vec![0; 4 * query.words()];
-        let mut kernel = program.kernel(PROBE_KERNEL)?;
-        let memory = self.context.allocate(table.len())?;
-        let group = group_size(&kernel, self.info(), 64)?;
-        let grid = [query.words().next_multiple_of(group)];
-        self.queue.run([], |operation| {
-            // SAFETY: the probe takes one buffer, and writes just its table there. The unit's
-            // macros do not reach the words that it is written in.
-            unsafe {
-                kernel.set(0, Setting::Memory(memory.raw()))?;
-                operation.launch(
-                    &kernel,
-                    WorkItems { grid: &grid, group: Some(&[group]), offset: None },
-                )?;
-            }
-            operation.read_bytes(memory.whole(), &mut table)
-        })?;
-        Ok(table)
-    }
-
-    /// Fails with the log of `unit`, unless the driver cannot compile anything at all.
-    pub(super) fn compile_alone(&self, unit: &DeclaringText) -> Result<()> {
-        let nothing = "kernel void cl_layout_nothing(global int *cl_layout_out) {}";
-        let Err(failure) =
-            self.build_after(unit, &numbered_from_one("(after the last line)", nothing))
-        else {
-            return Ok(());
-        };
-        match self.context.build(nothing, "") {
-            Err(BuildFailure::Log(log)) => {
-                let cause = log.lines().next().unwrap_or_default();
-                Err(error!(
-                    Driver,
-                    "the driver of {} cannot compile even an empty kernel: {cause}",
-                    self.info()
-                )
-                .help("reinstall the driver with its compiler, or choose another device"))
-            }
-            _ => Err(failure.explain(unit.name)),
-        }
-    }
-
-    /// Builds generated code after `unit`. Its warnings must not meet a user's `-Werror`.
-    pub(super) fn build_after(
-        &self,
-        unit: &DeclaringText,
-        code: &str,
-    ) -> Result<Arc<Program>, BuildFailure> {
-        let source = after_declarations(unit.text, unit.options, code);
-        self.context.build(&source, format!("{} -w", unit.options).trim_start())
+        probe.answer(&DeviceCompiler { device: self, unit: &unit })?;
+        Ok(probe
+            .found(Members::Expected)?
+            .into_iter()
+            .flatten()
+            .map(|found| found.layout)
+            .collect())
     }
 
     /// Refuses a type that this device cannot even declare, by the member that is at fault.

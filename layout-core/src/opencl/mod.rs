@@ -22,15 +22,17 @@
 
 #[cfg(feature = "ndarray")]
 mod array;
+mod backend;
 mod buffer;
 mod build_log;
+mod compiler;
 mod context;
 mod conversion;
 mod data_check;
 mod driver;
 mod element;
 mod handle;
-mod header_check;
+
 mod helpers;
 mod info;
 mod launch;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::measure::DeclaringText;
+use super::compiler::DeclaringText;
 use crate::error::{Error, Result, error};
 use crate::scratch::ScratchFolder;
 use crate::source::{Files, Header, Home, Omit, numbered_from_one};

@@ -4,10 +4,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::constants::Constants;
 use super::layout_probe::{Detail, LayoutProbe, sketched_record};
 use super::question::{Answer, Class, Question};
 use crate::error::{Result, error};
-use crate::model::layout::{CType, Language, Layout, Member, Origin, Shape, overlap};
+use crate::model::layout::{CType, Language, Layout, Member, Origin, Reading, Shape, overlap};
 use crate::model::types::{Enum, Number, RecordKind, Scalar, Target};
 
 /// A type as the device's compiler has it.
@@ -76,9 +77,14 @@ impl Assembler<'_> {
                 }
                 _ => self.found_shape(question, answer)?,
             };
-            let is_partial = matches!(shape, Shape::Record(..))
-                && self.probe.detail != Detail::Places
-                && !is_known_whole(question);
+            let is_partial = self.probe.detail != Detail::Places
+                && match shape {
+                    Shape::Record(..) => !is_known_whole(question),
+                    Shape::Enum(..) => question
+                        .constants
+                        .is_none_or(|index| !self.probe.constants[index].0.are_all()),
+                    _ => false,
+                };
             let origin =
                 Origin { target: self.probe.target, c_type, is_partial, ..Origin::default() };
             self.done.insert(
@@ -179,30 +185,27 @@ impl Assembler<'_> {
         })
     }
 
-    /// For an expected enum, the constants that the header has, under the host's names.
+    /// For an expected enum, with the constants that the source has for it.
     fn number(&self, question: &Question, found: Number, is_enum: bool) -> Shape {
-        let expected = question.expected.as_ref();
-        let constants = expected.and_then(|layout| self.probe.constants.get(&layout.identity()));
-        match (expected.map(Layout::shape), constants) {
-            (Some(Shape::Enum(_, definition)), Some(questions)) => {
-                let is_own = expected.is_some_and(is_kernels_own);
-                let value = |((name, predicted), &index): (&(String, i128), &usize)| {
-                    let measured = self.probe.questions[index].answer().map(Answer::constant);
-                    Some((name.clone(), measured.or(is_own.then_some(*predicted))?))
-                };
-                let values = definition.values.iter().zip(questions).filter_map(value).collect();
-                Shape::Enum(
-                    found,
-                    Arc::new(Enum::new(
-                        if is_own { definition.name.clone() } else { found.to_string() },
-                        found,
-                        values,
-                    )),
-                )
-            }
-            _ if is_enum => Shape::Enum(found, Arc::new(Enum::new("enum", found, Vec::new()))),
-            _ => Shape::Number(found),
-        }
+        let expected = question.expected.as_ref().map(Layout::shape);
+        let (Some(Shape::Enum(_, definition)), Some(index)) = (expected, question.constants) else {
+            return match is_enum {
+                true => Shape::Enum(found, Arc::new(Enum::new("enum", found, Vec::new()))),
+                false => Shape::Number(found),
+            };
+        };
+
+        let (constants, questions) = &self.probe.constants[index];
+        let values = Vec::from_iter(
+            questions
+                .iter()
+                .map(|&index| self.probe.questions[index].answer().map(Answer::constant)),
+        );
+        let name = match constants {
+            Constants::Own => definition.name.clone(),
+            _ => found.to_string(),
+        };
+        Shape::Enum(found, Arc::new(Enum::new(name, found, constants.found(definition, &values))))
     }
 
     fn record(&mut self, question: &Question) -> Result<Shape> {
@@ -244,7 +247,9 @@ impl Assembler<'_> {
                 // libclang knows which branch of an `#if` declares it, and the text does not.
                 if let Some(found) = found.as_mut().filter(|_| is_kernels_own(expected)) {
                     found.location.clone_from(&member.location);
-                    found.is_read = member.is_read;
+                    if member.reading != Reading::Unknown {
+                        found.reading = member.reading;
+                    }
                 }
                 // No probe can take the address of a bit-field or a reference.
                 let is_unmeasurable = is_kernels_own(expected)
@@ -260,13 +265,20 @@ impl Assembler<'_> {
 
     fn member(&mut self, index: usize, name: Option<String>) -> Result<Option<Member>> {
         let question = &self.probe.questions[index];
+        let record = question
+            .parent()
+            .and_then(|parent| sketched_record(self.probe.questions[parent].sketch.as_ref()));
+        let name_in_text = question.sketch.as_ref().map(|sketch| &sketch.name).or(name.as_ref());
+        let reading =
+            self.probe.outline.reading(record.as_deref(), name_in_text.map_or("", String::as_str));
+
         Ok(self.layout(index)?.zip(question.answer()).map(|(layout, answer)| Member {
             name,
             c_name: Some(question.spelling().to_owned()),
             location: question.sketch.as_ref().and_then(|sketch| sketch.location.clone()),
             offset: answer.offset(),
             layout,
-            is_read: None,
+            reading,
         }))
     }
 

@@ -7,12 +7,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::constants::Constants;
 use super::query::Query;
 use super::question::{About, Answer, Class, Question, State};
 use super::spellings;
 use crate::error::{Result, error};
-use crate::model::layout::{Language, Layout, Shape};
-use crate::model::types::{ByteOrder, Enum, Target};
+use crate::model::layout::{Layout, Member, Shape, names};
+use crate::model::types::{ByteOrder, Enum, Scalar, Target};
 use crate::source::{Outline, Sketch, SketchMember};
 
 /// Stops a header whose inner types differ at every use from unfolding without end.
@@ -46,6 +47,11 @@ impl Subject {
         Self::spelled(spellings::of_type(name, &expected, outline, target), expected)
     }
 
+    /// A type of which nothing is expected. A number stands for it until the probe finds its members.
+    pub fn unknown(spelling: &str) -> Result<Self> {
+        Ok(Self::spelled(vec![spelling.to_owned()], Layout::predicted(&Scalar::UChar.into())?))
+    }
+
     pub fn spelled(spellings: Vec<String>, expected: Layout) -> Self {
         Self { spellings, expected, sketch: None }
     }
@@ -56,10 +62,12 @@ pub(crate) struct LayoutProbe<'a> {
     pub(super) detail: Detail,
     pub(super) questions: Vec<Question>,
     pub(super) roots: Vec<usize>,
-    /// The questions about each enum's constants, by its layout.
-    pub(super) constants: HashMap<usize, Vec<usize>>,
+    /// Each set of constants, with the question about each.
+    pub(super) constants: Vec<(Constants, Vec<usize>)>,
+    /// Its index among those, by the addresses of an enum's layout and of the constants that the text shows.
+    known_constants: HashMap<[usize; 2], usize>,
     pub(super) byte_order: ByteOrder,
-    outline: &'a Outline,
+    pub(super) outline: &'a Outline,
     /// The question in which each record was opened first, by the address of its layout or sketch.
     first_uses: HashMap<usize, usize>,
 }
@@ -71,7 +79,8 @@ impl<'a> LayoutProbe<'a> {
             detail,
             questions: Vec::new(),
             roots: Vec::new(),
-            constants: HashMap::new(),
+            constants: Vec::new(),
+            known_constants: HashMap::new(),
             byte_order: ByteOrder::Little,
             outline,
             first_uses: HashMap::new(),
@@ -99,7 +108,7 @@ impl<'a> LayoutProbe<'a> {
     }
 
     /// The next program to run, whose table takes at most `max_bytes`, or `None` when all is known.
-    pub fn next_query(&mut self, max_bytes: usize) -> Result<Option<Query>> {
+    pub(super) fn next_query(&mut self, max_bytes: usize) -> Result<Option<Query>> {
         let mut index = 0;
         while index < self.questions.len() {
             self.follow_up(index);
@@ -119,7 +128,7 @@ impl<'a> LayoutProbe<'a> {
     }
 
     /// Takes in the table that the query's kernel wrote.
-    pub fn accept(&mut self, query: &Query, table: &[u8]) -> Result<()> {
+    pub(super) fn accept(&mut self, query: &Query, table: &[u8]) -> Result<()> {
         let (byte_order, answers) = query.decode(table)?;
         self.byte_order = byte_order;
         for (&index, answer) in query.asked.iter().zip(answers) {
@@ -129,7 +138,7 @@ impl<'a> LayoutProbe<'a> {
     }
 
     /// Takes in the log of a query that did not compile. False means that it blames no question.
-    pub fn reject(&mut self, query: &Query, log: &str) -> bool {
+    pub(super) fn reject(&mut self, query: &Query, log: &str) -> bool {
         let (bad_typedefs, bad_rows) = Query::blamed(log);
         let mut failed: HashSet<usize> = &bad_typedefs | &bad_rows;
         let mut has_learnt = false;
@@ -217,11 +226,25 @@ impl<'a> LayoutProbe<'a> {
         let about =
             |names| Question::new(About::MemberOf(index), spellings::around_macros(names, outline));
         if let Some(Shape::Record(_, kind, _)) = expected.as_ref().map(Layout::shape) {
-            for member in expected.iter().flat_map(Layout::named_members) {
-                let names =
+            let members = Vec::from_iter(expected.iter().flat_map(Layout::named_members));
+            let labels: HashSet<&str> = members.iter().map(Member::label).collect();
+            let others = sketched
+                .iter()
+                .map(|member| member.name.as_str())
+                .filter(|name| !labels.contains(name));
+            let mut in_other_styles: HashMap<String, &str> =
+                others.map(|name| (names::of_member(name), name)).collect();
+
+            for member in &members {
+                let mut names =
                     spellings::of_member(member.label(), *kind, sketch.as_deref(), self.target);
+                if !unclaimed.contains_key(names[0].as_str())
+                    && let Some(name) = in_other_styles.remove(&names::of_member(member.label()))
+                {
+                    names.insert(0, name.to_owned());
+                }
                 let own = names.first().and_then(|name| unclaimed.remove(name.as_str()));
-                let question = self.ask(about(names), Some(member.layout), own.cloned());
+                let question = self.ask(about(names), Some(member.layout.clone()), own.cloned());
                 self.questions[index].members.push(question);
             }
         }
@@ -241,34 +264,30 @@ impl<'a> LayoutProbe<'a> {
         self.questions[index].element = Some(element);
     }
 
-    /// `index` is the question about the enum's first use.
     fn ask_for_constants(&mut self, index: usize, expected: &Layout, definition: &Enum) {
-        let layout = expected.identity();
-        if self.constants.contains_key(&layout) {
-            return;
+        let place = self.questions[index].sketch.as_ref();
+        let shown = place.and_then(|place| place.enumerators.as_ref());
+        let key = [expected.identity(), shown.map_or(0, |names| Arc::as_ptr(names).addr())];
+
+        if !self.known_constants.contains_key(&key) {
+            let constants = Constants::find(expected, definition, place, self.outline, self.target);
+            let scope = (self.target == Target::Cuda).then_some(index);
+            let scope_name = scope.map(|scope| format!("cl_layout_t{scope}"));
+
+            let mut questions = Vec::new();
+            for spellings in constants.spellings(definition, scope_name.as_deref(), self.outline) {
+                let state = if spellings.is_empty() { State::Missing } else { State::Open };
+                questions.push(
+                    self.push(Question {
+                        state,
+                        ..Question::new(About::Constant(scope), spellings)
+                    }),
+                );
+            }
+            self.known_constants.insert(key, self.constants.len());
+            self.constants.push((constants, questions));
         }
-        let is_scoped = self.target == Target::Cuda
-            && self.outline.declared(&self.target.global_name(&definition.name)).is_none();
-        let scope = is_scoped.then_some(index);
-        let ask = |(name, _): &(String, i128)| {
-            let spellings = match scope {
-                // libclang has found this very enum. Another's constant may have the same name.
-                Some(scope) if expected.origin().language == Language::Kernel => {
-                    vec![format!("cl_layout_t{scope}::{name}")]
-                }
-                Some(scope) => spellings::of_scoped_constant(
-                    &format!("cl_layout_t{scope}"),
-                    name,
-                    definition,
-                    self.outline,
-                ),
-                None => spellings::of_constant(name, definition, self.outline, self.target),
-            };
-            let state = if spellings.is_empty() { State::Missing } else { State::Open };
-            self.push(Question { state, ..Question::new(About::Constant(scope), spellings) })
-        };
-        let questions = definition.values.iter().map(ask).collect();
-        self.constants.insert(layout, questions);
+        self.questions[index].constants = self.known_constants.get(&key).copied();
     }
 
     /// Draws what follows for one question from the answers so far.

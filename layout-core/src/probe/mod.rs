@@ -1,11 +1,13 @@
 //! The programs that ask a device's compiler about types, and the decoding of their answers.
-//! All of it is pure: `device` or `cuda` builds and runs them.
+//! All of it is pure: a [`Compiler`] builds and runs them.
 //!
 //! A [`LayoutProbe`] asks where members are and what they are. A [`DataCheck`] sends data through them,
 //! because a compiler can report one offset and use another.
 
 mod assemble;
 mod batch;
+mod compiler;
+mod constants;
 mod cuda_data_kernel;
 mod cuda_query;
 mod data_check;
@@ -24,13 +26,14 @@ use std::collections::HashSet;
 
 pub(crate) use assemble::{Found, Members};
 pub(crate) use batch::{Batch, Image, Limits};
+pub(crate) use compiler::{Compiler, Hidden, Measured, Reply, measure};
+pub(crate) use constants::shows_constants_of;
 pub(crate) use data_check::{DataCheck, Obstacle, by_value_obstacle};
 pub(crate) use layout_probe::{Detail, LayoutProbe, Subject};
 pub(crate) use query::{PROBE_KERNEL, PROBE_TABLE, Query};
 pub(crate) use samples::first_member;
 pub(crate) use shield::after_declarations;
 pub use spaces::{Space, SpaceOutcome};
-pub(crate) use spellings::{is_found_by_short_name, names_any_constant};
 
 /// Starts text whose compile errors will carry `number` in place of a file name.
 fn marker(number: usize) -> String {

@@ -24,6 +24,8 @@ pub(super) struct Question {
     pub extras: Vec<usize>,
     pub element: Option<usize>,
     pub class: Option<usize>,
+    /// For an expected enum, the index of the set of constants that were asked for.
+    pub constants: Option<usize>,
     /// An earlier use of the same record, whose members stand for this one's.
     pub twin: Option<usize>,
 }
@@ -86,6 +88,7 @@ impl Question {
             extras: Vec::new(),
             element: None,
             class: None,
+            constants: None,
             twin: None,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::model::layout::names::{folded, without_prefix, words};
+use crate::model::layout::names::{without_prefix, words};
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::{Enum, RecordKind, Target};
 use crate::source::{Outline, Sketch};
@@ -66,72 +66,38 @@ pub(super) fn around_macros(names: Vec<String>, outline: &Outline) -> Vec<String
     names.into_iter().flat_map(both).collect()
 }
 
-/// In any case, with or without the enum's name before it: `PHASE_GAS`, `Phase_Gas` or `gas`.
+/// What macros may have called `Phase_Gas`: that, `PHASE_GAS` or `GAS`. In C++, it is looked for
+/// within the enum `scope` first.
 pub(super) fn of_constant(
     constant: &str,
     definition: &Enum,
+    scope: Option<&str>,
     outline: &Outline,
-    target: Target,
 ) -> Vec<String> {
-    let exact = target.global_name(constant);
-    let type_name = stem_of(definition);
-    let bare = without_prefix(constant, type_name).unwrap_or(constant);
-    let prefixed = format!("{type_name}_{bare}");
-    let like = |name: &str, enum_name| {
-        let mut found: Vec<String> =
-            outline.constants_like(name, enum_name).map(str::to_owned).collect();
-        found.sort_by_key(|spelling| *spelling != exact);
-        found
-    };
-    let own_enum = Some(definition.name.as_str());
-    let qualified = format!("{}_{constant}", definition.name);
-    let mut spellings = [
-        like(&prefixed, None),
-        like(&qualified, None),
-        like(constant, own_enum),
-        like(bare, own_enum),
-    ]
-    .concat();
-    if spellings.is_empty() {
-        // Macros may have made the name. One that the text shows in another enum is not ours.
-        let may_hide_names = outline.may_hide_names || target == Target::Cuda;
-        let is_plain = !constant.contains(|c: char| c.is_ascii_digit());
-        let guesses = [
-            is_plain.then(|| capitals(&prefixed)),
-            is_plain.then(|| capitals(bare)),
-            Some(prefixed),
-            Some(bare.to_owned()),
-        ];
-        let guesses = guesses
-            .into_iter()
-            .flatten()
-            .filter(|guess| may_hide_names && target.global_name(guess) == *guess);
+    let target = if scope.is_some() { Target::Cuda } else { Target::OpenCl };
+    let bare = without_prefix(constant, stem_of(definition)).unwrap_or(constant);
+    let prefixed = format!("{}_{bare}", stem_of(definition));
+
+    let mut guesses = vec![target.global_name(constant)];
+    if !constant.contains(|c: char| c.is_ascii_digit()) {
+        guesses.extend([capitals(&prefixed), capitals(bare)]);
+    }
+    guesses.extend([prefixed, bare.to_owned()]);
+    guesses.retain(|guess| target.global_name(guess) == *guess);
+
+    let mut spellings = Vec::new();
+    if let Some(scope) = scope {
+        let within = [bare.to_owned(), format!("k{bare}")].into_iter().chain(guesses.clone());
         spellings.extend(
-            [exact]
-                .into_iter()
-                .chain(guesses)
-                .filter(|name| outline.constants_like(name, None).next().is_none()),
+            within.filter(|name| target.may_have(name)).map(|name| format!("{scope}::{name}")),
         );
     }
+    // One that the text shows has been passed over as another enum's.
+    spellings.extend(guesses.into_iter().filter(|name| !outline.constants().has(name)));
+
     let mut seen = HashSet::new();
     spellings.retain(|spelling| seen.insert(spelling.clone()));
     spellings
-}
-
-/// Within the C++ enum `scope`, as `Phase::Gas` or `Phase::kGas`, and then as any constant.
-pub(super) fn of_scoped_constant(
-    scope: &str,
-    constant: &str,
-    definition: &Enum,
-    outline: &Outline,
-) -> Vec<String> {
-    let bare = without_prefix(constant, stem_of(definition)).unwrap_or(constant);
-    let mut within = vec![bare.to_owned(), constant.to_owned(), capitals(bare), format!("k{bare}")];
-    within.dedup();
-    within.retain(|name| Target::Cuda.may_have(name));
-    let loose = of_constant(constant, definition, outline, Target::Cuda);
-    let scoped = within.iter().chain(&loose).map(|name| format!("{scope}::{name}"));
-    scoped.chain(loose.iter().cloned()).collect()
 }
 
 fn stem_of(definition: &Enum) -> &str {
@@ -141,21 +107,6 @@ fn stem_of(definition: &Enum) -> &str {
 
 fn capitals(name: &str) -> String {
     words(name).join("_").to_uppercase()
-}
-
-/// Whether the text shows a constant of `definition`, under any spelling.
-pub(crate) fn names_any_constant(definition: &Enum, outline: &Outline) -> bool {
-    let mut spellings = definition
-        .values
-        .iter()
-        .flat_map(|(name, _)| of_constant(name, definition, outline, Target::OpenCl));
-    spellings.any(|spelling| outline.constants_like(&spelling, None).next().is_some())
-}
-
-/// Whether the text has the constant only without its enum's name, as `GAS` for `Phase_Gas`.
-pub(crate) fn is_found_by_short_name(constant: &str, definition: &Enum, outline: &Outline) -> bool {
-    let spellings = of_constant(constant, definition, outline, Target::OpenCl);
-    spellings.first().is_some_and(|spelling| folded(spelling).len() < folded(constant).len())
 }
 
 /// The numbers of `size` bytes that may have an atomic type. A compiler has some of them, or none.

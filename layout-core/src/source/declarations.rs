@@ -129,6 +129,11 @@ impl<'a> Parser<'a, '_> {
 
     /// What follows `struct`, `union` or `enum`.
     fn tagged(&mut self, keyword: Token<'a>, declaration: &mut Declaration<'a>, depth: usize) {
+        let is_enum = keyword.text == "enum";
+        if is_enum {
+            self.tokens.next_if(|token| matches!(token.text, "class" | "struct"));
+        }
+
         let mut tag = None;
         while tag.is_none() {
             let Some(word) = self.tokens.next_if(|token| token.is_word()) else { break };
@@ -138,10 +143,14 @@ impl<'a> Parser<'a, '_> {
                 tag = Some(format!("{} {}", keyword.text, word.text));
             }
         }
+        // The integer type that holds it.
+        if is_enum && self.skip(":") {
+            while self.tokens.next_if(|token| token.is_word() || token.text == ":").is_some() {}
+        }
         if depth > MAX_NESTING || !self.skip("{") {
             return declaration.type_words.extend(tag);
         }
-        let is_enum = keyword.text == "enum";
+
         let members = self.until_close(depth + 1);
         declaration.body = Some(self.bodies.len());
         self.bodies.push(Body { start: (self.file, keyword), tag, is_enum, members });

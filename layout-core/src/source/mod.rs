@@ -3,20 +3,26 @@
 //! Nothing here decides a layout, and no `#if` is evaluated. The text only suggests what to ask the
 //! device's compiler, says where things are declared, and shows which function bodies to leave out.
 
+mod accesses;
 mod build_options;
+mod code;
 mod declarations;
 mod definitions;
+mod error;
 mod files;
 mod header;
 mod includes;
+mod kernels;
 mod languages;
 pub(crate) mod lexer;
 mod outline;
+mod reads;
 mod scan;
 mod sketch;
 
 pub(crate) use build_options::{BuildOptions, DEFAULT_ARCHITECTURE, Flag, name_and_value};
 pub(crate) use definitions::{Alias, Defaults};
+pub(crate) use error::SourceError;
 pub(crate) use files::Files;
 pub use header::Header;
 pub(crate) use header::{Home, numbered_from_one};

@@ -1,15 +1,19 @@
 //! The types, constants and macros that a header's text seems to declare.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
+use super::accesses::Accesses;
+use super::code::Code;
 use super::declarations::{Body, Declaration, Declarator, Parser, Place};
 use super::files::Files;
 use super::header::Header;
+use super::kernels::{Kernels, Signature};
+use super::reads::Reads;
 use super::scan::{Macro, Scan};
 use super::sketch::{Sketch, SketchMember};
-use crate::model::layout::Location;
-use crate::model::layout::names::folded;
+use crate::model::layout::enumerators::LooseNames;
+use crate::model::layout::{Location, Reading};
 use crate::model::types::{MAX_NESTING, Target, c_name};
 
 /// Bounds the words that are followed through macros and typedefs from one declaration.
@@ -19,22 +23,19 @@ const MAX_FOLLOWED_WORDS: usize = 512;
 pub(crate) struct Outline {
     /// By `S` or `struct S`.
     types: HashMap<String, SketchMember>,
-    /// Enumerators, variables with a value, and macros without parameters, by their folded names.
-    constants: HashMap<String, Vec<Constant>>,
-    /// The bodies that each name of an enum stands for.
-    enums: HashMap<String, Vec<usize>>,
+    /// Enumerators, variables with a value, and macros without parameters.
+    constant_names: BTreeSet<String>,
+    constants: OnceLock<LooseNames>,
+    kernels: Kernels,
+    /// `None` for our own declarations, of which every member counts.
+    reads: Option<Reads>,
     macros: HashSet<String>,
+    pointer_typedefs: HashSet<String>,
     /// Whether the header includes files that were not read.
     pub is_partial: bool,
     /// Whether it may have constants that the text does not show: it is partial, or has macros
     /// with parameters that an enum or a whole declaration calls.
     pub may_hide_names: bool,
-}
-
-struct Constant {
-    name: String,
-    /// The index of its enum's body.
-    owner: Option<usize>,
 }
 
 impl Outline {
@@ -60,6 +61,7 @@ impl Outline {
     fn new(files: &Files, declarations: &str, target: Target) -> Self {
         let texts = files.all.iter().map(|file| file.part.text.as_str());
         let texts = texts.chain([&files.definitions, declarations]);
+        let code = Code::of(texts.clone());
         let mut macros: HashMap<&str, Vec<Macro>> = HashMap::new();
         let mut token_lists = Vec::new();
         for scan in texts.map(Scan::of) {
@@ -75,7 +77,7 @@ impl Outline {
             declarations
                 .extend(Parser { file, tokens, macros: &macros, bodies: &mut bodies }.file_scope());
         }
-        Resolver::new(target, files, &macros, &bodies, &declarations).outline(&declarations)
+        Resolver::new(target, files, &macros, &bodies, &declarations).outline(&declarations, &code)
     }
 
     /// The type that is spelled `S` or `struct S`.
@@ -83,31 +85,50 @@ impl Outline {
         self.types.get(spelling)
     }
 
+    pub fn is_pointer_typedef(&self, name: &str) -> bool {
+        self.pointer_typedefs.contains(name)
+    }
+
     pub fn is_macro(&self, name: &str) -> bool {
         self.macros.contains(name)
     }
 
-    /// The constants called `name` in any style. With `enum_name`, and if the header has such an
-    /// enum, those of other enums are left out.
-    pub fn constants_like(
-        &self,
-        name: &str,
-        enum_name: Option<&str>,
-    ) -> impl Iterator<Item = &str> {
-        let own = enum_name.and_then(|name| self.enums.get(name));
-        let constants = self.constants.get(&folded(name)).into_iter().flatten();
-        constants
-            .filter(move |constant| {
-                own.zip(constant.owner).is_none_or(|(own, owner)| own.contains(&owner))
-            })
-            .map(|constant| constant.name.as_str())
+    pub fn constants(&self) -> &LooseNames {
+        self.constants
+            .get_or_init(|| LooseNames::new(self.constant_names.iter().cloned().collect()))
     }
 
-    fn add_constant(&mut self, name: &str, owner: Option<usize>) {
-        self.constants
-            .entry(folded(name))
-            .or_default()
-            .push(Constant { name: name.to_owned(), owner });
+    /// Whether the code reads `member`. Without its `record`, any member of that name counts.
+    pub fn reading(&self, record: Option<&Sketch>, member: &str) -> Reading {
+        match &self.reads {
+            Some(reads) => {
+                reads.of(record.map_or(&[], |record| &record.bodies), member, &self.types)
+            }
+            None => Reading::Surely,
+        }
+    }
+
+    /// The same, for a program that has more code than was read.
+    pub fn with_unread_code(mut self) -> Self {
+        self.reads.iter_mut().for_each(Reads::allow_for_unread_code);
+        self
+    }
+
+    /// The words of each parameter of the kernel `name`, if the text leaves no doubt of them.
+    pub fn signature(&self, name: &str) -> Option<&Signature> {
+        self.kernels.signatures.get(name)?.as_ref()
+    }
+
+    /// The types other than the language's own that kernels take, or find in global or constant memory.
+    pub fn taken_types(&self) -> impl Iterator<Item = &str> {
+        self.kernels.taken_types.iter().map(String::as_str).filter(|name| !is_built_in(name))
+    }
+
+    /// Whether two spellings may be those of one struct or union.
+    pub fn are_one_record(&self, a: &str, b: &str) -> bool {
+        let [a, b] =
+            [a, b].map(|spelling| self.declared(spelling).and_then(|ty| ty.record.as_ref()));
+        a.zip(b).is_some_and(|(a, b)| a.bodies.iter().any(|body| b.bodies.contains(body)))
     }
 }
 
@@ -133,7 +154,14 @@ impl<'a> Resolver<'a> {
     ) -> Self {
         let mut tags: HashMap<&str, Vec<usize>> = HashMap::new();
         for (index, body) in bodies.iter().enumerate() {
-            body.tag.iter().for_each(|tag| tags.entry(tag).or_default().push(index));
+            let Some(tag) = &body.tag else { continue };
+            tags.entry(tag).or_default().push(index);
+            // In C++, a tag needs no keyword.
+            if target == Target::Cuda
+                && let Some((_, name)) = tag.split_once(' ')
+            {
+                tags.entry(name).or_default().push(index);
+            }
         }
         let mut typedefs: HashMap<&str, Vec<_>> = HashMap::new();
         for declaration in declarations.iter().filter(|declaration| declaration.is_typedef) {
@@ -154,7 +182,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn outline(mut self, declarations: &[Declaration]) -> Outline {
+    fn outline(mut self, declarations: &[Declaration], code: &Code) -> Outline {
         let is_partial = !self.files.unfollowed.is_empty();
         let enumerators =
             self.bodies.iter().filter(|body| body.is_enum).flat_map(|body| &body.members);
@@ -179,38 +207,51 @@ impl<'a> Resolver<'a> {
             else {
                 continue;
             };
-            if bodies.iter().any(|&body| self.bodies[body].is_enum) {
-                outline.enums.insert(name.trim_start_matches("enum ").to_owned(), bodies.clone());
-            }
+            let enumerators = self.enumerators(&bodies);
             // Of several declarations, any may be in a branch that is not compiled.
             let location = self.location(place).filter(|_| bodies.len() <= 1);
             let record = self.sketch(bodies, 0);
             outline.types.insert(
                 name.to_owned(),
-                SketchMember { name: name.to_owned(), location, dimensions, record },
+                SketchMember { name: name.to_owned(), location, dimensions, record, enumerators },
             );
         }
-        for (index, body) in self.bodies.iter().enumerate().filter(|(_, body)| body.is_enum) {
-            for list in &body.members {
-                // Two `#if` branches may leave two constants without a comma between them.
-                let names = list.declarators.iter().map(|constant| constant.name.1.text);
-                let names = names.chain(list.type_words.iter().map(String::as_str));
-                names.for_each(|name| outline.add_constant(name, Some(index)));
-            }
-        }
+
+        let pointers = self
+            .typedefs
+            .iter()
+            .filter(|(_, all)| all.iter().any(|(_, declarator)| declarator.is_pointer));
+        outline.pointer_typedefs.extend(pointers.map(|(name, _)| (*name).to_owned()));
+        let plain_macros = self.macros.values().flatten().filter(|found| !found.has_parameters);
+        outline.macros.extend(plain_macros.map(|found| found.name.to_owned()));
         let variables = declarations.iter().flat_map(|declaration| &declaration.declarators);
-        for variable in variables.filter(|variable| variable.has_value) {
-            outline.add_constant(variable.name.1.text, None);
-        }
-        let mut macros: Vec<&Macro> =
-            self.macros.values().flatten().filter(|found| !found.has_parameters).collect();
-        macros.sort_by_key(|found| found.name);
-        for found in macros {
-            if outline.macros.insert(found.name.to_owned()) {
-                outline.add_constant(found.name, None);
-            }
-        }
+        let variables =
+            variables.filter(|variable| variable.has_value).map(|variable| variable.name.1.text);
+        let enumerators = self.bodies.iter().filter(|body| body.is_enum).flat_map(constants_in);
+        outline.constant_names.extend(enumerators.chain(variables).map(str::to_owned));
+        outline.constant_names.extend(outline.macros.iter().cloned());
+
+        outline.kernels = Kernels::of(code);
+        let records = self.sketches.values().map(Arc::as_ref);
+        outline.reads = Some(Reads::new(Accesses::of(code), outline.kernels.exist, records));
         outline
+    }
+
+    /// The constants of the enums among `bodies`, unless there is none, or a macro may add some.
+    fn enumerators(&self, bodies: &[usize]) -> Option<Arc<[String]>> {
+        let mut names = Vec::new();
+        for body in bodies.iter().map(|&body| &self.bodies[body]).filter(|body| body.is_enum) {
+            if body.members.iter().any(|list| !list.called.is_empty()) {
+                return None;
+            }
+            names.extend(constants_in(body));
+        }
+        if names.is_empty() || names.iter().any(|name| self.macros.contains_key(name)) {
+            return None;
+        }
+
+        let mut seen = HashSet::new();
+        Some(names.into_iter().filter(|name| seen.insert(*name)).map(str::to_owned).collect())
     }
 
     /// The bodies that a type may be, and the array dimensions that typedefs add to it.
@@ -252,7 +293,7 @@ impl<'a> Resolver<'a> {
         }
         // A type that seems to contain itself finds this.
         self.sketches.insert(bodies.clone(), Arc::default());
-        let mut sketch = Sketch { members: Vec::new(), is_complete: true };
+        let mut sketch = Sketch { members: Vec::new(), is_complete: true, bodies: bodies.clone() };
         for &body in &bodies {
             self.add_members(&mut sketch, body, depth);
         }
@@ -284,6 +325,7 @@ impl<'a> Resolver<'a> {
                     name: declarator.name.1.text.to_owned(),
                     location: self.location(declarator.name),
                     dimensions: declarator.dimensions + if is_pointer { 0 } else { dimensions },
+                    enumerators: if is_pointer { None } else { self.enumerators(&bodies) },
                     record: if is_pointer { None } else { self.sketch(bodies.clone(), depth + 1) },
                 });
             }
@@ -343,6 +385,14 @@ impl<'a> Resolver<'a> {
         let end = starts.get(line).copied().unwrap_or(part.text.len());
         Some(Location::new(&part.name, line, &part.text[starts[line - 1]..end]))
     }
+}
+
+fn constants_in<'a>(enumeration: &'a Body) -> impl Iterator<Item = &'a str> {
+    // Two `#if` branches may leave two constants without a comma between them.
+    enumeration.members.iter().flat_map(|list| {
+        let names = list.declarators.iter().map(|constant| constant.name.1.text);
+        names.chain(list.type_words.iter().map(String::as_str))
+    })
 }
 
 /// Whether `word` is one of C's or OpenCL's own, such as `unsigned` or `float3`.

@@ -11,6 +11,8 @@ pub(crate) struct Sketch {
     pub members: Vec<SketchMember>,
     /// Whether it can have no other member.
     pub is_complete: bool,
+    /// The indices of the bodies in the text that may declare it.
+    pub(super) bodies: Vec<usize>,
 }
 
 /// A member, or a type at file scope.
@@ -21,6 +23,8 @@ pub(crate) struct SketchMember {
     pub dimensions: usize,
     /// The record that it is, or is an array of.
     pub record: Option<Arc<Sketch>>,
+    /// If it is an enum or an array of them, and no macro hides any: the names of its constants.
+    pub enumerators: Option<Arc<[String]>>,
 }
 
 impl SketchMember {
@@ -48,7 +52,14 @@ impl SketchMember {
             let mut members = Vec::from_iter(own.members.iter().map(join));
             let is_unclaimed = |member: &&Self| unclaimed.contains_key(member.name.as_str());
             members.extend(other.members.iter().filter(is_unclaimed).cloned());
-            done.insert(key, Arc::new(Sketch { members, is_complete: own.is_complete }));
+            done.insert(
+                key,
+                Arc::new(Sketch {
+                    members,
+                    is_complete: own.is_complete,
+                    bodies: other.bodies.clone(),
+                }),
+            );
         }
         Self { record: done.get(&key).cloned(), ..self.clone() }
     }
@@ -74,11 +85,21 @@ impl SketchMember {
                 Self::within(member.label().to_owned(), member.location, &member.layout, done)
             };
             let members = members.into_iter().map(inner).collect();
-            done.insert(element.identity(), Arc::new(Sketch { members, is_complete }));
+            done.insert(
+                element.identity(),
+                Arc::new(Sketch { members, is_complete, bodies: Vec::new() }),
+            );
         }
+        let enumerators = match element.shape() {
+            Shape::Enum(_, definition) => {
+                Some(definition.values.iter().map(|(name, _)| name.clone()).collect())
+            }
+            _ => None,
+        };
         Self {
             name,
             location,
+            enumerators,
             dimensions: shape.len(),
             record: done.get(&element.identity()).cloned(),
         }

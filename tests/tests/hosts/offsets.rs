@@ -166,7 +166,7 @@ fn offsets_in_random_classes_are_those_of_a_program_that_gpp_compiled() {
 
     let header = Header::read(folder.path("host.hpp")).unwrap();
     let ours = LibClang::load().unwrap().read(&header, &Dialect::host(), &[]).unwrap();
-    assert_eq!(ours.warnings, []);
+    assert_eq!(ours.warnings(), []);
     let mut differing = Vec::new();
     for (id, (class, theirs)) in classes.iter().zip(printed.lines()).enumerate() {
         let ours = our_line(ours.layout(&format!("C{id}")).unwrap(), &class.paths);

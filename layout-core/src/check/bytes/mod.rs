@@ -4,85 +4,27 @@
 //! reduced to runs of numbers, so that a vector can meet an array, a class or separate members.
 
 mod lanes;
-mod mends;
-mod pieces;
+mod repairs;
 mod runs;
 mod shapes;
 
-use std::collections::HashSet;
+use repairs::repairs;
 
-pub(crate) use mends::Mend;
-use mends::mends;
-pub(crate) use pieces::Piece;
-use pieces::{members_of, namesakes, overlaps, spread_unpaired};
-pub(crate) use runs::Clash;
+use super::diff::Diff;
+use super::pieces::{Piece, overlaps, same_names, spread_unpaired};
+use super::report::problems::{Clash, Disagreement, Mismatch};
+use crate::model::layout::{Layout, Shape};
+use crate::model::types::{Number, Target};
 
-use crate::model::layout::{Layout, Shape, enumerators};
-
-/// One way in which a member of the host's and one of the kernel's disagree.
-pub(crate) enum Mismatch {
-    /// The types, or the elements of two arrays, have different sizes.
-    Size,
-    /// Members of one name are at different offsets.
-    Offset(Mend),
-    /// Arrays of one name have other extents or elements.
-    Shape,
-    Numbers(Clash),
-    /// Both are enums.
-    Constant(enumerators::Disagreement),
-    Name,
-    OnlyInKernel,
-    /// The host has nothing for the last lane of the kernel's vector of four.
-    FourthLane,
-    /// Members with these names stand for the lanes of a vector.
-    LaneOrder(Vec<String>),
-    /// They share some bytes, and each has others too.
-    Straddle,
-    OnlyOnHost,
-    /// There are too many parts, or some are not known.
-    NotCompared,
-}
-
-impl Mismatch {
-    /// Whether a kernel would surely misread something.
-    pub fn is_error(&self) -> bool {
-        match self {
-            Self::Size | Self::Shape | Self::Offset(_) | Self::OnlyInKernel => true,
-            Self::Numbers(clash) => clash.is_error(),
-            Self::Constant(found) => matches!(found, enumerators::Disagreement::Value(..)),
-            Self::Name
-            | Self::FourthLane
-            | Self::LaneOrder(_)
-            | Self::Straddle
-            | Self::OnlyOnHost
-            | Self::NotCompared => false,
-        }
-    }
-}
-
-pub(crate) struct Disagreement {
-    pub mismatch: Mismatch,
-    pub host: Option<Piece>,
-    pub kernel: Option<Piece>,
-}
-
-/// What [`compare`] found.
-#[derive(Default)]
-pub(crate) struct ByteDiff {
-    pub disagreements: Vec<Disagreement>,
-    /// The host's members, each with the kernel's of its name or offset.
-    pub rows: Vec<(Piece, Option<Piece>)>,
-    /// The kernel's members that were taken for padding by their names alone, where that matters.
-    pub presumed_padding: Vec<String>,
-    /// The pairs of inner types that have been compared. Each is reported at its first use.
-    opened: HashSet<(usize, usize)>,
-}
-
-pub(crate) fn compare(host: &Layout, kernel: &Layout) -> ByteDiff {
+pub(super) fn compare(host: &Layout, kernel: &Layout) -> Diff {
     let host = Piece::whole_against(host, kernel);
     let kernel = Piece::whole(kernel);
-    let mut diff = ByteDiff::default();
+    let mut diff = Diff::default();
     diff.contents(&host, &kernel);
+    if kernel.layout.origin().target == Target::Cuda {
+        diff.disagreements.retain(|found| !is_address_as_integer(found));
+    }
+
     // A cause lies before what it has moved.
     diff.disagreements.sort_by_key(|found| {
         [&found.host, &found.kernel].into_iter().flatten().map(|piece| piece.offset).min()
@@ -93,22 +35,14 @@ pub(crate) fn compare(host: &Layout, kernel: &Layout) -> ByteDiff {
     diff
 }
 
-impl ByteDiff {
-    fn add(&mut self, mismatch: Mismatch, host: Option<&Piece>, kernel: Option<&Piece>) {
-        self.disagreements.push(Disagreement {
-            mismatch,
-            host: host.cloned(),
-            kernel: kernel.cloned(),
-        });
-    }
-
+impl Diff {
     /// Compares two pieces that start at one offset.
     fn contents(&mut self, host: &Piece, kernel: &Piece) {
-        if !self.opened.insert((host.layout.identity(), kernel.layout.identity())) {
+        if !self.open(host, kernel) {
             return;
         }
         if host.is_record() && kernel.is_record() {
-            self.scope(members_of(host), members_of(kernel), host.layout.origin().is_partial);
+            self.scope(host, kernel);
         } else if let Some((host, kernel)) = first_elements(host, kernel) {
             self.contents(&host, &kernel);
         } else {
@@ -117,39 +51,40 @@ impl ByteDiff {
         }
     }
 
-    /// Compares the members of two records. `is_partial` says that the host may have more.
-    fn scope(&mut self, all_host: Vec<Piece>, mut kernel: Vec<Piece>, is_partial: bool) {
+    /// Compares the members of two records.
+    fn scope(&mut self, host: &Piece, kernel: &Piece) {
         let first_found = self.disagreements.len();
-        let presumed = kernel.iter().filter(|piece| piece.is_padding_by_name_alone(&all_host));
-        self.presumed_padding.extend(presumed.map(|piece| piece.path.clone()));
+        let host_may_have_more = host.layout.origin().is_partial;
+        let (all_host, mut kernel) = self.members(host, kernel);
+
         let mut host = all_host.clone();
-        host.iter_mut().for_each(|piece| piece.follow_reads_of(&kernel));
         host.retain(|piece| !piece.is_padding());
         kernel.retain(|piece| !piece.is_padding());
         let host = spread_unpaired(host, &kernel);
         let kernel = spread_unpaired(kernel, &host);
-        let namesakes = namesakes(&host, &kernel);
+
+        let same_names = same_names(&host, &kernel);
         let partner = |index: usize| {
             let same_place = || {
-                let is_free = |other: &usize| !namesakes.contains(&Some(*other));
+                let is_free = |other: &usize| !same_names.contains(&Some(*other));
                 (0..host.len())
                     .filter(|other| host[*other].has_place_of(&kernel[index]))
                     .find(is_free)
             };
-            namesakes[index].or_else(same_place)
+            same_names[index].or_else(same_place)
         };
         let partners: Vec<Option<usize>> = (0..kernel.len()).map(partner).collect();
-        let mut mends = mends(&all_host, &host, &kernel, &namesakes);
+        let mut repairs = repairs(&all_host, &host, &kernel, &same_names);
 
         let mut is_settled = vec![false; kernel.len()];
         for (host_index, ours) in host.iter().enumerate() {
             let position =
                 |list: &[Option<usize>]| list.iter().position(|other| *other == Some(host_index));
-            let index = position(&namesakes).or_else(|| position(&partners));
+            let index = position(&same_names).or_else(|| position(&partners));
             self.rows.push((ours.clone(), index.map(|index| kernel[index].clone())));
             let Some(index) = index else { continue };
             let theirs = &kernel[index];
-            let is_named_alike = namesakes[index].is_some();
+            let is_named_alike = same_names[index].is_some();
             // Without a name to go by, a member of a union may be any view of its bytes.
             if !is_named_alike && (ours.is_alias_in(&host) || theirs.is_alias_in(&kernel)) {
                 continue;
@@ -162,8 +97,8 @@ impl ByteDiff {
                 && ours.is_alias_in(&host)
                 && theirs.is_alias_in(&kernel);
             is_settled[index] = true;
-            if let Some(mend) = mends[index].take() {
-                self.add(Mismatch::Offset(mend), Some(ours), Some(theirs));
+            if let Some(repair) = repairs[index].take() {
+                self.add(Mismatch::Offset(Some(repair)), Some(ours), Some(theirs));
             } else if is_named_alike && shapes::differ(&ours.layout, &theirs.layout) {
                 self.add(Mismatch::Shape, Some(ours), Some(theirs));
                 let (ours, theirs) = (ours.innermost(), theirs.innermost());
@@ -177,13 +112,17 @@ impl ByteDiff {
                 is_settled[index] = self.settle(ours, theirs);
             }
         }
+
+        self.disagreements.extend(lanes::spelled_out(&host, &kernel, &same_names));
         for mut found in runs::compare(
             &host,
             &kernel,
-            &partners_by_name(&namesakes, &partners, &is_settled),
+            &partners_by_name(&same_names, &partners, &is_settled),
             &is_settled,
         ) {
-            if is_partial && matches!(found.mismatch, Mismatch::OnlyInKernel) {
+            if host_may_have_more
+                && matches!(found.mismatch, Mismatch::OnlyInKernel { .. } | Mismatch::Longer)
+            {
                 found.mismatch = Mismatch::NotCompared;
             }
             self.disagreements.push(found);
@@ -220,12 +159,12 @@ impl ByteDiff {
 
 /// For each kernel piece, the host piece that it must agree with, and no other view of its bytes.
 fn partners_by_name(
-    namesakes: &[Option<usize>],
+    same_names: &[Option<usize>],
     partners: &[Option<usize>],
     is_settled: &[bool],
 ) -> Vec<Option<usize>> {
-    (0..namesakes.len())
-        .map(|index| if is_settled[index] { partners[index] } else { namesakes[index] })
+    (0..same_names.len())
+        .map(|index| if is_settled[index] { partners[index] } else { same_names[index] })
         .collect()
 }
 
@@ -267,7 +206,7 @@ fn is_scalar(layout: &Layout) -> bool {
     layout.number().is_some_and(|number| number.lanes() == 1)
 }
 
-/// A warning for each of the host's pieces that shares some bytes with one of the kernel's, while
+/// One for each of the host's pieces that shares some bytes with one of the kernel's, while
 /// neither lies within the other. An error that was `found` about either says more.
 fn straddles(
     host: &[Piece],
@@ -308,4 +247,15 @@ fn straddles(
         })
     };
     host.iter().filter_map(straddle).collect()
+}
+
+/// That is how a host holds the addresses of CUDA's memory, and its kernels may follow them.
+fn is_address_as_integer(found: &Disagreement) -> bool {
+    let is_integer = |number: Number| number.lanes() == 1 && !number.scalar().is_float();
+    let is_address = |piece: &Piece| {
+        let element = piece.layout.dimensions().0;
+        element.size() == 8 && (element.is_pointer() || element.number().is_some_and(is_integer))
+    };
+    matches!(found.mismatch, Mismatch::Numbers(Clash::Pointer))
+        && [&found.host, &found.kernel].iter().all(|side| side.as_ref().is_some_and(is_address))
 }

@@ -2,29 +2,17 @@
 
 use std::ops::Range;
 
-use super::pieces::{Piece, members_of, overlaps};
-use super::{Disagreement, Mismatch, lanes};
-use crate::model::layout::{CType, Shape, enumerators};
-use crate::model::types::{Enum, Number, Scalar};
+use super::lanes;
+use crate::check::enums;
+use crate::check::options::Compare;
+use crate::check::pieces::{Piece, overlaps};
+use crate::check::report::problems::{Clash, Disagreement, Mismatch};
+use crate::model::layout::{CType, Reading, Shape};
+use crate::model::types::{Number, Scalar};
 
 /// How many parts of one member are visited. Only arrays of records that are shaped differently on
 /// the two sides come near it.
 const MAX_VISITS: usize = 4096;
-
-/// What is wrong with reading the host's numbers as the kernel's, the mildest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Clash {
-    Signedness,
-    /// An integer, bytes or a vector stand for a pointer.
-    Pointer,
-    /// An array of bytes or words stands for other data.
-    RawBytes,
-    /// One side is something without known parts, such as a bit-field.
-    Unknown,
-    ByteOrder,
-    FloatAndInteger,
-    Width,
-}
 
 /// Numbers of one type without a gap, or something that has no known parts.
 struct Run {
@@ -39,16 +27,10 @@ struct Run {
 }
 
 /// How the host has one of the kernel's runs.
-struct Verdict<'a> {
+struct Backing<'a> {
     clash: Option<(Clash, &'a Run)>,
     /// The first byte for which the host has nothing.
     gap: Option<usize>,
-}
-
-impl Clash {
-    pub fn is_error(self) -> bool {
-        self >= Self::ByteOrder
-    }
 }
 
 /// `partners` and `is_settled` have an entry for each of the kernel's pieces: the host's piece that
@@ -65,7 +47,7 @@ pub(super) fn compare(
     let (ours, host_overflow) = runs_of(host, is_host_settled);
     let (theirs, kernel_overflow) = runs_of(kernel, |owner| is_settled[owner]);
     let mut add = |mismatch, host: Option<&Piece>, kernel: Option<&Piece>| {
-        found.push(Disagreement { mismatch, host: host.cloned(), kernel: kernel.cloned() });
+        found.push(Mismatch::between(mismatch, host, kernel));
     };
     host_overflow.iter().for_each(|piece| add(Mismatch::NotCompared, Some(piece), None));
     kernel_overflow.iter().for_each(|piece| add(Mismatch::NotCompared, None, Some(piece)));
@@ -89,16 +71,16 @@ pub(super) fn compare(
         }
     }
 
-    let verdicts: Vec<Verdict> =
-        theirs.iter().map(|run| verdict(run, &ours, partners[run.owner])).collect();
+    let backings: Vec<Backing> =
+        theirs.iter().map(|run| backing(run, &ours, partners[run.owner])).collect();
     let mut reported = None;
-    for (index, (run, verdict)) in theirs.iter().zip(&verdicts).enumerate() {
+    for (index, (run, backing)) in theirs.iter().zip(&backings).enumerate() {
         // Of the views that a union has of some bytes, the one that the host agrees with best counts.
         let rank = |index: usize| {
             let owner = theirs[index].owner;
             (
                 partners[owner].is_none(),
-                verdicts[index].severity().filter(|_| !is_settled[owner]),
+                backings[index].severity().filter(|_| !is_settled[owner]),
                 index,
             )
         };
@@ -114,11 +96,12 @@ pub(super) fn compare(
         if let Some(ours) =
             ours.iter().find(|ours| ours.bytes == run.bytes && !is_host_settled(ours.owner))
         {
-            changed_constants(ours, run)
-                .into_iter()
-                .for_each(|changed| add(changed, Some(&ours.piece), Some(&run.piece)));
+            for problem in enums::of_members(&ours.piece.layout, &run.piece.layout, Compare::Bytes)
+            {
+                add(Mismatch::Constant(problem), Some(&ours.piece), Some(&run.piece));
+            }
         }
-        let severity = verdict.severity();
+        let severity = backing.severity();
         if severity.is_none()
             || reported == Some((run.owner, severity))
             || (0..theirs.len()).any(is_outranked)
@@ -126,7 +109,7 @@ pub(super) fn compare(
             continue;
         }
         reported = Some((run.owner, severity));
-        match (verdict.clash, verdict.gap) {
+        match (backing.clash, backing.gap) {
             (Some((clash, ours)), gap) if clash.is_error() || gap.is_none() => {
                 // Where the host's member is misplaced, that error explains this too.
                 if !is_host_settled(ours.owner) {
@@ -137,8 +120,12 @@ pub(super) fn compare(
                 let is_fourth_lane =
                     run.piece.layout.number().is_some_and(|number| number.lanes() == 4)
                         && gap == Some(run.bytes.end - run.width);
-                let mismatch =
-                    if is_fourth_lane { Mismatch::FourthLane } else { Mismatch::OnlyInKernel };
+                let is_read = run.piece.reading.min(kernel[run.owner].reading) == Reading::Surely;
+                let mismatch = match partners[run.owner] {
+                    _ if is_fourth_lane => Mismatch::FourthLane,
+                    Some(_) => Mismatch::Longer,
+                    None => Mismatch::OnlyInKernel { is_read },
+                };
                 add(mismatch, partners[run.owner].map(|owner| &host[owner]), Some(&run.piece));
             }
         }
@@ -154,7 +141,7 @@ pub(super) fn compare(
             })
         };
         let is_explained = || {
-            let mut clashes = verdicts.iter().filter_map(|verdict| verdict.clash);
+            let mut clashes = backings.iter().filter_map(|backing| backing.clash);
             clashes.any(|(clash, ours)| ours.owner == run.owner && clash >= Clash::RawBytes)
         };
         if reported != Some(run.owner)
@@ -169,7 +156,7 @@ pub(super) fn compare(
     found
 }
 
-impl Verdict<'_> {
+impl Backing<'_> {
     fn severity(&self) -> Option<Clash> {
         self.clash.map(|(clash, _)| clash).max(self.gap.map(|_| Clash::Width))
     }
@@ -210,7 +197,7 @@ fn add_runs(
         element.size() != element.data_size() || matches!(element.shape(), Shape::Record(..));
     match piece.layout.shape() {
         Shape::Record(..) => {
-            let mut members = members_of(piece).into_iter().filter(|member| !member.is_padding());
+            let mut members = piece.members().into_iter().filter(|member| !member.is_padding());
             members.try_for_each(|member| add_runs(&member, owner, runs, visits_left))
         }
         Shape::Array(_, len) if has_gaps => (0..*len)
@@ -233,16 +220,16 @@ fn add_runs(
 
 /// Holds each byte of `theirs` against the host's run that suits it best, the partner's if it has
 /// the byte.
-fn verdict<'a>(theirs: &Run, host: &'a [Run], partner: Option<usize>) -> Verdict<'a> {
+fn backing<'a>(theirs: &Run, host: &'a [Run], partner: Option<usize>) -> Backing<'a> {
     let near: Vec<&Run> = host.iter().filter(|ours| overlaps(&ours.bytes, &theirs.bytes)).collect();
-    let mut verdict = Verdict { clash: None, gap: None };
+    let mut backing = Backing { clash: None, gap: None };
     let mut at = theirs.bytes.start;
     while at < theirs.bytes.end {
         let covering = near.iter().filter(|ours| ours.bytes.contains(&at));
         let Some(ours) =
             covering.min_by_key(|ours| (Some(ours.owner) != partner, clash(ours, theirs)))
         else {
-            verdict.gap.get_or_insert(at);
+            backing.gap.get_or_insert(at);
             at = near
                 .iter()
                 .map(|ours| ours.bytes.start)
@@ -252,17 +239,17 @@ fn verdict<'a>(theirs: &Run, host: &'a [Run], partner: Option<usize>) -> Verdict
             continue;
         };
         if let Some(clash) =
-            clash(ours, theirs).filter(|clash| Some(*clash) > verdict.clash.map(|(worst, _)| worst))
+            clash(ours, theirs).filter(|clash| Some(*clash) > backing.clash.map(|(worst, _)| worst))
         {
-            verdict.clash = Some((clash, ours));
+            backing.clash = Some((clash, ours));
         }
         at = ours.bytes.end;
     }
     // A block of bytes may stand for a whole record, with its padding.
-    if verdict.clash.is_some_and(|(clash, _)| clash == Clash::RawBytes) && is_raw(theirs) {
-        verdict.gap = None;
+    if backing.clash.is_some_and(|(clash, _)| clash == Clash::RawBytes) && is_raw(theirs) {
+        backing.gap = None;
     }
-    verdict
+    backing
 }
 
 fn clash(ours: &Run, theirs: &Run) -> Option<Clash> {
@@ -295,7 +282,7 @@ fn clash(ours: &Run, theirs: &Run) -> Option<Clash> {
         (Some(a), Some(b)) if a.order() != b.order() => return Some(Clash::ByteOrder),
         (Some(a), Some(b)) if is_integer(ours) == is_integer(theirs) => {
             let has_no_sign = |run: &Run| {
-                run.lane.is_some_and(|lane| lane.scalar() == Scalar::Bool) || enum_of(run).is_some()
+                run.lane.is_some_and(|lane| lane.scalar() == Scalar::Bool) || is_enum(run)
             };
             let differs = a.scalar().is_signed() != b.scalar().is_signed()
                 && !has_no_sign(ours)
@@ -355,19 +342,6 @@ fn is_read(run: &Run, owner: &Piece, kernel: &[Run]) -> bool {
     end >= run.bytes.end
 }
 
-fn enum_of(run: &Run) -> Option<&Enum> {
-    match run.piece.layout.dimensions().0.shape() {
-        Shape::Enum(_, definition) => Some(definition),
-        _ => None,
-    }
-}
-
-/// How the constants disagree, if both runs are enums.
-fn changed_constants(ours: &Run, theirs: &Run) -> Vec<Mismatch> {
-    let (Some(host), Some(kernel)) = (enum_of(ours), enum_of(theirs)) else { return Vec::new() };
-    let mut found = enumerators::disagreements(host, kernel, &enumerators::twins(host, kernel));
-    // A kernel that holds an enum in an integer names only the constants that it needs.
-    let is_c_enum = theirs.piece.layout.dimensions().0.origin().c_type == Some(CType::Enum);
-    found.retain(|found| is_c_enum || matches!(found, enumerators::Disagreement::Value(..)));
-    found.into_iter().map(Mismatch::Constant).collect()
+fn is_enum(run: &Run) -> bool {
+    matches!(run.piece.layout.dimensions().0.shape(), Shape::Enum(..))
 }

@@ -1,20 +1,18 @@
-//! Holding a kernel's enums, constants and macros against a host's.
+//! Comparing a kernel's enums, constants and macros with a host's.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::pairing::preferred;
-use crate::check::CheckOptions;
-use crate::check::report::{Finding, FindingKind, Rule, TypeReport};
+use super::namespaces::preferred;
+use crate::check::enums::Paired;
+use crate::check::options::CheckOptions;
+use crate::check::report::problems::{ConstantProblem, Problem, Valued};
+use crate::check::report::{Finding, Part, TypeReport};
 use crate::clang::LibClang;
-use crate::clang::constants::{Constant, Definition, NamedEnum, Value};
+use crate::clang::constants::{Constant, Definition, NamedEnum};
 use crate::clang::survey::Survey;
-use crate::model::layout::enumerators::{self, Disagreement, stem, without_k};
+use crate::model::layout::enumerators::{LooseNames, Series, stem, without_k};
 use crate::model::layout::names::{folded, splits};
-use crate::model::layout::{Layout, Shape};
-
-/// Marks what a series of constants has in common as their end.
-const SUFFIX: char = '-';
 
 /// The words by which projects tell the device's copy of a type from the host's.
 const DEVICE_MARKS: [&str; 5] = ["opencl", "ocl", "cl", "gpu", "device"];
@@ -35,18 +33,16 @@ struct Side<'a> {
     loose: Vec<&'a Constant>,
 }
 
-/// One of the host's enums, held against one of the kernel's.
+/// One of the host's enums, compared with one of the kernel's.
 struct EnumMatch<'a> {
     /// Among the host's enums.
     index: usize,
     ours: &'a NamedEnum,
-    /// How many constants both have.
-    paired: usize,
-    disagreements: Vec<Disagreement>,
+    paired: Paired,
 }
 
 /// A constant of an enum, and the other side's loose one that stands for it.
-type Twin<'a> = (&'a Constant, &'a Constant);
+type Pair<'a> = (&'a Constant, &'a Constant);
 
 impl SharedConstants {
     pub fn add(
@@ -62,14 +58,14 @@ impl SharedConstants {
             loose: survey.constants.loose.iter().collect(),
         });
         self.enums_with_enums(&mut host, &mut kernel, options);
-        for (ours, twins) in loose_twins(libclang, &mut host, &mut kernel) {
-            self.enum_with_loose(libclang, ours, &twins, host.survey, kernel.survey);
+        for (ours, pairs) in loose_pairs(libclang, &mut host, &mut kernel) {
+            self.enum_with_loose(libclang, ours, &pairs, host.survey, kernel.survey);
         }
-        for (theirs, twins) in loose_twins(libclang, &mut kernel, &mut host) {
-            let twins = Vec::from_iter(twins.into_iter().map(|(theirs, ours)| (ours, theirs)));
-            self.enum_with_loose(libclang, theirs, &twins, host.survey, kernel.survey);
+        for (theirs, pairs) in loose_pairs(libclang, &mut kernel, &mut host) {
+            let pairs = Vec::from_iter(pairs.into_iter().map(|(theirs, ours)| (ours, theirs)));
+            self.enum_with_loose(libclang, theirs, &pairs, host.survey, kernel.survey);
         }
-        self.namesakes(libclang, &host, &kernel, options);
+        self.of_one_name(libclang, &host, &kernel, options);
     }
 
     fn enums_with_enums(&mut self, host: &mut Side, kernel: &mut Side, options: &CheckOptions) {
@@ -89,42 +85,55 @@ impl SharedConstants {
             let mut indices: BTreeSet<usize> = named.copied().collect();
             let is_named_alike = !indices.is_empty();
             // A host that has both `Mode` and the kernel's `ModeCl` casts the one to the other.
-            let originals = theirs.names.iter().filter(|_| is_named_alike).flat_map(|name| unmarked(&stem(name)));
+            let originals = theirs
+                .names
+                .iter()
+                .filter(|_| is_named_alike)
+                .flat_map(|name| unmarked(&stem(name)));
             for &index in originals.filter_map(|name| by_stem.get(&name)).flatten() {
                 let original = EnumMatch::new(index, host.enums[index], theirs);
-                if original.paired == theirs.constants.len() {
+                if original.paired.count == theirs.constants.len() {
                     taken.insert(index);
-                    self.add_disagreements(original.ours, theirs, &original.disagreements);
+                    self.add_match(&original, theirs);
                 }
             }
             if !is_named_alike {
-                indices.extend(telling_names(theirs).iter().filter_map(|name| by_constant.get(name)).flatten());
+                indices.extend(
+                    telling_names(theirs).iter().filter_map(|name| by_constant.get(name)).flatten(),
+                );
             }
             let describe = |index: &usize| {
                 let ours = host.enums[*index];
                 (ours.qualified_name.as_str(), ours.constants[0].file == theirs.constants[0].file)
             };
             let indices = preferred(Vec::from_iter(indices), describe, options);
-            let mut matches = Vec::from_iter(indices.into_iter().map(|index| EnumMatch::new(index, host.enums[index], theirs)));
-            matches.sort_by_key(|found| (Reverse(found.paired), found.disagreements.len()));
+            let mut matches = Vec::from_iter(
+                indices.into_iter().map(|index| EnumMatch::new(index, host.enums[index], theirs)),
+            );
+            matches
+                .sort_by_key(|found| (Reverse(found.paired.count), found.paired.problems().len()));
             let Some((best, others)) = matches.split_first() else { return true };
             if !best.is_pair(theirs, is_named_alike) {
                 if is_named_alike {
-                    let cause = "the kernel's enum of this name has other constants, so their values were not compared";
-                    let fix = "give the constants the same names on both sides; a common prefix and the case do not count";
-                    self.add_not_compared(best.ours, theirs, cause, fix);
+                    self.add_problem(best.ours, theirs, &best.paired.not_found());
                 }
                 return true;
             }
             taken.insert(best.index);
-            self.add_disagreements(best.ours, theirs, &best.disagreements);
-            let is_rival = |other: &&EnumMatch| other.paired == best.paired && other.has_other_values();
-            if let Some(rival) = others.iter().find(is_rival).filter(|_| !best.has_other_values()) {
-                let cause = format!(
-                    "the kernel's enum agrees with `{}`, but `{}` has the same constants with other values",
-                    best.ours.qualified_name, rival.ours.qualified_name
+            self.add_match(best, theirs);
+            let is_rival = |other: &&EnumMatch| {
+                other.paired.count == best.paired.count && other.paired.has_other_values()
+            };
+            if let Some(rival) =
+                others.iter().find(is_rival).filter(|_| !best.paired.has_other_values())
+            {
+                let [agreeing, other] =
+                    [best, rival].map(|found| found.ours.qualified_name.clone());
+                self.add_problem(
+                    rival.ours,
+                    theirs,
+                    &ConstantProblem::Rival { agreeing, rival: other },
                 );
-                self.add_not_compared(rival.ours, theirs, &cause, "say which the kernel gets, with --namespace or --pair");
             }
             false
         });
@@ -132,53 +141,36 @@ impl SharedConstants {
         host.enums.retain(|_| indices.next().is_some_and(|index| !taken.contains(&index)));
     }
 
-    fn add_not_compared(&mut self, ours: &NamedEnum, theirs: &NamedEnum, cause: &str, fix: &str) {
-        let warning = Finding::new(
-            FindingKind::NotCompared,
-            &ours.names[0],
-            "one enum with the same constants",
-            cause,
-            fix,
-        )
-        .said(cause)
-        .under(Rule::NotCompared);
-        self.add_to_enum(ours, located(warning, ours.constants.first(), theirs.constants.first()));
-    }
-
-    fn add_disagreements(&mut self, ours: &NamedEnum, theirs: &NamedEnum, found: &[Disagreement]) {
-        if ours.constants[0].file != theirs.constants[0].file {
+    fn add_match(&mut self, found: &EnumMatch, theirs: &NamedEnum) {
+        if found.ours.constants[0].file != theirs.constants[0].file {
             self.compared.extend(theirs.constants.iter().map(|constant| constant.name.clone()));
         }
-        for &disagreement in found {
-            let (on_host, in_kernel) = match disagreement {
-                Disagreement::Value(a, b) => (a, b),
-                Disagreement::OnlyOnHost(a) => (a, 0),
-                Disagreement::OnlyInKernel(b) => (0, b),
-            };
-            let name = match disagreement {
-                Disagreement::OnlyInKernel(_) => &theirs.constants[in_kernel].name,
-                _ => &ours.constants[on_host].name,
-            };
-            let path = format!("{}.{name}", ours.names[0]);
-            let finding =
-                Finding::of_enums(&path, &ours.definition, &theirs.definition, disagreement);
-            self.add_to_enum(
-                ours,
-                located(finding, ours.constants.get(on_host), theirs.constants.get(in_kernel)),
-            );
+        for problem in found.paired.problems() {
+            self.add_problem(found.ours, theirs, &problem);
         }
     }
 
-    /// Each of `twins` is the host's and the kernel's constant. `owner` has those of one side.
+    fn add_problem(&mut self, ours: &NamedEnum, theirs: &NamedEnum, problem: &ConstantProblem) {
+        let [on_host, in_kernel] = problem.names();
+        let path = match on_host.or(in_kernel) {
+            Some(name) => format!("{}.{name}", ours.names[0]),
+            None => ours.names[0].clone(),
+        };
+        let finding =
+            located(problem.of(&path), constant_of(ours, on_host), constant_of(theirs, in_kernel));
+        self.add_to_enum(ours, finding);
+    }
+
+    /// Each of `pairs` is the host's and the kernel's constant. `owner` has those of one side.
     fn enum_with_loose(
         &mut self,
         libclang: &LibClang,
         owner: &NamedEnum,
-        twins: &[Twin],
+        pairs: &[Pair],
         host: &Survey,
         kernel: &Survey,
     ) {
-        for &(ours, theirs) in twins {
+        for &(ours, theirs) in pairs {
             let Some((a, b)) = host.value_of(libclang, ours).zip(kernel.value_of(libclang, theirs))
             else {
                 continue;
@@ -186,74 +178,81 @@ impl SharedConstants {
             self.compared.insert(theirs.name.clone());
             if !a.agrees_with(b) {
                 let path = format!("{}.{}", owner.names[0], ours.name);
-                let finding = Finding::of_values(&path, text(ours, a), text(theirs, b));
-                self.add_to_enum(owner, located(finding, Some(ours), Some(theirs)));
+                let problem = ConstantProblem::Value {
+                    host: Valued::new(&ours.name, a),
+                    kernel: Valued::new(&theirs.name, b),
+                };
+                self.add_to_enum(owner, located(problem.of(&path), ours, theirs));
             }
         }
     }
 
     fn add_to_enum(&mut self, owner: &NamedEnum, finding: Finding) {
         let name = &owner.names[0];
-        let repr = owner.definition.repr;
-        if !self.enums.iter().any(|report| report.name == *name) {
-            let layout =
-                Layout::new(Shape::Enum(repr, owner.definition.clone()), repr.size(), repr.size());
-            self.enums.extend(layout.map(|layout| TypeReport::blank(name, &layout)));
-        }
-        let Some(report) = self.enums.iter_mut().find(|report| report.name == *name) else {
-            return;
-        };
-        let list = if finding.rule.is_some() { &mut report.warnings } else { &mut report.findings };
+        let index =
+            self.enums.iter().position(|report| report.name == *name).unwrap_or_else(|| {
+                let size = owner.definition.repr.size();
+                let expected =
+                    Part { type_name: owner.definition.name.clone(), offset: 0, size, align: size };
+                self.enums.push(TypeReport::blank(name, expected));
+                self.enums.len() - 1
+            });
+
         // Several hosts may include one header.
-        if !list.iter().any(|other| other.says_the_same_as(&finding)) {
-            list.push(finding);
+        let report = &mut self.enums[index];
+        if !report
+            .findings
+            .iter()
+            .chain(&report.warnings)
+            .any(|known| known.says_the_same_as(&finding))
+        {
+            report.add(finding);
         }
     }
 
-    fn namesakes(
+    fn of_one_name(
         &mut self,
         libclang: &LibClang,
         host: &Side,
         kernel: &Side,
         options: &CheckOptions,
     ) {
-        let mut by_name: HashMap<&str, Vec<&Constant>> = HashMap::new();
+        let mut by_name: HashMap<String, Vec<&Constant>> = HashMap::new();
         for constant in host.unscoped() {
-            by_name.entry(&constant.name).or_default().push(constant);
+            by_name.entry(folded(without_k(&constant.name))).or_default().push(constant);
         }
         for theirs in kernel.unscoped() {
-            let Some(namesakes) = by_name.get(&*theirs.name) else { continue };
-            let namesakes =
-                preferred(namesakes.clone(), |ours| (ours.qualified_name.as_str(), false), options);
+            let Some(mut alike) = by_name.get(&folded(without_k(&theirs.name))).cloned() else {
+                continue;
+            };
+            if alike.iter().any(|ours| ours.name == theirs.name) {
+                alike.retain(|ours| ours.name == theirs.name);
+            }
+            let alike = preferred(alike, |ours| (ours.qualified_name.as_str(), false), options);
             // One file that gives the two sides different values means it.
-            if namesakes.iter().any(|ours| ours.file == theirs.file) {
+            if alike.iter().any(|ours| ours.file == theirs.file) {
                 continue;
             }
-            if namesakes.iter().any(|ours| are_equal_literals(ours, theirs)) {
+            if alike.iter().any(|ours| are_equal_literals(ours, theirs)) {
                 self.compared.insert(theirs.name.clone());
                 continue;
             }
             let Some(value) = kernel.survey.value_of(libclang, theirs) else { continue };
             let values = Vec::from_iter(
-                namesakes
+                alike
                     .iter()
                     .filter_map(|ours| Some((*ours, host.survey.value_of(libclang, ours)?))),
             );
             let Some(&(ours, other)) = values.first() else { continue };
             self.compared.insert(theirs.name.clone());
             if values.iter().all(|(_, other)| !other.agrees_with(value)) {
-                let name = &theirs.name;
-                let warning = Finding {
-                    fix: format!(
-                        "give it one value on both sides; if the host passes its own to the build, use --host-define {name}"
-                    ),
-                    ..Finding::of_values(name, text(ours, other), text(theirs, value))
+                let problem = ConstantProblem::LooseValue {
+                    host: Valued::new(&ours.name, other),
+                    kernel: Valued::new(&theirs.name, value),
                 };
-                let warning = warning
-                    .said(format!("it is {other} on the host, and {value} in the kernel"))
-                    .under(Rule::Constant);
-                if !self.warnings.iter().any(|known| known.says_the_same_as(&warning)) {
-                    self.warnings.push(located(warning, Some(ours), Some(theirs)));
+                let finding = located(problem.of(&theirs.name), ours, theirs);
+                if !self.warnings.iter().any(|known| known.says_the_same_as(&finding)) {
+                    self.warnings.push(finding);
                 }
             }
         }
@@ -262,23 +261,17 @@ impl SharedConstants {
 
 impl<'a> EnumMatch<'a> {
     fn new(index: usize, ours: &'a NamedEnum, theirs: &NamedEnum) -> Self {
-        let twins = enumerators::twins(&ours.definition, &theirs.definition);
-        let disagreements =
-            enumerators::disagreements(&ours.definition, &theirs.definition, &twins);
-        Self { index, ours, paired: twins.iter().flatten().count(), disagreements }
+        Self { index, ours, paired: Paired::new(&ours.definition, &theirs.definition) }
     }
 
     /// Two enums may share a name, or a few constants such as `Int` and `Float`, by chance.
     fn is_pair(&self, theirs: &NamedEnum, is_named_alike: bool) -> bool {
         let fewer = self.ours.constants.len().min(theirs.constants.len());
         let more = self.ours.constants.len().max(theirs.constants.len());
-        let has_most_of_both = 2 * self.paired > more;
-        let has_most_of_one = 2 * self.paired > fewer && (self.paired > 2 || self.paired == fewer);
+        let has_most_of_both = 2 * self.paired.count > more;
+        let has_most_of_one =
+            2 * self.paired.count > fewer && (self.paired.count > 2 || self.paired.count == fewer);
         has_most_of_both || (has_most_of_one && (is_named_alike || !self.ours.is_scoped))
-    }
-
-    fn has_other_values(&self) -> bool {
-        self.disagreements.iter().any(|found| matches!(found, Disagreement::Value(..)))
     }
 }
 
@@ -313,101 +306,34 @@ fn unmarked(stem: &str) -> Vec<String> {
 }
 
 /// The enums of `owner` for which `other` has loose constants. Both give up what is paired.
-fn loose_twins<'a>(
+fn loose_pairs<'a>(
     libclang: &LibClang,
     owner: &mut Side<'a>,
     other: &mut Side<'a>,
-) -> Vec<(&'a NamedEnum, Vec<Twin<'a>>)> {
-    // Each loose constant under every ending of its name, with the prefix before that.
-    let mut by_ending: HashMap<String, Vec<(String, &Constant)>> = HashMap::new();
-    for &constant in other.loose.iter().filter(|_| !owner.enums.is_empty()) {
-        let name = without_k(&constant.name);
-        for (prefix, ending) in [("", name)].into_iter().chain(splits(name)) {
-            by_ending.entry(folded(ending)).or_default().push((folded(prefix), constant));
-        }
-        // A series may share its end in place of a prefix, as `DEPTH_INDEX` and `NORMAL_INDEX` do.
-        for (start, suffix) in splits(name) {
-            by_ending
-                .entry(folded(start))
-                .or_default()
-                .push((format!("{SUFFIX}{}", folded(suffix)), constant));
+) -> Vec<(&'a NamedEnum, Vec<Pair<'a>>)> {
+    if owner.enums.is_empty() {
+        return Vec::new();
+    }
+    let loose = LooseNames::new(other.loose.iter().map(|constant| constant.name.clone()).collect());
+    let value_of = |index: usize| other.survey.value_of(libclang, other.loose[index])?.integer();
+
+    let mut found = Vec::new();
+    for named in std::mem::take(&mut owner.enums) {
+        let series = loose.series(&named.definition, &named.names);
+        let pairs = Series::likeliest(&series, &named.definition, value_of);
+        if pairs.is_empty() {
+            owner.enums.push(named);
+        } else {
+            let constants =
+                pairs.into_iter().map(|(own, index)| (&named.constants[own], other.loose[index]));
+            found.push((named, Vec::from_iter(constants)));
         }
     }
-    let mut found = Vec::new();
-    owner.enums.retain(|&named| {
-        let twins = best_loose_twins(libclang, named, &by_ending, other.survey);
-        let is_unpaired = twins.is_empty();
-        found.extend((!is_unpaired).then_some((named, twins)));
-        is_unpaired
-    });
+
     let taken: HashSet<&str> =
-        found.iter().flat_map(|(_, twins)| twins).map(|(_, loose)| loose.name.as_str()).collect();
+        found.iter().flat_map(|(_, pairs)| pairs).map(|(_, loose)| loose.name.as_str()).collect();
     other.loose.retain(|constant| !taken.contains(&*constant.name));
     found
-}
-
-/// The loose constants that stand for those of `named`, all under one prefix.
-fn best_loose_twins<'a>(
-    libclang: &LibClang,
-    named: &'a NamedEnum,
-    by_ending: &HashMap<String, Vec<(String, &'a Constant)>>,
-    other: &Survey,
-) -> Vec<Twin<'a>> {
-    let readings = enumerators::readings(&named.definition);
-    let count = named.constants.len();
-    let values = Vec::from_iter(named.definition.values.iter().map(|(_, value)| *value));
-    let range = values.iter().min().map_or(0, |least| least - 1)
-        ..=values.iter().max().map_or(0, |most| most + 1);
-    let mut best: Option<((bool, usize, usize), Vec<Twin>)> = None;
-    for (number, reading) in readings.iter().enumerate() {
-        let mut by_prefix: BTreeMap<&str, Vec<Twin>> = BTreeMap::new();
-        for (constant, ending) in named.constants.iter().zip(reading) {
-            for (prefix, loose) in by_ending.get(ending).into_iter().flatten() {
-                by_prefix.entry(prefix).or_default().push((constant, loose));
-            }
-        }
-        for (prefix, mut twins) in by_prefix {
-            // `WRAP_MIRROR` surely means `Wrap::Mirror`, and `FADE_SOFT` the enum's `FADE_SOFT`. A
-            // bare `MAX` or `FOO_MAX` does so only among most of the others, and with such values.
-            let is_enums_name = named.names.iter().any(|name| stem(name) == prefix);
-            let has_enums_prefix = |(constant, _): &Twin| {
-                readings[1..]
-                    .iter()
-                    .any(|short| !short.contains(&folded(without_k(&constant.name))))
-            };
-            let is_whole_name = number == 0 && prefix.is_empty();
-            let is_sure =
-                is_enums_name || (is_whole_name && count > 1 && twins.iter().all(has_enums_prefix));
-            let fewest = if prefix.starts_with(SUFFIX) { 3 } else { 2 };
-            let are_most = twins.len() >= fewest && 2 * twins.len() > count;
-            if !is_sure && !are_most {
-                continue;
-            }
-            twins.retain(|(_, loose)| {
-                matches!(other.value_of(libclang, loose), Some(Value::Integer(..)))
-            });
-            let loose_values = Vec::from_iter(
-                twins.iter().filter_map(|(_, loose)| other.value_of(libclang, loose)),
-            );
-            let distinct: HashSet<i128> = loose_values
-                .iter()
-                .filter_map(|value| value.integer().filter(|value| range.contains(value)))
-                .collect();
-            let are_exact = twins.iter().all(|(constant, loose)| constant.name == loose.name);
-            let agrees = |((constant, _), value): &(&Twin, &Value)| matches!(constant.definition, Definition::Known(own) if own.agrees_with(**value));
-            let agreeing = twins.iter().zip(&loose_values).filter(agrees).count();
-            let most_agree = agreeing >= 2 && 2 * agreeing > twins.len();
-            let is_likely =
-                twins.len() >= 2 && (are_exact || most_agree || distinct.len() == twins.len());
-            let rank = (is_sure, twins.len(), agreeing);
-            let is_better =
-                !twins.is_empty() && best.as_ref().is_none_or(|(known, _)| rank > *known);
-            if (is_sure || is_likely) && is_better {
-                best = Some((rank, twins));
-            }
-        }
-    }
-    best.map(|(_, twins)| twins).unwrap_or_default()
 }
 
 /// This spares the parses for their values.
@@ -420,12 +346,15 @@ fn are_equal_literals(ours: &Constant, theirs: &Constant) -> bool {
     }
 }
 
-fn text(constant: &Constant, value: Value) -> String {
-    format!("`{}` = {value}", constant.name)
+/// The one called `name`, or else the first.
+fn constant_of<'a>(owner: &'a NamedEnum, name: Option<&str>) -> &'a Constant {
+    owner
+        .constants
+        .iter()
+        .find(|constant| Some(&*constant.name) == name)
+        .unwrap_or(&owner.constants[0])
 }
 
-fn located(finding: Finding, host: Option<&Constant>, kernel: Option<&Constant>) -> Finding {
-    finding
-        .on_host_at(host.map(|constant| &constant.location))
-        .at(kernel.map(|constant| &constant.location))
+fn located(finding: Finding, host: &Constant, kernel: &Constant) -> Finding {
+    finding.on_host_at(Some(&host.location)).in_kernel_at(Some(&kernel.location))
 }

@@ -2,23 +2,33 @@
 
 mod calls;
 mod constants;
+mod namespaces;
 mod pairing;
 mod pairs;
 mod predict;
+mod source_errors;
 
-pub use pairs::Pairs;
+use std::collections::HashMap;
 
-use crate::check::report::Report;
-use crate::check::{CheckOptions, Checker, warn_of_other_builds};
+use pairs::Pairs;
+use predict::Prediction;
+pub(crate) use predict::list_cuda_members;
+
+use super::backend::Backend;
+use super::candidates::nothing_to_check;
+use super::header::{Checker, Others};
+use super::options::CheckOptions;
+use super::other_builds::in_each_build;
+use super::report::Report;
 use crate::clang::{Dialect, Host, LibClang};
 use crate::error::{Result, error};
 use crate::model::types::{Target, Type, reachable};
-use crate::opencl::Device;
 use crate::source::{Header, refuse_other_languages};
 use crate::text::describe::Description;
-use crate::text::emit::{self, Padding};
+use crate::text::emit::Padding;
 
-/// What `cl-layout check` does: it holds types and hosts' files against a kernel's source.
+/// What `cl-layout check` does: it compares types and hosts' files with a kernel's source.
+/// A check that fails is an error, which has [its report](crate::Error::report).
 ///
 /// ```
 /// use cl_layout::clang::{Dialect, LibClang};
@@ -26,11 +36,12 @@ use crate::text::emit::{self, Padding};
 ///
 /// let host = Header::new("host.h", "enum Mode { FAST, EXACT }; struct Job { int mode; };");
 /// let kernel = "enum Mode { EXACT, FAST }; struct Job { int mode; }; kernel void run(struct Job job) {}";
-/// let report = Check::new(CheckOptions::default())
+/// let error = Check::new(CheckOptions::default())
 ///     .host(LibClang::load()?.host(&host, &Dialect::host())?)
 ///     .header(Header::new("run.cl", kernel))
-///     .predict(&Dialect::opencl())?; // or `run(&device)`
-/// assert_eq!(report.all_findings().count(), 2);
+///     .predict(&Dialect::opencl()) // or `run(&device)`
+///     .unwrap_err();
+/// assert_eq!(error.report().unwrap().all_findings().count(), 2);
 /// # Ok::<(), cl_layout::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -45,15 +56,6 @@ pub struct Check {
     header: Option<Header>,
     padding: Padding,
     build_options: String,
-}
-
-/// Who says what the kernel's layouts are.
-#[derive(Clone, Copy)]
-enum Judge<'a> {
-    Device(&'a Device),
-    Clang(&'a Dialect),
-    #[cfg(feature = "cuda")]
-    Nvrtc(&'a crate::cuda::Nvrtc),
 }
 
 impl Check {
@@ -84,13 +86,13 @@ impl Check {
         self
     }
 
-    /// Adds a host's file, whose types and constants are held against those that cross to the header's kernels.
+    /// Adds a host's file, whose types and constants are compared with those that cross to the header's kernels.
     pub fn host(mut self, host: Host) -> Self {
         self.hosts.push(host);
         self
     }
 
-    /// Sets the kernel's source. Without one, types are held against our own declarations of them.
+    /// Sets the kernel's source. Without one, types are compared with our own declarations of them.
     pub fn header(self, header: Header) -> Self {
         Self { header: Some(header), ..self }
     }
@@ -105,29 +107,14 @@ impl Check {
         Self { build_options: options.to_owned(), ..self }
     }
 
-    /// Measures the kernel's types on `device`, and sends data through them. Only hosts need libclang.
-    pub fn run(&self, device: &Device) -> Result<Report> {
-        self.report(Judge::Device(device))
-    }
-
-    /// As [`run`](Self::run), for a kernel in CUDA. Read the descriptions and hosts for CUDA too.
-    #[cfg(feature = "cuda")]
-    pub fn run_nvrtc(&self, nvrtc: &crate::cuda::Nvrtc) -> Result<Report> {
-        self.report(Judge::Nvrtc(nvrtc))
-    }
-
     /// Takes the kernel's layouts from libclang, for `target`.
     pub fn predict(&self, target: &Dialect) -> Result<Report> {
-        self.report(Judge::Clang(target))
+        self.run_with(&Prediction(target), target)
     }
 
-    fn report(&self, judge: Judge) -> Result<Report> {
-        let target = match judge {
-            Judge::Device(_) => Target::OpenCl,
-            Judge::Clang(dialect) => dialect.target,
-            #[cfg(feature = "cuda")]
-            Judge::Nvrtc(_) => Target::Cuda,
-        };
+    /// `dialect` is what libclang reads the kernel as.
+    pub(crate) fn run_with(&self, backend: &dyn Backend, dialect: &Dialect) -> Result<Report> {
+        let target = backend.target();
         self.header.iter().try_for_each(|header| refuse_other_languages(header, target))?;
         if let Some(other) = self.targets.iter().find(|other| **other != target) {
             return Err(error!(
@@ -136,12 +123,18 @@ impl Check {
             )
             .help("read it with `Description::parse_for`"));
         }
+
         let header = self.header.clone().map(|header| header.options(&self.build_options));
         let (groups, options) = self.programs();
+        let checker = Checker { backend, options: &options };
         let mut reports = Vec::new();
         for types in &groups {
-            reports.push(self.check_types(types, header.as_ref(), judge, &options)?);
+            reports.push(match &header {
+                Some(header) => checker.types(types, header)?,
+                None => checker.declarations(types, self.padding, &self.build_options)?,
+            });
         }
+
         // The names that no description has are the hosts'.
         let is_described = |name: &str| groups.iter().flatten().any(|ty| ty.name() == Some(name));
         let mut for_hosts = options.clone();
@@ -155,81 +148,34 @@ impl Check {
             !self.hosts.is_empty() && (options.picked.is_empty() || !for_hosts.picked.is_empty());
         if has_host_types_to_pair {
             let header = header.ok_or_else(|| {
-                error!(Argument, "there is no kernel to hold the host against")
+                error!(Argument, "there is no kernel to compare the host with")
                     .help("give its source as the header")
             })?;
-            reports.push(self.check_hosts(&header, judge, &for_hosts)?);
+            reports.push(in_each_build(backend, &header, |backend, header| {
+                self.check_hosts(Checker { backend, options: &for_hosts }, header, dialect)
+            })?);
         }
-        reports.into_iter().reduce(joined).ok_or_else(|| {
-            error!(Argument, "there is no type to check, and a check of nothing must not pass")
-        })
+
+        options.verdict(reports.into_iter().reduce(joined).ok_or_else(nothing_to_check)?)
     }
 
-    fn check_types(
-        &self,
-        types: &[Type],
-        header: Option<&Header>,
-        judge: Judge,
-        options: &CheckOptions,
-    ) -> Result<Report> {
-        match (judge, header) {
-            (Judge::Device(device), Some(header)) => {
-                device.with_check_options(options.clone()).verify_header(types, header)
-            }
-            (Judge::Device(device), None) => device
-                .with_more_build_options(&self.build_options)
-                .with_check_options(options.clone())
-                .verify_types(types, self.padding),
-            #[cfg(feature = "cuda")]
-            (Judge::Nvrtc(nvrtc), header) => {
-                let nvrtc = nvrtc.with_check_options(options.clone());
-                match header {
-                    Some(header) => nvrtc.verify_header(types, header),
-                    None => nvrtc.verify_generated(types, self.padding, &self.build_options),
-                }
-            }
-            (Judge::Clang(target), Some(header)) => in_each_build(header, target, |header| {
-                LibClang::load()?.predict(types, header, target, options)
-            }),
-            (Judge::Clang(target), None) => {
-                let ours = Header::new(
-                    emit::GENERATED,
-                    emit::for_target(target.target, types, self.padding)?,
-                );
-                LibClang::load()?.predict(
-                    types,
-                    &ours.options(&self.build_options),
-                    target,
-                    options,
-                )
-            }
-        }
-    }
-
-    fn check_hosts(&self, header: &Header, judge: Judge, options: &CheckOptions) -> Result<Report> {
+    fn check_hosts(&self, checker: Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
+        let Checker { backend, options } = checker;
         let libclang = LibClang::load()?;
-        let pair = |header: &Header, target: &Dialect| {
-            libclang.pair_with(&self.hosts, &libclang.interface(header, target)?, options)
+        let kernel = libclang.interface(&backend.for_libclang(header), dialect)?;
+        let pairs = Pairs::find(&libclang, &self.hosts, &kernel, options)?;
+
+        let candidates = pairs.candidates(options);
+        let report = if backend.is_libclang()
+            && let Some(types) = pairs.as_read(options)
+        {
+            Report { types, ..backend.blank_report() }
+        } else if candidates.is_empty() {
+            backend.blank_report()
+        } else {
+            checker.candidates(&candidates, header, Others::Known)?
         };
-        match judge {
-            Judge::Device(device) => {
-                // The macros among the device's own options decide what crosses, too.
-                let mut as_built = header.clone().options(&device.build_options);
-                if let Some(version) = device.info().version_macro() {
-                    as_built = as_built.define("__OPENCL_VERSION__", version.to_string());
-                }
-                let pairs = pair(&as_built, &Dialect::opencl())?;
-                device.with_check_options(options.clone()).verify_pairs(&pairs, header)
-            }
-            #[cfg(feature = "cuda")]
-            Judge::Nvrtc(nvrtc) => nvrtc.in_each_build(header, |nvrtc, header| {
-                let pairs = pair(&nvrtc.for_libclang(header), &Dialect::cuda())?;
-                nvrtc.with_check_options(options.clone()).verify_pairs(&pairs, header)
-            }),
-            Judge::Clang(target) => in_each_build(header, target, |header| {
-                libclang.predict_pairs(&pair(header, target)?, header, target, options)
-            }),
-        }
+        Ok(pairs.annotate(report))
     }
 
     /// The types for each program, and options under which the header must have the required ones.
@@ -249,23 +195,19 @@ impl Check {
         }
         groups.retain(|types| !types.is_empty());
         // One program for all is much faster, but cannot hold two types of one name.
-        if groups.len() > 1 && emit::json(&groups.concat()).is_ok() {
+        if groups.len() > 1 && have_distinct_names(&groups.concat()) {
             groups = vec![groups.concat()];
         }
         (groups, options)
     }
 }
 
-fn in_each_build(
-    header: &Header,
-    dialect: &Dialect,
-    check: impl Fn(&Header) -> Result<Report>,
-) -> Result<Report> {
-    let report = check(header)?;
-    Ok(match dialect.target {
-        Target::Cuda => warn_of_other_builds(report, header, Checker::Clang, check),
-        Target::OpenCl => report,
-    })
+/// Whether one program can declare all of `types`, with those within them.
+fn have_distinct_names(types: &[Type]) -> bool {
+    let mut by_name = HashMap::new();
+    reachable(types)
+        .into_iter()
+        .all(|ty| ty.name().is_none_or(|name| *by_name.entry(name).or_insert(ty) == ty))
 }
 
 /// Reports about one header may say the same of it. Only the last, which is the hosts', has a coverage.

@@ -1,33 +1,32 @@
-//! A host's types with their twins, and what else holding the two sides together has shown.
+//! A host's types with their counterparts, and what else comparing the two sides has shown.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::check::report::{Coverage, Finding, FindingKind, OpenCalls, Report, TypeReport};
-use crate::check::{Candidate, CheckOptions, Compare};
+use crate::check::candidates::Candidate;
+use crate::check::options::{CheckOptions, Compare};
+use crate::check::report::problems::{Problem, TypeProblem};
+use crate::check::report::{Coverage, Finding, FindingKind, OpenCalls, Part, Report, TypeReport};
+use crate::clang::Host;
 use crate::clang::survey::Survey;
-use crate::clang::{Dialect, Host, LibClang};
 use crate::error::Result;
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
-use crate::source::Header;
 
-/// A host's types, each with its twin in a kernel's source. `Device::verify_pairs` checks them on a
-/// device, and [`LibClang::predict_pairs`] without one.
-#[derive(Clone, Debug)]
-pub struct Pairs {
+/// A host's types, each with its counterpart in a kernel's source.
+pub(super) struct Pairs {
     pub(super) pairs: Vec<Pair>,
     /// The host's types that have no layout.
-    pub(super) unreadable: Vec<TypeReport>,
+    pub unreadable: Vec<TypeReport>,
     /// The enums whose constants disagree.
-    pub(super) enums: Vec<TypeReport>,
-    pub(super) warnings: Vec<Finding>,
-    pub(super) notes: Vec<String>,
-    pub(super) coverage: Coverage,
-    pub(super) calls: Vec<OpenCalls>,
-    pub(super) leaves_calls_open: bool,
-    /// What the kernel was read as.
-    pub(super) source: (Header, Dialect),
-    /// Its errors outside functions. They may hide what crosses, even if a device's compiler has none.
+    pub enums: Vec<TypeReport>,
+    pub warnings: Vec<Finding>,
+    pub notes: Vec<String>,
+    pub coverage: Coverage,
+    pub calls: Vec<OpenCalls>,
+    pub leaves_calls_open: bool,
+    target: Target,
+    /// The kernel's errors outside functions. They may hide what crosses, even if a device's compiler has none.
     kernel_warnings: Vec<Finding>,
 }
 
@@ -43,28 +42,6 @@ pub(super) struct Pair {
     pub kernel: Option<Result<Layout>>,
 }
 
-impl LibClang {
-    /// Pairs the types that cross to `kernel` with those of `hosts`, each a file of its own, by their
-    /// unqualified names. If `names` has any pairs of a host's and a kernel's name, it picks those.
-    ///
-    /// No pair at all is an error, and so is an ambiguous name. `Check` has more options.
-    pub fn pair(
-        &self,
-        hosts: &[Header],
-        host: &Dialect,
-        kernel: &Header,
-        device: &Dialect,
-        names: &[(&str, &str)],
-    ) -> Result<Pairs> {
-        let interface = self.interface(kernel, device)?;
-        let hosts = hosts.iter().map(|file| self.host(file, host)).collect::<Result<Vec<_>>>()?;
-        let picked = |options: CheckOptions, (host, kernel): &(&str, &str)| {
-            options.pick(*host).pair(*host, *kernel)
-        };
-        self.pair_with(&hosts, &interface, &names.iter().fold(CheckOptions::default(), picked))
-    }
-}
-
 /// The compiler checks a launch with `<<< >>>`, but not one that takes an array of pointers.
 fn unchecked_launches(kernel: &Survey, hosts: &[Host]) -> Option<String> {
     let launches_by_call = |host: &&Host| host.0.header.text().contains("LaunchKernel");
@@ -74,7 +51,7 @@ fn unchecked_launches(kernel: &Survey, hosts: &[Host]) -> Option<String> {
 }
 
 impl Pairs {
-    pub(super) fn new(kernel: &Survey, hosts: &[Host]) -> Self {
+    pub fn new(kernel: &Survey, hosts: &[Host]) -> Self {
         let broken = kernel.broken_functions.iter().map(|(count, first)| {
             format!("clang finds errors in {count} of the kernel's functions, whose text then shows what crosses; the first is {first}")
         });
@@ -82,17 +59,17 @@ impl Pairs {
             pairs: Vec::new(),
             unreadable: Vec::new(),
             enums: Vec::new(),
-            warnings: hosts.iter().flat_map(|host| host.0.file.warnings.clone()).collect(),
+            warnings: hosts.iter().flat_map(|host| host.0.file.warnings()).collect(),
             notes: broken.chain(unchecked_launches(kernel, hosts)).collect(),
             coverage: Coverage::default(),
             calls: Vec::new(),
             leaves_calls_open: false,
-            source: (kernel.header.clone(), kernel.dialect.clone()),
-            kernel_warnings: kernel.file.warnings.clone(),
+            target: kernel.dialect.target,
+            kernel_warnings: kernel.file.warnings(),
         }
     }
 
-    pub(crate) fn candidates(&self, options: &CheckOptions) -> Vec<Candidate> {
+    pub fn candidates(&self, options: &CheckOptions) -> Vec<Candidate> {
         let compare = options.compare.unwrap_or(Compare::Bytes);
         let candidate = |(position, pair): (usize, &Pair)| {
             let own = pair.kernel.as_ref().and_then(|layout| layout.as_ref().ok());
@@ -102,7 +79,7 @@ impl Pairs {
                 compare,
                 ..Candidate::new(position, pair.name.clone(), pair.host.clone(), options)
             };
-            if let Some(own) = own.filter(|_| self.source.1.target == Target::Cuda) {
+            if let Some(own) = own.filter(|_| self.target == Target::Cuda) {
                 candidate.read_as(&pair.kernel_name, own);
             }
             candidate
@@ -110,8 +87,31 @@ impl Pairs {
         self.pairs.iter().enumerate().map(candidate).collect()
     }
 
+    /// The reports of all pairs, with the kernel's types as libclang has read them. `None` if a
+    /// compiler must be asked for one.
+    pub fn as_read(&self, options: &CheckOptions) -> Option<Vec<TypeReport>> {
+        if options.compare == Some(Compare::Names) {
+            return None;
+        }
+
+        let mut reports = Vec::new();
+        let mut causes = HashSet::new();
+        for pair in &self.pairs {
+            match pair.kernel.as_ref()? {
+                Ok(kernel) => reports.push(TypeReport::by_bytes(&pair.name, &pair.host, kernel)),
+                // Every type that holds an unreadable one has its error.
+                Err(error) if causes.insert(error.message()) => {
+                    let finding = TypeProblem::Unreadable(error).of(&pair.name);
+                    reports.push(unreadable(finding.in_kernel_at(pair.kernel_location.as_ref())));
+                }
+                Err(_) => {}
+            }
+        }
+        Some(reports)
+    }
+
     /// `report`, with what reading the files has shown.
-    pub(crate) fn annotate(&self, mut report: Report) -> Report {
+    pub fn annotate(&self, mut report: Report) -> Report {
         let mut enums = self.enums.clone();
         let in_members = report.all_findings().chain(report.all_warnings());
         let in_members =
@@ -138,4 +138,11 @@ impl Pairs {
         }
         report
     }
+}
+
+/// The report of a type that has no layout on one side.
+pub(super) fn unreadable(finding: Finding) -> TypeReport {
+    let expected = Part { type_name: finding.path.clone(), offset: 0, size: 0, align: 1 };
+    let blank = TypeReport::blank(&finding.path, expected);
+    TypeReport { findings: vec![finding], ..blank }
 }

@@ -1,6 +1,7 @@
 //! Differences that a user knows of and accepts.
 
-use super::{Finding, FindingKind, Report, Rule};
+use super::problems::{Problem, RunProblem};
+use super::{Finding, Report, Rule};
 
 impl Report {
     /// Moves the findings at or within each of `paths`, such as `Light` or `Light.pad`,
@@ -28,17 +29,8 @@ impl Report {
             if reports.iter().any(|report| report.has_use_for(path)) {
                 continue;
             }
-            let fix = "stop allowing it, or write the path as the report prints it";
-            let warning = Finding::new(
-                FindingKind::Unused,
-                path,
-                "an error or warning to allow",
-                "none",
-                fix,
-            )
-            .said("it is allowed, but nothing was found there");
             if let Some(finished) = reports.iter_mut().find(|report| report.findings.is_empty()) {
-                finished.warnings.push(warning.under(Rule::UnusedAllow));
+                finished.warnings.push(RunProblem::UnusedAllow.of(path));
             }
         }
     }

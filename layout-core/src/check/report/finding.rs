@@ -5,21 +5,9 @@ use std::fmt;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Rule;
+use super::rule::{Grade, Rule};
 use crate::model::layout::Location;
-
-/// How grave a [`Finding`] is, the mildest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Grade {
-    /// It is harmless as it stands, and fails only a strict check.
-    Warning,
-    /// It may change what the kernel reads, but rests on a guess or could not be compared. It
-    /// fails a check, unless it is accepted.
-    Unproven,
-    /// A difference that was shown, and that changes what the kernel reads.
-    Error,
-}
+use crate::text::words::printable;
 
 /// An error, something unproven, or a warning.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -88,8 +76,10 @@ pub enum FindingKind {
     Unused,
     /// The check could not run, because of one of its files or options.
     Input,
-    /// A type crosses to the kernel, and the host has no twin of it.
+    /// A type crosses to the kernel, and the host has no counterpart of it.
     Unpaired,
+    /// A host's call that sets an argument could not be compared.
+    UncomparedCall,
 }
 
 impl Finding {
@@ -101,6 +91,18 @@ impl Finding {
             Some(Rule::ExtraMember) if self.kind == FindingKind::Missing => Grade::Warning,
             Some(rule) => rule.grade(),
         }
+    }
+
+    /// Whether both tell of the same difference, wherever they have met it.
+    pub(crate) fn says_the_same_as(&self, other: &Self) -> bool {
+        (self.kind, &self.expected, &self.found) == (other.kind, &other.expected, &other.found)
+    }
+
+    /// What is wrong, without the place.
+    pub(crate) fn sentence(&self) -> String {
+        self.message
+            .clone()
+            .unwrap_or_else(|| format!("expected {}, found {}", self.expected, self.found))
     }
 }
 
@@ -123,12 +125,10 @@ impl Serialize for Finding {
     }
 }
 
-impl fmt::Display for Grade {
+/// The place and both sides, on one line.
+impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Warning => "warning",
-            Self::Unproven => "unproven",
-            Self::Error => "error",
-        })
+        let place = if self.path.is_empty() { String::new() } else { format!("`{}`: ", self.path) };
+        f.write_str(&printable(&(place + &self.sentence())))
     }
 }

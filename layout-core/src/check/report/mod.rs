@@ -3,16 +3,13 @@
 //! These types serialize to the JSON that `cl-layout check --format json` prints.
 
 mod allow;
-mod bytes;
 mod calls;
-mod constants;
-mod data;
 mod finding;
-mod findings;
 mod format;
 mod github;
 mod junit;
 mod overview;
+pub(super) mod problems;
 mod rule;
 mod text;
 mod verdict;
@@ -20,12 +17,13 @@ mod verdict;
 use serde::{Deserialize, Serialize};
 
 pub use calls::{Calls, UncomparedCall};
-#[cfg_attr(not(feature = "clang"), allow(unused_imports))]
-pub(crate) use calls::{OpenCall, OpenCalls, Verdict};
-pub use finding::{Finding, FindingKind, Grade};
-pub(crate) use findings::Declaration;
+pub(super) use calls::{ForKernel, OpenCall, OpenCalls};
+pub use finding::{Finding, FindingKind};
 pub use format::Format;
-pub use rule::Rule;
+use problems::{Problem, RunProblem};
+pub use rule::{Grade, Rule};
+
+use crate::model::layout::Layout;
 
 #[doc(hidden)]
 pub use crate::text::words::{escape_xml, printable};
@@ -80,9 +78,9 @@ pub struct Report {
 pub struct Coverage {
     /// The constants, macros and enumerators whose values were compared with the host's.
     pub constants: Vec<String>,
-    /// The types that cross, but have no twin.
+    /// The types that cross, but have no counterpart on the host.
     pub unpaired: Vec<String>,
-    /// The types that have a namesake on the host, but stay on the device.
+    /// The types that have one of the same name on the host, but stay on the device.
     pub device_only: Vec<String>,
     /// The types that cross, but were not picked.
     pub left_out: Vec<String>,
@@ -165,43 +163,26 @@ impl Report {
 
     /// The report of a check that did not finish, because of what `happened` to the driver.
     #[doc(hidden)]
-    pub fn driver_failed(device: impl Into<String>, happened: impl Into<String>) -> Self {
-        Self::driver_failed_with_fix(
-            device,
-            happened,
-            "update or remove this driver, or choose other devices",
-        )
-    }
-
-    /// As [`Self::driver_failed`], where another fix is known.
-    #[doc(hidden)]
     pub fn driver_failed_with_fix(
         device: impl Into<String>,
         happened: impl Into<String>,
         fix: &str,
     ) -> Self {
-        let finding =
-            Finding::new(FindingKind::Driver, "", "an answer from the driver", happened, fix);
+        let finding = RunProblem::DriverFailed { happened: &happened.into(), fix }.of("");
         Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
     }
 
     /// The report of a check that did not start, because of bad input.
     #[doc(hidden)]
     pub fn refused(device: impl Into<String>, cause: impl Into<String>, fix: &str) -> Self {
-        let cause = cause.into();
-        let finding =
-            Finding::new(FindingKind::Input, "", "files that can be checked", &cause, fix);
-        Self { findings: vec![finding.said(cause)], ..Self::new(device, Vec::new()) }
+        let finding = RunProblem::BadInput { cause: &cause.into(), fix }.of("");
+        Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
     }
 
     /// The report of a kernel file for which no host file was found.
     #[doc(hidden)]
     pub fn without_host(pattern: &str) -> Self {
-        let fix = "give it a table of its own with its host, or narrow the pattern";
-        let warning =
-            Finding::new(FindingKind::Unpaired, "", format!("a file `{pattern}`"), "none", fix)
-                .said(format!("no host file matches `{pattern}`, so nothing was compared"));
-        Self { warnings: vec![warning.under(Rule::Unpaired)], ..Self::new("none", Vec::new()) }
+        Self { warnings: vec![RunProblem::NoHost(pattern).of("")], ..Self::new("none", Vec::new()) }
     }
 
     /// Takes in the report of the same check with another share of the data.
@@ -226,5 +207,34 @@ impl Report {
             .iter()
             .chain(self.types.iter().flat_map(|ty| &ty.warnings))
             .chain(&self.calls.warnings)
+    }
+}
+
+impl TypeReport {
+    pub(super) fn blank(name: &str, expected: Part) -> Self {
+        Self {
+            name: name.to_owned(),
+            expected,
+            measured: None,
+            members: Vec::new(),
+            findings: Vec::new(),
+            warnings: Vec::new(),
+            allowed: Vec::new(),
+            notes: Vec::new(),
+            spaces: Vec::new(),
+        }
+    }
+
+    pub(super) fn add(&mut self, finding: Finding) {
+        match finding.grade() {
+            Grade::Error => self.findings.push(finding),
+            Grade::Unproven | Grade::Warning => self.warnings.push(finding),
+        }
+    }
+}
+
+impl Part {
+    pub(super) fn new(offset: usize, layout: &Layout) -> Self {
+        Self { type_name: layout.to_string(), offset, size: layout.size(), align: layout.align() }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
 use super::text::counts_by_grade;
-use super::{Calls, Coverage, Finding, Grade, Report, Rule, TypeReport};
+use super::{Calls, Coverage, Finding, FindingKind, Grade, Report, Rule, TypeReport};
 use crate::text::words::{counted, listed, printable};
 
 /// What has passed takes a line, and only a type with an error has its table.
@@ -83,10 +83,10 @@ impl Display for Overview<'_> {
 pub(super) fn without_repeats(reports: &[Report]) -> Vec<Report> {
     let mut counts: HashMap<String, usize> = HashMap::new();
     for warning in reports.iter().flat_map(Report::all_warnings) {
-        *counts.entry(identity(warning)).or_default() += 1;
+        *counts.entry(line_of(warning)).or_default() += 1;
     }
     let mut keep_first = |warning: &mut Finding| {
-        let Some(count) = counts.remove(&identity(warning)) else { return false };
+        let Some(count) = counts.remove(&line_of(warning)) else { return false };
         if count > 1 {
             warning.message = Some(format!("{} ({count} times)", warning.sentence()));
         }
@@ -101,6 +101,11 @@ pub(super) fn without_repeats(reports: &[Report]) -> Vec<Report> {
         report.types.iter_mut().for_each(|ty| ty.warnings.retain_mut(&mut keep_first));
     }
     reports
+}
+
+/// Findings with the same result share a line. A host's calls do if they have one reason not to be compared.
+fn line_of(finding: &Finding) -> String {
+    if finding.kind == FindingKind::UncomparedCall { finding.sentence() } else { identity(finding) }
 }
 
 /// What stays the same where one declaration is reached through other types, or in other checks.

@@ -5,8 +5,30 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Grade;
 use crate::error::{Error, error, suggest};
+
+/// How grave a [`Finding`](super::Finding) is, the mildest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grade {
+    /// It is harmless as it stands, and fails only a strict check.
+    Warning,
+    /// It may change what the kernel reads, but rests on a guess or could not be compared. It
+    /// fails a check, unless it is accepted.
+    Unproven,
+    /// A difference that was shown, and that changes what the kernel reads.
+    Error,
+}
+
+impl fmt::Display for Grade {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Warning => "warning",
+            Self::Unproven => "unproven",
+            Self::Error => "error",
+        })
+    }
+}
 
 macro_rules! rules {
     ($($(#[$doc:meta])* $rule:ident = $name:literal, $grade:ident;)*) => {

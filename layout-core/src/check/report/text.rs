@@ -159,13 +159,6 @@ impl TypeReport {
 }
 
 impl Finding {
-    /// What is wrong, without the place.
-    pub(super) fn sentence(&self) -> String {
-        self.message
-            .clone()
-            .unwrap_or_else(|| format!("expected {}, found {}", self.expected, self.found))
-    }
-
     /// As it prints, with the name by which it can be ignored.
     pub(super) fn with_rule(&self) -> String {
         self.rule.map_or_else(|| self.to_string(), |rule| format!("{self} [{rule}]"))
@@ -179,13 +172,5 @@ impl Finding {
                 .as_ref()
                 .map(|location| printable(&format!("{side} {location}: {}", location.text)))
         })
-    }
-}
-
-/// The place and both sides, on one line.
-impl Display for Finding {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let place = if self.path.is_empty() { String::new() } else { format!("`{}`: ", self.path) };
-        f.write_str(&printable(&(place + &self.sentence())))
     }
 }

@@ -10,9 +10,7 @@ use super::syntax::{
 };
 use super::tracer::{Tracer, slot};
 use super::value::{Possibility, Value};
-use super::{Obstacle, UNREADABLE};
-
-const OTHER_FORM: Obstacle = "its function takes other parameters than `clSetKernelArg`";
+use crate::model::arguments::Obstacle;
 
 /// What the arguments of a call that sets none bring to it.
 #[derive(Default)]
@@ -61,7 +59,11 @@ impl<'a> Tracer<'a, '_> {
             }
             (name, _) => {
                 if name.ends_with("SetKernelArg") && !call.arguments.is_empty() {
-                    let obstacle = if self.function.has_errors { UNREADABLE } else { OTHER_FORM };
+                    let obstacle = if self.function.has_errors {
+                        Obstacle::Unreadable
+                    } else {
+                        Obstacle::OtherForm
+                    };
                     self.note_call(call.whole, obstacle, None);
                 }
                 let result = self.other_call(&call);

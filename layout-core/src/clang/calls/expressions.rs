@@ -11,12 +11,13 @@ use super::syntax::{
 use super::tracer::{Tracer, is_function, is_local};
 use super::value::{Possibility, Slot, Value};
 use crate::clang::strings::unescaped;
+use crate::model::arguments::Obstacle;
 
 impl<'a> Tracer<'a, '_> {
     /// For an expression that is only read.
     pub fn value(&mut self, expression: Entity<'a>) -> Value {
         if self.function.state.is_none() {
-            self.note_calls_within(expression, "it is never reached");
+            self.note_calls_within(expression, Obstacle::NeverReached);
             return Value::default();
         }
         self.nested(expression, |tracer| tracer.evaluate(expression)).unwrap_or_else(Value::unknown)

@@ -6,17 +6,18 @@ use clang::source::SourceLocation;
 use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult};
 
+use super::Call;
 use super::expressions::local_in;
 use super::invocation::{Invocation, is_named_as_setter, names_a_setter};
 use super::syntax::{Holding, holding};
 use super::tracer::Tracer;
 use super::value::Value;
-use super::{Call, Obstacle, UNREADABLE};
 use crate::clang::unit::Place;
+use crate::model::arguments::Obstacle;
 
 impl<'a> Tracer<'a, '_> {
     pub fn note_unreadable_call(&mut self, call: Entity<'a>) {
-        self.note_call(call, UNREADABLE, None);
+        self.note_call(call, Obstacle::Unreadable, None);
     }
 
     pub fn note_call(&mut self, call: Entity<'a>, obstacle: Obstacle, wrapper: Option<String>) {
@@ -104,7 +105,7 @@ impl<'a> Tracer<'a, '_> {
                     wrapper: None,
                     handle: Value::unknown(),
                     index: None,
-                    sent: Err(UNREADABLE),
+                    sent: Err(Obstacle::Unreadable),
                 });
             }
         }
@@ -113,7 +114,7 @@ impl<'a> Tracer<'a, '_> {
 
     /// For a statement or an expression that is nested too deeply.
     pub fn give_up_on(&mut self, code: Entity<'a>) {
-        self.note_calls_within(code, "it is nested too deeply");
+        self.note_calls_within(code, Obstacle::TooDeep);
         each_within(code, |entity| {
             if matches!(entity.get_kind(), EntityKind::DeclRefExpr | EntityKind::MemberRefExpr) {
                 self.function.escaped.extend(local_in(entity));

@@ -23,6 +23,7 @@ pub(crate) use handles::{Run, Targets};
 pub(crate) use sent::{Sent, Source};
 use value::{Slot, Value};
 
+use crate::model::arguments::Obstacle;
 use crate::model::layout::Location;
 
 /// All that one host file does with kernels.
@@ -33,11 +34,6 @@ pub(crate) struct HostCalls {
     /// The names of variables that code which does not compile may assign to.
     doubted: Vec<String>,
 }
-
-/// Why a call is not compared, in the report's words.
-pub(crate) type Obstacle = &'static str;
-
-const UNREADABLE: Obstacle = "it does not compile, or is in a template";
 
 /// The setting of one argument.
 #[derive(Debug)]
@@ -56,7 +52,7 @@ impl Call {
     /// Its index and what it sends, or why it can be compared with no kernel.
     pub fn setting(&self) -> Result<(i64, &Sent), Obstacle> {
         let sent = self.sent.as_ref().map_err(|obstacle| *obstacle)?;
-        Ok((self.index.ok_or("its index is not known")?, sent))
+        Ok((self.index.ok_or(Obstacle::UnknownIndex)?, sent))
     }
 }
 

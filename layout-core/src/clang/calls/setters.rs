@@ -2,13 +2,14 @@
 
 use clang::{Entity, EntityKind};
 
+use super::Call;
 use super::invocation::{Invocation, SVM_SETTER};
 use super::sent::{Sent, Source};
 use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
-use super::{Call, UNREADABLE};
 use crate::model::arguments::Given;
+use crate::model::arguments::Obstacle;
 
 impl<'a> Tracer<'a, '_> {
     /// `value` is a size and a pointer, the one value of opencl.hpp's template, or shared virtual memory.
@@ -91,7 +92,7 @@ impl<'a> Tracer<'a, '_> {
         let Some(location) = self.unit.location_of(call) else { return };
         let sent = sent
             .filter(|_| !self.function.has_errors || !self.unit.has_error_within(call))
-            .ok_or(UNREADABLE);
+            .ok_or(Obstacle::Unreadable);
         self.calls.push(Call {
             location,
             caller: self.function.name.clone(),

@@ -15,7 +15,7 @@ use self::types::{element_typedef, member_types, value_typedef};
 use super::layouts::{definition_of, name_of};
 use super::unit::{Place, Unit, functions};
 use super::{bases, cuda};
-use crate::model::layout::names;
+use crate::model::layout::Reading;
 use crate::model::types::Target;
 use crate::source::lexer;
 
@@ -50,8 +50,10 @@ pub(super) struct Usage<'a> {
     pub element_typedefs: HashSet<Entity<'a>>,
     /// The instances of templates that cross, and that the compiler has had no need to lay out.
     pub uninstantiated: BTreeSet<String>,
-    /// Those with names like padding.
+    /// The members whose values the code uses.
     read_fields: HashSet<Entity<'a>>,
+    /// The names that follow `.` or `->` in functions that do not compile.
+    unresolved_members: HashSet<String>,
 }
 
 struct Walk<'a> {
@@ -60,8 +62,6 @@ struct Walk<'a> {
     /// The definitions of functions that are yet to be read, and of all that were ever listed.
     pending: Vec<Entity<'a>>,
     listed: HashSet<Entity<'a>>,
-    /// The names that follow `.` or `->` in functions that do not compile.
-    unresolved_members: HashSet<String>,
 }
 
 impl<'a> Usage<'a> {
@@ -69,13 +69,8 @@ impl<'a> Usage<'a> {
     /// library's unused functions say nothing about this program.
     pub fn of(unit: &'a Unit, types: &[(Entity<'a>, String)], target: Target) -> Self {
         let functions = functions(unit.tree.get_entity());
-        let mut walk = Walk {
-            target,
-            usage: Self::default(),
-            pending: Vec::new(),
-            listed: HashSet::new(),
-            unresolved_members: HashSet::new(),
-        };
+        let mut walk =
+            Walk { target, usage: Self::default(), pending: Vec::new(), listed: HashSet::new() };
         let file_of = |function: &Entity| Some(Place::of_entity(*function)?.file);
         let mut kernel_files = HashSet::new();
         let is_kernel = if target == Target::Cuda { cuda::is_kernel } else { is_opencl_kernel };
@@ -114,29 +109,27 @@ impl<'a> Usage<'a> {
             }
         }
         let definitions = types.iter().filter_map(|(entity, _)| definition_of(*entity));
-        for definition in
-            definitions.filter(|definition| definition.get_kind() != EntityKind::EnumDecl)
-        {
-            if may_take_any_type {
-                walk.usage.crossing.entry(definition).or_insert(Crossing::Presumed);
-            }
-            if !walk.unresolved_members.is_empty() {
-                let fields =
-                    definition.get_type().and_then(|ty| ty.get_fields()).into_iter().flatten();
-                let is_named = |field: &Entity| {
-                    field.get_name().is_some_and(|name| walk.unresolved_members.contains(&name))
-                };
-                walk.usage.read_fields.extend(fields.filter(is_named));
+        if may_take_any_type {
+            for record in
+                definitions.filter(|definition| definition.get_kind() != EntityKind::EnumDecl)
+            {
+                walk.usage.crossing.entry(record).or_insert(Crossing::Presumed);
             }
         }
         walk.usage
     }
 
-    /// Whether the code reads a member with a name like padding. For a file without a kernel, one
-    /// that includes it may do so.
-    pub fn reads(&self, field: Entity<'a>) -> Option<bool> {
-        let is_read = self.read_fields.contains(&field);
-        (is_read || !self.kernels.is_empty()).then_some(is_read)
+    /// For a file without a kernel, one that includes it may read any member.
+    pub fn reading(&self, field: Entity<'a>) -> Reading {
+        if self.read_fields.contains(&field) {
+            Reading::Surely
+        } else if field.get_name().is_some_and(|name| self.unresolved_members.contains(&name)) {
+            Reading::Perhaps
+        } else if self.kernels.is_empty() {
+            Reading::Unknown
+        } else {
+            Reading::Never
+        }
     }
 
     /// The records that cross and are declared within a function, where no probe can name them.
@@ -195,7 +188,7 @@ impl<'a> Walk<'a> {
     }
 
     fn read(&mut self, function: Entity<'a>) {
-        let mut padding_uses = Vec::new();
+        let mut members = Vec::new();
         function.visit_children(|entity, _| {
             match entity.get_kind() {
                 EntityKind::CallExpr => {
@@ -219,11 +212,7 @@ impl<'a> Walk<'a> {
                         self.reach_variable(ty);
                     }
                 }
-                EntityKind::MemberRefExpr
-                    if entity.get_name().is_some_and(|name| names::is_padding(&name)) =>
-                {
-                    padding_uses.push(entity)
-                }
+                EntityKind::MemberRefExpr => members.push(entity),
                 EntityKind::VarDecl | EntityKind::ParmDecl => {
                     let target = entity.get_type().and_then(pointee);
                     if let Some(target) = target.filter(|target| is_shared_with_host(*target)) {
@@ -241,10 +230,10 @@ impl<'a> Walk<'a> {
             }
             EntityVisitResult::Recurse
         });
-        if !padding_uses.is_empty() {
+        if !members.is_empty() {
             let written = assigned_members(function);
             let reads =
-                padding_uses.into_iter().filter(|member| !written.contains(&member.get_location()));
+                members.into_iter().filter(|member| !written.contains(&member.get_location()));
             self.usage.read_fields.extend(reads.filter_map(|member| member.get_reference()));
         }
     }
@@ -290,8 +279,8 @@ impl<'a> Walk<'a> {
         for (index, word) in words.iter().enumerate() {
             let before = &words[index.saturating_sub(3)..index];
             if before.last().is_some_and(|last| last == "." || last == "->") {
-                if names::is_padding(word) && words.get(index + 1).is_none_or(|next| next != "=") {
-                    self.unresolved_members.insert(word.clone());
+                if words.get(index + 1).is_none_or(|next| next != "=") {
+                    self.usage.unresolved_members.insert(word.clone());
                 }
             } else if let Some(entity) = by_name.get(word) {
                 match entity.get_type() {

@@ -8,8 +8,12 @@ use cudarc::driver::{CudaFunction, CudaModule, LaunchConfig, PushKernelArg};
 
 use super::gpu::{Gpu, StreamHandle};
 use super::signature::{self, Parameter};
-use crate::check::{Candidate, CheckOptions, Compare, Taken, is_unread_padding, value_type};
-use crate::cuda::compiler::{Compiler, load};
+use crate::check::{
+    Backend, Caller, Candidate, CheckOptions, Compare, Doubt, Fit, Wanted, may_leave_out,
+    value_type,
+};
+use crate::cuda::backend::CudaBackend;
+use crate::cuda::compiler::{CudaCompiler, load};
 use crate::cuda::driver::{Doing, KeptContext};
 use crate::cuda::nvrtc::Nvrtc;
 use crate::cuda::ptx;
@@ -18,7 +22,7 @@ use crate::error::{Error, Result, error};
 use crate::lock::lock;
 use crate::model::layout::{Layout, Rules};
 use crate::model::types::{Scalar, Target, Type};
-use crate::probe::{Detail, LayoutProbe, Members, Subject};
+use crate::probe::{Measured, Subject, measure};
 use crate::source::{Header, Outline, SketchMember, refuse_other_languages};
 use crate::text::emit::{self, GENERATED, Padding};
 
@@ -27,7 +31,7 @@ pub struct Program {
     nvrtc: Nvrtc,
     header: Header,
     /// It has no GPU, as the compiler's answers are enough.
-    compiler: Compiler,
+    compiler: CudaCompiler,
     outline: Outline,
     declared: Vec<Type>,
     ordinal: usize,
@@ -35,7 +39,7 @@ pub struct Program {
     /// Each kernel's name and symbol.
     kernels: Vec<(String, String)>,
     /// By the type's name, what its parameters' types have turned out to be.
-    measured: Mutex<HashMap<String, Option<Layout>>>,
+    measured: Mutex<HashMap<String, Option<Measured>>>,
     pub log: String,
 }
 
@@ -65,8 +69,9 @@ impl Program {
                 .followed_by(source.clone()),
         };
         let gpu = Gpu::open(ordinal)?;
-        let mut compiler = Compiler::new(nvrtc.toolkit, &header, Some(gpu.cuda.stream.clone()))?;
-        let compiled = compiler.compile_alone()?;
+        let mut compiler =
+            CudaCompiler::new(nvrtc.toolkit, &header, Some(gpu.cuda.stream.clone()))?;
+        let compiled = compiler.compile()?;
         compiler.keep_to_ptx();
         Ok(Arc::new(Self {
             nvrtc: nvrtc.clone(),
@@ -121,19 +126,19 @@ impl Program {
         }
         let is_users = |name: &&str| self.declared(name).is_none() && self.may_declare(name);
         if names.iter().any(is_users) {
-            self.nvrtc.list_members(&mut candidates, &self.header);
+            CudaBackend::without_gpu(self.nvrtc.toolkit)
+                .list_members(&mut candidates, &self.header)?;
         }
-        let mut probe =
-            LayoutProbe::new(Target::Cuda, Detail::Kinds { doubles: true }, &self.outline);
+
+        let mut subjects = Vec::new();
         for Candidate { name, host, predicted, sketch, .. } in candidates {
             let (expected, sketch) = match self.declared(&name) {
                 Some(_) => (host.clone(), Some(SketchMember::of(&host))),
                 None => (predicted.unwrap_or(host), sketch),
             };
-            probe.add_type(Subject { spellings: vec![name], expected, sketch });
+            subjects.push(Subject { spellings: vec![name], expected, sketch });
         }
-        self.compiler.answer(&mut probe)?;
-        let layouts = probe.found(Members::All)?.into_iter().map(|found| Some(found?.layout));
+        let layouts = measure(&self.compiler, &self.outline, subjects)?;
         measured.extend(names.into_iter().map(str::to_owned).zip(layouts));
         Ok(())
     }
@@ -175,35 +180,23 @@ impl Kernel {
 
     /// Whether a member of this name may be left out of a value.
     pub fn is_padding(&self, name: &str) -> bool {
-        is_unread_padding(&self.program.compiler.unit.files, name)
+        may_leave_out(&self.program.outline, name)
     }
 
-    /// Holds the type of a value, or of an array's elements, against the parameter. If they come
-    /// in rows of `row` elements, a row may be a vector. Gives what could not be shown to be right.
-    pub fn check_type(
-        &self,
-        index: usize,
-        ty: &Type,
-        row: Option<usize>,
-    ) -> Result<Option<String>> {
-        let parameter = self.parameter(index)?;
-        let doubt = match self.layout(index)? {
-            Some(layout) => {
-                let files = &self.program.compiler.unit.files;
-                let taken = Taken {
-                    name: &parameter.bare_type,
-                    layout: &layout,
-                    is_value: !parameter.is_pointer,
-                    files,
-                };
-                taken
-                    .check(Layout::predicted(ty)?, row)
-                    .map_err(|cause| self.about(index, cause))?
-            }
-            None if parameter.bare_type == "void" => None,
-            None => Some("its type cannot be measured, and was not compared".to_owned()),
+    /// Fails unless the type of a value, or of an array's elements, is proven to fit the parameter.
+    /// If they come in rows of `row` elements, a row may be a vector.
+    pub fn check_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
+        let Parameter { bare_type, is_pointer, .. } = self.parameter(index)?;
+        let fit = match self.measured(index)? {
+            Some(measured) => Fit::of_rows(
+                Layout::predicted(ty)?,
+                row,
+                &Wanted::measured(bare_type, measured, *is_pointer),
+            )?,
+            None if bare_type == "void" => Fit::Unknown(Doubt::VoidPointer),
+            None => Fit::Unknown(Doubt::Unmeasured),
         };
-        Ok(doubt.map(|doubt| self.about(index, error!(Argument, "{doubt}")).message().to_owned()))
+        fit.admission(Caller::Python).require().map_err(|cause| self.about(index, cause))
     }
 
     /// Starts the kernel on `stream`, in order with the streams of its arrays. Each of `arguments`
@@ -290,6 +283,10 @@ impl Kernel {
     }
 
     fn layout(&self, index: usize) -> Result<Option<Layout>> {
+        Ok(self.measured(index)?.map(|measured| measured.whole.layout))
+    }
+
+    fn measured(&self, index: usize) -> Result<Option<Measured>> {
         Ok(lock(&self.program.measured).get(&self.parameter(index)?.bare_type).cloned().flatten())
     }
 

@@ -1,6 +1,6 @@
 //! A kernel's parameters, as the compiler spells their types.
 
-use crate::cuda::compiler::Compiler;
+use crate::cuda::compiler::CudaCompiler;
 use crate::cuda::unit::does_not_compile;
 use crate::error::{Result, error};
 
@@ -56,7 +56,7 @@ impl Parameter {
     }
 }
 
-pub(super) fn parameters(compiler: &Compiler, kernel: &str) -> Result<Vec<Parameter>> {
+pub(super) fn parameters(compiler: &CudaCompiler, kernel: &str) -> Result<Vec<Parameter>> {
     let code = format!(
         "{QUERY}__device__ auto {VARIABLE} = cl_layout_name<decltype(cl_layout_parameters(::{kernel}))>();\n"
     );

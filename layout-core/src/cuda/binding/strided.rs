@@ -8,7 +8,7 @@ use cudarc::driver::{
     CudaEvent, CudaFunction, CudaSlice, CudaStream, DevicePtr, LaunchConfig, PushKernelArg,
 };
 
-use crate::cuda::compiler::{Compiler, load};
+use crate::cuda::compiler::{CudaCompiler, load};
 use crate::cuda::driver::Doing;
 use crate::cuda::link::{Dense, StreamLink};
 use crate::cuda::nvrtc::Nvrtc;
@@ -136,7 +136,7 @@ fn kernel(nvrtc: &Nvrtc, stream: &Arc<CudaStream>) -> Result<CudaFunction> {
         return Ok(known.clone());
     }
     let source = Header::new("strided.cu", include_str!("strided.cu"));
-    let compiled = Compiler::new(nvrtc.toolkit, &source, Some(stream.clone()))?.compile_alone()?;
+    let compiled = CudaCompiler::new(nvrtc.toolkit, &source, Some(stream.clone()))?.compile()?;
     let kernel =
         load(stream, &compiled)?.load_function("cl_layout_strided").doing("loading a kernel")?;
     Ok(kernels.entry(ordinal).or_insert(kernel).clone())

@@ -10,6 +10,7 @@ mod origin;
 mod path;
 mod placer;
 mod rules;
+mod spelled_out;
 mod stated;
 mod to_type;
 mod variants;
@@ -79,8 +80,18 @@ pub struct Member {
     pub layout: Layout,
     /// Where it is declared, if it comes from C source.
     pub location: Option<Arc<Location>>,
-    /// For a kernel's member with a name like padding: whether its code reads it, if that is known.
-    pub(crate) is_read: Option<bool>,
+    pub(crate) reading: Reading,
+}
+
+/// Whether a kernel's code reads a member, the surest last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reading {
+    Never,
+    /// There is no kernel to look at.
+    Unknown,
+    /// Some code reads a member of this name, but it may be another's, or not be compiled.
+    Perhaps,
+    Surely,
 }
 
 impl Member {
@@ -91,7 +102,7 @@ impl Member {
             offset,
             layout,
             location: None,
-            is_read: None,
+            reading: Reading::Unknown,
         }
     }
 

@@ -69,7 +69,7 @@ pub(crate) struct Origin {
     pub target: Target,
     pub location: Option<Arc<Location>>,
     pub c_type: Option<CType>,
-    /// Whether this record may have members that were not found.
+    /// Whether this record may have members, or this enum constants, that were not found.
     pub is_partial: bool,
 }
 

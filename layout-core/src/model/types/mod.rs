@@ -253,6 +253,16 @@ impl Kind {
 pub(crate) fn too_deep() -> Error {
     error!(Type, "nesting is deeper than the limit of {MAX_NESTING}")
         .help("flatten some of the inner types")
+        .with_attachment(TooDeep)
+}
+
+/// Marks the error of [`too_deep`].
+pub(crate) struct TooDeep;
+
+impl TooDeep {
+    pub fn is_cause_of(error: &Error) -> bool {
+        error.attachment::<Self>().is_some()
+    }
 }
 
 /// `[2][3]`, as it follows a name in C.

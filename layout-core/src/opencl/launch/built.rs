@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::text::ProgramText;
-use crate::check::report::Finding;
+use crate::check::Admission;
 use crate::error::Result;
 use crate::model::layout::Layout;
 use crate::model::types::Type;
+use crate::opencl::compiler::DeclaringText;
 use crate::opencl::driver;
 use crate::opencl::handle::Device;
-use crate::opencl::measure::DeclaringText;
+use crate::probe::Measured;
 
 pub(super) struct Built {
     /// With the program's build options.
@@ -21,38 +22,16 @@ pub(super) struct Built {
     pub log: String,
     /// The types that we declared, by their C names.
     pub declared: HashMap<String, Type>,
-    /// By a parameter's type name and the identity of an argument's layout.
-    pub verdicts: Mutex<HashMap<(String, usize), Verdict>>,
+    /// By a parameter's type and the identity of an argument's layout, which is kept beside it.
+    pub admissions: Mutex<ByLayout<Admission>>,
     /// By a type's name and the identity of what it was expected to be, which is kept beside it.
-    pub measured: Mutex<MeasuredTypes>,
-    /// By a type's name: whether the probe finds it in the source.
-    pub found_types: Mutex<HashMap<String, bool>>,
+    pub measured: Mutex<ByLayout<Measured>>,
     /// By a kernel's name: whether the driver hands it its values intact.
     pub deliveries: Mutex<HashMap<String, Result<()>>>,
     twin: OnceLock<Option<Arc<driver::Program>>>,
 }
 
-type MeasuredTypes = HashMap<(String, usize), (Layout, Measured)>;
-
-/// What the source has under a type's name.
-#[derive(Clone)]
-pub(super) struct Measured {
-    /// With the members that the host has too.
-    pub shared: Layout,
-    pub whole: Layout,
-}
-
-/// Whether a named type can take a layout, which is kept so that its identity stays its own.
-type Verdict = (Layout, Result<Checked>);
-
-/// How much of an argument that was not refused could be compared with its parameter.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) enum Checked {
-    Fully,
-    /// It has this warning, which a launch lets through.
-    FullyButFor(Arc<Finding>),
-    Partly,
-}
+type ByLayout<T> = HashMap<(String, usize), (Layout, T)>;
 
 impl Built {
     pub fn new(
@@ -68,9 +47,9 @@ impl Built {
             text,
             log,
             declared,
-            verdicts: Mutex::default(),
+            admissions: Mutex::default(),
             measured: Mutex::default(),
-            found_types: Mutex::default(),
+
             deliveries: Mutex::default(),
             twin: OnceLock::new(),
         }

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use super::built::Built;
 use crate::error::{Result, error};
 use crate::model::layout::{Layout, Member, Shape};
+use crate::opencl::compiler::DeclaringText;
 use crate::opencl::driver::{self, Setting, WorkItems};
-use crate::opencl::measure::DeclaringText;
 use crate::probe::{Obstacle, by_value_obstacle};
 
 const ECHO_KERNEL: &str = "cl_layout_echo";

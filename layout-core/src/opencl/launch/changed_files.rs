@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use crate::source::{Files, Home};
 
-/// A look for changed files stops after this many.
+/// A look for changed files stops after this many, and then cannot rule a change out.
 const MAX_FILES_VISITED: usize = 4096;
 
 /// Whether one of `files`, or another that they may include, has changed since `time`.
@@ -57,7 +57,7 @@ fn has_newer_source(mut folders: Vec<PathBuf>, time: SystemTime) -> bool {
             visited += 1;
             let path = entry.path();
             if visited > MAX_FILES_VISITED {
-                return false;
+                return true;
             } else if path.is_dir() {
                 folders.push(path);
             } else if is_source(&path) && is_changed_since(&path, time) {

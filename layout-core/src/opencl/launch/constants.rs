@@ -4,8 +4,8 @@ use std::slice;
 
 use super::built::Built;
 use crate::error::{ErrorKind, Result, error};
+use crate::opencl::compiler::DeclaringText;
 use crate::opencl::driver::{BuildFailure, Setting, WorkItems};
-use crate::opencl::measure::DeclaringText;
 use crate::opencl::prepared::Prepared;
 use crate::source::{Alias, Defaults};
 use crate::text::emit::{Constant, emitted_constants};

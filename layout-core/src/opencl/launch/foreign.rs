@@ -7,13 +7,15 @@ use opencl3::types::{cl_mem, cl_sampler};
 
 use super::argument::{Binding, ForeignSetting};
 use super::kernel::Kernel;
-use super::own_types::without_tag;
-use crate::check::{Taken, is_unread_padding, value_type, with_parts_changed};
+use super::parameter::without_tag;
+use crate::check::{
+    Caller, Doubt, Fit, Wanted, as_read_by, may_leave_out, value_type, with_parts_changed,
+};
 use crate::error::{Result, error};
 use crate::model::arguments::{Given, Passing};
 use crate::model::layout::{CType, Layout, Member, Shape};
 use crate::model::types::{RecordKind, Scalar, Type};
-use crate::probe::member_count::may_hide_members;
+use crate::probe::Hidden;
 
 #[doc(hidden)]
 pub enum Foreign<'a> {
@@ -40,7 +42,7 @@ impl Kernel {
     /// The type of a parameter by value, with the device's layout. `None` if not all of it is known.
     pub fn value_type(&self, index: usize) -> Result<Option<Type>> {
         let parameter = self.parameter(index)?;
-        let Some(layout) = self.parameter_layout(index, None)? else { return Ok(None) };
+        let Ok(Wanted { layout, .. }) = self.wanted(index, None)? else { return Ok(None) };
         match self.program.declared.get(without_tag(&parameter.bare_type)) {
             Some(declared) => declared.with_layout(&layout).map(Some),
             None => Ok(value_type(&layout, &parameter.name)),
@@ -49,46 +51,43 @@ impl Kernel {
 
     /// Whether a member of this name may be left out of a value.
     pub fn is_padding(&self, name: &str) -> bool {
-        is_unread_padding(&self.program.text.files, name)
+        may_leave_out(self.program.text.outline(), name)
     }
 
     /// What a parameter holds or points to. `like` names members to look for.
-    fn parameter_layout(&self, index: usize, like: Option<&Layout>) -> Result<Option<Layout>> {
-        let parameter = self.parameter(index)?;
-        let Some(layout) = parameter.layout(like, &self.program)? else { return Ok(None) };
+    fn wanted(&self, index: usize, like: Option<&Layout>) -> Result<Result<Wanted, Doubt>> {
+        let (program, parameter) = (&self.program, self.parameter(index)?);
+        let wanted = match program.wanted(parameter, like)? {
+            Ok(wanted) if parameter.has_own_type(program) => wanted,
+            Ok(wanted) if !parameter.is_built_in() => {
+                return Ok(Ok(Wanted {
+                    layout: as_read_by(program.text.outline(), &wanted.layout)?,
+                    ..wanted
+                }));
+            }
+            settled => return Ok(settled),
+        };
+
         // Macros declare pyopencl's complex types, so their members are found only by asking for them.
-        let guess = with_parts_changed(&layout, &unknown_as_complex)?;
-        if guess.identity() == layout.identity() {
-            return Ok(Some(layout));
+        let guess = with_parts_changed(&wanted.layout, &unknown_as_complex)?;
+        if guess.identity() != wanted.layout.identity()
+            && let Ok(found) = program.wanted(parameter, Some(&guess))?
+            && found.hidden == Hidden::Nothing
+        {
+            return Ok(Ok(found));
         }
-        let found = parameter.layout(Some(&guess), &self.program)?;
-        Ok(found.filter(|found| !may_hide_members(found)).or(Some(layout)))
+        Ok(Ok(wanted))
     }
 
-    /// Holds the type of a value, or of a buffer's elements, against the parameter. If they come in
-    /// rows of `row` elements, a row may be a vector. Gives what could not be shown to be right.
-    pub fn check_foreign_type(
-        &self,
-        index: usize,
-        ty: &Type,
-        row: Option<usize>,
-    ) -> Result<Option<String>> {
-        let parameter = self.parameter(index)?;
+    /// Fails unless the type of a value, or of a buffer's elements, is proven to fit the parameter.
+    /// If they come in rows of `row` elements, a row may be a vector.
+    pub fn check_foreign_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
         let given = Layout::predicted(ty)?;
-        let doubt = |cause: String| {
-            Some(self.about(index, error!(Argument, "{cause}")).message().to_owned())
+        let fit = match self.wanted(index, Some(&given))? {
+            Ok(wanted) => Fit::of_rows(given, row, &wanted)?,
+            Err(doubt) => Fit::Unknown(doubt),
         };
-        let Some(wanted) = self.parameter_layout(index, Some(&given))? else {
-            return Ok(doubt("its type cannot be measured, and was not compared".to_owned())
-                .filter(|_| parameter.bare_type != "void"));
-        };
-        let taken = Taken {
-            name: &parameter.bare_type,
-            layout: &wanted,
-            is_value: parameter.passing() == Some(Passing::Value),
-            files: &self.program.text.files,
-        };
-        Ok(taken.check(given, row).map_err(|cause| self.about(index, cause))?.and_then(doubt))
+        fit.admission(Caller::Python).require().map_err(|cause| self.about(index, cause))
     }
 
     /// # Safety

@@ -6,12 +6,13 @@ mod built;
 mod by_value;
 mod changed_files;
 mod constants;
+mod fitting;
 mod foreign;
 mod grid;
 mod kernel;
 mod limits;
 mod own_layouts;
-mod own_types;
+
 mod parameter;
 mod program;
 mod text;

@@ -2,42 +2,39 @@
 
 use std::collections::BTreeSet;
 
-use super::built::{Built, Measured};
-use super::own_types::without_tag;
-use super::parameter::KernelParameter;
+use super::built::Built;
+use super::parameter::{KernelParameter, without_tag};
 use crate::error::Result;
 use crate::lock::lock;
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::Scalar;
-use crate::model::types::Target;
-use crate::opencl::measure::DeclaringText;
-use crate::probe::{Detail, LayoutProbe, Members, Subject};
+use crate::opencl::compiler::{DeclaringText, DeviceCompiler};
+use crate::probe::{Measured, Subject, measure};
 use crate::rust::Enrolment;
 use crate::text::emit;
 
 impl Built {
-    /// `None` if the probe does not compile or finds no such type.
-    pub(super) fn measure(&self, name: &str, expected: &Layout) -> Result<Option<Measured>> {
-        let wanted = (name.to_owned(), expected.clone());
+    /// With the members that the source's text shows, and those that `like` has. `None` if the probe
+    /// does not compile or finds no such type.
+    pub(super) fn measure(&self, name: &str, like: Option<&Layout>) -> Result<Option<Measured>> {
+        let expected =
+            like.cloned().map_or_else(|| Layout::predicted(&Scalar::UChar.into()), Ok)?;
+        let wanted = (name.to_owned(), expected);
         let known =
             || lock(&self.measured).get(&key(&wanted)).map(|(_, measured)| measured.clone());
-        if let Some(measured) = known() {
-            return Ok(Some(measured));
-        }
+
         if lock(&self.measured).is_empty() {
             let mut all = self.likely_subjects()?;
             all.retain(|other| key(other) != key(&wanted));
-            all.push(wanted.clone());
-            let found = if all.len() > 1 { self.measure_all(&all)? } else { Vec::new() };
-            let each = all.into_iter().zip(found);
-            lock(&self.measured).extend(
-                each.filter_map(|(subject, found)| Some((key(&subject), (subject.1, found?)))),
-            );
+            if !all.is_empty() {
+                all.push(wanted.clone());
+                self.measure_all(all)?;
+            }
         }
-        match known() {
-            Some(measured) => Ok(Some(measured)),
-            None => Ok(self.measure_all(&[wanted])?.pop().flatten()),
+        if known().is_none() {
+            self.measure_all(vec![wanted.clone()])?;
         }
+        Ok(known())
     }
 
     /// The source's types that its kernels take, each with the derived type of its name, or else a number.
@@ -54,37 +51,45 @@ impl Built {
         }
         let number = Layout::predicted(&Scalar::UChar.into())?;
         let subject = |name: String| {
-            let namesakes = Enrolment::all_types()
+            let mut derived = Enrolment::all_types()
                 .iter()
                 .filter(|ty| emit::opencl_name(ty) == without_tag(&name));
-            let layout = namesakes.into_iter().find_map(|ty| self.device.known_layout(ty));
+            let layout = derived.find_map(|ty| self.device.known_layout(ty));
             (name, layout.unwrap_or_else(|| number.clone()))
         };
         Ok(names.into_iter().map(subject).collect())
     }
 
-    /// Nothing, if the probe does not compile.
-    fn measure_all(&self, subjects: &[(String, Layout)]) -> Result<Vec<Option<Measured>>> {
-        let detail = Detail::Kinds { doubles: self.device.info().has_doubles };
-        let measured = self.ask(|unit| {
-            let mut probe = LayoutProbe::new(Target::OpenCl, detail, self.text.outline());
+    /// Remembers those that it finds.
+    fn measure_all(&self, subjects: Vec<(String, Layout)>) -> Result<()> {
+        let outline = self.text.outline();
+        let found = self.ask(|unit| {
             let mut text = unit.text.to_owned();
-            for (name, expected) in subjects {
-                probe.add_type(Subject::spelled(vec![name.clone()], expected.clone()));
-                // The driver gives the type's own name, so a macro of that name came after the kernel.
-                if self.text.outline().is_macro(without_tag(name)) {
-                    text += &format!("\n\n#undef {}\n", without_tag(name));
-                }
+            // The driver gives the type's own name, so a macro of that name came after the kernel.
+            for name in subjects
+                .iter()
+                .map(|(name, _)| without_tag(name))
+                .filter(|name| outline.is_macro(name))
+            {
+                text += &format!("\n\n#undef {name}\n");
             }
-            self.device.answer(&DeclaringText { text: &text, ..*unit }, &mut probe)?;
-            let both = probe.found(Members::Expected)?.into_iter().zip(probe.found(Members::All)?);
-            Ok(both
-                .map(|(shared, whole)| {
-                    Some(Measured { shared: shared?.layout, whole: whole?.layout })
-                })
-                .collect())
-        });
-        Ok(measured?.unwrap_or_default())
+
+            let compiler = DeviceCompiler {
+                device: &self.device,
+                unit: &DeclaringText { text: &text, ..*unit },
+            };
+            let each = subjects
+                .iter()
+                .map(|(name, expected)| Subject::spelled(vec![name.clone()], expected.clone()));
+            measure(&compiler, outline, each.collect())
+        })?;
+
+        for (subject, measured) in subjects.into_iter().zip(found.unwrap_or_default()) {
+            if let Some(measured) = measured {
+                lock(&self.measured).insert(key(&subject), (subject.1, measured));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! A kernel's parameters as the driver reports them, and whether an argument suits one.
+//! A kernel's parameters, as the driver reports them or else as the source shows them.
 //!
 //! Drivers report a type by name alone. A built-in or declared name is known; for any other, the
 //! probe asks the compiler what it stands for in the program's own source.
@@ -8,20 +8,14 @@ use std::sync::LazyLock;
 
 use opencl3::kernel as query;
 
-use super::argument::{Binding, BoundBuffer};
-use super::built::{Built, Checked};
-use super::own_types::without_tag;
-use crate::check::is_same_type;
-use crate::error::{Error, Result, error};
-use crate::lock::lock;
+use super::built::Built;
+use crate::error::Result;
 use crate::model::arguments::Passing;
-use crate::model::layout::{Layout, Shape};
 use crate::model::registry::{AddressSpace, Registry};
-use crate::model::types::{Kind, Number, Scalar, c_name};
+use crate::model::types::{Kind, Number, Type, c_name};
 use crate::opencl::driver::{self, number, text};
-use crate::probe::{first_member, names_any_constant};
+use crate::source::Outline;
 use crate::text::emit::HALF_VECTOR_PREFIX;
-use crate::transfer::copy::same_places;
 
 static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::opencl);
 
@@ -37,14 +31,68 @@ pub(super) struct KernelParameter {
 }
 
 impl KernelParameter {
-    /// If the kernel was built without argument info, a twin that has it is asked.
     pub fn all(kernel: &driver::Kernel, name: &str, program: &Built) -> Result<Vec<Self>> {
         let count = kernel.parameter_count()?;
-        let of = |kernel| Vec::from_iter((0..count).map(|index| Self::query(kernel, index)));
+        let of = |kernel: &driver::Kernel| {
+            Vec::from_iter((0..count).map(|index| Self::query(kernel, index)))
+        };
+        let are_known = |parameters: &Vec<Self>| {
+            parameters.len() == count as usize
+                && parameters.iter().all(|parameter| !parameter.type_name.is_empty())
+        };
+
         let own = of(kernel);
-        let lacks_info = own.iter().any(|parameter| parameter.type_name.is_empty());
-        let twin = lacks_info.then(|| program.with_argument_info()?.kernel(name).ok()).flatten();
-        Ok(twin.as_ref().map_or(own, of))
+        if are_known(&own) {
+            return Ok(own);
+        }
+        let rebuilt = program.with_argument_info().and_then(|rebuilt| rebuilt.kernel(name).ok());
+        if let Some(parameters) = rebuilt.as_ref().map(of).filter(are_known) {
+            return Ok(parameters);
+        }
+
+        let outline = program.text.outline();
+        let signature = outline.signature(name).into_iter().flatten();
+        let in_source: Option<Vec<Self>> =
+            signature.map(|words| Self::parse(words, outline)).collect();
+        Ok(in_source.filter(are_known).unwrap_or(own))
+    }
+
+    /// `None` unless `words` are a plain declaration.
+    fn parse(words: &[String], outline: &Outline) -> Option<Self> {
+        let declarator_end = words.iter().position(|word| word == "[").unwrap_or(words.len());
+        let (name, before) = words[..declarator_end].split_last()?;
+        let star = before.iter().position(|word| word == "*");
+        let is_pointer = star.is_some() || declarator_end < words.len();
+
+        let mut space = None;
+        let mut is_const = false;
+        let mut type_words = Vec::new();
+        for word in &before[..star.unwrap_or(before.len())] {
+            match word.strip_prefix("__").unwrap_or(word) {
+                "global" => space = Some(AddressSpace::Global),
+                "constant" => space = Some(AddressSpace::Constant),
+                "local" => space = Some(AddressSpace::Local),
+                "const" => is_const = true,
+                "private" | "volatile" | "read_only" | "write_only" | "read_write" => {}
+                _ => type_words.push(word.as_str()),
+            }
+        }
+
+        let written = type_words.join(" ");
+        let bare_type = match BUILT_IN.get(&written) {
+            Some(built_in) => built_in.to_string(),
+            None if matches!(type_words[..], [_] | ["struct" | "union" | "enum", _]) => written,
+            None => return None,
+        };
+        // A typedef may be that of a pointer, with an address space of its own.
+        let is_plain = is_pointer == space.is_some() && !outline.is_pointer_typedef(&bare_type);
+        is_plain.then(|| Self {
+            name: name.clone(),
+            type_name: format!("{bare_type}{}", if is_pointer { "*" } else { "" }),
+            bare_type,
+            is_read_only: (is_pointer && is_const) || space == Some(AddressSpace::Constant),
+            space: space.or(Some(AddressSpace::Private)),
+        })
     }
 
     fn query(kernel: &driver::Kernel, index: usize) -> Self {
@@ -68,83 +116,34 @@ impl KernelParameter {
         }
     }
 
-    /// Whether an argument for it could be checked.
-    pub fn can_be_checked(&self, program: &Built) -> bool {
-        self.has_known_type(program)
-            || (self.has_usable_name() && program.finds_type(&self.bare_type))
-    }
-
     /// Whether the program's own source declares its type.
     pub fn has_own_type(&self, program: &Built) -> bool {
-        !self.has_known_type(program) && self.has_usable_name()
+        let is_opaque =
+            self.is_void() || matches!(self.passing(), Some(Passing::Image | Passing::Sampler));
+        self.has_usable_name() && !is_opaque && self.known_type(program).is_none()
     }
 
-    fn has_known_type(&self, program: &Built) -> bool {
-        let name = self.bare_type.as_str();
-        name == "void"
-            || matches!(self.passing(), Some(Passing::Image | Passing::Sampler))
-            || BUILT_IN.get(name).is_some()
-            || program.declared.contains_key(without_tag(name))
+    /// What it holds or points to, if that is OpenCL's own type or one that we have declared.
+    pub fn known_type<'a>(&self, program: &'a Built) -> Option<&'a Type> {
+        BUILT_IN.get(&self.bare_type).or(program.declared.get(without_tag(&self.bare_type)))
     }
 
-    pub fn check(&self, binding: &Binding, program: &Built) -> Result<Checked> {
-        self.check_space(binding)?;
-        let device = &program.device;
-        match binding {
-            Binding::Value { layout, .. } => {
-                if let Some((path, number)) = first_member(layout, Scalar::is_pointer_sized) {
-                    let member = if path.is_empty() {
-                        String::new()
-                    } else {
-                        format!(" (the member `{path}`)")
-                    };
-                    return Err(error!(
-                        Argument,
-                        "OpenCL forbids `{number}`{member} in an argument by value"
-                    )
-                    .help("pass it in a buffer, or use `ulong`"));
-                }
-                self.check_type(layout, program)
-            }
-            Binding::Local { layout, len }
-                if *len == 0 || layout.size().saturating_mul(*len) > device.info().max_local =>
-            {
-                let room = device.info().max_local;
-                Err(error!(
-                    Argument,
-                    "{len} of `{layout}` cannot be local memory, which has {room} bytes"
-                )
-                .help("ask for at least one, and no more than fit"))
-            }
-            Binding::Local { layout, .. } => self.check_pointee(layout, program),
-            Binding::Null | Binding::Raw(_) | Binding::Foreign(..) => Ok(self.without_a_type()),
-            Binding::Buffer(BoundBuffer {
-                device: home, element, pointee, bytes_allowed, ..
-            }) => {
-                device.check_owns(home)?;
-                let Some(pointee) = pointee else { return Ok(self.without_a_type()) };
-                let (ty, measured) = (&element.codec.host.ty, element.layout());
-                if home.build_options != device.build_options
-                    && !same_places(measured, &device.measure_one(ty)?)
-                {
-                    return Err(error!(
-                        Argument,
-                        "`{ty}` has one layout under the program's build options, and another under the buffer's"
-                    )
-                    .help("make both from one `device.with_build_options(..)`"));
-                }
-                if *bytes_allowed && matches!(self.bare_type.as_str(), "char" | "uchar") {
-                    Ok(Checked::Fully)
-                } else {
-                    self.check_pointee(pointee, program)
-                }
-            }
-        }
+    pub fn is_built_in(&self) -> bool {
+        BUILT_IN.get(&self.bare_type).is_some()
     }
 
-    /// For an argument that has no type to compare, by the user's choice.
-    fn without_a_type(&self) -> Checked {
-        if self.type_name.is_empty() { Checked::Partly } else { Checked::Fully }
+    pub fn is_number(&self, number: Number) -> bool {
+        BUILT_IN
+            .get(&self.bare_type)
+            .is_some_and(|ty| matches!(ty.kind(), Kind::Number(own) if *own == number))
+    }
+
+    pub fn is_void(&self) -> bool {
+        self.bare_type == "void"
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        self.space != Some(AddressSpace::Private)
     }
 
     /// `None` where the driver does not say.
@@ -164,127 +163,15 @@ impl KernelParameter {
         self.space == Some(AddressSpace::Constant)
     }
 
-    /// The layout of what it holds or points to, if that can be measured. `like` names members to look for.
-    pub fn layout(&self, like: Option<&Layout>, program: &Built) -> Result<Option<Layout>> {
-        let name = self.bare_type.as_str();
-        match BUILT_IN.get(name).or(program.declared.get(without_tag(name))) {
-            Some(ty) if matches!(ty.kind(), Kind::Number(number) if !number.scalar().is_pointer_sized()) => {
-                Layout::predicted(ty).map(Some)
-            }
-            Some(ty) => program.device.measure_one(ty).map(Some),
-            None if name != "void" && self.has_usable_name() => program.own_layout(name, like),
-            None => Ok(None),
-        }
-    }
-
     /// Whether the probe can write its type's name.
-    fn has_usable_name(&self) -> bool {
+    pub fn has_usable_name(&self) -> bool {
         !self.bare_type.is_empty() && self.bare_type.split(' ').all(c_name::is_one_word)
-    }
-
-    fn check_space(&self, binding: &Binding) -> Result<()> {
-        let misfit =
-            binding.given().zip(self.passing()).filter(|(given, passing)| !passing.takes(*given));
-        let Some((given, passing)) = misfit else { return Ok(()) };
-        let is_foreign = matches!(binding, Binding::Foreign(..));
-        Err(error!(Argument, "{given} was given").help(match passing {
-            Passing::Value => "pass a value",
-            Passing::Buffer if is_foreign => "pass an array on the device, a buffer or `None`",
-            Passing::Local if is_foreign => "pass `LocalMemory(bytes)`",
-            Passing::Image if is_foreign => "pass an image",
-            Passing::Sampler if is_foreign => "pass a sampler",
-            Passing::Buffer => "pass `&buffer`",
-            Passing::Local => "pass `Local::<T>::new(len)`",
-            Passing::Image | Passing::Sampler => "pass an image or sampler as `Raw::handle(..)`",
-        }))
-    }
-
-    /// A pointer to an array's element may take the array, as in C.
-    fn check_pointee(&self, layout: &Layout, program: &Built) -> Result<Checked> {
-        self.check_type(layout, program).or_else(|error| match layout.shape() {
-            Shape::Array(element, _) => self.check_pointee(element, program).or(Err(error)),
-            _ => Err(error),
-        })
-    }
-
-    fn check_type(&self, layout: &Layout, program: &Built) -> Result<Checked> {
-        let name = self.bare_type.as_str();
-        if name == "void" {
-            return Ok(Checked::Fully);
-        }
-        if !self.has_usable_name() {
-            return Ok(Checked::Partly);
-        }
-        if let Some(built_in) = BUILT_IN.get(name) {
-            let is_half_as_bits = name == "ushort"
-                && layout.number().map(Number::scalar) == Some(Scalar::Half)
-                && layout.size() == 2;
-            if !is_half_as_bits && !is_same_type(layout, &Layout::predicted(built_in)?) {
-                return Err(self.mismatch(layout));
-            }
-            if !source_names_constants_of(layout, program) {
-                return Ok(Checked::Fully);
-            }
-        }
-        let mut verdicts = lock(&program.verdicts);
-        // Layouts of one number are alike, so they share a verdict.
-        let key = match layout.shape() {
-            Shape::Number(number) => (format!("{name} {number}"), 0),
-            _ => (name.to_owned(), layout.identity()),
-        };
-        if let Some((_, verdict)) = verdicts.get(&key) {
-            return verdict.clone();
-        }
-        let verdict = self.check_named(layout, program);
-        if !verdict.as_ref().is_err_and(Error::is_failed_command) {
-            verdicts.insert(key, (layout.clone(), verdict.clone()));
-        }
-        verdict
-    }
-
-    fn check_named(&self, layout: &Layout, program: &Built) -> Result<Checked> {
-        let name = self.bare_type.as_str();
-        if let Some(ty) = program.declared.get(without_tag(name)) {
-            let declared = program.device.measure_one(ty)?;
-            // Types of one shape and different names stay different, but an enum is an integer.
-            let is_same = matches!(layout.shape(), Shape::Number(_))
-                || layout.to_string() == declared.to_string();
-            return if is_same && is_same_type(layout, &declared) {
-                Ok(Checked::Fully)
-            } else {
-                Err(self.mismatch(layout))
-            };
-        }
-        program.check_own_type(name, layout)
-    }
-
-    fn mismatch(&self, given: &Layout) -> Error {
-        let is_pointer = self.type_name.ends_with('*');
-        let what = if is_pointer { "memory of " } else { "" };
-        let wants_vector = BUILT_IN
-            .get(self.bare_type.as_str())
-            .is_some_and(|ty| matches!(ty.kind(), Kind::Number(number) if number.lanes() > 1));
-        let remedy = match given.shape() {
-            Shape::Array(..) if wants_vector => {
-                "an array is no vector: use `Float3` or another vector type"
-            }
-            _ if is_pointer => {
-                "pass the type that the kernel takes; to reinterpret a buffer, pass `Unchecked(&buffer)`"
-            }
-            Shape::Number(_) => {
-                "pass the type that the kernel takes; a Rust literal is `i32` or `f64` unless it has a suffix"
-            }
-            _ => "pass the type that the kernel takes",
-        };
-        error!(Argument, "{what}`{given}` was given for `{}`", self.bare_type.as_str()).help(remedy)
     }
 }
 
-/// Whether `layout` is an enum that the kernel may take as an integer, with constants of its own.
-fn source_names_constants_of(layout: &Layout, program: &Built) -> bool {
-    let Shape::Enum(_, definition) = layout.shape() else { return false };
-    !program.declared.contains_key(&c_name::global(&definition.name))
-        && names_any_constant(definition, program.text.outline())
+/// `Light` for `struct Light`.
+pub(super) fn without_tag(name: &str) -> &str {
+    name.rsplit(' ').next().unwrap_or(name)
 }
 
 /// Drivers write `global const int m[][2]` as `const __global int[2]*`, or with `(*)`.

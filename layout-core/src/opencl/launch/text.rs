@@ -86,6 +86,9 @@ impl ProgramText {
     }
 
     pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| Outline::with_declarations(&self.files, &self.declarations))
+        self.outline.get_or_init(|| {
+            let outline = Outline::with_declarations(&self.files, &self.declarations);
+            if self.is_complete() { outline } else { outline.with_unread_code() }
+        })
     }
 }

@@ -15,7 +15,7 @@ use crate::source::Header;
 impl Device {
     /// Your own built program, which the result keeps alive. Arguments are checked against its
     /// source and build options, with the files that it includes as they are now. A program from a
-    /// binary has no source: see [`Kernel::checks_arguments`].
+    /// binary has no source: see [`Kernel::unchecked`].
     ///
     /// # Errors
     ///

@@ -42,7 +42,7 @@ pub(crate) use python::{dense_descr, tuple};
 
 use crate::error::{Result, error};
 use crate::model::layout::Rules;
-use crate::model::types::{Kind, Target, Type, c_name, reachable, roots};
+use crate::model::types::{Kind, Type, c_name, reachable, roots};
 use crate::rust::{ClStruct, type_of};
 
 /// What errors call the text that we emit.
@@ -88,14 +88,6 @@ pub fn opencl_with(types: &[Type], options: &Options) -> Result<String> {
 pub fn cuda(types: &[Type], padding: Padding) -> Result<String> {
     let declarations = c::header(types, c::Dialect::Cuda, &Options::default().padding(padding))?;
     Ok(cuda::wrap(types, &declarations))
-}
-
-/// [`opencl`] or [`cuda`].
-pub(crate) fn for_target(target: Target, types: &[Type], padding: Padding) -> Result<String> {
-    match target {
-        Target::OpenCl => opencl(types, padding),
-        Target::Cuda => cuda(types, padding),
-    }
 }
 
 /// A header for host C11 and C++11 with the same bytes, which it asserts. It uses GCC's attributes.

@@ -1,17 +1,22 @@
-//! Holding each call against the parameter that it sets.
+//! Comparing each of a host's calls with the parameter that it sets.
 
 mod compare;
+mod settle;
 
 use std::collections::HashMap;
 
-use compare::{AreTwins, Outcome, Remark, compare, is_record, misread, no_such_parameter};
+use compare::{ArePaired, Outcome, compare, is_record, misread};
+pub(super) use settle::compares_any;
 
-use crate::check::report::{Finding, OpenCall, OpenCalls, Rule, Verdict};
+use crate::check::report::problems::{CallProblem, Guess, Problem};
+use crate::check::report::{Finding, ForKernel, OpenCall, OpenCalls};
 use crate::clang::calls::{Call, Run, Sent, Source, Targets};
 use crate::clang::signatures::Signature;
-use crate::model::layout::Layout;
+use crate::model::arguments::Obstacle;
+use crate::model::layout::{Layout, Location};
 
-pub(super) struct Judge<'a> {
+/// The calls of a check's hosts, and the kernels of its file.
+pub(super) struct Arguments<'a> {
     runs: Vec<Run<'a>>,
     signatures: HashMap<&'a str, &'a Signature>,
 }
@@ -22,7 +27,7 @@ pub(super) struct ByValue<'a> {
     pub kernel: &'a Layout,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Arguments<'a> {
     pub fn new(targets: &Targets<'a>, wrappers: &[String], signatures: &'a [Signature]) -> Self {
         let signatures =
             signatures.iter().map(|signature| (signature.name.as_str(), signature)).collect();
@@ -52,7 +57,7 @@ impl<'a> Judge<'a> {
         found
     }
 
-    pub fn verdicts(&self, are_twins: AreTwins) -> Vec<OpenCalls> {
+    pub fn compare(&self, are_paired: ArePaired) -> Vec<OpenCalls> {
         // A call that two hosts include gets the same position from both, and so is settled once.
         let mut on_line: HashMap<(usize, &str, usize), usize> = HashMap::new();
         let mut all = Vec::new();
@@ -65,19 +70,18 @@ impl<'a> Judge<'a> {
                 let earlier =
                     on_line.entry((*host, &call.location.file, call.location.line)).or_default();
                 *earlier += 1;
+                let own_problem = call.sent.as_ref().ok().and_then(misread);
                 open.push(OpenCall {
-                    line: call.location.line,
+                    location: Location::clone(&call.location),
+                    caller: call.caller.clone(),
                     position: *earlier,
-                    obstacle: call.setting().err().map(str::to_owned),
-                    whatever_the_kernel: call
-                        .sent
-                        .as_ref()
-                        .ok()
-                        .and_then(misread)
-                        .map(|remark| Box::new(remark.at(call, &call.caller))),
-                    verdicts: signatures
+                    obstacle: call.setting().err(),
+                    whatever_the_kernel: own_problem.map(|problem| {
+                        Box::new(problem.of(&call.caller).on_host_at(Some(&call.location)))
+                    }),
+                    for_kernels: signatures
                         .iter()
-                        .map(|signature| verdict(call, signature, are_twins))
+                        .map(|signature| for_kernel(call, signature, are_paired))
                         .collect(),
                 });
             }
@@ -91,52 +95,53 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn verdict(call: &Call, signature: &Signature, are_twins: AreTwins) -> Verdict {
+fn for_kernel(call: &Call, signature: &Signature, are_paired: ArePaired) -> ForKernel {
+    let (finding, obstacle) = match outcome(call, signature, are_paired) {
+        Outcome::Fits => (None, None),
+        Outcome::Open(obstacle) => (None, Some(obstacle)),
+        Outcome::Wrong(problem) => (Some(Box::new(finding(&problem, call, signature))), None),
+    };
     let file = signature.location.as_ref().map_or(String::new(), |location| location.file.clone());
-    let mut verdict =
-        Verdict { kernel: signature.name.clone(), file, finding: None, obstacle: None };
-    match outcome(call, signature, are_twins) {
-        Outcome::Fits => {}
-        Outcome::Open(reason) => verdict.obstacle = Some(reason.to_owned()),
-        Outcome::Remark(remark) => {
-            verdict.finding = Some(Box::new(finding(remark, call, signature)))
-        }
-    }
-    verdict
+    ForKernel { kernel: signature.name.clone(), file, finding, obstacle }
 }
 
-fn outcome(call: &Call, signature: &Signature, are_twins: AreTwins) -> Outcome {
+fn outcome<'a>(call: &'a Call, signature: &'a Signature, are_paired: ArePaired) -> Outcome<'a> {
     let (index, sent) = match call.setting() {
         Ok(setting) => setting,
         Err(obstacle) => return Outcome::Open(obstacle),
     };
     if signature.has_errors {
-        return Outcome::Open("its kernel's parameters do not compile");
+        return Outcome::Open(Obstacle::BrokenKernel);
     }
     let Some(parameter) = signature.parameter(index) else {
-        return Outcome::Remark(no_such_parameter(index, signature));
+        return Outcome::Wrong(CallProblem::NoSuchParameter {
+            index,
+            count: signature.parameters.len(),
+        });
     };
-    // A wrong size for the variable says the most, unless it is a warning and would hide an error.
-    match (misread(sent), compare(sent, parameter, are_twins)) {
-        (Some(own), Outcome::Remark(other)) if !own.is_error() && other.is_error() => {
-            Outcome::Remark(other)
+
+    // A wrong size for the variable says the most, unless it is no error and would hide one.
+    match (misread(sent), compare(sent, parameter, are_paired)) {
+        (Some(own), Outcome::Wrong(other)) if own.rule().is_some() && other.rule().is_none() => {
+            Outcome::Wrong(other)
         }
-        (Some(own), _) => Outcome::Remark(own),
+        (Some(own), _) => Outcome::Wrong(own),
         (None, outcome) => outcome,
     }
 }
 
-fn finding(mut remark: Remark, call: &Call, signature: &Signature) -> Finding {
+fn finding(problem: &CallProblem, call: &Call, signature: &Signature) -> Finding {
+    let (path, location) = match call.index.and_then(|index| signature.parameter(index)) {
+        Some(parameter) => (format!("{}.{}", signature.name, parameter.name), &parameter.location),
+        None => (signature.name.clone(), &signature.location),
+    };
+    let finding =
+        problem.of(&path).on_host_at(Some(&call.location)).in_kernel_at(location.as_ref());
+
     // The host may build the file with other macros too, and this handle may be from that build.
-    if remark.is_error() && call.index.is_some_and(|index| signature.is_conditional(index)) {
-        remark.message += ", unless it is built with other macros";
-        remark.rule = Some(Rule::ConditionalParameter);
-    }
-    match call.index.and_then(|index| signature.parameter(index)) {
-        Some(parameter) => {
-            let path = format!("{}.{}", signature.name, parameter.name);
-            remark.at(call, &path).at(parameter.location.as_ref())
-        }
-        None => remark.at(call, &signature.name).at(signature.location.as_ref()),
+    if call.index.is_some_and(|index| signature.is_conditional(index)) {
+        finding.resting_on(Guess::SameMacros)
+    } else {
+        finding
     }
 }

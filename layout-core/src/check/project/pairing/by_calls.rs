@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::{Pairing, Records};
-use crate::check::project::calls::Judge;
-use crate::check::report::{Finding, FindingKind, Rule};
+use crate::check::project::calls::Arguments;
+use crate::check::report::problems::{Problem, RunProblem};
 use crate::clang::calls::Targets;
 use crate::clang::survey::Named;
 use crate::model::layout::Layout;
@@ -25,30 +25,22 @@ impl<'a> Pairing<'a> {
         true
     }
 
-    pub(super) fn judge_calls(&mut self, judge: &Judge, targets: &Targets) {
+    pub(super) fn compare_calls(&mut self, arguments: &Arguments, targets: &Targets) {
         // Where a call has made the pair, a difference is the call's mistake too.
         let by_name =
             self.result.pairs.iter().filter(|pair| !self.paired_by_calls.contains(&pair.position));
-        let twins: HashSet<_> = by_name
+        let paired: HashSet<_> = by_name
             .filter_map(|pair| {
                 Some((Records::key(&pair.host), Records::key(pair.kernel.as_ref()?.as_ref().ok()?)))
             })
             .collect();
-        self.result.calls = judge
-            .verdicts(&|host, kernel| twins.contains(&(Records::key(host), Records::key(kernel))));
+        self.result.calls = arguments
+            .compare(&|host, kernel| paired.contains(&(Records::key(host), Records::key(kernel))));
         self.result.leaves_calls_open = self.options.leaves_calls_open;
         for wrapper in
             targets.unused(&self.options.wrappers).filter(|_| !self.options.may_compare_nothing)
         {
-            let fix =
-                "check its name; it must take a kernel, and end in an index, a size and a pointer";
-            let warning =
-                Finding::new(FindingKind::NotCompared, wrapper, "calls of it", "none", fix);
-            self.result.warnings.push(
-                warning
-                    .said("--set-arg names it, but the host has no such call")
-                    .under(Rule::NotCompared),
-            );
+            self.result.warnings.push(RunProblem::UnusedWrapper.of(wrapper));
         }
     }
 }

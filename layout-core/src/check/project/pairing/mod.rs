@@ -1,4 +1,4 @@
-//! Finding the host's twin of each type that crosses to a kernel.
+//! Finding the host's counterpart of each type that crosses to a kernel.
 
 mod by_calls;
 mod unpaired;
@@ -6,11 +6,13 @@ mod unpaired;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::calls::{ByValue, Judge};
+use super::calls::{Arguments, ByValue, compares_any};
 use super::constants::SharedConstants;
-use super::pairs::{Pair, Pairs};
-use crate::check::CheckOptions;
-use crate::check::report::{Calls, Finding, FindingKind, Rule, TypeReport};
+use super::namespaces::preferred;
+use super::pairs::{Pair, Pairs, unreadable};
+use crate::check::options::CheckOptions;
+use crate::check::report::TypeReport;
+use crate::check::report::problems::{Problem, TypeProblem};
 use crate::clang::calls::Targets;
 use crate::clang::crossing::Crossing;
 use crate::clang::declarations::bare;
@@ -22,7 +24,7 @@ use crate::model::types::Target;
 use crate::text::words::listed;
 
 /// A type of the host's, with its file.
-type Twin<'a> = (&'a Survey, &'a Named);
+type HostType<'a> = (&'a Survey, &'a Named);
 
 struct Pairing<'a> {
     libclang: &'a LibClang,
@@ -32,15 +34,15 @@ struct Pairing<'a> {
     result: Pairs,
     /// The kernel's types that the user has named.
     named: HashSet<usize>,
-    /// The records within the kernel's types that were paired, those within their twins, and those
-    /// within types that have no twin.
+    /// The records within the kernel's types that were paired, those within their counterparts, and those
+    /// within types that have no counterpart.
     within_paired: Records,
-    within_twins: Records,
+    within_hosts: Records,
     within_unpaired: Records,
     /// A line for each name that may mean several types.
     ambiguous: Vec<String>,
     errors: Vec<Error>,
-    /// The types that stay on the device, and differ from their namesakes.
+    /// The types that stay on the device, and differ from the host's of the same name.
     differing: Vec<String>,
     /// The structs that calls send by value.
     by_value: Vec<ByValue<'a>>,
@@ -73,29 +75,31 @@ impl Records {
     }
 }
 
-impl LibClang {
-    pub(crate) fn pair_with(
-        &self,
+impl Pairs {
+    /// Pairs the types that cross to `kernel` with those of `hosts`, by their unqualified names. No pair
+    /// at all is an error, and so is an ambiguous name.
+    pub fn find(
+        libclang: &LibClang,
         hosts: &[Host],
         Interface(kernel): &Interface,
         options: &CheckOptions,
-    ) -> Result<Pairs> {
+    ) -> Result<Self> {
         let targets = Targets::new(hosts.iter().map(|host| &host.0.calls).collect());
-        let judge = Judge::new(&targets, &options.wrappers, &kernel.signatures);
+        let arguments = Arguments::new(&targets, &options.wrappers, &kernel.signatures);
         let mut pairing = Pairing {
-            libclang: self,
+            libclang,
             hosts: hosts.iter().map(|host| &*host.0).collect(),
             kernel,
             options,
             result: Pairs::new(kernel, hosts),
             named: HashSet::new(),
             within_paired: Records::default(),
-            within_twins: Records::default(),
+            within_hosts: Records::default(),
             within_unpaired: Records::default(),
             ambiguous: Vec::new(),
             errors: Vec::new(),
             differing: Vec::new(),
-            by_value: judge.structs_by_value(),
+            by_value: arguments.structs_by_value(),
             paired_by_calls: Vec::new(),
         };
         for (host, kernel) in &options.pairs {
@@ -109,11 +113,11 @@ impl LibClang {
         let mut records = kernel.records();
         records.retain(|names| !pairing.named.contains(&names[0].identity));
         if options.picked.is_empty() {
-            pairing.pair_namesakes(records);
-            pairing.judge_calls(&judge, &targets);
+            pairing.pair_by_names(records);
+            pairing.compare_calls(&arguments, &targets);
             pairing.pair_buffer_elements();
-            pairing.warn_of_local_records();
-            pairing.warn_of_unnamed_records();
+            pairing.doubt_local_records();
+            pairing.doubt_unnamed_records();
         } else {
             pairing.note_left_out(&records);
         }
@@ -150,7 +154,7 @@ impl<'a> Pairing<'a> {
         Ok(())
     }
 
-    fn pair_namesakes(&mut self, mut records: Vec<Vec<&'a Named>>) {
+    fn pair_by_names(&mut self, mut records: Vec<Vec<&'a Named>>) {
         // A type is paired before those within it, and reported in the file's order.
         let members = |names: &Vec<&Named>| {
             names[0].first_layout.as_ref().map_or(0, Layout::unfolded_members)
@@ -171,23 +175,23 @@ impl<'a> Pairing<'a> {
         // Its parent's comparison covers it, whatever the host has in its place there.
         let is_covered = self.within_paired.has(theirs) && crossing < Crossing::AsParameter;
         let may_cross_alone = matches!(crossing, Crossing::Presumed | Crossing::ByCast);
-        let mut twins: Vec<Twin> = Vec::new();
-        let mut has_namesake = false;
+        let mut counterparts: Vec<HostType> = Vec::new();
+        let mut has_same_name = false;
         for name in names {
             let mut candidates = self.candidates(&name.name, Some(theirs));
             // A tag and a typedef that both sides have are one pair.
             candidates.retain(|(file, ours)| {
-                !twins.iter().any(|(other, twin)| {
-                    std::ptr::eq(*file, *other) && twin.identity == ours.identity
+                !counterparts.iter().any(|(other, counterpart)| {
+                    std::ptr::eq(*file, *other) && counterpart.identity == ours.identity
                 })
             });
             if is_covered && (!may_cross_alone || candidates.len() > 1) {
-                candidates.retain(|(_, ours)| self.within_twins.has(ours));
+                candidates.retain(|(_, ours)| self.within_hosts.has(ours));
             }
-            has_namesake |= !candidates.is_empty();
-            twins.extend(self.only(&name.name, &candidates));
+            has_same_name |= !candidates.is_empty();
+            counterparts.extend(self.only(&name.name, &candidates));
         }
-        for (file, ours) in twins {
+        for (file, ours) in counterparts {
             self.add(
                 &ours.name,
                 (file.layout(self.libclang, ours), ours.location.as_ref()),
@@ -195,7 +199,7 @@ impl<'a> Pairing<'a> {
                 Some(theirs),
             );
         }
-        if has_namesake || is_covered || self.pair_by_call(theirs) {
+        if has_same_name || is_covered || self.pair_by_call(theirs) {
             return;
         }
         let is_outermost = crossing == Crossing::AsParameter || !self.within_unpaired.has(theirs);
@@ -213,7 +217,7 @@ impl<'a> Pairing<'a> {
     fn pair_buffer_elements(&mut self) {
         for theirs in self.kernel.types.iter().filter(|ty| ty.is_buffer_element && !ty.is_record) {
             let candidates = self.candidates(&theirs.name, Some(theirs));
-            let differs = |(_, ours): &Twin| {
+            let differs = |(_, ours): &HostType| {
                 compared(ours, theirs).is_some_and(|report| !report.findings.is_empty())
             };
             if !self.named.contains(&theirs.identity)
@@ -226,64 +230,44 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn warn_of_local_records(&mut self) {
+    fn doubt_local_records(&mut self) {
         for (name, location) in &self.kernel.local_records {
-            let fix = "declare it outside the function";
-            let warning = Finding::new(FindingKind::NotCompared, name, "a type at file scope", "one within a function", fix)
-                .said("it crosses to the kernel, and was not compared, as it is declared within a function");
-            self.result.warnings.push(warning.under(Rule::NotCompared).at(location.as_ref()));
+            self.result.warnings.push(TypeProblem::Local.of(name).in_kernel_at(location.as_ref()));
         }
     }
 
-    fn warn_of_unnamed_records(&mut self) {
+    fn doubt_unnamed_records(&mut self) {
         let squeezed = |name: &str| name.replace(' ', "");
         for (name, location) in &self.kernel.unnamed_records {
             if self.options.pairs.iter().any(|(_, paired)| squeezed(paired) == squeezed(name)) {
                 continue;
             }
-            let (found, fix) = if name.ends_with('>') {
-                let pair = format!("or name its twin: --pair '{name}={name}'");
-                ("an instance of a template", format!("give it a typedef on both sides, {pair}"))
+            let problem = if name.ends_with('>') {
+                TypeProblem::Instance(name)
             } else {
-                ("a type without a name", "give it one name on both sides".to_owned())
+                TypeProblem::Unnamed
             };
-            let warning =
-                Finding::new(FindingKind::NotCompared, name, "a type with a name", found, fix)
-                    .said(format!(
-                        "it crosses to the kernel, and was not compared, as it is {found}"
-                    ));
-            self.result.warnings.push(warning.under(Rule::NotCompared).at(location.as_ref()));
+            self.result.warnings.push(problem.of(name).in_kernel_at(location.as_ref()));
         }
     }
 
     fn note_device_only(&mut self, names: &[&'a Named]) {
         let theirs = names[0];
-        let twins =
+        let counterparts =
             Vec::from_iter(names.iter().flat_map(|name| self.candidates(&name.name, Some(theirs))));
-        let Some((_, first)) = twins.first() else { return };
+        let Some((_, first)) = counterparts.first() else { return };
         self.result.coverage.device_only.push(first.name.clone());
-        if twins.iter().any(|(_, ours)| have_same_bytes(ours, theirs)) {
+        if counterparts.iter().any(|(_, ours)| have_same_bytes(ours, theirs)) {
             return;
         }
         if self.kernel.broken_functions.is_none() && self.kernel.file.log.is_empty() {
             self.differing.push(first.name.clone());
             return;
         }
-        let fix = "pass the -I and -D options that your own build uses, or --allow it if it stays on the device";
-        let warning = Finding::new(
-            FindingKind::NotCompared,
-            &first.name,
-            "code that shows whether it crosses",
-            "errors",
-            fix,
-        )
-        .said(
-            "it differs from the host's, and code that does not compile may share it with the host",
-        )
-        .under(Rule::NotCompared);
-        self.result
-            .warnings
-            .push(warning.at(theirs.location.as_ref()).on_host_at(first.location.as_ref()));
+        let finding = TypeProblem::MayCross(theirs.first_layout.as_ref().ok()).of(&first.name);
+        self.result.warnings.push(
+            finding.in_kernel_at(theirs.location.as_ref()).on_host_at(first.location.as_ref()),
+        );
     }
 
     fn note_left_out(&mut self, records: &[Vec<&Named>]) {
@@ -298,13 +282,13 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    /// The host's types that `name` may mean, as a twin of `theirs`.
-    fn candidates(&self, name: &str, theirs: Option<&Named>) -> Vec<Twin<'a>> {
-        let mut found: Vec<Twin> = Vec::new();
+    /// The host's types that `name` may mean, as a counterpart of `theirs`.
+    fn candidates(&self, name: &str, theirs: Option<&Named>) -> Vec<HostType<'a>> {
+        let mut found: Vec<HostType> = Vec::new();
         for file in &self.hosts {
             // Two files may include one header, and two may declare the same struct.
             for ours in file.called(name) {
-                let is_known = |other: &Twin| {
+                let is_known = |other: &HostType| {
                     other.1.qualified_name == ours.qualified_name
                         && self.are_interchangeable(*other, (file, ours))
                 };
@@ -313,14 +297,14 @@ impl<'a> Pairing<'a> {
                 }
             }
         }
-        let describe = |(_, ours): &Twin<'a>| {
+        let describe = |(_, ours): &HostType<'a>| {
             (ours.qualified_name.as_str(), theirs.is_some_and(|theirs| theirs.file == ours.file))
         };
         preferred(found, describe, self.options)
     }
 
     /// Whether a check gives the same result for two types of different host files.
-    fn are_interchangeable(&self, (file, ours): Twin, (other_file, other): Twin) -> bool {
+    fn are_interchangeable(&self, (file, ours): HostType, (other_file, other): HostType) -> bool {
         let line = |ty: &Named| ty.location.as_ref().map(|place| place.line);
         let is_one_declaration = ours.file == other.file && line(ours) == line(other);
         if is_one_declaration {
@@ -336,9 +320,9 @@ impl<'a> Pairing<'a> {
         report.findings.is_empty() && report.warnings.is_empty()
     }
 
-    fn only(&mut self, name: &str, candidates: &[Twin<'a>]) -> Option<Twin<'a>> {
+    fn only(&mut self, name: &str, candidates: &[HostType<'a>]) -> Option<HostType<'a>> {
         if candidates.len() > 1 {
-            let describe = |(_, ty): &Twin| {
+            let describe = |(_, ty): &HostType| {
                 let place =
                     ty.location.as_ref().map_or(String::new(), |location| format!(" ({location})"));
                 format!("`{}`{place}", ty.qualified_name)
@@ -368,16 +352,14 @@ impl<'a> Pairing<'a> {
             Err(error) => {
                 // Every type that holds an unreadable one has its error.
                 if self.errors.iter().all(|known| known.message() != error.message()) {
-                    self.result.unreadable.push(TypeReport::unreadable(
-                        name,
-                        unreadable(name, &error).on_host_at(location),
-                    ));
+                    let finding = TypeProblem::Unreadable(&error).of(name).on_host_at(location);
+                    self.result.unreadable.push(unreadable(finding));
                     self.errors.push(error);
                 }
                 return;
             }
         };
-        self.within_twins.add_members_of(&host);
+        self.within_hosts.add_members_of(&host);
         if let Some(Ok(kernel)) = &kernel {
             self.within_paired.add_members_of(kernel);
         }
@@ -408,18 +390,19 @@ impl<'a> Pairing<'a> {
             return Err(self.errors.swap_remove(0));
         }
         if !self.differing.is_empty() {
-            self.result.notes.push(format!("no kernel shares {} with its host, so it does no harm that the host's namesakes differ", listed(&self.differing)));
+            self.result.notes.push(format!("no kernel shares {} with its host, so it does no harm that the host's types of the same name differ", listed(&self.differing)));
         }
         let mut constants = SharedConstants::default();
         for host in self.hosts.iter().filter(|_| self.options.picked.is_empty()) {
             constants.add(self.libclang, host, self.kernel, self.options);
         }
         let Pairs { pairs, unreadable, coverage, .. } = &self.result;
-        let has_namesake =
+        let has_same_name =
             !pairs.is_empty() || !unreadable.is_empty() || !coverage.device_only.is_empty();
         let has_only_constants = coverage.unpaired.is_empty() && !constants.compared.is_empty();
-        let has_calls = Calls::has_verdict(&self.result.calls);
-        if !has_namesake && !has_only_constants && !has_calls && !self.options.may_compare_nothing {
+        let has_calls = compares_any(&self.result.calls);
+        if !has_same_name && !has_only_constants && !has_calls && !self.options.may_compare_nothing
+        {
             return Err(self.no_pair());
         }
         self.result.coverage.constants = constants.compared.into_iter().collect();
@@ -427,46 +410,6 @@ impl<'a> Pairing<'a> {
         self.result.enums = constants.enums;
         Ok(self.result)
     }
-}
-
-/// Narrows `candidates` to those in the first namespace of the options that has any, and then to
-/// those from the kernel's own file. `describe` gives the qualified name, and whether it is from there.
-pub(super) fn preferred<'a, T>(
-    mut candidates: Vec<T>,
-    describe: impl Fn(&T) -> (&'a str, bool),
-    options: &CheckOptions,
-) -> Vec<T> {
-    let is_within = |candidate: &T, namespace: &str| {
-        let qualified = format!("::{}", describe(candidate).0);
-        match namespace.trim_matches(':') {
-            "" => qualified.matches("::").count() == 1,
-            namespace => qualified.contains(&format!("::{namespace}::")),
-        }
-    };
-    if let Some(namespace) = options
-        .namespaces
-        .iter()
-        .find(|namespace| candidates.iter().any(|candidate| is_within(candidate, namespace)))
-    {
-        candidates.retain(|candidate| is_within(candidate, namespace));
-    }
-    if candidates.iter().any(|candidate| describe(candidate).1) {
-        candidates.retain(|candidate| describe(candidate).1);
-    }
-    candidates
-}
-
-/// For a type that has no layout on one side.
-pub(super) fn unreadable(name: &str, error: &Error) -> Finding {
-    let cause = Vec::from_iter(error.message().lines().take(3)).join(" ");
-    Finding::new(
-        FindingKind::Input,
-        name,
-        "a type that can be read",
-        &cause,
-        error.remedy().unwrap_or_default(),
-    )
-    .said(format!("it cannot be read, and was not compared: {cause}"))
 }
 
 fn compared(host: &Named, kernel: &Named) -> Option<TypeReport> {

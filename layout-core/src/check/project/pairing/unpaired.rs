@@ -1,37 +1,26 @@
-//! What to tell the user where a type, or a whole file, finds no twin.
+//! What to tell the user where a type, or a whole file, finds no counterpart.
 
 use std::collections::HashSet;
 
 use super::{Pairing, compared};
-use crate::check::report::{Finding, FindingKind, Rule};
+use crate::check::report::problems::{Problem, TypeProblem};
+use crate::check::report::{Finding, FindingKind};
 use crate::clang::survey::{Named, Survey};
 use crate::error::{Error, error};
 use crate::model::layout::Layout;
-use crate::text::words::{counted, listed};
+use crate::text::words::counted;
 
 impl Pairing<'_> {
     pub(super) fn unpaired(&self, theirs: &Named) -> Finding {
-        let name = &theirs.name;
-        let alike = self.alike(theirs);
-        let (more, fix) = match alike.first() {
-            None => (
-                String::new(),
-                format!(
-                    "name its twin with --pair HOST={name}, or add the host file that declares it"
-                ),
-            ),
-            Some(first) => (
-                format!("; the same bytes are in {}", listed(&alike)),
-                format!("if one of them is its twin, say so, as with --pair {first}={name}"),
-            ),
+        let problem = TypeProblem::Unpaired {
+            name: &theirs.name,
+            kernel: theirs.first_layout.as_ref().ok(),
+            alike: &self.alike(theirs),
         };
-        Finding::new(FindingKind::Unpaired, name, "a host type of this name", "none", fix)
-            .said(format!("it crosses to the kernel, and no host type is named `{name}`{more}"))
-            .under(Rule::Unpaired)
-            .at(theirs.location.as_ref())
+        problem.of(&theirs.name).in_kernel_at(theirs.location.as_ref())
     }
 
-    /// The host's types that could be the twin of `theirs`: with no error, and the fewest warnings.
+    /// The host's types that could be the counterpart of `theirs`: with no error, and the fewest warnings.
     fn alike(&self, theirs: &Named) -> Vec<String> {
         /// Many small structs have one size, and each takes a comparison.
         const MAX_TRIED: usize = 64;
@@ -71,7 +60,7 @@ impl Pairing<'_> {
         let calls = self.result.calls.iter().map(|run| run.calls.len()).sum();
         if calls > 0 && self.result.coverage.unpaired.is_empty() && kernel.log.is_empty() {
             let calls = counted(calls, "call");
-            return error!(Name, "the host has {calls} to set arguments, but none could be held against a kernel of {}", kernel.file)
+            return error!(Name, "the host has {calls} to set arguments, but none could be compared with a kernel of {}", kernel.file)
                 .help("add the host file that creates the kernels; their names must be constant strings");
         }
         if self.kernel.records().is_empty() {

@@ -1,6 +1,6 @@
 //! The checks that a launch makes of its arguments as a whole. Each alone was checked when it was given.
 
-use super::{Kernel, Slot, first_mistake};
+use super::{Kernel, Slot};
 use crate::error::{Result, error};
 use crate::lock::lock;
 use crate::opencl::launch::argument::Binding;
@@ -17,7 +17,7 @@ impl Kernel {
     }
 
     pub(super) fn check_given(&self) -> Result<()> {
-        self.unknown_name.clone().map_or_else(|| first_mistake(&self.slots), Err)
+        self.unknown_name.clone().map_or_else(|| self.first_mistake(&self.slots), Err)
     }
 
     pub(super) fn check_constant_memory(&self) -> Result<()> {

@@ -9,10 +9,11 @@ use opencl3::types::cl_kernel;
 
 use super::applied::AppliedKernel;
 use super::argument::{Argument, Binding};
-use super::built::{Built, Checked};
+use super::built::Built;
 use super::grid::Grid;
 use super::limits::{KernelLimits, check_work_items};
 use super::parameter::KernelParameter;
+use crate::check::Admission;
 use crate::error::{Error, Result, error, suggest};
 use crate::lock::lock;
 use crate::opencl::driver::{self, Access, Allocation, Few, Operation, Queue, WorkItems};
@@ -36,6 +37,8 @@ pub struct Kernel {
     named: Vec<usize>,
     /// The first name that no parameter has.
     unknown_name: Option<Error>,
+    /// Whether unproven arguments are let through.
+    is_unchecked: bool,
     group: Option<Grid>,
     offset: Option<Grid>,
 }
@@ -43,7 +46,8 @@ pub struct Kernel {
 /// What a parameter has been given.
 enum Slot {
     Empty,
-    Given(Binding, Checked),
+    /// With the error that refuses it if it is unproven, unless the kernel is unchecked.
+    Given(Binding, Option<Error>),
     /// Launches report this until the argument is replaced.
     Refused(Error),
 }
@@ -56,10 +60,11 @@ impl Slot {
         }
     }
 
-    fn mistake(&self) -> Option<&Error> {
-        match self {
-            Self::Refused(mistake) => Some(mistake),
-            Self::Empty | Self::Given(..) => None,
+    fn new(binding: Binding, admission: Admission, about: impl Fn(Error) -> Error) -> Self {
+        match admission {
+            Admission::Runs => Self::Given(binding, None),
+            Admission::Unproven(doubt) => Self::Given(binding, Some(about(doubt))),
+            Admission::Refused(mistake) => Self::Refused(about(mistake)),
         }
     }
 }
@@ -78,6 +83,7 @@ impl Kernel {
             appended: 0,
             named: Vec::new(),
             unknown_name: None,
+            is_unchecked: false,
             group: None,
             offset: None,
         })
@@ -129,22 +135,17 @@ impl Kernel {
         self
     }
 
+    /// Lets through the arguments that are unproven, as all are for a program whose parameters cannot
+    /// be known. One that is shown to be wrong is still refused.
+    pub fn unchecked(self) -> Self {
+        Self { is_unchecked: true, ..self }
+    }
+
     /// Makes a launch's checks of the arguments, with no launch. It is for a test, so it also refuses
-    /// what a launch lets through: a member that only the kernel has, an argument that
-    /// [could not be compared](Self::checks_arguments), and a buffer too large for `constant` memory.
+    /// a buffer too large for `constant` memory, which some drivers take.
     pub fn check(&self) -> Result<()> {
         self.check_arguments()?;
-        self.check_constant_memory()?;
-        for (index, slot) in self.slots.iter().enumerate() {
-            let doubt = match slot {
-                Slot::Given(_, Checked::FullyButFor(warning)) => error!(Argument, "{warning}").help(&warning.fix),
-                Slot::Given(_, Checked::Partly) => error!(Argument, "it could not be compared in full")
-                    .help("see `Kernel::checks_arguments` for the causes; `declare` the type to have none"),
-                _ => continue,
-            };
-            return Err(self.about(index, doubt));
-        }
-        Ok(())
+        self.check_constant_memory()
     }
 
     /// Sets or replaces the argument at `index`, from 0, also one that was wrong. Launches that are
@@ -155,7 +156,7 @@ impl Kernel {
     /// If the parameter does not take it, or there is none. The kernel stays as it was.
     pub fn set_arg<Passed>(&mut self, index: usize, argument: impl Argument<Passed>) -> Result<()> {
         let slots = self.checked(index, argument);
-        first_mistake(&slots)?;
+        self.first_mistake(&slots)?;
         self.parameter(index.saturating_add(slots.len() - 1))?;
         self.store(index, slots);
         Ok(())
@@ -188,16 +189,16 @@ impl Kernel {
         self.limits
     }
 
-    /// Whether each argument so far was compared in full with its parameter, and the others can be.
-    /// [`Raw`](crate::Raw) and [`Unchecked`](crate::Unchecked) ones do not count.
-    ///
-    /// It is false if the driver does not say what the parameters are, or if a type of the source's
-    /// own cannot be measured as it was built: the program is from a binary, a macro names an
-    /// included file or declares renamed members, or an enum's constants have other names.
+    /// Whether each argument so far is proven to fit its parameter, and the others can be compared.
+    /// [`Raw`](crate::Raw) and [`Unchecked`](crate::Unchecked) ones do not count. A launch of such a
+    /// kernel has no need of [`unchecked`](Self::unchecked).
     pub fn checks_arguments(&self) -> bool {
         self.slots.iter().zip(&self.parameters).all(|(slot, parameter)| match slot {
-            Slot::Given(_, checked) => *checked != Checked::Partly,
-            Slot::Empty | Slot::Refused(_) => parameter.can_be_checked(&self.program),
+            Slot::Given(_, doubt) => doubt.is_none(),
+            _ if parameter.has_own_type(&self.program) => {
+                matches!(self.program.measure(&parameter.bare_type, None), Ok(Some(_)))
+            }
+            _ => parameter.has_usable_name(),
         })
     }
 
@@ -224,7 +225,7 @@ impl Kernel {
     ///
     /// The kernel is C: it must stay within its buffers on this grid, and must not write through a
     /// pointer to `const`. The arguments must be of the right types wherever that cannot be checked:
-    /// those that are `Raw` or `Unchecked`, and all unless it [checks arguments](Self::checks_arguments).
+    /// those that are `Raw` or `Unchecked`, and those that [`unchecked`](Self::unchecked) lets through.
     pub unsafe fn launch(&self, grid: impl Into<Grid>) -> Result<()> {
         // SAFETY: the caller vouches for the launch.
         unsafe { self.start(&self.program.device.queue, &grid.into().0) }?.wait()
@@ -327,27 +328,39 @@ impl Kernel {
         };
         let check = |(position, binding): (usize, Binding)| {
             let index = first.saturating_add(position);
-            let verdict = match (self.slots.get(index), self.parameters.get(index)) {
-                (Some(Slot::Given(old, checked)), _) if binding.is_checked_like(old) => {
-                    Ok(checked.clone())
+            match self.slots.get(index) {
+                Some(Slot::Given(old, doubt)) if binding.is_checked_like(old) => {
+                    Slot::Given(binding, doubt.clone())
                 }
-                (_, Some(parameter)) => parameter.check(&binding, &self.program),
-                (_, None) => Ok(Checked::Partly),
-            };
-            match verdict {
-                Ok(checked) => Slot::Given(binding, checked),
-                Err(error) => Slot::Refused(self.about(index, error)),
+                _ => self.slot_for(index, binding),
             }
         };
         bindings.into_iter().enumerate().map(check).collect()
     }
 
+    fn slot_for(&self, index: usize, binding: Binding) -> Slot {
+        // One too many is reported with their number.
+        let Some(parameter) = self.parameters.get(index) else { return Slot::Given(binding, None) };
+        let admission = self.program.admit(parameter, &binding).unwrap_or_else(Admission::Refused);
+        Slot::new(binding, admission, |error| self.about(index, error))
+    }
+
     pub(super) fn set_binding(&mut self, index: usize, binding: Binding) -> Result<()> {
-        let checked = self
-            .parameter(index)?
-            .check(&binding, &self.program)
-            .map_err(|error| self.about(index, error))?;
-        self.store(index, Few::from_iter([Slot::Given(binding, checked)]));
+        self.parameter(index)?;
+        let slots = Few::from_iter([self.slot_for(index, binding)]);
+        self.first_mistake(&slots)?;
+        self.store(index, slots);
+        Ok(())
+    }
+
+    fn first_mistake(&self, slots: &[Slot]) -> Result<()> {
+        for slot in slots {
+            match slot {
+                Slot::Refused(mistake) => return Err(mistake.clone()),
+                Slot::Given(_, Some(doubt)) if !self.is_unchecked => return Err(doubt.clone()),
+                Slot::Given(..) | Slot::Empty => {}
+            }
+        }
         Ok(())
     }
 
@@ -380,10 +393,6 @@ impl Kernel {
             .map_or(String::new(), |parameter| format!(" (`{parameter}`)"));
         error.within(format_args!("argument {index}{parameter} of {}", self.label))
     }
-}
-
-fn first_mistake(slots: &[Slot]) -> Result<()> {
-    slots.iter().find_map(Slot::mistake).cloned().map_or(Ok(()), Err)
 }
 
 impl std::fmt::Debug for Kernel {

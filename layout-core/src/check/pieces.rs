@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::model::layout::joined;
-use crate::model::layout::{Layout, Location, Shape, names};
+use crate::model::layout::{Layout, Location, Member, Reading, Shape, names};
 
 /// How many parts of a kernel's type are searched for padding that it reads.
 const MAX_SEARCHED: usize = 1024;
@@ -20,35 +20,36 @@ pub(crate) struct Piece {
     pub offset: usize,
     pub layout: Layout,
     pub location: Option<Arc<Location>>,
-    /// Whether a kernel reads it although it has a name like padding, if that is known.
-    is_read: Option<bool>,
-    /// For a piece of the host's: the offset and key of each such member of the kernel's, at any depth.
+    /// Whether the kernel reads it, or for a piece of the host's, what it has in its place.
+    pub reading: Reading,
+    /// For a piece of the host's: the offset and key of each member of the kernel's, at any depth,
+    /// that is read in spite of its name.
     read_padding: Arc<[(usize, String)]>,
     /// The bytes of the inner record that it was taken out of, to meet separate members.
     spread_from: Option<Range<usize>>,
 }
 
 impl Piece {
-    pub(super) fn whole(layout: &Layout) -> Self {
+    pub fn whole(layout: &Layout) -> Self {
         Self {
             path: String::new(),
             name: String::new(),
             offset: 0,
             layout: layout.clone(),
             location: layout.origin().location.clone(),
-            is_read: None,
+            reading: Reading::Unknown,
             read_padding: Arc::default(),
             spread_from: None,
         }
     }
 
     /// The host's whole type. Its padding is data where the `kernel` reads its own.
-    pub(super) fn whole_against(host: &Layout, kernel: &Layout) -> Self {
+    pub fn whole_against(host: &Layout, kernel: &Layout) -> Self {
         Self { read_padding: read_padding(kernel).into(), ..Self::whole(host) }
     }
 
     /// The end of its last value, before any spare lane or padding.
-    pub(super) fn data_end(&self) -> usize {
+    pub fn data_end(&self) -> usize {
         let mut start = self.offset;
         let mut layout = &self.layout;
         loop {
@@ -69,7 +70,7 @@ impl Piece {
     }
 
     /// The first element at the deepest level, or this if it is no array.
-    pub(super) fn innermost(&self) -> Self {
+    pub fn innermost(&self) -> Self {
         let mut piece = self.clone();
         while matches!(piece.layout.shape(), Shape::Array(..)) {
             piece = piece.element(0);
@@ -82,7 +83,7 @@ impl Piece {
     }
 
     /// An element, if this is an array.
-    pub(super) fn element(&self, index: usize) -> Self {
+    pub fn element(&self, index: usize) -> Self {
         let Shape::Array(element, _) = self.layout.shape() else { return self.clone() };
         Self {
             path: format!("{}[{index}]", self.path),
@@ -92,45 +93,56 @@ impl Piece {
         }
     }
 
-    pub(super) fn is_record(&self) -> bool {
+    pub fn is_record(&self) -> bool {
         matches!(self.layout.shape(), Shape::Record(..))
     }
 
-    pub(super) fn is_padding(&self) -> bool {
+    pub fn is_padding(&self) -> bool {
         let is_namesake =
             |(offset, key): &(usize, String)| *offset == self.offset && *key == self.key();
         names::is_padding(&self.name)
-            && self.is_read != Some(true)
+            && self.reading < Reading::Perhaps
             && !self.read_padding.iter().any(is_namesake)
     }
 
-    /// Makes the host's padding data where one of the kernel's pieces is read in spite of its name.
-    pub(super) fn follow_reads_of(&mut self, kernel: &[Self]) {
-        let mut read = kernel.iter().filter(|theirs| theirs.is_read == Some(true));
-        let data = |theirs: &Self| theirs.offset..theirs.offset + theirs.layout.data_size();
-        if read.any(|theirs| theirs.key() == self.key() || overlaps(&data(theirs), &self.bytes())) {
-            self.is_read = Some(true);
-        }
+    pub fn is_read_in_spite_of_its_name(&self) -> bool {
+        self.reading >= Reading::Perhaps && names::is_padding(&self.name)
     }
 
-    /// Whether nobody knows if the kernel reads this piece, and the host has nothing like it there.
-    pub(super) fn is_padding_by_name_alone(&self, host: &[Self]) -> bool {
-        let is_alike = |ours: &Self| {
-            ours.bytes() == self.bytes() && ours.layout.to_string() == self.layout.to_string()
+    /// The members of a record, with those of anonymous ones in their place.
+    pub fn members(&self) -> Vec<Self> {
+        let piece = |member: Member| Self {
+            path: joined(&self.path, member.label()),
+            name: member.label().to_owned(),
+            offset: self.offset + member.offset,
+            location: member.location.or_else(|| self.location.clone()),
+            layout: member.layout,
+            reading: member.reading,
+            read_padding: self.read_padding.clone(),
+            spread_from: None,
         };
-        self.is_read.is_none() && self.is_padding() && !host.iter().any(is_alike)
+        self.layout.named_members().into_iter().map(piece).collect()
     }
 
     /// Whether both have the same bytes, perhaps but for a spare lane.
-    pub(super) fn has_place_of(&self, other: &Self) -> bool {
+    pub fn has_place_of(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.layout, &other.layout);
         self.offset == other.offset
             && (ours.size() == theirs.size() || ours.data_size() == theirs.data_size())
     }
 
     /// Whether another of `siblings`, which include this one, shares a byte with it.
-    pub(super) fn is_alias_in(&self, siblings: &[Self]) -> bool {
+    pub fn is_alias_in(&self, siblings: &[Self]) -> bool {
         siblings.iter().filter(|other| overlaps(&other.bytes(), &self.bytes())).count() > 1
+    }
+
+    /// For a number named like `eye_y`, the key of `eye` and the lane's letter.
+    pub fn lane(&self) -> Option<(String, char)> {
+        self.layout.number().filter(|number| number.lanes() == 1)?;
+        let (vector, letter) = names::splits(&self.name).last()?;
+        let letter =
+            letter.to_lowercase().parse().ok().filter(|letter| "xyzwrgba".contains(*letter))?;
+        Some((names::of_member(vector), letter))
     }
 
     pub(super) fn key(&self) -> String {
@@ -152,7 +164,7 @@ fn read_padding(kernel: &Layout) -> Vec<(usize, String)> {
         }
         for member in layout.members() {
             let start = start + member.offset;
-            if member.is_read == Some(true) {
+            if member.reading >= Reading::Perhaps && names::is_padding(member.label()) {
                 found.push((start, names::of_member(member.label())));
             }
             if !member.layout.dimensions().0.members().is_empty() {
@@ -167,40 +179,28 @@ pub(super) fn overlaps(a: &Range<usize>, b: &Range<usize>) -> bool {
     a.start < b.end && b.start < a.end
 }
 
-/// The members of a record, with those of anonymous ones in their place.
-pub(super) fn members_of(record: &Piece) -> Vec<Piece> {
-    let members = record.layout.named_members().into_iter();
-    let pieces = members.map(|member| Piece {
-        path: joined(&record.path, member.label()),
-        name: member.label().to_owned(),
-        offset: record.offset + member.offset,
-        location: member.location.or_else(|| record.location.clone()),
-        layout: member.layout,
-        is_read: member.is_read,
-        read_padding: record.read_padding.clone(),
-        spread_from: None,
-    });
-    pieces.collect()
-}
-
 /// `pieces`, with its members in place of each inner record that the other side has as separate
 /// members. Their names can then be compared.
 pub(super) fn spread_unpaired(pieces: Vec<Piece>, others: &[Piece]) -> Vec<Piece> {
     let mut spread = Vec::new();
     for piece in pieces {
-        let is_partner = |other: &Piece| other.has_place_of(&piece) || other.key() == piece.key();
+        let is_partner = |other: &Piece| {
+            other.has_place_of(&piece)
+                || other.key() == piece.key()
+                || other.lane().is_some_and(|(vector, _)| vector == piece.key())
+        };
         if !piece.is_record() || others.iter().any(is_partner) {
             spread.push(piece);
             continue;
         }
-        let members = members_of(&piece).into_iter().filter(|member| !member.is_padding());
+        let members = piece.members().into_iter().filter(|member| !member.is_padding());
         spread.extend(members.map(|member| Piece { spread_from: Some(piece.bytes()), ..member }));
     }
     spread
 }
 
 /// For each of the kernel's pieces, the index of the host's piece of the same name.
-pub(super) fn namesakes(host: &[Piece], kernel: &[Piece]) -> Vec<Option<usize>> {
+pub(super) fn same_names(host: &[Piece], kernel: &[Piece]) -> Vec<Option<usize>> {
     let mut by_key: HashMap<String, Vec<usize>> = HashMap::new();
     for (index, piece) in host.iter().enumerate() {
         by_key.entry(piece.key()).or_default().push(index);

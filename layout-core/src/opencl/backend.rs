@@ -1,86 +1,87 @@
-//! Checking against a user's header, with as little of its functions as the compiler will take.
+//! A device as the back end of a check. It compiles as little of a header's functions as it can.
 //!
 //! Compiling a large kernel takes seconds, and it may need what this device lacks. Neither says
 //! anything about the types.
 
 use super::build_log::{CompileError, errors_in};
+use super::compiler::DeviceCompiler;
 use super::driver::BuildFailure;
 use super::handle::Device;
 use super::prepared::Prepared;
-use crate::check::report::{Finding, FindingKind, Report, Rule};
-use crate::check::{Compared, HeaderCheck};
+use crate::check::report::{Report, TypeReport};
+use crate::check::{Backend, Job};
 use crate::error::{ErrorKind, Result, error};
 use crate::model::layout::{Layout, Rules};
 use crate::model::types::{Target, Type};
 use crate::probe::{Detail, Found, LayoutProbe, Members, Subject};
-use crate::source::{Files, Header, Omit, Outline, numbered_from_one, refuse_other_languages};
-use crate::text::emit::Padding;
+use crate::source::{
+    Files, Header, Omit, Outline, SourceError, numbered_from_one, refuse_other_languages,
+};
 
 /// In the name of a declaration that does not compile, so that a build ends after parsing.
 const STOP: &str = "cl_layout_stop";
 
-impl Device {
-    /// Has `compare` ask about `header`, and then sends data through what it found.
-    pub(super) fn check_header(
-        &self,
-        header: &Header,
-        compare: impl Fn(&HeaderCheck) -> Result<Vec<Compared>>,
-    ) -> Result<Report> {
-        refuse_other_languages(header, Target::OpenCl)?;
+impl Backend for Device {
+    fn target(&self) -> Target {
+        Target::OpenCl
+    }
+
+    fn blank_report(&self) -> Report {
+        Report::new(self.info().to_string(), Vec::new())
+    }
+
+    fn compile(&self, header: &Header, job: Job) -> Result<(Vec<TypeReport>, Vec<SourceError>)> {
         let files = Files::read(header, &self.build_options);
         let outline = Outline::of(&files);
-        let check = |prepared: &Prepared| {
-            let unit = prepared.unit();
-            let check = HeaderCheck {
-                target: Target::OpenCl,
-                outline: &outline,
-                options: &self.checks,
-                has_doubles: self.info().has_doubles,
-                answer: &|probe| self.answer(&unit, probe),
-            };
-            compare(&check)
-                .and_then(|compared| self.finish_report(&unit, compared, Padding::Minimal))
-                .map_err(|error| prepared.explain(error))
+        let run = |prepared: &Prepared| {
+            let compiler = DeviceCompiler { device: self, unit: &prepared.unit() };
+            job(&compiler, &outline).map_err(|error| prepared.explain(error))
         };
+
         let whole = Prepared::new(header, &self.build_options)?;
         if !files.has_functions() {
-            return check(&whole);
+            return Ok((run(&whole)?, Vec::new()));
         }
+
         let reduced = |omit| Prepared::reduced(header, &self.build_options, &files, Some(omit));
         let mut prepared = reduced(Omit::Bodies)?;
         let errors = self.syntax_errors(&whole)?;
-        let Some(first) = errors.first() else {
-            return match check(&prepared) {
+        if errors.is_empty() {
+            let types = match run(&prepared) {
                 // Macros have made something else look like a function.
-                Err(error) if error.kind() == ErrorKind::Build => check(&whole),
-                result => result,
+                Err(error) if error.kind() == ErrorKind::Build => run(&whole),
+                types => types,
             };
-        };
+            return Ok((types?, Vec::new()));
+        }
+
         let in_declarations = self.syntax_errors(&prepared)?;
         if !in_declarations.is_empty() && in_declarations.iter().all(needs_optional_feature) {
             prepared = reduced(Omit::Functions)?;
         }
-        let mut report = check(&prepared)?;
-        let more = match errors.len() - 1 {
-            0 => String::new(),
-            count => format!(" (and {count} more)"),
+        let located = |CompileError { place, message }| SourceError {
+            message,
+            location: place.map(|(file, line)| files.location(&file, line)),
+            missing_file: None,
         };
-        let warning = Finding::new(
-            FindingKind::Source,
-            "",
-            "functions that compile on this device",
-            format!("an error, so the types were checked without them: {}{more}", first.message),
-            "pass the options that your own build uses, or check on a device that the kernels are for",
-        );
-        let location = first.place.as_ref().map(|(file, line)| files.location(file, *line));
-        let message = format!(
-            "a function does not compile, so the types were checked without them: {}{more}",
-            first.message
-        );
-        report.warnings.push(warning.said(message).under(Rule::SourceError).at(location.as_ref()));
-        Ok(report)
+        Ok((run(&prepared)?, errors.into_iter().map(located).collect()))
     }
 
+    fn require_features(&self, layout: &Layout) -> Result<()> {
+        self.check_features(layout)
+    }
+
+    /// The macros among the device's own options decide what crosses, too.
+    fn for_libclang(&self, header: &Header) -> Header {
+        let as_built = header.clone().options(&self.build_options);
+        match self.info().version_macro() {
+            Some(version) => as_built.define("__OPENCL_VERSION__", version.to_string()),
+            None => as_built,
+        }
+    }
+}
+
+impl Device {
     /// The layouts that this device gives the declarations of `types` in your own header.
     ///
     /// # Errors
@@ -105,7 +106,9 @@ impl Device {
                     Target::OpenCl,
                 ));
             }
-            self.answer(&prepared.unit(), &mut probe).map_err(|error| prepared.explain(error))?;
+            probe
+                .answer(&DeviceCompiler { device: self, unit: &prepared.unit() })
+                .map_err(|error| prepared.explain(error))?;
             probe.found(Members::Expected)
         };
         let found = match measure(Prepared::reduced(

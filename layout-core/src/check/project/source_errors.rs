@@ -1,0 +1,46 @@
+//! The warnings about a file that libclang has read in spite of its errors.
+
+use std::collections::HashSet;
+
+use crate::check::report::Finding;
+use crate::check::report::problems::{Problem, RunProblem};
+use crate::clang::Declarations;
+use crate::source::SourceError;
+
+const MAX_MISSING: usize = 5;
+
+impl Declarations {
+    /// The missing includes, and the other errors in the file.
+    pub fn warnings(&self) -> Vec<Finding> {
+        let mut seen = HashSet::new();
+        let mut missing = Vec::new();
+        let mut others = Vec::new();
+        for error in &self.errors {
+            match error.missing_file.as_deref() {
+                Some(file) if seen.insert(file) => missing.push((file, error)),
+                Some(_) => {}
+                None => others.push(error),
+            }
+        }
+
+        let mut warnings = Vec::new();
+        for (count, &(file, error)) in (1..=MAX_MISSING).zip(&missing) {
+            let more = if count == MAX_MISSING { missing.len() - count } else { 0 };
+            warnings.push(self.warning(&RunProblem::MissingInclude { file, more }, error));
+        }
+        if let Some((first, later)) = others.split_first() {
+            let problem = RunProblem::SourceError {
+                message: &first.message,
+                has_more: !later.is_empty(),
+                follows_missing_include: !missing.is_empty(),
+            };
+            warnings.push(self.warning(&problem, first));
+        }
+        warnings
+    }
+
+    fn warning(&self, problem: &RunProblem, error: &SourceError) -> Finding {
+        let (finding, location) = (problem.of(""), error.location.as_ref());
+        if self.is_host { finding.on_host_at(location) } else { finding.in_kernel_at(location) }
+    }
+}

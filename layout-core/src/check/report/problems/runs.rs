@@ -1,0 +1,102 @@
+//! What is wrong with a check's files, options or driver, and with no one type.
+
+use super::{Problem, Words};
+use crate::check::report::finding::FindingKind;
+use crate::check::report::rule::Rule;
+
+pub(crate) enum RunProblem<'a> {
+    /// The check did not finish, because of what `happened` to the driver.
+    DriverFailed {
+        happened: &'a str,
+        fix: &'a str,
+    },
+    /// The check did not start.
+    BadInput {
+        cause: &'a str,
+        fix: &'a str,
+    },
+    /// No host file matches this pattern.
+    NoHost(&'a str),
+    UnusedAllow,
+    /// `--set-arg` names a function that the host never calls.
+    UnusedWrapper,
+    /// `file` was not found, nor were `more` others.
+    MissingInclude {
+        file: &'a str,
+        more: usize,
+    },
+    /// An error outside the types. What a missing file would have declared is its likely cause.
+    SourceError {
+        message: &'a str,
+        has_more: bool,
+        follows_missing_include: bool,
+    },
+    /// The device's compiler refuses a function.
+    BrokenFunction {
+        message: &'a str,
+        more: usize,
+    },
+}
+
+impl Problem for RunProblem<'_> {
+    fn rule(&self) -> Option<Rule> {
+        match self {
+            Self::DriverFailed { .. } | Self::BadInput { .. } => None,
+            Self::NoHost(_) => Some(Rule::Unpaired),
+            Self::UnusedAllow => Some(Rule::UnusedAllow),
+            Self::UnusedWrapper => Some(Rule::NotCompared),
+            Self::MissingInclude { .. }
+            | Self::SourceError { follows_missing_include: true, .. } => Some(Rule::MissingInclude),
+            Self::SourceError { .. } | Self::BrokenFunction { .. } => Some(Rule::SourceError),
+        }
+    }
+
+    fn words(&self) -> Words {
+        use FindingKind::{Driver, Input, NotCompared, Source, Unpaired, Unused};
+        const OWN_OPTIONS: &str =
+            "pass the -I and -D options that your own build uses, and generate any missing file";
+
+        match *self {
+            Self::DriverFailed { happened, fix } => Words::new(Driver, "an answer from the driver", happened).fix(fix),
+            Self::BadInput { cause, fix } => Words::new(Input, "files that can be checked", cause).say(cause).fix(fix),
+            Self::NoHost(pattern) => Words::new(Unpaired, format!("a file `{pattern}`"), "none")
+                .say(format!("no host file matches `{pattern}`, so nothing was compared"))
+                .fix("give it a table of its own with its host, or narrow the pattern"),
+            Self::UnusedAllow => Words::new(Unused, "a finding to allow", "none")
+                .say("it is allowed, but nothing was found there")
+                .fix("stop allowing it, or write the path as the report prints it"),
+            Self::UnusedWrapper => Words::new(NotCompared, "calls of it", "none")
+                .say("--set-arg names it, but the host has no such call")
+                .fix("check its name; it must take a kernel, and end in an index, a size and a pointer"),
+            Self::MissingInclude { file, more } => {
+                let message = match more {
+                    0 => format!("`{file}` was not found; its macros could move members"),
+                    _ => format!("`{file}` and {more} more files were not found; their macros could move members"),
+                };
+                Words::new(Source, "a file that compiles", format!("a missing include, `{file}`")).say(message).fix(OWN_OPTIONS)
+            }
+            // Without a count, the files that include one broken header share one warning.
+            Self::SourceError { message, has_more, .. } => {
+                let more = if has_more { " (and more after it)" } else { "" };
+                let found = format!("an error outside the types: {message}{more}");
+                Words::new(Source, "a file that compiles", &found).say(format!("there is {found}")).fix(OWN_OPTIONS)
+            }
+            Self::BrokenFunction { message, more } => {
+                let more = if more == 0 { String::new() } else { format!(" (and {more} more)") };
+                Words::new(Source, "functions that compile on this device", format!("an error: {message}{more}"))
+                    .say(format!("a function does not compile, so the types were checked without them: {message}{more}"))
+                    .fix("pass the options that your own build uses, or check on a device that the kernels are for")
+            }
+        }
+    }
+
+    fn evidence(&self) -> String {
+        match *self {
+            // A pattern's folder depends on where the check runs from.
+            Self::NoHost(pattern) => {
+                pattern.rsplit(['/', '\\']).next().unwrap_or(pattern).to_owned()
+            }
+            _ => String::new(),
+        }
+    }
+}

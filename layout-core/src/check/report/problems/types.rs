@@ -1,0 +1,136 @@
+//! What keeps a whole type from being compared, or from being trusted.
+
+use super::{Problem, Words};
+use crate::check::report::finding::{Finding, FindingKind};
+use crate::check::report::rule::Rule;
+use crate::error::Error;
+use crate::model::layout::Layout;
+use crate::model::types::Target;
+use crate::text::words::listed;
+
+pub(crate) enum TypeProblem<'a> {
+    /// The header has no type of this name.
+    Missing(&'a str),
+    /// The device cannot take it.
+    Unsupported(&'a Error),
+    /// It has no layout on one side.
+    Unreadable(&'a Error),
+    /// The kernel's type has more members than were found by name.
+    HiddenMembers(&'a Layout),
+    /// It may have.
+    UncountedMembers(&'a Layout),
+    /// Data did not pass through a member in these ways, such as `read by value`.
+    Misread(&'a [String]),
+    /// A kernel takes it, and no host file has its name. These types of the host's have its bytes.
+    Unpaired { name: &'a str, kernel: Option<&'a Layout>, alike: &'a [String] },
+    /// A kernel takes it, and it is not among the layouts that were given.
+    NotGiven { name: &'a str, kernel: &'a Layout },
+    /// It crosses, and is declared within a function.
+    Local,
+    /// It crosses, and has no name.
+    Unnamed,
+    /// It crosses, and is this instance of a template.
+    Instance(&'a str),
+    /// It differs from the host's, and code that does not compile may share it.
+    MayCross(Option<&'a Layout>),
+    /// A build with other `flags` has a finding that this build has not.
+    OtherBuild { flags: &'a str, finding: &'a Finding, is_for_other_gpu: bool },
+}
+
+impl Problem for TypeProblem<'_> {
+    fn rule(&self) -> Option<Rule> {
+        match self {
+            Self::Missing(_) | Self::Unsupported(_) | Self::Unreadable(_) | Self::Misread(_) => {
+                None
+            }
+            Self::HiddenMembers(_) => Some(Rule::ExtraMember),
+            Self::Unpaired { .. } | Self::NotGiven { .. } => Some(Rule::Unpaired),
+            Self::UncountedMembers(_)
+            | Self::Local
+            | Self::Unnamed
+            | Self::Instance(_)
+            | Self::MayCross(_)
+            | Self::OtherBuild { .. } => Some(Rule::NotCompared),
+        }
+    }
+
+    fn words(&self) -> Words {
+        use FindingKind::{Data, Extra, Input, Missing, NotCompared, Unpaired, Unsupported};
+        const ONLY_PADDING: &str = "only padding between the members";
+        let nameless = |what: &str| {
+            Words::new(NotCompared, "a type with a name at file scope", what)
+                .say(format!("it crosses to the kernel, and was not compared, as it is {what}"))
+        };
+
+        match *self {
+            Self::Missing(name) => Words::new(Missing, "a type of this name", "none in the header").fix(format!(
+                "declare `{name}` or `struct {name}`, or give the host's type the header's name; check the `-D` options too"
+            )),
+            Self::Unsupported(cause) => Words::new(Unsupported, "a device that can take it", format!("that {}", cause.message()))
+                .fix(cause.remedy().unwrap_or_default()),
+            Self::Unreadable(error) => {
+                let cause = Vec::from_iter(error.message().lines().take(3)).join(" ");
+                Words::new(Input, "a type that can be read", &cause)
+                    .say(format!("it cannot be read, and was not compared: {cause}"))
+                    .fix(error.remedy().unwrap_or_default())
+            }
+            Self::HiddenMembers(_) => Words::new(Extra, ONLY_PADDING, "more members than the host has, under names that macros make")
+                .fix("add them to the host's type"),
+            Self::UncountedMembers(kernel) if kernel.origin().target == Target::Cuda => {
+                Words::new(NotCompared, ONLY_PADDING, "a type whose members cannot all be measured, so the padding was not compared")
+                    .fix("install libclang if it is missing, and avoid bit-fields and names that a base class has too")
+            }
+            Self::UncountedMembers(_) => {
+                Words::new(NotCompared, ONLY_PADDING, "members that macros or unread files declare, so the padding was not compared")
+                    .fix("give the host's type a member for each byte, or declare the members without macros")
+            }
+            Self::Misread(ways) => Words::new(Data, "the bytes at the reported offset", format!("other bytes when {}", ways.join(", "))).fix(
+                "this is a fault of the driver: avoid packed and misaligned members (for a \
+                 description, `--align`), align the type to 4 or more, or do not use the type in that way",
+            ),
+            Self::Unpaired { name, alike, .. } => {
+                let words = Words::new(Unpaired, "a host type of this name", "none");
+                let message = format!("it crosses to the kernel, and no host type is named `{name}`");
+                match alike.first() {
+                    None => words.say(message).fix(format!("name the host's type with --pair HOST={name}, or add the host file that declares it")),
+                    Some(first) => words
+                        .say(format!("{message}; the same bytes are in {}", listed(alike)))
+                        .fix(format!("if the kernel gets one of them, say so, as with --pair {first}={name}")),
+                }
+            }
+            Self::NotGiven { name, .. } => Words::new(Unpaired, "a layout of this name", "none")
+                .say(format!("a kernel takes it, and no layout named `{name}` was given"))
+                .fix("derive `ClStruct` for the host's type and give its layout too; if it has another name, use `CheckOptions::pair`"),
+            Self::Local => nameless("declared within a function").fix("declare it outside the function"),
+            Self::Unnamed => nameless("a type without a name").fix("give it one name on both sides"),
+            Self::Instance(name) => nameless("an instance of a template")
+                .fix(format!("give it a typedef on both sides, or name the host's: --pair '{name}={name}'")),
+            Self::MayCross(_) => Words::new(NotCompared, "code that shows whether it crosses", "errors")
+                .say("it differs from the host's, and code that does not compile may share it with the host")
+                .fix("pass the -I and -D options that your own build uses, or --allow it if it stays on the device"),
+            Self::OtherBuild { flags, finding, is_for_other_gpu } => Words::new(NotCompared, &finding.expected, &finding.found)
+                .say(format!("this depends on the build; with `{flags}`, {}", finding.sentence()))
+                .fix(if is_for_other_gpu {
+                    "pass the `-arch` of your build, or give the type one layout for all GPUs"
+                } else {
+                    "if you build with nvcc, pass those flags; if not, pass their opposites, with -U or -D"
+                }),
+        }
+    }
+
+    fn evidence(&self) -> String {
+        match *self {
+            Self::HiddenMembers(kernel)
+            | Self::UncountedMembers(kernel)
+            | Self::NotGiven { kernel, .. } => kernel.spelled_out(),
+            Self::Unpaired { kernel, .. } | Self::MayCross(kernel) => {
+                kernel.map(Layout::spelled_out).unwrap_or_default()
+            }
+            Self::OtherBuild { finding, .. } => finding.evidence.clone(),
+            Self::Missing(_) | Self::Unsupported(_) | Self::Unreadable(_) | Self::Misread(_) => {
+                String::new()
+            }
+            Self::Local | Self::Unnamed | Self::Instance(_) => String::new(),
+        }
+    }
+}
