@@ -9,7 +9,7 @@ use cl_layout::cuda::binding::{DeviceSide, Grid, Kernel, Program, StreamHandle};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
-use crate::check::{by_bytes, outcome};
+use crate::check::{Acceptance, Outcome, by_bytes};
 use crate::errors::Result;
 use crate::source::Source;
 use crate::transfer::HostSide;
@@ -61,10 +61,10 @@ impl Toolkit {
         py: Python,
         types: Vec<Type>,
         source: &Source,
-        strict: bool,
-    ) -> Result<(bool, String, String)> {
+        acceptance: &Acceptance,
+    ) -> Result<Outcome> {
         let check = by_bytes(types, source);
-        Ok(outcome(py.detach(|| check.run_nvrtc(&self.nvrtc()?))?, strict))
+        acceptance.judge(py.detach(|| check.run_nvrtc(&self.nvrtc()?)))
     }
 
     fn build(

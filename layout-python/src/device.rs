@@ -7,7 +7,7 @@ use cl_layout::opencl3::command_queue::CommandQueue;
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
-use crate::check::{by_bytes, outcome};
+use crate::check::{Acceptance, Outcome, by_bytes};
 use crate::errors::Result;
 use crate::kernel::Kernel;
 use crate::source::Source;
@@ -82,10 +82,10 @@ impl Device {
         py: Python,
         types: Vec<Type>,
         source: &Source,
-        strict: bool,
-    ) -> Result<(bool, String, String)> {
+        acceptance: &Acceptance,
+    ) -> Result<Outcome> {
         let check = by_bytes(types, source);
-        Ok(outcome(py.detach(|| check.run(&self.0))?, strict))
+        acceptance.judge(py.detach(|| check.run(&self.0)))
     }
 
     /// Builds `source` after the declarations of `types`. Gives its kernels, and the compiler's log.

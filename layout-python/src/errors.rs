@@ -3,6 +3,8 @@
 use cl_layout::{Error, ErrorKind};
 use pyo3::prelude::*;
 
+use crate::check::outcome;
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 pub struct Failure(Error);
@@ -23,21 +25,27 @@ impl From<Failure> for PyErr {
             ErrorKind::Io => "FileError",
             _ => "DeviceError",
         };
+
         // The library itself has no casts to offer.
-        let remedy = error.remedy().map(|remedy| {
-            let offer = if remedy.contains("never casts") {
-                ", or pass `casting=` where a call has it"
-            } else {
-                ""
-            };
-            format!("{remedy}{offer}")
-        });
+        let remedy = match (error.remedy(), error.kind()) {
+            (Some(remedy), ErrorKind::Conversion) => {
+                Some(format!("{remedy}; to cast numbers, pass `casting=` where a call has it"))
+            }
+            (remedy, _) => remedy.map(str::to_owned),
+        };
+
         Python::attach(|py| {
             let class = py.import("cl_layout._errors")?.getattr(class)?;
             let exception = class.call1((error.message(), remedy))?;
+
             exception.setattr("status", error.status())?;
             exception.setattr("record", error.record())?;
             exception.setattr("field", error.field())?;
+            if let Some(report) = error.report() {
+                let class = py.import("cl_layout._checks")?.getattr("Report")?;
+                exception.setattr("report", class.call1(outcome(report))?)?;
+            }
+
             Ok(Self::from_value(exception))
         })
         .unwrap_or_else(|other| other)

@@ -25,8 +25,59 @@ enum Shortcut {
     None,
     /// With numpy's class for it.
     Scalar(Scalar, Layout, Py<PyType>),
-    /// Contiguous arrays with no offset, of this class and dtype, and with memory of the last class.
-    Array(Py<PyType>, Py<PyArrayDescr>, Option<Vec<u8>>, Py<PyType>),
+    Arrays(KnownArrays),
+}
+
+/// Arrays of one dtype in C's order with no offset, and buffers that have no other dtype.
+struct KnownArrays {
+    array_class: Py<PyType>,
+    buffer_class: Py<PyType>,
+    dtype: Py<PyArrayDescr>,
+    /// For records, as their names can be assigned, and each upload makes a dtype of its own.
+    fingerprint: Option<Vec<u8>>,
+}
+
+impl KnownArrays {
+    /// The buffer to set, if `argument` is one of these. `events` gets an array's own list.
+    fn buffer_of<'py>(
+        &self,
+        argument: &Bound<'py, PyAny>,
+        events: &Bound<'py, PyList>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let py = argument.py();
+        let class = argument.get_type();
+
+        if class.is(&self.array_class) {
+            let buffer = argument.getattr(intern!(py, "base_data"))?;
+            if !self.has_dtype(&argument.getattr(intern!(py, "dtype"))?)?
+                || !buffer.get_type().is(&self.buffer_class)
+                || !is_plain(argument, self.dtype.bind(py).itemsize())?
+            {
+                return Ok(None);
+            }
+
+            events.append(argument.getattr(intern!(py, "events"))?)?;
+            return Ok(Some(buffer));
+        }
+
+        if !class.is(&self.buffer_class) {
+            return Ok(None);
+        }
+
+        // `_device_arrays.py` sets this attribute. A buffer without it has no type, and passes.
+        let fits = match argument.getattr_opt(intern!(py, "_cl_layout_elements"))? {
+            Some(elements) => self.has_dtype(&elements.getattr(intern!(py, "dtype"))?)?,
+            None => true,
+        };
+        Ok(fits.then(|| argument.clone()))
+    }
+
+    fn has_dtype(&self, dtype: &Bound<PyAny>) -> PyResult<bool> {
+        Ok(match &self.fingerprint {
+            Some(known) => crate::fingerprint::of(dtype.cast()?)? == *known,
+            None => dtype.is(&self.dtype),
+        })
+    }
 }
 
 /// An argument as `_program.py` hands it over. Its handle must live until the launch.
@@ -68,24 +119,9 @@ impl Kernel {
                 bytes = number;
                 Foreign::Value(layout, &bytes[..layout.size()])
             }
-            Some(Shortcut::Array(class, dtype, record, memory_class))
-                if argument.get_type().is(class) =>
-            {
-                let memory = argument.getattr(intern!(py, "base_data"))?;
-                let own_dtype = argument.getattr(intern!(py, "dtype"))?;
-                let is_known_dtype = match record {
-                    // A record's names can be assigned, and each upload makes a dtype of its own.
-                    Some(known) => crate::fingerprint::of(own_dtype.cast()?)? == *known,
-                    None => own_dtype.is(dtype),
-                };
-                if !is_known_dtype
-                    || !memory.get_type().is(memory_class)
-                    || !is_plain(argument, dtype.bind(py).itemsize())?
-                {
-                    return Ok(false);
-                }
-                events.append(argument.getattr(intern!(py, "events"))?)?;
-                Foreign::Memory(handle(memory.getattr(intern!(py, "int_ptr"))?.extract()?))
+            Some(Shortcut::Arrays(known)) => {
+                let Some(buffer) = known.buffer_of(argument, events)? else { return Ok(false) };
+                Foreign::Memory(handle(buffer.getattr(intern!(py, "int_ptr"))?.extract()?))
             }
             _ => return Ok(false),
         };
@@ -149,14 +185,21 @@ impl Kernel {
         Ok(())
     }
 
-    /// From now on, takes arrays like this one, which has passed `check_type` without a row.
-    fn expect_arrays(&mut self, index: usize, array: &Bound<PyAny>) -> PyResult<()> {
-        let dtype = array.getattr("dtype")?.cast_into::<PyArrayDescr>()?;
-        let record = dtype.has_fields().then(|| crate::fingerprint::of(&dtype)).transpose()?;
-        let memory_class = array.getattr("base_data")?.get_type().unbind();
+    /// From now on, takes arrays and buffers of a dtype that has passed `check_type` without a row.
+    fn expect_arrays(
+        &mut self,
+        index: usize,
+        array_class: Py<PyType>,
+        buffer_class: Py<PyType>,
+        dtype: Bound<PyArrayDescr>,
+    ) -> PyResult<()> {
+        let fingerprint =
+            if dtype.has_fields() { Some(crate::fingerprint::of(&dtype)?) } else { None };
+
         if let Some(shortcut) = self.shortcuts.get_mut(index) {
+            let dtype = dtype.unbind();
             *shortcut =
-                Shortcut::Array(array.get_type().unbind(), dtype.unbind(), record, memory_class);
+                Shortcut::Arrays(KnownArrays { array_class, buffer_class, dtype, fingerprint });
         }
         Ok(())
     }

@@ -30,6 +30,7 @@ fn run_command(py: Python, arguments: Vec<OsString>, own_command: Vec<OsString>)
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<check::Acceptance>()?;
     module.add_class::<cuda::CudaKernel>()?;
     module.add_class::<cuda::CudaProgram>()?;
     module.add_class::<cuda::Toolkit>()?;

@@ -81,7 +81,7 @@ def test_masked_values_are_refused(queue):
 
 
 def test_fortran_order_is_kept(queue):
-    array = cl_layout.to_device(queue, records(4, 6).T[::2])
+    array = cl_layout.to_device(queue, records(4, 6).T)
     assert array.flags.f_contiguous and not array.flags.c_contiguous
     assert cl_layout.to_host(array[:, ::-1]).flags.f_contiguous
 

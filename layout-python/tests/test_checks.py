@@ -42,12 +42,28 @@ def test_a_failed_assertion_prints_the_table():
         cl_layout.assert_matches(signed, source, strict=True)
 
 
+def test_what_is_unproven_fails_until_it_is_accepted():
+    ion, source = {"Ion": [("q", "f4"), ("m", "f4")]}, "typedef struct { float mass, charge; } Ion;"
+
+    report = cl_layout.check(ion, source)
+    assert not report.ok and not report.errors and "unproven:" in str(report)
+    assert {(it.grade, it.rule) for it in report.warnings} == {("unproven", "name")}
+    with pytest.raises(AssertionError, match="may misread"):
+        cl_layout.assert_matches(ion, source)
+
+    assert not cl_layout.check(ion, source, allow="Ion.q", ignore=["signedness"])
+    cl_layout.assert_matches(ion, source, allow=["Ion.q", "Ion.m"], strict=True)
+    cl_layout.assert_matches(ion, source, ignore="name", strict=True)
+
+
 def test_bad_input_is_an_exception_of_its_kind(tmp_path):
     for kind, words, dtypes, source, options in [
         (RuntimeError, "COUNT", {"Light": LIGHT}, SOURCE, {}),
         (OSError, "gone.cl", {"Light": LIGHT}, tmp_path / "gone.cl", {}),
         (ValueError, "`Path`", {"Light": LIGHT}, "kernels.cl", {}),
         (ValueError, "no type", {}, "", {}),
+        (ValueError, "no rule is called `nmae`", {"Light": LIGHT}, "", {"ignore": "nmae"}),
+        (TypeError, "`allow`", {"Light": LIGHT}, "", {"allow": None}),
         (TypeError, "mapping", LIGHT, "", {}),
         (TypeError, "no dtype", {"Light": "f3"}, "", {}),
         (RuntimeError, "no device matches", {"Light": LIGHT}, "", {"device": "abacus"}),

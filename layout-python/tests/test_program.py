@@ -87,7 +87,7 @@ def test_declared_types_take_uploaded_arrays_and_no_packed_ones(queue):
 def test_arrays_must_be_what_the_pointer_shows(queue):
     floats, vectors = takes(queue, "global float *xs"), takes(queue, "global float3 *xs")
     matrix = cla.zeros(queue, (4, 4), np.float32)
-    for right in [matrix, matrix.T, matrix[:2], matrix[:0], matrix.astype("f8").data, None]:
+    for right in [matrix, matrix.T.T, matrix[:2], matrix[:0], matrix.astype("f8").data, None]:
         floats(right)
     for right in [matrix, cla.zeros(queue, 2, cltypes.float3)]:
         vectors(right)
@@ -95,6 +95,7 @@ def test_arrays_must_be_what_the_pointer_shows(queue):
         (floats, matrix.astype("f8"), "`double` was given for `float`"),
         (floats, cla.empty(queue, 4, ">f4"), "byte order"),
         (floats, matrix[1:], "offset"),
+        (floats, matrix.T, "Fortran's order"),
         (floats, matrix[:, ::2], "not contiguous"),
         (floats, np.zeros(4, "f4"), "an array on the device"),
         (floats, cla.zeros(cl.CommandQueue(cl.Context([queue.device])), 4, "f4"), "context"),
@@ -151,21 +152,20 @@ def test_complex_types_are_compared(queue):
     assert reader(queue, types, "Wave w", "w.z.imag")({"n": 1, "z": 2 + 3j}) == 3
 
 
-def test_a_type_whose_members_are_not_found_says_so(queue):
+def test_a_type_whose_members_are_not_found_is_refused(queue):
     types = "#define PAIR(name) typedef struct { int a, b; } name;\nPAIR(Pair)"
     read = reader(queue, types, "global Pair *pair", "0")
     for dtype in ["f8", "f4,f4"]:
-        with pytest.warns(UserWarning, match="not compared in full") as caught:
-            read(cla.empty(queue, 1, dtype))
-        assert caught[0].filename == __file__
+        refuses(read, cla.empty(queue, 1, dtype), "Pair")
+        assert read(cl_layout.unchecked(cla.empty(queue, 1, dtype))) == 0
 
 
 def test_a_pointer_to_rows_takes_arrays_with_those_rows(queue):
     rows = takes(queue, "global float rows[][3]")
     for shape in [(2, 3), 6]:
         rows(cla.zeros(queue, shape, "f4"))
-    for wrong in [cla.zeros(queue, (3, 2), "f4"), cla.zeros(queue, (3, 3), "f4").T]:
-        refuses(rows, wrong, "shape")
+    refuses(rows, cla.zeros(queue, (3, 2), "f4"), "shape")
+    refuses(rows, cla.zeros(queue, (3, 3), "f4").T, "order")
 
 
 def test_shared_memory_is_compared_and_does_not_outlast_a_refusal(queue):

@@ -62,9 +62,11 @@ def parameter(rng, queue, name, structs):
     too_large = 1e39 if scalar == "float" else 2**1100
     match rng.choice(["scalar", "scalar", "vector", "struct", "array", "records", "local"]):
         case "scalar":
-            wrong = [other_than(rng, scalar).type(1), too_large, "1", (1, 2), None]
-            wrong += [0.5] * isinstance(x, int) + [-1] * (scalar[0] == "u")
-            return scalar, rng.choice([x, SCALARS[scalar].type(x)]), rng.choice(wrong), {name: x}
+            wrong = [too_large, "1", (1, 2), None]
+            wrong += [0.5, np.float32(1)] * isinstance(x, int)
+            wrong += [-1, np.int8(-1)] * (scalar[0] == "u") + [1e-60] * (scalar == "float")
+            right = [x, SCALARS[scalar].type(x), np.array(x)[()], np.array([x])]
+            return scalar, rng.choice(right), rng.choice(wrong), {name: x}
         case "vector":
             lanes = [number(rng, scalar) for _ in range(rng.choice([2, 3, 4, 8]))]
             wrong = rng.choice([lanes[1:], [*lanes, 0], [too_large, *lanes[1:]], x])

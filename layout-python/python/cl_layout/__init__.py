@@ -22,6 +22,7 @@ from ._errors import (
     WrongTypeError,
 )
 from ._native import __version__
+from ._parameters import unchecked
 from ._pinned import pinned
 from ._program import Kernel, Program
 from ._transfers import Pending
@@ -56,4 +57,5 @@ __all__ = [
     "to_host",
     "to_host_async",
     "tools",
+    "unchecked",
 ]

@@ -5,7 +5,7 @@ import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,7 +18,7 @@ from ._sources import Path
 
 @dataclass(frozen=True)
 class Finding:
-    """An error or a warning of a `Report`."""
+    """A difference or a doubt in a `Report`."""
 
     kind: str
     #: The type and member, such as `Light.position`.
@@ -26,18 +26,23 @@ class Finding:
     expected: str
     found: str
     fix: str
+    #: An error fails a check, and so does what is unproven. A warning fails only a strict one.
+    grade: Literal["error", "unproven", "warning"]
+    #: The name by which `ignore` accepts it. An error has none.
+    rule: str | None
 
 
 class Report:
     """The result of `check`. It prints as the command's tables, and is true if it is `ok`."""
 
     def __init__(self, ok: bool, text: str, document: str) -> None:
-        #: Whether a kernel would read what the host means.
+        #: Whether it is proven, or accepted, that a kernel would read what the host means.
         self.ok = ok
         whole = json.loads(document)
         #: The command's JSON report, with the keys of its one device at the top as well.
         self.data: dict[str, Any] = {**whole["devices"][0], **whole}
         self.errors = self._findings("findings")
+        #: As in the JSON, this has the unproven findings too.
         self.warnings = self._findings("warnings")
         self._text = text
 
@@ -60,7 +65,9 @@ def _coloured(line: str) -> str:
     start = line.lstrip()
     if start.startswith("error:") or line.endswith("&lt;- differs"):
         return f'<b style="color: #d9534a">{line}</b>'
-    return f'<span style="color: #b8860b">{line}</span>' if start.startswith("warning:") else line
+    if start.startswith(("unproven:", "warning:")):
+        return f'<span style="color: #b8860b">{line}</span>'
+    return line
 
 
 def check(
@@ -72,18 +79,39 @@ def check(
     defines: Mapping[str, object] | Iterable[str] = (),
     options: str | Iterable[str] = "",
     strict: bool = False,
+    allow: Iterable[str] | str = (),
+    ignore: Iterable[str] | str = (),
 ) -> Report:
     """Checks that kernels would read arrays of `dtypes` right, if they were uploaded as they are.
 
     `dtypes` has each under its name in C. `source` is OpenCL C as a `str`, or a `pathlib.Path`.
     `device` is pyopencl's device, context or queue, or a selector such as "gpu"; by default it is
     what CL_LAYOUT_DEVICE selects, else the first GPU, else any. `defines` maps macros to values,
-    or lists "NAME=VALUE". With `strict`, warnings fail the check too.
+    or lists "NAME=VALUE".
+
+    Errors and unproven findings fail the check, and with `strict`, warnings too. `allow` accepts
+    the findings at or within paths such as "Light.pad", and `ignore` those of rules such as "name".
     """
     header = _sources.source(source, include_dirs, defines, options)
+    accepted = acceptance(strict, allow, ignore)
     return run_check(
-        dtypes, _dtypes.OPENCL, lambda types: _devices.resolve(device).check(types, header, strict)
+        dtypes,
+        _dtypes.OPENCL,
+        lambda types: _devices.resolve(device).check(types, header, accepted),
     )
+
+
+def acceptance(
+    strict: bool, allow: Iterable[str] | str, ignore: Iterable[str] | str
+) -> _native.Acceptance:
+    return _native.Acceptance(bool(strict), _texts(allow, "allow"), _texts(ignore, "ignore"))
+
+
+def _texts(given: Iterable[str] | str, parameter: str) -> list[str]:
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise WrongTypeError(f"`{parameter}` is {given!r}", "pass a `str`, or a list of them")
+    return texts
 
 
 def run_check(
@@ -111,6 +139,8 @@ def assert_matches(
     defines: Mapping[str, object] | Iterable[str] = (),
     options: str | Iterable[str] = "",
     strict: bool = False,
+    allow: Iterable[str] | str = (),
+    ignore: Iterable[str] | str = (),
 ) -> None:
     """As `check`, but raises `AssertionError` with the report, or warns of its warnings."""
     __tracebackhide__ = True  # pytest then points at the caller.
@@ -122,6 +152,8 @@ def assert_matches(
         defines=defines,
         options=options,
         strict=strict,
+        allow=allow,
+        ignore=ignore,
     )
     assert_ok(report)
 
@@ -129,7 +161,9 @@ def assert_matches(
 def assert_ok(report: Report) -> None:
     __tracebackhide__ = True
     if not report.ok:
-        raise AssertionError(f"the kernel would misread these dtypes\n{report}")
+        verb = "would" if report.errors else "may"
+        raise AssertionError(f"the kernel {verb} misread these dtypes\n{report}")
+
     if report.warnings:
         warnings.warn(str(report), stacklevel=3)
 

@@ -14,6 +14,9 @@ from . import _devices, _matches
 from ._devices import Link
 from ._dtypes import Dtype
 from ._errors import ArgumentError, DtypeError
+from ._parameters import Elements
+
+Order = Literal["C", "F", "K"]
 
 
 @functools.cache
@@ -31,11 +34,39 @@ def new(link: Link, shape: tuple[int, ...], dtype: Dtype, order: str, allocator:
         link.models.update({key: model})
     array = _arrays().empty_like(model, allocator=allocator)
     array.dtype = dtype
+    set_elements(array, order)
     return array
 
 
+def set_elements(array: Any, order: str) -> None:
+    """Has the array's `.data` keep its type, for launches."""
+    try:
+        array.base_data._cl_layout_elements = Elements.of(array.dtype, array.shape, order)
+    except AttributeError:  # An empty array has no memory.
+        return
+
+
+def elements_in(buffer: object) -> Elements | None:
+    """If it is the `.data` of an array from `to_device`."""
+    return getattr(buffer, "_cl_layout_elements", None)
+
+
+def upload_order(asked: Order, host: object) -> Literal["C", "F"]:
+    """With "K", only a host's array that is in Fortran's order and has no gaps keeps that order."""
+    if asked == "K":
+        return "F" if isinstance(host, np.ndarray) and host.flags.fnc else "C"
+
+    if asked not in ("C", "F"):
+        raise ArgumentError(f"`order` is {asked!r}", 'pass "C", "F", or "K" for that of the host')
+    return asked
+
+
+def out_in_other_order(asked: Order) -> ArgumentError:
+    return ArgumentError(f'`out` is not contiguous in the order "{asked}"', "leave `order` out")
+
+
 def order_of(array: Any) -> Literal["C", "F"]:
-    """For numpy's arrays too."""
+    """That of a new array on the host, for a download of `array`."""
     if len(array.shape) < 2:
         return "C"
     steps = [abs(step) for size, step in zip(array.shape, array.strides, strict=True) if size > 1]

@@ -1,6 +1,12 @@
 """The exceptions. Each is also the built-in one that a caller would expect."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._checks import Report
 
 
 class Error(Exception):
@@ -12,6 +18,8 @@ class Error(Exception):
     record: int | None = None
     #: For an invalid value, its path within the record.
     field: str | None = None
+    #: For an argument that was refused for its type, all that was found.
+    report: Report | None = None
 
     def __init__(self, message: str, remedy: str | None = None) -> None:
         super().__init__(message if remedy is None else f"{message}\nhelp: {remedy}")

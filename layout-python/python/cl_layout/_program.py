@@ -117,10 +117,11 @@ class Kernel:
     ) -> cl.Event:
         """Starts the kernel, as pyopencl does, and returns its event.
 
-        Arrays and numpy scalars must have their parameters' types. Python's numbers, tuples, dicts
-        and numpy's records are converted. Buffers, images, samplers, `LocalMemory` and `None` must
-        be of the right kind. A wrong argument is an `ArgumentError`, and nothing runs. The kernel
-        waits for each array's `events`, and its own event takes their place.
+        Arrays must have their parameters' types, and C's order. Numbers, tuples, dicts and records
+        are converted if their values fit. Buffers, images, samplers, `LocalMemory` and `None` must
+        be of the right kind. An argument that is wrong or unproven is an `ArgumentError`, and
+        nothing runs; see `unchecked`. The kernel waits for each array's `events`, and its own event
+        takes their place.
         """
         with self._lock:
             if queue is not self._last_queue:

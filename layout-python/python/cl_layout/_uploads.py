@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _device_arrays, _devices, _dtypes, _host_data, _matches, _parts, _transfers
+from ._device_arrays import Order
 from ._errors import ArgumentError, DtypeError, WrongTypeError
 from ._parts import Casting
 from ._transfers import Destination, Move
@@ -25,6 +26,7 @@ def to_device(
     *,
     dtype: DTypeLike | None = None,
     out: Array | cl.MemoryObjectHolder | None = None,
+    order: Order = "K",
     casting: Casting = "equiv",
     async_: bool = False,
     wait_for: Iterable[cl.Event] | None = None,
@@ -33,9 +35,12 @@ def to_device(
 
     `host` may also be a dict of columns or a DataFrame, and rows of numbers for vectors.
 
-    The array has the dtype that `match_dtype_to_c_struct` gives, and Fortran's order if `host`
-    has. A dtype from `dtypes_from` or a match keeps its layout. For a kernel with any other
-    layout, pass that as `dtype`. Numbers are cast to its types only as `casting` allows.
+    The array has the dtype that `match_dtype_to_c_struct` gives. A dtype from `dtypes_from` or a
+    match keeps its layout. For a kernel with any other layout, pass that as `dtype`. Numbers are
+    cast to its types only as `casting` allows.
+
+    `order` is "C", which launches take, or "F". With "K", the array has Fortran's order if `host`
+    is contiguous in that order, and otherwise C's.
 
     `out` is an array, a view or a plain buffer to write to in place of a new array, and only the
     bytes of its fields change. For a buffer, the result is an array over it.
@@ -69,7 +74,7 @@ def to_device(
     if isinstance(data, np.ndarray) and (
         match or _parts.crosses_whole(data.dtype, target, casting)
     ):
-        shape, order, destination = data.shape, _device_arrays.order_of(data), Destination.NEW
+        shape, destination = data.shape, Destination.NEW
         if match:
             moves = [(data, match.host_type, match.device_type, 0, ())]
         else:
@@ -83,19 +88,25 @@ def to_device(
         if target.subdtype:
             raise DtypeError(f"{target} is a sub-array", "name its items' dtype, or a vector")
         shape = _parts.records_shape(data, target) if array is None else array.shape
-        is_alike = isinstance(data, np.ndarray) and data.shape == shape
-        order = _device_arrays.order_of(data) if is_alike else "C"
         destination = Destination.NEW_IN_PARTS
         splitter = _parts.Splitter(link.native, shape, casting, is_upload=True)
         moves = _transfers.uploads_of(splitter.split(data, target))
 
+    is_alike = isinstance(data, np.ndarray) and data.shape == shape
+    new_order = _device_arrays.upload_order(order, data if is_alike else None)
+
     if out is None:
-        array = _device_arrays.new(link, shape, target, order, allocator)
+        array = _device_arrays.new(link, shape, target, new_order, allocator)
         array.queue = queue
     else:
         destination = Destination.IN_USE
         if array is None:
             array = _device_arrays.over_buffer(link, out, target, shape)
+        if order != "K" and not getattr(array.flags, f"{order.lower()}_contiguous"):
+            raise _device_arrays.out_in_other_order(order)
+        if array is not out and _device_arrays.elements_in(out):
+            _device_arrays.set_elements(array, "C")
+
     write = _transfers.start_write if async_ else _transfers.write
     write(link, array, moves, destination, wait_for)
     result: Array = array

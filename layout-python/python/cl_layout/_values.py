@@ -1,5 +1,6 @@
 """Python's numbers, tuples, dicts and records as the bytes of a kernel's parameter."""
 
+import ctypes
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,8 @@ from ._errors import listed
 
 #: Whether a kernel's member of some name may be left out.
 IsPadding = Callable[[str], bool]
+
+_CTYPES = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union, ctypes.Array)
 
 
 class MisfitError(Exception):
@@ -30,7 +33,42 @@ def to_bytes(value: object, dtype: Dtype, is_padding: IsPadding) -> bytes:
     return holder.tobytes()
 
 
-def is_masked(array: NDArray[Any]) -> bool:
+def as_scalar(value: Any, needs_members: bool) -> Any:
+    """The numpy scalar for what pyopencl takes by value: ctypes, and an array of one item.
+
+    Any other value stays as it is. Without `needs_members`, only its bytes matter.
+    """
+    if isinstance(value, _CTYPES) and needs_members:
+        return _from_ctypes(value, "")
+
+    if isinstance(value, np.ndarray):
+        if _is_masked(value):
+            raise MisfitError("", "it has masked values")
+        if value.size == 1:
+            return np.asarray(value).reshape(())[()]
+
+    is_plain_array = isinstance(value, np.ndarray) and not value.dtype.hasobject
+    if not needs_members and (is_plain_array or isinstance(value, (*_CTYPES, bytes, bytearray))):
+        data = value.tobytes() if is_plain_array else bytes(value)
+        return np.array((list(data),), [("bytes", "u1", len(data))])[()]
+
+    return value
+
+
+def _from_ctypes(value: Any, path: str) -> Any:
+    name = type(value).__name__
+    try:
+        dtype = np.dtype(type(value))
+    except (TypeError, ValueError, NotImplementedError) as cause:
+        raise MisfitError(path, f"numpy has no dtype for a {name}: {cause}") from None
+
+    # numpy leaves out the members of a base class, and would follow a `py_object`.
+    if dtype.itemsize != ctypes.sizeof(value) or dtype.hasobject:
+        raise MisfitError(path, f"numpy's dtype for a {name} does not have its bytes")
+    return np.frombuffer(bytes(value), dtype)[0]
+
+
+def _is_masked(array: NDArray[Any]) -> bool:
     """numpy's own test fails for records."""
     return type(array) is not np.ndarray and any(np.ma.getmaskarray(array).tobytes())
 
@@ -42,8 +80,10 @@ def _holds_characters(dtype: Dtype) -> bool:
 
 
 def _fill(target: NDArray[Any], value: Any, path: str, is_padding: IsPadding) -> None:
+    if isinstance(value, _CTYPES):
+        value = _from_ctypes(value, path)
     if isinstance(value, np.ndarray):
-        if is_masked(value):
+        if _is_masked(value):
             raise MisfitError(path, "it has masked values")
         value = np.asarray(value)[()]
     if isinstance(value, bytes | bytearray) and not _holds_characters(target.dtype):
@@ -171,13 +211,18 @@ def _number(value: Any, dtype: Dtype, path: str) -> object:
 
 
 def _fits_float(number: Any, dtype: Dtype) -> bool:
-    """Whether it does not overflow."""
+    """Whether rounding makes it neither 0 nor infinite."""
     try:
         wide = float(number)
     except OverflowError:
         return False
-    with np.errstate(over="ignore"):
-        return not math.isfinite(wide) or bool(np.isfinite(np.finfo(dtype).dtype.type(wide)))
+
+    with np.errstate(over="ignore", under="ignore"):
+        narrow = float(np.finfo(dtype).dtype.type(wide))
+
+    if narrow == 0 or math.isinf(narrow):
+        return bool(narrow == number)
+    return True
 
 
 def _described(value: object) -> str:

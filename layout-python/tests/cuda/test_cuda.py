@@ -99,7 +99,7 @@ def test_wrong_arguments_are_refused(program):
     plain = cuda.to_device(np.zeros(4, PACKED))
     for kernel, arguments, words in [
         (program.numbers, (300, (0, 0, 0), 1, True), "300 does not fit"),
-        (program.numbers, (1, (0, 0, 0), np.int32(1), True), "`int` was given"),
+        (program.numbers, (1, (0, 0, 0), np.int32(-1), True), "-1 does not fit"),
         (program.numbers, (floats, (0, 0, 0), 1, True), "for a value"),
         (program.plain, (floats,), "an array of `float`"),
         (program.plain, (plain[::2],), "not contiguous"),
@@ -118,6 +118,60 @@ def test_wrong_arguments_are_refused(program):
         program.nothing(1, 5000)
     with pytest.raises(AttributeError, match="by_value"):
         _ = program.by_valeu
+
+
+def test_what_is_unproven_runs_only_unchecked(program):
+    renamed = np.array([(1, 2), (1, 7.5)], np.dtype([("lit", "u1"), ("kg", "f8")], align=True))
+    for kernel, argument in [
+        (program.plain, cuda.to_device(renamed)),
+        (program.by_value, renamed[1]),
+    ]:
+        with pytest.raises(cl_layout.ArgumentError, match="unchecked"):
+            result(kernel, argument)
+        assert result(kernel, cl_layout.unchecked(argument)) == 7.5
+
+    assert not cuda.check({"Plain": renamed.dtype}, SOURCE)
+    cuda.assert_matches({"Plain": renamed.dtype}, SOURCE, ignore="name")
+    cuda.assert_matches({"Plain": renamed.dtype}, SOURCE, allow="Plain")
+
+    rows = cuda.to_device(np.arange(6, dtype="f4").reshape(2, 3))
+    with pytest.raises(cl_layout.ArgumentError, match="void.*unchecked"):
+        result(program.rows, rows, rows)
+    assert result(program.rows, rows, cl_layout.unchecked(rows)) == 3
+
+
+def test_a_launch_takes_arrays_in_cs_order(program):
+    host = np.asfortranarray(np.arange(6, dtype="f4").reshape(2, 3))
+    with pytest.raises(cl_layout.ArgumentError, match="Fortran's order"):
+        result(program.rows, cuda.to_device(host), None)
+
+    assert result(program.rows, cuda.to_device(host, order="C"), None) == 4
+    assert result(program.rows, cuda.to_device(host[::-1]), None) == 1
+    assert result(program.rows, cl_layout.unchecked(cuda.to_device(host)), None) == 5
+    with pytest.raises(cl_layout.ArgumentError, match="order"):
+        cuda.to_device(host, out=cuda.to_device(host), order="C")
+
+
+def test_the_data_of_an_uploaded_array_keeps_its_type(program):
+    host = np.arange(6, dtype="f4").reshape(2, 3)
+    floats, integers = cuda.to_device(host), cuda.to_device(host.view("i4"))
+    with pytest.raises(cl_layout.ArgumentError, match="float3"):
+        result(program.rows, integers.data, None)
+
+    others = cupy.asarray(host.view("i4"))
+    for memory in [floats.data, cl_layout.unchecked(integers.data), others.data]:
+        assert result(program.rows, memory, None) == 4
+
+
+def test_a_value_fits_in_any_form(program):
+    class Plain(ctypes.Structure):
+        _fields_ = (("on", ctypes.c_ubyte), ("weight", ctypes.c_double))
+
+    assert result(program.by_value, Plain(1, 2.5)) == 2.5
+    assert result(program.by_value, np.array([(1, 7.5)], PACKED)) == 7.5
+    assert result(program.numbers, np.int64(-1), (0, 0, 1), ctypes.c_int(2), np.uint8(1)) == 3
+    with pytest.raises(cl_layout.ArgumentError, match="1e-60 does not fit"):
+        result(program.one, (1e-60,))
 
 
 def test_a_number_is_not_taken_for_bits_or_for_an_address():

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import weakref
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +11,14 @@ import numpy as np
 from .. import _dtypes, _native
 from .._dtypes import Dtype
 from .._errors import ArgumentError, DeviceError, DtypeError, WrongTypeError
+from .._parameters import Elements
 
 #: The handle of CUDA's legacy default stream.
 DEFAULT_STREAM = 1
+
+# The arrays that `new` has made, by the `id` of their `.data`, which takes no attribute. An array
+# holds its `.data`, so no other object has that `id` meanwhile.
+_own_arrays: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 @dataclass
@@ -97,11 +103,24 @@ def new(shape: tuple[int, ...], dtype: Dtype, order: str) -> Any:
             "`pip install cupy-cuda13x`, or pass another library's array as `out=`",
         ) from cause
     try:
-        return cupy.empty(shape, dtype, order)
+        array = cupy.empty(shape, dtype, order)
     except ValueError as cause:
         raise DtypeError(
             f"CuPy has no arrays of {dtype}: {cause}", "make it the field of a record"
         ) from cause
+
+    _own_arrays[id(array.data)] = array
+    return array
+
+
+def elements_at(pointer: object) -> Elements | None:
+    """If it is the `.data` of an array from `to_device` that is still alive."""
+    own = _own_arrays.get(id(pointer))
+    if own is None:
+        return None
+
+    array = require(own, "array")
+    return Elements.of(array.dtype, array.shape, "C" if array.is_in_order("C") else "F")
 
 
 def current_stream(gpu: int) -> int:

@@ -20,6 +20,8 @@ def check(
     defines: Mapping[str, object] | Iterable[str] = (),
     options: str | Iterable[str] = "",
     strict: bool = False,
+    allow: Iterable[str] | str = (),
+    ignore: Iterable[str] | str = (),
 ) -> Report:
     """Checks that kernels would read arrays of `dtypes` right, if they were uploaded as they are.
 
@@ -27,7 +29,8 @@ def check(
     data is sent through them too.
     """
     header = _sources.source(source, include_dirs, defines, options)
-    return _checks.run_check(dtypes, CUDA, lambda types: toolkit().check(types, header, strict))
+    accepted = _checks.acceptance(strict, allow, ignore)
+    return _checks.run_check(dtypes, CUDA, lambda types: toolkit().check(types, header, accepted))
 
 
 def assert_matches(
@@ -38,11 +41,20 @@ def assert_matches(
     defines: Mapping[str, object] | Iterable[str] = (),
     options: str | Iterable[str] = "",
     strict: bool = False,
+    allow: Iterable[str] | str = (),
+    ignore: Iterable[str] | str = (),
 ) -> None:
     """As `check`, but raises `AssertionError` with the report, or warns of its warnings."""
     __tracebackhide__ = True  # pytest then points at the caller.
     report = check(
-        dtypes, source, include_dirs=include_dirs, defines=defines, options=options, strict=strict
+        dtypes,
+        source,
+        include_dirs=include_dirs,
+        defines=defines,
+        options=options,
+        strict=strict,
+        allow=allow,
+        ignore=ignore,
     )
     _checks.assert_ok(report)
 

@@ -87,9 +87,10 @@ class Kernel:
     ) -> None:
         """Starts `grid` blocks of `block` threads, on `stream` or else on CuPy's current one.
 
-        Arrays and numpy scalars must have their parameters' types. Python's numbers, tuples, dicts
-        and numpy's records are converted. A wrong argument is an `ArgumentError`, and nothing
-        runs. The kernel follows the work on each array's stream, and later work there follows it.
+        Arrays must have their parameters' types, and C's order. Numbers, tuples, dicts and records
+        are converted if their values fit. An argument that is wrong or unproven is an
+        `ArgumentError`, and nothing runs; see `cl_layout.unchecked`. The kernel follows the work on
+        each array's stream, and later work there follows it.
         """
         if len(arguments) != len(self._parameters):
             raise WrongTypeError(
