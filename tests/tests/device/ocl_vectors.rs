@@ -18,10 +18,18 @@ fn a_vector_after_a_number_is_misplaced() {
     let layout = Layout::of::<Probe>().unwrap();
     assert_eq!((layout.size(), layout.members()[1].offset), (20, 4));
 
-    let report = device().verify_layouts(&[layout], &header).unwrap();
-    // With alignment capped, the kernel has it at 4 too.
-    assert_eq!(report.is_ok(), caps_alignment(), "{report}");
-    assert_eq!(report.to_string().contains("`Probe.normal`"), !caps_alignment(), "{report}");
+    let outcome = device().verify_layouts(&[layout], &header);
+    if caps_alignment() {
+        // The kernel has it at 4 too.
+        outcome.unwrap();
+    } else {
+        let error = outcome.unwrap_err();
+        let misplaced = error.report().unwrap().types[0].findings[0].to_string();
+        assert!(
+            ["`Probe.normal`", "4", "16"].iter().all(|word| misplaced.contains(word)),
+            "{error}"
+        );
+    }
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl Ported {
 
     fn passes_step_1<T: ClStruct>(&self) -> bool {
         let layouts = [Layout::of::<T>().unwrap()];
-        self.device.verify_layouts(&layouts, &self.source).is_ok_and(|report| report.is_ok())
+        self.device.verify_layouts(&layouts, &self.source).is_ok()
     }
 
     fn own_launch<T>(&self, all: &Buffer<T>, one: &T) -> Vec<f32> {
