@@ -24,8 +24,8 @@ pub(super) struct Context {
     pub driver: Arc<driver::Context>,
     pub measured: BoundedByOptions<Type, Layout>,
     pub elements: ByOptions<ElementKey, Arc<Element>>,
-    /// The names of the types whose host bytes a kernel was found to read as they are.
-    pub verified_as_they_are: Mutex<HashSet<String>>,
+    /// The host layouts that a kernel was found to read as they are.
+    pub verified_as_they_are: Mutex<Vec<Layout>>,
     pub run_time_elements: BoundedByOptions<ElementKey, Arc<Element>>,
     /// The build options under which the derived types were measured together.
     pub measured_together: Mutex<HashSet<Arc<str>>>,

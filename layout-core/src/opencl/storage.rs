@@ -24,16 +24,21 @@ impl Device {
         T::BLUEPRINT.check_own_bytes(element.layout())?;
 
         let Codec { host, up, .. } = &element.codec;
-        if host.packer.is_none() && !up.keeps_places() && self.has_verified(&host.layout) {
+        let is_moved = host.packer.is_none() && !up.keeps_places();
+        if is_moved && !T::BLUEPRINT.says_convert && self.has_verified(&host.layout) {
             T::BLUEPRINT.check_same_bytes(element.layout(), "has passed `verify_layouts`")?;
         }
         Ok(element)
     }
 
     /// Whether a kernel was found to read these bytes as they are.
-    fn has_verified(&self, host: &Layout) -> bool {
-        let verified = lock(&self.context.verified_as_they_are);
-        !verified.is_empty() && verified.contains(&host.to_string())
+    pub(super) fn has_verified(&self, host: &Layout) -> bool {
+        let Shape::Record(name, ..) = host.shape() else { return false };
+
+        lock(&self.context.verified_as_they_are).iter().any(|verified| {
+            matches!(verified.shape(), Shape::Record(other, ..) if other == name)
+                && same_places(verified, host)
+        })
     }
 
     pub(super) fn measured_element<T: ClStruct>(&self) -> Result<Arc<Element>> {

@@ -63,8 +63,16 @@ impl Device {
     /// ```
     pub fn verify_layouts(&self, layouts: &[Layout], header: &Header) -> Result<Report> {
         let report = self.checker().layouts(layouts, header)?;
-        let passed = report.types.iter().filter(|ty| ty.findings.is_empty());
-        lock(&self.context.verified_as_they_are).extend(passed.map(|ty| ty.name.clone()));
+
+        for layout in layouts {
+            let name = layout.to_string();
+            let has_passed =
+                report.types.iter().any(|ty| ty.name == name && ty.findings.is_empty());
+            if has_passed && !self.has_verified(layout) {
+                lock(&self.context.verified_as_they_are).push(layout.clone());
+            }
+        }
+
         self.checks.verdict(report)
     }
 

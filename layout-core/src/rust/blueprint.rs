@@ -16,7 +16,7 @@ pub struct Blueprint {
     pub(super) form: Form,
     pub(crate) contents: Contents,
     /// Whether the type has `#[cl(convert)]`.
-    pub(super) says_convert: bool,
+    pub(crate) says_convert: bool,
     pub(super) predicted: Prediction,
     pub(super) pack: Routine,
     pub(super) unpack: Routine,

@@ -93,13 +93,8 @@ impl Blueprint {
         }
     }
 
-    /// Fails unless `device` has the host's bytes, or the type says `convert`. `reason` says why
-    /// kernels may expect them.
+    /// Fails unless `device` has the host's bytes. `reason` says why kernels may expect them.
     pub(crate) fn check_same_bytes(&self, device: &Layout, reason: &str) -> Result<()> {
-        if self.says_convert {
-            return Ok(());
-        }
-
         let difference = match self.first_moved(0, device, 0) {
             Some(Moved { path, host, device }) => {
                 let path = path.trim_start_matches('.');

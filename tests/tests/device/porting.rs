@@ -154,4 +154,20 @@ fn a_vector_that_the_kernel_lacks_is_refused() {
     let ported = Ported::new(WITH_ARRAY);
     assert!(ported.passes_step_1::<Torch>());
     refused(ported.device.zeroed::<Torch>(2), ErrorKind::Conversion, &["`verify_layouts`"]);
+
+    // Neither a type that only shares its name is refused, nor one that asks to be converted.
+    #[derive(ClStruct)]
+    #[cl(name = "Torch")]
+    struct Other(#[cl(vector)] [f32; 3], u8);
+    #[derive(ClStruct)]
+    #[repr(C)]
+    #[cl(name = "Torch", convert)]
+    struct Converted {
+        #[cl(vector)]
+        aim: [f32; 3],
+        power: f32,
+    }
+
+    assert_eq!(ported.device.zeroed::<Other>(2).unwrap().layout().size(), 32);
+    assert_eq!(ported.device.zeroed::<Converted>(2).unwrap().layout().size(), 32);
 }
