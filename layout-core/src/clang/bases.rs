@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use clang::{Entity, EntityKind, EvaluationResult, Type};
 
-use super::layouts::name_of;
+use super::entities::name_of;
 use super::unit::Place;
 use crate::source::lexer;
 

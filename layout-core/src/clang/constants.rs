@@ -9,7 +9,7 @@ use clang::token::TokenKind;
 use clang::{Entity, EntityKind, EntityVisitResult, EvaluationResult, TypeKind};
 
 use super::declarations::qualified_name;
-use super::layouts::{definition_of, name_of};
+use super::entities::{definition_of, name_of};
 use super::unit::{Place, Unit};
 use super::{Dialect, numbers};
 use crate::model::layout::enumerators::have_equal_bits;

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use clang::{Entity, EntityKind, EntityVisitResult};
 
 use super::bases::{self, QUESTIONS_FILE, Question};
-use super::layouts::{Converter, definition_of, is_typedef, name_of};
+use super::entities::{definition_of, is_typedef, name_of};
+use super::layouts::Converter;
 use super::unit::{Extent, ParseError, Unit};
 use super::{Dialect, LibClang};
 

@@ -3,12 +3,19 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::unit::{EMBEDDED, virtual_path};
 use super::{LibClang, cuda};
 use crate::error::{Result, error};
 use crate::model::layout::Language;
 use crate::model::types::{Number, Target};
 use crate::source::{DEFAULT_ARCHITECTURE, Flag, Header};
+
+/// An absolute path for a text that exists only in memory.
+pub(super) fn virtual_path(name: &str) -> String {
+    format!("{}/cl-layout/{name}", if cfg!(windows) { "C:" } else { "" })
+}
+
+/// The folder in memory that holds a header's embedded texts.
+pub(super) const EMBEDDED: &str = "embedded";
 
 pub(crate) const PRELUDE_NAME: &str = "prelude.h";
 pub(crate) static PRELUDE: LazyLock<String> = LazyLock::new(|| {

@@ -25,6 +25,7 @@ mod cuda;
 mod damage;
 pub(crate) mod declarations;
 mod dialect;
+mod entities;
 mod host;
 #[allow(unsafe_code)]
 mod index;

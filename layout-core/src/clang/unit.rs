@@ -10,19 +10,11 @@ use clang::source::SourceLocation;
 use clang::{Entity, EntityKind, EntityVisitResult, Index, TranslationUnit, Unsaved};
 
 use super::cuda;
-use super::dialect::{Dialect, PRELUDE, PRELUDE_NAME};
+use super::dialect::{Dialect, EMBEDDED, PRELUDE, PRELUDE_NAME, virtual_path};
 use crate::error::{Result, error};
 use crate::model::layout::Location;
 use crate::model::types::Target;
 use crate::source::{Header, Home};
-
-/// An absolute path for a text that exists only in memory.
-pub(crate) fn virtual_path(name: &str) -> String {
-    format!("{}/cl-layout/{name}", if cfg!(windows) { "C:" } else { "" })
-}
-
-/// The folder in memory that holds a header's embedded texts.
-pub(crate) const EMBEDDED: &str = "embedded";
 
 pub(crate) struct Unit<'a> {
     pub tree: TranslationUnit<'a>,

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::layout_probe::Detail;
-use super::query::{IS_AS_TWIN, IS_BFLOAT, IS_ELEMENT, IS_ENUM, Wording, numbers};
-use super::question::{About, Question};
+use super::question::{About, Detail, Question};
+use super::wording::{IS_AS_TWIN, IS_BFLOAT, IS_ELEMENT, IS_ENUM, Wording, numbers};
 use crate::model::types::{Number, Scalar};
 
 pub(super) const WORDING: Wording = Wording {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::constants::Constants;
 use super::query::Query;
-use super::question::{About, Answer, Class, Question, State};
+use super::question::{About, Answer, Class, Detail, Question, State};
 use super::spellings;
 use crate::error::{Result, error};
 use crate::model::layout::{Layout, Member, Shape, names};
@@ -22,15 +22,6 @@ const MAX_QUESTIONS: usize = 4 << 20;
 /// Asking which of all numbers a member is takes the compiler long, and a further round takes it
 /// about as long as this many such questions.
 const THOROUGH_QUESTIONS: usize = 256;
-
-/// How much is asked about each member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Detail {
-    /// Its place and size. We wrote the declaration, and know the rest.
-    Places,
-    /// Also whether it exists, and what it is. `doubles` says whether that word compiles.
-    Kinds { doubles: bool },
-}
 
 /// A type to look for.
 pub(crate) struct Subject {
@@ -124,7 +115,8 @@ impl<'a> LayoutProbe<'a> {
         let open = (0..self.questions.len())
             .filter(|&index| matches!(self.questions[index].state, State::Open));
         let asked: Vec<usize> = open.take(Query::capacity(max_bytes)).collect();
-        Ok((!asked.is_empty()).then(|| Query::new(self, asked)))
+        Ok((!asked.is_empty())
+            .then(|| Query::new(self.target, self.detail, &self.questions, asked)))
     }
 
     /// Takes in the table that the query's kernel wrote.

@@ -21,6 +21,7 @@ mod samples;
 mod shield;
 mod spaces;
 mod spellings;
+mod wording;
 
 use std::collections::HashSet;
 
@@ -29,11 +30,13 @@ pub(crate) use batch::{Batch, Image, Limits};
 pub(crate) use compiler::{Compiler, Hidden, Measured, Reply, measure};
 pub(crate) use constants::shows_constants_of;
 pub(crate) use data_check::{DataCheck, Obstacle, by_value_obstacle};
-pub(crate) use layout_probe::{Detail, LayoutProbe, Subject};
-pub(crate) use query::{PROBE_KERNEL, PROBE_TABLE, Query};
+pub(crate) use layout_probe::{LayoutProbe, Subject};
+pub(crate) use query::Query;
+pub(crate) use question::Detail;
 pub(crate) use samples::first_member;
 pub(crate) use shield::after_declarations;
 pub use spaces::{Space, SpaceOutcome};
+pub(crate) use wording::{PROBE_KERNEL, PROBE_TABLE};
 
 /// Starts text whose compile errors will carry `number` in place of a file name.
 fn marker(number: usize) -> String {

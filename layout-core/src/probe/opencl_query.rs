@@ -1,8 +1,9 @@
 //! A query's text in OpenCL C.
 
-use super::layout_probe::Detail;
-use super::query::{IS_AS_TWIN, IS_ELEMENT, IS_ENUM, PROBE_KERNEL, PROBE_TABLE, Wording, numbers};
-use super::question::{About, Question};
+use super::question::{About, Detail, Question};
+use super::wording::{
+    IS_AS_TWIN, IS_ELEMENT, IS_ENUM, PROBE_KERNEL, PROBE_TABLE, Wording, numbers,
+};
 use crate::model::layout::Shape;
 use crate::model::types::{Number, Scalar};
 

@@ -5,36 +5,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::layout_probe::{Detail, LayoutProbe};
-use super::question::{Answer, Question};
+use super::question::{Answer, Detail, Question};
+use super::wording::{IS_AS_TWIN, IS_BFLOAT, IS_ELEMENT, IS_ENUM, PROBE_TABLE, Wording, numbers};
 use super::{blamed, cuda_query, marker, opencl_query};
 use crate::error::{Result, error};
-use crate::model::types::{ByteOrder, Number, Scalar, Target};
-
-pub(crate) const PROBE_KERNEL: &str = "cl_layout_probe";
-pub(crate) const PROBE_TABLE: &str = "cl_layout_table";
+use crate::model::types::{ByteOrder, Number, Target};
 
 /// Begins and ends the table. Its bytes also give the device's byte order away.
 const MAGIC: u32 = 0x434c_4c31;
 const WORDS_PER_ANSWER: usize = 4;
-
-/// The low byte of an answer's last word says which number it is; these are the other bits.
-pub(super) const IS_ENUM: u32 = 1 << 8;
-pub(super) const IS_ELEMENT: u32 = 1 << 9;
-pub(super) const IS_AS_TWIN: u32 = 1 << 10;
-pub(super) const IS_BFLOAT: u32 = 1 << 11;
-
-/// How a target's language asks.
-pub(super) struct Wording {
-    pub prologue: fn(Detail) -> String,
-    /// Gives the type of the question at an index a name, through which its parts are asked about.
-    pub typedef: fn(&Question, usize) -> String,
-    pub table_type: &'static str,
-    /// The words of its answer.
-    pub row: fn(&Question, usize, Detail) -> String,
-    /// For a table of so many words.
-    pub epilogue: fn(usize) -> String,
-}
 
 pub(crate) struct Query {
     /// To follow the declarations.
@@ -47,35 +26,38 @@ impl Query {
         (max_bytes.saturating_sub(1024) / (4 * WORDS_PER_ANSWER)).max(1)
     }
 
-    pub(super) fn new(probe: &LayoutProbe, asked: Vec<usize>) -> Self {
+    pub(super) fn new(
+        target: Target,
+        detail: Detail,
+        questions: &[Question],
+        asked: Vec<usize>,
+    ) -> Self {
         let mut needed = BTreeSet::new();
         let mut pending = asked.clone();
         while let Some(index) = pending.pop() {
             if needed.insert(index) {
-                pending.extend(
-                    probe.questions[index].parent().into_iter().chain(probe.questions[index].twin),
-                );
+                pending.extend(questions[index].parent().into_iter().chain(questions[index].twin));
             }
         }
+
         // A question's typedef has an even marker, and its row the next.
         let mark = |number: usize| {
-            if probe.detail == Detail::Places { String::new() } else { marker(number) }
+            if detail == Detail::Places { String::new() } else { marker(number) }
         };
         let mut source = "\n#line 1 \"cl-layout probe\"\n".to_owned();
-        let Wording { prologue, typedef, table_type, row, epilogue } = match probe.target {
+        let Wording { prologue, typedef, table_type, row, epilogue } = match target {
             Target::OpenCl => opencl_query::WORDING,
             Target::Cuda => cuda_query::WORDING,
         };
-        source += &prologue(probe.detail);
-        let questions = &probe.questions;
+
+        source += &prologue(detail);
         source.extend(
             needed.into_iter().map(|index| mark(2 * index) + &typedef(&questions[index], index)),
         );
+
         source += &format!("{table_type} {PROBE_TABLE}[] = {{\n{MAGIC},\n");
         source.extend(
-            asked
-                .iter()
-                .map(|&index| mark(2 * index + 1) + &row(&questions[index], index, probe.detail)),
+            asked.iter().map(|&index| mark(2 * index + 1) + &row(&questions[index], index, detail)),
         );
         source += &format!("#line 1 \"cl-layout probe\"\n{MAGIC}}};\n");
         source += &epilogue(words_for(asked.len()));
@@ -135,9 +117,4 @@ impl Query {
 
 fn words_for(answers: usize) -> usize {
     answers * WORDS_PER_ANSWER + 2
-}
-
-/// The numbers that an answer can name; its code is the position here, from 1.
-pub(super) fn numbers() -> impl Iterator<Item = Number> {
-    Number::all().chain([Scalar::Bool.into()])
 }

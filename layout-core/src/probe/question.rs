@@ -4,6 +4,15 @@ use crate::model::layout::Layout;
 use crate::model::types::Number;
 use crate::source::SketchMember;
 
+/// How much is asked about each member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Its place and size. We wrote the declaration, and know the rest.
+    Places,
+    /// Also whether it exists, and what it is. `doubles` says whether that word compiles.
+    Kinds { doubles: bool },
+}
+
 /// A question comes after its parent and its twin. Other questions are named by their indices.
 pub(super) struct Question {
     pub about: About,

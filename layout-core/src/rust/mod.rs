@@ -13,6 +13,7 @@ pub(crate) mod own_bytes;
 mod packer;
 pub(crate) mod packing;
 pub(crate) mod plans;
+mod registry;
 mod resolve;
 mod stack;
 mod tuples;

@@ -45,19 +45,3 @@ struct Document<'a> {
     ok: bool,
     devices: &'a [Report],
 }
-
-/// Each report with a title that no other has: two equal GPUs are numbered.
-pub(super) fn titled(reports: &[Report]) -> impl Iterator<Item = (String, &Report)> {
-    reports.iter().enumerate().map(|(index, report)| {
-        let is_same_check = |other: &&Report| other.check == report.check;
-        let namesakes =
-            reports.iter().filter(is_same_check).filter(|other| other.device == report.device);
-        let mut title = report.device.clone();
-        if namesakes.count() > 1 {
-            title +=
-                &format!(" (device {})", reports[..index].iter().filter(is_same_check).count());
-        }
-        title.extend(report.check.iter().map(|check| format!(": {check}")));
-        (title, report)
-    })
-}

@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
-use super::format::titled;
+use super::overview::titled;
 use super::{Finding, Grade, Report};
 use crate::text::words::printable;
 

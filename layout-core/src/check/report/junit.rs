@@ -1,6 +1,6 @@
 //! Reports as JUnit XML.
 
-use super::format::titled;
+use super::overview::titled;
 use super::{Finding, FindingKind, Grade, Report};
 use crate::text::words::escape_xml;
 

@@ -12,7 +12,7 @@ use clang::{Entity, EntityKind, EntityVisitResult, PrintingPolicyFlag, Type, Typ
 use self::in_cuda::uses_shared_memory;
 pub(super) use self::types::pointee;
 use self::types::{element_typedef, member_types, value_typedef};
-use super::layouts::{definition_of, name_of};
+use super::entities::{definition_of, name_of};
 use super::unit::{Place, Unit, functions};
 use super::{bases, cuda};
 use crate::model::layout::Reading;

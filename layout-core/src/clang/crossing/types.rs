@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use clang::{Entity, EntityKind, Type, TypeKind};
 
-use crate::clang::layouts::is_typedef;
+use crate::clang::entities::is_typedef;
 
 /// A parameter that is written as an array is a pointer too.
 pub(in crate::clang) fn pointee(ty: Type) -> Option<Type> {

@@ -11,6 +11,8 @@
 
 mod encoding;
 mod json;
+mod limit;
+mod notation;
 mod notes;
 pub(crate) mod npy;
 mod numpy;
@@ -24,9 +26,9 @@ mod value;
 use std::path::Path;
 
 pub(crate) use encoding::{Decoded, Encoding};
+pub(crate) use limit::read_up_to;
 #[doc(hidden)]
 pub use source::Source;
-pub(crate) use source::read_up_to;
 
 use crate::error::{Error, Result, error};
 use crate::model::layout::Rules;
@@ -61,8 +63,8 @@ impl Description {
     /// As [`parse`](Self::parse), which is for OpenCL. A dtype's types state only the offsets that
     /// the target's rules would not give, so they have the dtype's layout in that target alone.
     pub fn parse_for(target: Target, text: &str, root_name: &str) -> Result<Self> {
-        source::check_len(text.len())?;
-        let value = value::parse(text)?;
+        limit::check_len(text.len())?;
+        let value = notation::parse(text)?;
         let mut reading_notes = Vec::new();
         let types = if numpy::is_dtype(&value) {
             numpy::read(&value, root_name, target, &mut reading_notes)?

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::source::{check_len, read_up_to};
+use super::limit::{check_len, read_up_to};
 use crate::error::{Result, error};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -44,7 +44,7 @@ mod array {
     use super::{MAGIC, Read, Result, error, read_header, read_up_to};
     use crate::model::types::{Kind, Type};
     use crate::model::view::Order;
-    use crate::text::describe::{Description, value};
+    use crate::text::describe::{Description, notation};
     use crate::text::emit::tuple;
 
     /// All that a `.npy` file says about its data.
@@ -62,7 +62,7 @@ mod array {
                     .help("save the array with `numpy.save`"));
             }
             let text = read_header(reader)?;
-            let dict = value::parse(&text)?;
+            let dict = notation::parse(&text)?;
             Ok(Self {
                 descr: text.get(dict.require("descr")?.span.clone()).unwrap_or_default().to_owned(),
                 order: if dict.require("fortran_order")?.flag()? {

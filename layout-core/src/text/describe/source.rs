@@ -3,11 +3,9 @@
 use std::io::Read;
 
 use super::encoding::Decoded;
+use super::limit::{MAX_DESCRIPTION_BYTES, check_len, read_up_to};
 use super::npy;
 use crate::error::{Result, error};
-
-/// The most that a description may weigh: 16 MiB. A `.npy` file's data does not count.
-const MAX_DESCRIPTION_BYTES: usize = 16 << 20;
 
 /// The text of a description, or the header of a `.npy` file.
 #[derive(Clone, Debug)]
@@ -42,21 +40,4 @@ impl Source {
     pub fn text(&self) -> &str {
         &self.0
     }
-}
-
-pub(crate) fn read_up_to(reader: &mut impl Read, len: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader
-        .take(len as u64)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| error!(Io, "{cause}").caused_by(cause))?;
-    Ok(bytes)
-}
-
-pub(super) fn check_len(len: usize) -> Result<()> {
-    if len > MAX_DESCRIPTION_BYTES {
-        return Err(error!(Description, "the description is over the limit of 16 MiB")
-            .help("split it into several files"));
-    }
-    Ok(())
 }

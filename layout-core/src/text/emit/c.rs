@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::arrangement::{Arrangement, Slot};
 use super::comment::comment;
 use super::options::{Options, Padding};
-use super::{GlobalNames, cuda, declared, host_c};
+use super::{GlobalNames, cuda_numbers, declared, host_c};
 use crate::error::Result;
 use crate::model::layout::{Layout, Rules};
 use crate::model::types::{
@@ -43,7 +43,7 @@ impl Dialect {
         match (ty.kind(), self) {
             (Kind::Number(number), Self::OpenCl) => number.opencl_name(),
             (Kind::Number(number), Self::Host) => host_c::scalar_name(number.scalar()),
-            (Kind::Number(number), Self::Cuda) => cuda::number_name(*number),
+            (Kind::Number(number), Self::Cuda) => cuda_numbers::number_name(*number),
             _ => self.global(ty.name().unwrap_or_default()),
         }
     }
@@ -223,7 +223,9 @@ impl Printer<'_> {
             Kind::Number(number) if self.dialect == Dialect::Host && number.lanes() > 1 => {
                 format!("{type_name} {declarator}[{}]", number.lanes().next_power_of_two())
             }
-            Kind::Number(number) if self.dialect == Dialect::Cuda && cuda::is_array(*number) => {
+            Kind::Number(number)
+                if self.dialect == Dialect::Cuda && cuda_numbers::is_array(*number) =>
+            {
                 format!("{type_name} {declarator}[{}]", number.lanes())
             }
             Kind::Record(record) if is_hidden => {

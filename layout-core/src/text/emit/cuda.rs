@@ -14,6 +14,7 @@ use super::Padding;
 use super::arrangement::{Arrangement, Slot};
 use super::c::{Dialect, Printer, Scope, keyword};
 use super::comment::comment;
+use super::cuda_numbers::{is_array, is_half2, number_name};
 use crate::error::{Result, error};
 use crate::model::types::{
     Field, Kind, Number, Record, RecordKind, Scalar, Type, brackets, reachable,
@@ -94,20 +95,6 @@ pub(super) fn wrap(types: &[Type], declarations: &str) -> String {
         .join("\n")
 }
 
-/// For a vector that [`is_array`], the name of its lanes.
-pub(super) fn number_name(number: Number) -> String {
-    match number.cuda_vector_name() {
-        Some(name) if number.is_renamed_in_cuda_13() => format!("cl_layout_{name}"),
-        Some(name) => name,
-        None if is_half2(number) => "cl_layout_half2".to_owned(),
-        None => number.scalar().cuda_name().to_owned(),
-    }
-}
-
-pub(super) fn is_array(number: Number) -> bool {
-    number.lanes() > 1 && number.cuda_vector_name().is_none() && !is_half2(number)
-}
-
 fn has_number(types: &[Type], is_wanted: fn(Number) -> bool) -> bool {
     reachable(types).into_iter().filter_map(number_of).any(is_wanted)
 }
@@ -126,10 +113,6 @@ fn is_half(number: Number) -> bool {
 
 fn is_wide(number: Number) -> bool {
     number.scalar().size() == 8
-}
-
-fn is_half2(number: Number) -> bool {
-    number.scalar() == Scalar::Half && number.lanes() == 2
 }
 
 /// Where the members of a body are, and how they are written.

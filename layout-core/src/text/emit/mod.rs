@@ -19,6 +19,7 @@ mod c;
 mod comment;
 mod constant;
 mod cuda;
+mod cuda_numbers;
 mod emitted_constants;
 mod host_c;
 mod json;
