@@ -6,7 +6,7 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use cl_layout::ErrorKind;
-use cl_layout::report::printable;
+use cl_layout::internal::printable;
 use serde::{Deserialize, Serialize};
 
 pub type Outcome<T = Status> = Result<T, Box<Failure>>;

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::path::Path;
 
-use cl_layout::describe::{Description, Source};
-use cl_layout::report::printable;
+use cl_layout::describe::Description;
+use cl_layout::internal::{Source, printable};
 use cl_layout::types::{Target, Type, reachable};
 use serde::{Deserialize, Serialize};
 

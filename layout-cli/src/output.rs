@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anstyle::AnsiColor;
-use cl_layout::report::printable;
+use cl_layout::internal::{printable, replace_file};
 
 use crate::failure::{Failure, Outcome};
 
@@ -39,5 +39,5 @@ pub fn write_file(path: &Path, text: &str) -> Outcome<()> {
         return print(text);
     }
     let failure = |cause| Failure::io(path, &cause);
-    cl_layout::replace_file(path, failure, |file| file.write_all(text.as_bytes()).map_err(failure))
+    replace_file(path, failure, |file| file.write_all(text.as_bytes()).map_err(failure))
 }

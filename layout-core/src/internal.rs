@@ -1,10 +1,37 @@
 //! What the command and the Python package need beyond the API. It may change in any release.
 
+pub use crate::check::InRun;
+#[cfg(feature = "clang")]
+pub use crate::check::project::settle_calls;
+pub use crate::check::report::allow::has_use_for;
+pub use crate::check::report::several::{bad_input, driver_failed, join_shares, without_host};
 #[cfg(feature = "clang")]
 pub use crate::clang::interface::{HostFacts, Interface, TypeFacts};
+pub use crate::model::layout::names::is_padding;
 use crate::model::layout::{Layout, Member, names};
+#[cfg(feature = "opencl")]
+pub use crate::opencl::Foreign;
+#[cfg(all(feature = "opencl", feature = "ndarray"))]
+pub use crate::opencl::{HostArray, StridedRead};
+#[cfg(feature = "files")]
+pub use crate::replace::replace_file;
 pub use crate::source::lexer::{Item, Token, items};
 use crate::source::{BuildOptions, Header};
+pub use crate::text::describe::source::Source;
+pub use crate::text::emit::python::Dtype;
+pub use crate::text::words::printable;
+pub use crate::transfer::copy::converter::convert_bytes;
+pub use crate::transfer::copy::mode::Executor;
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub use crate::transfer::staging::Strategy;
+
+/// Arrays and launches in CUDA, by device addresses.
+#[cfg(all(feature = "cuda", feature = "ndarray"))]
+pub mod cuda {
+    pub use crate::cuda::binding::{
+        DeviceSide, Gpu, Grid, Kernel, Parameter, Program, StreamHandle,
+    };
+}
 
 /// `header` with further options for libclang, which are already split into words.
 pub fn with_option_words(mut header: Header, words: Vec<String>) -> Header {
@@ -15,6 +42,6 @@ pub fn with_option_words(mut header: Header, words: Vec<String>) -> Header {
 /// The names of the members that are not named like padding, all in one style.
 pub fn data_member_names(layout: &Layout) -> Vec<String> {
     let members = layout.named_members();
-    let data = members.iter().map(Member::label).filter(|name| !names::is_padding(name));
+    let data = members.iter().map(Member::label).filter(|name| !is_padding(name));
     data.map(names::of_member).collect()
 }

@@ -27,18 +27,16 @@
 //! | Modules, each using only those above | Job |
 //! |---|---|
 //! | `error`, `lock`, `cache`, `replace`, `scratch` | [`Error`]; locking; a bounded cache; replacing a file safely; a temporary folder |
-//! | [`types`] | scalars, vectors, arrays, structs, unions, enums; [`Target`] |
-//! | [`layout`], `view` | where bytes are; where an array's items are |
-//! | `host`, [`registry`], [`copy`] | [`ClStruct`](trait@ClStruct); names and types; copy plans |
-//! | `staging` | the host's side of a transfer: threads, and a ring of pinned memory |
-//! | [`emit`], [`describe`] | types to text; JSON and numpy text to types |
-//! | `source` | a user's [`Header`], and what its text shows |
-//! | [`report`], `probe`, `check` | findings; the programs that measure; from measurements to a report |
-//! | [`draw`] | layouts as tables and pictures |
-//! | `clang` | layouts from C, C++ and OpenCL C files |
-//! | `device` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches an OpenCL driver |
+//! | `model` | what a record is: [`types`], [`layout`], the [`registry`], and views of arrays |
+//! | `rust` | [`ClStruct`](trait@ClStruct), and what the derive writes |
+//! | `text` | types from text and to text: [`describe`], [`emit`], [`draw`] |
+//! | `transfer` | [`copy`] plans, and the host's side of a transfer to either target |
+//! | `source` | a user's [`Header`] with its build options, and what its text shows |
+//! | `probe` | the programs that ask a compiler about types, and the trait for such a compiler |
+//! | `clang` | facts from C, C++, OpenCL C and CUDA files |
+//! | `check` | the one judge: from those facts to a [`report`], or to a refused argument |
+//! | `opencl` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches an OpenCL driver |
 //! | `cuda` | NVRTC, and transfers on cudarc's streams |
-//! | `run` | `Check`: a whole check, as the command runs it |
 //! | `internal` | what only the command and the Python package use |
 //!
 //! | Feature | Adds |
@@ -78,7 +76,6 @@ mod opencl;
 mod probe;
 #[cfg(feature = "files")]
 mod replace;
-
 #[allow(unsafe_code)]
 mod rust;
 mod scratch;
@@ -103,21 +100,32 @@ pub use ndarray::{self, Order};
 #[cfg(feature = "num-complex")]
 pub use num_complex::Complex;
 #[cfg(feature = "opencl")]
-pub use opencl::*;
+pub use opencl::{
+    Argument, Buffer, BufferSlice, ByReference, Completion, Device, DeviceInfo, DeviceKind,
+    DeviceLimits, Event, Grid, HostMemory, Kernel, KernelLimits, Local, Null, Pending, Pinned,
+    Program, ProgramBuilder, Raw, Records, Stream, Unchecked,
+};
+#[cfg(all(feature = "opencl", feature = "ndarray"))]
+pub use opencl::{DeviceArray, InOrder, Strided};
 #[cfg(feature = "opencl")]
 pub use opencl3;
-#[cfg(feature = "files")]
-#[doc(hidden)]
-pub use replace::replace_file;
+
 pub use rust::blueprint::Blueprint;
-pub use rust::*;
+pub use rust::vectors::{
+    Char2, Char3, Char4, Char8, Char16, Double2, Double3, Double4, Double8, Double16, Float2,
+    Float3, Float4, Float8, Float16, Int2, Int3, Int4, Int8, Int16, Long2, Long3, Long4, Long8,
+    Long16, Short2, Short3, Short4, Short8, Short16, Uchar2, Uchar3, Uchar4, Uchar8, Uchar16,
+    Uint2, Uint3, Uint4, Uint8, Uint16, Ulong2, Ulong3, Ulong4, Ulong8, Ulong16, Ushort2, Ushort3,
+    Ushort4, Ushort8, Ushort16,
+};
+#[cfg(feature = "half")]
+pub use rust::vectors::{Half2, Half3, Half4, Half8, Half16};
+pub use rust::{ClStruct, IntptrT, PtrdiffT, SizeT, UintptrT, type_of};
 pub use source::Header;
 pub use text::emit::{self, declaration};
 pub use text::{describe, draw};
 pub use transfer::copy::{self, Route};
-#[cfg(any(feature = "opencl", feature = "cuda"))]
-#[doc(hidden)]
-pub use transfer::staging::Strategy;
+
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use transfer::staging::TransferOptions;
 #[cfg(all(any(feature = "opencl", feature = "cuda"), feature = "ndarray"))]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cl_layout::cuda::Nvrtc;
-use cl_layout::cuda::binding::{DeviceSide, Grid, Kernel, Program, StreamHandle};
+use cl_layout::internal::cuda::{DeviceSide, Grid, Kernel, Program, StreamHandle};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 

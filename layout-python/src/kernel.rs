@@ -1,8 +1,9 @@
 //! A kernel whose arguments are checked and set here, for a launch by pyopencl. A launch takes a few
 //! microseconds, so the usual arguments are taken without a call into `_program.py`.
 
+use cl_layout::internal::Foreign;
 use cl_layout::types::Scalar;
-use cl_layout::{Foreign, Layout, Program};
+use cl_layout::{Layout, Program};
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::intern;
 use pyo3::prelude::*;

@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 
-use cl_layout::{Event, StridedRead};
+use cl_layout::Event;
+use cl_layout::internal::StridedRead;
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 

@@ -1,7 +1,8 @@
 //! A numpy array and a pyopencl array as the two sides of a transfer.
 
+use cl_layout::Placement;
+use cl_layout::internal::HostArray;
 use cl_layout::opencl3::types::cl_mem;
-use cl_layout::{HostArray, Placement};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use cl_layout::describe::Description;
 use cl_layout::draw;
 use cl_layout::emit::{self, Options, Padding};
+use cl_layout::internal::Dtype;
 use cl_layout::layout::Rules;
 use cl_layout::types::reachable;
 use numpy::PyArrayDescr;
@@ -106,7 +107,7 @@ impl Type {
                 self.rules().layout(&self.0).and_then(|layout| self.0.with_layout(&layout))
             }
         };
-        let dtype = stated.and_then(|ty| emit::Dtype::of(&ty)).map_err(Failure::from)?;
+        let dtype = stated.and_then(|ty| Dtype::of(&ty)).map_err(Failure::from)?;
         to_numpy(py, &dtype, self.1, &mut HashMap::new())
     }
 
@@ -133,5 +134,5 @@ pub fn with_layouts(types: &[cl_layout::Type], layouts: &[cl_layout::Layout]) ->
 /// Whether a member's name says that it is padding.
 #[pyfunction]
 pub fn is_padding(name: &str) -> bool {
-    cl_layout::layout::is_padding(name)
+    cl_layout::internal::is_padding(name)
 }

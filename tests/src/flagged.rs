@@ -3,11 +3,12 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use cl_layout::internal::Strategy;
 use cl_layout::opencl3::memory::{
     self, CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY, CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR,
     CL_MEM_WRITE_ONLY,
 };
-use cl_layout::{Buffer, ClStruct, Device, ErrorKind, Placement, Strategy, TransferOptions};
+use cl_layout::{Buffer, ClStruct, Device, ErrorKind, Placement, TransferOptions};
 
 use crate::zoo::Body;
 use crate::{described, refused};

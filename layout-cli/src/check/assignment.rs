@@ -2,6 +2,7 @@
 
 use cl_layout::clang::{Dialect, Host};
 use cl_layout::cuda::{GpuUse, Nvrtc};
+use cl_layout::internal::InRun;
 use cl_layout::internal::with_option_words;
 use cl_layout::{Check, CheckOptions, Compare, Header, Report, Target};
 use serde::{Deserialize, Serialize};
@@ -151,8 +152,11 @@ impl Assignment {
 
     fn options(&self) -> CheckOptions {
         let input = &self.input;
-        let mut options =
-            CheckOptions::default().with_data_share(self.share.0, self.share.1).leave_calls_open();
+        let mut options = CheckOptions::from(InRun {
+            may_compare_nothing: input.is_from_pattern,
+            leaves_calls_open: true,
+            data_share: Some(self.share),
+        });
 
         options = match input.compare {
             Some(Comparison::Names) => options.compare(Compare::Names),
@@ -161,9 +165,6 @@ impl Assignment {
         };
         if input.no_data {
             options = options.without_data();
-        }
-        if input.is_from_pattern {
-            options = options.may_compare_nothing();
         }
 
         for Pair { host, kernel } in picked(input) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use std::path::Path;
 
+use cl_layout::internal::replace_file;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
@@ -93,7 +94,7 @@ pub fn write(path: &Path, counts: &Counts) -> Outcome<()> {
     let failure = |cause| Failure::io(path, &cause);
     let text = toml::to_string(&Document { version: VERSION, accepted })
         .map_err(|cause| failure(std::io::Error::other(cause)))?;
-    cl_layout::replace_file(path, failure, |file| write!(file, "{HEAD}{text}").map_err(failure))
+    replace_file(path, failure, |file| write!(file, "{HEAD}{text}").map_err(failure))
 }
 
 /// Makes the count of `entry` at least `count`.

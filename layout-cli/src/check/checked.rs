@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use cl_layout::Report;
+use cl_layout::internal::driver_failed;
 use cl_layout::report::{FindingKind, Grade};
 
 use super::plan::Answers;
@@ -92,11 +93,9 @@ pub fn reports(answers: Answers, input: &CheckInput, timeout: Duration) -> Outco
 fn failed(device: &str, trouble: &Trouble, input: &CheckInput, timeout: Duration) -> Report {
     let replace = "update or remove this driver, or choose other devices";
     match trouble {
-        Trouble::Refused(failure) => Report::driver_failed_with_fix(
-            device,
-            &failure.message,
-            failure.remedy().unwrap_or(replace),
-        ),
+        Trouble::Refused(failure) => {
+            driver_failed(device, &failure.message, failure.remedy().unwrap_or(replace))
+        }
         Trouble::Crashed(exit) => {
             let fix = match (&input.device_target, input.hosts.is_empty()) {
                 (Some(_), _) => {
@@ -107,9 +106,9 @@ fn failed(device: &str, trouble: &Trouble, input: &CheckInput, timeout: Duration
                 }
                 (None, true) => replace,
             };
-            Report::driver_failed_with_fix(device, format!("that it crashed ({exit})"), fix)
+            driver_failed(device, format!("that it crashed ({exit})"), fix)
         }
-        Trouble::TimedOut => Report::driver_failed_with_fix(
+        Trouble::TimedOut => driver_failed(
             device,
             format!("no answer in {} s", timeout.as_secs()),
             "some compilers are slow: raise --timeout, or leave the data check out with --no-data",

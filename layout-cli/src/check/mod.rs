@@ -21,7 +21,7 @@ pub use assignment::{Assignment, report_of};
 pub use backend::{Backend, BackendKind};
 use baseline::Baseline;
 use checked::Checked;
-use cl_layout::Report;
+use cl_layout::internal::bad_input;
 use cl_layout::report::Format;
 pub use compile_commands::Databases;
 pub use config::FILE_NAME as CONFIG_NAME;
@@ -106,7 +106,7 @@ fn print_reports(checks: Vec<Checked>, format: ReportFormat, config: Option<&Pat
                 }
                 let cause = Vec::from_iter(failure.message.lines().take(2)).join(" ");
                 let fix = failure.remedy().unwrap_or("fix this table, or its files");
-                vec![Report::refused("none", cause, fix)]
+                vec![bad_input("none", cause, fix)]
             }
         };
 

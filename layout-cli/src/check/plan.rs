@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use cl_layout::internal::{join_shares, settle_calls};
 use cl_layout::{Report, Target};
 
 use super::assignment::Assignment;
@@ -61,7 +62,7 @@ fn run_on(
         wholes.extend(answers.by_ref().take(count).reduce(joined));
     }
 
-    Report::settle_calls(&mut Vec::from_iter(wholes.iter_mut().flatten()));
+    settle_calls(&mut Vec::from_iter(wholes.iter_mut().flatten()));
     wholes
 }
 
@@ -100,5 +101,5 @@ fn shares(assignment: &Assignment, backend: &Backend) -> usize {
 }
 
 fn joined(whole: Answer<Report>, share: Answer<Report>) -> Answer<Report> {
-    Ok(whole?.with_share(share?))
+    Ok(join_shares(whole?, share?))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cl_layout::Report;
+use cl_layout::internal::{has_use_for, without_host};
 use cl_layout::report::{Finding, Rule};
 
 use super::assignment::Assignment;
@@ -81,8 +82,8 @@ fn checks_of(
             continue;
         }
         let report = match expansion.checks.first() {
-            Some(input) => Report::without_host(hosts).ignore(&input.ignore),
-            None => Report::without_host(hosts),
+            Some(input) => without_host(hosts).ignore(&input.ignore),
+            None => without_host(hosts),
         };
         let title = Some(format!("{place} ({})", header.display()));
         checks.push(Checked { title, file: header.clone(), reports: Ok(vec![report]) });
@@ -140,7 +141,7 @@ fn forgive_unused_allows(checks: &mut [Checked]) {
     let reports = Vec::from_iter(checks.iter().flat_map(|check| &check.reports).flatten());
     let unused = reports.iter().flat_map(|report| &report.warnings).filter(|w| is_unused_allow(w));
     let mut forgiven: HashSet<String> = unused.map(|warning| warning.path.clone()).collect();
-    forgiven.retain(|path| reports.iter().any(|report| report.has_use_for(path)));
+    forgiven.retain(|path| reports.iter().any(|report| has_use_for(report, path)));
 
     for report in checks.iter_mut().flat_map(|check| &mut check.reports).flatten() {
         report

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use cl_layout::Target;
-use cl_layout::report::printable;
+use cl_layout::internal::printable;
 use glob::Pattern;
 use toml::Value;
 

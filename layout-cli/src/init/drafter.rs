@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use cl_layout::internal::InRun;
 use cl_layout::internal::{HostFacts, Interface, with_option_words};
 use cl_layout::{Check, CheckOptions, Header, Report, Target};
 
@@ -163,7 +164,7 @@ impl Drafter {
     pub(super) fn trial(&mut self, attempt: &mut Attempt, tools: &mut Tools) -> Outcome<Report> {
         let header = self.header(attempt)?;
         let draft = &mut attempt.draft;
-        let options = CheckOptions::default().may_compare_nothing();
+        let options = CheckOptions::from(InRun { may_compare_nothing: true, ..InRun::default() });
         let options =
             draft.pairs.iter().fold(options, |options, (host, kernel)| options.pair(host, kernel));
         let mut check = Check::new(options).header(header);

@@ -1,4 +1,15 @@
 //! The one judge: from the facts that back ends give to graded findings. It needs no driver.
+//!
+//! | Modules, each using only those above | Job |
+//! |---|---|
+//! | `pieces`, `padding` | the parts of a type and their counterparts; which of them are padding |
+//! | `report`, `options` | findings as data, with their grades and words; what a check is told |
+//! | `enums`, `diff` | whether constants agree; what a comparison collects |
+//! | `names`, `bytes` | the two ways to compare layouts |
+//! | `types` | from two layouts to the report of one type |
+//! | `fit`, `launch`, `foreign` | whether an argument fits; what a launch makes of that; Python's values |
+//! | `candidates`, `backend`, `other_builds`, `header` | types against a header, on any back end |
+//! | `project` | `Check`: host files, with their types, constants and calls |
 
 mod backend;
 mod bytes;
@@ -25,4 +36,4 @@ pub(crate) use fit::{Doubt, Fit, Wanted};
 pub(crate) use foreign::{as_read_by, may_leave_out, value_type, with_parts_changed};
 pub(crate) use header::Checker;
 pub(crate) use launch::{Admission, Caller};
-pub use options::{CheckOptions, Compare};
+pub use options::{CheckOptions, Compare, InRun};

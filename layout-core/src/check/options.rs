@@ -35,10 +35,24 @@ pub struct CheckOptions {
     pub(crate) picked: Vec<String>,
     pub(crate) namespaces: Vec<String>,
     pub(crate) wrappers: Vec<String>,
-    pub(crate) may_compare_nothing: bool,
-    pub(crate) leaves_calls_open: bool,
+    pub(crate) in_run: InRun,
+}
+
+/// What a check leaves to the other checks of one run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InRun {
+    /// A kernel that shares nothing with its host passes, as one of many that a pattern has found.
+    pub may_compare_nothing: bool,
+    /// The host's calls wait for `settle_calls`, as other checks may have some of their kernels.
+    pub leaves_calls_open: bool,
     /// Which of how many equal shares of the types to send data through.
-    data_share: Option<(usize, usize)>,
+    pub data_share: Option<(usize, usize)>,
+}
+
+impl From<InRun> for CheckOptions {
+    fn from(in_run: InRun) -> Self {
+        Self { in_run, ..Self::default() }
+    }
 }
 
 impl CheckOptions {
@@ -105,25 +119,6 @@ impl CheckOptions {
         self
     }
 
-    /// Leaves a host's calls to `Report::settle_calls`, as other checks may have some of their kernels.
-    #[doc(hidden)]
-    pub fn leave_calls_open(self) -> Self {
-        Self { leaves_calls_open: true, ..self }
-    }
-
-    /// Lets a kernel that shares nothing with its host pass, as one of many that a pattern has found.
-    #[doc(hidden)]
-    pub fn may_compare_nothing(self) -> Self {
-        Self { may_compare_nothing: true, ..self }
-    }
-
-    /// Sends data through one of `count` shares of the types, for a check that several processes
-    /// divide among them.
-    #[doc(hidden)]
-    pub fn with_data_share(self, index: usize, count: usize) -> Self {
-        Self { data_share: Some((index, count.max(1))), ..self }
-    }
-
     /// `report` without what is accepted, or an error if it then still fails.
     pub(crate) fn verdict(&self, report: Report) -> Result<Report> {
         let report = report.allow(&self.allowed).ignore(&self.ignored);
@@ -131,7 +126,8 @@ impl CheckOptions {
     }
 
     pub(crate) fn sends_data_through(&self, position: usize) -> bool {
-        !self.skips_data && self.data_share.is_none_or(|(index, count)| position % count == index)
+        !self.skips_data
+            && self.in_run.data_share.is_none_or(|(index, count)| position % count.max(1) == index)
     }
 
     pub(crate) fn kernel_name<'a>(&'a self, host: &'a str) -> &'a str {

@@ -37,13 +37,13 @@
 // | `transfer` | the staging ring on a stream |
 // | `handle` | `Cuda` |
 // | `buffer`, `value` | `Buffer` and `Value` |
-// | `compiler`, `data_check`, `nvrtc` | running the probe; sending data through members; `Nvrtc` |
+// | `compiler`, `data_check` | NVRTC, as the probe asks it; sending data through members |
+// | `backend`, `nvrtc` | NVRTC as a check's back end; `Nvrtc` |
 // | `binding` | arrays and launches for other languages |
 mod backend;
 #[cfg(feature = "ndarray")]
-#[doc(hidden)]
 #[allow(missing_docs)]
-pub mod binding;
+pub(crate) mod binding;
 mod buffer;
 mod compiler;
 mod conversion;

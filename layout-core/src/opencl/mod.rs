@@ -11,14 +11,14 @@
 //! | `context` | what all queues of a device share |
 //! | `transfer` | records between host memory and a buffer, on one queue |
 //! | `handle` | `Device` |
-//! | `measure` | running the probe |
+//! | `compiler`, `measure` | the driver's compiler, as the probe asks it; the layouts of our declarations |
 //! | `storage` | device memory that holds records |
 //! | `buffer` | `Buffer` |
 //! | `slice` | `BufferSlice` |
 //! | `stream` | `Stream`, `Pinned` and work that is not waited for |
 //! | `prepared`, `launch` | a user's header as a driver takes it; programs and kernels |
 //! | `array`, `data_check` | `DeviceArray`; sending data through members |
-//! | `header_check`, `verify` | checks of types and headers |
+//! | `backend`, `verify` | the device as a check's back end; `verify_header` and its kin |
 
 #[cfg(feature = "ndarray")]
 mod array;
@@ -32,7 +32,6 @@ mod data_check;
 mod driver;
 mod element;
 mod handle;
-
 mod helpers;
 mod info;
 mod launch;
@@ -47,12 +46,10 @@ mod verify;
 #[cfg(feature = "ndarray")]
 pub use array::{DeviceArray, InOrder, Strided};
 #[cfg(feature = "ndarray")]
-#[doc(hidden)]
 pub use array::{HostArray, StridedRead};
 pub use buffer::{Buffer, Records};
 pub use handle::Device;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits};
-#[doc(hidden)]
 pub use launch::Foreign;
 pub use launch::{
     Argument, ByReference, Grid, Kernel, KernelLimits, Local, Null, Program, ProgramBuilder, Raw,

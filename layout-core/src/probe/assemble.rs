@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::constants::Constants;
-use super::layout_probe::{Detail, LayoutProbe, sketched_record};
-use super::question::{Answer, Class, Question};
+use super::layout_probe::{LayoutProbe, sketched_record};
+use super::question::{Answer, Class, Detail, Question};
 use crate::error::{Result, error};
 use crate::model::layout::{CType, Language, Layout, Member, Origin, Reading, Shape, overlap};
 use crate::model::types::{Enum, Number, RecordKind, Scalar, Target};

@@ -1,9 +1,10 @@
 //! A compiler that answers probes, and the rounds in which it is asked.
 
 use super::assemble::{Found, Members};
-use super::layout_probe::{Detail, LayoutProbe, Subject};
+use super::layout_probe::{LayoutProbe, Subject};
 use super::member_count::{has_more_members, may_hide_members};
 use super::query::Query;
+use super::question::Detail;
 use super::spaces::SpaceOutcome;
 use crate::error::{Error, Result};
 use crate::model::layout::Language;

@@ -18,7 +18,7 @@ mod resolve;
 mod stack;
 mod tuples;
 pub(crate) mod variants;
-mod vectors;
+pub(crate) mod vectors;
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -28,7 +28,6 @@ pub use impls::{IntptrT, PtrdiffT, SizeT, UintptrT};
 pub(crate) use packer::{Packer, Places};
 pub(crate) use resolve::misplaced_in_union;
 pub(crate) use stack::{STACK_FOR_USER_CODE, with_stack_for};
-pub use vectors::*;
 
 use crate::error::{Result, error};
 use crate::model::layout::{Language, Layout, Origin};
@@ -36,7 +35,7 @@ use crate::model::types::{Scalar, Type};
 use blueprint::Blueprint;
 pub(crate) use enrolment::Enrolment;
 
-/// A Rust type with a twin in OpenCL C. Derive it.
+/// A Rust type that a kernel can have too. Derive it.
 ///
 /// # Safety
 ///

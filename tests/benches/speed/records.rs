@@ -1,8 +1,9 @@
 //! The records, each with the twin and the loop that a careful person would write by hand.
 
 use bytemuck::{Pod, Zeroable};
-use cl_layout::copy::{Converter, Executor, convert_bytes};
+use cl_layout::copy::Converter;
 use cl_layout::describe::Description;
+use cl_layout::internal::{Executor, convert_bytes};
 use cl_layout::{Buffer, ClStruct, Device, HostMemory, Layout, Pinned, Records, Type};
 
 pub trait Record: Copy + PartialEq {

@@ -1,6 +1,7 @@
 //! The three grades in each report format.
 
 use cl_layout::Report;
+use cl_layout::internal::driver_failed;
 use cl_layout::report::Format;
 use cl_layout_tests::programs::Folder;
 use serde_json::{Value, json};
@@ -76,10 +77,8 @@ fn github_gets_ten_annotations_that_name_every_finding() {
 
 #[test]
 fn junit_counts_errors_and_tells_equal_devices_apart() {
-    let reports = [
-        Report::new("GPU", Vec::new()),
-        Report::driver_failed_with_fix("GPU", "that it crashed", "update it"),
-    ];
+    let reports =
+        [Report::new("GPU", Vec::new()), driver_failed("GPU", "that it crashed", "update it")];
     Folder::default().write("report.xml", Format::Junit.render(&reports)).python(
         "import xml.etree.ElementTree as xml
 suites = xml.parse('report.xml').findall('testsuite')

@@ -2,7 +2,8 @@
 
 use cl_layout::cuda::cudarc::driver::{LaunchConfig, PushKernelArg};
 use cl_layout::cuda::{self, Cuda};
-use cl_layout::{ClStruct, ErrorKind, Strategy, TransferOptions};
+use cl_layout::internal::Strategy;
+use cl_layout::{ClStruct, ErrorKind, TransferOptions};
 use cl_layout_tests::refused;
 use cl_layout_tests::shapes::{Shape, Thing};
 use cl_layout_tests::zoo::{Body, Labelled, Mode};

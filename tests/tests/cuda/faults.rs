@@ -4,7 +4,8 @@
 use std::ffi::{c_int, c_long};
 
 use cl_layout::cuda::{Cuda, GpuUse};
-use cl_layout::{ErrorKind, Result, Strategy, TransferOptions};
+use cl_layout::internal::Strategy;
+use cl_layout::{ErrorKind, Result, TransferOptions};
 use cl_layout_tests::shapes::Thing;
 use cl_layout_tests::zoo::{Body, Pair};
 

@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use cl_layout::copy::{Executor, convert_bytes};
 use cl_layout::cuda::cudarc::driver::PushKernelArg;
 use cl_layout::cuda::{Cuda, GpuUse};
 use cl_layout::emit::{self, Padding};
+use cl_layout::internal::{Executor, Strategy, convert_bytes};
 use cl_layout::layout::Rules;
 use cl_layout::types::Scalar;
-use cl_layout::{Layout, Strategy, Target, TransferOptions, Type};
+use cl_layout::{Layout, Target, TransferOptions, Type};
 use cl_layout_tests::described;
 use cl_layout_tests::random::{Generator, Leaf, records};
 

@@ -1,7 +1,8 @@
 use cl_layout::copy::Path;
+use cl_layout::internal::Strategy;
 use cl_layout::opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
 use cl_layout::opencl3::{context::Context, device::CL_DEVICE_TYPE_ALL, platform::get_platforms};
-use cl_layout::{ClStruct, Device, ErrorKind, Strategy, TransferOptions};
+use cl_layout::{ClStruct, Device, ErrorKind, TransferOptions};
 use cl_layout_tests::random::Leaf;
 use cl_layout_tests::zoo::{Body, Labelled, Pair};
 use cl_layout_tests::{described, refused};

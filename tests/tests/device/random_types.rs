@@ -1,9 +1,10 @@
 //! Random types of every kind: the prediction is the measurement, and kernels read what was sent.
 
 use cl_layout::emit::{self, Padding};
+use cl_layout::internal::Strategy;
 use cl_layout::layout::{Member, Selection, Shape};
 use cl_layout::types::Scalar;
-use cl_layout::{Layout, Strategy, TransferOptions, Type};
+use cl_layout::{Layout, TransferOptions, Type};
 use cl_layout_tests::described;
 use cl_layout_tests::random::{Generator, Leaf, records};
 

@@ -1,7 +1,8 @@
 //! `read_strided` and `write_strided` change the bytes of members, and no others.
 
 use cl_layout::describe::Description;
-use cl_layout::{Placement, Strategy, TransferOptions, Type};
+use cl_layout::internal::Strategy;
+use cl_layout::{Placement, TransferOptions, Type};
 
 use crate::device;
 

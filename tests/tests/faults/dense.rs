@@ -1,6 +1,7 @@
 //! Enums with data cross a discrete device's link without their padding.
 
-use cl_layout::{ClStruct, Strategy, TransferOptions};
+use cl_layout::internal::Strategy;
+use cl_layout::{ClStruct, TransferOptions};
 
 use crate::Driver;
 

@@ -1,7 +1,8 @@
 //! Each command of each kind of operation fails in turn.
 
+use cl_layout::internal::Strategy;
 use cl_layout::ndarray::{Array2, s};
-use cl_layout::{Complex, Device, ErrorKind, Order, Result, Strategy, TransferOptions};
+use cl_layout::{Complex, Device, ErrorKind, Order, Result, TransferOptions};
 use cl_layout_tests::refused;
 use cl_layout_tests::zoo::Body;
 

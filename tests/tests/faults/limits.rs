@@ -1,8 +1,9 @@
 //! Devices with other limits than PoCL's, and sizes that pass 32 bits.
 
+use cl_layout::internal::Strategy;
 use cl_layout::ndarray::{Array2, s};
 use cl_layout::opencl3::{command_queue::CommandQueue, program::Program};
-use cl_layout::{ClStruct, ErrorKind, Order, Strategy, TransferOptions};
+use cl_layout::{ClStruct, ErrorKind, Order, TransferOptions};
 use cl_layout_tests::zoo::{Body, Pair, Part};
 use cl_layout_tests::{own_context, refused};
 

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use cl_layout::Placement;
 use cl_layout::describe::Description;
-use cl_layout::{HostArray, Placement};
+use cl_layout::internal::HostArray;
 use cl_layout_tests::UserEvent;
 use cl_layout_tests::zoo::Body;
 

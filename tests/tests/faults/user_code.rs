@@ -8,10 +8,9 @@ use std::sync::atomic::{AtomicIsize, AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use cl_layout::copy::Converter;
+use cl_layout::internal::Strategy;
 use cl_layout::ndarray::{Array1, ArrayView1, s};
-use cl_layout::{
-    ClStruct, Device, DeviceArray, ErrorKind, Order, Result, Strategy, TransferOptions,
-};
+use cl_layout::{ClStruct, Device, DeviceArray, ErrorKind, Order, Result, TransferOptions};
 use cl_layout_tests::refused;
 
 use crate::Driver;

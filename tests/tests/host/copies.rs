@@ -1,7 +1,8 @@
 //! Host conversions. `scripts/test` runs these under valgrind too.
 
-use cl_layout::copy::{Converter, Executor, Path, convert_bytes};
+use cl_layout::copy::{Converter, Path};
 use cl_layout::describe::Description;
+use cl_layout::internal::{Executor, convert_bytes};
 use cl_layout::{ClStruct, ErrorKind, Float3, Layout, type_of};
 use cl_layout_tests::random::{Generator, Leaf, records};
 use cl_layout_tests::zoo::{Body, Labelled, Pair};

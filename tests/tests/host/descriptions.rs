@@ -1,7 +1,8 @@
 //! Each form of description, with gcc holding the emitted host C against offsets written here.
 
-use cl_layout::describe::{Description, Source};
+use cl_layout::describe::Description;
 use cl_layout::emit::{self, Padding};
+use cl_layout::internal::Source;
 use cl_layout::{Layout, Type};
 use cl_layout_tests::programs::{Folder, Ran};
 use cl_layout_tests::random::Generator;

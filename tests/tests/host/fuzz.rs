@@ -1,7 +1,8 @@
 //! A quick seeded run over the parsers. `CL_LAYOUT_FUZZ_ROUNDS` makes it longer.
 
-use cl_layout::describe::{Description, Source};
+use cl_layout::describe::Description;
 use cl_layout::emit::{self, Padding};
+use cl_layout::internal::Source;
 use cl_layout::{Layout, Registry};
 use cl_layout_tests::random::Generator;
 use cl_layout_tests::zoo::Body;

@@ -10,6 +10,7 @@ mod source_errors;
 
 use std::collections::HashMap;
 
+pub use calls::settle_calls;
 use pairs::Pairs;
 use predict::Prediction;
 pub(crate) use predict::list_cuda_members;

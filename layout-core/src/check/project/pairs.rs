@@ -134,7 +134,7 @@ impl Pairs {
         report.coverage = self.coverage.clone();
         report.calls.open = self.calls.clone();
         if !self.leaves_calls_open {
-            Report::settle_calls(&mut [&mut report]);
+            super::settle_calls(&mut [&mut report]);
         }
         report
     }

@@ -26,20 +26,13 @@ impl Report {
             }
         }
         for path in paths.iter().map(AsRef::as_ref) {
-            if reports.iter().any(|report| report.has_use_for(path)) {
+            if reports.iter().any(|report| has_use_for(report, path)) {
                 continue;
             }
             if let Some(finished) = reports.iter_mut().find(|report| report.findings.is_empty()) {
                 finished.warnings.push(RunProblem::UnusedAllow.of(path));
             }
         }
-    }
-
-    /// Whether allowing `path` has set something aside, or is about a type that stays on the device.
-    #[doc(hidden)]
-    pub fn has_use_for(&self, path: &str) -> bool {
-        self.all_allowed().any(|finding| is_within(&finding.path, path))
-            || self.coverage.device_only.iter().any(|ty| is_within(path, ty))
     }
 
     /// Moves the findings of `rules` to [`ignored`](Self::ignored). Errors have no rule.
@@ -57,6 +50,12 @@ impl Report {
     pub(super) fn all_allowed(&self) -> impl Iterator<Item = &Finding> {
         self.allowed.iter().chain(self.types.iter().flat_map(|ty| &ty.allowed))
     }
+}
+
+/// Whether allowing `path` has set something aside, or is about a type that stays on the device.
+pub fn has_use_for(report: &Report, path: &str) -> bool {
+    report.all_allowed().any(|finding| is_within(&finding.path, path))
+        || report.coverage.device_only.iter().any(|ty| is_within(path, ty))
 }
 
 fn is_within(path: &str, outer: &str) -> bool {

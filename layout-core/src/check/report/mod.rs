@@ -2,7 +2,7 @@
 //!
 //! These types serialize to the JSON that `cl-layout check --format json` prints.
 
-mod allow;
+pub(crate) mod allow;
 mod calls;
 mod finding;
 mod format;
@@ -11,6 +11,7 @@ mod junit;
 mod overview;
 pub(super) mod problems;
 mod rule;
+pub(crate) mod several;
 mod text;
 mod verdict;
 
@@ -20,13 +21,9 @@ pub use calls::{Calls, UncomparedCall};
 pub(super) use calls::{ForKernel, OpenCall, OpenCalls};
 pub use finding::{Finding, FindingKind};
 pub use format::Format;
-use problems::{Problem, RunProblem};
 pub use rule::{Grade, Rule};
 
 use crate::model::layout::Layout;
-
-#[doc(hidden)]
-pub use crate::text::words::{escape_xml, printable};
 
 pub use crate::model::layout::Location;
 pub use crate::probe::{Space, SpaceOutcome};
@@ -34,7 +31,6 @@ pub use crate::probe::{Space, SpaceOutcome};
 /// The result of checking some types on one device. Print it to see the tables.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-
 pub struct Report {
     /// The platform's and the device's names.
     pub device: String,
@@ -159,38 +155,6 @@ impl Report {
             coverage: Coverage::default(),
             calls: Calls::default(),
         }
-    }
-
-    /// The report of a check that did not finish, because of what `happened` to the driver.
-    #[doc(hidden)]
-    pub fn driver_failed_with_fix(
-        device: impl Into<String>,
-        happened: impl Into<String>,
-        fix: &str,
-    ) -> Self {
-        let finding = RunProblem::DriverFailed { happened: &happened.into(), fix }.of("");
-        Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
-    }
-
-    /// The report of a check that did not start, because of bad input.
-    #[doc(hidden)]
-    pub fn refused(device: impl Into<String>, cause: impl Into<String>, fix: &str) -> Self {
-        let finding = RunProblem::BadInput { cause: &cause.into(), fix }.of("");
-        Self { findings: vec![finding], ..Self::new(device, Vec::new()) }
-    }
-
-    /// The report of a kernel file for which no host file was found.
-    #[doc(hidden)]
-    pub fn without_host(pattern: &str) -> Self {
-        Self { warnings: vec![RunProblem::NoHost(pattern).of("")], ..Self::new("none", Vec::new()) }
-    }
-
-    /// Takes in the report of the same check with another share of the data.
-    #[doc(hidden)]
-    pub fn with_share(mut self, share: Self) -> Self {
-        let tried = self.types.iter_mut().zip(share.types).filter(|(_, ty)| !ty.spaces.is_empty());
-        tried.for_each(|(untried, ty)| *untried = ty);
-        self
     }
 
     /// The errors about the device, then those about each type, then those about calls.

@@ -19,8 +19,6 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-#[doc(hidden)]
-pub use names::is_padding;
 pub use origin::Location;
 pub(crate) use origin::{CType, Language, Origin};
 pub(crate) use path::joined;
@@ -209,8 +207,7 @@ impl Layout {
 
     /// The members at every depth, with an inner type's counted at each use. Some work of a C
     /// compiler grows with this, and in a union no size bounds it.
-    #[doc(hidden)]
-    pub fn unfolded_members(&self) -> usize {
+    pub(crate) fn unfolded_members(&self) -> usize {
         self.0.unfolded_members
     }
 

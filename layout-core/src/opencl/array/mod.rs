@@ -17,7 +17,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use argument::{InOrder, Strided};
-#[doc(hidden)]
 pub use foreign_stream::{HostArray, StridedRead};
 use ndarray::{Order, SliceInfoElem};
 use opencl3::types::cl_mem;

@@ -18,7 +18,7 @@ pub(crate) mod npy;
 mod numpy;
 mod own;
 mod python;
-mod source;
+pub(crate) mod source;
 mod spellings;
 mod type_string;
 mod value;
@@ -27,8 +27,7 @@ use std::path::Path;
 
 pub(crate) use encoding::{Decoded, Encoding};
 pub(crate) use limit::read_up_to;
-#[doc(hidden)]
-pub use source::Source;
+use source::Source;
 
 use crate::error::{Error, Result, error};
 use crate::model::layout::Rules;

@@ -14,7 +14,7 @@ use super::Padding;
 use super::arrangement::{Arrangement, Slot};
 use super::c::{Dialect, Printer, Scope, keyword};
 use super::comment::comment;
-use super::cuda_numbers::{is_array, is_half2, number_name};
+use super::cuda_numbers::is_half2;
 use crate::error::{Result, error};
 use crate::model::types::{
     Field, Kind, Number, Record, RecordKind, Scalar, Type, brackets, reachable,

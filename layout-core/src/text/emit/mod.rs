@@ -25,7 +25,7 @@ mod host_c;
 mod json;
 mod names;
 mod options;
-mod python;
+pub(crate) mod python;
 mod rust;
 
 use std::collections::HashSet;
@@ -36,8 +36,6 @@ pub(crate) use emitted_constants::emitted_constants;
 pub(crate) use json::FORMAT_VERSION;
 pub(crate) use names::GlobalNames;
 pub use options::{Options, Padding};
-#[doc(hidden)]
-pub use python::Dtype;
 #[cfg(feature = "npy")]
 pub(crate) use python::{dense_descr, tuple};
 

@@ -17,12 +17,12 @@
 mod checks;
 mod codec;
 mod compile;
-mod converter;
+pub(crate) mod converter;
 mod dense;
 mod execute;
 mod integer;
 mod merged;
-mod mode;
+pub(crate) mod mode;
 mod plan;
 mod shuffle;
 mod simd;
@@ -33,10 +33,6 @@ pub(crate) use codec::Codec;
 pub use codec::{Path, Route};
 pub(crate) use compile::same_places;
 pub use converter::Converter;
-#[doc(hidden)]
-pub use converter::convert_bytes;
-#[doc(hidden)]
-pub use mode::Executor;
 pub(crate) use mode::Mode;
 pub(crate) use plan::Plan;
 pub(crate) use sizes::{gcd, reserve, resolve, whole_records};

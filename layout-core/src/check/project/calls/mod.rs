@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use compare::{ArePaired, Outcome, compare, is_record, misread};
 pub(super) use settle::compares_any;
+pub use settle::settle_calls;
 
 use crate::check::report::problems::{CallProblem, Guess, Problem};
 use crate::check::report::{Finding, ForKernel, OpenCall, OpenCalls};

@@ -29,46 +29,40 @@ pub(in crate::check::project) fn compares_any(open: &[OpenCalls]) -> bool {
     })
 }
 
-impl Report {
-    /// Settles the calls of checks on one device. Each goes to the first report that has its kernel.
-    #[doc(hidden)]
-    pub fn settle_calls(reports: &mut [&mut Self]) {
-        let open =
-            Vec::from_iter(reports.iter_mut().map(|report| std::mem::take(&mut report.calls.open)));
-        let mut positions = HashMap::new();
-        let mut all: Vec<Gathered> = Vec::new();
-        for (report, run) in open
-            .iter()
-            .enumerate()
-            .flat_map(|(report, runs)| runs.iter().map(move |run| (report, run)))
-        {
-            let known: &mut HashMap<(usize, usize), usize> =
-                positions.entry((&run.file, &run.target)).or_default();
-            for call in &run.calls {
-                let position =
-                    *known.entry((call.location.line, call.position)).or_insert(all.len());
-                if position == all.len() {
-                    all.push(Gathered {
-                        run,
-                        first: (report, call),
-                        own_finding: None,
-                        for_kernels: Vec::new(),
-                    });
-                }
-                let gathered = &mut all[position];
-                gathered.own_finding = gathered
-                    .own_finding
-                    .or(call.whatever_the_kernel.as_deref().map(|found| (report, found)));
-                gathered
-                    .for_kernels
-                    .extend(call.for_kernels.iter().map(|outcome| (report, outcome)));
+/// Settles the calls of checks on one device. Each goes to the first report that has its kernel.
+pub fn settle_calls(reports: &mut [&mut Report]) {
+    let open =
+        Vec::from_iter(reports.iter_mut().map(|report| std::mem::take(&mut report.calls.open)));
+    let mut positions = HashMap::new();
+    let mut all: Vec<Gathered> = Vec::new();
+    for (report, run) in
+        open.iter().enumerate().flat_map(|(report, runs)| runs.iter().map(move |run| (report, run)))
+    {
+        let known: &mut HashMap<(usize, usize), usize> =
+            positions.entry((&run.file, &run.target)).or_default();
+        for call in &run.calls {
+            let position = *known.entry((call.location.line, call.position)).or_insert(all.len());
+            if position == all.len() {
+                all.push(Gathered {
+                    run,
+                    first: (report, call),
+                    own_finding: None,
+                    for_kernels: Vec::new(),
+                });
             }
+            let gathered = &mut all[position];
+            gathered.own_finding = gathered
+                .own_finding
+                .or(call.whatever_the_kernel.as_deref().map(|found| (report, found)));
+            gathered.for_kernels.extend(call.for_kernels.iter().map(|outcome| (report, outcome)));
         }
-        all.iter().for_each(|call| call.settle(reports));
-        for report in reports.iter_mut().filter(|report| !report.calls.not_compared.is_empty()) {
-            let (compared, total) = (report.calls.compared, counted(report.calls.total(), "call"));
-            report.notes.push(format!("compared {compared} of {total} that set arguments; `--format json` lists the others"));
-        }
+    }
+    all.iter().for_each(|call| call.settle(reports));
+    for report in reports.iter_mut().filter(|report| !report.calls.not_compared.is_empty()) {
+        let (compared, total) = (report.calls.compared, counted(report.calls.total(), "call"));
+        report.notes.push(format!(
+            "compared {compared} of {total} that set arguments; `--format json` lists the others"
+        ));
     }
 }
 

@@ -36,9 +36,10 @@ impl<'a> Pairing<'a> {
             .collect();
         self.result.calls = arguments
             .compare(&|host, kernel| paired.contains(&(Records::key(host), Records::key(kernel))));
-        self.result.leaves_calls_open = self.options.leaves_calls_open;
-        for wrapper in
-            targets.unused(&self.options.wrappers).filter(|_| !self.options.may_compare_nothing)
+        self.result.leaves_calls_open = self.options.in_run.leaves_calls_open;
+        for wrapper in targets
+            .unused(&self.options.wrappers)
+            .filter(|_| !self.options.in_run.may_compare_nothing)
         {
             self.result.warnings.push(RunProblem::UnusedWrapper.of(wrapper));
         }

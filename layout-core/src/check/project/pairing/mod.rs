@@ -129,7 +129,10 @@ impl<'a> Pairing<'a> {
     fn pair_names(&mut self, host: &str, kernel: &str) -> Result<()> {
         let theirs = self.kernel.called(kernel).pop();
         // A pair is for those of a pattern's kernels that have the type.
-        if theirs.is_none() && self.options.may_compare_nothing && self.options.picked.is_empty() {
+        if theirs.is_none()
+            && self.options.in_run.may_compare_nothing
+            && self.options.picked.is_empty()
+        {
             return Ok(());
         }
         self.named.extend(theirs.map(|ty| ty.identity));
@@ -401,7 +404,10 @@ impl<'a> Pairing<'a> {
             !pairs.is_empty() || !unreadable.is_empty() || !coverage.device_only.is_empty();
         let has_only_constants = coverage.unpaired.is_empty() && !constants.compared.is_empty();
         let has_calls = compares_any(&self.result.calls);
-        if !has_same_name && !has_only_constants && !has_calls && !self.options.may_compare_nothing
+        if !has_same_name
+            && !has_only_constants
+            && !has_calls
+            && !self.options.in_run.may_compare_nothing
         {
             return Err(self.no_pair());
         }

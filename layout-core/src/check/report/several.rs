@@ -1,0 +1,31 @@
+//! Reports for a run of several checks, which goes on when one of them cannot.
+
+use super::Report;
+use super::problems::{Problem, RunProblem};
+
+/// The report of a check that did not finish, because of what `happened` to the driver.
+pub fn driver_failed(device: impl Into<String>, happened: impl Into<String>, fix: &str) -> Report {
+    let finding = RunProblem::DriverFailed { happened: &happened.into(), fix }.of("");
+    Report { findings: vec![finding], ..Report::new(device, Vec::new()) }
+}
+
+/// The report of a check that did not start, because of bad input.
+pub fn bad_input(device: impl Into<String>, cause: impl Into<String>, fix: &str) -> Report {
+    let finding = RunProblem::BadInput { cause: &cause.into(), fix }.of("");
+    Report { findings: vec![finding], ..Report::new(device, Vec::new()) }
+}
+
+/// The report of a kernel file for which `pattern` has found no host file.
+pub fn without_host(pattern: &str) -> Report {
+    Report { warnings: vec![RunProblem::NoHost(pattern).of("")], ..Report::new("none", Vec::new()) }
+}
+
+/// Joins two reports of one check, which have sent data through different types.
+pub fn join_shares(mut whole: Report, share: Report) -> Report {
+    for (ty, in_share) in whole.types.iter_mut().zip(share.types) {
+        if !in_share.spaces.is_empty() {
+            *ty = in_share;
+        }
+    }
+    whole
+}
