@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::code::{Code, Definition, Word, after_group, declared_type, text_at};
+use super::code::{Code, Word, declared_type, is_assigned, operator_before, text_at};
+use super::member_macros::{self, NamedMember};
 
 /// One way in which the code reads a member of some name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -61,41 +62,34 @@ impl Accesses {
         let used: HashSet<&str> =
             everywhere.map(Word::text).filter(|text| code.macros.contains_key(text)).collect();
 
-        let mut takes_member_names = false;
-        for name in used {
+        for name in &used {
             for definition in &code.macros[name] {
                 self.scan(&definition.body, surely_used.contains(name));
-                takes_member_names |= self.follow_parameters(definition);
             }
+        }
+
+        // As in `GET(s, padding)`.
+        match member_macros::named_members(code, &used) {
+            Some(members) => {
+                for NamedMember { name, is_certain } in members {
+                    self.add(name, Access { object: Object::Unknown, is_certain });
+                }
+            }
+            None => self.may_read_any = true,
         }
 
         // As in `s->PAD`, after `#define PAD padding`.
-        for (name, definitions) in &code.macros {
-            if takes_member_names || self.reads.contains_key(*name) {
-                definitions
-                    .iter()
-                    .flat_map(|found| &found.body)
-                    .for_each(|word| self.add_possible(word));
-            }
-        }
-        // As in `GET(s, padding)`.
-        if takes_member_names {
-            for pair in code.files.iter().flat_map(|words| words.windows(2)) {
-                if matches!(pair[0].text(), "(" | ",") {
-                    self.add_possible(&pair[1]);
+        let mut aliases =
+            Vec::from_iter(used.into_iter().filter(|name| self.reads.contains_key(*name)));
+        while let Some(alias) = aliases.pop() {
+            for word in code.macros[alias].iter().flat_map(|found| &found.body) {
+                if code.macros.contains_key(word.text()) && !self.reads.contains_key(word.text()) {
+                    aliases.push(word.text());
                 }
+                self.may_read_any |= word.text() == "#";
+                self.add_possible(word);
             }
         }
-    }
-
-    /// Whether the macro reads a member that one of its arguments names.
-    fn follow_parameters(&mut self, Definition { parameters, body }: &Definition) -> bool {
-        let mut takes_name = false;
-        for index in (0..body.len()).filter(|&index| operator_before(body, index).is_some()) {
-            self.may_read_any |= text_at(body, index + 1) == "#";
-            takes_name |= parameters.iter().flatten().any(|name| *name == body[index].text());
-        }
-        takes_name
     }
 
     fn scan(&mut self, words: &[Word], is_used: bool) {
@@ -164,29 +158,6 @@ fn scope_after(head: &[Word], around: Option<Scope>) -> Scope {
         Some(Scope::Record) => Scope::Method,
         _ if is_qualified && has(&["__device__"]) => Scope::Method,
         _ => Scope::Other,
-    }
-}
-
-/// Where the `.` or `->` starts that the word at `index` follows.
-fn operator_before(words: &[Word], index: usize) -> Option<usize> {
-    let before = |steps: usize| text_at(words, index.wrapping_sub(steps));
-    match (before(2), before(1)) {
-        ("-", ">") => Some(index - 2),
-        // `1.f` is a number.
-        (object, ".") if !object.starts_with(|c: char| c.is_ascii_digit()) => Some(index - 1),
-        _ => None,
-    }
-}
-
-/// Whether the member at `index`, or a part of it, is only given a value.
-fn is_assigned(words: &[Word], index: usize) -> bool {
-    let mut next = index + 1;
-    loop {
-        match text_at(words, next) {
-            "[" => next = after_group(words, next),
-            "." => next += 2,
-            operator => return operator == "=" && text_at(words, next + 1) != "=",
-        }
     }
 }
 

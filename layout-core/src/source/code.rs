@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::lexer::{Item, Token, items};
 
 /// Macros are followed this far into each other.
-const MAX_EXPANSIONS: usize = 8;
+pub(super) const MAX_EXPANSIONS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Word<'a> {
@@ -150,7 +150,13 @@ impl<'a> Code<'a> {
 
         let definition = match rest.iter().position(|word| word.text() == ")") {
             Some(close) if is_function => Definition {
-                parameters: Some(rest[..close].iter().map(Word::text).collect()),
+                parameters: Some(
+                    rest[..close]
+                        .iter()
+                        .filter(|word| word.token.is_word())
+                        .map(Word::text)
+                        .collect(),
+                ),
                 body: rest[close + 1..].to_vec(),
             },
             _ => Definition { parameters: None, body: rest.to_vec() },
@@ -237,4 +243,27 @@ pub(super) fn declared_type(words: &[Word], index: usize) -> Option<String> {
     }
     let last = words[..index].iter().rposition(|word| !BETWEEN.contains(&word.text()))?;
     words[last].token.is_word().then(|| type_ending_at(words, last))
+}
+
+/// Where the `.` or `->` starts that the word at `index` follows.
+pub(super) fn operator_before(words: &[Word], index: usize) -> Option<usize> {
+    let before = |steps: usize| text_at(words, index.wrapping_sub(steps));
+    match (before(2), before(1)) {
+        ("-", ">") => Some(index - 2),
+        // `1.f` is a number.
+        (object, ".") if !object.starts_with(|c: char| c.is_ascii_digit()) => Some(index - 1),
+        _ => None,
+    }
+}
+
+/// Whether the member at `index`, or a part of it, is only given a value.
+pub(super) fn is_assigned(words: &[Word], index: usize) -> bool {
+    let mut next = index + 1;
+    loop {
+        match text_at(words, next) {
+            "[" => next = after_group(words, next),
+            "." => next += 2,
+            operator => return operator == "=" && text_at(words, next + 1) != "=",
+        }
+    }
 }

@@ -15,6 +15,7 @@ mod includes;
 mod kernels;
 mod languages;
 pub(crate) mod lexer;
+mod member_macros;
 mod outline;
 mod reads;
 mod scan;

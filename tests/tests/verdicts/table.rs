@@ -166,7 +166,7 @@ table! {
         struct ScalarFirst { w: f32, x: f32, y: f32, z: f32 }
         "typedef struct { float4 turn; } Quaternion;"
     }
-    None [OtherType] {
+    None {
         struct Camera { eye_x: f32, eye_y: f32, up_x: f32, up_y: f32 }
         "typedef struct { float2 eye, up; } Camera;"
     }
@@ -174,7 +174,7 @@ table! {
         struct CameraSwapped { up_x: f32, up_y: f32, eye_x: f32, eye_y: f32 }
         "typedef struct { float2 eye, up; } CameraSwapped;"
     }
-    Unproven(LaneOrder) [OtherType] {
+    Unproven(LaneOrder) {
         struct CameraTurned { eye_y: f32, eye_x: f32 }
         "typedef struct { float2 eye; } CameraTurned;"
     }
@@ -204,7 +204,7 @@ table! {
         "typedef struct { float heat; uint _pad; } Cell;
          typedef struct { Cell cells[2]; } OtherStride;"
     }
-    None [OtherType] {
+    None {
         struct Grouped { size: Extent }
         struct Extent { width: u32, height: u32 }
         "typedef struct { uint width, height; } Grouped;"
@@ -373,6 +373,13 @@ table! {
          #define MEMBER_OF(record, name) ((record)->name)",
         "*out = MEMBER_OF(c, tail_pad);"
     }
+    Error {
+        struct PassedOn { stride: i32, back_pad: i32 }
+        "typedef struct { int stride; float back_pad; } PassedOn;
+         #define PART_OF(record, name) ((record)->name)
+         #define TWICE(name, record) (2 * PART_OF(record, name))",
+        "*out = TWICE(back_pad, c);"
+    }
     None {
         struct InComments { stride: i32, unused: i32 }
         "typedef struct { int stride; float unused; } InComments;",
@@ -463,7 +470,7 @@ table! {
         "typedef enum { WALKING, RUNNING } Speed;
          typedef struct { Speed speed; } NothingInCommon;"
     }
-    None {
+    None [OtherType] {
         struct EnumForInteger { suit: Suit }
         enum Suit { Hearts, Spades }
         "typedef struct { uint suit; } EnumForInteger;"
