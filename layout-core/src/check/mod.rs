@@ -5,7 +5,7 @@
 //! | `pieces`, `padding` | the parts of a type and their counterparts; which of them are padding |
 //! | `report`, `options` | findings as data, with their grades and words; what a check is told |
 //! | `enums`, `diff` | whether constants agree; what a comparison collects |
-//! | `names`, `bytes` | the two ways to compare layouts |
+//! | `bytes`, `names` | the two ways to compare layouts |
 //! | `types` | from two layouts to the report of one type |
 //! | `fit`, `launch`, `foreign` | whether an argument fits; what a launch makes of that; Python's values |
 //! | `candidates`, `backend`, `other_builds`, `header` | types against a header, on any back end |

@@ -1,11 +1,11 @@
 //! Comparing two layouts by names: does each member have one type and place on both sides?
 
 use super::diff::Diff;
-use super::enums;
 use super::options::Compare;
 use super::pieces::{Piece, same_names};
-use super::report::problems::Mismatch;
-use crate::model::layout::{CType, Layout, Reading, Shape};
+use super::report::problems::{Disagreement, Mismatch};
+use super::{bytes, enums};
+use crate::model::layout::{CType, Layout, Shape};
 use crate::model::types::{Enum, Number, RecordKind, Scalar, Target};
 
 pub(super) fn compare(host: &Layout, kernel: &Layout) -> Diff {
@@ -27,37 +27,21 @@ fn compare_members(diff: &mut Diff, host: &Piece, kernel: &Piece) {
 
     let (ours, theirs) = diff.members(&host, &kernel);
     let mut partners: Vec<Option<&Piece>> = vec![None; ours.len()];
-    let mut unpaired = Vec::new();
+    let mut unpaired = Unpaired::default();
     for (other, pair) in theirs.iter().zip(same_names(&ours, &theirs)) {
         match pair {
             Some(index) => partners[index] = Some(other),
             None if other.is_padding() => {}
-            None => unpaired.push(other),
+            None => unpaired.in_kernel.push(other),
         }
     }
-    let paired = Vec::from_iter(partners.iter().flatten().copied());
-    unpaired.retain(|other| !is_view_of(other, &paired));
 
     for (member, partner) in ours.iter().zip(partners) {
-        let in_its_place = |other: &&Piece| {
-            other.offset - kernel.offset == member.offset - host.offset
-                && other.layout.size() == member.layout.size()
-        };
-        let renamed = match partner {
-            None if !member.is_padding() => {
-                unpaired.iter().position(in_its_place).map(|index| unpaired.remove(index))
-            }
-            _ => None,
-        };
-        diff.rows.push((member.clone(), partner.or(renamed).cloned()));
-
-        match partner.or(renamed) {
+        diff.rows.push((member.clone(), partner.cloned()));
+        match partner {
             _ if member.is_padding() => {}
-            None => diff.add(Mismatch::OnlyOnHost, Some(member), None),
+            None => unpaired.on_host.push(member),
             Some(other) => {
-                if renamed.is_some() {
-                    diff.add(Mismatch::Name, Some(member), Some(other));
-                }
                 compare_types(diff, member, other);
                 if member.offset - host.offset != other.offset - kernel.offset {
                     diff.add(Mismatch::Offset(None), Some(member), Some(other));
@@ -67,27 +51,31 @@ fn compare_members(diff: &mut Diff, host: &Piece, kernel: &Piece) {
         }
     }
 
-    for other in unpaired {
-        diff.add(
-            Mismatch::OnlyInKernel { is_read: other.reading == Reading::Surely },
-            None,
-            Some(other),
-        );
+    if !unpaired.on_host.is_empty() || !unpaired.in_kernel.is_empty() {
+        diff.disagreements.extend(unpaired.by_bytes(&host, &kernel));
     }
 }
 
-/// Whether `member` of a union only shows the bytes of `others` in another way.
-fn is_view_of(member: &Piece, others: &[&Piece]) -> bool {
-    let mut spans = Vec::from_iter(others.iter().map(|other| other.bytes()));
-    spans.sort_by_key(|span| span.start);
+/// The members of two records whose names the other side lacks.
+#[derive(Default)]
+struct Unpaired<'a> {
+    on_host: Vec<&'a Piece>,
+    in_kernel: Vec<&'a Piece>,
+}
 
-    let mut end = member.offset;
-    for span in spans {
-        if span.start <= end {
-            end = end.max(span.end);
-        }
+impl Unpaired<'_> {
+    /// Where names say nothing, the bytes decide.
+    fn by_bytes(&self, host: &Piece, kernel: &Piece) -> Vec<Disagreement> {
+        let is_among = |piece: &Option<Piece>, members: &[&Piece]| {
+            piece.as_ref().is_some_and(|piece| members.iter().any(|member| piece.is_within(member)))
+        };
+
+        let mut found = bytes::compare_records(host, kernel);
+        found.retain(|found| {
+            is_among(&found.host, &self.on_host) || is_among(&found.kernel, &self.in_kernel)
+        });
+        found
     }
-    member.layout.size() > 0 && end >= member.bytes().end
 }
 
 /// Apart from their places and their members.

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::model::layout::joined;
-use crate::model::layout::{Layout, Location, Member, Reading, Shape, names};
+use crate::model::layout::{Layout, Location, Member, Reading, Shape, is_within, joined, names};
 
 /// How many parts of a kernel's type are searched for padding that it reads.
 const MAX_SEARCHED: usize = 1024;
@@ -24,7 +23,7 @@ pub(crate) struct Piece {
     pub reading: Reading,
     /// For a piece of the host's: the offset and key of each member of the kernel's, at any depth,
     /// that is read in spite of its name.
-    read_padding: Arc<[(usize, String)]>,
+    read_padding: Option<Arc<[(usize, String)]>>,
     /// The bytes of the inner record that it was taken out of, to meet separate members.
     spread_from: Option<Range<usize>>,
 }
@@ -38,14 +37,14 @@ impl Piece {
             layout: layout.clone(),
             location: layout.origin().location.clone(),
             reading: Reading::Unknown,
-            read_padding: Arc::default(),
+            read_padding: None,
             spread_from: None,
         }
     }
 
     /// The host's whole type. Its padding is data where the `kernel` reads its own.
     pub fn whole_against(host: &Layout, kernel: &Layout) -> Self {
-        Self { read_padding: read_padding(kernel).into(), ..Self::whole(host) }
+        Self { read_padding: Some(read_padding(kernel).into()), ..Self::whole(host) }
     }
 
     /// The end of its last value, before any spare lane or padding.
@@ -93,16 +92,21 @@ impl Piece {
         }
     }
 
+    /// Whether it is `outer`, or a part of that.
+    pub fn is_within(&self, outer: &Self) -> bool {
+        is_within(&self.path, &outer.path)
+    }
+
     pub fn is_record(&self) -> bool {
         matches!(self.layout.shape(), Shape::Record(..))
     }
 
     pub fn is_padding(&self) -> bool {
-        let is_namesake =
+        let is_the_same =
             |(offset, key): &(usize, String)| *offset == self.offset && *key == self.key();
         names::is_padding(&self.name)
             && self.reading < Reading::Perhaps
-            && !self.read_padding.iter().any(is_namesake)
+            && !self.read_padding.as_ref().is_some_and(|read| read.iter().any(is_the_same))
     }
 
     pub fn is_read_in_spite_of_its_name(&self) -> bool {
@@ -117,7 +121,8 @@ impl Piece {
             offset: self.offset + member.offset,
             location: member.location.or_else(|| self.location.clone()),
             layout: member.layout,
-            reading: member.reading,
+            // A host's layout may have been measured too, but only the kernel's code counts.
+            reading: if self.read_padding.is_some() { Reading::Unknown } else { member.reading },
             read_padding: self.read_padding.clone(),
             spread_from: None,
         };
@@ -230,17 +235,17 @@ pub(super) fn same_names(host: &[Piece], kernel: &[Piece]) -> Vec<Option<usize>>
         |a, b| a.offset == b.offset,
         |_, _| true,
     ];
-    let mut namesakes = vec![None; kernel.len()];
+    let mut counterparts = vec![None; kernel.len()];
     let mut is_taken = vec![false; host.len()];
     for suits in tests {
-        for (theirs, namesake) in
-            kernel.iter().zip(&mut namesakes).filter(|(_, found)| found.is_none())
+        for (theirs, counterpart) in
+            kernel.iter().zip(&mut counterparts).filter(|(_, found)| found.is_none())
         {
-            *namesake = candidates(theirs)
+            *counterpart = candidates(theirs)
                 .into_iter()
                 .find(|&index| !is_taken[index] && suits(&host[index], theirs));
-            namesake.iter().for_each(|&index| is_taken[index] = true);
+            counterpart.iter().for_each(|&index| is_taken[index] = true);
         }
     }
-    namesakes
+    counterparts
 }

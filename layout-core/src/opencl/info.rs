@@ -188,7 +188,6 @@ impl DeviceInfo {
     }
 
     /// `300` for OpenCL 3.0, as `__OPENCL_VERSION__` has it.
-    #[cfg(feature = "clang")]
     pub(crate) fn version_macro(&self) -> Option<u32> {
         let (major, minor) = self.version.split(' ').nth(1)?.split_once('.')?;
         Some(100 * u32::from(major.parse::<u8>().ok()?) + 10 * u32::from(minor.parse::<u8>().ok()?))

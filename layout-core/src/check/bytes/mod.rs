@@ -35,6 +35,16 @@ pub(super) fn compare(host: &Layout, kernel: &Layout) -> Diff {
     diff
 }
 
+/// The members of two records, as if the kernel's began where the host's does.
+pub(super) fn compare_records(host: &Piece, kernel: &Piece) -> Vec<Disagreement> {
+    let mut kernel = kernel.clone();
+    kernel.offset = host.offset;
+
+    let mut diff = Diff::default();
+    diff.scope(host, &kernel);
+    diff.disagreements
+}
+
 impl Diff {
     /// Compares two pieces that start at one offset.
     fn contents(&mut self, host: &Piece, kernel: &Piece) {

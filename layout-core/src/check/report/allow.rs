@@ -2,6 +2,7 @@
 
 use super::problems::{Problem, RunProblem};
 use super::{Finding, Report, Rule};
+use crate::model::layout::is_within;
 
 impl Report {
     /// Moves the findings at or within each of `paths`, such as `Light` or `Light.pad`,
@@ -56,8 +57,4 @@ impl Report {
 pub fn has_use_for(report: &Report, path: &str) -> bool {
     report.all_allowed().any(|finding| is_within(&finding.path, path))
         || report.coverage.device_only.iter().any(|ty| is_within(path, ty))
-}
-
-fn is_within(path: &str, outer: &str) -> bool {
-    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }

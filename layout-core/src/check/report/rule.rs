@@ -39,9 +39,16 @@ macro_rules! rules {
             $($(#[$doc])* #[serde(rename = $name)] $rule,)*
         }
 
-        const NAMES: &[(Rule, &str)] = &[$((Rule::$rule, $name),)*];
-
         impl Rule {
+            /// Every rule.
+            pub const ALL: &[Self] = &[$(Self::$rule,)*];
+
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$rule => $name,)*
+                }
+            }
+
             pub(super) fn grade(self) -> Grade {
                 match self {
                     $(Self::$rule => Grade::$grade,)*
@@ -88,7 +95,7 @@ rules! {
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(NAMES[*self as usize].1)
+        f.write_str(self.name())
     }
 }
 
@@ -96,8 +103,8 @@ impl FromStr for Rule {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        NAMES.iter().find(|(_, name)| *name == text).map(|(rule, _)| *rule).ok_or_else(|| {
-            let names = Vec::from_iter(NAMES.iter().map(|(_, name)| *name));
+        Self::ALL.iter().copied().find(|rule| rule.name() == text).ok_or_else(|| {
+            let names = Vec::from_iter(Self::ALL.iter().map(|rule| rule.name()));
             error!(Name, "no rule is called `{text}`").help(suggest(text, &names))
         })
     }

@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 pub use origin::Location;
 pub(crate) use origin::{CType, Language, Origin};
-pub(crate) use path::joined;
+pub(crate) use path::{is_within, joined};
 pub(crate) use placer::{Placed, Placer};
 pub use rules::Rules;
 pub(crate) use to_type::TypeConverter;

@@ -60,3 +60,8 @@ impl Layout {
 pub(crate) fn joined(parent: &str, member: &str) -> String {
     if parent.is_empty() { member.to_owned() } else { format!("{parent}.{member}") }
 }
+
+/// Whether `path` is `outer`, or that of one of its parts.
+pub(crate) fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}

@@ -28,7 +28,7 @@ pub(super) struct Built {
     pub measured: Mutex<ByLayout<Measured>>,
     /// By a kernel's name: whether the driver hands it its values intact.
     pub deliveries: Mutex<HashMap<String, Result<()>>>,
-    twin: OnceLock<Option<Arc<driver::Program>>>,
+    with_argument_info: OnceLock<Option<Arc<driver::Program>>>,
 }
 
 type ByLayout<T> = HashMap<(String, usize), (Layout, T)>;
@@ -49,9 +49,8 @@ impl Built {
             declared,
             admissions: Mutex::default(),
             measured: Mutex::default(),
-
             deliveries: Mutex::default(),
-            twin: OnceLock::new(),
+            with_argument_info: OnceLock::new(),
         }
     }
 
@@ -62,11 +61,11 @@ impl Built {
             let built = self.device.context.build(unit.text, options.trim_start());
             built.map_err(|failure| failure.explain(unit.name))
         };
-        self.twin.get_or_init(|| self.ask(build).ok().flatten()).as_ref()
+        self.with_argument_info.get_or_init(|| self.ask(build).ok().flatten()).as_ref()
     }
 
     /// Has `question` compile something after the program's text. `None` if that cannot be done,
-    /// which must not refuse a right call. It fails only where trying again may succeed.
+    /// or its answer may be about other text. It fails only where trying again may succeed.
     pub fn ask<T>(&self, question: impl Fn(&DeclaringText) -> Result<T>) -> Result<Option<T>> {
         match self.text.compile(&self.device, |prepared| question(&prepared.unit())) {
             Err(error) if error.is_failed_command() => Err(error),

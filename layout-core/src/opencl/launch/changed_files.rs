@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use crate::source::{Files, Home};
 
 /// A look for changed files stops after this many, and then cannot rule a change out.
-const MAX_FILES_VISITED: usize = 4096;
+const MAX_FILES_VISITED: usize = 100_000;
 
 /// Whether one of `files`, or another that they may include, has changed since `time`.
 pub(super) fn may_have_changed_since(files: &Files, time: SystemTime) -> bool {

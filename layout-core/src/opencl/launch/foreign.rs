@@ -17,6 +17,8 @@ use crate::model::layout::{CType, Layout, Member, Shape};
 use crate::model::types::{RecordKind, Scalar, Type};
 use crate::probe::Hidden;
 
+/// An argument from another language.
+#[allow(missing_docs)]
 pub enum Foreign<'a> {
     /// Bytes of a layout that `value_type` has given, or `check_foreign_type` has passed.
     Value(&'a Layout, &'a [u8]),

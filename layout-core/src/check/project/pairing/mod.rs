@@ -402,7 +402,8 @@ impl<'a> Pairing<'a> {
         let Pairs { pairs, unreadable, coverage, .. } = &self.result;
         let has_same_name =
             !pairs.is_empty() || !unreadable.is_empty() || !coverage.device_only.is_empty();
-        let has_only_constants = coverage.unpaired.is_empty() && !constants.compared.is_empty();
+        let has_only_constants = coverage.unpaired.is_empty()
+            && !(constants.compared.is_empty() && constants.enums.is_empty());
         let has_calls = compares_any(&self.result.calls);
         if !has_same_name
             && !has_only_constants
