@@ -339,7 +339,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
         clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
         clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof device, &device, NULL);
         clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, sizeof options, options, NULL);
-        if (!strstr(options, "-cl-kernel-arg-info")) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+        /* At 2 it hides them whatever the options, as NVIDIA does beside a kernel that has none. */
+        if (hides_arguments == 2 || !strstr(options, "-cl-kernel-arg-info")) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     }
     return REAL(clGetKernelArgInfo)(kernel, index, name, room, out, len);
 }

@@ -9,7 +9,7 @@ pub mod zoo;
 
 use cl_layout::describe::Description;
 use cl_layout::opencl3::context::{Context, context};
-use cl_layout::{Device, Error, ErrorKind, Type};
+use cl_layout::{Device, Error, ErrorKind, Report, Type};
 use serde_json::json;
 
 /// The root type of a description, called `S` if it has no name.
@@ -50,6 +50,18 @@ pub fn refused<T>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
     words
         .iter()
         .for_each(|word| assert!(error.to_string().contains(word), "`{word}` is not in: {error}"));
+}
+
+/// The report of a check that has run, whether or not it has passed.
+#[track_caller]
+pub fn report_of(result: Result<Report, Error>) -> Report {
+    let report = match &result {
+        Ok(report) => report,
+        Err(error) => error.report().unwrap_or_else(|| panic!("{error}")),
+    };
+
+    assert_eq!(report.is_ok(), result.is_ok(), "{report}");
+    report.clone()
 }
 
 /// An event of a user's own OpenCL code.

@@ -233,14 +233,14 @@ fn files_may_share_a_name() {
 #[test]
 fn names_stay_text_in_every_format() {
     let folder = Folder::default();
-    folder.write("odd.json", HOSTILE).write("a,b.h", "struct A_________ { int pad; };");
+    folder.write("odd.json", HOSTILE).write("a,b.h", "struct A_________ { int pad[2]; };");
     let render = |format: &str| {
         folder
             .cli_with(&format!("check odd.json --header a,b.h --format {format}"), &ON_OCLGRIND)
             .expect(1, &[])
     };
     let annotations = render("github");
-    assert_eq!(annotations.lines().count(), 2, "{annotations}");
+    assert_eq!(annotations.lines().count(), 3, "{annotations}");
     assert!(
         annotations.starts_with(
             "::error file=a%2Cb.h,line=1,title=cl-layout on Oclgrind%3A Oclgrind Simulator::`A<&>%25,:"
@@ -257,8 +257,8 @@ fn names_stay_text_in_every_format() {
 odd = json.load(open('odd.json'))
 name, member = odd['name'], odd['fields'][0]['name']
 suite = xml.parse('report.xml').find('testsuite')
-assert suite.get('failures') == '1' and suite.find('testcase').get('name') == name and '</text>' in suite.find('testcase/failure').text
-assert json.load(open('report.json'))['devices'][0]['types'][0]['findings'][0]['path'] == f'{name}.{member}'
+assert suite.get('failures') == '1' and suite.find('testcase').get('name') == name and '</text>' in ''.join(suite.itertext())
+assert json.load(open('report.json'))['devices'][0]['types'][0]['warnings'][0]['path'] == f'{name}.{member}'
 assert any('</text>' in text for text in xml.parse('map.svg').getroot().itertext())
 assert eval(open('dtype.py').read()).names == (member,)",
         &[],

@@ -18,7 +18,7 @@ fn a_header_has_findings_and_a_broken_one_is_bad_input() {
         &[
             "`Light.on`: expected `uchar`, found `char`",
             "expected `float3`, found `float[3]`",
-            "`Light.watts`: expected a member `float`",
+            "warning: `Light.watts`: the host has `float` at offset 32",
             "fix: ",
         ],
     );
@@ -127,7 +127,7 @@ fn a_type_that_was_asked_for_must_be_in_the_header() {
     check("scene.json --strict").expect(0, &[]);
     check("material.json scene.json").expect(1, &["error: `Material`"]);
     check("scene.json --type Material").expect(1, &["error: `Material`", "checked 1 type"]);
-    check("both.json").expect(1, &["unproven: `Material`"]);
+    check("both.json").expect(0, &["it is compared where it is a member"]);
     check("both.json --type Scene --strict").expect(0, &["checked 1 type"]);
     check("both.json --type Stage").expect(2, &["no type is called `Stage`", "Material, Scene"]);
     assert!(!check("scene.json --no-data").expect(0, &["Scene: ok"]).contains("data tried"));

@@ -30,7 +30,7 @@ fn what_is_imported_passes_against_its_header_and_as_our_own_c() {
     folder.cli("check scene.json").expect(0, &[]);
     folder
         .cli("check scene.json --header scene.cl")
-        .expect(1, &["`Ramp.stops`: expected `float4[3]`, found `float4[4]`"]);
+        .expect(1, &["`Ramp.stops`: the host has `float4[3]`, and the kernel `float4[4]`"]);
     folder.cli("emit scene.json").expect(0, &["} __attribute__((packed, aligned(64))) Wide;"]);
 }
 

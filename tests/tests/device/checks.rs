@@ -4,18 +4,22 @@ use cl_layout::emit::{self, Padding};
 use cl_layout::report::{FindingKind, Space};
 use cl_layout::{ErrorKind, Header, Registry, Report, type_of};
 use cl_layout_tests::zoo::{Body, Pair};
-use cl_layout_tests::{described, doubling, refused};
+use cl_layout_tests::{described, doubling, refused, report_of};
 use serde_json::json;
 
 use crate::{caps_alignment, device, has_32_bit_pointers, is_mesa};
 
 fn findings(report: &Report) -> Vec<String> {
-    report.all_findings().map(|finding| format!("{:?} {}", finding.kind, finding.path)).collect()
+    let mut findings = report.findings.clone();
+    for ty in &report.types {
+        findings.extend(ty.findings.iter().chain(&ty.warnings).cloned());
+    }
+    findings.iter().map(|finding| format!("{:?} {}", finding.kind, finding.path)).collect()
 }
 
 #[test]
 fn verify_tries_every_space_and_names_what_departs() {
-    let report = device().verify::<Pair>().unwrap();
+    let report = report_of(device().verify::<Pair>());
     assert!(
         report.is_ok()
             && report
@@ -23,7 +27,7 @@ fn verify_tries_every_space_and_names_what_departs() {
                 .contains("data tried: global, constant, local, private, by value"),
         "{report}"
     );
-    let report = device().verify::<Body>().unwrap();
+    let report = report_of(device().verify::<Body>());
     if caps_alignment() {
         assert!(
             report.to_string().contains("`Body.pos`: expected offset 16, found offset 4"),
@@ -40,8 +44,8 @@ fn explicit_padding_holds_the_offsets_of_every_enrolled_type() {
     let header =
         Header::new("zoo.h", emit::opencl(zoo.types(), Padding::Explicit).unwrap().repeat(2));
     for report in [
-        device().verify_types(zoo.types(), Padding::Explicit).unwrap(),
-        device().verify_header(zoo.types(), &header).unwrap(),
+        report_of(device().verify_types(zoo.types(), Padding::Explicit)),
+        report_of(device().verify_header(zoo.types(), &header)),
     ] {
         assert!(report.is_ok() && report.types.len() == 5, "{report}");
     }
@@ -55,7 +59,7 @@ fn only_mesa_may_fail_the_data_check_and_the_remedy_cures_it() {
     let packed = r#"[["flag", "u1"], ["value", "i4"]]"#.to_owned();
     let aligned = "dtype([('flag', 'u1'), ('value', 'i4')], align=True)".to_owned();
     for (risky, cured) in [(packed, aligned), (bytes(1), bytes(4))] {
-        let verify = |text| device().verify_types(&[described(text)], Padding::Minimal).unwrap();
+        let verify = |text| report_of(device().verify_types(&[described(text)], Padding::Minimal));
         let report = verify(&risky);
         assert!(
             report.all_findings().all(|finding| is_mesa() && finding.kind == FindingKind::Data),
@@ -76,7 +80,7 @@ fn a_packed_struct_of_vectors_is_tried_by_value_among_others() {
             described(&json!({"name": name, "packed": packed, "fields": fields}).to_string())
         },
     );
-    let report = device().verify_types(&types, Padding::Explicit).unwrap();
+    let report = report_of(device().verify_types(&types, Padding::Explicit));
     assert!(report.is_ok(), "{report}");
 }
 
@@ -91,7 +95,7 @@ fn a_headers_pointer_typedef_and_macros_do_not_reach_our_kernels() {
          typedef struct { unsigned key; float value; } Pair;",
     );
     let types = [described(r#"{"name":"Handle","type":"uintptr_t"}"#), type_of::<Pair>().unwrap()];
-    let report = device().verify_header(&types, &header).unwrap().to_string();
+    let report = report_of(device().verify_header(&types, &header)).to_string();
     for words in ["by value: it may be a pointer", "`Pair.value`: expected `float`, found `int`"] {
         assert!(report.contains(words), "{report}");
     }
@@ -105,7 +109,7 @@ fn huge_and_deeply_shared_types_are_sampled() {
         described(&doubling("union", 40).replace('T', "U")),
     ];
     let header = Header::new("huge.h", emit::opencl(&types, Padding::Minimal).unwrap());
-    let report = device().verify_header(&types, &header).unwrap();
+    let report = report_of(device().verify_header(&types, &header));
     assert!(report.is_ok() && report.types[1].members.len() <= 32, "{report}");
     assert!(
         report.types[0]
@@ -137,14 +141,14 @@ const DRIFTS: &[(&str, &str, &[&str])] = &[
     ("a:short[2][3]", "short a[3][2];", &["Extents a"]),
     ("a:short[6] b:int", "short a[2][3]; int b[1];", &["Extents a", "Extents b"]),
     ("a:int b:float", "float b; int a;", &["Offset a", "Offset b"]),
-    ("a:int b:float c:int", "int x; float b; int y;", &["Missing a", "Missing c"]),
-    ("a:int", "int a; int extra;", &["Size "]),
+    ("a:int b:float c:int", "int x; float b; int y;", &["Name a", "Name c"]),
+    ("a:int", "int a; int extra;", &["Size ", "Extra extra"]),
     (
         "a:Cell b:Cell[2]",
         "Other a; struct { float weight; ushort label; } b[2];",
         &["Kind b[0].label"],
     ),
-    ("a:Cell b:Cell", "Other x, b;", &["Missing a"]),
+    ("a:Cell b:Cell", "Other x, b;", &["Name a"]),
     ("a:Step", "int a;", &["Constant a", "Constant a"]),
 ];
 
@@ -174,12 +178,10 @@ fn a_header_is_compared_member_by_member() {
     let description =
         cl_layout::describe::Description::parse(&format!(r#"{{"types":[{definitions}]}}"#), "")
             .unwrap();
-    let report = device()
-        .verify_header(
-            description.types(),
-            &Header::new("drifts.h", header).define("ROWS", "(1 + 1)"),
-        )
-        .unwrap();
+    let report = report_of(device().verify_header(
+        description.types(),
+        &Header::new("drifts.h", header).define("ROWS", "(1 + 1)"),
+    ));
     assert_eq!(findings(&report), expected, "{report}");
 }
 
@@ -196,7 +198,7 @@ fn a_pointer_is_a_pointer_sized_slot_and_no_array() {
         r#"{"name":"Ints","fields":[{"name":"p","type":"int[2]"}]}"#,
     ]
     .map(described);
-    let found = findings(&device().verify_header(&types, &header).unwrap());
+    let found = findings(&report_of(device().verify_header(&types, &header)));
     assert_eq!(
         found,
         if has_32_bit_pointers() { &["Size Slot.p", "Kind Ints.p"][..] } else { &["Kind Ints.p"] }
@@ -207,7 +209,7 @@ fn a_pointer_is_a_pointer_sized_slot_and_no_array() {
 fn a_check_that_cannot_run_does_not_pass() {
     let pair = [type_of::<Pair>().unwrap()];
     assert_eq!(
-        findings(&device().verify_header(&pair, &Header::new("empty.h", "")).unwrap()),
+        findings(&report_of(device().verify_header(&pair, &Header::new("empty.h", "")))),
         ["Missing Pair"]
     );
     refused(

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use cl_layout::emit::{self, Padding};
 use cl_layout::ndarray::{Array2, s};
 use cl_layout::{Buffer, ClStruct, ErrorKind, Header, Program, type_of};
-use cl_layout_tests::refused;
 use cl_layout_tests::shapes::{Shape, Thing};
+use cl_layout_tests::{refused, report_of};
 
 use crate::buffers::strategies;
 use crate::{caps_alignment, device, evaluate, is_mesa};
@@ -141,7 +141,7 @@ fn a_check_compares_tags_and_variants_with_a_header() {
         }; } Shape;";
     let quick = device().with_check_options(cl_layout::CheckOptions::default().without_data());
     let check =
-        |text: &str| quick.verify_header(&types, &Header::new("shape.h", text)).unwrap().strict();
+        |text: &str| report_of(quick.verify_header(&types, &Header::new("shape.h", text))).strict();
     assert_eq!(check(header).is_ok(), !caps_alignment(), "{}", check(header));
     for (old, new, word) in [
         ("SHAPE_BALL, SHAPE_SLAB", "SHAPE_SLAB, SHAPE_BALL", "Shape_Ball"),
@@ -154,7 +154,7 @@ fn a_check_compares_tags_and_variants_with_a_header() {
         );
     }
     let emitted = Header::new("shape.h", emit::opencl(&types, Padding::Explicit).unwrap());
-    let report = device().verify_header(&types, &emitted).unwrap();
+    let report = report_of(device().verify_header(&types, &emitted));
     assert!(report.is_ok(), "{report}");
 }
 

@@ -3,7 +3,7 @@
 
 use cl_layout::describe::Description;
 use cl_layout::{CheckOptions, ErrorKind, Header, Report};
-use cl_layout_tests::refused;
+use cl_layout_tests::{refused, report_of};
 use serde_json::json;
 
 use crate::device;
@@ -28,17 +28,15 @@ fn check(fields: &str, header: &str) -> cl_layout::Result<Report> {
     quick.verify_header(Description::parse(&text, "")?.types(), &Header::new("k.cl", header))
 }
 
-/// Each case has the host's fields, a header, and words for each error and warning about `S` or the
+/// Each case has the host's fields, a header, and words for each finding about `S` or the
 /// whole header, in order.
 #[track_caller]
 fn assert_verdicts(cases: &[(&str, &str, &[&str])]) {
     for (fields, header, expected) in cases {
-        let report = check(fields, header).unwrap_or_else(|error| panic!("{header}: {error}"));
+        let report = report_of(check(fields, header));
         let ty = report.types.last().unwrap();
-        let errors = ty.findings.iter().map(|error| format!("error: {error}"));
-        let warnings =
-            ty.warnings.iter().chain(&report.warnings).map(|warning| format!("warning: {warning}"));
-        let said = Vec::from_iter(errors.chain(warnings));
+        let findings = ty.findings.iter().chain(&ty.warnings).chain(&report.warnings);
+        let said = Vec::from_iter(findings.map(|it| format!("{}: {it}", it.grade())));
         let agrees = said.len() == expected.len()
             && said.iter().zip(*expected).all(|(line, words)| line.contains(words));
         assert!(
@@ -65,7 +63,7 @@ fn enum_constants_are_matched_in_the_usual_spellings_of_c() {
         (
             "p:Phase",
             "enum Phase { Solid, Liquid, Plasma }; enum Fuel { A, B, HOT_GAS }; struct S { int p; };",
-            &["error: `S.p`: expected `Phase_HotGas`"],
+            &["unproven: `S.p`: the kernel's enum has no constant like `Phase_HotGas`"],
         ),
         (
             "p:Phase",
@@ -75,9 +73,9 @@ fn enum_constants_are_matched_in_the_usual_spellings_of_c() {
         (
             "p:Phase q:Phase",
             "typedef int Phase; struct S { Phase p, q; };",
-            &["warning: `S.p`: expected the constants"],
+            &["unproven: `S.p`: the kernel has no constants like", "unproven: `S.q`"],
         ),
-        ("p:Phase", "#define SOLID 0.5f\nstruct S { int p; };", &["warning: `S.p`"]),
+        ("p:Phase", "#define SOLID 0.5f\nstruct S { int p; };", &["unproven: `S.p`"]),
         ("s:Slot", "enum Slot { NONE = 0xFFFFFFFF, FIRST = 0 }; struct S { enum Slot s; };", &[]),
         (
             "s:Slot",
@@ -96,30 +94,30 @@ fn enum_constants_are_matched_in_the_usual_spellings_of_c() {
 }
 
 #[test]
-fn a_member_in_the_hosts_padding_is_a_warning() {
+fn a_member_in_the_hosts_padding_is_unproven() {
     let host = "a:uchar b:int";
     assert_verdicts(&[
         (
             host,
             "struct S { uchar a; short more; int b; };",
-            &["warning: `S.more`: expected no member of this name, found `short` at offset 2"],
+            &["unproven: `S.more`: the kernel has `short` at offset 2"],
         ),
         (host, "struct S { uchar a, _pad[3]; union { int b; float bits; }; };", &[]),
         (host, "struct S { uchar a;\n#ifdef DEBUG\nuchar more;\n#endif\nint b; };", &[]),
         (
             host,
             "struct S { uchar a;\n#ifndef DEBUG\nstruct { uchar x, y; } more;\n#endif\nint b; };",
-            &["warning: `S.more`"],
+            &["unproven: `S.more.x`", "unproven: `S.more.y`"],
         ),
         (
             host,
             "#define HEAD uchar a; uchar more[2];\nstruct S { HEAD int b; };",
-            &["warning: `S.more`"],
+            &["unproven: `S.more`"],
         ),
         (
             host,
             "#define F(t, n) t n; t n##2;\nstruct S { F(uchar, a) int b; };",
-            &["warning: `S`: expected only padding"],
+            &["unproven: `S`: expected only padding"],
         ),
         (host, "#define MAKE(n) typedef struct { uchar a; int b; } n;\nMAKE(S)", &[]),
         (
@@ -146,7 +144,7 @@ fn a_finding_names_what_it_found() {
         ("unsigned long long n", "`unsigned long long` of 16 bytes"),
         ("global int *n", "a pointer"),
     ] {
-        let report = check("n:float", &format!("struct S {{ {member}; }};")).unwrap().to_string();
+        let report = report_of(check("n:float", &format!("struct S {{ {member}; }};"))).to_string();
         // NVIDIA's `long long` has 64 bits.
         assert!(
             report.contains(words) || (member.contains("long") && report.contains("found `ulong`")),
@@ -163,7 +161,8 @@ fn a_macro_renames_a_member_only_if_it_comes_first() {
     let description =
         Description::parse(r#"[["count", "i4"], ["x", "f4"], ["y", "i4"]]"#, "S").unwrap();
     let report =
-        device().verify_header(description.types(), &Header::new("k.cl", header)).unwrap().strict();
+        report_of(device().verify_header(description.types(), &Header::new("k.cl", header)))
+            .strict();
     assert!(
         report.is_ok()
             && report.to_string().contains("data tried: global, constant, local, private"),
@@ -205,13 +204,13 @@ fn a_function_that_does_not_compile_is_a_warning_and_a_declaration_is_an_error()
 }
 
 #[test]
-fn a_write_check_that_was_dropped_is_a_warning() {
+fn a_write_check_that_was_dropped_is_a_note() {
     let description = Description::parse(r#"[["a", "i4"]]"#, "S").unwrap();
-    let report = device()
-        .verify_header(description.types(), &Header::new("k.cl", "struct S { const int a; };"))
-        .unwrap();
+    let report = report_of(
+        device()
+            .verify_header(description.types(), &Header::new("k.cl", "struct S { const int a; };")),
+    );
     assert!(report.is_ok() && report.to_string().contains("refuses to write"), "{report}");
-    assert!(!report.strict().is_ok());
 }
 
 #[test]

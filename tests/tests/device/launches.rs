@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use cl_layout::{ClStruct, Device, ErrorKind, Float3, Kernel, Local, Program, SizeT};
+use cl_layout::{ClStruct, Device, ErrorKind, Float3, Kernel, Local, Program, SizeT, Unchecked};
 use cl_layout_tests::refused;
 use cl_layout_tests::zoo::{Body, Pair};
 
@@ -92,8 +92,11 @@ fn a_kernel_may_have_the_name_of_a_built_in_function() {
 #[test]
 fn local_memory_and_groups() {
     let sums = device().upload(&[[0_i32; 3]]).unwrap();
-    let kernel =
-        kernel("scratch").arg(&sums).arg(Local::<Pair>::new(2)).arg(&sums).group_size([2, 1]);
+    let kernel = kernel("scratch")
+        .arg(&sums)
+        .arg(Local::<Pair>::new(2))
+        .arg(Unchecked(&sums))
+        .group_size([2, 1]);
     // SAFETY: each group has two work-items, and there are three sums.
     unsafe { kernel.launch([2, 3]) }.unwrap();
     assert_eq!(sums.to_vec().unwrap(), [[1, 3, 5]]);
@@ -118,15 +121,30 @@ fn arguments_may_be_named() {
 }
 
 #[test]
-fn a_check_refuses_what_a_launch_lets_through() {
+fn an_unchecked_kernel_takes_what_is_unproven_and_no_error() {
     let source = "typedef struct { int _0; uchar _1; uchar level; } Tail;
         kernel void more(global Tail *tail) {}
-        kernel void table(constant uchar *table) {}";
+        kernel void any(global void *bytes) {}";
     let program = device().program(source).build().unwrap();
-    let more = program.kernel("more").unwrap().arg(&device().upload(&[Tail(1, 2)]).unwrap());
-    refused(more.check(), ErrorKind::Argument, &["argument 0", "level"]);
-    assert!(more.checks_arguments());
-    launch(more).unwrap();
+    let tails = device().upload(&[Tail(1, 2)]).unwrap();
+
+    for (name, words) in [("more", "unproven: `Tail.level`"), ("any", "`void*`")] {
+        let kernel = || program.kernel(name).unwrap();
+        refused(kernel().arg(&tails).check(), ErrorKind::Argument, &[words]);
+        refused(launch(kernel().arg(&tails)), ErrorKind::Argument, &[words]);
+        launch(kernel().unchecked().arg(&tails)).unwrap();
+        launch(kernel().arg(&tails).unchecked()).unwrap();
+    }
+
+    let pairs = device().upload(&[PAIR]).unwrap();
+    let wrong = program.kernel("more").unwrap().unchecked().arg(&pairs);
+    refused(launch(wrong), ErrorKind::Argument, &["would misread"]);
+}
+
+#[test]
+fn a_check_refuses_a_buffer_that_constant_memory_may_not_hold() {
+    let source = "kernel void table(constant uchar *table) {}";
+    let program = device().program(source).build().unwrap();
 
     let limits = device().limits();
     let table = |len| program.kernel("table").unwrap().arg(&device().zeroed::<u8>(len).unwrap());
@@ -160,11 +178,15 @@ fn a_wrong_argument_is_named_before_the_driver_sees_it() {
         (kernel("pairs").arg(7_u64).arg(1.0_f32), "argument 0", "a value was given"),
         (kernel("pairs").arg(&pairs).arg(&pairs), "argument 1", "a buffer was given"),
         (kernel("pairs").arg(&elsewhere).arg(1.0_f32), "argument 0", "another `Device`"),
-        (kernel("typedefs").arg(&pairs).arg(&bodies).arg(1.0_f32), "argument 1", "`Own` differs"),
+        (
+            kernel("typedefs").arg(&pairs).arg(&bodies).arg(1.0_f32),
+            "argument 1",
+            "as its own `Own`",
+        ),
         (
             kernel("typedefs").arg(&pairs).arg(&pairs).arg(1_u32),
             "real gain",
-            "expected `uint`, found `float`",
+            "`uint` was given for `real`",
         ),
         (kernel("longer").arg(PAIR), "longer", "expected size 8, found size 12"),
         (kernel("longer").arg(Sized(0, SizeT(0))), "longer", "forbids `size_t` (the member `_1`)"),

@@ -1,6 +1,9 @@
 //! Rust hosts that upload their own bytes: `verify_layouts` and `#[cl(padding)]`.
 
-use cl_layout::{Header, Layout};
+use cl_layout::report::Rule;
+use cl_layout::{CheckOptions, Header, Layout};
+use cl_layout_tests::report_of;
+use cl_layout_tests::zoo::Pair;
 
 use crate::{caps_alignment, device, evaluate, raw_bytes};
 
@@ -34,13 +37,34 @@ fn only_the_padded_struct_may_be_uploaded_as_it_is() {
     let twin = |name| format!("typedef struct {{ float3 at; float watts; }} {name};");
     let header = Header::new("lights.h", twin("Tight") + &twin("Padded"));
     let layouts = Layout::enrolled_in(concat!(module_path!(), "::lights")).unwrap();
-    let report = device().verify_layouts(&layouts, &header).unwrap();
+    let report = report_of(device().verify_layouts(&layouts, &header));
     let of = |name: &str| report.types.iter().find(|ty| ty.name == name).unwrap();
     let misplaced = &of("Tight").findings[0];
     assert_eq!(misplaced.to_string(), "`Tight.watts`: expected offset 12, found offset 16");
     assert!(misplaced.fix.contains("#[cl(padding)] watts_pad: [u8; 4]"), "{}", misplaced.fix);
     // With alignment capped, the kernel's struct ends after `watts`.
     assert_eq!(of("Padded").findings.is_empty(), !caps_alignment(), "{report}");
+}
+
+#[test]
+fn a_struct_that_a_kernel_takes_needs_a_layout() {
+    let header = Header::new(
+        "k.cl",
+        "typedef struct { uint key; float value; } Pair; typedef float real;
+         typedef struct { int n; } Forgotten; typedef struct { int n; } Private;
+         kernel void k(global Pair *pairs, Forgotten forgotten, real gain) { Private own; }",
+    );
+    let layouts = [Layout::of::<Pair>().unwrap()];
+    let quick = CheckOptions::default().without_data();
+    let verify = |options| device().with_check_options(options).verify_layouts(&layouts, &header);
+
+    let report = report_of(verify(quick.clone()));
+    assert!(!report.is_ok() && report.coverage.unpaired == ["Forgotten"], "{report}");
+    verify(quick.clone().allow("Forgotten")).unwrap();
+    verify(quick.ignore(Rule::Unpaired)).unwrap();
+
+    let named = device().verify_header(&[cl_layout::type_of::<Pair>().unwrap()], &header).unwrap();
+    assert!(named.notes[0].contains("`Forgotten`"), "{named}");
 }
 
 #[test]

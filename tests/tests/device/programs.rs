@@ -19,6 +19,19 @@ fn mark(program: &Program) -> cl_layout::Result<u32> {
     Ok(pairs.to_vec()?[0].key)
 }
 
+#[track_caller]
+fn assert_is_unproven_and_right(program: &Program) {
+    refused(mark(program), ErrorKind::Argument, &["not compared", "`Kernel::unchecked`"]);
+
+    let pairs = device().upload(&[Pair { key: 1, value: 2.0 }]).unwrap();
+    let kernel = program.kernel("mark").unwrap().unchecked().arg(&pairs);
+    assert!(!kernel.checks_arguments());
+
+    // SAFETY: the buffer has one pair.
+    unsafe { kernel.launch(1) }.unwrap();
+    assert_eq!(pairs.to_vec().unwrap()[0].key, 7);
+}
+
 fn kernel(source: &str) -> Kernel {
     device().program(source).build().unwrap().kernel("k").unwrap()
 }
@@ -84,12 +97,11 @@ fn an_include_that_a_macro_names_is_checked_only_while_it_is_unchanged() {
     // The clock of files is coarser than a quick build.
     std::thread::sleep(std::time::Duration::from_millis(20));
     folder.write("pair.h", DRIFTED);
-    assert_eq!(mark(&program).unwrap(), 7);
-    assert!(!program.kernel("mark").unwrap().checks_arguments());
+    assert_is_unproven_and_right(&program);
 }
 
 #[test]
-fn no_later_change_to_a_file_that_a_macro_names_refuses_a_right_launch() {
+fn no_later_change_to_a_file_that_a_macro_names_makes_a_right_launch_an_error() {
     for (name, is_renamed) in [("pair.def", false), ("pair.h", true), ("../pair.h", false)] {
         let folder = Folder::default();
         let included = format!("kernels/{name}");
@@ -104,12 +116,12 @@ fn no_later_change_to_a_file_that_a_macro_names_refuses_a_right_launch() {
         } else {
             folder.write(&included, DRIFTED);
         }
-        assert_eq!(mark(&program).unwrap(), 7, "{name}");
+        assert_is_unproven_and_right(&program);
     }
 }
 
 #[test]
-fn no_later_change_to_a_file_that_was_read_refuses_a_right_launch() {
+fn no_later_change_to_a_file_that_was_read_makes_a_right_launch_an_error() {
     let folder = Folder::default();
     let source =
         format!("#if __has_include(\"pair.def\")\n#include \"pair.def\"\n#endif\n{KERNEL}");
@@ -118,7 +130,7 @@ fn no_later_change_to_a_file_that_was_read_refuses_a_right_launch() {
     let program = device().program_from(&header).build().unwrap();
     std::thread::sleep(std::time::Duration::from_millis(20));
     folder.write("pair.def", DRIFTED);
-    assert_eq!(mark(&program).unwrap(), 7);
+    assert_is_unproven_and_right(&program);
 }
 
 #[test]
@@ -193,13 +205,13 @@ fn embedded_texts_are_included_whatever_is_on_the_disk() {
             main.clone().embed("types/all.h", "#include \"pair.h\"").embed("./types/pair.h", pair)
         };
         assert_eq!(mark(&device().program_from(&with(RIGHT)).build().unwrap()).unwrap(), 7);
-        assert!(device().verify_header(&types, &with(RIGHT)).unwrap().is_ok());
+        device().verify_header(&types, &with(RIGHT)).unwrap();
         refused(
             mark(&device().program_from(&with(DRIFTED)).build().unwrap()),
             ErrorKind::Argument,
             &["`Pair.key`"],
         );
-        assert!(!device().verify_header(&types, &with(DRIFTED)).unwrap().is_ok());
+        refused(device().verify_header(&types, &with(DRIFTED)), ErrorKind::Check, &["`Pair.key`"]);
         refused(
             device().program_from(&with("\nnonsense;;(")).build(),
             ErrorKind::Build,
@@ -214,7 +226,7 @@ fn a_check_that_cannot_be_made_is_owned_up_to() {
     let renamed = kernel(
         "typedef struct { uint id; float x; } Pair; kernel void k(global Pair *p, global void *v) {}",
     );
-    assert!(renamed.checks_arguments() && renamed.arg(&pairs).arg(&pairs).checks_arguments());
+    assert!(!renamed.arg(&pairs).arg(cl_layout::Unchecked(&pairs)).checks_arguments());
     let hidden = kernel(
         "#define FIELD(t, n) t the_##n;
          typedef struct { FIELD(float, x) FIELD(uint, id) } Pair; kernel void k(global Pair *p) {}",
@@ -349,7 +361,7 @@ fn a_run_that_succeeds_prints_nothing() {
 #[test]
 #[ignore = "run by the test above"]
 fn alone_with_probes_that_fail() {
-    let source = format!("typedef struct {{ uint key; float other; }} Pair; {KERNEL}");
+    let source = format!("typedef struct {{ uint key; float Value; }} Pair; {KERNEL}");
     let layouts = [cl_layout::Layout::of::<Pair>().unwrap()];
     assert!(device().verify_layouts(&layouts, &Header::new("main.cl", &source)).unwrap().is_ok());
     assert_eq!(mark(&device().program(source).build().unwrap()).unwrap(), 7);

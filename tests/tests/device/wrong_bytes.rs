@@ -17,7 +17,7 @@ fn launch(kernel: Kernel) -> cl_layout::Result<()> {
 }
 
 #[test]
-fn a_namesake_with_other_members_must_have_the_same_bytes() {
+fn a_struct_of_the_same_name_must_have_the_same_members() {
     #[derive(ClStruct, Clone, Copy)]
     #[repr(C)]
     struct Settings {
@@ -38,14 +38,12 @@ fn a_namesake_with_other_members_must_have_the_same_bytes() {
         ErrorKind::Argument,
         &["argument 1", "offset 4"],
     );
-    refused(run("long id;", "0"), ErrorKind::Argument, &["`Settings` differs", "`long`"]);
+    refused(run("long id;", "0"), ErrorKind::Argument, &["would misread `Settings`", "`long`"]);
     refused(run("uint a; uint b;", "0"), ErrorKind::Argument, &["`float`"]);
-    for (members, value) in
-        [("uint maxDepth; float timeStep;", "s.timeStep"), ("int n; float dt;", "s.dt")]
-    {
-        run(members, value).unwrap();
-        assert_eq!(out.to_vec().unwrap(), [0.5]);
-    }
+    refused(run("uint n; float dt;", "0"), ErrorKind::Argument, &["may misread", "`dt`"]);
+
+    run("uint maxDepth; float timeStep;", "s.timeStep").unwrap();
+    assert_eq!(out.to_vec().unwrap(), [0.5]);
 }
 
 #[test]

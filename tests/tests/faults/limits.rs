@@ -106,3 +106,26 @@ fn a_wrapped_program_without_argument_info_is_still_checked() {
     assert!(kernel.checks_arguments());
     refused(kernel.set_arg(0, 1), ErrorKind::Argument, &["`int` was given for `float`"]);
 }
+
+#[test]
+fn parameters_that_the_driver_never_names_are_taken_from_the_source() {
+    let driver = Driver::posing(&[("hides_arguments", 2)]);
+    let device = driver.open().unwrap();
+    let source = "typedef struct { uint key; float value; } Own;
+        kernel void scale(__global Own *restrict pairs, const float by) { pairs->value *= by; }
+        kernel void chosen(\n#ifdef WIDE\nlong n\n#else\nint n\n#endif\n) {}";
+    let program = device.program(source).build().unwrap();
+    let kernel = |name| program.kernel(name).unwrap();
+
+    let pairs = device.upload(&[Pair { key: 1, value: 2.0 }]).unwrap();
+    // SAFETY: the buffer has one pair.
+    unsafe { kernel("scale").named("by", 4.0_f32).arg(&pairs).launch(1) }.unwrap();
+    assert_eq!(pairs.to_vec().unwrap()[0].value, 8.0);
+
+    let bodies = device.zeroed::<Body>(1).unwrap();
+    refused(kernel("scale").set_arg(0, &bodies), ErrorKind::Argument, &["would misread"]);
+    refused(kernel("scale").set_arg(1, 4), ErrorKind::Argument, &["`int` was given for `float`"]);
+
+    refused(kernel("chosen").arg(1).check(), ErrorKind::Argument, &["not compared"]);
+    kernel("chosen").unchecked().arg(1).check().unwrap();
+}

@@ -44,6 +44,17 @@ fn an_edit_elsewhere_passes_and_a_change_to_the_thing_fails() {
 }
 
 #[test]
+fn a_changed_type_without_a_counterpart_fails_again() {
+    let folder = project();
+    let kernel = "struct Lone { int a; }; kernel void alone(global struct Lone *lone) {}";
+    folder.write("cl/a.cl", format!("{KERNEL}{kernel}"));
+    folder.cli("check --accept").expect(0, &["2 added"]);
+
+    folder.write("cl/a.cl", format!("{KERNEL}{}", kernel.replace("int a", "float a")));
+    folder.cli("check").expect(1, &["`Lone`", "[unpaired]"]);
+}
+
+#[test]
 fn one_more_equal_finding_fails() {
     let folder = project();
     folder.write("shared.h", KERNEL);

@@ -27,15 +27,15 @@ fn an_enum_is_compared_although_no_struct_has_it() {
 }
 
 #[test]
-fn two_common_words_do_not_make_enums_twins() {
+fn two_common_words_do_not_make_two_enums_one() {
     let host = "struct Value { enum class Type { kInt, kUint, kFloat, kBool, kText } type; };
         enum { TILE = 4 };";
     let kernel = format!("enum Type {{ kVector, kFloat, kInt }}; enum {{ TILE = 4 }};{KERNEL}");
-    predicted(host, &kernel, "").expect(0, &["has other constants", "[not-compared]"]);
+    predicted(host, &kernel, "").expect(1, &["[not-compared]", "0 findings, 1 unproven"]);
 }
 
 #[test]
-fn a_macro_with_two_values_is_a_warning() {
+fn a_macro_with_two_values_is_unproven() {
     strictly("constexpr int TILE = 16;", "#define TILE (4 * 4)", 0, &["1 constant"]);
     strictly(
         "constexpr int TILE = 16;",

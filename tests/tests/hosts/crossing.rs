@@ -3,6 +3,7 @@
 use cl_layout::clang::{Dialect, LibClang};
 use cl_layout::{Check, CheckOptions, Device, Header};
 use cl_layout_tests::programs::Folder;
+use cl_layout_tests::report_of;
 use serde_json::Value;
 
 use crate::predicted;
@@ -98,19 +99,18 @@ fn classes_of_two_hosts_that_differ_only_in_their_bases_are_ambiguous() {
 }
 
 #[test]
-fn a_type_without_a_twin_is_a_warning_that_names_candidates() {
+fn a_type_without_a_counterpart_is_unproven_and_has_candidates() {
     let host = "struct Ray { float t; }; struct HitData { float id; };";
     let kernel = format!("{TYPES}kernel void run(global Ray *r, global Hit *h) {{}}");
     predicted(host, &kernel, "")
-        .expect(0, &["[unpaired]", "--pair HitData=Hit", "not compared: 1 type"]);
-    predicted(host, &kernel, "--strict").expect(1, &[]);
+        .expect(1, &["[unpaired]", "--pair HitData=Hit", "not compared: 1 type"]);
     predicted(host, &kernel, "--strict --ignore unpaired").expect(0, &["1 ignored"]);
     predicted(host, &kernel, "--strict --pair HitData=Hit").expect(0, &["checked 2 types"]);
     predicted(host, &kernel, "--type HitData=Hit")
         .expect(0, &["checked 1 type", "not picked (`Ray`)"]);
     predicted(host, &kernel, "--ignore unpared").expect(2, &["`unpaired`"]);
 
-    let report = predicted(host, &kernel, "--format json").expect(0, &[]);
+    let report = predicted(host, &kernel, "--format json").expect(1, &[]);
     let report: Value = serde_json::from_str(&report).unwrap();
     assert_eq!(report["devices"][0]["warnings"][0]["rule"], "unpaired");
     assert_eq!(report["devices"][0]["coverage"]["unpaired"][0], "Hit");
@@ -208,7 +208,7 @@ fn one_header_with_bit_fields_is_not_ambiguous_between_two_hosts() {
         .write("b.c", "#include \"salt.h\"")
         .write("k.cl", "struct Salt { int size; uint bits; }; kernel void run(struct Salt s) {}")
         .cli("check --host a.c --host b.c --header k.cl --device-target spir64")
-        .expect(0, &["[not-compared]"]);
+        .expect(1, &["[not-compared]"]);
 }
 
 #[test]
@@ -219,7 +219,7 @@ fn a_check_that_fails_on_a_repeated_warning_is_not_called_ok() {
         .write("k.cl", "struct S { uint n; };")
         .write("cl-layout.toml", table.repeat(2))
         .cli("check --device-target spir64 --strict")
-        .expect(1, &["(2 times)", "failed on warnings above"]);
+        .expect(1, &["(2 times)", "failed as above"]);
     assert!(!report.contains("ok: cl-layout.toml"), "{report}");
 }
 
@@ -229,7 +229,7 @@ fn the_library_keeps_a_devices_macros_and_refuses_an_unknown_pick() -> cl_layout
     let check = |options| Check::new(options).header(Header::new("k.cl", &kernel));
     let host = LibClang::load()?.host(&Header::new("host.h", DRIFTED), &Dialect::host())?;
     let device = Device::open()?.with_build_options("-DELEMENT=Hit");
-    let report = check(CheckOptions::default().without_data()).host(host).run(&device)?;
+    let report = report_of(check(CheckOptions::default().without_data()).host(host).run(&device));
     assert_eq!(report.all_findings().count(), 1, "{report}");
 
     let refusal = check(CheckOptions::default().pick("Rey")).run(&device).unwrap_err();

@@ -3,7 +3,7 @@
 use cl_layout_tests::programs::Folder;
 use serde_json::Value;
 
-/// Asserts the errors and the warnings about `S`, each as `kind path`, on the device and by
+/// Asserts the errors and the other findings about `S`, each as `kind path`, on the device and by
 /// clang's prediction.
 #[track_caller]
 fn judged(host: &str, kernel: &str, errors: &[&str], warnings: &[&str]) {
@@ -11,8 +11,8 @@ fn judged(host: &str, kernel: &str, errors: &[&str], warnings: &[&str]) {
     folder.write("host.h", host).write("k.cl", kernel);
     for device in ["--no-data", "--device-target spir64"] {
         let ran = folder.cli(&format!("check --host host.h --header k.cl --format json {device}"));
-        let report: Value =
-            serde_json::from_str(&ran.expect(i32::from(!errors.is_empty()), &[])).unwrap();
+        let status = i32::from(!errors.is_empty() || ran.out.contains(r#""grade": "unproven""#));
+        let report: Value = serde_json::from_str(&ran.expect(status, &[])).unwrap();
         let types = report["devices"][0]["types"].as_array().unwrap();
         let ty = types.iter().find(|ty| ty["name"] == "S").unwrap();
         let listed = |key: &str| {
@@ -83,7 +83,7 @@ fn a_base_class_stands_for_its_members() {
 }
 
 #[test]
-fn names_are_equal_across_styles_and_others_are_warnings() {
+fn names_are_equal_across_styles_and_others_are_unproven() {
     let kernel = "typedef struct { float max_speed, time_step; } S;";
     agree("struct S { float m_maxSpeed, TimeStep; };", kernel);
     let swapped = ["offset S.timeStep", "offset S.maxSpeed"];
@@ -116,7 +116,9 @@ fn numbers_with_the_same_bits_are_at_most_warnings() {
 #[test]
 fn a_member_that_one_side_lacks_is_an_error_only_if_the_kernel_reads_it() {
     let (short, long) = ("struct S { char a; int c; };", "struct S { char a, b; int c; };");
-    judged(short, long, &["extra S.b"], &[]);
+    let reading = format!("{long} kernel void run(global struct S *s) {{ s->c = s->b; }}");
+    judged(short, &reading, &["extra S.b"], &[]);
+    judged(short, long, &[], &["extra S.b"]);
     judged(long, short, &[], &["missing S.b"]);
     agree(short, "struct S { char a, pad[3]; int c; };");
 }
@@ -191,7 +193,7 @@ fn a_union_variant_is_compared_as_a_struct_is() {
 }
 
 #[test]
-fn lanes_in_another_order_and_pointers_are_warnings() {
+fn lanes_in_another_order_and_pointers_are_no_errors() {
     let host = "struct S { struct alignas(16) { float w, x, y, z; } turn; };";
     judged(host, "struct S { float4 turn; };", &[], &["name S.turn"]);
     judged(&host.replace("w, ", "s, "), "struct S { float4 turn; };", &[], &["name S.turn"]);

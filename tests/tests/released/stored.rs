@@ -7,10 +7,10 @@ use cl_layout::emit::{self, Padding};
 use cl_layout::layout::map::Map;
 use cl_layout::report::Format;
 use cl_layout::{Layout, Report, Result, Type, type_of};
-use cl_layout_tests::programs::{Folder, OCLGRIND};
+use cl_layout_tests::programs::{Folder, OCLGRIND, Ran};
 use serde_json::Value;
 
-use crate::{data, json, run, stored};
+use crate::{command, data, json, run, stored};
 
 #[allow(dead_code)]
 mod exported {
@@ -114,4 +114,16 @@ fn a_drifted_header_keeps_its_report() {
     let checked = folder.cli_with(check, &[("OCL_ICD_VENDORS", OCLGRIND)]).expect(1, &[]);
     assert_keeps(&json(&checked), &document, "report");
     assert!(!serde_json::from_value::<Report>(document["devices"][0].clone()).unwrap().is_ok());
+}
+
+#[test]
+fn a_stored_baseline_accepts_the_same_findings() {
+    let ran = Ran::of(command("check --format json").current_dir(data("baseline")));
+
+    // An entry that no longer applied would be a note.
+    assert_eq!(ran.err, "");
+    let document = json(&ran.expect(0, &[]));
+
+    let reports: Vec<Report> = serde_json::from_value(document["devices"].clone()).unwrap();
+    assert_eq!(Vec::from_iter(reports.iter().map(|report| report.accepted.len())), [3, 7]);
 }

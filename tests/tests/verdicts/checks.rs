@@ -3,6 +3,7 @@
 use cl_layout::report::Format;
 use cl_layout::{Header, Layout, Report, Result, Target, Type, emit};
 use cl_layout_tests::programs::Folder;
+use cl_layout_tests::report_of;
 use serde_json::Value;
 
 use super::rows::{Grade, Mark, Row, cplusplus, rows};
@@ -73,7 +74,7 @@ pub fn findings(report: &Value) -> Vec<&Value> {
     let types = device["types"].as_array().unwrap();
 
     let mut findings = Vec::new();
-    for owner in types.iter().chain([device]) {
+    for owner in types.iter().chain([device, &device["calls"]]) {
         findings.extend(owner["findings"].as_array().unwrap());
         findings.extend(owner["warnings"].as_array().unwrap());
     }
@@ -162,12 +163,8 @@ fn check_description(target: Target, rows: Vec<Row>, compare: &str) -> usize {
 }
 
 fn answer_of(result: Result<Report>) -> Answer {
-    let report = match &result {
-        Ok(report) => report,
-        Err(error) => error.report().unwrap_or_else(|| panic!("{error}")),
-    };
-
-    Answer { has_passed: result.is_ok(), report: json_of(report) }
+    let report = report_of(result);
+    Answer { has_passed: report.is_ok(), report: json_of(&report) }
 }
 
 // Each way in gives the number of rows that it has taken.

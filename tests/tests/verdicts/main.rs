@@ -2,6 +2,7 @@
 //! has CUDA's, and Python's tests read the table from `data/verdicts.json`.
 
 mod checks;
+mod manual;
 mod rows;
 
 use cl_layout::layout::Shape;
@@ -14,8 +15,8 @@ use serde_json::json;
 use checks::{Tally, findings, json_of};
 use rows::{Grade, Mark, Passing, Row, all_rows, rows};
 
-const ALL: usize = 94;
-const BY_NAMES: usize = 82;
+const ALL: usize = 95;
+const BY_NAMES: usize = 85;
 
 fn device() -> Device {
     open_device().unwrap().with_check_options(CheckOptions::default().without_data())

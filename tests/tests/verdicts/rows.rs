@@ -17,7 +17,7 @@ pub enum Grade {
 /// Why some ways in cannot express a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
-    /// A member has another type over fitting bytes, which is an error by names.
+    /// A member has another type over fitting bytes, which does not pass by names.
     OtherType,
     /// OpenCL does not take the type by value.
     NoValue,

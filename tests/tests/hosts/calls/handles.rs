@@ -26,7 +26,7 @@ fn traces(code: &str) {
                 .map(|(number, _)| number),
         )
     };
-    let status = i32::from(!lines_with("// wrong").is_empty());
+    let status = i32::from(!lines_with("// wrong").is_empty() || !lines_with("// open").is_empty());
     let text = checked("host.cpp", &host, KERNELS, "--format json").expect(status, &[]);
     let calls = &serde_json::from_str::<Value>(&text).unwrap()["devices"][0]["calls"];
     let lines_in = |key: &str, pointer: &str| {

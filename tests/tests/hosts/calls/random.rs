@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use cl_layout::clang::{Dialect, LibClang};
+use cl_layout::report::{FindingKind, Grade};
 use cl_layout::{Check, CheckOptions, Header};
 use cl_layout_tests::programs::Folder;
+use cl_layout_tests::report_of;
 use fastrand::Rng;
 
 use super::C_API;
@@ -225,11 +227,14 @@ fn judge_one_file(seed: u64) -> [usize; 4] {
     let check = Check::new(CheckOptions::default())
         .host(LibClang::load().unwrap().host(&file, &Dialect::host()).unwrap())
         .header(Header::new("kernels.cl", source));
-    let calls = check.predict(&Dialect::opencl()).unwrap().calls;
+    let calls = report_of(check.predict(&Dialect::opencl())).calls;
     let errors = BTreeSet::from_iter(
         calls.findings.iter().map(|error| error.host_location.as_ref().unwrap().line),
     );
-    let open = BTreeSet::from_iter(calls.not_compared.iter().map(|call| call.line));
+    assert!(calls.warnings.iter().all(|finding| finding.kind == FindingKind::UncomparedCall));
+    let unproven = calls.warnings.iter().filter(|finding| finding.grade() == Grade::Unproven);
+    let open =
+        BTreeSet::from_iter(unproven.map(|finding| finding.host_location.as_ref().unwrap().line));
     let shown = |line: &usize| {
         Vec::from_iter(host.lines().take(*line).skip(line.saturating_sub(20))).join("\n")
     };
@@ -243,7 +248,7 @@ fn judge_one_file(seed: u64) -> [usize; 4] {
         None,
         "a mistake has passed, on the last line"
     );
-    assert_eq!(calls.warnings, []);
+    assert_eq!(open.len(), calls.not_compared.len());
     assert_eq!(calls.total(), lines.len());
     [lines.len(), calls.compared, mistakes.len(), errors.len()]
 }
@@ -256,7 +261,7 @@ fn judge(seeds: std::ops::Range<u64>) {
 }
 
 #[test]
-fn no_error_is_false_and_no_compared_call_hides_a_mistake() {
+fn no_error_is_false_and_no_mistake_passes() {
     judge(0..1);
 }
 

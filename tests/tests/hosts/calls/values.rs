@@ -37,9 +37,9 @@ fn numbers_need_their_width_and_kind() {
         ("float x", "int n", "sizeof n, &n", (1, "`k.x`: the call sends `int`")),
         ("uint n", "int n", "sizeof n, &n", (0, "[signedness]")),
         ("long n", "int n", "sizeof(long), &n", (1, "sends 8 bytes from `n`")),
-        ("int n", "long n", "sizeof(int), &n", (0, "[partial-value]")),
+        ("int n", "long n", "sizeof(int), &n", (1, "[partial-value]")),
         ("float x", "double x", "sizeof(float), &x", (1, "a part of `double`")),
-        ("int n", "void *any", "4, any", (2, "none could be held")),
+        ("int n", "void *any", "4, any", (2, "none could be compared")),
         ("int n", "void *any", "8, any", (1, "8 bytes of an unknown type")),
     ]);
 }
@@ -88,12 +88,12 @@ fn memory_needs_its_kind() {
         ("global int *p", "", "256, NULL", (1, "a null pointer")),
         ("global int *p", "int n = p != 0", "n * sizeof(float), NULL", (1, "sends local memory")),
         ("local int *p", "int n = p != 0", "n * sizeof(float), NULL", RIGHT),
-        ("global int *p", "size_t n = p != 0", "n, NULL", (2, "none could be held")),
+        ("global int *p", "size_t n = p != 0", "n, NULL", (2, "none could be compared")),
         ("int n", "int *n", "sizeof(int), &n", (1, "sends a pointer")),
-        ("ulong n", "int *n", "sizeof n, &n", (2, "none could be held")),
+        ("ulong n", "int *n", "sizeof n, &n", (2, "none could be compared")),
         ("local int *p", "cl_mem m", "sizeof m, &m", (1, "a null pointer")),
-        ("local int *p", "float *none = NULL", "64, none", (2, "none could be held")),
-        ("local int *p", "cl_mem m; int on", "8, on ? NULL : &m", (2, "none could be held")),
+        ("local int *p", "float *none = NULL", "64, none", (2, "none could be compared")),
+        ("local int *p", "cl_mem m; int on", "8, on ? NULL : &m", (2, "none could be compared")),
         ("local int p[]", "", "0, NULL", (1, "at least one byte")),
         ("ulong n", "cl_mem m", "sizeof m, &m", (1, "a `cl_mem`")),
         ("sampler_t s", "cl_mem m", "sizeof m, &m", (1, "needs a sampler")),
@@ -102,17 +102,22 @@ fn memory_needs_its_kind() {
 }
 
 #[test]
-fn a_parameter_that_a_macro_chooses_gives_a_warning() {
+fn a_parameter_that_a_macro_chooses_is_unproven() {
     let listed = "#ifdef WIDE\n#define HEAD long a, long b,\n#else\n#define HEAD int a,\n#endif\n";
     let host =
         "void run(cl_program p, long n) { clSetKernelArg(clCreateKernel(p, \"k\", 0), 1, 8, &n); }";
-    for (kernel, status) in [
-        ("kernel void k(int a\n#ifdef WIDE\n, long b\n#endif\n) {}".to_owned(), 0),
-        (format!("{listed}kernel void k(HEAD float x) {{}}"), 0),
-        ("kernel void k(int a, int b\n#ifdef WIDE\n, long c\n#endif\n) {}".to_owned(), 1),
+    for (kernel, words) in [
+        (
+            "kernel void k(int a\n#ifdef WIDE\n, long b\n#endif\n) {}".to_owned(),
+            "[conditional-parameter]",
+        ),
+        (format!("{listed}kernel void k(HEAD float x) {{}}"), "[conditional-parameter]"),
+        (
+            "kernel void k(int a, int b\n#ifdef WIDE\n, long c\n#endif\n) {}".to_owned(),
+            "error: `k.b`",
+        ),
     ] {
-        let words = if status == 0 { "[conditional-parameter]" } else { "`k.b`" };
-        checked("host.c", host, &kernel, "").expect(status, &[words]);
+        checked("host.c", host, &kernel, "").expect(1, &[words]);
     }
 }
 
@@ -164,7 +169,7 @@ fn the_bindings_do_not_always_send_what_they_seem_to() {
     let folder = Folder::default();
     folder.write("host.cpp", host).write("k.cl", kernel);
     let command = "check --host host.cpp --header k.cl --device-target spir64";
-    folder.cli(command).expect(0, &["1 of 3 calls"]);
+    folder.cli(command).expect(1, &["1 of 3 calls", "0 findings, 2 unproven"]);
 }
 
 /// Each case has a parameter, a statement with the `cl::Kernel k`, a status and some words.

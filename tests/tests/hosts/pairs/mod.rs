@@ -7,15 +7,16 @@ mod members;
 use std::collections::BTreeMap;
 
 use cl_layout::clang::{Dialect, LibClang};
-use cl_layout::report::{Finding, FindingKind};
+use cl_layout::report::{Finding, FindingKind, Grade};
 use cl_layout::{Check, CheckOptions, Device, Header};
 use cl_layout_tests::programs::Folder;
+use cl_layout_tests::report_of;
 use constants::Constants;
 use fastrand::Rng;
 use members::{Member, lanes_of, plant_drift, random_members};
 
 /// The pairs in one host and one kernel file.
-const COUNT: usize = 250;
+const COUNT: usize = 50;
 /// The bytes for each pair: its constants, and two records, of which the second shows the stride.
 const ROOM: usize = 8192;
 const FIRST_RECORD: usize = 128;
@@ -94,18 +95,18 @@ impl Pair {
                 lane.in_kernel,
                 value(lane.scalar)
             ));
-            let exact = written.iter().find(|twin| twin.in_kernel == lane.in_kernel);
+            let exact = written.iter().find(|same| same.in_kernel == lane.in_kernel);
             let is_flat = |path: &str| !path.contains("][");
-            let alike = written.iter().find(|twin| {
-                is_same(&twin.in_kernel, &lane.in_kernel)
-                    && is_flat(&twin.in_kernel)
+            let alike = written.iter().find(|same| {
+                is_same(&same.in_kernel, &lane.in_kernel)
+                    && is_flat(&same.in_kernel)
                     && is_flat(&lane.in_kernel)
             });
-            if let Some(twin) = exact.or(alike) {
+            if let Some(same) = exact.or(alike) {
                 fill += &format!(
                     "for (int r : {{0, 1}}) if (!({is_absent})) ((S{id} *)({room} + {FIRST_RECORD}))[r]{} = {};\n",
-                    twin.on_host,
-                    value(twin.scalar)
+                    same.on_host,
+                    value(same.scalar)
                 );
             }
         }
@@ -164,7 +165,7 @@ fn judge_one_file(seed: u64) -> Vec<&'static str> {
         .host(LibClang::load().unwrap().host(&host, &Dialect::host()).unwrap())
         .header(Header::new("kernels.cl", &kernel));
     let mut wrong = Vec::new();
-    for report in [check.run(&device), check.predict(&Dialect::opencl())].map(Result::unwrap) {
+    for report in [check.run(&device), check.predict(&Dialect::opencl())].map(report_of) {
         for (pair, &is_right) in pairs.iter().zip(&is_read_right) {
             let is_about = |finding: &&Finding| id_of(finding) == pair.id;
             let errors =
@@ -172,6 +173,11 @@ fn judge_one_file(seed: u64) -> Vec<&'static str> {
             let warnings =
                 Vec::from_iter(report.all_warnings().filter(is_about).map(Finding::to_string));
             let passes_strict = errors.is_empty() && warnings.is_empty();
+            let passes = errors.is_empty()
+                && report
+                    .all_warnings()
+                    .filter(is_about)
+                    .all(|found| found.grade() == Grade::Warning);
             // An array that is longer on the host is an error, although the kernel reads it right.
             let has_misread = report
                 .all_findings()
@@ -180,7 +186,7 @@ fn judge_one_file(seed: u64) -> Vec<&'static str> {
             let fault = match pair.drift {
                 None if !is_right => "an equal pair is misread",
                 None if !passes_strict => "an equal pair fails",
-                Some(_) if !is_right && passes_strict => "a harmful drift passes",
+                Some(_) if !is_right && passes => "a harmful drift passes",
                 Some(_) if is_right && has_misread => "a harmless drift is an error",
                 _ => continue,
             };
@@ -205,12 +211,12 @@ fn judge(seeds: std::ops::Range<u64>) -> usize {
 }
 
 #[test]
-fn a_strict_check_passes_equal_pairs_and_no_harmful_drift() {
-    assert!(judge(0..1) >= 10);
+fn a_check_passes_equal_pairs_and_no_harmful_drift() {
+    assert!(judge(0..3) >= 8);
 }
 
 #[test]
 #[ignore = "it takes minutes; scripts/test-more runs it"]
 fn two_thousand_pairs() {
-    assert_eq!(judge(1..9), 13, "a kind of drift never did harm");
+    assert_eq!(judge(3..43), 13, "a kind of drift never did harm");
 }

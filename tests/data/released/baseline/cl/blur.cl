@@ -1,0 +1,3 @@
+#include "shared.h"
+
+kernel void blur(global struct Image *image) { image->rows = TILE; }

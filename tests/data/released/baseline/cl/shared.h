@@ -1,0 +1,3 @@
+#define TILE 32
+
+struct Image { int columns, rows; };
