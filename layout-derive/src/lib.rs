@@ -18,7 +18,7 @@ mod validate;
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
-/// Gives a struct, union or enum its twin in OpenCL C.
+/// Gives a struct, union or enum its declaration in OpenCL C.
 ///
 /// | On | Attribute | Meaning |
 /// |---|---|---|

@@ -67,7 +67,10 @@ impl KnownArrays {
 
         // `_device_arrays.py` sets this attribute. A buffer without it has no type, and passes.
         let fits = match argument.getattr_opt(intern!(py, "_cl_layout_elements"))? {
-            Some(elements) => self.has_dtype(&elements.getattr(intern!(py, "dtype"))?)?,
+            Some(elements) => {
+                elements.getattr(intern!(py, "is_in_c_order"))?.is_truthy()?
+                    && self.has_dtype(&elements.getattr(intern!(py, "dtype"))?)?
+            }
             None => true,
         };
         Ok(fits.then(|| argument.clone()))

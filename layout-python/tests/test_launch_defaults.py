@@ -76,6 +76,7 @@ def test_an_array_must_be_in_cs_order(queue):
     assert second(to_device(queue, picked, order="C")) == 1
     by_columns = to_device(queue, picked)
     refuses(second, by_columns, "Fortran's order")
+    refuses(second, by_columns.data, "Fortran's order")
     assert second(by_columns.T) == second(unchecked(by_columns)) == 4
 
     # One row or column is in both orders.
@@ -119,7 +120,7 @@ def test_the_data_of_an_uploaded_array_keeps_its_type(queue):
 
     rows = reader(queue, "", "global float4 *rows", "rows[1].x")
     assert rows(to_device(queue, TABLE).data) == 4
-    refuses(rows, to_device(queue, TABLE, order="F").data, "float4")
+    refuses(rows, to_device(queue, TABLE, order="F").data, "order")
 
 
 @pytest.mark.parametrize(

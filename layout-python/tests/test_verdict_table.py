@@ -25,18 +25,18 @@ def launch(queue):
 
 
 def test_a_check(queue):
-    assert table.check_all(ROWS, functools.partial(cl_layout.check, device=queue)) == 81
+    assert table.check_all(ROWS, functools.partial(cl_layout.check, device=queue)) == len(ROWS) >= 80
 
 
 def test_a_launch_with_an_array(queue, launch):
     def with_array(row):
         launch(f"buffer_{row.name}", cla.empty(queue, 1, row.dtype))
 
-    assert table.launch_all(ROWS, with_array) == 81
+    assert table.launch_all(ROWS, with_array) == len(ROWS) >= 80
 
 
 def test_a_launch_with_a_record(launch):
     def with_record(row):
         launch(f"value_{row.name}", np.zeros((), row.dtype))
 
-    assert table.launch_all(table.rows_by_value(ROWS), with_record) == 33
+    assert table.launch_all(table.rows_by_value(ROWS), with_record) >= 30

@@ -154,6 +154,18 @@ impl Baseline {
             for entry in report.all_warnings().filter_map(|found| self.entry(found, &check.file)) {
                 *counts.entry(entry).or_default() += 1;
             }
+
+            // An entry still applies while this run's flags set its finding aside.
+            let allowed =
+                report.allowed.iter().chain(report.types.iter().flat_map(|ty| &ty.allowed));
+            for entry in
+                allowed.chain(&report.ignored).filter_map(|found| self.entry(found, &check.file))
+            {
+                if self.counts.contains_key(&entry) {
+                    *counts.entry(entry).or_default() += 1;
+                }
+            }
+
             for (entry, count) in counts {
                 raise(&mut most, entry, count);
             }

@@ -98,7 +98,6 @@ impl Candidate {
     pub fn read_as(&mut self, qualified_name: &str, own: &Layout) {
         self.kernel_name = qualified_name.to_owned();
         self.sketch = Some(SketchMember::of(own));
-        self.predicted = (self.compare == Compare::Bytes).then(|| own.clone());
     }
 }
 

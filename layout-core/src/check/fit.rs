@@ -1,6 +1,7 @@
 //! Whether an argument fits a parameter: the one answer for a host's calls, and for launches from
 //! Rust and Python on either target.
 
+use super::bytes;
 use super::report::{Finding, Grade, Rule, TypeReport};
 use crate::error::Result;
 use crate::model::arguments::{Given, Passing};
@@ -47,6 +48,12 @@ impl Wanted {
     pub fn measured(name: &str, measured: Measured, is_pointer: bool) -> Self {
         Self { hidden: measured.hidden, ..Self::known(name, measured.whole.layout, is_pointer) }
     }
+
+    fn refuses(&self, warning: &Finding) -> bool {
+        let is_numbers = self.layout.dimensions().0.number().is_some();
+        warning.rule == Some(Rule::Signedness)
+            || (warning.rule == Some(Rule::RawBytes) && is_numbers)
+    }
 }
 
 impl Fit {
@@ -72,11 +79,7 @@ impl Fit {
             element = inner;
         }
 
-        let is_same_number = matches!((element.shape(), wanted.layout.shape()), (Shape::Number(a), Shape::Number(b)) if a == b);
-        if is_same_number
-            && element.size() == wanted.layout.size()
-            && wanted.layout.origin().c_type.is_none()
-        {
+        if bytes::are_equal_numbers(element, &wanted.layout) {
             return Self::Exact;
         }
 
@@ -109,13 +112,13 @@ impl Fit {
     }
 
     /// What a launch makes of it. It knows the argument's type for sure, so it has no reason to let
-    /// another signedness through.
+    /// another signedness through, nor bytes for a parameter of plain numbers.
     pub fn grade_at_launch(&self) -> Option<Grade> {
         match self {
             Self::Exact => None,
             Self::OtherSort(..) | Self::OtherType(..) => Some(Grade::Error),
-            Self::Differs(_, _, report)
-                if report.warnings.iter().any(|finding| finding.rule == Some(Rule::Signedness)) =>
+            Self::Differs(_, wanted, report)
+                if report.warnings.iter().any(|it| wanted.refuses(it)) =>
             {
                 Some(Grade::Error)
             }

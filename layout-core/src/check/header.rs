@@ -11,6 +11,7 @@ use super::report::problems::{Problem, RunProblem, TypeProblem};
 use super::report::{Part, Report, TypeReport};
 use crate::error::Result;
 use crate::model::layout::{CType, Layout, Shape};
+use crate::model::types::c_name::without_tag;
 use crate::model::types::{Target, Type};
 use crate::probe::{Compiler, Detail, Found, LayoutProbe, Measured, Members, Subject, measure};
 use crate::source::{Header, Outline, refuse_other_languages};
@@ -303,9 +304,4 @@ fn add_others(report: &mut Report, types: Vec<(String, Option<Measured>)>, other
             listed(&report.coverage.left_out)
         ));
     }
-}
-
-/// `Light` for `struct Light` or `scene::Light`.
-fn without_tag(spelling: &str) -> &str {
-    spelling.rsplit([' ', ':']).next().unwrap_or(spelling)
 }

@@ -33,12 +33,9 @@ impl Admission {
 impl Fit {
     pub fn admission(self, caller: Caller) -> Admission {
         let grade = self.grade_at_launch();
-        if grade <= Some(Grade::Warning) {
-            return Admission::Runs;
-        }
-
         let error = match self {
             Self::Exact => return Admission::Runs,
+            _ if grade == Some(Grade::Warning) => return Admission::Runs,
             Self::OtherSort(given, passing) => {
                 error!(Argument, "{given} was given").help(caller.way_to_pass(passing))
             }
@@ -63,10 +60,7 @@ fn differs(given: &Layout, wanted: &Wanted, report: TypeReport, caller: Caller) 
     let error = if (has_parts(given) && has_parts(&wanted.layout)) || has_constants {
         let mut findings = Vec::from_iter(report.findings.iter().chain(&report.warnings));
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.grade()));
-        let lines = findings
-            .iter()
-            .take(MAX_LISTED)
-            .map(|finding| format!("{}: {finding}", finding.grade()));
+        let lines = findings.iter().take(MAX_LISTED).map(|finding| finding.to_string());
 
         let verb = if report.findings.is_empty() { "may" } else { "would" };
         let (name, lines) = (&wanted.name, Vec::from_iter(lines).join("; "));

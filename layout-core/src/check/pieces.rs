@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::model::layout::names::Lane;
 use crate::model::layout::{Layout, Location, Member, Reading, Shape, is_within, joined, names};
 
-/// How many parts of a kernel's type are searched for padding that it reads.
+/// How many parts of a type are searched, for names or for padding that the kernel reads.
 const MAX_SEARCHED: usize = 1024;
 
 /// A type, or a member or element at any depth.
@@ -141,13 +142,50 @@ impl Piece {
         siblings.iter().filter(|other| overlaps(&other.bytes(), &self.bytes())).count() > 1
     }
 
-    /// For a number named like `eye_y`, the key of `eye` and the lane's letter.
-    pub fn lane(&self) -> Option<(String, char)> {
-        self.layout.number().filter(|number| number.lanes() == 1)?;
-        let (vector, letter) = names::splits(&self.name).last()?;
-        let letter =
-            letter.to_lowercase().parse().ok().filter(|letter| "xyzwrgba".contains(*letter))?;
-        Some((names::of_member(vector), letter))
+    pub fn is_scalar(&self) -> bool {
+        self.layout.number().is_some_and(|number| number.lanes() == 1)
+    }
+
+    /// For a number that is named like `y`, `eye_y` or `eye1`.
+    pub fn lane(&self) -> Option<Lane> {
+        if self.is_scalar() { Lane::of(&self.name) } else { None }
+    }
+
+    /// For one whose name is that of `vector` and a lane's, in any style.
+    pub fn lane_of(&self, vector: &Self) -> Option<Lane> {
+        if !self.is_scalar() || vector.is_scalar() {
+            return None;
+        }
+        let name = vector.key();
+        Lane::named(&name, self.key().strip_prefix(&name)?)
+    }
+
+    /// Whether their names say that two pieces over the same bytes mean the same. Neither is a record.
+    pub fn is_named_like(&self, other: &Self) -> bool {
+        self.name == other.name
+            || self.is_named_as_part_of(other)
+            || other.is_named_as_part_of(self)
+    }
+
+    /// As `at.x`, `at_x`, `at0` and a plain `x` are for `at`.
+    fn is_named_as_part_of(&self, whole: &Self) -> bool {
+        let name = whole.key();
+        let steps = self.path.split('.').map(|step| step.split('[').next().unwrap_or(step));
+        if name.is_empty() || steps.clone().any(|step| names::of_member(step) == name) {
+            return true;
+        }
+        if whole.is_scalar() {
+            return false;
+        }
+
+        let is_plain_lane = self.lane().is_some_and(|lane| lane.vector.is_empty())
+            && steps.count() == whole.path.split('.').count()
+            && !Lane::of(&whole.name).is_some_and(|lane| lane.vector.is_empty());
+        is_plain_lane
+            || self
+                .key()
+                .strip_prefix(&name)
+                .is_some_and(|ending| Lane::named(&name, ending).is_some())
     }
 
     pub(super) fn key(&self) -> String {
@@ -188,18 +226,25 @@ pub(super) fn overlaps(a: &Range<usize>, b: &Range<usize>) -> bool {
 /// members. Their names can then be compared.
 pub(super) fn spread_unpaired(pieces: Vec<Piece>, others: &[Piece]) -> Vec<Piece> {
     let mut spread = Vec::new();
-    for piece in pieces {
+    let mut pending = Vec::from_iter(pieces.into_iter().rev());
+    while let Some(piece) = pending.pop() {
         let is_partner = |other: &Piece| {
             other.has_place_of(&piece)
                 || other.key() == piece.key()
-                || other.lane().is_some_and(|(vector, _)| vector == piece.key())
+                || other.lane_of(&piece).is_some()
         };
-        if !piece.is_record() || others.iter().any(is_partner) {
+        if !piece.is_record()
+            || spread.len() + pending.len() > MAX_SEARCHED
+            || others.iter().any(is_partner)
+        {
             spread.push(piece);
             continue;
         }
-        let members = piece.members().into_iter().filter(|member| !member.is_padding());
-        spread.extend(members.map(|member| Piece { spread_from: Some(piece.bytes()), ..member }));
+
+        let outermost = piece.spread_from.clone().unwrap_or(piece.bytes());
+        let members = piece.members().into_iter().rev().filter(|member| !member.is_padding());
+        pending
+            .extend(members.map(|member| Piece { spread_from: Some(outermost.clone()), ..member }));
     }
     spread
 }
@@ -244,7 +289,9 @@ pub(super) fn same_names(host: &[Piece], kernel: &[Piece]) -> Vec<Option<usize>>
             *counterpart = candidates(theirs)
                 .into_iter()
                 .find(|&index| !is_taken[index] && suits(&host[index], theirs));
-            counterpart.iter().for_each(|&index| is_taken[index] = true);
+            if let Some(index) = *counterpart {
+                is_taken[index] = true;
+            }
         }
     }
     counterparts

@@ -29,7 +29,7 @@ impl TypeReport {
     ///
     /// let kernel = Layout::predicted(&cl_layout::type_of::<Light>()?)?;
     /// let report = TypeReport::by_bytes("Light", &Layout::of::<Light>()?, &kernel);
-    /// assert_eq!(report.findings[0].to_string(), "`Light.at`: expected offset 4, found offset 16");
+    /// assert_eq!(report.findings[0].to_string(), "`Light.at`: it is at offset 4 on the host, and offset 16 in the kernel");
     /// # Ok::<(), cl_layout::Error>(())
     /// ```
     pub fn by_bytes(name: &str, host: &Layout, kernel: &Layout) -> Self {

@@ -12,7 +12,7 @@
 //! let host = libclang.read(&text, &Dialect::host().target("x86_64-pc-windows-msvc"), &[])?;
 //! let kernel = libclang.read(&text, &Dialect::opencl(), &[])?;
 //! let report = TypeReport::by_bytes("Count", host.layout("Count")?, kernel.layout("Count")?);
-//! assert_eq!(report.findings[1].to_string(), "`Count`: expected size 4, found size 8");
+//! assert_eq!(report.findings[1].to_string(), "`Count`: it has size 4 on the host, and size 8 in the kernel");
 //! # Ok::<(), cl_layout::Error>(())
 //! ```
 

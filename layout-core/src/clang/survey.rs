@@ -30,10 +30,10 @@ pub(crate) struct Survey {
     pub missing_includes: Vec<String>,
     pub types: Vec<Named>,
     by_name: HashMap<String, Vec<usize>>,
-    /// The records that cross, but are declared within a function. Each with its place.
-    pub local_records: Vec<(String, Option<Arc<Location>>)>,
+    /// The records that cross, but are declared within a function.
+    pub local_records: Vec<Unreachable>,
     /// The same for those that have no name, such as a template's instance without a typedef.
-    pub unnamed_records: Vec<(String, Option<Arc<Location>>)>,
+    pub unnamed_records: Vec<Unreachable>,
     pub constants: Constants,
     pub kernels: Vec<String>,
     pub signatures: Vec<Signature>,
@@ -61,6 +61,15 @@ pub(crate) struct Named {
     /// It lacks what takes further parses: see [`Survey::layout`].
     pub first_layout: Result<Layout>,
     pub crossing: Option<Crossing>,
+}
+
+/// A record that crosses, and that no probe can name.
+#[derive(Debug)]
+pub(crate) struct Unreachable {
+    pub name: String,
+    pub location: Option<Arc<Location>>,
+    /// As C declares them.
+    pub members: String,
 }
 
 impl Survey {
@@ -120,7 +129,19 @@ impl Survey {
             if dialect.target == Target::Cuda { usage.unnamed_records(&all) } else { Vec::new() };
         let describe = |record: clang::Entity| {
             let name = record.get_type().map(|ty| ty.get_display_name()).unwrap_or_default();
-            (bare(&name).to_owned(), unit.location_of(record))
+            let fields = record.get_type().and_then(|ty| ty.get_fields()).unwrap_or_default();
+            let members = fields.iter().filter_map(|field| {
+                Some(format!(
+                    "{} {}",
+                    field.get_type()?.get_canonical_type().get_display_name(),
+                    field.get_name()?
+                ))
+            });
+            Unreachable {
+                name: bare(&name).to_owned(),
+                location: unit.location_of(record),
+                members: Vec::from_iter(members).join("; "),
+            }
         };
         let first_broken =
             unit.broken_functions.iter().min_by_key(|(place, _)| (&place.file, place.offset));
@@ -184,7 +205,7 @@ impl Survey {
 
     /// The whole layout of `ty`, which is one of these types.
     pub fn layout(&self, libclang: &LibClang, ty: &Named) -> Result<Layout> {
-        // Further parses mend neither an error in the file nor a chain that is too deep.
+        // Further parses cure neither an error in the file nor a chain that is too deep.
         let is_finished = match &ty.first_layout {
             Ok(layout) => !has_partial_record(layout, &mut HashSet::new()),
             Err(error) => error.kind() == ErrorKind::Build || TooDeep::is_cause_of(error),

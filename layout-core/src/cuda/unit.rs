@@ -132,7 +132,7 @@ pub(super) fn does_not_compile(what: &str, log: String) -> Error {
         None if log.contains("host") || log.contains("cuda") => {
             format!("pass the options that your own build uses. {by_clang}")
         }
-        None => "mend it, or pass the options that your own build uses".to_owned(),
+        None => "fix it, or pass the options that your own build uses".to_owned(),
     };
     let warnings = log.lines().position(|line| line.contains("error: ")).unwrap_or(0);
     let lines = log.lines().skip(warnings).filter(|line| !line.trim().is_empty());

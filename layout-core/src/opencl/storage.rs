@@ -25,7 +25,7 @@ impl Device {
 
         let Codec { host, up, .. } = &element.codec;
         let is_moved = host.packer.is_none() && !up.keeps_places();
-        if is_moved && !T::BLUEPRINT.says_convert && self.has_verified(&host.layout) {
+        if is_moved && !T::BLUEPRINT.says_convert && self.has_verified(host.layout.dimensions().0) {
             T::BLUEPRINT.check_same_bytes(element.layout(), "has passed `verify_layouts`")?;
         }
         Ok(element)

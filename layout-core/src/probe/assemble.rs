@@ -67,8 +67,8 @@ impl Assembler<'_> {
     fn layout(&mut self, index: usize) -> Result<Option<Layout>> {
         let question = &self.probe.questions[index];
         let Some(answer) = question.answer() else { return Ok(None) };
-        if let Some(twin) = question.twin {
-            return self.layout(twin);
+        if let Some(first_use) = question.first_use {
+            return self.layout(first_use);
         }
         if !self.done.contains_key(&index) {
             let (shape, c_type) = match (&question.expected, self.probe.detail) {

@@ -1,7 +1,7 @@
 //! One kernel of a data check: what it tries, and where that is in its buffers.
 //!
 //! A kernel's input holds a record, and each sampled member's value in a slot of its own. It reads
-//! members into slots, and writes members from slots. So each direction is held against the
+//! members into slots, and writes members from slots. So each direction is compared with the
 //! measured offsets alone, and two faults cannot cancel out.
 //!
 //! A *paired* job writes each member from a read in another space, which compiles in two thirds of

@@ -98,7 +98,9 @@ impl Constants {
             Self::Enum(names) => names.iter().zip(values).filter_map(named).collect(),
             Self::Loose(series, indices) => {
                 let value_of = |loose: usize| values[indices.binary_search(&loose).ok()?];
-                let pairs = Series::likeliest(series, definition, value_of).into_iter();
+                let pairs = Series::likeliest(series, definition, value_of)
+                    .into_iter()
+                    .flat_map(|series| series.pairs);
                 pairs
                     .filter_map(|(own, loose)| named((&definition.values[own].0, &value_of(loose))))
                     .collect()

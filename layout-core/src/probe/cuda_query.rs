@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::question::{About, Detail, Question};
-use super::wording::{IS_AS_TWIN, IS_BFLOAT, IS_ELEMENT, IS_ENUM, Wording, numbers};
+use super::wording::{IS_AS_FIRST_USE, IS_BFLOAT, IS_ELEMENT, IS_ENUM, Wording, numbers};
 use crate::model::types::{Number, Scalar};
 
 pub(super) const WORDING: Wording = Wording {
@@ -124,9 +124,9 @@ fn row(question: &Question, index: usize, _: Detail) -> String {
     if let About::ElementOf(parent) = question.about {
         bits += &format!(" | {IS_ELEMENT} * cl_layout_array<cl_layout_t{parent}>::cl_layout_value");
     }
-    if let Some(twin) = question.twin {
+    if let Some(first_use) = question.first_use {
         bits += &format!(
-            " | {IS_AS_TWIN} * cl_layout_same<cl_layout_t{twin}, {name}>::cl_layout_value"
+            " | {IS_AS_FIRST_USE} * cl_layout_same<cl_layout_t{first_use}, {name}>::cl_layout_value"
         );
     }
     format!(

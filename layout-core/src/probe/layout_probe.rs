@@ -140,7 +140,7 @@ impl<'a> LayoutProbe<'a> {
             if question
                 .parent()
                 .into_iter()
-                .chain(question.twin)
+                .chain(question.first_use)
                 .any(|earlier| failed.contains(&earlier))
             {
                 failed.insert(index);
@@ -180,12 +180,12 @@ impl<'a> LayoutProbe<'a> {
             Some(layout) => matches!(layout.shape(), Shape::Record(..)).then(|| layout.identity()),
             None => sketched_record(sketch.as_ref()).map(|record| Arc::as_ptr(&record).addr()),
         };
-        let twin = record
+        let first_use = record
             .map(|record| *self.first_uses.entry(record).or_insert(index))
             .filter(|first| *first != index);
         let is_thorough = index < THOROUGH_QUESTIONS || expected.is_none();
-        self.push(Question { expected, sketch, twin, is_thorough, ..question });
-        if twin.is_none() {
+        self.push(Question { expected, sketch, first_use, is_thorough, ..question });
+        if first_use.is_none() {
             self.open(index);
         }
         index
@@ -292,11 +292,11 @@ impl<'a> LayoutProbe<'a> {
         if self.detail == Detail::Places || question.is_missing() {
             return;
         }
-        if let Some(twin) = question.twin {
-            if self.questions[twin].is_missing()
-                || question.answer().is_some_and(|answer| !answer.is_as_twin)
+        if let Some(first_use) = question.first_use {
+            if self.questions[first_use].is_missing()
+                || question.answer().is_some_and(|answer| !answer.is_as_first_use)
             {
-                self.questions[index].twin = None;
+                self.questions[index].first_use = None;
                 self.open(index);
             }
         } else if self.is_unidentified(question) {

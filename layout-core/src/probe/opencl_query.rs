@@ -2,7 +2,7 @@
 
 use super::question::{About, Detail, Question};
 use super::wording::{
-    IS_AS_TWIN, IS_ELEMENT, IS_ENUM, PROBE_KERNEL, PROBE_TABLE, Wording, numbers,
+    IS_AS_FIRST_USE, IS_ELEMENT, IS_ENUM, PROBE_KERNEL, PROBE_TABLE, Wording, numbers,
 };
 use crate::model::layout::Shape;
 use crate::model::types::{Number, Scalar};
@@ -67,8 +67,11 @@ fn row(question: &Question, index: usize, detail: Detail) -> String {
             is_same(&format!("cl_layout_t{parent}"), &format!("{name}[]"))
         );
     }
-    if let Some(twin) = question.twin {
-        bits += &format!(" | {IS_AS_TWIN} * {}", is_same(&format!("cl_layout_t{twin}"), &name));
+    if let Some(first_use) = question.first_use {
+        bits += &format!(
+            " | {IS_AS_FIRST_USE} * {}",
+            is_same(&format!("cl_layout_t{first_use}"), &name)
+        );
     }
     format!(
         "sizeof({name}) > 0xffffffffu ? 0xffffffffu : sizeof({name}), __alignof__({name}), {offset}, {bits},\n"

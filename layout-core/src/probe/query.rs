@@ -6,7 +6,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::question::{Answer, Detail, Question};
-use super::wording::{IS_AS_TWIN, IS_BFLOAT, IS_ELEMENT, IS_ENUM, PROBE_TABLE, Wording, numbers};
+use super::wording::{
+    IS_AS_FIRST_USE, IS_BFLOAT, IS_ELEMENT, IS_ENUM, PROBE_TABLE, Wording, numbers,
+};
 use super::{blamed, cuda_query, marker, opencl_query};
 use crate::error::{Result, error};
 use crate::model::types::{ByteOrder, Number, Target};
@@ -36,7 +38,9 @@ impl Query {
         let mut pending = asked.clone();
         while let Some(index) = pending.pop() {
             if needed.insert(index) {
-                pending.extend(questions[index].parent().into_iter().chain(questions[index].twin));
+                pending.extend(
+                    questions[index].parent().into_iter().chain(questions[index].first_use),
+                );
             }
         }
 
@@ -109,7 +113,7 @@ impl Query {
             is_enum: bits & IS_ENUM != 0,
             is_bfloat: bits & IS_BFLOAT != 0,
             is_element: bits & IS_ELEMENT != 0,
-            is_as_twin: bits & IS_AS_TWIN != 0,
+            is_as_first_use: bits & IS_AS_FIRST_USE != 0,
         };
         Ok((order, rows.as_chunks().0.iter().map(answer).collect()))
     }

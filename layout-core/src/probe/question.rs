@@ -13,7 +13,7 @@ pub(crate) enum Detail {
     Kinds { doubles: bool },
 }
 
-/// A question comes after its parent and its twin. Other questions are named by their indices.
+/// A question comes after its parent and its type's first use. Other questions are named by their indices.
 pub(super) struct Question {
     pub about: About,
     /// What the host has here. A member that only the header seems to have has nothing.
@@ -36,7 +36,7 @@ pub(super) struct Question {
     /// For an expected enum, the index of the set of constants that were asked for.
     pub constants: Option<usize>,
     /// An earlier use of the same record, whose members stand for this one's.
-    pub twin: Option<usize>,
+    pub first_use: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ pub(super) struct Answer {
     pub is_bfloat: bool,
     /// Whether the parent is a real array. A pointer or a vector takes `[0]` too.
     pub is_element: bool,
-    pub is_as_twin: bool,
+    pub is_as_first_use: bool,
 }
 
 /// The answer to [`About::ClassOf`].
@@ -98,7 +98,7 @@ impl Question {
             element: None,
             class: None,
             constants: None,
-            twin: None,
+            first_use: None,
         }
     }
 

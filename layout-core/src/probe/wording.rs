@@ -9,7 +9,7 @@ pub(crate) const PROBE_TABLE: &str = "cl_layout_table";
 /// The low byte of an answer's last word says which number it is; these are the other bits.
 pub(super) const IS_ENUM: u32 = 1 << 8;
 pub(super) const IS_ELEMENT: u32 = 1 << 9;
-pub(super) const IS_AS_TWIN: u32 = 1 << 10;
+pub(super) const IS_AS_FIRST_USE: u32 = 1 << 10;
 pub(super) const IS_BFLOAT: u32 = 1 << 11;
 
 /// How a target's language asks.

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::code::{Code, Word, declared_type, is_assigned, operator_before, text_at};
+use super::code::{
+    Code, Word, after_group, assigned_value, declared_type, is_zeroed, operator_before, text_at,
+};
 use super::member_macros::{self, NamedMember};
 
 /// One way in which the code reads a member of some name.
@@ -44,7 +46,7 @@ impl Accesses {
     pub fn of(code: &Code) -> Self {
         let mut accesses = Self { may_read_any: code.has_unread_parts, ..Self::default() };
         for words in &code.files {
-            accesses.scan(words, true);
+            accesses.scan(code, words, true);
         }
         accesses.scan_macros(code);
         accesses
@@ -64,7 +66,7 @@ impl Accesses {
 
         for name in &used {
             for definition in &code.macros[name] {
-                self.scan(&definition.body, surely_used.contains(name));
+                self.scan(code, &definition.body, surely_used.contains(name));
             }
         }
 
@@ -92,13 +94,35 @@ impl Accesses {
         }
     }
 
-    fn scan(&mut self, words: &[Word], is_used: bool) {
+    fn scan(&mut self, code: &Code, words: &[Word], is_used: bool) {
         let mut variables: HashMap<&str, BTreeSet<String>> = HashMap::new();
         let mut scopes: Vec<Scope> = Vec::new();
         let mut head_start = 0;
+        // Before these, words are the arguments of a macro, of one that may not read them, or of `sizeof`.
+        let (mut macro_end, mut doubt_end, mut sizeof_end) = (0, 0, 0);
 
         for (index, word) in words.iter().enumerate() {
+            if text_at(words, index + 1) == "(" {
+                match code.macros.get(word.text()) {
+                    Some(definitions) if index >= doubt_end => {
+                        let end = after_group(words, index + 1);
+                        macro_end = macro_end.max(end);
+                        if !matches!(&definitions[..], [only] if only.evaluates_its_arguments()) {
+                            doubt_end = end;
+                        }
+                    }
+                    None if word.text() == "sizeof" && index >= sizeof_end => {
+                        sizeof_end = after_group(words, index + 1)
+                    }
+                    _ => {}
+                }
+            }
+
             match word.text() {
+                // A structured binding reads members without their names.
+                "auto" if [1, 2, 3].iter().any(|steps| text_at(words, index + steps) == "[") => {
+                    self.may_read_any = true
+                }
                 "{" => scopes.push(scope_after(&words[head_start..index], scopes.last().copied())),
                 "}" => {
                     scopes.pop();
@@ -108,17 +132,30 @@ impl Accesses {
                 }
                 _ if !word.token.is_word() => {}
                 name => match operator_before(words, index) {
-                    Some(_) if is_assigned(words, index) => {}
+                    Some(_) if index < sizeof_end || is_zeroed(words, index) => {}
                     Some(operator) => {
                         let object = object_before(words, operator, &variables);
-                        self.add(name, Access { object, is_certain: is_used && word.is_certain });
+                        let is_certain = is_used
+                            && word.is_certain
+                            && index >= doubt_end
+                            && assigned_value(words, index).is_none();
+                        self.add(name, Access { object, is_certain });
                     }
-                    None if scopes.last() == Some(&Scope::Method) => self.add_possible(word),
-                    None => {
-                        if let Some(ty) = declared_type(words, index) {
-                            variables.entry(name).or_default().insert(ty);
+                    // As in a method, or in `&S::padding`.
+                    None if scopes.last() == Some(&Scope::Method)
+                        || text_at(words, index.wrapping_sub(4)) == "&"
+                            && text_at(words, index - 1) == ":" =>
+                    {
+                        self.add_possible(word);
+                    }
+                    None => match declared_type(words, index) {
+                        Some(ty) => drop(variables.entry(name).or_default().insert(ty)),
+                        // It may be declared anew here, with a type that is not in sight.
+                        None if index < macro_end || follows_comma(words, index) => {
+                            variables.entry(name).or_default().insert(UNKNOWN_TYPE.to_owned());
                         }
-                    }
+                        None => {}
+                    },
                 },
             }
             if matches!(word.text(), ";" | "{" | "}") {
@@ -136,6 +173,13 @@ impl Accesses {
     fn add(&mut self, member: &str, access: Access) {
         self.reads.entry(member.to_owned()).or_default().insert(access);
     }
+}
+
+const UNKNOWN_TYPE: &str = "?";
+
+/// As a second declarator does, in `S a, *b`.
+fn follows_comma(words: &[Word], index: usize) -> bool {
+    words[..index].iter().map(Word::text).rfind(|text| !["*", "&"].contains(text)) == Some(",")
 }
 
 /// What the brace after `head` opens.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::lexer::{Item, Token, items};
+use crate::model::types::c_name;
 
 /// Macros are followed this far into each other.
 pub(super) const MAX_EXPANSIONS: usize = 8;
@@ -115,7 +116,9 @@ impl<'a> Code<'a> {
             let Some((keyword, arguments)) = directive.split_first() else { continue };
             match keyword.text {
                 "if" | "ifdef" | "ifndef" => {
-                    let branch = first_branch(keyword.text, arguments, items.get(index + 1));
+                    // Only a file's start can be an include guard.
+                    let next = if words.is_empty() { items.get(index + 1) } else { None };
+                    let branch = first_branch(keyword.text, arguments, next);
                     open.push((branch, branch.min(here)));
                 }
                 "else" | "elif" | "elifdef" | "elifndef" => {
@@ -176,6 +179,15 @@ fn first_branch(keyword: &str, condition: &[Token], next: Option<&Item>) -> Bran
             _ => Branch::Perhaps,
         },
         _ => Branch::Perhaps,
+    }
+}
+
+impl Definition<'_> {
+    /// Whether it surely uses the value of each argument, as `MIN` does, and an empty `LOG` does not.
+    pub fn evaluates_its_arguments(&self) -> bool {
+        let has = |wanted: &str| self.body.iter().any(|word| word.text() == wanted);
+        self.parameters.as_ref().is_some_and(|names| names.iter().all(|name| has(name)))
+            && !["=", "#", "sizeof"].into_iter().any(has)
     }
 }
 
@@ -256,14 +268,36 @@ pub(super) fn operator_before(words: &[Word], index: usize) -> Option<usize> {
     }
 }
 
-/// Whether the member at `index`, or a part of it, is only given a value.
-pub(super) fn is_assigned(words: &[Word], index: usize) -> bool {
+/// If the member at `index`, or a part of it, is only given a value: where that value starts.
+pub(super) fn assigned_value(words: &[Word], index: usize) -> Option<usize> {
     let mut next = index + 1;
     loop {
         match text_at(words, next) {
             "[" => next = after_group(words, next),
             "." => next += 2,
-            operator => return operator == "=" && text_at(words, next + 1) != "=",
+            "=" if text_at(words, next + 1) != "=" => return Some(next + 1),
+            _ => return None,
         }
     }
+}
+
+/// Whether it is only cleared, as padding may be. Any other value is meant for the host.
+pub(super) fn is_zeroed(words: &[Word], index: usize) -> bool {
+    assigned_value(words, index).is_some_and(|start| is_zero(words[start..].iter().map(Word::text)))
+}
+
+/// Whether the expression that `words` start with is a literal 0, in any spelling or cast.
+pub(crate) fn is_zero<'a>(words: impl Iterator<Item = &'a str>) -> bool {
+    const MAX_WORDS: usize = 48;
+
+    let mut has_zero = false;
+    for word in words.take(MAX_WORDS).take_while(|word| *word != ";") {
+        let is_type = c_name::is_one_word(word) && c_name::member(word) != word;
+        match word.strip_prefix('0') {
+            Some(rest) if rest.chars().all(|c| "0.xXuUlLfF".contains(c)) => has_zero = true,
+            _ if is_type || ["(", ")", "{", "}", ",", ".", "f"].contains(&word) => {}
+            _ => return false,
+        }
+    }
+    has_zero
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::code::{Code, Definition, MAX_EXPANSIONS, Word, is_assigned, operator_before, text_at};
+use super::code::{Code, Definition, MAX_EXPANSIONS, Word, is_zeroed, operator_before, text_at};
 
 pub(super) struct NamedMember<'a> {
     pub name: &'a str,
@@ -75,7 +75,7 @@ fn member_parameters(
         if text_at(body, index + 1) == "#" || word.text() == "__VA_ARGS__" {
             return None;
         }
-        if !is_assigned(body, index) {
+        if !is_zeroed(body, index) {
             names.push(word.text());
         }
     }

@@ -22,6 +22,7 @@ mod scan;
 mod sketch;
 
 pub(crate) use build_options::{BuildOptions, DEFAULT_ARCHITECTURE, Flag, name_and_value};
+pub(crate) use code::is_zero;
 pub(crate) use definitions::{Alias, Defaults};
 pub(crate) use error::SourceError;
 pub(crate) use files::Files;

@@ -108,7 +108,7 @@ class Converter:
         if elements is None or not self._is_pointer(index):
             return
 
-        if self._parameters.check_elements(index, *elements) and not hasattr(buffer, "svm_ptr"):
+        if self._parameters.check_memory(index, elements) and not hasattr(buffer, "svm_ptr"):
             array_class = sys.modules["pyopencl.array"].Array
             self._native.expect_arrays(index, array_class, type(buffer), elements.dtype)
 

@@ -41,7 +41,8 @@ def new(link: Link, shape: tuple[int, ...], dtype: Dtype, order: str, allocator:
 def set_elements(array: Any, order: str) -> None:
     """Has the array's `.data` keep its type, for launches."""
     try:
-        array.base_data._cl_layout_elements = Elements.of(array.dtype, array.shape, order)
+        is_in_c_order = order == "C" or sum(length > 1 for length in array.shape) < 2
+        array.base_data._cl_layout_elements = Elements(array.dtype, array.shape, is_in_c_order)
     except AttributeError:  # An empty array has no memory.
         return
 

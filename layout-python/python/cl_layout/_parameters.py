@@ -30,15 +30,11 @@ def unchecked(argument: object) -> object:
 
 
 class Elements(NamedTuple):
-    """What some memory holds, in C's order."""
+    """What some memory holds."""
 
     dtype: Dtype
     shape: tuple[int, ...]
-
-    @staticmethod
-    def of(dtype: Dtype, shape: tuple[int, ...], order: str) -> "Elements":
-        """In Fortran's order, an array's memory has no rows."""
-        return Elements(dtype, shape if order == "C" else (math.prod(shape),))
+    is_in_c_order: bool
 
 
 class ValueType(NamedTuple):
@@ -73,6 +69,12 @@ class Parameters:
             "the array is in Fortran's order, which a pointer cannot show",
             'upload it with `order="C"`; if the kernel reads it column by column, pass `array.T`',
         )
+
+    def check_memory(self, index: int, elements: Elements) -> bool:
+        """As `check_elements`, for the `.data` of an array."""
+        if not elements.is_in_c_order:
+            raise self.out_of_order(index)
+        return self.check_elements(index, elements.dtype, elements.shape)
 
     def check_elements(self, index: int, dtype: Dtype, shape: tuple[int, ...]) -> bool:
         """For memory in C's order. Returns whether any other shape would do as well."""

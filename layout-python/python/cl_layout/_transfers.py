@@ -101,7 +101,7 @@ def _cast(part: Part) -> NDArray[Any]:
         return part.host.astype(part.place.dtype)
     except (TypeError, ValueError, OverflowError) as cause:
         raise ArgumentError(
-            f"{part.place} has a value that is no {part.place.dtype}: {cause}", "mend the value"
+            f"{part.place} has a value that is no {part.place.dtype}: {cause}", "fix the value"
         ) from cause
 
 

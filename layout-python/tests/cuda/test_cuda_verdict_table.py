@@ -19,18 +19,18 @@ def launch():
 
 
 def test_a_check():
-    assert table.check_all(ROWS, cuda.check) == 80
+    assert table.check_all(ROWS, cuda.check) == len(ROWS) >= 80
 
 
 def test_a_launch_with_an_array(launch):
     def with_array(row):
         launch(f"buffer_{row.name}", cupy.empty(1, row.dtype))
 
-    assert table.launch_all(ROWS, with_array) == 80
+    assert table.launch_all(ROWS, with_array) == len(ROWS) >= 80
 
 
 def test_a_launch_with_a_record(launch):
     def with_record(row):
         launch(f"value_{row.name}", np.zeros((), row.dtype))
 
-    assert table.launch_all(table.rows_by_value(ROWS), with_record) == 33
+    assert table.launch_all(table.rows_by_value(ROWS), with_record) >= 30

@@ -2,7 +2,7 @@
 
 use cl_layout::describe::Description;
 use cl_layout::{Check, CheckOptions, ClStruct, ErrorKind, Header, Layout, type_of};
-use cl_layout_tests::refused;
+use cl_layout_tests::{refused, report_of};
 
 use crate::nvrtc;
 
@@ -25,9 +25,9 @@ struct Light {
 const KIND: &str = "#include <cstdint>\nenum class Kind : uint8_t { Point, Spot };\n";
 
 fn said_of(source: &str) -> String {
-    let report = nvrtc()
-        .verify_header(&[type_of::<Light>().unwrap()], &Header::new("l.cu", source))
-        .unwrap();
+    let report = report_of(
+        nvrtc().verify_header(&[type_of::<Light>().unwrap()], &Header::new("l.cu", source)),
+    );
     assert!(report.to_string().contains("without a GPU"), "{report}");
     report
         .all_findings()
@@ -73,7 +73,7 @@ fn bytes_that_cudarc_uploads_as_they_are_can_be_checked() {
     let check = |at: &str| {
         let header =
             Header::new("l.cu", format!("{KIND}struct Light {{ Kind kind; {at}; int64_t id; }};"));
-        nvrtc().verify_layouts(&[Layout::of::<Light>().unwrap()], &header).unwrap().is_ok()
+        report_of(nvrtc().verify_layouts(&[Layout::of::<Light>().unwrap()], &header)).is_ok()
     };
     assert!(check("float at[4]") && !check("float4 at"));
 }
@@ -85,7 +85,7 @@ fn embedded_files_macros_and_options_reach_the_compiler() {
             .embed("kind.h", KIND)
             .define("AT", "float4")
             .options("-D ID=int64_t --use_fast_math");
-    let report = nvrtc().verify_header(&[type_of::<Light>().unwrap()], &header).unwrap().strict();
+    let report = report_of(nvrtc().verify_header(&[type_of::<Light>().unwrap()], &header)).strict();
     assert!(report.is_ok(), "{report}");
 }
 
@@ -102,7 +102,7 @@ fn a_member_is_found_under_any_condition_that_holds_for_nvrtc() {
             "{KIND}{scope} struct Light {{ Kind kind;\n#if {condition}\nbool is_on;\n#endif\nfloat4 at; long long id; }}; {end}"
         );
         let header = Header::new("l.cu", source).options(options);
-        let report = nvrtc().verify_header(&[type_of::<Light>().unwrap()], &header).unwrap();
+        let report = report_of(nvrtc().verify_header(&[type_of::<Light>().unwrap()], &header));
         assert!(report.to_string().contains("is_on"), "{condition}: {report}");
     }
 }

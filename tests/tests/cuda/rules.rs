@@ -6,9 +6,9 @@ use cl_layout::clang::Dialect;
 use cl_layout::cuda::cudarc::nvrtc::{compile_ptx, result};
 use cl_layout::emit::{self, Padding};
 use cl_layout::{Check, CheckOptions, Header, Report, Type};
-use cl_layout_tests::described;
 use cl_layout_tests::programs::{Folder, Ran};
 use cl_layout_tests::random::Generator;
+use cl_layout_tests::{described, report_of};
 use serde_json::{Value, json};
 
 use crate::{compile_options, for_each_seed, nvrtc};
@@ -112,8 +112,7 @@ fn planted_drifts_are_found() {
         }
         let header = Header::new("drifted.cuh", emit::cuda(&theirs, Padding::Minimal).unwrap());
         let check = Check::new(CheckOptions::default()).types(&ours).header(header);
-        for report in [check.run_nvrtc(&nvrtc()).unwrap(), check.predict(&Dialect::cuda()).unwrap()]
-        {
+        for report in [check.run_nvrtc(&nvrtc()), check.predict(&Dialect::cuda())].map(report_of) {
             assert_eq!(report.types.len(), CHUNK);
             for (index, ty) in report.types.iter().enumerate() {
                 let said =

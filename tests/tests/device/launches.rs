@@ -128,7 +128,7 @@ fn an_unchecked_kernel_takes_what_is_unproven_and_no_error() {
     let program = device().program(source).build().unwrap();
     let tails = device().upload(&[Tail(1, 2)]).unwrap();
 
-    for (name, words) in [("more", "unproven: `Tail.level`"), ("any", "`void*`")] {
+    for (name, words) in [("more", "`Tail.level`"), ("any", "`void*`")] {
         let kernel = || program.kernel(name).unwrap();
         refused(kernel().arg(&tails).check(), ErrorKind::Argument, &[words]);
         refused(launch(kernel().arg(&tails)), ErrorKind::Argument, &[words]);
@@ -139,6 +139,17 @@ fn an_unchecked_kernel_takes_what_is_unproven_and_no_error() {
     let pairs = device().upload(&[PAIR]).unwrap();
     let wrong = program.kernel("more").unwrap().unchecked().arg(&pairs);
     refused(launch(wrong), ErrorKind::Argument, &["would misread"]);
+}
+
+#[test]
+fn bytes_and_words_are_no_numbers_of_another_kind() {
+    let source = "kernel void k(global float4 *vectors, global float3 *triples) {}";
+    let mut kernel = device().program(source).build().unwrap().kernel("k").unwrap();
+
+    let bytes = device().zeroed::<[u8; 16]>(1).unwrap();
+    refused(kernel.set_arg(0, &bytes), ErrorKind::Argument, &["for `float4`"]);
+    let words = device().zeroed::<[u32; 4]>(1).unwrap();
+    refused(kernel.set_arg(1, &words), ErrorKind::Argument, &["for `float3`"]);
 }
 
 #[test]
@@ -188,7 +199,11 @@ fn a_wrong_argument_is_named_before_the_driver_sees_it() {
             "real gain",
             "`uint` was given for `real`",
         ),
-        (kernel("longer").arg(PAIR), "longer", "expected size 8, found size 12"),
+        (
+            kernel("longer").arg(PAIR),
+            "longer",
+            "it has size 8 on the host, and size 12 in the kernel",
+        ),
         (kernel("longer").arg(Sized(0, SizeT(0))), "longer", "forbids `size_t` (the member `_1`)"),
         (
             kernel("scratch")

@@ -40,7 +40,10 @@ fn only_the_padded_struct_may_be_uploaded_as_it_is() {
     let report = report_of(device().verify_layouts(&layouts, &header));
     let of = |name: &str| report.types.iter().find(|ty| ty.name == name).unwrap();
     let misplaced = &of("Tight").findings[0];
-    assert_eq!(misplaced.to_string(), "`Tight.watts`: expected offset 12, found offset 16");
+    assert_eq!(
+        misplaced.to_string(),
+        "`Tight.watts`: it is at offset 12 on the host, and offset 16 in the kernel"
+    );
     assert!(misplaced.fix.contains("#[cl(padding)] watts_pad: [u8; 4]"), "{}", misplaced.fix);
     // With alignment capped, the kernel's struct ends after `watts`.
     assert_eq!(of("Padded").findings.is_empty(), !caps_alignment(), "{report}");

@@ -194,3 +194,39 @@ fn what_is_no_baseline_of_ours_is_refused_and_kept() {
         assert_eq!(folder.read("other.toml"), text);
     }
 }
+
+#[test]
+fn an_accepted_call_is_known_by_its_types_and_not_by_its_format() {
+    let folder = Folder::default();
+    let check = |variable: &str, call: &str, parameter: &str, flags: &str| {
+        let host = format!(
+            "#include <CL/cl.h>\nvoid set(cl_program p, int i, int n) {{ {variable};
+                cl_kernel k = clCreateKernel(p, \"run\", 0); clSetKernelArg(k, 0, 4, &n); {call} }}"
+        );
+        let kernel = format!("kernel void run(int n, {parameter}) {{}}");
+        folder.write("h.c", host).write("k.cl", kernel).cli(&format!(
+            "check --host h.c --header k.cl --device-target spir64 --baseline b.toml{flags}"
+        ))
+    };
+
+    let call = "clSetKernelArg(k,i,\nsizeof v,&v);";
+    check("int v", call, "int m", " --accept").expect(0, &["1 accepted"]);
+    check("int v", "clSetKernelArg(k, i, sizeof(v), &v); // m", "int m", "")
+        .expect(0, &["1 accepted"]);
+    check("float v", call, "int m", "").expect(1, &["1 unproven"]);
+    check("int v", call, "float m", "").expect(1, &["1 unproven"]);
+
+    check("int v", call, "int m", " --accept --ignore not-compared").expect(0, &["0 removed"]);
+}
+
+#[test]
+fn a_changed_type_within_a_kernel_fails_again() {
+    let folder = project();
+    let kernel =
+        "kernel void alone(global void *v) { struct L { int a; }; ((global struct L *)v)->a = 1; }";
+    folder.write("cl/a.cl", format!("{KERNEL}{kernel}"));
+    folder.cli("check --accept").expect(0, &["2 added"]);
+
+    folder.write("cl/a.cl", format!("{KERNEL}{}", kernel.replace("int a", "float a")));
+    folder.cli("check").expect(1, &["`L`", "[not-compared]"]);
+}

@@ -244,3 +244,13 @@ fn a_device_gives_the_kernel_its_version() {
     folder.write("host.h", "struct S { float a; };").write("k.cl", kernel);
     folder.cli("check --host host.h --header k.cl --no-data").expect(1, &["`S.a`"]);
 }
+
+#[test]
+fn a_kernel_that_an_if_hides_may_share_its_types() {
+    let host = "struct S { int n; }; struct T { int x; };";
+    let kernel = "struct S { int n; }; struct T { float x; }; kernel void a(struct S s) {}
+        #if __OPENCL_C_VERSION__ >= 200
+        kernel void b(struct T t) {}
+        #endif";
+    predicted(host, kernel, "").expect(1, &["unproven: `T`", "`#if`"]);
+}

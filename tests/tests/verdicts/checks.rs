@@ -42,11 +42,11 @@ impl Tally {
         self.mistakes.push(format!("`{}` is {grade:?} ({rule:?}), but {happened}", row.name()));
     }
 
-    /// Asserts that all is right, and gives the number of rows.
+    /// Asserts that all is right, and that enough rows were taken.
     #[track_caller]
-    pub fn finish(self) -> usize {
+    pub fn finish(self) {
         assert!(self.mistakes.is_empty(), "\n{}", self.mistakes.join("\n"));
-        self.taken
+        assert!(self.taken >= 60, "only {} rows were taken", self.taken);
     }
 }
 
@@ -99,7 +99,7 @@ struct Answer {
 
 /// Gives `rows` to `check`, with their kernels' source. Rows that pass, those that are unproven and
 /// errors go apart, so that each kind must decide the check's outcome by itself.
-fn check_rows(target: Target, rows: Vec<Row>, check: impl Fn(&[Row], &str) -> Answer) -> usize {
+fn check_rows(target: Target, rows: Vec<Row>, check: impl Fn(&[Row], &str) -> Answer) {
     let (passing, failing): (Vec<_>, Vec<_>) =
         rows.into_iter().partition(|row| row.grade <= Grade::Warning);
     let (unproven, errors): (Vec<_>, Vec<_>) =
@@ -129,7 +129,7 @@ fn check_rows(target: Target, rows: Vec<Row>, check: impl Fn(&[Row], &str) -> An
                 .push(format!("the check with `{}` has the wrong outcome", rows[0].name()));
         }
     }
-    tally.finish()
+    tally.finish();
 }
 
 fn rows_by_names(target: Target) -> Vec<Row> {
@@ -154,7 +154,7 @@ fn run_command(target: Target, folder: &Folder, source: &str, arguments: &str) -
     Answer { has_passed: ran.status == 0, report: serde_json::from_str(&ran.out).unwrap() }
 }
 
-fn check_description(target: Target, rows: Vec<Row>, compare: &str) -> usize {
+fn check_description(target: Target, rows: Vec<Row>, compare: &str) {
     check_rows(target, rows, |rows, source| {
         let folder = Folder::default();
         folder.write("rows.json", emit::json(&types(rows)).unwrap());
@@ -167,9 +167,7 @@ fn answer_of(result: Result<Report>) -> Answer {
     Answer { has_passed: report.is_ok(), report: json_of(&report) }
 }
 
-// Each way in gives the number of rows that it has taken.
-
-pub fn host_file(target: Target) -> usize {
+pub fn host_file(target: Target) {
     check_rows(target, rows(target), |rows, source| {
         let folder = Folder::default();
         folder.write("rows.cpp", cplusplus(rows));
@@ -177,24 +175,21 @@ pub fn host_file(target: Target) -> usize {
     })
 }
 
-pub fn description_by_names(target: Target) -> usize {
+pub fn description_by_names(target: Target) {
     check_description(target, rows_by_names(target), "names")
 }
 
-pub fn description_by_bytes(target: Target) -> usize {
+pub fn description_by_bytes(target: Target) {
     check_description(target, rows(target), "bytes")
 }
 
-pub fn verify_header(target: Target, verify: impl Fn(&[Type], &Header) -> Result<Report>) -> usize {
+pub fn verify_header(target: Target, verify: impl Fn(&[Type], &Header) -> Result<Report>) {
     check_rows(target, rows_by_names(target), |rows, source| {
         answer_of(verify(&types(rows), &Header::new(kernel_file(target), source)))
     })
 }
 
-pub fn verify_layouts(
-    target: Target,
-    verify: impl Fn(&[Layout], &Header) -> Result<Report>,
-) -> usize {
+pub fn verify_layouts(target: Target, verify: impl Fn(&[Layout], &Header) -> Result<Report>) {
     check_rows(target, rows(target), |rows, source| {
         let layouts = Vec::from_iter(rows.iter().map(|row| row.layout.clone()));
         answer_of(verify(&layouts, &Header::new(kernel_file(target), source)))

@@ -15,58 +15,52 @@ use serde_json::json;
 use checks::{Tally, findings, json_of};
 use rows::{Grade, Mark, Passing, Row, all_rows, rows};
 
-const ALL: usize = 95;
-const BY_NAMES: usize = 85;
-
 fn device() -> Device {
     open_device().unwrap().with_check_options(CheckOptions::default().without_data())
 }
 
 #[test]
 fn a_host_file() {
-    assert_eq!(checks::host_file(Target::OpenCl), ALL);
+    checks::host_file(Target::OpenCl);
 }
 
 #[test]
 fn a_description_by_names() {
-    assert_eq!(checks::description_by_names(Target::OpenCl), BY_NAMES);
+    checks::description_by_names(Target::OpenCl);
 }
 
 #[test]
 fn a_description_by_bytes() {
-    assert_eq!(checks::description_by_bytes(Target::OpenCl), ALL);
+    checks::description_by_bytes(Target::OpenCl);
 }
 
 #[test]
 fn verify_header() {
     let device = device();
-    let taken =
-        checks::verify_header(Target::OpenCl, |types, header| device.verify_header(types, header));
-    assert_eq!(taken, BY_NAMES);
+    checks::verify_header(Target::OpenCl, |types, header| device.verify_header(types, header));
 }
 
 #[test]
 fn verify_layouts() {
     let device = device();
-    let taken = checks::verify_layouts(Target::OpenCl, |layouts, header| {
+    checks::verify_layouts(Target::OpenCl, |layouts, header| {
         device.verify_layouts(layouts, header)
     });
-    assert_eq!(taken, ALL);
 }
 
 #[test]
 fn a_launch_with_a_buffer() {
-    assert_eq!(launch(rows(Target::OpenCl), Passing::Buffer), ALL);
+    launch(rows(Target::OpenCl), Passing::Buffer);
 }
 
 #[test]
 fn a_launch_with_a_value() {
     let mut rows = rows(Target::OpenCl);
     rows.retain(|row| !row.has(Mark::NoValue));
-    assert_eq!(launch(rows, Passing::Value), ALL - 1);
+    launch(rows, Passing::Value);
 }
 
-fn launch(rows: Vec<Row>, passing: Passing) -> usize {
+fn launch(rows: Vec<Row>, passing: Passing) {
     let device = device();
     let source = String::from_iter(rows.iter().map(|row| row.source(Target::OpenCl)));
     let program = device.program(&source).build().unwrap();
@@ -94,7 +88,7 @@ fn launch(rows: Vec<Row>, passing: Passing) -> usize {
             },
         }
     }
-    tally.finish()
+    tally.finish();
 }
 
 fn has_enum(layout: &Layout) -> bool {

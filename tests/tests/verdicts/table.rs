@@ -64,9 +64,13 @@ table! {
         struct UnsignedItems { counts: [u16; 4] }
         "typedef struct { short counts[4]; } UnsignedItems;"
     }
-    Warning(Pointer) [OtherType, NoValue] {
+    Warning(Pointer) [OtherType, NoValue, OpenCl] {
         struct Address { next: u64 }
         "typedef struct { global float *next; } Address;"
+    }
+    None [OtherType, Cuda] {
+        struct AddressInCuda { next: u64 }
+        "typedef struct { float *next; } AddressInCuda;"
     }
     Warning(RawBytes) [OtherType] {
         struct HostBytes { id: u32, weights: [u8; 8] }
@@ -178,6 +182,27 @@ table! {
         struct CameraTurned { eye_y: f32, eye_x: f32 }
         "typedef struct { float2 eye; } CameraTurned;"
     }
+    Unproven(Name) {
+        struct NoLanes { mass: f32, charge: f32 }
+        "typedef struct { float2 velocity; } NoLanes;"
+    }
+    Unproven(LaneOrder) [OtherType] {
+        struct InnerTurned { look: TurnedEye }
+        struct TurnedEye { eye_y: f32, eye_x: f32 }
+        "typedef struct { float2 look; } InnerTurned;"
+    }
+    None {
+        struct Digits { pos: [f32; 2], vel: [f32; 2] }
+        "typedef struct { float pos0, pos1, velx, vely; } Digits;"
+    }
+    Unproven(Name) {
+        struct DigitsSwapped { pos: [f32; 2], vel: [f32; 2] }
+        "typedef struct { float vel0, vel1, pos0, pos1; } DigitsSwapped;"
+    }
+    Unproven(Name) {
+        struct Columns { x: [f32; 2], y: [f32; 2] }
+        "typedef struct { struct { float x, y; } points[2]; } Columns;"
+    }
 
     // Inner types.
     None {
@@ -209,8 +234,26 @@ table! {
         struct Extent { width: u32, height: u32 }
         "typedef struct { uint width, height; } Grouped;"
     }
+    Error {
+        struct DeepSwapped { width: u32, height: u32 }
+        "typedef struct { struct { struct { uint height, width; } size; } frame; } DeepSwapped;"
+    }
+    Unproven(Name) {
+        struct ItemsSwapped { sizes: [Sides; 1] }
+        struct Sides { width: u32, height: u32 }
+        "typedef struct { uint height, width; } ItemsSwapped;"
+    }
 
     // Unions.
+    Unproven(Name) {
+        struct RenamedInUnion { mass: f32 }
+        "typedef struct { union { float charge; int code; }; } RenamedInUnion;"
+    }
+    Error {
+        struct ViewInPadding { tag: u8, id: u32 }
+        "typedef struct { uchar tag; union { uchar first_view, second_view; }; uint id; } ViewInPadding;",
+        "*out = c->second_view;"
+    }
     None {
         struct Tagged { tag: u32, data: Payload }
         union Payload { weight: f32, bits: u32 }
@@ -394,6 +437,21 @@ table! {
         struct OnlyAssigned { stride: i32, end_pad: i32 }
         "typedef struct { int stride; float end_pad; } OnlyAssigned;",
         "c->end_pad = 0;"
+    }
+    Unproven(NotCompared) {
+        struct Output { stride: i32, seats_reserved: i32 }
+        "typedef struct { int stride; float seats_reserved; } Output;",
+        "c->seats_reserved = 3;"
+    }
+    None {
+        struct OnlyItsSize { stride: i32, size_pad: i32 }
+        "typedef struct { int stride; float size_pad; } OnlyItsSize;",
+        "*out = sizeof(c->size_pad);"
+    }
+    Error {
+        struct Redeclared { stride: i32, next_pad: i32 }
+        "typedef struct { int stride; float next_pad; } Redeclared;",
+        "{ float4 q; q.x = 0; *out = q.x; } { Redeclared p = *c, q = p; *out = q.next_pad; }"
     }
     None {
         struct LongerNameRead { filler: i32, filler2: f32 }

@@ -4,14 +4,17 @@
 //! reduced to runs of numbers, so that a vector can meet an array, a class or separate members.
 
 mod lanes;
+mod overlay;
+mod pairing;
 mod repairs;
-mod runs;
+mod run;
 mod shapes;
 
+use pairing::Pairing;
 use repairs::repairs;
 
 use super::diff::Diff;
-use super::pieces::{Piece, overlaps, same_names, spread_unpaired};
+use super::pieces::{Piece, overlaps, spread_unpaired};
 use super::report::problems::{Clash, Disagreement, Mismatch};
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::{Number, Target};
@@ -57,7 +60,7 @@ impl Diff {
             self.contents(&host, &kernel);
         } else {
             let (host, kernel) = ([host.clone()], [kernel.clone()]);
-            self.disagreements.extend(runs::compare(&host, &kernel, &[Some(0)], &[false]));
+            self.disagreements.extend(overlay::compare(&host, &kernel, &Pairing::single()));
         }
     }
 
@@ -73,72 +76,95 @@ impl Diff {
         let host = spread_unpaired(host, &kernel);
         let kernel = spread_unpaired(kernel, &host);
 
-        let same_names = same_names(&host, &kernel);
-        let partner = |index: usize| {
-            let same_place = || {
-                let is_free = |other: &usize| !same_names.contains(&Some(*other));
-                (0..host.len())
-                    .filter(|other| host[*other].has_place_of(&kernel[index]))
-                    .find(is_free)
-            };
-            same_names[index].or_else(same_place)
-        };
-        let partners: Vec<Option<usize>> = (0..kernel.len()).map(partner).collect();
-        let mut repairs = repairs(&all_host, &host, &kernel, &same_names);
+        let mut pairing = Pairing::by_names(&host, &kernel);
+        let equal_count = self.pairs(&all_host, &host, &kernel, &mut pairing);
+        if equal_count == host.len() && equal_count == kernel.len() {
+            return;
+        }
 
-        let mut is_settled = vec![false; kernel.len()];
+        let [only_ours, only_theirs] = pairing.unpaired(&host, &kernel);
+        self.disagreements.extend(lanes::misplaced(&only_ours, &only_theirs));
+
+        for mut found in overlay::compare(&host, &kernel, &pairing) {
+            match found.mismatch {
+                Mismatch::Name
+                    if self.disagreements[first_found..]
+                        .iter()
+                        .any(|it| explains_name(it, &found)) =>
+                {
+                    continue;
+                }
+                Mismatch::OnlyInKernel { .. } | Mismatch::Longer if host_may_have_more => {
+                    found.mismatch = Mismatch::NotCompared;
+                }
+                _ => {}
+            }
+            self.disagreements.push(found);
+        }
+
+        let straddles = straddles(&host, &kernel, &pairing, &self.disagreements[first_found..]);
+        // Members that overlap in part have other names as a matter of course.
+        let mut own = self.disagreements.split_off(first_found);
+        own.retain(|found| {
+            !matches!(found.mismatch, Mismatch::Name)
+                || !straddles.iter().any(|it| explains_name(it, found))
+        });
+        self.disagreements.extend(own.into_iter().chain(straddles));
+    }
+
+    /// Compares the members that have one name or one place. Gives how many pairs are done with.
+    fn pairs(
+        &mut self,
+        with_padding: &[Piece],
+        host: &[Piece],
+        kernel: &[Piece],
+        pairing: &mut Pairing,
+    ) -> usize {
+        let mut repairs = repairs(with_padding, host, kernel, &pairing.same_names);
+        let mut done = 0;
+
         for (host_index, ours) in host.iter().enumerate() {
-            let position =
-                |list: &[Option<usize>]| list.iter().position(|other| *other == Some(host_index));
-            let index = position(&same_names).or_else(|| position(&partners));
+            let by_name = pairing.in_kernel(host_index);
+            let index = by_name.or_else(|| {
+                (0..kernel.len()).find(|&index| {
+                    pairing.on_host(index).is_none() && ours.has_place_of(&kernel[index])
+                })
+            });
             self.rows.push((ours.clone(), index.map(|index| kernel[index].clone())));
             let Some(index) = index else { continue };
             let theirs = &kernel[index];
-            let is_named_alike = same_names[index].is_some();
-            // Without a name to go by, a member of a union may be any view of its bytes.
-            if !is_named_alike && (ours.is_alias_in(&host) || theirs.is_alias_in(&kernel)) {
-                continue;
-            }
-            if !is_named_alike {
+
+            if by_name.is_none() {
+                // Without a name to go by, a member of a union may be any view of its bytes.
+                if ours.is_alias_in(host) || theirs.is_alias_in(kernel) {
+                    continue;
+                }
                 self.add(Mismatch::Name, Some(ours), Some(theirs));
             }
-            let is_variant = ours.is_record()
-                && theirs.is_record()
-                && ours.is_alias_in(&host)
-                && theirs.is_alias_in(&kernel);
-            is_settled[index] = true;
+
+            let are_records = ours.is_record() && theirs.is_record();
             if let Some(repair) = repairs[index].take() {
                 self.add(Mismatch::Offset(Some(repair)), Some(ours), Some(theirs));
-            } else if is_named_alike && shapes::differ(&ours.layout, &theirs.layout) {
+            } else if by_name.is_some() && shapes::differ(&ours.layout, &theirs.layout) {
                 self.add(Mismatch::Shape, Some(ours), Some(theirs));
                 let (ours, theirs) = (ours.innermost(), theirs.innermost());
                 if ours.is_record() && theirs.is_record() {
                     self.contents(&ours, &theirs);
                 }
-            } else if is_variant {
+            } else if are_records && ours.is_alias_in(host) && theirs.is_alias_in(kernel) {
                 // The union's other variants may fill the bytes that this one has on one side only.
                 self.contents(ours, theirs);
-            } else {
-                is_settled[index] = self.settle(ours, theirs);
+            } else if !self.settle(ours, theirs) {
+                done += usize::from(
+                    by_name.is_some() && are_equal_numbers(&ours.layout, &theirs.layout),
+                );
+                continue;
             }
-        }
 
-        self.disagreements.extend(lanes::spelled_out(&host, &kernel, &same_names));
-        for mut found in runs::compare(
-            &host,
-            &kernel,
-            &partners_by_name(&same_names, &partners, &is_settled),
-            &is_settled,
-        ) {
-            if host_may_have_more
-                && matches!(found.mismatch, Mismatch::OnlyInKernel { .. } | Mismatch::Longer)
-            {
-                found.mismatch = Mismatch::NotCompared;
-            }
-            self.disagreements.push(found);
+            pairing.settle(host_index, index);
+            done += 1;
         }
-        let straddles = straddles(&host, &kernel, &is_settled, &self.disagreements[first_found..]);
-        self.disagreements.extend(straddles);
+        done
     }
 
     /// Compares two partners whole if it can. False leaves them to be compared as runs of numbers.
@@ -167,15 +193,24 @@ impl Diff {
     }
 }
 
-/// For each kernel piece, the host piece that it must agree with, and no other view of its bytes.
-fn partners_by_name(
-    same_names: &[Option<usize>],
-    partners: &[Option<usize>],
-    is_settled: &[bool],
-) -> Vec<Option<usize>> {
-    (0..same_names.len())
-        .map(|index| if is_settled[index] { partners[index] } else { same_names[index] })
-        .collect()
+/// Whether `found` says more than that two members have other names.
+fn explains_name(found: &Disagreement, name: &Disagreement) -> bool {
+    let is_graver = found.mismatch.is_error()
+        || matches!(found.mismatch, Mismatch::Name | Mismatch::LaneOrder(_) | Mismatch::Straddle);
+    let covers = |outer: &Option<Piece>, inner: &Option<Piece>| matches!((outer, inner), (Some(outer), Some(inner)) if inner.is_within(outer));
+    is_graver && (covers(&found.host, &name.host) || covers(&found.kernel, &name.kernel))
+}
+
+/// Whether both are one number, vector or array of them.
+pub(super) fn are_equal_numbers(host: &Layout, kernel: &Layout) -> bool {
+    host.size() == kernel.size()
+        && match (host.shape(), kernel.shape()) {
+            (Shape::Number(ours), Shape::Number(theirs)) => {
+                ours == theirs && host.origin().c_type == kernel.origin().c_type
+            }
+            (Shape::Array(ours, _), Shape::Array(theirs, _)) => are_equal_numbers(ours, theirs),
+            _ => false,
+        }
 }
 
 /// The first elements of two arrays of one size and stride, in any number of dimensions, unless
@@ -221,7 +256,7 @@ fn is_scalar(layout: &Layout) -> bool {
 fn straddles(
     host: &[Piece],
     kernel: &[Piece],
-    is_settled: &[bool],
+    pairing: &Pairing,
     found: &[Disagreement],
 ) -> Vec<Disagreement> {
     let data = |piece: &Piece| piece.offset..piece.data_end();
@@ -237,11 +272,9 @@ fn straddles(
         sides.any(|other| overlaps(&other.bytes(), &piece.bytes()))
     };
     let straddle = |ours: &Piece| {
-        let mut open = kernel
-            .iter()
-            .zip(is_settled)
-            .filter(|(_, is_settled)| !**is_settled)
-            .map(|(theirs, _)| theirs);
+        let mut open = (0..kernel.len())
+            .filter(|&index| !pairing.is_settled_in_kernel(index))
+            .map(|index| &kernel[index]);
         let theirs = open.find(|theirs| {
             overlaps(&data(ours), &data(theirs))
                 && !holds(ours, theirs)

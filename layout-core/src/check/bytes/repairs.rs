@@ -56,7 +56,9 @@ pub(super) fn repairs(
             });
         }
         shift = wanted as isize - ours.offset as isize;
-        repairs[index] = last_repair.clone().filter(|_| shift != 0);
+        if shift != 0 {
+            repairs[index].clone_from(&last_repair);
+        }
     }
     repairs
 }

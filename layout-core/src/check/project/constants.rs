@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::namespaces::preferred;
 use crate::check::enums::Paired;
 use crate::check::options::CheckOptions;
-use crate::check::report::problems::{ConstantProblem, Problem, Valued};
+use crate::check::report::problems::{ConstantProblem, Guess, Problem, Valued};
 use crate::check::report::{Finding, Part, TypeReport};
 use crate::clang::LibClang;
 use crate::clang::constants::{Constant, Definition, NamedEnum};
@@ -41,8 +41,12 @@ struct EnumMatch<'a> {
     paired: Paired,
 }
 
-/// A constant of an enum, and the other side's loose one that stands for it.
-type Pair<'a> = (&'a Constant, &'a Constant);
+/// An enum, for which the other side has loose constants.
+struct LooseMatch<'a> {
+    owner: &'a NamedEnum,
+    pairs: Vec<(&'a Constant, &'a Constant)>,
+    is_guess: bool,
+}
 
 impl SharedConstants {
     pub fn add(
@@ -58,12 +62,12 @@ impl SharedConstants {
             loose: survey.constants.loose.iter().collect(),
         });
         self.enums_with_enums(&mut host, &mut kernel, options);
-        for (ours, pairs) in loose_pairs(libclang, &mut host, &mut kernel) {
-            self.enum_with_loose(libclang, ours, &pairs, host.survey, kernel.survey);
+        for found in loose_pairs(libclang, &mut host, &mut kernel) {
+            self.enum_with_loose(libclang, &found, host.survey, kernel.survey);
         }
-        for (theirs, pairs) in loose_pairs(libclang, &mut kernel, &mut host) {
-            let pairs = Vec::from_iter(pairs.into_iter().map(|(theirs, ours)| (ours, theirs)));
-            self.enum_with_loose(libclang, theirs, &pairs, host.survey, kernel.survey);
+        for mut found in loose_pairs(libclang, &mut kernel, &mut host) {
+            found.pairs.iter_mut().for_each(|(theirs, ours)| std::mem::swap(theirs, ours));
+            self.enum_with_loose(libclang, &found, host.survey, kernel.survey);
         }
         self.of_one_name(libclang, &host, &kernel, options);
     }
@@ -161,12 +165,11 @@ impl SharedConstants {
         self.add_to_enum(ours, finding);
     }
 
-    /// Each of `pairs` is the host's and the kernel's constant. `owner` has those of one side.
+    /// Each of `pairs` is the host's and the kernel's constant.
     fn enum_with_loose(
         &mut self,
         libclang: &LibClang,
-        owner: &NamedEnum,
-        pairs: &[Pair],
+        LooseMatch { owner, pairs, is_guess }: &LooseMatch,
         host: &Survey,
         kernel: &Survey,
     ) {
@@ -182,7 +185,11 @@ impl SharedConstants {
                     host: Valued::new(&ours.name, a),
                     kernel: Valued::new(&theirs.name, b),
                 };
-                self.add_to_enum(owner, located(problem.of(&path), ours, theirs));
+                let finding = located(problem.of(&path), ours, theirs);
+                self.add_to_enum(
+                    owner,
+                    if *is_guess { finding.resting_on(Guess::SameEnum) } else { finding },
+                );
             }
         }
     }
@@ -310,7 +317,7 @@ fn loose_pairs<'a>(
     libclang: &LibClang,
     owner: &mut Side<'a>,
     other: &mut Side<'a>,
-) -> Vec<(&'a NamedEnum, Vec<Pair<'a>>)> {
+) -> Vec<LooseMatch<'a>> {
     if owner.enums.is_empty() {
         return Vec::new();
     }
@@ -320,18 +327,22 @@ fn loose_pairs<'a>(
     let mut found = Vec::new();
     for named in std::mem::take(&mut owner.enums) {
         let series = loose.series(&named.definition, &named.names);
-        let pairs = Series::likeliest(&series, &named.definition, value_of);
-        if pairs.is_empty() {
+        let Some(series) = Series::likeliest(&series, &named.definition, value_of) else {
             owner.enums.push(named);
-        } else {
-            let constants =
-                pairs.into_iter().map(|(own, index)| (&named.constants[own], other.loose[index]));
-            found.push((named, Vec::from_iter(constants)));
-        }
+            continue;
+        };
+
+        let pairs =
+            series.pairs.iter().map(|&(own, index)| (&named.constants[own], other.loose[index]));
+        found.push(LooseMatch {
+            owner: named,
+            pairs: pairs.collect(),
+            is_guess: series.is_guess(),
+        });
     }
 
     let taken: HashSet<&str> =
-        found.iter().flat_map(|(_, pairs)| pairs).map(|(_, loose)| loose.name.as_str()).collect();
+        found.iter().flat_map(|found| &found.pairs).map(|(_, loose)| loose.name.as_str()).collect();
     other.loose.retain(|constant| !taken.contains(&*constant.name));
     found
 }

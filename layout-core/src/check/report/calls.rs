@@ -52,6 +52,8 @@ pub(crate) struct OpenCall {
     pub caller: String,
     /// Among the calls on that line.
     pub position: usize,
+    /// Its index and what it sends, for a baseline.
+    pub evidence: String,
     /// Why it can be compared with no kernel.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,
@@ -68,6 +70,8 @@ pub(crate) struct ForKernel {
     pub kernel: String,
     /// The kernel's.
     pub file: String,
+    /// The type of the parameter, or those of all if the index is not known.
+    pub takes: String,
     pub finding: Option<Box<Finding>>,
     pub obstacle: Option<Obstacle>,
 }

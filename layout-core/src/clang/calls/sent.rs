@@ -59,6 +59,19 @@ pub(crate) enum Source {
     Unknown,
 }
 
+impl Sent {
+    /// What a baseline knows it by.
+    pub fn evidence(&self) -> String {
+        let size = self.size.map_or("?".to_owned(), |size| size.to_string());
+        match &self.source {
+            Source::Data { layout, .. } => format!("{size} of {}", layout.spelled_out()),
+            Source::Handle(_) => format!("{size} of handle"),
+            Source::Null => format!("{size} of null"),
+            _ => size,
+        }
+    }
+}
+
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -157,9 +170,7 @@ impl Sent {
             handle @ Source::Handle(_) => (Some(handle_size), handle),
             // Overloads send pointers and containers as shared virtual memory.
             source @ (Source::Unknown | Source::Pointer) => (None, source),
-            Source::Data { layout, .. } if layout.to_string().starts_with("vector") => {
-                (None, Source::Unknown)
-            }
+            Source::Data { .. } if is_std_vector(ty) => (None, Source::Unknown),
             data => (ty.get_sizeof().ok(), data),
         };
         let image_type = binding_class(ty).and_then(|class| image_type(&class));
@@ -344,4 +355,9 @@ fn object<'a>(
         _ => return Some(Source::Unknown),
     };
     Some(Source::Handle(handle))
+}
+
+fn is_std_vector(ty: Type) -> bool {
+    let template = ty.get_canonical_type().get_declaration().and_then(|class| class.get_template());
+    template.is_some_and(|template| template.get_name().as_deref() == Some("vector"))
 }

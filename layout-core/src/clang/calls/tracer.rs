@@ -59,8 +59,7 @@ impl HostCalls {
         let mut seen = HashSet::new();
         unit.tree.get_entity().visit_children(|entity, _| {
             let kind = entity.get_kind();
-            let is_binding =
-                kind == EntityKind::Namespace && entity.get_name().as_deref() == Some("cl");
+            let is_binding = kind == EntityKind::Namespace && is_in_bindings(entity);
             if !entity.is_declaration()
                 || entity.is_in_system_header()
                 || is_binding
@@ -369,4 +368,12 @@ fn concerns_kernels(declaration: Entity) -> bool {
             EntityVisitResult::Recurse
         }
     })
+}
+
+/// Whether `entity` is in a project's own copy of Khronos's C++ bindings, whose calls are no user's.
+fn is_in_bindings(entity: Entity) -> bool {
+    let file = entity.get_location().and_then(|place| place.get_file_location().file);
+    let has_name = |name: &str| file.is_some_and(|file| file.get_path().ends_with(name));
+    entity.get_name().as_deref() == Some("cl")
+        && ["opencl.hpp", "cl2.hpp", "cl.hpp"].into_iter().any(has_name)
 }

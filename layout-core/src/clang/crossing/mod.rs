@@ -17,6 +17,7 @@ use super::unit::{Place, Unit, functions};
 use super::{bases, cuda};
 use crate::model::layout::Reading;
 use crate::model::types::Target;
+use crate::source::is_zero;
 use crate::source::lexer;
 
 /// clang's numbers for address spaces.
@@ -52,6 +53,8 @@ pub(super) struct Usage<'a> {
     pub uninstantiated: BTreeSet<String>,
     /// The members whose values the code uses.
     read_fields: HashSet<Entity<'a>>,
+    /// Those that it gives a value other than 0, which is meant for the host.
+    written_fields: HashSet<Entity<'a>>,
     /// The names that follow `.` or `->` in functions that do not compile.
     unresolved_members: HashSet<String>,
 }
@@ -123,7 +126,9 @@ impl<'a> Usage<'a> {
     pub fn reading(&self, field: Entity<'a>) -> Reading {
         if self.read_fields.contains(&field) {
             Reading::Surely
-        } else if field.get_name().is_some_and(|name| self.unresolved_members.contains(&name)) {
+        } else if self.written_fields.contains(&field)
+            || field.get_name().is_some_and(|name| self.unresolved_members.contains(&name))
+        {
             Reading::Perhaps
         } else if self.kernels.is_empty() {
             Reading::Unknown
@@ -180,8 +185,8 @@ impl<'a> Walk<'a> {
     }
 
     fn list(&mut self, function: Entity<'a>) {
-        if let Some(definition) =
-            function.get_definition().filter(|definition| self.listed.insert(*definition))
+        if let Some(definition) = function.get_definition()
+            && self.listed.insert(definition)
         {
             self.pending.push(definition);
         }
@@ -205,6 +210,13 @@ impl<'a> Walk<'a> {
                     let is_variable = |named: &Entity| {
                         matches!(named.get_kind(), EntityKind::VarDecl | EntityKind::UnexposedDecl)
                     };
+                    // As in `&S::padding`.
+                    self.usage.read_fields.extend(
+                        entity
+                            .get_reference()
+                            .filter(|named| named.get_kind() == EntityKind::FieldDecl),
+                    );
+
                     let variable = entity.get_reference().filter(is_variable);
                     if let Some(ty) = entity.get_type()
                         && variable.is_some_and(cuda::is_on_device)
@@ -213,6 +225,17 @@ impl<'a> Walk<'a> {
                     }
                 }
                 EntityKind::MemberRefExpr => members.push(entity),
+                // What it names is never evaluated.
+                EntityKind::UnaryExpr => return EntityVisitResult::Continue,
+                // A structured binding, which reads members without their names.
+                EntityKind::UnexposedDecl => {
+                    let record = entity.get_type().map(|ty| {
+                        pointee(ty).or(ty.get_pointee_type()).unwrap_or(ty).get_canonical_type()
+                    });
+                    self.usage.read_fields.extend(
+                        record.and_then(|record| record.get_fields()).into_iter().flatten(),
+                    );
+                }
                 EntityKind::VarDecl | EntityKind::ParmDecl => {
                     let target = entity.get_type().and_then(pointee);
                     if let Some(target) = target.filter(|target| is_shared_with_host(*target)) {
@@ -232,9 +255,13 @@ impl<'a> Walk<'a> {
         });
         if !members.is_empty() {
             let written = assigned_members(function);
-            let reads =
-                members.into_iter().filter(|member| !written.contains(&member.get_location()));
-            self.usage.read_fields.extend(reads.filter_map(|member| member.get_reference()));
+            for member in members {
+                match written.get(&member.get_location()) {
+                    None => self.usage.read_fields.extend(member.get_reference()),
+                    Some(value) if is_literal_zero(*value) => {}
+                    Some(_) => self.usage.written_fields.extend(member.get_reference()),
+                }
+            }
         }
     }
 
@@ -355,8 +382,8 @@ fn is_shared_with_host(ty: Type) -> bool {
 
 /// Where the members are that `function` assigns to with `=`. Any other operator loads its left side
 /// first, which libclang shows as a node in between.
-fn assigned_members(function: Entity) -> HashSet<Option<SourceLocation>> {
-    let mut assigned = HashSet::new();
+fn assigned_members(function: Entity<'_>) -> HashMap<Option<SourceLocation<'_>>, Entity<'_>> {
+    let mut assigned = HashMap::new();
     function.visit_children(|entity, _| {
         let mut target = (entity.get_kind() == EntityKind::BinaryOperator)
             .then(|| entity.get_child(0))
@@ -368,7 +395,7 @@ fn assigned_members(function: Entity) -> HashSet<Option<SourceLocation>> {
                     left.get_child(0).and_then(|array| array.get_child(0))
                 }
                 EntityKind::MemberRefExpr => {
-                    assigned.insert(left.get_location());
+                    assigned.extend(entity.get_child(1).map(|value| (left.get_location(), value)));
                     None
                 }
                 _ => None,
@@ -377,4 +404,10 @@ fn assigned_members(function: Entity) -> HashSet<Option<SourceLocation>> {
         EntityVisitResult::Recurse
     });
     assigned
+}
+
+fn is_literal_zero(value: Entity) -> bool {
+    let tokens = value.get_range().map(|range| range.tokenize()).unwrap_or_default();
+    let words = Vec::from_iter(tokens.iter().map(|token| token.get_spelling()));
+    is_zero(words.iter().map(String::as_str))
 }

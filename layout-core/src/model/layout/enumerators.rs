@@ -87,7 +87,7 @@ pub(crate) struct LooseNames {
 /// Loose constants with one prefix, which may stand for those of an enum.
 pub(crate) struct Series {
     /// The index of the enum's constant, and that of the loose one.
-    pairs: Vec<(usize, usize)>,
+    pub pairs: Vec<(usize, usize)>,
     /// `WRAP_MIRROR` surely means `Wrap::Mirror`, and `FADE_SOFT` the enum's `FADE_SOFT`. A bare
     /// `MAX` or `FOO_MAX` does so only among most of the others, and with such values.
     is_sure: bool,
@@ -163,17 +163,22 @@ impl Series {
         self.pairs.iter().map(|(_, loose)| *loose)
     }
 
-    /// The pairs of that one of `all` which stands for `definition`, if any does. `value_of` gives
-    /// the value of a loose constant that is an integer.
+    /// Whether it only resembles the enum, as `CHILD_LEFT` and `CHILD_RIGHT` do `Left` and `Right`.
+    pub fn is_guess(&self) -> bool {
+        !self.is_sure && !self.has_exact_names
+    }
+
+    /// That one of `all` which stands for `definition`, without the pairs that have no value. `value_of`
+    /// gives the value of a loose constant that is an integer.
     pub fn likeliest(
         all: &[Self],
         definition: &Enum,
         value_of: impl Fn(usize) -> Option<i128>,
-    ) -> Vec<(usize, usize)> {
+    ) -> Option<Self> {
         let own_values = definition.values.iter().map(|(_, value)| *value);
         let range = own_values.clone().min().unwrap_or(0) - 1..=own_values.max().unwrap_or(0) + 1;
 
-        let mut best = ((false, 0, 0), Vec::new());
+        let mut best = ((false, 0, 0), None);
         for series in all {
             let mut pairs = Vec::new();
             let mut distinct = HashSet::new();
@@ -196,7 +201,7 @@ impl Series {
                 && (series.has_exact_names || most_agree || distinct.len() == pairs.len());
             let rank = (series.is_sure, pairs.len(), agreeing);
             if (series.is_sure || is_likely) && !pairs.is_empty() && rank > best.0 {
-                best = (rank, pairs);
+                best = (rank, Some(Self { pairs, ..*series }));
             }
         }
         best.1

@@ -45,6 +45,61 @@ pub fn is_padding(name: &str) -> bool {
     words(name).last().is_some_and(|word| PADDING_WORDS.contains(&word.as_str()))
 }
 
+/// What a name such as `eye_y` says.
+pub(crate) struct Lane {
+    /// Folded, and empty for a plain `y`.
+    pub vector: String,
+    pub spelling: Spelling,
+    pub index: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Spelling {
+    Axes,
+    Colours,
+    Complex,
+    Digits,
+}
+
+const LANE_NAMES: [(Spelling, &[&str]); 5] = [
+    (Spelling::Axes, &["x", "y", "z", "w"]),
+    (Spelling::Colours, &["r", "g", "b", "a"]),
+    (Spelling::Colours, &["red", "green", "blue", "alpha"]),
+    (Spelling::Complex, &["re", "im"]),
+    (Spelling::Complex, &["real", "imag"]),
+];
+
+impl Lane {
+    /// By the last word of a member's name, or by its digits.
+    pub fn of(name: &str) -> Option<Self> {
+        let name = name.strip_prefix("m_").unwrap_or(name);
+        let (vector, ending) = match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
+            // OpenCL calls its lanes `s0` and so on.
+            "s" => ("", &name[1..]),
+            start if start.len() < name.len() => name.split_at(start.len()),
+            _ => splits(name).last().unwrap_or(("", name)),
+        };
+        Self::named(&folded(vector), &folded(ending))
+    }
+
+    /// `vector` and `ending` are folded.
+    pub fn named(vector: &str, ending: &str) -> Option<Self> {
+        let in_words = LANE_NAMES.iter().find_map(|(spelling, names)| {
+            Some((*spelling, names.iter().position(|name| *name == ending)?))
+        });
+        let (spelling, index) =
+            in_words.or_else(|| Some((Spelling::Digits, ending.parse::<u16>().ok()?.into())))?;
+        Some(Self { vector: vector.to_owned(), spelling, index })
+    }
+}
+
+impl Spelling {
+    /// Two letters of a colour may as well be `a` and `b`.
+    pub fn fewest_lanes(self) -> usize {
+        if self == Self::Colours { 3 } else { 2 }
+    }
+}
+
 /// `constant` without `prefix`, in any style, if a new word starts after it.
 pub(crate) fn without_prefix<'a>(constant: &'a str, prefix: &str) -> Option<&'a str> {
     let prefix = folded(prefix);

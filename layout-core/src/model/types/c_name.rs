@@ -67,3 +67,8 @@ pub(crate) fn claim<'a>(
     };
     Err(clash.help("rename one of them"))
 }
+
+/// `Light` for `struct Light` or `scene::Light`.
+pub(crate) fn without_tag(spelling: &str) -> &str {
+    spelling.rsplit([' ', ':']).next().unwrap_or(spelling)
+}

@@ -39,10 +39,10 @@ impl Type {
     #[must_use]
     pub fn with_names_from(&self, known: &[Self]) -> Self {
         let named = |record: Record| {
-            let is_twin =
-                |twin: &&Record| **twin == Record { name: twin.name.clone(), ..record.clone() };
-            let twin = known.iter().filter_map(Self::as_record).find(is_twin);
-            twin.filter(|_| self.name() != Some(&record.name)).cloned().unwrap_or(record)
+            let is_alike =
+                |alike: &&Record| **alike == Record { name: alike.name.clone(), ..record.clone() };
+            let alike = known.iter().filter_map(Self::as_record).find(is_alike);
+            alike.filter(|_| self.name() != Some(&record.name)).cloned().unwrap_or(record)
         };
         Self::with_records_changed(std::slice::from_ref(self), named).swap_remove(0)
     }

@@ -2,11 +2,12 @@
 
 use super::argument::{Binding, BoundBuffer};
 use super::built::Built;
-use super::parameter::{KernelParameter, without_tag};
+use super::parameter::KernelParameter;
 use crate::check::{Admission, Caller, Doubt, Fit, Wanted};
 use crate::error::{Result, error};
 use crate::lock::lock;
 use crate::model::layout::{Layout, Shape};
+use crate::model::types::c_name::without_tag;
 use crate::model::types::{Kind, Scalar, c_name};
 use crate::probe::{first_member, shows_constants_of};
 use crate::transfer::copy::same_places;

@@ -7,13 +7,13 @@ use opencl3::types::{cl_mem, cl_sampler};
 
 use super::argument::{Binding, ForeignSetting};
 use super::kernel::Kernel;
-use super::parameter::without_tag;
 use crate::check::{
     Caller, Doubt, Fit, Wanted, as_read_by, may_leave_out, value_type, with_parts_changed,
 };
 use crate::error::{Result, error};
 use crate::model::arguments::{Given, Passing};
 use crate::model::layout::{CType, Layout, Member, Shape};
+use crate::model::types::c_name::without_tag;
 use crate::model::types::{RecordKind, Scalar, Type};
 use crate::probe::Hidden;
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::built::Built;
-use super::parameter::{KernelParameter, without_tag};
+use super::parameter::KernelParameter;
 use crate::error::Result;
 use crate::lock::lock;
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::Scalar;
+use crate::model::types::c_name::without_tag;
 use crate::opencl::compiler::{DeclaringText, DeviceCompiler};
 use crate::probe::{Measured, Subject, measure};
 use crate::rust::Enrolment;

@@ -12,6 +12,7 @@ use super::built::Built;
 use crate::error::Result;
 use crate::model::arguments::Passing;
 use crate::model::registry::{AddressSpace, Registry};
+use crate::model::types::c_name::without_tag;
 use crate::model::types::{Kind, Number, Type, c_name};
 use crate::opencl::driver::{self, number, text};
 use crate::source::Outline;
@@ -167,11 +168,6 @@ impl KernelParameter {
     pub fn has_usable_name(&self) -> bool {
         !self.bare_type.is_empty() && self.bare_type.split(' ').all(c_name::is_one_word)
     }
-}
-
-/// `Light` for `struct Light`.
-pub(super) fn without_tag(name: &str) -> &str {
-    name.rsplit(' ').next().unwrap_or(name)
 }
 
 /// Drivers write `global const int m[][2]` as `const __global int[2]*`, or with `(*)`.

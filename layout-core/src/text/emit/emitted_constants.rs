@@ -11,14 +11,9 @@ pub(crate) struct EmittedConstant {
     pub is_certain: bool,
 }
 
-/// The constants that follow our declarations in `text`, or that are all there is to it.
+/// The constants that follow our declarations in `text`.
 pub(crate) fn emitted_constants(text: &str) -> Vec<EmittedConstant> {
     let lines = Vec::from_iter(text.trim_start_matches('\u{feff}').lines());
-
-    let (alone, rest) = leading_constants(&lines);
-    if rest.is_empty() {
-        return alone;
-    }
 
     let mut found = Vec::new();
     let mut is_in_declaration = false;

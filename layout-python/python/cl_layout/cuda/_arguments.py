@@ -65,7 +65,7 @@ class Converter:
 
         elements = _arrays.elements_at(memory)
         if elements and is_checked:
-            self._parameters.check_elements(index, *elements)
+            self._parameters.check_memory(index, elements)
 
         streams.add(_arrays.current_stream(memory.device_id))
         return int(memory.ptr)

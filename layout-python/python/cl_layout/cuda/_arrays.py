@@ -120,7 +120,7 @@ def elements_at(pointer: object) -> Elements | None:
         return None
 
     array = require(own, "array")
-    return Elements.of(array.dtype, array.shape, "C" if array.is_in_order("C") else "F")
+    return Elements(array.dtype, array.shape, array.is_in_order("C"))
 
 
 def current_stream(gpu: int) -> int:

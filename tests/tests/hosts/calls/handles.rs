@@ -350,3 +350,8 @@ fn a_list_within_a_list_is_not_evaluated() {
         }"#,
     );
 }
+
+#[test]
+fn a_projects_own_namespace_cl_is_not_taken_for_the_bindings() {
+    traces(r#"namespace cl { void run() { INT(NEW("floats"), 0); } } // wrong"#);
+}

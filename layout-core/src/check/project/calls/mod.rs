@@ -15,6 +15,7 @@ use crate::clang::calls::{Call, Run, Sent, Source, Targets};
 use crate::clang::signatures::Signature;
 use crate::model::arguments::Obstacle;
 use crate::model::layout::{Layout, Location};
+use crate::source::lexer;
 
 /// The calls of a check's hosts, and the kernels of its file.
 pub(super) struct Arguments<'a> {
@@ -76,6 +77,7 @@ impl<'a> Arguments<'a> {
                     location: Location::clone(&call.location),
                     caller: call.caller.clone(),
                     position: *earlier,
+                    evidence: evidence(call),
                     obstacle: call.setting().err(),
                     whatever_the_kernel: own_problem.map(|problem| {
                         Box::new(problem.of(&call.caller).on_host_at(Some(&call.location)))
@@ -103,7 +105,24 @@ fn for_kernel(call: &Call, signature: &Signature, are_paired: ArePaired) -> ForK
         Outcome::Wrong(problem) => (Some(Box::new(finding(&problem, call, signature))), None),
     };
     let file = signature.location.as_ref().map_or(String::new(), |location| location.file.clone());
-    ForKernel { kernel: signature.name.clone(), file, finding, obstacle }
+    let takes = match call.index.and_then(|index| signature.parameter(index)) {
+        Some(parameter) => parameter.type_name.clone(),
+        None => {
+            Vec::from_iter(signature.parameters.iter().map(|it| it.type_name.as_str())).join(", ")
+        }
+    };
+    ForKernel { kernel: signature.name.clone(), file, takes, finding, obstacle }
+}
+
+/// Facts where there are any, so that no change of format shows. Otherwise the tokens of its line.
+fn evidence(call: &Call) -> String {
+    let index = call.index.map_or("?".to_owned(), |index| index.to_string());
+    match &call.sent {
+        Ok(sent) => format!("{index}: {}", sent.evidence()),
+        Err(_) => {
+            format!("{index}: {}", lexer::words(&call.location.text).join(" "))
+        }
+    }
 }
 
 fn outcome<'a>(call: &'a Call, signature: &'a Signature, are_paired: ArePaired) -> Outcome<'a> {

@@ -105,8 +105,14 @@ impl Gathered<'_> {
 
         // What never runs sends nothing.
         if obstacle != Obstacle::NeverReached {
-            let finding =
-                CallProblem::NotCompared { obstacle, text: &call.location.text }.of(&call.caller);
+            let kernels =
+                self.for_kernels.iter().map(|(_, it)| format!("{}({})", it.kernel, it.takes));
+            let problem = CallProblem::NotCompared {
+                obstacle,
+                sent: &call.evidence,
+                kernels: kernels.collect(),
+            };
+            let finding = problem.of(&call.caller);
             calls.warnings.push(Finding { host_location: Some(call.location.clone()), ..finding });
         }
     }

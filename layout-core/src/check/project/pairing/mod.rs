@@ -3,6 +3,7 @@
 mod by_calls;
 mod unpaired;
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -16,11 +17,13 @@ use crate::check::report::problems::{Problem, TypeProblem};
 use crate::clang::calls::Targets;
 use crate::clang::crossing::Crossing;
 use crate::clang::declarations::bare;
-use crate::clang::survey::{Named, Survey};
+use crate::clang::survey::{Named, Survey, Unreachable};
 use crate::clang::{Host, Interface, LibClang};
 use crate::error::{Error, Result, error};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
+use crate::model::types::c_name::without_tag;
+use crate::source::Outline;
 use crate::text::words::listed;
 
 /// A type of the host's, with its file.
@@ -44,6 +47,7 @@ struct Pairing<'a> {
     errors: Vec<Error>,
     /// The types that stay on the device, and differ from the host's of the same name.
     differing: Vec<String>,
+    outline: OnceCell<Outline>,
     /// The structs that calls send by value.
     by_value: Vec<ByValue<'a>>,
     /// The kernel's types that only such a call has paired.
@@ -99,6 +103,7 @@ impl Pairs {
             ambiguous: Vec::new(),
             errors: Vec::new(),
             differing: Vec::new(),
+            outline: OnceCell::new(),
             by_value: arguments.structs_by_value(),
             paired_by_calls: Vec::new(),
         };
@@ -118,6 +123,7 @@ impl Pairs {
             pairing.pair_buffer_elements();
             pairing.doubt_local_records();
             pairing.doubt_unnamed_records();
+            pairing.doubt_broken_kernels();
         } else {
             pairing.note_left_out(&records);
         }
@@ -234,21 +240,30 @@ impl<'a> Pairing<'a> {
     }
 
     fn doubt_local_records(&mut self) {
-        for (name, location) in &self.kernel.local_records {
-            self.result.warnings.push(TypeProblem::Local.of(name).in_kernel_at(location.as_ref()));
+        for Unreachable { name, location, members } in &self.kernel.local_records {
+            self.result
+                .warnings
+                .push(TypeProblem::Local { members }.of(name).in_kernel_at(location.as_ref()));
+        }
+    }
+
+    fn doubt_broken_kernels(&mut self) {
+        for signature in self.kernel.signatures.iter().filter(|signature| signature.has_errors) {
+            let finding = TypeProblem::BrokenParameters.of(&signature.name);
+            self.result.warnings.push(finding.in_kernel_at(signature.location.as_ref()));
         }
     }
 
     fn doubt_unnamed_records(&mut self) {
         let squeezed = |name: &str| name.replace(' ', "");
-        for (name, location) in &self.kernel.unnamed_records {
+        for Unreachable { name, location, members } in &self.kernel.unnamed_records {
             if self.options.pairs.iter().any(|(_, paired)| squeezed(paired) == squeezed(name)) {
                 continue;
             }
             let problem = if name.ends_with('>') {
-                TypeProblem::Instance(name)
+                TypeProblem::Instance { name, members }
             } else {
-                TypeProblem::Unnamed
+                TypeProblem::Unnamed { members }
             };
             self.result.warnings.push(problem.of(name).in_kernel_at(location.as_ref()));
         }
@@ -263,7 +278,13 @@ impl<'a> Pairing<'a> {
         if counterparts.iter().any(|(_, ours)| have_same_bytes(ours, theirs)) {
             return;
         }
-        if self.kernel.broken_functions.is_none() && self.kernel.file.log.is_empty() {
+        // A kernel that an `#if` hides from libclang may be built on the device.
+        let outline = self
+            .outline
+            .get_or_init(|| Outline::of_header(&self.kernel.header, self.kernel.dialect.target));
+        let is_taken =
+            outline.taken_types().any(|taken| names.iter().any(|it| it.name == without_tag(taken)));
+        if !is_taken && self.kernel.broken_functions.is_none() && self.kernel.file.log.is_empty() {
             self.differing.push(first.name.clone());
             return;
         }

@@ -1,5 +1,7 @@
 //! What is wrong with a host's call that sets an argument.
 
+use std::collections::BTreeSet;
+
 use super::{Problem, Words};
 use crate::check::report::finding::{Finding, FindingKind};
 use crate::check::report::rule::Rule;
@@ -59,10 +61,11 @@ pub(crate) enum CallProblem<'a> {
         wanted: &'a Layout,
         cause: Box<Finding>,
     },
-    /// The call on a line with this text.
+    /// `sent` is the call's own evidence, and `kernels` have what those that it may be for take.
     NotCompared {
         obstacle: Obstacle,
-        text: &'a str,
+        sent: &'a str,
+        kernels: BTreeSet<String>,
     },
 }
 
@@ -135,7 +138,12 @@ impl Problem for CallProblem<'_> {
             Self::Misfit { sent, wanted, .. } => {
                 format!("{} / {}", sent.spelled_out(), wanted.spelled_out())
             }
-            Self::NotCompared { text, .. } => Vec::from_iter(text.split_whitespace()).join(" "),
+            Self::NotCompared { sent, ref kernels, .. } => format!(
+                "{sent} / {}",
+                Vec::from_iter(kernels.iter().map(String::as_str)).join(", ")
+            )
+            .trim_end()
+            .to_owned(),
         }
     }
 }
@@ -164,7 +172,10 @@ impl Obstacle {
 
         match self {
             Self::NeverReached => ("it is never reached", "remove it"),
-            Self::Unreadable => ("it does not compile, or is in a template", OPTIONS),
+            Self::Unreadable => (
+                "it does not compile, or is in a template",
+                "pass the -I and -D options of your own build; check a call in a template by hand, and accept it",
+            ),
             Self::TooDeep => ("it is nested too deeply", BY_HAND),
             Self::OtherForm => {
                 ("its function takes other parameters than `clSetKernelArg`", BY_HAND)
@@ -174,9 +185,10 @@ impl Obstacle {
                 "use a constant or a counter in place of a loop, or name a wrapper with --set-arg",
             ),
             Self::UnknownSize => ("its size is not known", "give the size with `sizeof`"),
-            Self::UnknownType => {
-                ("the type of its value is not known", "pass a typed pointer in place of `void*`")
-            }
+            Self::UnknownType => (
+                "the type of its value is not known",
+                "pass the address of a `cl_mem`, or of a variable of the parameter's type",
+            ),
             Self::UnknownKernel => (
                 "its kernel is not known",
                 "add the host file that creates the kernel; its name must be a constant string",

@@ -54,6 +54,8 @@ pub(crate) enum Clash {
     Pointer,
     /// An array of bytes or words stands for other data.
     RawBytes,
+    /// The numbers agree, and their names do not.
+    Name,
     /// One side is something without known parts, such as a bit-field.
     Unknown,
     ByteOrder,
@@ -129,6 +131,7 @@ impl Clash {
             Self::Signedness => Some(Rule::Signedness),
             Self::Pointer => Some(Rule::Pointer),
             Self::RawBytes => Some(Rule::RawBytes),
+            Self::Name => Some(Rule::Name),
             Self::Unknown => Some(Rule::NotCompared),
             Self::ByteOrder | Self::FloatAndInteger | Self::Width => None,
         }
@@ -148,6 +151,7 @@ impl Clash {
             Self::Unknown => {
                 "use numbers of fixed width on both sides, so that they can be compared"
             }
+            Self::Name => "give both sides one name, if they mean the same",
             Self::ByteOrder => "convert the host's data to the device's byte order",
             Self::FloatAndInteger | Self::Width => "give both sides the same type there",
         }
@@ -172,18 +176,19 @@ impl Problem for MemberProblem<'_> {
         let (ours, theirs) = (type_in_words(&host.layout), type_in_words(&kernel.layout));
 
         match mismatch {
-            Mismatch::Size => Words::new(
-                Size,
-                format!("size {}", host.layout.size()),
-                format!("size {}", kernel.layout.size()),
-            )
-            .fix(self.advice.for_size(&host.layout, kernel.layout.size())),
-            Mismatch::Offset(repair) => Words::new(
-                Offset,
-                format!("offset {}", host.offset),
-                format!("offset {}", kernel.offset),
-            )
-            .fix(self.advice.for_offset(repair.as_ref())),
+            Mismatch::Size => {
+                let [ours, theirs] =
+                    [host, kernel].map(|piece| format!("size {}", piece.layout.size()));
+                self.advice
+                    .both_sides(Size, "has", ours, theirs)
+                    .fix(self.advice.for_size(&host.layout, kernel.layout.size()))
+            }
+            Mismatch::Offset(repair) => {
+                let [ours, theirs] = [host, kernel].map(|piece| format!("offset {}", piece.offset));
+                self.advice
+                    .both_sides(Offset, "is at", ours, theirs)
+                    .fix(self.advice.for_offset(repair.as_ref()))
+            }
             Mismatch::Shape => {
                 let (ours, theirs) = (array_in_words(&host.layout), array_in_words(&kernel.layout));
                 Words::new(Extents, &ours, &theirs)
@@ -213,7 +218,7 @@ impl Problem for MemberProblem<'_> {
             Mismatch::Name => {
                 Words::new(Name, "a member of this name", format!("`{}` in its place", kernel.path))
                     .say(format!("the kernel calls these bytes `{}`", kernel.path))
-                    .fix("give both sides one name, if they mean the same")
+                    .fix(Clash::Name.fix())
             }
             Mismatch::Longer => Words::new(
                 Extents,
@@ -287,6 +292,17 @@ impl Problem for MemberProblem<'_> {
 }
 
 impl Advice {
+    /// A host whose records are converted has no offsets that count, only expected ones.
+    fn both_sides(self, kind: FindingKind, verb: &str, ours: String, theirs: String) -> Words {
+        let words = Words::new(kind, &ours, &theirs);
+        match self {
+            Self::OwnBytes { .. } => {
+                words.say(format!("it {verb} {ours} on the host, and {theirs} in the kernel"))
+            }
+            _ => words,
+        }
+    }
+
     fn for_offset(self, repair: Option<&Repair>) -> String {
         let (Self::OwnBytes { language, .. }, Some(repair)) = (self, repair) else {
             let general = "look at the members before it: their order, their types, and any `packed` or `aligned`";

@@ -84,6 +84,8 @@ pub(crate) enum Guess {
     PaddingIsRead,
     /// The host builds the kernel with the macros of this check.
     SameMacros,
+    /// Constants whose names only resemble an enum's stand for it.
+    SameEnum,
 }
 
 impl Finding {
@@ -100,8 +102,9 @@ impl Finding {
         let (rule, proviso) = match guess {
             _ if self.rule.is_some() => return self,
             Guess::PaddingIsRead => {
-                (Rule::NotCompared, "; it is named like padding, but a kernel may read it")
+                (Rule::NotCompared, "; it is named like padding, but a kernel may use it")
             }
+            Guess::SameEnum => (Rule::Constant, ", if these constants mean the same"),
             Guess::SameMacros => {
                 (Rule::ConditionalParameter, ", unless it is built with other macros")
             }

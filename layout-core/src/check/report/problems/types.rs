@@ -26,11 +26,13 @@ pub(crate) enum TypeProblem<'a> {
     /// A kernel takes it, and it is not among the layouts that were given.
     NotGiven { name: &'a str, kernel: &'a Layout },
     /// It crosses, and is declared within a function.
-    Local,
+    Local { members: &'a str },
     /// It crosses, and has no name.
-    Unnamed,
+    Unnamed { members: &'a str },
     /// It crosses, and is this instance of a template.
-    Instance(&'a str),
+    Instance { name: &'a str, members: &'a str },
+    /// A kernel's parameters do not compile.
+    BrokenParameters,
     /// It differs from the host's, and code that does not compile may share it.
     MayCross(Option<&'a Layout>),
     /// A build with other `flags` has a finding that this build has not.
@@ -46,9 +48,10 @@ impl Problem for TypeProblem<'_> {
             Self::HiddenMembers(_) => Some(Rule::ExtraMember),
             Self::Unpaired { .. } | Self::NotGiven { .. } => Some(Rule::Unpaired),
             Self::UncountedMembers(_)
-            | Self::Local
-            | Self::Unnamed
-            | Self::Instance(_)
+            | Self::Local { .. }
+            | Self::Unnamed { .. }
+            | Self::Instance { .. }
+            | Self::BrokenParameters
             | Self::MayCross(_)
             | Self::OtherBuild { .. } => Some(Rule::NotCompared),
         }
@@ -101,12 +104,15 @@ impl Problem for TypeProblem<'_> {
             Self::NotGiven { name, .. } => Words::new(Unpaired, "a layout of this name", "none")
                 .say(format!("a kernel takes it, and no layout named `{name}` was given"))
                 .fix("derive `ClStruct` for the host's type and give its layout too; if it has another name, use `CheckOptions::pair`"),
-            Self::Local => nameless("declared within a function").fix("declare it outside the function"),
-            Self::Unnamed => nameless("a type without a name").fix("give it one name on both sides"),
-            Self::Instance(name) => nameless("an instance of a template")
+            Self::Local { .. } => nameless("declared within a function").fix("declare it outside the function"),
+            Self::Unnamed { .. } => nameless("a type without a name").fix("give it one name on both sides"),
+            Self::Instance { name, .. } => nameless("an instance of a template")
                 .fix(format!("give it a typedef on both sides, or name the host's: --pair '{name}={name}'")),
+            Self::BrokenParameters => Words::new(NotCompared, "parameters that compile", "errors")
+                .say("the kernel's parameters do not compile, so their types were not compared")
+                .fix("pass the -I and -D options that your own build uses"),
             Self::MayCross(_) => Words::new(NotCompared, "code that shows whether it crosses", "errors")
-                .say("it differs from the host's, and code that does not compile may share it with the host")
+                .say("it differs from the host's, and code that does not compile, or that an `#if` leaves out, may share it with the host")
                 .fix("pass the -I and -D options that your own build uses, or --allow it if it stays on the device"),
             Self::OtherBuild { flags, finding, is_for_other_gpu } => Words::new(NotCompared, &finding.expected, &finding.found)
                 .say(format!("this depends on the build; with `{flags}`, {}", finding.sentence()))
@@ -130,7 +136,10 @@ impl Problem for TypeProblem<'_> {
             Self::Missing(_) | Self::Unsupported(_) | Self::Unreadable(_) | Self::Misread(_) => {
                 String::new()
             }
-            Self::Local | Self::Unnamed | Self::Instance(_) => String::new(),
+            Self::BrokenParameters => String::new(),
+            Self::Local { members }
+            | Self::Unnamed { members }
+            | Self::Instance { members, .. } => members.to_owned(),
         }
     }
 }
