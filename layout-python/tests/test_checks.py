@@ -32,7 +32,8 @@ def test_a_check_goes_by_bytes(queue, tmp_path):
 def test_a_failed_assertion_prints_the_table():
     cl_layout.assert_matches({"Light": LIGHT}, SOURCE, defines={"COUNT": 4})
     with pytest.raises(
-        AssertionError, match=r"(?s)member +type.*it is at offset 12 on the host, and offset 16 in the kernel"
+        AssertionError,
+        match=r"(?s)member +type.*it is at offset 12 on the host, and offset 16 in the kernel",
     ):
         cl_layout.assert_matches({"Light": TIGHT}, SOURCE, defines={"COUNT": 4})
     signed, source = {"Count": np.dtype([("n", "i4")])}, "typedef struct { uint n; } Count;"

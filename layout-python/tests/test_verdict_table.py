@@ -25,7 +25,9 @@ def launch(queue):
 
 
 def test_a_check(queue):
-    assert table.check_all(ROWS, functools.partial(cl_layout.check, device=queue)) == len(ROWS) >= 80
+    assert (
+        table.check_all(ROWS, functools.partial(cl_layout.check, device=queue)) == len(ROWS) >= 80
+    )
 
 
 def test_a_launch_with_an_array(queue, launch):

@@ -81,7 +81,7 @@ impl Nvrtc {
     }
 
     /// Checks `types` against the declarations in your own CUDA, member by member and by name.
-    /// This is the drift test for a host whose records [`Cuda`] converts.
+    /// This is the drift test for a host whose records [`Cuda`](super::Cuda) converts.
     ///
     /// The members that only the header has are found from its text, or by libclang with the
     /// feature `clang`. Where neither can tell, they are unproven.

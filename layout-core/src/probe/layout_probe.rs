@@ -263,7 +263,10 @@ impl<'a> LayoutProbe<'a> {
 
         if !self.known_constants.contains_key(&key) {
             let constants = Constants::find(expected, definition, place, self.outline, self.target);
-            let scope = (self.target == Target::Cuda).then_some(index);
+            // They are missing if their scope is, and the header need not have the enum of loose ones.
+            let has_scope =
+                self.target == Target::Cuda && !matches!(constants, Constants::Loose(..));
+            let scope = has_scope.then_some(index);
             let scope_name = scope.map(|scope| format!("cl_layout_t{scope}"));
 
             let mut questions = Vec::new();

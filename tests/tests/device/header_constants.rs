@@ -78,8 +78,9 @@ fn the_header_is_known_however_it_comes() {
     is_refused(&on_disk(format!("{asked}{other}")), "LANES");
     assert_eq!(lanes(&on_disk(format!("{asked}{DEFAULT}"))).unwrap(), 8);
 
-    let without_types = emit::opencl_with(&[], &Options::default().constant("LANES", 8)).unwrap();
-    is_refused(&including(&without_types, &format!("{INCLUDE}{other}")), "LANES");
+    // Without a type, nothing tells it from a header of the user's, whose macros may change.
+    let own = including("#define LANES 8\n", &format!("{INCLUDE}#undef LANES\n{other}"));
+    assert_eq!(lanes(&own).unwrap(), 4);
 }
 
 #[test]

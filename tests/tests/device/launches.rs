@@ -79,6 +79,20 @@ fn typedefs_and_the_users_own_structs_take_a_right_call() {
     assert_eq!(to.to_vec().unwrap()[0].value, 8.0);
 }
 
+/// NVIDIA's driver names no parameter of such a program.
+#[test]
+fn a_launch_is_checked_beside_a_kernel_without_parameters() {
+    let source = "kernel void idle(void) {}
+        kernel void scale(global Pair *pair, const float by) { pair->value *= by; }";
+    let program = device().program(source).declare::<Pair>().build().unwrap();
+    let scale = || program.kernel("scale").unwrap();
+
+    let pairs = device().upload(&[PAIR]).unwrap();
+    launch(scale().arg(&pairs).named("by", 4.0_f32)).unwrap();
+    assert_eq!(pairs.to_vec().unwrap()[0].value, 8.0);
+    refused(launch(scale().arg(&pairs).arg(4)), ErrorKind::Argument, &["`int` was given"]);
+}
+
 #[test]
 fn a_kernel_may_have_the_name_of_a_built_in_function() {
     let source = "kernel void step(global Pair *pair) { pair->key += 1; }";

@@ -74,7 +74,7 @@ fn enums_of_different_names_pair_by_their_prefix() {
 fn a_macro_that_drifts_out_of_its_series_is_still_compared() {
     for value in [1, 16] {
         let kernel = format!("#define M_FAST 0\n#define M_SLOW 1\n#define M_EXACT {value}");
-        strictly("enum class Mode { Fast, Slow, Exact };", &kernel, 1, &["error: `Mode.Exact`"]);
+        strictly("enum class Mode { Fast, Slow, Exact };", &kernel, 1, &["unproven: `Mode.Exact`"]);
     }
 }
 
@@ -129,7 +129,7 @@ fn a_series_of_macros_may_share_its_end() {
         format!("#define DIFFUSE_INDEX 0\n#define DEPTH_INDEX {depth}\n#define NORMAL_INDEX 2")
     };
     strictly(host, &series(1), 0, &["3 constants"]);
-    strictly(host, &series(5), 1, &["error: `Layer.kDepth`"]);
+    strictly(host, &series(5), 1, &["unproven: `Layer.kDepth`"]);
 }
 
 #[test]

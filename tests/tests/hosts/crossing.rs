@@ -63,7 +63,7 @@ fn a_typedef_of_a_buffers_elements_is_compared() {
     let host =
         |point, real| format!("{DRIFTED} struct Point {{ float {point}; }}; typedef {real} real;");
     predicted(&host("x, y, z, pad", "float"), kernel, "--strict").expect(0, &[]);
-    predicted(&host("x, y, z", "float"), kernel, "").expect(1, &["`Point`: expected size 12"]);
+    predicted(&host("x, y, z", "float"), kernel, "").expect(1, &["`Point`: it has size 12"]);
     predicted(&host("x, y, z, pad", "double"), kernel, "").expect(1, &["error: `real`"]);
 }
 

@@ -141,9 +141,11 @@ fn a_union_may_have_further_views_of_the_same_bytes() {
         "struct S { union { struct { float a, other; }; float b[2]; }; };",
         "struct S { float a, other; };",
     );
-    agree(
+    judged(
         "struct S { union { struct { short scale, low; }; int min; }; };",
         "struct S { short scale, min; };",
+        &[],
+        &["name S.low"],
     );
 }
 

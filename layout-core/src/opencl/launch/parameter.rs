@@ -38,7 +38,7 @@ impl KernelParameter {
             Vec::from_iter((0..count).map(|index| Self::query(kernel, index)))
         };
         let are_known = |parameters: &Vec<Self>| {
-            parameters.len() == count as usize
+            parameters.len() == count
                 && parameters.iter().all(|parameter| !parameter.type_name.is_empty())
         };
 
