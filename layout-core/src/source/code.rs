@@ -290,8 +290,16 @@ pub(super) fn is_zeroed(words: &[Word], index: usize) -> bool {
 pub(crate) fn is_zero<'a>(words: impl Iterator<Item = &'a str>) -> bool {
     const MAX_WORDS: usize = 48;
 
-    let mut has_zero = false;
-    for word in words.take(MAX_WORDS).take_while(|word| *word != ";") {
+    let (mut has_zero, mut depth) = (false, 0);
+    for word in words.take(MAX_WORDS) {
+        match word {
+            ";" => break,
+            ")" if depth == 0 => break,
+            ")" => depth -= 1,
+            "(" => depth += 1,
+            _ => {}
+        }
+
         let is_type = c_name::is_one_word(word) && c_name::member(word) != word;
         match word.strip_prefix('0') {
             Some(rest) if rest.chars().all(|c| "0.xXuUlLfF".contains(c)) => has_zero = true,
