@@ -8,7 +8,8 @@ const KEPT: usize = 1024;
 /// Forgetting takes a pass over all entries, so it waits until there are this many more.
 const SLACK: usize = 256;
 
-pub(crate) struct Cache<K, V> {
+/// It keeps the entries that were used last.
+pub struct Cache<K, V> {
     /// Each value, and the time of its last use.
     entries: HashMap<K, (V, u64)>,
     /// Counts uses.
@@ -22,6 +23,7 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Eq + Hash, V> Cache<K, V> {
+    /// The entry counts as used.
     pub fn get(&mut self, key: &K) -> Option<&V> {
         let (value, last_use) = self.entries.get_mut(key)?;
         self.clock += 1;

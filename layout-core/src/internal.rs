@@ -1,5 +1,6 @@
 //! What the command and the Python package need beyond the API. It may change in any release.
 
+pub use crate::cache::Cache;
 pub use crate::check::InRun;
 #[cfg(feature = "clang")]
 pub use crate::check::project::settle_calls;
@@ -12,7 +13,7 @@ use crate::model::layout::{Layout, Member, names};
 #[cfg(feature = "opencl")]
 pub use crate::opencl::Foreign;
 #[cfg(all(feature = "opencl", feature = "ndarray"))]
-pub use crate::opencl::{HostArray, StridedRead};
+pub use crate::opencl::{ForeignArray, StridedRead};
 #[cfg(feature = "files")]
 pub use crate::replace::replace_file;
 pub use crate::source::lexer::{Item, Token, items};
@@ -24,6 +25,15 @@ pub use crate::transfer::copy::converter::convert_bytes;
 pub use crate::transfer::copy::mode::Executor;
 #[cfg(any(feature = "opencl", feature = "cuda"))]
 pub use crate::transfer::staging::Strategy;
+
+/// The host's side of a transfer, as another language has it.
+#[cfg(all(any(feature = "opencl", feature = "cuda"), feature = "ndarray"))]
+pub mod host {
+    pub use crate::transfer::copy::line::Line;
+    pub use crate::transfer::staging::strided::{
+        Axis, Cast, Contents, HostArray, Item, MemberBytes, Part, Parts, converts_in_place,
+    };
+}
 
 /// Arrays and launches in CUDA, by device addresses.
 #[cfg(all(feature = "cuda", feature = "ndarray"))]

@@ -5,19 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cl_layout::cuda::Nvrtc;
-use cl_layout::internal::cuda::{DeviceSide, Grid, Kernel, Program, StreamHandle};
-use numpy::PyUntypedArray;
+use cl_layout::internal::cuda::{self, Grid, Kernel, Program, StreamHandle};
 use pyo3::prelude::*;
 
 use crate::check::{Acceptance, Outcome, by_bytes};
-use crate::errors::Result;
+use crate::errors::{Result, raised};
 use crate::source::Source;
-use crate::transfer::HostSide;
+use crate::transfer::{self, DeviceRecords, DeviceSide, Planned, Way};
 use crate::types::{Target, Type, unwrapped};
-
-/// An array's address, the type of its records, its strides in bytes, and its stream.
-#[derive(FromPyObject)]
-struct Array(u64, Type, Vec<isize>, StreamHandle);
 
 /// It loads NVRTC only when that is needed.
 #[pyclass(frozen, module = "cl_layout._native")]
@@ -31,21 +26,14 @@ impl Toolkit {
         unsafe { Nvrtc::load_from(&self.folders) }
     }
 
-    fn with_side<T>(
+    fn with_array<T>(
         &self,
-        array: &Array,
-        shape: &[usize],
-        work: impl FnOnce(DeviceSide) -> T,
-    ) -> T {
-        let Array(address, Type(ty, _), strides, stream) = array;
-        work(DeviceSide {
-            address: *address,
-            shape,
-            strides,
-            ty,
-            stream: *stream,
-            nvrtc: &|| self.nvrtc(),
-        })
+        records: &DeviceRecords,
+        stream: StreamHandle,
+        work: impl FnOnce(cuda::DeviceSide) -> cl_layout::Result<T>,
+    ) -> Result<T> {
+        let (placement, contents) = (records.placement(), records.contents);
+        Ok(work(cuda::DeviceSide { placement, contents, stream, nvrtc: &|| self.nvrtc() })?)
     }
 }
 
@@ -81,32 +69,43 @@ impl Toolkit {
         ))
     }
 
-    /// Only into a target that `is_new` may whole records be written, with their padding.
-    fn write(
+    /// As `Device.write`, for an array whose work is on `stream`.
+    fn write<'py>(
         &self,
-        target: Array,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
+        stream: StreamHandle,
+        target: DeviceSide<'py>,
+        host: &Bound<'py, PyAny>,
+        casting: &Bound<PyAny>,
         is_new: bool,
-    ) -> Result<()> {
-        let side = HostSide::of(host, ty);
-        // SAFETY: the caller keeps both arrays alive, and they have one shape.
-        let write = |target: DeviceSide| unsafe { target.write(side.source(), is_new) };
-        Ok(host.py().detach(|| self.with_side(&target, &side.shape, write))?)
+    ) -> PyResult<()> {
+        let py = host.py();
+        let Planned { host, device, kept: _kept, .. } =
+            transfer::plan(Way::Up, host, target, casting, is_new)?;
+        if !device.has_native_byte_order() {
+            let cause = "the array's dtype has the other byte order than a GPU";
+            return Err(raised("DtypeError", cause, "use the GPU's"));
+        }
+
+        // SAFETY: both sides are alive. As with numpy's own calls, other threads leave them alone.
+        Ok(py.detach(|| self.with_array(&device, stream, |array| unsafe { array.write(host) }))?)
     }
 
-    /// The caller must have seen to it that `host` can be written. `is_new` is as in `write`.
-    fn read(
+    /// As `Device.read`.
+    fn read<'py>(
         &self,
-        source: Array,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
+        stream: StreamHandle,
+        source: DeviceSide<'py>,
+        host: &Bound<'py, PyAny>,
+        casting: &Bound<PyAny>,
         is_new: bool,
-    ) -> Result<()> {
-        let side = HostSide::of(host, ty);
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let py = host.py();
+        let Planned { host, device, kept: _kept, casts } =
+            transfer::plan(Way::Down { has_link: true }, host, source, casting, is_new)?;
+
         // SAFETY: as in `write`.
-        let read = |source: DeviceSide| unsafe { source.read(side.target(), is_new) };
-        Ok(host.py().detach(|| self.with_side(&source, &side.shape, read))?)
+        py.detach(|| self.with_array(&device, stream, |array| unsafe { array.read(host) }))?;
+        Ok(casts)
     }
 }
 

@@ -2,17 +2,14 @@
 
 use std::mem::ManuallyDrop;
 
-use cl_layout::Placement;
 use cl_layout::opencl3::command_queue::CommandQueue;
-use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
 use crate::check::{Acceptance, Outcome, by_bytes};
-use crate::errors::Result;
+use crate::errors::{Failure, Result};
 use crate::kernel::Kernel;
 use crate::source::Source;
-use crate::stream::Stream;
-use crate::transfer::{DeviceSide, HostSide};
+use crate::transfer::{self, DeviceSide, Planned, Stream, Way};
 use crate::types::{Type, unwrapped, with_layouts};
 
 /// Loads the OpenCL loader now, while `OPENCL_DYLIB_PATH` is as the caller has set it.
@@ -54,19 +51,6 @@ impl Device {
         Ok(queue.map_or_else(|| self.0.untimed_stream(), adopt)?.into())
     }
 
-    /// Fails unless the records of `host` and `device` can be converted to each other.
-    fn check_convertible(&self, host: &Type, device: &Type) -> Result<()> {
-        let none = |ty| Placement { ty, offset: 0, strides: &[0] };
-        // SAFETY: there are no records, so there need be no memory.
-        Ok(unsafe {
-            self.0.write_strided(
-                &[0],
-                (std::ptr::null_mut(), none(&device.0)),
-                (&[], none(&host.0)),
-            )
-        }?)
-    }
-
     /// Each type with the layout that its declaration has here: ours, or the one in `source`.
     fn measure(&self, py: Python, types: Vec<Type>, source: Option<&Source>) -> Result<Vec<Type>> {
         let types = unwrapped(types);
@@ -106,41 +90,41 @@ impl Device {
         })
     }
 
-    /// Only into a target that `is_new` may whole records be written, with their padding.
-    fn write(
+    /// `memory` is the `int_ptr` of a buffer that the caller keeps alive, or zero if there are no records.
+    /// The caller has waited for the array's events. The others are as for [`transfer::plan`].
+    fn write<'py>(
         &self,
-        target: DeviceSide,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
+        memory: usize,
+        target: DeviceSide<'py>,
+        host: &Bound<'py, PyAny>,
+        casting: &Bound<PyAny>,
         is_new: bool,
-    ) -> Result<()> {
-        let side = HostSide::of(host, ty);
-        // SAFETY: the caller keeps both arrays alive, and has waited for the device array's events.
-        Ok(host.py().detach(|| unsafe {
-            if is_new {
-                self.0.write_strided_to_new(&side.shape, target.parts(), side.source())
-            } else {
-                self.0.write_strided(&side.shape, target.parts(), side.source())
-            }
-        })?)
+    ) -> PyResult<()> {
+        let py = host.py();
+        let Planned { host, device, kept: _kept, .. } =
+            transfer::plan(Way::Up, host, target, casting, is_new)?;
+
+        // SAFETY: both sides are alive. As with numpy's own calls, other threads leave them alone.
+        let written = py.detach(|| unsafe { device.in_buffer(&self.0, memory).write(host) });
+        Ok(written.map_err(Failure::from)?)
     }
 
-    /// The caller must have seen to it that `host` can be written. `is_new` is as in `write`.
-    fn read(
+    /// As `write`. It gives the casts that are left to `finish`.
+    fn read<'py>(
         &self,
-        source: DeviceSide,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
+        memory: usize,
+        source: DeviceSide<'py>,
+        host: &Bound<'py, PyAny>,
+        casting: &Bound<PyAny>,
         is_new: bool,
-    ) -> Result<()> {
-        let side = HostSide::of(host, ty);
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let py = host.py();
+        let Planned { host, device, kept: _kept, casts } =
+            transfer::plan(Way::down_from(&self.0), host, source, casting, is_new)?;
+
         // SAFETY: as in `write`.
-        Ok(host.py().detach(|| unsafe {
-            if is_new {
-                self.0.read_strided_to_new(&side.shape, source.parts(), side.target())
-            } else {
-                self.0.read_strided(&side.shape, source.parts(), side.target())
-            }
-        })?)
+        let read = py.detach(|| unsafe { device.in_buffer(&self.0, memory).read(host) });
+        read.map_err(Failure::from)?;
+        Ok(casts)
     }
 }

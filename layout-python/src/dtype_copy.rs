@@ -7,6 +7,8 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 
+use crate::fingerprint;
+
 /// `byte_order` is as for `newbyteorder`, where `|` changes nothing.
 #[pyfunction]
 #[pyo3(signature = (dtype, byte_order = "|"))]
@@ -19,14 +21,19 @@ pub fn copy_dtype<'py>(
     }
     let py = dtype.py();
     let copy = dtype.call_method1(intern!(py, "newbyteorder"), (byte_order,))?.cast_into()?;
-    restore_titles(&copy)?;
+    let records = restore_titles(&copy)?;
+
+    if byte_order == "|" {
+        fingerprint::remember(&copy, records, fingerprint::of(dtype)?);
+    }
     Ok(copy)
 }
 
-/// `newbyteorder` copies at every depth, but its fields can no longer be found by their titles.
-fn restore_titles(copy: &Bound<PyArrayDescr>) -> PyResult<()> {
+/// `newbyteorder` copies at every depth, but its fields can no longer be found by their titles. This
+/// gives all the records.
+fn restore_titles<'py>(copy: &Bound<'py, PyArrayDescr>) -> PyResult<Vec<Bound<'py, PyArrayDescr>>> {
     let py = copy.py();
-    let mut waiting = vec![copy.clone()];
+    let (mut waiting, mut records) = (vec![copy.clone()], Vec::new());
     while let Some(dtype) = waiting.pop() {
         if dtype.has_subarray() {
             waiting.push(dtype.base());
@@ -44,7 +51,8 @@ fn restore_titles(copy: &Bound<PyArrayDescr>) -> PyResult<()> {
                     fields.set_item(field.get_item(2)?, &field)?;
                 }
             }
+            records.push(dtype);
         }
     }
-    Ok(())
+    Ok(records)
 }

@@ -15,6 +15,15 @@ impl From<Error> for Failure {
     }
 }
 
+/// An exception of that class of `_errors.py`.
+pub fn raised(class: &str, message: impl AsRef<str>, remedy: impl AsRef<str>) -> PyErr {
+    Python::attach(|py| {
+        let class = py.import("cl_layout._errors")?.getattr(class)?;
+        Ok(PyErr::from_value(class.call1((message.as_ref(), remedy.as_ref()))?))
+    })
+    .unwrap_or_else(|other| other)
+}
+
 impl From<Failure> for PyErr {
     fn from(Failure(error): Failure) -> Self {
         let class = match error.kind() {

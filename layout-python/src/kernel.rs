@@ -35,7 +35,7 @@ struct KnownArrays {
     buffer_class: Py<PyType>,
     dtype: Py<PyArrayDescr>,
     /// For records, as their names can be assigned, and each upload makes a dtype of its own.
-    fingerprint: Option<Vec<u8>>,
+    fingerprint: Option<crate::fingerprint::Fingerprint>,
 }
 
 impl KnownArrays {

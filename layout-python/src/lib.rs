@@ -13,7 +13,6 @@ mod kernel;
 mod numbers;
 mod realign;
 mod source;
-mod stream;
 mod transfer;
 mod types;
 
@@ -38,14 +37,17 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<kernel::Kernel>()?;
     module.add_class::<kernel::Kind>()?;
     module.add_class::<source::Source>()?;
-    module.add_class::<stream::Started>()?;
-    module.add_class::<stream::Stream>()?;
+    module.add_class::<transfer::Started>()?;
+    module.add_class::<transfer::Stream>()?;
+    module.add_class::<transfer::PinnedMemory>()?;
+    module.add_class::<fingerprint::Fingerprint>()?;
     module.add_class::<types::Target>()?;
     module.add_class::<types::Type>()?;
     module.add_function(wrap_pyfunction!(dtype_copy::copy_dtype, module)?)?;
-    module.add_function(wrap_pyfunction!(fingerprint::fingerprint, module)?)?;
+    module.add_function(wrap_pyfunction!(fingerprint::of, module)?)?;
     module.add_function(wrap_pyfunction!(events::events_in, module)?)?;
     module.add_function(wrap_pyfunction!(events::replace_events, module)?)?;
+    module.add_function(wrap_pyfunction!(transfer::records_shape, module)?)?;
     module.add_function(wrap_pyfunction!(types::is_padding, module)?)?;
     module.add_function(wrap_pyfunction!(device::load_opencl, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)

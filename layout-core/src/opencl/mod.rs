@@ -46,7 +46,7 @@ mod verify;
 #[cfg(feature = "ndarray")]
 pub use array::{DeviceArray, InOrder, Strided};
 #[cfg(feature = "ndarray")]
-pub use array::{HostArray, StridedRead};
+pub use array::{ForeignArray, StridedRead};
 pub use buffer::{Buffer, Records};
 pub use handle::Device;
 pub use info::{DeviceInfo, DeviceKind, DeviceLimits};

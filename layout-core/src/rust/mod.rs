@@ -133,6 +133,9 @@ pub(crate) enum Backing {
     /// The same, with a user's other data between the members, which a download must not write.
     #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
     BytesInUse,
+    /// The same as `Bytes`, with padding that means nothing on either side, and may cross as it is.
+    #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
+    BytesWithPadding,
 }
 
 impl HostType {

@@ -10,7 +10,6 @@ The same for CUDA is in `cl_layout.cuda`.
 from . import tools
 from ._checks import Finding, Report, assert_matches, check, dtypes_from
 from ._declarations import Layout, declaration, layout, match_dtype_to_c_struct, match_dtypes
-from ._downloads import to_columns, to_host, to_host_async
 from ._errors import (
     ArgumentError,
     BuildError,
@@ -22,11 +21,11 @@ from ._errors import (
     WrongTypeError,
 )
 from ._native import __version__
+from ._ordering import Pending
 from ._parameters import unchecked
 from ._pinned import pinned
 from ._program import Kernel, Program
-from ._transfers import Pending
-from ._uploads import to_device
+from ._transfers import to_columns, to_device, to_host, to_host_async
 
 __all__ = [
     "ArgumentError",

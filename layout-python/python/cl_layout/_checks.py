@@ -123,11 +123,7 @@ def run_check(
         raise WrongTypeError("`dtypes` is no mapping", 'name each as in C: `{"Light": dtype}`')
     given = {name: _dtypes.as_dtype(dtype) for name, dtype in dtypes.items()}
     types = [_dtypes.describe(dtype, name, target) for name, dtype in given.items()]
-    report = Report(*judge(types))
-    if not report.errors:
-        for dtype in given.values():
-            _kernel_layouts.remember(dtype, target)
-    return report
+    return Report(*judge(types))
 
 
 def assert_matches(
@@ -191,7 +187,6 @@ def dtypes_from(
     for declared, ty in zip(types, found, strict=True):
         dtype = _dtypes.with_records_changed(_dtypes.dtype_of(ty), _as_complex)
         dtypes[ty.name] = _kernel_layouts.marked_if_needed(dtype, declared)
-        _kernel_layouts.remember(dtype)
     return dtypes
 
 

@@ -60,10 +60,11 @@ def _match_dtypes(
 ) -> dict[str, tuple[Dtype, str]]:
     given = {name: _dtypes.as_dtype(dtype) for name, dtype in dtypes.items()}
     types = {name: _named(dtype, name) for name, dtype in given.items()}
-    matches = _matches.match_all(device, context, given)
+    native = _devices.in_context(context, device)
+    matches = _matches.match_all(device, native, given)
     # These have needed no measuring, but their C must give them the same layout.
     fixed = [name for name in given if _matches.has_fixed_layout(given[name])]
-    measured = _devices.in_context(context, device).measure([types[name] for name in fixed], None)
+    measured = native.measure([types[name] for name in fixed], None)
     for name, ty in zip(fixed, measured, strict=True):
         if not _kernel_layouts.same_layout(_dtypes.dtype_of(ty), given[name]):
             raise DtypeError(

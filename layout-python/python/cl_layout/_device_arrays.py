@@ -6,17 +6,18 @@ import functools
 import importlib
 import math
 import sys
-from typing import Any, Literal
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from . import _devices, _matches
+from . import _devices, _native
 from ._devices import Link
 from ._dtypes import Dtype
 from ._errors import ArgumentError, DtypeError
 from ._parameters import Elements
 
-Order = Literal["C", "F", "K"]
+_NO_MEMORY = SimpleNamespace(int_ptr=0)
 
 
 @functools.cache
@@ -35,6 +36,10 @@ def new(link: Link, shape: tuple[int, ...], dtype: Dtype, order: str, allocator:
     array = _arrays().empty_like(model, allocator=allocator)
     array.dtype = dtype
     set_elements(array, order)
+
+    if hasattr(array.base_data, "_cl_layout_elements"):
+        # Those may be replaced. This says for good that the gaps of `dtype` are only padding.
+        array.base_data._cl_layout_allocation = dtype, 0
     return array
 
 
@@ -52,33 +57,34 @@ def elements_in(buffer: object) -> Elements | None:
     return getattr(buffer, "_cl_layout_elements", None)
 
 
-def upload_order(asked: Order, host: object) -> Literal["C", "F"]:
-    """With "K", only a host's array that is in Fortran's order and has no gaps keeps that order."""
-    if asked == "K":
-        return "F" if isinstance(host, np.ndarray) and host.flags.fnc else "C"
+def side_of(link: Link, array: Any, held: Dtype) -> tuple[Any, _native._DeviceSide]:
+    """The array's buffer, and its records there as `held`, which has some or all of their fields."""
+    if array.context is not None and array.context != link.context:
+        raise ArgumentError(
+            "the array belongs to another context than the queue",
+            "use a queue of `array.context`, or copy through the host",
+        )
 
-    if asked not in ("C", "F"):
-        raise ArgumentError(f"`order` is {asked!r}", 'pass "C", "F", or "K" for that of the host')
-    return asked
+    memory = array.base_data
+    if memory is None or not array.size:
+        return _NO_MEMORY, (held, array.shape, array.strides, 0, None)
+    if array.offset < 0:
+        raise ArgumentError(f"the array has the offset {array.offset}", "slice it within bounds")
 
-
-def out_in_other_order(asked: Order) -> ArgumentError:
-    return ArgumentError(f'`out` is not contiguous in the order "{asked}"', "leave `order` out")
-
-
-def order_of(array: Any) -> Literal["C", "F"]:
-    """That of a new array on the host, for a download of `array`."""
-    if len(array.shape) < 2:
-        return "C"
-    steps = [abs(step) for size, step in zip(array.shape, array.strides, strict=True) if size > 1]
-    return "F" if len(steps) > 1 and 0 < steps[0] < steps[-1] and steps == sorted(steps) else "C"
+    allocation = getattr(memory, "_cl_layout_allocation", None)
+    if not isinstance(memory, sys.modules["pyopencl"].MemoryObjectHolder):
+        if hasattr(memory, "svm_ptr"):
+            memory = memory.as_buffer(link.context)
+        _devices.require(memory, "pyopencl", "MemoryObjectHolder", "array.base_data")
+    return memory, (held, array.shape, array.strides, array.offset, allocation)
 
 
 def is_buffer(given: object, parameter: str) -> bool:
     """Whether it is a plain buffer. If not, it must be an array."""
-    cl = sys.modules.get("pyopencl")
-    if cl and type(given) is _arrays().Array:
+    if type(given) is getattr(sys.modules.get("pyopencl.array"), "Array", None):
         return False
+
+    cl = sys.modules.get("pyopencl")
     if cl and isinstance(given, cl.MemoryObjectHolder) and given.type == cl.mem_object_type.BUFFER:
         return True
     _devices.require(given, "pyopencl.array", "Array", parameter)
@@ -89,9 +95,7 @@ def match_in_buffer(link: Link, dtype: Dtype) -> Dtype:
     """A buffer has no dtype of its own, so its records have the layout that an upload gives them."""
     if dtype.subdtype:
         raise DtypeError(f"{dtype} is a sub-array", "name its items' dtype, and reshape the result")
-    match = _matches.match_of(link.device, link.context, dtype)
-    match.moves.warn_if_a_kernel_differs()
-    return match.new_dtype()
+    return link.match_of(dtype).for_buffer()
 
 
 def over_buffer(link: Link, buffer: Any, dtype: Dtype, shape: tuple[int, ...] | None) -> Any:

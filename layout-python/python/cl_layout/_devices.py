@@ -9,9 +9,11 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _native
+from . import _matches, _native
 from ._cache import Cache
+from ._dtypes import Dtype
 from ._errors import ArgumentError, WrongTypeError
+from ._kernel_layouts import Match
 
 LOADER_VARIABLE = "OPENCL_DYLIB_PATH"
 
@@ -88,6 +90,9 @@ class Link:
         """For transfers that do not block. It is the same queue as for the others, if in order."""
         return self.native.stream(None if self.unordered_queue else self.queue.int_ptr)
 
+    def match_of(self, dtype: Dtype) -> Match:
+        return _matches.match_of(self.device, self.native, dtype)
+
     def keep_until(self, event: Any, memory: object) -> None:
         """A driver keeps a buffer while it is in use, but a pool or shared memory does not."""
         self.release_finished()
@@ -109,8 +114,13 @@ class Link:
 _busy: set[Link] = set()
 
 
-@functools.lru_cache(maxsize=8)
 def link_of(queue: Any) -> Link:
+    require(queue, "pyopencl", "CommandQueue", "queue")
+    return _link_of(queue)
+
+
+@functools.lru_cache(maxsize=8)
+def _link_of(queue: Any) -> Link:
     for link in _busy.copy():
         link.release_finished()
     context, device = queue.context, queue.device

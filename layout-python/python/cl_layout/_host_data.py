@@ -3,23 +3,53 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Mapping
-from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _dtypes
 from ._dtypes import Dtype
 from ._errors import ArgumentError, DtypeError, listed
-from ._parts import HostData
+
+#: An array, or the data of each field by its name.
+HostData: TypeAlias = "NDArray[Any] | dict[str, HostData]"
 
 
-def read(given: Any, target: Dtype | None, name: str = "host") -> HostData:
+def read(given: Any, target: Dtype | None) -> HostData:
     """`target` is the device's dtype, if the user has named one."""
-    if isinstance(given, Mapping) or _is_table(given, target):
-        return _columns(given, target, name)
+    if type(given) is dict and target is not None and _are_plain_columns(given, target):
+        return given
+    return _read(given, target, "host", [])
+
+
+def read_fields(given: Any, target: Dtype) -> HostData:
+    """Just the fields of `target`, from columns or records that may have others too."""
+    if not isinstance(given, Mapping) and not _is_frame(given):
+        records: Any = read(given, target)
+        if not records.dtype.names:
+            raise DtypeError("`host` has no fields", "pass a dict with a column for each of `fields`")
+        given = {name: records[name] for name in records.dtype.names}
+
+    known: Any = target.fields
+    columns = {key: given[key] for key in given if key in known}
+    if not columns:
+        raise ArgumentError("`host` has none of `fields`", f"give it {listed(target.names or ())}")
+    return read(columns, target)
+
+
+def _read(given: Any, target: Dtype | None, name: str, indexes: list[tuple[str, Any]]) -> HostData:
+    """`indexes` has the first of pandas' that was met, with its column's name."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(given, pandas.Series | pandas.DataFrame):
+        _refuse_other_index(name, given.index, indexes)
+
+    if isinstance(given, Mapping) or (_is_frame(given) and not _asks_for_rows(target, given)):
+        return _columns(given, target, name, indexes)
+
+    if pandas and type(given) is not np.ndarray:
+        _refuse_missing(given, name)
     refuse_masked(given, name)
     try:
         return np.asarray(given)
@@ -46,28 +76,32 @@ def dtype_of(host: HostData) -> Dtype:
     )
 
 
-def _is_table(given: Any, target: Dtype | None) -> bool:
-    """A DataFrame is also a matrix, and is that unless it must be records."""
-    pandas = sys.modules.get("pandas")
-    if not pandas or not isinstance(given, pandas.DataFrame):
-        return False
-    if target is not None:
-        by_name: Any = target.fields or {}
-        is_vector = _dtypes.vector_as_row(target) is not None
-        return any(label in by_name for label in given.columns) if is_vector else bool(by_name)
-    if given.dtypes.nunique() < 2 or not all(isinstance(label, str) for label in given.columns):
-        return False
-    common = np.asarray(given.iloc[:1]).dtype
-    if not common.hasobject:
-        warnings.warn(
-            f"the DataFrame's columns have several types, and become one matrix of {common}\n"
-            "help: for records pass `dtype=` or `dict(frame)`, and for a matrix `frame.to_numpy()`",
-            stacklevel=4,
-        )
-    return common.hasobject
+def _are_plain_columns(given: dict[Any, Any], target: Dtype) -> bool:
+    names = target.names or ()
+    for name, column in given.items():
+        if type(column) is not np.ndarray or name not in names:
+            return False
+    return bool(given)
 
 
-def _columns(given: Any, target: Dtype | None, name: str) -> dict[str, HostData]:
+def _is_frame(given: Any) -> bool:
+    return isinstance(given, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def _asks_for_rows(target: Dtype | None, frame: Any) -> bool:
+    """Numbers do, and so do vectors unless the frame names their lanes."""
+    if target is None:
+        return False
+
+    by_name: Any = target.fields or {}
+    if _dtypes.vector_as_row(target) is None:
+        return not by_name
+    return not any(label in by_name for label in frame.columns)
+
+
+def _columns(
+    given: Any, target: Dtype | None, name: str, indexes: list[tuple[str, Any]]
+) -> dict[str, HostData]:
     """By the names of their fields. A title stands for its name, as `x` does for a vector's `s0`."""
     fields = [] if target is None else list(_dtypes.fields(target))
     by_title = {title: field for field, _, _, title in fields if isinstance(title, str)}
@@ -79,37 +113,42 @@ def _columns(given: Any, target: Dtype | None, name: str) -> dict[str, HostData]
         or not all(key and isinstance(key, str) for key in keys)
     ):
         raise ArgumentError(
-            f"`{name}` has the columns [{listed(keys)}]", "give each field's name once, as text"
+            f"`{name}` has the columns [{listed(keys)}]",
+            "give each field's name once, as text; for a matrix, pass `frame.to_numpy()`",
         )
-    columns = {field: given[key] for field, key in zip(names, keys, strict=True)}
-    _refuse_unaligned(columns)
+
     targets = {field: _dtypes.element(dtype) for field, dtype, *_ in fields}
-    return {field: _column(data, targets.get(field), field) for field, data in columns.items()}
+    return {
+        field: _read(given[key], targets.get(field), field, indexes)
+        for field, key in zip(names, keys, strict=True)
+    }
 
 
-def _refuse_unaligned(columns: dict[str, Any]) -> None:
+def _refuse_other_index(name: str, index: Any, indexes: list[tuple[str, Any]]) -> None:
     """pandas would pair their rows by label, and a transfer pairs them by position."""
-    pandas = sys.modules.get("pandas")
-    labelled = (pandas.Series, pandas.DataFrame) if pandas else ()
-    names = [name for name, column in columns.items() if isinstance(column, labelled)]
-    for first, second in pairwise(names):
-        if not columns[first].index.equals(columns[second].index):
-            raise ArgumentError(
-                f"`{first}` and `{second}` have different indexes",
-                "join them in a DataFrame, or pair their rows by position with `.to_numpy()`",
-            )
+    if not indexes:
+        indexes.append((name, index))
+
+    first_name, first = indexes[0]
+    if index is not first and not index.equals(first):
+        raise ArgumentError(
+            f"`{first_name}` and `{name}` have different indexes",
+            "join them in a DataFrame, or pair their rows by position with `.to_numpy()`",
+        )
 
 
-def _column(given: Any, target: Dtype | None, name: str) -> HostData:
-    if hasattr(given, "isna") and hasattr(given, "dtype"):
-        # Only numpy's own NaN and NaT are values. Others would become a NaN, or the text "None".
+def _refuse_missing(given: Any, name: str) -> None:
+    """Only numpy's own NaN and NaT are values. Others would become a NaN, or the text "None"."""
+    if _is_frame(given):
+        for _, column in given.items():
+            _refuse_missing(column, name)
+    elif hasattr(given, "isna") and hasattr(given, "dtype"):
         is_plain = isinstance(given.dtype, np.dtype) and not given.dtype.hasobject
         if not is_plain and given.isna().any():
             raise ArgumentError(
                 f"`{name}` has missing values, and a device's array has no mask",
                 "use `.fillna(value)`",
             )
-    return read(given, target, name)
 
 
 def refuse_masked(given: object, parameter: str) -> None:

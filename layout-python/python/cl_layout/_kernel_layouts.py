@@ -1,27 +1,21 @@
 """Dtypes that have a kernel's layout already, which a match must not rearrange.
 
 To numpy, the dtype of a `packed` struct equals that of a file's packed records, which do want
-rearranging. So the first carries a mark in its `metadata`, and the mark alone decides. What this
-process has seen before never changes a result: it only gives a warning where a mark may be missing.
+rearranging. So the first carries a mark in its `metadata`, and the mark alone decides.
 """
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _dtypes, _native
-from ._cache import Cache
 from ._dtypes import Dtype
-from ._errors import Error
+from ._errors import DtypeError, Error
 
 # `fingerprint` knows this key too. Its value is the alignment in C, and the layout that it is for.
 _MARK = "cl_layout"
-
-# For a target and some members, the layouts that kernels are known to give them.
-_seen: Cache[frozenset[str]] = Cache()
 
 
 def marked_alignment(record: Dtype) -> int | None:
@@ -79,48 +73,87 @@ def same_layout(first: Dtype, second: Dtype) -> bool:
     return _offsets(first, by_name=True) == _offsets(second, by_name=True)
 
 
-def remember(dtype: Dtype, target: _native.Target = _dtypes.OPENCL) -> None:
-    """Notes that a kernel has the layout of `dtype`."""
-    for _, record in _dtypes.records(dtype):
-        members = target, _members(record)
-        layouts = _seen.get(members) or frozenset()
-        # Of two layouts, one differs from any match.
-        if len(layouts) < 2:
-            _seen.update({members: layouts | {_offsets(record, by_name=True)}})
+class Match:
+    """A dtype's members in the layout that a device gives their declaration."""
+
+    def __init__(
+        self, dtype: Dtype, matched: Dtype, target: _native.Target = _dtypes.OPENCL
+    ) -> None:
+        self._dtype = matched
+        self._doubt = _odd_gaps(dtype, matched, target)
+
+    def new_dtype(self) -> Dtype:
+        """A copy, since a user may assign to a dtype's names."""
+        return _native.copy_dtype(self._dtype)
+
+    def for_upload(self) -> Dtype:
+        if self._doubt:
+            raise DtypeError(
+                f"{self._doubt}, so it may be a kernel's layout or a view of some columns",
+                "say what the kernel has with `dtype=`: this dtype, or the one that "
+                "`match_dtype_to_c_struct` gives for it",
+            )
+        return self.new_dtype()
+
+    def for_buffer(self) -> Dtype:
+        if self._doubt:
+            raise DtypeError(
+                f"{self._doubt}, so the buffer may have this layout or its match",
+                "read a `pyopencl.array.Array` with `data=buffer` and the kernel's `dtype=`",
+            )
+        return self.new_dtype()
 
 
-class Moves:
-    """The records that a match rearranges, or that numpy may have rearranged before."""
+def _odd_gaps(dtype: Dtype, matched: Dtype, target: _native.Target) -> str | None:
+    """Names the first record that is not marked, and has gaps that C would not leave."""
+    matches = dict(_dtypes.records(matched))
 
-    def __init__(self, dtype: Dtype, matched: Dtype, target: _native.Target) -> None:
-        before = dict(_dtypes.records(dtype))
-        self._doubtful = []
-        for path, record in _dtypes.records(matched):
-            if path not in before or marked_alignment(before[path]) is not None:
-                continue
-            is_moved = not same_layout(before[path], record)
-            # `np.concatenate` removes the gaps and the mark, and what is left may be its own match.
-            if is_moved or _has_no_gaps(record):
-                layout = _offsets(record, by_name=True)
-                self._doubtful.append((record.names, (target, _members(record)), layout, is_moved))
+    for path, record in _dtypes.records(dtype):
+        if not _has_gaps(record) or _is_within_mark(dtype, path) or _dtypes.lanes(record):
+            continue
 
-    def warn_if_a_kernel_differs(self) -> None:
-        for names, members, layout, is_moved in self._doubtful:
-            layouts = _seen.get(members)
-            if layouts is None:
-                continue
-            if layout not in layouts or (is_moved and len(layouts) > 1):
-                warnings.warn(
-                    f"the fields {names} get the layout of `match_dtype_to_c_struct`, but a kernel "
-                    "that was checked or read in this process lays them out otherwise\n"
-                    "help: say which you mean with `dtype=`: the kernel's dtype, or the match",
-                    stacklevel=3,
-                )
-                return
+        usual = [matches.get(path), _aligned(record, False), _aligned(record, True)]
+        if any(other is not None and _has_same_places(record, other) for other in usual):
+            continue
+
+        # A device may depart from the rules, by which `dtypes_from` goes without one.
+        if not same_layout(record, _dtypes.dtype_of(realigned(record, "record", target=target))):
+            name = f"`{'.'.join(path)}`" if path else "the dtype"
+            return f"{name} has gaps that C would not leave"
+    return None
 
 
-def _has_no_gaps(record: Dtype) -> bool:
-    return sum(item.itemsize for _, item, *_ in _dtypes.fields(record)) == record.itemsize
+def _is_within_mark(dtype: Dtype, path: _dtypes.FieldPath) -> bool:
+    record = _dtypes.element(dtype)
+    if marked_alignment(record) is not None:
+        return True
+    return bool(path) and _is_within_mark(record[path[0]], path[1:])
+
+
+def _has_gaps(record: Dtype) -> bool:
+    end = 0
+    for span in sorted(_dtypes.spans(record).values(), key=lambda span: span.start):
+        if span.start > end:
+            return True
+        end = max(end, span.stop)
+    return end < record.itemsize
+
+
+def _aligned(dtype: Dtype, at_every_depth: bool) -> Dtype:
+    """As numpy's `align=True` places the fields."""
+    if dtype.subdtype:
+        return np.dtype((_aligned(dtype.subdtype[0], at_every_depth), dtype.subdtype[1]))
+    if not dtype.names:
+        return dtype
+
+    fields = sorted(_dtypes.fields(dtype), key=lambda field: field[2])
+    items = [(name, _aligned(item, True) if at_every_depth else item) for name, item, *_ in fields]
+    return np.dtype(items, align=True)
+
+
+def _has_same_places(first: Dtype, second: Dtype) -> bool:
+    """For their own fields, whatever lies within those."""
+    return first.itemsize == second.itemsize and _dtypes.spans(first) == _dtypes.spans(second)
 
 
 def _offsets(dtype: Dtype, *, by_name: bool) -> str:
@@ -131,12 +164,3 @@ def _offsets(dtype: Dtype, *, by_name: bool) -> str:
         fields.sort(key=lambda field: field[0])
     inner = " ".join(f"{at}:{_offsets(item, by_name=by_name)}" for _, item, at, _ in fields)
     return f"{element.itemsize}({inner})" if inner else str(element.itemsize)
-
-
-def _members(dtype: Dtype) -> str:
-    """The names and the kinds of number at every depth, in any layout and byte order."""
-    if dtype.subdtype:
-        return f"{_members(dtype.subdtype[0])}{dtype.subdtype[1]}"
-    if dtype.names is None:
-        return dtype.str[1:]
-    return "{" + " ".join(f"{name!r}:{_members(dtype[name])}" for name in sorted(dtype.names)) + "}"

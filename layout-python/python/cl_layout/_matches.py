@@ -7,26 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _devices, _dtypes, _kernel_layouts, _native
+from . import _dtypes, _kernel_layouts, _native
 from ._cache import Cache
 from ._dtypes import Dtype
-
-
-class Match:
-    """All that a transfer needs to know of a dtype and its match."""
-
-    def __init__(
-        self, dtype: Dtype, matched: Dtype, target: _native.Target = _dtypes.OPENCL
-    ) -> None:
-        self.host_type = _dtypes.stated(dtype)
-        self.device_type = _dtypes.stated(matched)
-        self.moves = _kernel_layouts.Moves(dtype, matched, target)
-        self._dtype = matched
-
-    def new_dtype(self) -> Dtype:
-        """A copy, since a user may assign to a dtype's names."""
-        return _native.copy_dtype(self._dtype)
-
+from ._kernel_layouts import Match
 
 # By pyopencl's device and the fingerprint of the user's dtype. Each measurement costs a build.
 _matches: Cache[Match] = Cache()
@@ -39,14 +23,13 @@ def has_fixed_layout(dtype: Dtype) -> bool:
     return _kernel_layouts.marked_alignment(dtype) is not None
 
 
-def match_of(device: Any, context: Any, dtype: Dtype) -> Match:
+def match_of(device: Any, native: _native.Device, dtype: Dtype) -> Match:
     match = _matches.get((device, _native.fingerprint(dtype)))
-    return match or match_all(device, context, {"record": dtype})["record"]
+    return match or match_all(device, native, {"record": dtype})["record"]
 
 
-def match_all(device: Any, context: Any, dtypes: Mapping[str, Dtype]) -> dict[str, Match]:
-    """With one build at most."""
-    native = _devices.in_context(context, device)
+def match_all(device: Any, native: _native.Device, dtypes: Mapping[str, Dtype]) -> dict[str, Match]:
+    """With one build at most. `native` is the library's handle of pyopencl's `device`."""
     keys = {name: (device, _native.fingerprint(dtype)) for name, dtype in dtypes.items()}
     matches = {name: match for name in dtypes if (match := _matches.get(keys[name]))}
     unknown = {}

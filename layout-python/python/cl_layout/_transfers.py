@@ -1,266 +1,176 @@
-"""Moving the parts of a transfer, at once or on a stream, in order with pyopencl's events."""
+"""Transfers between numpy's arrays and pyopencl's."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Iterator
-from enum import Enum, auto
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _devices, _dtypes, _native
+from . import _device_arrays, _devices, _dtypes, _front, _ordering
 from ._devices import Link
-from ._errors import ArgumentError, DeviceError, Error, WrongTypeError
-from ._parts import Part
+from ._errors import ArgumentError, WrongTypeError
+from ._front import Casting, Order
+from ._ordering import Pending
 
-#: A host's array and its type, then the device's type, and its offset and further strides in a record.
-Move = tuple[NDArray[Any], _native.Type, _native.Type, int, tuple[int, ...]]
-
-
-class Destination(Enum):
-    """What an upload writes to."""
-
-    #: Only the bytes of its fields may change.
-    IN_USE = auto()
-    #: Whole records are written, with zeros for padding.
-    NEW = auto()
-    #: It is zeroed first, for the padding between the parts.
-    NEW_IN_PARTS = auto()
+if TYPE_CHECKING:
+    import pyopencl as cl
+    from pyopencl.array import Array
 
 
-class Pending:
-    """A download under way. If it is dropped, the download may never reach its array."""
+def to_device(
+    queue: cl.CommandQueue,
+    host: ArrayLike | Mapping[str, Any],
+    allocator: Any = None,
+    *,
+    dtype: DTypeLike | None = None,
+    out: Array | cl.MemoryObjectHolder | None = None,
+    fields: Sequence[str] | None = None,
+    order: Order = "K",
+    casting: Casting = "equiv",
+    async_: bool = False,
+    wait_for: Iterable[cl.Event] | None = None,
+) -> Array:
+    """Converts `host`, of any strides, packing and byte order, into a pyopencl array.
 
-    def __init__(
-        self,
-        link: Link,
-        host: NDArray[Any],
-        started: list[_native.Started],
-        events: list[Any],
-        casts: Casts,
-    ) -> None:
-        self._link, self._host, self._started, self._casts = link, host, started, casts
-        #: pyopencl's events of the device's part. The array is complete only after `wait`.
-        self.events = events
+    `host` may also be a dict of columns or a DataFrame, and rows of numbers for vectors.
 
-    def is_done(self) -> bool:
-        """Whether the device's part is over."""
-        return all(started.is_done() for started in self._started)
+    The array has the dtype that `match_dtype_to_c_struct` gives. A dtype from `dtypes_from` or a
+    match keeps its layout. For a kernel with any other layout, pass that as `dtype`. Numbers are
+    cast to its types only as `casting` allows, and only "unsafe" lets a value wrap or overflow.
 
-    def wait(self) -> NDArray[Any]:
-        """Gives the array once it holds the records, or raises what has gone wrong."""
-        failures = []
-        # After a failure too, no part may go on writing to the array.
-        for started in self._started:
-            try:
-                started.wait()
-            except Error as failure:
-                failures.append(failure)
-        self._link.release_finished()
-        if failures:
-            raise failures[0]
-        finish_casts(self._casts)
-        self._casts = []
-        return self._host
+    `order` is "C", which launches take, or "F". With "K", the array has Fortran's order if `host`
+    is contiguous in that order, and otherwise C's.
 
+    `out` is an array, a view or a plain buffer to write to in place of a new array. Other columns
+    between its fields stay as they are, and with `fields` only those are written. For a buffer, the
+    result is an array over it.
 
-#: Each array to fill, and the one in the device's type that it is filled from.
-Casts = list[tuple[NDArray[Any], NDArray[Any]]]
+    The transfer follows the events of `out` and `wait_for`. With `async_` it goes on after the call,
+    and is in the array's `events`. `host` must hold its data at the call, and keep it until then.
+    """
+    link = _devices.link_of(queue)
+    array: Any = None if out is None or _device_arrays.is_buffer(out, "out") else out
+    data, held = _front.upload_from(link, host, dtype, array, fields)
 
+    if out is None:
+        if allocator is not None and not callable(allocator):
+            cause = f"`allocator` is a {type(allocator).__name__}"
+            raise WrongTypeError(cause, "pass `dtype=` and `out=` by name")
+        shape, new_order = _front.new_shape(data, held, order)
+        array = _device_arrays.new(link, shape, held, new_order, allocator)
+        array.queue = queue
+    elif array is None:
+        array = _device_arrays.over_buffer(link, out, held, _front.new_shape(data, held, "C")[0])
+        _front.check_order(array, order)
+    elif order != "K":
+        _front.check_order(array, order)
 
-def uploads_of(parts: list[Part]) -> list[Move]:
-    return [_move(part, _cast(part) if part.is_cast else part.host) for part in parts]
+    memory, side = _device_arrays.side_of(link, array, held)
+    if async_:
+        with _ordering.Ordered(link, array, _ordering.after_reads(wait_for)) as ordered:
+            ordered.started = link.stream.write(memory.int_ptr, side, data, casting, out is None)
+    else:
+        _ordering.finish_earlier_work(link, array, wait_for)
+        link.native.write(memory.int_ptr, side, data, casting, out is None)
+        if not array.events and array.size:
+            array.events.append(link.finished_event)
 
-
-def downloads_of(parts: list[Part]) -> tuple[list[Move], Casts]:
-    moves, casts = [], []
-    for part in parts:
-        host = part.host
-        if part.is_cast:
-            host = np.empty(host.shape, part.place.dtype)
-            casts.append((part.host, host))
-        moves.append(_move(part, host))
-    return moves, casts
-
-
-def finish_casts(casts: Casts) -> None:
-    for target, source in casts:
-        try:
-            np.copyto(target, source, "unsafe")
-        except (TypeError, ValueError, OverflowError) as cause:
-            raise ArgumentError(
-                f"the array has a value that is no {target.dtype}: {cause}",
-                f"read it as {source.dtype}",
-            ) from cause
+    if out is not None and array is not out and _device_arrays.elements_in(out):
+        _device_arrays.set_elements(array, "C")
+    result: Array = array
+    return result
 
 
-def _cast(part: Part) -> NDArray[Any]:
-    try:
-        return part.host.astype(part.place.dtype)
-    except (TypeError, ValueError, OverflowError) as cause:
+def to_host(
+    array: Array | cl.MemoryObjectHolder,
+    dtype: DTypeLike | None = None,
+    out: NDArray[Any] | None = None,
+    *,
+    queue: cl.CommandQueue | None = None,
+    fields: Sequence[str] | None = None,
+    casting: Casting = "equiv",
+    wait_for: Iterable[cl.Event] | None = None,
+) -> NDArray[Any]:
+    """Reads a pyopencl array or any view of one, once its events and `wait_for` have finished.
+
+    With `dtype`, records are converted to its packing and byte order, and vectors to rows of its
+    numbers. Fields are matched by name, and cast only as `casting` allows. With `fields`, only those
+    are read. `out` is an array or view to fill and return in place of a new one, whose order would
+    be Fortran's if `array` has that. Other columns between its fields stay as they are. `queue` is
+    the array's own unless given.
+
+    A plain buffer needs `queue`, and `dtype` or `out`. Its records have that dtype's match.
+    """
+    link, source = _source(array, dtype, out, queue)
+    result, filled, held = _front.download_to(source, dtype, out, fields, casting)
+
+    memory, side = _device_arrays.side_of(link, source, held)
+    _ordering.finish_earlier_work(link, source, wait_for)
+    for cast in link.native.read(memory.int_ptr, side, filled, casting, out is None):
+        cast.finish()
+    return result
+
+
+def to_host_async(
+    array: Array | cl.MemoryObjectHolder,
+    dtype: DTypeLike | None = None,
+    out: NDArray[Any] | None = None,
+    *,
+    queue: cl.CommandQueue | None = None,
+    fields: Sequence[str] | None = None,
+    casting: Casting = "equiv",
+    wait_for: Iterable[cl.Event] | None = None,
+) -> Pending:
+    """Starts what `to_host` does, and adds it to the array's `events`.
+
+    Leave `out` alone until the result's `wait` has given it back.
+    """
+    link, source = _source(array, dtype, out, queue)
+    result, filled, held = _front.download_to(source, dtype, out, fields, casting)
+
+    memory, side = _device_arrays.side_of(link, source, held)
+    with _ordering.Ordered(link, source, wait_for) as ordered:
+        started, casts = link.stream.read(memory.int_ptr, side, filled, casting, out is None)
+        ordered.started = started
+    return Pending(link, result, started, ordered.events, casts, is_wanted=out is not None)
+
+
+def to_columns(
+    array: Array | cl.MemoryObjectHolder,
+    dtype: DTypeLike | None = None,
+    *,
+    queue: cl.CommandQueue | None = None,
+    fields: Sequence[str] | None = None,
+    casting: Casting = "equiv",
+    wait_for: Iterable[cl.Event] | None = None,
+) -> dict[str, NDArray[Any]]:
+    """As `to_host`, but each field comes as a compact array of its own, and a vector as rows."""
+    link, source = _source(array, dtype, None, queue)
+    columns, held = _front.columns_to(source, dtype, fields)
+
+    memory, side = _device_arrays.side_of(link, source, held)
+    _ordering.finish_earlier_work(link, source, wait_for)
+    for cast in link.native.read(memory.int_ptr, side, columns, casting, True):
+        cast.finish()
+    return columns
+
+
+def _source(given: Any, dtype: DTypeLike | None, out: Any, queue: Any) -> tuple[Link, Any]:
+    """`dtype` and `out` are the host's, and say what a plain buffer holds."""
+    if not _device_arrays.is_buffer(given, "array"):
+        if queue is None:
+            queue = given.queue or _devices.spare_queue(given.context)
+        return _devices.link_of(queue), given
+
+    if dtype is None:
+        dtype = getattr(out, "dtype", None)
+    if queue is None or dtype is None:
         raise ArgumentError(
-            f"{part.place} has a value that is no {part.place.dtype}: {cause}", "fix the value"
-        ) from cause
-
-
-def _move(part: Part, host: NDArray[Any]) -> Move:
-    place = part.place
-    return (
-        host,
-        _dtypes.stated(host.dtype),
-        _dtypes.stated(place.dtype),
-        place.offset,
-        place.strides,
-    )
-
-
-def write(
-    link: Link, array: Any, moves: list[Move], destination: Destination, wait_for: Any
-) -> None:
-    _keep, handle, offset = _memory_of(array, link)
-    _finish_earlier_work(array, link, wait_for)
-    if handle and destination is Destination.NEW_IN_PARTS:
-        link.stream.zero(handle).wait()
-    for side, host, host_type in _sides(array, handle, offset, moves):
-        link.native.write(side, host, host_type, destination is not Destination.IN_USE)
-    if handle:
-        array.events.append(link.finished_event)
-
-
-def read(link: Link, array: Any, moves: list[Move], is_new: bool, wait_for: Any) -> None:
-    _keep, handle, offset = _memory_of(array, link)
-    _finish_earlier_work(array, link, wait_for)
-    for side, host, host_type in _sides(array, handle, offset, moves):
-        link.native.read(side, host, host_type, is_new)
-
-
-def start_write(
-    link: Link, array: Any, moves: list[Move], destination: Destination, wait_for: Any
-) -> None:
-    _keep, handle, offset = _memory_of(array, link)
-    cl = sys.modules["pyopencl"]
-    others = _events(wait_for)
-    # The host's array may be read at once, and one of these may be what fills it.
-    kinds = cl.command_type
-    filling = (kinds.READ_BUFFER, kinds.READ_BUFFER_RECT, kinds.READ_IMAGE, kinds.MAP_BUFFER)
-    for event in others:
-        if event.command_type in filling:
-            event.wait()
-    with _Ordered(link, array, others) as started:
-        if handle and destination is Destination.NEW_IN_PARTS:
-            started.append(link.stream.zero(handle))
-        for side, host, host_type in _sides(array, handle, offset, moves):
-            started.append(
-                link.stream.write(side, host, host_type, destination is not Destination.IN_USE)
-            )
-
-
-def start_read(
-    link: Link, array: Any, moves: list[Move], is_new: bool, wait_for: Any
-) -> tuple[list[_native.Started], list[Any]]:
-    """Gives the work, and its events."""
-    _keep, handle, offset = _memory_of(array, link)
-    ordered = _Ordered(link, array, _events(wait_for))
-    with ordered as started:
-        for side, host, host_type in _sides(array, handle, offset, moves):
-            started.append(link.stream.read(side, host, host_type, is_new))
-    return started, ordered.events
-
-
-def _sides(
-    array: Any, handle: int, offset: int, moves: list[Move]
-) -> Iterator[tuple[Any, NDArray[Any], _native.Type]]:
-    """Each move as the library takes it: the device's side, then the host's array and type."""
-    for host, host_type, device_type, inner_offset, strides in moves:
-        yield (handle, device_type, offset + inner_offset, array.strides + strides), host, host_type
-
-
-class _Ordered:
-    """Puts what is started within it after the array's events and `others`, and into the former."""
-
-    def __init__(self, link: Link, array: Any, others: list[Any]) -> None:
-        if any(event.context != link.context for event in others):
-            raise ArgumentError(
-                "an event of `wait_for` belongs to another context than the queue",
-                "call its `wait` first, and leave it out",
-            )
-        self._link, self._array = link, array
-        self._awaited = _native.events_in([array.events], others)
-        self._started: list[_native.Started] = []
-        self.events: list[Any] = []
-
-    def __enter__(self) -> list[_native.Started]:
-        link, awaited = self._link, self._awaited
-        if link.unordered_queue is not None:
-            awaited = [*awaited, sys.modules["pyopencl"].enqueue_marker(link.unordered_queue)]
-        if handles := [event.int_ptr for event in awaited if event is not link.finished_event]:
-            link.stream.wait_for(handles)
-        return self._started
-
-    def __exit__(self, *_: object) -> None:
-        """After an error too, since what was started goes on."""
-        link, array, cl = self._link, self._array, sys.modules["pyopencl"]
-        handles = [handle for started in self._started for handle in started.handles()]
-        self.events = [cl.Event.from_int_ptr(handle) for handle in handles]
-        if not handles:
-            return
-        _native.replace_events([array.events], self._awaited, self.events[0])
-        array.events.extend(self.events[1:])
-        if link.unordered_queue is not None:
-            # So that the queue's `finish` covers the transfer.
-            cl.enqueue_marker(link.unordered_queue, wait_for=self.events[-1:])
-        link.keep_until(self.events[-1], array.base_data)
-
-
-def _events(wait_for: Any) -> list[Any]:
-    if wait_for is None:
-        return []
-    remedy = "pass a list of pyopencl's events, such as the `events` of an array or a `Pending`"
-    if not isinstance(wait_for, Iterable):
-        raise WrongTypeError(f"`wait_for` is a {type(wait_for).__name__}", remedy)
-    events = list(wait_for)
-    for event in events:
-        if not isinstance(event, sys.modules["pyopencl"].Event):
-            raise WrongTypeError(f"`wait_for` holds a {type(event).__name__}", remedy)
-    return events
-
-
-def _finish_earlier_work(array: Any, link: Link, wait_for: Any) -> None:
-    try:
-        if wait_for is not None:
-            for event in _events(wait_for):
-                event.wait()
-        if array.events:
-            array.finish()
-        if link.unordered_queue is not None:
-            link.unordered_queue.finish()
-    except sys.modules["pyopencl"].Error as cause:
-        failure = DeviceError(
-            f"the work that this transfer follows has failed: {cause}",
-            "its results are lost: call `array.events.clear()`, and write the array again",
+            "a plain buffer has no dtype and no queue",
+            "call this with `(buffer, dtype, queue=queue)`",
         )
-        failure.status = cause.code
-        raise failure from cause
-    if link.under_way:
-        link.release_finished()
 
-
-def _memory_of(array: Any, link: Link) -> tuple[object, int, int]:
-    """What to keep alive, the buffer's handle or zero, and the array's offset in it."""
-    if array.context is not None and array.context != link.context:
-        raise ArgumentError(
-            "the array belongs to another context than the queue",
-            "use a queue of `array.context`, or copy through the host",
-        )
-    memory = array.base_data
-    if memory is None or not array.size:
-        return None, 0, 0
-    if not isinstance(memory, sys.modules["pyopencl"].MemoryObjectHolder):
-        if hasattr(memory, "svm_ptr"):
-            memory = memory.as_buffer(link.context)
-        _devices.require(memory, "pyopencl", "MemoryObjectHolder", "array.base_data")
-    if array.offset < 0:
-        raise ArgumentError(f"the array has the offset {array.offset}", "slice it within bounds")
-    return memory, memory.int_ptr, array.offset
+    link = _devices.link_of(queue)
+    held = _device_arrays.match_in_buffer(link, _dtypes.as_dtype(dtype))
+    return link, _device_arrays.over_buffer(link, given, held, getattr(out, "shape", None))

@@ -83,7 +83,6 @@ def _measured(device: _native.Device, dtype: Dtype, name: str, source: _native.S
             "rename those that are words of OpenCL C, as `cl_layout.match_dtype_to_c_struct` does",
         ) from cause
     matched = _dtypes.with_titles(_dtypes.dtype_of(measured), dtype)
-    _kernel_layouts.remember(matched)
     return _kernel_layouts.marked_if_needed(matched, declared)
 
 

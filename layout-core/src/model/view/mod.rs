@@ -106,23 +106,13 @@ impl View {
         self.shape.contains(&0)
     }
 
-    /// The place of each item, in row-major order.
-    pub fn places(&self) -> impl Iterator<Item = usize> {
-        let mut indices = vec![0; self.shape.len()];
-        let mut next = self.offset;
-        (0..self.len()).map(move |_| {
-            let place = next;
-            for (axis, index) in indices.iter_mut().enumerate().rev() {
-                if *index + 1 < self.shape[axis] {
-                    *index += 1;
-                    next = next.wrapping_add_signed(self.strides[axis]);
-                    break;
-                }
-                next = next
-                    .wrapping_add_signed(-(std::mem::take(index) as isize) * self.strides[axis]);
-            }
-            place
-        })
+    /// Walks `axis` from its last item to its first. The view must not be empty.
+    pub fn reverse(&mut self, axis: usize) {
+        if self.shape[axis] > 1 {
+            let reach = (self.shape[axis] as isize - 1) * self.strides[axis];
+            self.offset = self.offset.wrapping_add_signed(reach);
+            self.strides[axis] = -self.strides[axis];
+        }
     }
 
     /// Whether the items follow each other in `order`. The strides of axes of length 1 do not

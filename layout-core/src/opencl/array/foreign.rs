@@ -1,7 +1,6 @@
-//! Transfers between any host bytes and a user's own buffer, where the records, offsets and strides
+//! Transfers between any host memory and a user's own buffer, where the records, offsets and strides
 //! of both sides are known only at run time. Bindings to other languages are built on these.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use opencl3::types::cl_mem;
@@ -12,26 +11,36 @@ use crate::model::layout::Layout;
 use crate::model::types::{Scalar, Type};
 use crate::model::view::View;
 use crate::opencl::buffer::Records;
-use crate::opencl::driver::Allocation;
+use crate::opencl::driver::{Access, Allocation};
 use crate::opencl::element::{Element, ElementKey};
 use crate::opencl::handle::Device;
 use crate::opencl::storage::Storage;
-use crate::opencl::transfer::{HostSource, HostTarget};
+use crate::opencl::transfer::{HostSource, HostTarget, Span};
 use crate::rust::{Backing, HostType};
-use crate::transfer::copy::reserve;
-use crate::transfer::staging::strided::{
-    Destination, Placement, SCATTERED_SLAB_BYTES, check_time_units, gather, in_host_order, run_of,
-    scatter,
-};
+use crate::transfer::staging::strided::{self, Contents, HostArray, Placement, Sides};
 
-/// Both sides, with their axes in the order and the direction of the host's memory.
-pub(super) struct Sides {
-    pub array: DeviceArray<Records>,
-    /// It counts bytes.
-    pub host: View,
-    /// Whether the host's bytes are the buffer's own memory. Then all records must be read before
+/// Records in a user's own buffer.
+#[derive(Clone, Copy)]
+pub struct ForeignArray<'a> {
+    /// The handle in whose queue transfers run.
+    pub device: &'a Device,
+    /// It may be null if there are no records.
+    pub memory: cl_mem,
+    /// Where the records are in it. They have the shape of the host's.
+    pub placement: Placement<'a>,
+    /// What else it holds.
+    pub contents: Contents,
+}
+
+/// A transfer of at least one record.
+pub(super) struct Transfer<'a> {
+    device: &'a Device,
+    pub sides: Sides,
+    pub element: Arc<Element>,
+    memory: Arc<Allocation>,
+    /// Whether the host's bytes may be the buffer's own memory. Then all records must be read before
     /// any is written.
-    overlap: bool,
+    pub overlaps: bool,
 }
 
 impl Device {
@@ -50,29 +59,13 @@ impl Device {
     pub unsafe fn write_strided(
         &self,
         shape: &[usize],
-        (memory, to): (cl_mem, Placement),
+        (memory, placement): (cl_mem, Placement),
         (bytes, from): (&[u8], Placement),
     ) -> Result<()> {
-        // SAFETY: the caller vouches for the memory object.
-        let sides = unsafe { self.sides(shape, (memory, to), (bytes, from)) }?;
-        sides.map_or(Ok(()), |sides| sides.write(bytes, Destination::InUse))
-    }
-
-    /// As [`write_strided`](Self::write_strided), for records in `memory` that hold nothing yet.
-    ///
-    /// # Safety
-    ///
-    /// The same.
-    #[doc(hidden)]
-    pub unsafe fn write_strided_to_new(
-        &self,
-        shape: &[usize],
-        (memory, to): (cl_mem, Placement),
-        (bytes, from): (&[u8], Placement),
-    ) -> Result<()> {
-        // SAFETY: the caller vouches for the memory object.
-        let sides = unsafe { self.sides(shape, (memory, to), (bytes, from)) }?;
-        sides.map_or(Ok(()), |sides| sides.write(bytes, Destination::New))
+        let host = HostArray::within(std::ptr::from_ref(bytes).cast_mut(), shape, from)?;
+        let array = ForeignArray { device: self, memory, placement, contents: Contents::Shared };
+        // SAFETY: the caller vouches for the memory object, and the bytes are borrowed.
+        unsafe { array.write(host) }
     }
 
     /// Converts the records of `shape` from `memory` into `bytes`, whose other bytes stay: those
@@ -84,180 +77,136 @@ impl Device {
     pub unsafe fn read_strided(
         &self,
         shape: &[usize],
-        (memory, from): (cl_mem, Placement),
+        (memory, placement): (cl_mem, Placement),
         (bytes, to): (&mut [u8], Placement),
     ) -> Result<()> {
-        // SAFETY: the caller vouches for the memory object.
-        let sides = unsafe { self.sides(shape, (memory, from), (bytes, to)) }?;
-        let Some(sides) = sides else { return Ok(()) };
-        match sides.sparing_gaps(to.ty, from.ty)? {
-            Some((array, run)) => {
-                array.read_rows(HostTarget::bytes(&array.element, &mut bytes[run])?, 0)
-            }
-            None => sides.read(bytes, Destination::InUse),
-        }
+        let host = HostArray::within(bytes, shape, to)?;
+        let array = ForeignArray { device: self, memory, placement, contents: Contents::Shared };
+        // SAFETY: as in `write_strided`.
+        unsafe { array.read(host) }
     }
+}
 
-    /// As [`read_strided`](Self::read_strided), for records in `bytes` that hold nothing yet.
+impl<'a> ForeignArray<'a> {
+    /// Converts the host's records into these, matching members by name.
     ///
     /// # Safety
     ///
-    /// The same.
-    #[doc(hidden)]
-    pub unsafe fn read_strided_to_new(
-        &self,
-        shape: &[usize],
-        (memory, from): (cl_mem, Placement),
-        (bytes, to): (&mut [u8], Placement),
-    ) -> Result<()> {
+    /// As for [`Device::write_strided`]. The host's parts must be memory that nothing changes meanwhile.
+    pub unsafe fn write(&self, host: HostArray) -> Result<()> {
         // SAFETY: the caller vouches for the memory object.
-        let sides = unsafe { self.sides(shape, (memory, from), (bytes, to)) }?;
-        sides.map_or(Ok(()), |sides| sides.read(bytes, Destination::New))
+        let transfer = unsafe { self.transfer(host.backing_to_read(), host) }?;
+        let Some(transfer) = transfer else { return Ok(()) };
+
+        let staging = &self.device.staging;
+        // SAFETY: the element is the host's, and the rest is the caller's promise.
+        let source = unsafe { transfer.sides.source(&*transfer.element, staging, self.contents) }?;
+
+        let send = |source: HostSource| transfer.send(source, self.contents);
+        if transfer.overlaps { staging.send_copy(source, 0, send) } else { send(source) }
+    }
+
+    /// Converts these records into the host's.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Device::read_strided`]. The host's parts must be memory that nothing uses meanwhile.
+    pub unsafe fn read(&self, host: HostArray) -> Result<()> {
+        // SAFETY: the caller vouches for the memory object.
+        let transfer = unsafe { self.transfer(host.backing_to_write(), host) }?;
+        let Some(transfer) = transfer else { return Ok(()) };
+
+        let staging = &self.device.staging;
+        // SAFETY: the element is the host's, and the rest is the caller's promise.
+        let target = unsafe { transfer.sides.target(&*transfer.element, staging) }?;
+
+        let fetch = |target: HostTarget| transfer.fetch(target);
+        if transfer.overlaps { staging.fetch_copy(target, 0, fetch) } else { fetch(target) }
     }
 
     /// `None` if there are no records.
     ///
     /// # Safety
     ///
-    /// `memory` must be a live memory object, unless there are no records.
-    pub(super) unsafe fn sides(
+    /// The memory object must be live, unless there are no records.
+    pub(super) unsafe fn transfer(
         &self,
-        shape: &[usize],
-        (memory, on_device): (cl_mem, Placement),
-        (bytes, on_host): (&[u8], Placement),
-    ) -> Result<Option<Sides>> {
-        let element = self.stated_element(on_host.ty, on_device.ty, Backing::Bytes)?;
-        let host = on_host.view(shape, bytes.len(), element.host_size())?;
-        if host.is_empty() {
+        backing: Backing,
+        host: HostArray,
+    ) -> Result<Option<Transfer<'a>>> {
+        let Self { device, placement, .. } = *self;
+        let key = ElementKey::Stated(host.ty.clone(), placement.ty.clone(), backing);
+        let element = device.cached(key, || {
+            let (host, layout) = strided::stated(&host.ty, placement.ty, backing)?;
+            Element::new(host, layout)
+        })?;
+        if host.parts.count() == 0 {
             return Ok(None);
         }
+
         // SAFETY: it is a live memory object.
-        let memory = unsafe { Allocation::adopt(&self.context.driver, memory) }?;
-        let overlap = memory.is_backed_by(bytes)?;
-        let array = self.array_within(memory, element, shape, on_device)?;
-        let [host, view] = in_host_order(&host, &array.view)?;
-        Ok(Some(Sides { array: array.viewed(view), host, overlap }))
-    }
-
-    fn stated_element(&self, host: &Type, device: &Type, backing: Backing) -> Result<Arc<Element>> {
-        self.cached(ElementKey::Stated(host.clone(), device.clone(), backing), || {
-            check_time_units(host, device)?;
-            let host = HostType::plain(host.clone(), Layout::predicted(host)?, backing);
-            Element::new(host, Layout::predicted(device)?)
-        })
-    }
-
-    fn array_within(
-        &self,
-        memory: Allocation,
-        element: Arc<Element>,
-        shape: &[usize],
-        Placement { offset, strides, .. }: Placement,
-    ) -> Result<DeviceArray<Records>> {
-        // A view counts the storage's records. Where strides fall between items, those are bytes.
-        let unit =
-            if strides.iter().all(|stride| stride.unsigned_abs().is_multiple_of(element.size())) {
-                element.clone()
-            } else {
-                let byte = Type::from(Scalar::UChar);
-                Element::new(HostType::described(&byte)?, Layout::predicted(&byte)?)?
-            };
-        let size = unit.size();
-        let field_offset = offset % size;
-        let len = (memory.len() + size).saturating_sub(field_offset + element.size()) / size;
-        let strides = Vec::from_iter(strides.iter().map(|stride| stride / size as isize));
-        let view = View::new(shape, &strides, offset / size, len).map_err(|cause| {
-            error!(Shape, "the array does not fit in its buffer of {} bytes", memory.len())
+        let memory = unsafe { Allocation::adopt(&device.context.driver, self.memory) }?;
+        let len = memory.len();
+        let view = placement.view(host.parts.shape(), len, element.size()).map_err(|cause| {
+            error!(Shape, "the array does not fit in its buffer of {len} bytes")
                 .help("check its shape, strides and offset")
                 .caused_by(cause)
         })?;
-        let storage =
-            Storage { device: self.clone(), element: unit, len, memory: Some(Arc::new(memory)) };
-        Ok(DeviceArray::<Records>::new(storage, view).part(field_offset, element))
+
+        let overlaps = memory.host_addresses().is_some_and(|own| host.parts.may_overlap(&own));
+        let sides = Sides::new(host, view)?;
+        Ok(Some(Transfer { device, sides, element, memory: Arc::new(memory), overlaps }))
     }
 }
 
-impl Sides {
-    fn write(&self, bytes: &[u8], destination: Destination) -> Result<()> {
-        let element = &self.array.element;
-        let members = destination.writable(element.layout())?;
-        let send = |array: &DeviceArray<Records>, compact: &[u8], first| match &members {
-            Some(members) => array.send_members(compact, first, members),
-            None => array.send_rows(HostSource::bytes(element, compact)?, first),
+impl Transfer<'_> {
+    fn send(&self, source: HostSource, contents: Contents) -> Result<()> {
+        let members = contents.writable(self.element.layout())?;
+
+        if let (Some(span), None) = (self.span()?, &members) {
+            let uses = [(&*self.memory, Access::Update)];
+            return self.device.queue.run(uses, |work| self.device.send(work, source, span));
+        }
+        self.array()?.send_members(source, members)
+    }
+
+    fn fetch(&self, target: HostTarget) -> Result<()> {
+        let Some(span) = self.span()? else { return self.array()?.read_rows(target, 0) };
+
+        let uses = [(&*self.memory, Access::Read)];
+        self.device.queue.run(uses, |work| self.device.fetch(work, span, target))
+    }
+
+    /// The device's records, if they follow each other.
+    fn span(&self) -> Result<Option<Span<'_>>> {
+        let record_size = self.element.size();
+        let Some(run) = self.sides.device_run(record_size) else { return Ok(None) };
+        Ok(Some(Span { region: self.memory.region(run.start, run.len())?, record_size, first: 0 }))
+    }
+
+    /// The device's side as an array.
+    pub fn array(&self) -> Result<DeviceArray<Records>> {
+        let (bytes, element) = (&self.sides.device, self.element.clone());
+
+        // A view counts the storage's records. Where strides fall between items, those are bytes.
+        let is_whole = |stride: &isize| stride.unsigned_abs().is_multiple_of(element.size());
+        let unit = if bytes.strides().iter().all(is_whole) {
+            element.clone()
+        } else {
+            let byte = Type::from(Scalar::UChar);
+            self.device.cached(ElementKey::Stated(byte.clone(), byte.clone(), Backing::Bytes), || {
+                Element::new(HostType::described(&byte)?, Layout::predicted(&byte)?)
+            })?
         };
-        if let Some(run) = self.host_run() {
-            return send(&self.array, &bytes[run], 0);
-        }
-        self.array.writing()?;
-        self.for_each_slab(usize::MAX, |slab, host, compact, first| {
-            gather(bytes, host, element.host_size(), compact);
-            send(slab, compact, first)
-        })
-    }
 
-    fn read(&self, bytes: &mut [u8], destination: Destination) -> Result<()> {
-        let element = &self.array.element;
-        let members = destination.writable(&element.codec.host.layout)?;
-        let fetch = |array: &DeviceArray<Records>, compact: &mut [u8], first| {
-            array.read_rows(HostTarget::bytes(element, compact)?, first)
-        };
-        if let (Some(run), None) = (self.host_run(), &members) {
-            if let Destination::New = destination {
-                self.array.device().staging.populate_bytes(&mut bytes[run.clone()])?;
-            }
-            return fetch(&self.array, &mut bytes[run], 0);
-        }
-        let max_bytes = if members.is_some() { SCATTERED_SLAB_BYTES } else { usize::MAX };
-        self.for_each_slab(max_bytes, |slab, host, compact, first| {
-            fetch(slab, compact, first)?;
-            scatter(compact, element.host_size(), members.as_ref(), host, bytes);
-            Ok(())
-        })
-    }
+        let size = unit.size();
+        let field_offset = bytes.offset() % size;
+        let len = (self.memory.len() + size).saturating_sub(field_offset + element.size()) / size;
+        let strides = Vec::from_iter(bytes.strides().iter().map(|stride| stride / size as isize));
+        let view = View::new(bytes.shape(), &strides, bytes.offset() / size, len)?;
 
-    /// If the host's records follow each other and have gaps: the array, with a plan that writes only
-    /// their members, and their bytes. All threads can run a plan, and one would scatter.
-    pub fn sparing_gaps(
-        &self,
-        host: &Type,
-        device: &Type,
-    ) -> Result<Option<(DeviceArray<Records>, Range<usize>)>> {
-        let layout = &self.array.element.codec.host.layout;
-        let Some(run) = self.host_run().filter(|_| layout.data_size() < layout.size()) else {
-            return Ok(None);
-        };
-        let element = self.array.device().stated_element(host, device, Backing::BytesInUse)?;
-        let mut array = self.array.part(0, element.clone());
-        if Arc::ptr_eq(&array.storage.element, &self.array.element) {
-            array.storage.element = element;
-        }
-        Ok(Some((array, run)))
-    }
-
-    /// The host's bytes, if a transfer can work right in them: its records must follow each other.
-    pub fn host_run(&self) -> Option<Range<usize>> {
-        run_of(&self.host, self.array.element.host_size()).filter(|_| !self.overlap)
-    }
-
-    /// Calls `visit` with each slab on both sides, room for its records without gaps, and the
-    /// number of records before it.
-    fn for_each_slab(
-        &self,
-        max_bytes: usize,
-        mut visit: impl FnMut(&DeviceArray<Records>, &View, &mut [u8], usize) -> Result<()>,
-    ) -> Result<()> {
-        let size = self.array.element.host_size();
-        let max_bytes = max_bytes.min(self.array.device().staging.slab_bytes());
-        let len = self.host.len();
-        let max_len = if self.overlap { len } else { (max_bytes / size).clamp(1, len) };
-        let mut compact = reserve(max_len * size)?;
-        compact.resize(max_len * size, 0);
-        let mut done = 0;
-        for selects in self.host.slabs(max_len) {
-            let slab = self.array.viewed(self.array.view.slice(&selects)?);
-            visit(&slab, &self.host.slice(&selects)?, &mut compact[..slab.len() * size], done)?;
-            done += slab.len();
-        }
-        Ok(())
+        let memory = Some(self.memory.clone());
+        let storage = Storage { device: self.device.clone(), element: unit, len, memory };
+        Ok(DeviceArray::<Records>::new(storage, view).part(field_offset, element))
     }
 }

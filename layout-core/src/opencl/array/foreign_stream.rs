@@ -4,11 +4,11 @@
 use std::sync::{Arc, LazyLock};
 
 use ndarray::Order;
-use opencl3::types::{cl_event, cl_mem};
+use opencl3::types::cl_event;
 
 use super::DeviceArray;
 use super::copy::DISCRETE_SLAB_BYTES;
-use super::foreign::Sides;
+use super::foreign::{ForeignArray, Transfer};
 use super::strided_copy::copy_members;
 use crate::error::Result;
 use crate::lock::lock;
@@ -17,31 +17,26 @@ use crate::opencl::buffer::{Buffer, Records};
 use crate::opencl::driver::Access;
 use crate::opencl::storage::Storage;
 use crate::opencl::stream::{Event, ForeignBytes, Pending, Stream};
-use crate::transfer::copy::reserve;
-use crate::transfer::staging::strided::{Destination, MemberBytes, Placement, gather, scatter};
+use crate::opencl::transfer::Staging;
+use crate::transfer::staging::strided::{HostArray, Parts};
+use crate::transfer::staging::{Address, Division, Scattered, new_room, records_in};
 
-/// The host's side of a transfer that outlasts its call.
-pub struct HostArray<'a> {
-    /// They must stay valid while `owner` lives.
-    pub bytes: *mut [u8],
-    /// Where its records are among them.
-    pub placement: Placement<'a>,
-    /// It is dropped once the transfer has no more use for the bytes.
-    pub owner: Box<dyn Send>,
-}
+const PIECE_BYTES: usize = 64 << 10;
 
-/// A download that [`Stream::read_strided`] has started.
+/// It keeps the host's memory in its place, and is dropped once a transfer has no more use for that.
+type Owner = Box<dyn Send>;
+
+/// A download that [`ForeignArray::start_read`] has started.
 pub struct StridedRead {
     pending: Pending<ForeignBytes>,
     /// Where the records go from there, unless they arrive in their places.
-    target: Option<Scattered>,
+    target: Option<LateTarget>,
 }
 
-struct Scattered {
-    array: ForeignBytes,
-    places: View,
-    record_size: usize,
-    members: Option<MemberBytes>,
+struct LateTarget {
+    parts: Parts,
+    staging: Arc<Staging>,
+    _owner: Owner,
 }
 
 #[doc(hidden)]
@@ -61,102 +56,6 @@ impl Stream {
     pub unsafe fn wait_for_all(&self, events: &[cl_event]) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.queue.wait_for(events) }.map(drop)
-    }
-
-    /// Starts what [`Device::write_strided`](crate::Device::write_strided) does. Only records that are
-    /// `new` are written whole, with their padding.
-    ///
-    /// # Safety
-    ///
-    /// The same, and nothing may change the host's bytes until the events have ended.
-    pub unsafe fn write_strided(
-        &self,
-        shape: &[usize],
-        device: (cl_mem, Placement),
-        host: HostArray,
-        is_new: bool,
-    ) -> Result<Vec<Event>> {
-        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "an upload to a view".into());
-        // SAFETY: the caller vouches for the bytes and for the memory object.
-        let (bytes, sides) = unsafe {
-            (&*host.bytes, self.device().sides(shape, device, (&*host.bytes, host.placement))?)
-        };
-        let Some(sides @ Sides { array, .. }) = &sides else { return Ok(Vec::new()) };
-        let uses = array.writing()?;
-        let members = Destination::of(is_new).writable(array.element.layout())?;
-        let records = match sides.host_run() {
-            // SAFETY: the caller's promise.
-            Some(run) => unsafe { ForeignBytes::new(part_of(host.bytes, run), host.owner) },
-            None => {
-                let mut compact = compact_records(sides)?;
-                gather(bytes, &sides.host, array.element.host_size(), &mut compact);
-                compact.into()
-            }
-        };
-        if let (Some((mut buffer, start)), None) = (array.as_run(), &members) {
-            return Ok(vec![self.write_at(&mut buffer, start, records)?.event()]);
-        }
-        uses.iter().try_for_each(|(memory, _)| memory.check_host_may(Access::Update))?;
-        self.through_compact(array, |compact| {
-            let sent = self.write(&mut Buffer::new(compact.storage.clone()), records)?.event();
-            let uses = uses.into_iter().chain(compact.storage.reading());
-            let placed = self.queue.start(&LABEL, uses, |operation| {
-                match (&members, array.side().zip(compact.side())) {
-                    (Some(members), Some((to, from))) => copy_members(
-                        &self.device().context,
-                        operation,
-                        &to,
-                        &from,
-                        array.shape(),
-                        members,
-                    ),
-                    _ => array.copy_items(operation, compact),
-                }
-            })?;
-            Ok(vec![sent, Event(placed)])
-        })
-    }
-
-    /// Starts what [`Device::read_strided`](crate::Device::read_strided) does. It gives the event
-    /// after which the device's array is free, and nothing if there are no records.
-    ///
-    /// # Safety
-    ///
-    /// The same, and nothing may use the host's bytes until the read has been waited for.
-    pub unsafe fn read_strided(
-        &self,
-        shape: &[usize],
-        device: (cl_mem, Placement),
-        host: HostArray,
-        is_new: bool,
-    ) -> Result<Option<StridedRead>> {
-        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "a download from a view".into());
-        // SAFETY: the caller vouches for the bytes and for the memory object.
-        let sides = unsafe { self.device().sides(shape, device, (&*host.bytes, host.placement)) }?;
-        let Some(sides) = &sides else { return Ok(None) };
-        let sparing =
-            if is_new { None } else { sides.sparing_gaps(host.placement.ty, device.1.ty)? };
-        let array = sparing.as_ref().map_or(&sides.array, |(array, _)| array);
-        // SAFETY: the caller's promise.
-        let keeping = |bytes| unsafe { ForeignBytes::new(bytes, host.owner) };
-        let (records, target) = match sides.host_run() {
-            Some(run) => (keeping(part_of(host.bytes, run)), None),
-            None => {
-                let members = Destination::of(is_new).writable(&array.element.codec.host.layout)?;
-                let (places, record_size) = (sides.host.clone(), array.element.host_size());
-                let target = Scattered { array: keeping(host.bytes), places, record_size, members };
-                (compact_records(sides)?.into(), Some(target))
-            }
-        };
-        let pending = match array.as_run() {
-            Some((buffer, start)) => self.read_at(&buffer, start, records)?,
-            None => self.through_compact(array, |compact| {
-                let uses = compact.writing()?.into_iter().chain(array.storage.reading());
-                self.queue.start(&LABEL, uses, |operation| compact.copy_items(operation, array))?;
-                self.read(&Buffer::new(compact.storage.clone()), records)
-            })?,
-        };
-        Ok(Some(StridedRead { pending, target }))
     }
 
     /// Calls `work` with a compact array like `array`. Its memory serves the next call too.
@@ -180,6 +79,116 @@ impl Stream {
     }
 }
 
+impl ForeignArray<'_> {
+    /// Starts what [`Self::write`] does, on a stream of the array's device.
+    ///
+    /// # Safety
+    ///
+    /// The same, until the events have ended. The host's memory must be valid while `owner` lives.
+    pub unsafe fn start_write(
+        &self,
+        stream: &Stream,
+        host: HostArray,
+        owner: Owner,
+    ) -> Result<Vec<Event>> {
+        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "an upload to a view".into());
+
+        // SAFETY: the caller vouches for the memory object.
+        let transfer = unsafe { self.transfer(host.backing_to_read(), host) }?;
+        let Some(transfer) = transfer else { return Ok(Vec::new()) };
+        let array = &transfer.array()?;
+        let uses = array.writing()?;
+        let members = self.contents.writable(array.element.layout())?;
+
+        let parts = &transfer.sides.host.parts;
+        let records = match transfer.lendable() {
+            // SAFETY: the caller's promise.
+            Some(run) => unsafe { ForeignBytes::new(run, owner) },
+            None => {
+                let mut compact = room_for(parts)?;
+                let (staging, room) = (&self.device.staging, Address(compact.as_mut_ptr()));
+                // SAFETY: the room has a place for each piece, and the rest is the caller's promise.
+                staging.workers.share(divided(staging, parts), &|piece| unsafe {
+                    parts.gather(piece.clone(), room.add(piece.start * parts.record_size()))
+                })?;
+                compact.into()
+            }
+        };
+
+        if let (Some((mut buffer, start)), None) = (array.as_run(), &members) {
+            return Ok(vec![stream.write_at(&mut buffer, start, records)?.event()]);
+        }
+
+        uses.iter().try_for_each(|(memory, _)| memory.check_host_may(Access::Update))?;
+        stream.through_compact(array, |compact| {
+            let sent = stream.write(&mut Buffer::new(compact.storage.clone()), records)?.event();
+
+            let uses = uses.into_iter().chain(compact.storage.reading());
+            let placed = stream.queue.start(&LABEL, uses, |operation| {
+                match (&members, array.side().zip(compact.side())) {
+                    (Some(members), Some((to, from))) => {
+                        let context = &self.device.context;
+                        copy_members(context, operation, &to, &from, array.shape(), members)
+                    }
+                    _ => array.copy_items(operation, compact),
+                }
+            })?;
+            Ok(vec![sent, Event(placed)])
+        })
+    }
+
+    /// Starts what [`Self::read`] does. It gives nothing if there are no records.
+    ///
+    /// # Safety
+    ///
+    /// The same, until the read has been waited for. `owner` is as for [`Self::start_write`].
+    pub unsafe fn start_read(
+        &self,
+        stream: &Stream,
+        host: HostArray,
+        owner: Owner,
+    ) -> Result<Option<StridedRead>> {
+        static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "a download from a view".into());
+
+        // SAFETY: the caller vouches for the memory object.
+        let transfer = unsafe { self.transfer(host.backing_to_write(), host) }?;
+        let Some(transfer) = transfer else { return Ok(None) };
+        let array = &transfer.array()?;
+
+        let (records, target) = match transfer.lendable() {
+            // SAFETY: the caller's promise.
+            Some(run) => (unsafe { ForeignBytes::new(run, owner) }, None),
+            None => {
+                let (parts, staging) = (transfer.sides.host.parts, self.device.staging.clone());
+                (room_for(&parts)?.into(), Some(LateTarget { parts, staging, _owner: owner }))
+            }
+        };
+
+        let pending = match array.as_run() {
+            Some((buffer, start)) => stream.read_at(&buffer, start, records)?,
+            None => stream.through_compact(array, |compact| {
+                let uses = compact.writing()?.into_iter().chain(array.storage.reading());
+                stream.queue.start(&LABEL, uses, |work| compact.copy_items(work, array))?;
+                stream.read(&Buffer::new(compact.storage.clone()), records)
+            })?,
+        };
+        Ok(Some(StridedRead { pending, target }))
+    }
+}
+
+impl Transfer<'_> {
+    /// The host's bytes, if a stream can work right in them.
+    fn lendable(&self) -> Option<*mut [u8]> {
+        if self.overlaps {
+            return None;
+        }
+
+        let parts = &self.sides.host.parts;
+        let len = parts.count() * parts.record_size();
+        Some(std::ptr::slice_from_raw_parts_mut(self.sides.run?, len))
+    }
+}
+
 impl StridedRead {
     /// It ends after the device's part.
     pub fn event(&self) -> Event {
@@ -189,12 +198,13 @@ impl StridedRead {
     /// Waits for the device, and does the host's part.
     pub fn wait(self) -> Result<()> {
         let records = self.pending.wait()?;
-        if let Some(Scattered { array, places, record_size, members }) = &self.target {
-            // SAFETY: both are alive and apart, and nothing else uses either until this returns.
-            let (records, bytes) = unsafe { (&*records.bytes, &mut *array.bytes) };
-            scatter(records, *record_size, members.as_ref(), places, bytes);
-        }
-        Ok(())
+        let Some(LateTarget { parts, staging, .. }) = &self.target else { return Ok(()) };
+
+        let room = Address(records.bytes.cast());
+        // SAFETY: both are alive and apart, and nothing else uses either until this returns.
+        staging.workers.share(divided(staging, parts), &|piece| unsafe {
+            parts.scatter(piece.clone(), room.add(piece.start * parts.record_size()))
+        })
     }
 }
 
@@ -208,13 +218,15 @@ impl DeviceArray<Records> {
     }
 }
 
-fn compact_records(sides: &Sides) -> Result<Vec<u8>> {
-    let len = sides.host.len().saturating_mul(sides.array.element.host_size());
-    let mut bytes = reserve(len)?;
+/// Zeros for all of the records, side by side.
+fn room_for(parts: &Parts) -> Result<Vec<u8>> {
+    let len = parts.count().saturating_mul(parts.record_size());
+    let mut bytes = new_room(len)?;
     bytes.resize(len, 0);
     Ok(bytes)
 }
 
-fn part_of(bytes: *mut [u8], part: std::ops::Range<usize>) -> *mut [u8] {
-    std::ptr::slice_from_raw_parts_mut(bytes.cast::<u8>().wrapping_add(part.start), part.len())
+fn divided(staging: &Staging, parts: &Parts) -> Division {
+    let size = parts.record_size();
+    staging.divide(parts.count(), size, records_in(PIECE_BYTES, size))
 }

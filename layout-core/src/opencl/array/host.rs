@@ -19,6 +19,7 @@ use crate::opencl::storage::Storage;
 use crate::opencl::transfer::{HostSource, HostTarget};
 use crate::rust::{ClStruct, Places};
 use crate::transfer::copy::collect;
+use crate::transfer::staging::strided::{Item, Part, Parts};
 
 /// Gathering clones each item through the stack. A larger one is moved from where it is.
 const MAX_GATHERED_ITEM_BYTES: usize = 64 << 10;
@@ -74,6 +75,11 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         if let Some(items) = host.as_slice_mut() {
             return fetch(&array, items, 0);
         }
+        if let Some(parts) = self.parts_of(host.as_mut_ptr(), &host) {
+            // SAFETY: they are the borrowed items of the element's type.
+            let target = unsafe { HostTarget::scattered(&*self.element, &parts, parts.count()) };
+            return array.read_rows(target, 0);
+        }
         array.for_each_host_slab(|slab, ranges, first| {
             let mut part = host.slice_each_axis_mut(|axis| ranges[axis.axis.0]);
             if let Some(items) = part.as_slice_mut() {
@@ -123,6 +129,11 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
         if let Some(items) = host.as_slice() {
             return send(&array, items, 0);
         }
+        if let Some(parts) = self.parts_of(host.as_ptr().cast_mut(), &host) {
+            // SAFETY: they are the borrowed items of the element's type, and are only read.
+            let source = unsafe { HostSource::scattered(&*self.element, &parts, parts.count()) };
+            return array.send_rows(source, 0);
+        }
         array.for_each_host_slab(|slab, ranges, first| {
             let part = host.slice_each_axis(|axis| ranges[axis.axis.0]);
             match part.as_slice() {
@@ -130,6 +141,20 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
                 None => send(slab, &gathered(part), first),
             }
         })
+    }
+
+    /// The items of `host`, if the converting threads may move them as bytes.
+    fn parts_of(&self, start: *mut T, host: &ArrayRef<T, IxDyn>) -> Option<Parts> {
+        let contents = T::BLUEPRINT.contents;
+        if contents.needs_packing || contents.skips {
+            return None;
+        }
+
+        let size = size_of::<T>();
+        // An axis of one item may have any stride.
+        let in_bytes = |stride: &isize| stride.wrapping_mul(size as isize);
+        let strides = Vec::from_iter(host.strides().iter().map(in_bytes));
+        Some(Parts::new(host.shape(), size, [Part::new(start.cast(), &strides, Item::Bytes(size))]))
     }
 
     /// Both arrays, with their axes in the order and the direction of the host's memory.
@@ -176,7 +201,10 @@ impl<T: ClStruct + Clone> DeviceArray<T> {
 // These two have items on the stack, so they must not become part of a frame that large ones use.
 #[inline(never)]
 fn gathered<T: Clone>(part: ArrayViewD<T>) -> Vec<T> {
-    part.iter().cloned().collect()
+    // ndarray's own loop is several times faster than its iterator's `next`.
+    let mut items = Vec::with_capacity(part.len());
+    part.iter().for_each(|item| items.push(item.clone()));
+    items
 }
 
 #[inline(never)]

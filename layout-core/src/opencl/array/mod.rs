@@ -17,7 +17,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub use argument::{InOrder, Strided};
-pub use foreign_stream::{HostArray, StridedRead};
+pub use foreign::ForeignArray;
+pub use foreign_stream::StridedRead;
 use ndarray::{Order, SliceInfoElem};
 use opencl3::types::cl_mem;
 

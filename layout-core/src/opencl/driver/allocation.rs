@@ -4,11 +4,11 @@ use std::ptr;
 use std::sync::{Arc, Mutex, RwLock};
 
 use opencl3::memory;
-use opencl3::types::cl_mem;
+use opencl3::types::{cl_mem, cl_mem_info};
 
 use super::command::Command;
 use super::context::Context;
-use super::handle::{Handle, number};
+use super::handle::Handle;
 use crate::error::{Result, error};
 
 /// All that our kernels need. A driver's own memory has at least this.
@@ -21,6 +21,9 @@ pub struct Allocation {
     flags: u64,
     /// A power of two, up to [`MAX_ALIGNMENT`], that divides the address of its start.
     alignment: usize,
+    /// Its `CL_MEM_HOST_PTR`, or zero.
+    #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
+    host_start: usize,
     /// Held through a blocking operation, and while any other is being queued.
     pub(super) turn: RwLock<()>,
     pub(super) history: Mutex<History>,
@@ -62,11 +65,7 @@ impl Context {
     ///
     /// `raw` must be a live memory object.
     pub unsafe fn buffer_len(&self, raw: cl_mem) -> Result<Option<usize>> {
-        let ask = |query| {
-            let answer =
-                self.handle.call("clGetMemObjectInfo", |_| memory::get_mem_object_data(raw, query));
-            answer.map(|bytes| number(&bytes))
-        };
+        let ask = |query| ask(&self.handle, raw, query);
         self.check_is(ask(memory::CL_MEM_CONTEXT)?, "memory object")?;
         let is_buffer = ask(memory::CL_MEM_TYPE)? == u64::from(memory::CL_MEM_OBJECT_BUFFER);
         Ok(is_buffer.then_some(ask(memory::CL_MEM_SIZE)? as usize))
@@ -100,31 +99,24 @@ impl Allocation {
         let handle = unsafe {
             context.handle.retained(raw, memory::retain_mem_object, memory::release_mem_object)
         }?;
-        let ask = |query| {
-            let answer =
-                handle.call("clGetMemObjectInfo", |raw| memory::get_mem_object_data(raw, query));
-            answer.map(|bytes| number(&bytes))
-        };
+        let ask = |query| ask(&handle, raw, query);
         // SAFETY: as above.
         let Some(len) = unsafe { context.buffer_len(raw) }? else {
             return Err(error!(Argument, "the memory object is an image or a pipe, and no buffer")
                 .help("pass it to a kernel as `Raw::handle(..)`"));
         };
         // A sub-buffer's host pointer includes its offset. Either is zero if there is none.
-        let start = ask(memory::CL_MEM_HOST_PTR)? | ask(memory::CL_MEM_OFFSET)?;
+        let host_start = ask(memory::CL_MEM_HOST_PTR)?;
+        let start = host_start | ask(memory::CL_MEM_OFFSET)?;
         let alignment = 1 << (start | MAX_ALIGNMENT as u64).trailing_zeros();
         let flags = ask(memory::CL_MEM_FLAGS)?;
-        Ok(Self { flags, alignment, ..Self::owning(context, handle, len) })
+        Ok(Self { flags, alignment, host_start: host_start as usize, ..Self::owning(context, handle, len) })
     }
 
-    /// Whether some of `bytes` are this buffer's own memory, as `CL_MEM_USE_HOST_PTR` allows.
+    /// Where it is in the host's memory, if it was made with `CL_MEM_USE_HOST_PTR`.
     #[cfg(feature = "ndarray")]
-    pub fn is_backed_by(&self, bytes: &[u8]) -> Result<bool> {
-        let ask = |raw| memory::get_mem_object_data(raw, memory::CL_MEM_HOST_PTR);
-        let start = number(&self.handle.call("clGetMemObjectInfo", ask)?) as usize;
-        let end = start.saturating_add(self.len);
-        let bytes = bytes.as_ptr_range();
-        Ok(start != 0 && start < bytes.end.addr() && bytes.start.addr() < end)
+    pub fn host_addresses(&self) -> Option<std::ops::Range<usize>> {
+        (self.host_start != 0).then(|| self.host_start..self.host_start.saturating_add(self.len))
     }
 
     fn owning(context: &Arc<Context>, handle: Handle, len: usize) -> Self {
@@ -133,6 +125,7 @@ impl Allocation {
             len,
             flags: memory::CL_MEM_READ_WRITE,
             alignment: MAX_ALIGNMENT,
+            host_start: 0,
             turn: RwLock::default(),
             history: Mutex::default(),
             _context: context.clone(),
@@ -200,11 +193,7 @@ impl<'a> Region<'a> {
     /// Its offset must be a multiple of the device's base alignment.
     pub fn sub_buffer(self) -> Result<SubBuffer> {
         let handle = &self.allocation.handle;
-        let ask = |query| {
-            let answer =
-                handle.call("clGetMemObjectInfo", |raw| memory::get_mem_object_data(raw, query));
-            answer.map(|bytes| number(&bytes) as usize)
-        };
+        let ask = |query| ask(handle, handle.raw, query).map(|number| number as usize);
         // A user's buffer may be a sub-buffer itself, and those do not nest.
         let parent = ask(memory::CL_MEM_ASSOCIATED_MEMOBJECT)?;
         let bytes = [ask(memory::CL_MEM_OFFSET)?.saturating_add(self.offset), self.len];
@@ -251,6 +240,17 @@ impl<'a> Region<'a> {
             && self.offset < other.offset + other.len
             && other.offset < self.offset + self.len
     }
+}
+
+/// The type, flags, size, offset or one of the pointers of the memory object `raw`, from the driver of `handle`.
+fn ask(handle: &Handle, raw: cl_mem, query: cl_mem_info) -> Result<u64> {
+    let answer = handle.call("clGetMemObjectInfo", |_| memory::get_mem_object_info(raw, query))?;
+    Ok(match query {
+        memory::CL_MEM_TYPE => answer.to_uint().into(),
+        memory::CL_MEM_FLAGS => answer.to_ulong(),
+        memory::CL_MEM_SIZE | memory::CL_MEM_OFFSET => answer.to_size() as u64,
+        _ => answer.to_ptr() as usize as u64,
+    })
 }
 
 fn is_within(offset: usize, len: usize, whole: usize) -> bool {

@@ -10,13 +10,13 @@ use super::job::Transfer;
 use super::link::{Link, Scratch};
 use super::room::Room;
 use super::{HostSource, HostTarget, Span, Staging};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::opencl::context::Context;
 use crate::opencl::conversion::DeviceConversion;
 use crate::opencl::driver::{Access, Event, Operation};
 use crate::opencl::element::Element;
 use crate::transfer::copy::Mode;
-use crate::transfer::staging::{Division, Up, decoder, encoder, records_in};
+use crate::transfer::staging::{Address, Division, HostRecords, Up, decoder, encoder, records_in};
 
 /// Below this, converting on the host takes less than a kernel's launch.
 const MIN_KERNEL_BYTES: usize = 32 << 10;
@@ -133,7 +133,7 @@ impl<'a> Started<'a> {
                 self.staging.validate(&transfer.host, self.span.first)?;
                 match room {
                     Some(room) => Upload::Through(room, transfer.host),
-                    None => Upload::Ready(transfer.host.record(0)),
+                    None => Upload::Ready(lent(&transfer.host)?),
                 }
             }
         })
@@ -217,7 +217,7 @@ impl<'a> Started<'a> {
         let flag =
             flag.filter(|_| has_checks).map(|at| (at, MARKS.fetch_add(1, Ordering::Relaxed)));
         // SAFETY: the target has room for the records as they cross.
-        unsafe { link.read_all(operation, target.record(0), flag) }?;
+        unsafe { link.read_all(operation, lent(target)?, flag) }?;
         Ok(match flag {
             Some((at, mark)) => AfterDownload::CheckIfFlagged(at, mark),
             None if has_checks => AfterDownload::Check,
@@ -259,6 +259,11 @@ impl<'a> Started<'a> {
             (division.count * size / BATCHES_WANTED).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES);
         bytes.div_ceil(size).next_multiple_of(division.piece_len)
     }
+}
+
+/// The first of the records that a driver is lent.
+fn lent<Direction>(host: &HostRecords<Element, Direction>) -> Result<*mut u8> {
+    host.run().ok_or_else(|| error!(Shape, "a stream needs records that follow each other"))
 }
 
 fn batches(count: usize, len: usize) -> impl Iterator<Item = Range<usize>> {
@@ -321,9 +326,10 @@ impl AfterDownload {
             Some(Some(conversion)) => conversion.host_codec.down.checks.clone(),
             _ => element.codec.unconverted()?.down.checks.clone(),
         };
+        let (records, size) = (Address(lent(&target)?), element.host_size());
         // SAFETY: the download has initialised all bytes of the target's records.
         staging.workers.share(division, &|piece| unsafe {
-            checks.validate(target.record(piece.start), piece.len(), first + piece.start)
+            checks.validate(records.add(piece.start * size), piece.len(), first + piece.start)
         })
     }
 }

@@ -47,7 +47,7 @@ impl Codec {
             Backing::ValuesWithSkips => {
                 (Trust::Trusted, Reach::SourceMembersOnly, Reach::MembersOnly)
             }
-            Backing::Bytes => (Trust::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
+            Backing::Bytes | Backing::BytesWithPadding => (Trust::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
             Backing::BytesInUse => (Trust::Unchecked, Reach::WholeRecords, Reach::MembersOnly),
         };
         let mut up = compile(&host.layout, &device, source, up)?;
@@ -72,12 +72,15 @@ impl Codec {
 
     /// Padding rules this out: the host's may be uninitialised, and the device's must be zero.
     pub fn uploads_directly(&self) -> bool {
+        if self.host.backing == Backing::BytesWithPadding {
+            return self.up.keeps_places();
+        }
         self.up.is_plain_copy() && self.host.packer.is_none()
     }
 
     /// Anything may land in a Rust value's padding, but a user's bytes get zeros there.
     pub fn downloads_directly(&self) -> bool {
-        let places_agree = if self.host.backing == Backing::Values {
+        let places_agree = if matches!(self.host.backing, Backing::Values | Backing::BytesWithPadding) {
             self.down.keeps_places()
         } else {
             self.down.is_plain_copy()

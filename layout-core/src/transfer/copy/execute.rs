@@ -1,11 +1,11 @@
 //! Running a plan over many records. The step interpreter here is the portable executor: it runs
 //! any plan, and takes whatever a shuffle table leaves.
 
-use std::mem::MaybeUninit;
 use std::ptr;
 
+use super::line::Line;
 use super::mode::{BLOCK_BYTES, Executor, Mode, Stores};
-use super::plan::{Action, Plan, Step};
+use super::plan::{Action, Plan};
 use super::shuffle::Shuffle;
 use super::simd;
 use crate::error::Result;
@@ -76,12 +76,12 @@ impl Plan {
             for start in (done..count).step_by(block) {
                 let (src, dst) = (src.add(start * self.src_size), dst.add(start * self.dst_size));
                 self.interpret(
-                    Column {
+                    Line {
                         src,
                         dst,
-                        count: block.min(count - start),
-                        src_stride: self.src_size,
-                        dst_stride: self.dst_size,
+                        len: block.min(count - start),
+                        src_step: self.src_size as isize,
+                        dst_step: self.dst_size as isize,
                     },
                     mode,
                 );
@@ -109,12 +109,12 @@ impl Plan {
     /// # Safety
     ///
     /// Each place in `records` must be a record as [`Self::convert`] asks.
-    unsafe fn interpret(&self, records: Column, mode: Mode) {
+    unsafe fn interpret(&self, records: Line, mode: Mode) {
         for step in &self.steps {
             debug_assert!(step.dst_range().end <= self.dst_size && step.src <= self.src_size);
             // SAFETY: a step stays within its records, which is the plan's invariant.
             unsafe {
-                let column = records.at(step);
+                let column = records.moved(step.src as isize, step.dst as isize);
                 match &step.action {
                     Action::Copy { len } => column.copy(*len),
                     Action::Zero { len } => column.zero(*len),
@@ -125,7 +125,7 @@ impl Plan {
                         column.each(|src, dst| to.write(dst, from.read(src)))
                     }
                     Action::Switch(switch) => column.each(|src, dst| match switch.case(src) {
-                        Some(case) => case.interpret(Column { src, dst, count: 1, ..column }, mode),
+                        Some(case) => case.interpret(Line { src, dst, len: 1, ..column }, mode),
                         // Checks have ruled this out.
                         None => dst.write_bytes(0, step.dst_range().len()),
                     }),
@@ -145,68 +145,14 @@ impl Plan {
     }
 }
 
-/// The same place in each of `count` records, on both sides. The `unsafe` methods require that
-/// what they read and write there is valid for it.
-#[derive(Clone, Copy)]
-struct Column {
-    src: *const u8,
-    dst: *mut u8,
-    count: usize,
-    src_stride: usize,
-    dst_stride: usize,
-}
-
-impl Column {
-    fn at(self, step: &Step) -> Self {
-        Self { src: self.src.wrapping_add(step.src), dst: self.dst.wrapping_add(step.dst), ..self }
-    }
-
-    #[inline(always)]
-    fn each(self, mut visit: impl FnMut(*const u8, *mut u8)) {
-        for index in 0..self.count {
-            visit(
-                self.src.wrapping_add(index * self.src_stride),
-                self.dst.wrapping_add(index * self.dst_stride),
-            );
-        }
-    }
-
-    /// A call to `memcpy` per field would cost more than the copy, so short runs are moved as a
-    /// head and a tail of fixed size, which may overlap.
-    unsafe fn copy(self, len: usize) {
-        // SAFETY: each arm copies within `len` bytes.
-        unsafe {
-            match len {
-                1 => self.copy_ends::<1>(len),
-                2..4 => self.copy_ends::<2>(len),
-                4..8 => self.copy_ends::<4>(len),
-                8..16 => self.copy_ends::<8>(len),
-                16..32 => self.copy_ends::<16>(len),
-                32..=64 => self.copy_ends::<32>(len),
-                _ => self.each(|src, dst| ptr::copy_nonoverlapping(src, dst, len)),
-            }
-        }
-    }
-
-    /// `len` must be within `N..=2 * N`.
-    unsafe fn copy_ends<const N: usize>(self, len: usize) {
-        debug_assert!((N..=2 * N).contains(&len));
-        // SAFETY: both ends lie within `len` bytes. `MaybeUninit` carries a union's unused bytes.
-        self.each(|src, dst| unsafe {
-            for at in [0, len - N] {
-                dst.add(at)
-                    .cast::<MaybeUninit<[u8; N]>>()
-                    .write(src.add(at).cast::<MaybeUninit<[u8; N]>>().read());
-            }
-        });
-    }
-
+/// These require that what they read and write at each place is valid for it.
+impl Line {
     unsafe fn zero(self, len: usize) {
         static ZEROS: [u8; 64] = [0; 64];
         // SAFETY: `ZEROS` is long enough where it is the source, and `len` bytes are writable.
         unsafe {
             if len <= ZEROS.len() {
-                Self { src: ZEROS.as_ptr(), src_stride: 0, ..self }.copy(len);
+                Self { src: ZEROS.as_ptr(), src_step: 0, ..self }.copy(len);
             } else {
                 self.each(|_, dst| dst.write_bytes(0, len));
             }

@@ -4,7 +4,7 @@
 
 // | Modules, each using only those above | Job |
 // |---|---|
-// | `sizes`, `integer`, `mode` | counting; integers in memory; how a plan runs |
+// | `sizes`, `integer`, `line`, `mode` | counting; integers in memory; items at even steps; how a plan runs |
 // | `checks`, `simd` | valid values; vector instructions |
 // | `shuffle` | a table that moves bytes with those instructions |
 // | `plan` | what a copy does to one record |
@@ -21,6 +21,7 @@ pub(crate) mod converter;
 mod dense;
 mod execute;
 mod integer;
+pub(crate) mod line;
 mod merged;
 pub(crate) mod mode;
 mod plan;

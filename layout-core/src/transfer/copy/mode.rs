@@ -57,6 +57,11 @@ impl Mode {
         Self::for_size(usize::MAX)
     }
 
+    #[cfg(any(feature = "opencl", feature = "cuda"))]
+    pub fn is_cached(self) -> bool {
+        self.stores == Stores::Cached
+    }
+
     /// The fastest way to write a destination of `total_bytes`, in one call or many.
     pub fn for_size(total_bytes: usize) -> Self {
         let stores = if total_bytes >= 16 << 20 { Stores::Streaming } else { Stores::Cached };

@@ -4,6 +4,7 @@ mod options;
 mod pages;
 mod records;
 mod ring;
+mod scattered;
 #[cfg(feature = "ndarray")]
 pub mod strided;
 mod user_code;
@@ -14,6 +15,10 @@ pub use options::{Strategy, TransferOptions};
 pub(crate) use pages::new_room;
 pub(crate) use records::{Address, Down, HasCodec, HostRecords, HostSource, HostTarget, Up};
 pub(crate) use ring::{Direction, Link, Ring, Slot};
+#[cfg(feature = "ndarray")]
+pub(crate) use scattered::Scattered;
+#[cfg(all(feature = "opencl", feature = "ndarray"))]
+pub(crate) use scattered::for_each_block;
 pub(crate) use whole::{decoder, encoder};
 use workers::WorkerPool;
 pub(crate) use workers::{Division, records_in};

@@ -24,12 +24,6 @@ impl<Memory> Staging<Memory> {
             Ok(())
         })
     }
-
-    /// The same for new bytes that are initialised. It overwrites some, so they must hold no data.
-    pub fn populate_bytes(&self, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: `populate` writes only zeros, so the bytes stay initialised.
-        self.populate(unsafe { &mut *(std::ptr::from_mut(bytes) as *mut [MaybeUninit<u8>]) })
-    }
 }
 
 /// An empty vector with room for `len` bytes.

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use super::scattered::{self, Scattered};
 use crate::error::{Result, error};
 use crate::rust::{Backing, Places};
 use crate::transfer::copy::{Codec, Mode, Run, whole_records};
@@ -19,15 +20,25 @@ pub trait HasCodec: Sync {
 /// Records in host memory, which a transfer reads or writes according to `Direction`.
 ///
 /// Invariants:
-/// 1. `start` leads to `count` records in the host layout of `element`, borrowed for `'a`.
+/// 1. `memory` has `count` records in the host layout of `element`, borrowed for `'a`.
 /// 2. In a [`HostSource`] their members are initialised, and nothing changes them.
 /// 3. In a [`HostTarget`] nothing else uses them, and they are as `places` says.
 pub struct HostRecords<'a, E, Direction> {
     element: &'a E,
-    start: *mut u8,
+    memory: Memory<'a>,
     count: usize,
     places: Places<'a>,
+    is_validated: bool,
     direction: PhantomData<Direction>,
+}
+
+#[derive(Clone, Copy)]
+enum Memory<'a> {
+    /// They follow each other from here.
+    Run(*mut u8),
+    /// They are those from this number on, by which errors call them too.
+    #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
+    Scattered(&'a dyn Scattered, usize),
 }
 
 pub enum Up {}
@@ -64,15 +75,52 @@ impl<'a, E: HasCodec> HostSource<'a, E> {
         mode: Mode,
     ) -> Result<()> {
         debug_assert!(piece.end <= self.count);
-        let run = Run {
-            src: self.record(piece.start),
-            dst,
-            count: piece.len(),
-            first: first + piece.start,
-            mode,
-        };
+        let (count, first) = (piece.len(), first + piece.start);
+
         // SAFETY: the piece is among these records (invariants 1 and 2).
-        unsafe { codec.encode(run) }
+        unsafe {
+            match self.memory_from(piece.start) {
+                Memory::Run(src) => codec.encode(Run { src, dst, count, first, mode }),
+                Memory::Scattered(host, start) => {
+                    scattered::encode(host, start..start + count, codec, Some((dst, mode)))
+                }
+            }
+        }
+    }
+
+    /// Whether [`Self::validate`] can find anything.
+    pub fn needs_validation(&self) -> bool {
+        let may_refuse = matches!(self.memory, Memory::Scattered(host, _) if host.may_refuse());
+        !self.is_validated && (may_refuse || self.element.codec().needs_validation())
+    }
+
+    /// Finds what [`Self::encode`] would refuse in `piece`, as [`Codec::validate`] does.
+    pub fn validate(&self, piece: Range<usize>, first: usize) -> Result<()> {
+        assert!(piece.end <= self.count);
+        let codec = self.element.codec();
+
+        // SAFETY: the piece is among these records (invariants 1 and 2).
+        unsafe {
+            match self.memory_from(piece.start) {
+                Memory::Run(src) => codec.validate(src, piece.len(), first + piece.start),
+                Memory::Scattered(host, start) => {
+                    scattered::encode(host, start..start + piece.len(), codec, None)
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Unless they are scattered, all of them must have passed [`Self::validate`].
+    #[cfg(feature = "ndarray")]
+    pub unsafe fn validated(self) -> Self {
+        Self { is_validated: true, ..self }
+    }
+
+    /// The first record, if a driver may take the records from there as they are.
+    pub fn direct_bytes(&self) -> Option<*mut u8> {
+        self.run().filter(|_| self.element.codec().uploads_directly())
     }
 
     pub fn bytes(element: &'a E, bytes: &'a [u8]) -> Result<Self> {
@@ -115,15 +163,22 @@ impl<'a, E: HasCodec> HostTarget<'a, E> {
         mode: Mode,
     ) -> Result<()> {
         debug_assert!(piece.end <= self.count);
-        let run = Run {
-            src,
-            dst: self.record(piece.start),
-            count: piece.len(),
-            first: first + piece.start,
-            mode,
-        };
+        let (count, first) = (piece.len(), first + piece.start);
+
         // SAFETY: the piece is among these records (invariants 1 and 3).
-        unsafe { codec.decode(run, self.places) }
+        unsafe {
+            match self.memory_from(piece.start) {
+                Memory::Run(dst) => codec.decode(Run { src, dst, count, first, mode }, self.places),
+                Memory::Scattered(host, start) => {
+                    scattered::decode(host, start..start + count, codec, src)
+                }
+            }
+        }
+    }
+
+    /// The first record, if a driver may put the device's records there as they are.
+    pub fn direct_bytes(&self) -> Option<*mut u8> {
+        self.run().filter(|_| self.element.codec().downloads_directly())
     }
 
     pub fn bytes(element: &'a E, bytes: &'a mut [u8]) -> Result<Self> {
@@ -138,7 +193,23 @@ impl<'a, E: HasCodec> HostTarget<'a, E> {
 
 impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
     fn new(element: &'a E, start: *mut u8, count: usize) -> Self {
-        Self { element, start, count, places: Places::Occupied, direction: PhantomData }
+        Self {
+            element,
+            memory: Memory::Run(start),
+            count,
+            places: Places::Occupied,
+            is_validated: false,
+            direction: PhantomData,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The type's invariants must hold for `'a`, and the element must suit [`Scattered`].
+    #[cfg(feature = "ndarray")]
+    pub unsafe fn scattered(element: &'a E, host: &'a dyn Scattered, count: usize) -> Self {
+        let memory = Memory::Scattered(host, 0);
+        Self { memory, ..Self::new(element, std::ptr::null_mut(), count) }
     }
 
     /// # Safety
@@ -162,10 +233,10 @@ impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
     }
 
     /// Takes the first `count` records off these, or all if there are fewer.
-    #[cfg(feature = "ndarray")]
+    #[cfg(all(feature = "opencl", feature = "ndarray"))]
     pub fn take(&mut self, count: usize) -> Self {
         let taken = Self { count: count.min(self.count), ..*self };
-        self.start = self.record(taken.count);
+        self.memory = self.memory_from(taken.count);
         self.count -= taken.count;
         taken
     }
@@ -174,16 +245,30 @@ impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
         self.element.codec().needs_one_thread(self.places)
     }
 
-    pub fn record(&self, index: usize) -> *mut u8 {
+    /// The first record, if all follow each other.
+    pub fn run(&self) -> Option<*mut u8> {
+        match self.memory {
+            Memory::Run(start) => Some(start),
+            Memory::Scattered(..) => None,
+        }
+    }
+
+    fn memory_from(&self, index: usize) -> Memory<'a> {
         debug_assert!(index <= self.count);
-        self.start.wrapping_add(index * self.element.codec().host.size)
+
+        match self.memory {
+            Memory::Run(start) => {
+                Memory::Run(start.wrapping_add(index * self.element.codec().host.size))
+            }
+            Memory::Scattered(host, start) => Memory::Scattered(host, start + index),
+        }
     }
 }
 
 /// Only the plans of a described type check what they read.
 fn described_records(element: &impl HasCodec, len: usize) -> Result<usize> {
     let host = &element.codec().host;
-    if !matches!(host.backing, Backing::Bytes | Backing::BytesInUse) {
+    if matches!(host.backing, Backing::Values | Backing::ValuesWithSkips) {
         return Err(error!(Conversion, "`{}` is a Rust type, and has no form as bytes", host.ty));
     }
     whole_records(len, &host.layout)

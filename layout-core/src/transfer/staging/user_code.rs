@@ -18,10 +18,21 @@ impl<Memory> Staging<Memory> {
         first: usize,
         send: impl FnOnce(HostSource<E>) -> Result<()>,
     ) -> Result<()> {
-        let element = source.element();
-        if !element.codec().encodes_with_user_code() {
-            return send(source);
+        if source.element().codec().encodes_with_user_code() {
+            self.send_copy(source, first, send)
+        } else {
+            send(source)
         }
+    }
+
+    /// Calls `send` with a copy of `source` that has the device's layout.
+    pub fn send_copy<E: HasCodec>(
+        &self,
+        source: HostSource<E>,
+        first: usize,
+        send: impl FnOnce(HostSource<E>) -> Result<()>,
+    ) -> Result<()> {
+        let element = source.element();
         let mut room = new_room(source.count() * element.codec().device.size())?;
         // SAFETY: the room has space for the records, holds them once they are encoded, and
         // outlives `send`.
@@ -38,10 +49,21 @@ impl<Memory> Staging<Memory> {
         first: usize,
         fetch: impl FnOnce(HostTarget<E>) -> Result<()>,
     ) -> Result<()> {
-        let element = target.element();
-        if !element.codec().decodes_with_user_code() {
-            return fetch(target);
+        if target.element().codec().decodes_with_user_code() {
+            self.fetch_copy(target, first, fetch)
+        } else {
+            fetch(target)
         }
+    }
+
+    /// Has `fetch` fill a copy that has the device's layout, and then converts that to `target`.
+    pub fn fetch_copy<E: HasCodec>(
+        &self,
+        target: HostTarget<E>,
+        first: usize,
+        fetch: impl FnOnce(HostTarget<E>) -> Result<()>,
+    ) -> Result<()> {
+        let element = target.element();
         let mut room = new_room(target.count().saturating_mul(element.codec().device.size()))?;
         // SAFETY: the room has space for the records, and a `fetch` that succeeds writes them all.
         unsafe {

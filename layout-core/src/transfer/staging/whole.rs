@@ -14,15 +14,12 @@ const CHECKED_PIECE_BYTES: usize = 512 << 10;
 impl<Memory> Staging<Memory> {
     /// An upload is checked whole before it starts, so that a bad record leaves the buffer as it was.
     pub fn validate(&self, source: &HostSource<impl HasCodec>, first: usize) -> Result<()> {
-        let codec = source.element().codec();
-        if !codec.needs_validation() {
+        if !source.needs_validation() {
             return Ok(());
         }
         let piece_len = records_in(CHECKED_PIECE_BYTES, source.record_size());
-        // SAFETY: the piece is among the source's records (`HostRecords` 1 and 2).
-        self.workers.share(self.divide_records(source, piece_len), &|piece| unsafe {
-            codec.validate(source.record(piece.start), piece.len(), first + piece.start)
-        })
+        let division = self.divide_records(source, piece_len);
+        self.workers.share(division, &|piece| source.validate(piece, first))
     }
 
     pub fn divide_evenly<Direction>(

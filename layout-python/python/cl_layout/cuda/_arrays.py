@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _dtypes, _native
+from .. import _dtypes, _front
 from .._dtypes import Dtype
 from .._errors import ArgumentError, DeviceError, DtypeError, WrongTypeError
 from .._parameters import Elements
@@ -31,23 +31,8 @@ class Array:
     #: `None` if its library does not tell.
     stream: int | None
 
-    def side(self) -> tuple[int, _native.Type, tuple[int, ...], int | None]:
-        """As a transfer takes it."""
-        return self.address, _dtypes.stated(self.dtype), self.strides, self.stream
-
     def is_in_order(self, order: str) -> bool:
-        """Whether it has no gaps, in C's order or in Fortran's."""
-        dense = dense_strides(self.shape, self.dtype.itemsize, order)
-        steps = zip(self.shape, self.strides, dense, strict=True)
-        return 0 in self.shape or all(own == step for size, own, step in steps if size > 1)
-
-
-def dense_strides(shape: tuple[int, ...], itemsize: int, order: str) -> tuple[int, ...]:
-    strides = []
-    for size in shape if order == "F" else reversed(shape):
-        strides.append(itemsize)
-        itemsize *= size
-    return tuple(strides if order == "F" else reversed(strides))
+        return _front.is_in_order(self, order)
 
 
 def find(given: Any) -> Array | None:
@@ -66,7 +51,7 @@ def find(given: Any) -> Array | None:
     if not isinstance(dtype, np.dtype):
         dtype = _described(interface)
     shape = tuple(map(int, interface["shape"]))
-    strides = interface.get("strides") or dense_strides(shape, dtype.itemsize, "C")
+    strides = interface.get("strides") or _front.dense_strides(shape, dtype.itemsize, "C")
     address, is_read_only = interface["data"]
     # Numba says `None` of the default stream, which may have work under way.
     stream = (interface["stream"] or DEFAULT_STREAM) if "stream" in interface else None
@@ -92,16 +77,18 @@ def _described(interface: dict[str, Any]) -> Dtype:
     return dtype if dtype.names else _dtypes.as_dtype(interface["typestr"])
 
 
-def new(shape: tuple[int, ...], dtype: Dtype, order: str) -> Any:
-    if dtype.subdtype:
-        raise DtypeError(f"{dtype} is a sub-array", "pass an array of its items")
+def cupy_for(purpose: str) -> Any:
     try:
-        cupy = importlib.import_module("cupy")
+        return sys.modules.get("cupy") or importlib.import_module("cupy")
     except ImportError as cause:
         raise DeviceError(
-            "a new array on a GPU needs CuPy",
+            f"{purpose} needs CuPy",
             "`pip install cupy-cuda13x`, or pass another library's array as `out=`",
         ) from cause
+
+
+def new(shape: tuple[int, ...], dtype: Dtype, order: str) -> Any:
+    cupy = cupy_for("a new array on a GPU")
     try:
         array = cupy.empty(shape, dtype, order)
     except ValueError as cause:
@@ -111,6 +98,15 @@ def new(shape: tuple[int, ...], dtype: Dtype, order: str) -> Any:
 
     _own_arrays[id(array.data)] = array
     return array
+
+
+def allocation_of(given: Any) -> tuple[Dtype, int] | None:
+    """The dtype and the address of the array from `to_device` that this is, or is a view of."""
+    base = getattr(given, "base", None)
+    whole = given if base is None else base
+    if whole is None or _own_arrays.get(id(getattr(whole, "data", None))) is not whole:
+        return None
+    return whole.dtype, whole.data.ptr
 
 
 def elements_at(pointer: object) -> Elements | None:

@@ -78,5 +78,4 @@ def dtypes_from(
     for ty in types:
         dtype = _dtypes.dtype_of(ty)
         dtypes[ty.name] = _kernel_layouts.marked_if_needed(dtype, ty)
-        _kernel_layouts.remember(dtype, CUDA)
     return dtypes

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from .. import _declarations, _dtypes, _kernel_layouts, _native
 from .._cache import Cache
 from .._dtypes import CUDA, Dtype
-from .._matches import Match
+from .._kernel_layouts import Match
 
 _matches: Cache[Match] = Cache()
 

@@ -7,12 +7,10 @@ use crate::model::layout::{Layout, Shape};
 /// Unions of shared types can unfold to more members than any record has bytes.
 const MAX_MEMBERS: usize = 1 << 22;
 
-/// So many records stay in the cache while each run is copied in all of them.
-const BLOCK_LEN: usize = 64;
-
+/// The bytes of a record that its members take.
 pub struct MemberBytes {
-    pub runs: Vec<Run>,
-    record_size: usize,
+    pub(crate) runs: Vec<Run>,
+    pub(super) record_size: usize,
 }
 
 /// Bytes that follow each other, once for each element of the arrays around them.
@@ -69,45 +67,21 @@ impl MemberBytes {
         }
     }
 
-    /// Copies the members of `records`, which follow each other, to the next `places` in `to`.
-    pub fn scatter(&self, records: &[u8], to: &mut [u8], places: &mut impl Iterator<Item = usize>) {
-        let mut starts = Vec::with_capacity(BLOCK_LEN);
-        for block in records.chunks(self.record_size.saturating_mul(BLOCK_LEN)) {
-            starts.clear();
-            starts.extend(places.take(block.len() / self.record_size));
-            for run in &self.runs {
-                for_each_offset(run.offset, &run.repeats, &mut |offset| {
-                    let records = block.chunks_exact(self.record_size).zip(&starts);
-                    // With a constant length, a copy is a move and not a call.
-                    match run.len {
-                        1 => copy_each(records, to, offset, 1),
-                        4 => copy_each(records, to, offset, 4),
-                        8 => copy_each(records, to, offset, 8),
-                        12 => copy_each(records, to, offset, 12),
-                        len => copy_each(records, to, offset, len),
-                    }
-                });
-            }
+    /// For each byte of a record, 1 if it is a member's, and otherwise 0.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn flags(&self) -> Vec<u8> {
+        let mut flags = vec![0; self.record_size];
+        for run in &self.runs {
+            flag(&mut flags[run.offset..], &run.repeats, run.len);
         }
+        flags
     }
 }
 
-/// Each record comes with its start in `to`.
-#[inline(always)]
-fn copy_each<'a>(
-    records: impl Iterator<Item = (&'a [u8], &'a usize)>,
-    to: &mut [u8],
-    offset: usize,
-    len: usize,
-) {
-    for (record, start) in records {
-        to[start + offset..][..len].copy_from_slice(&record[offset..][..len]);
-    }
-}
-
-fn for_each_offset(offset: usize, repeats: &[Repeat], visit: &mut impl FnMut(usize)) {
-    let Some((outer, inner)) = repeats.split_first() else { return visit(offset) };
+#[cfg(feature = "cuda")]
+fn flag(flags: &mut [u8], repeats: &[Repeat], len: usize) {
+    let Some((outer, inner)) = repeats.split_first() else { return flags[..len].fill(1) };
     for index in 0..outer.count {
-        for_each_offset(offset + index * outer.step, inner, visit);
+        flag(&mut flags[index * outer.step..], inner, len);
     }
 }

@@ -4,12 +4,10 @@ use std::sync::Mutex;
 
 use cl_layout::Event;
 use cl_layout::internal::StridedRead;
-use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 
-use crate::errors::Result;
-use crate::transfer::{DeviceSide, HostSide};
-use crate::types::Type;
+use super::{DeviceSide, Planned, Way, plan};
+use crate::errors::{Failure, Result};
 
 #[pyclass(frozen, module = "cl_layout._native")]
 pub struct Stream {
@@ -58,49 +56,44 @@ impl Stream {
         })?)
     }
 
-    /// Takes the `int_ptr` of a buffer that the caller keeps alive.
-    fn zero(this: Bound<Self>, memory: usize) -> Result<Started> {
-        let stream = &this.get().stream;
-        let event = this.py().detach(|| {
-            let memory = std::ptr::with_exposed_provenance_mut(memory);
-            // SAFETY: the caller keeps it alive, and orders its uses by events.
-            stream.zero(&mut unsafe { stream.device().wrap_buffer::<u8>(memory) }?)
-        })?;
-        Ok(Started::new(this, vec![event], None))
-    }
-
     /// As `Device.write`.
-    fn write(
-        this: Bound<Self>,
-        target: DeviceSide,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
+    fn write<'py>(
+        this: Bound<'py, Self>,
+        memory: usize,
+        target: DeviceSide<'py>,
+        host: &Bound<'py, PyAny>,
+        casting: &Bound<PyAny>,
         is_new: bool,
-    ) -> Result<Started> {
-        let (stream, side, owner) =
-            (&this.get().stream, HostSide::of(host, ty), host.clone().unbind());
-        // SAFETY: the user leaves the array alone until the events have ended, as with pyopencl's own.
+    ) -> PyResult<Started> {
+        let stream = &this.get().stream;
+        let Planned { host, device, kept, .. } = plan(Way::Up, host, target, casting, is_new)?;
+
+        // SAFETY: the user leaves the arrays alone until the events have ended, as with pyopencl's own.
         let events = this.py().detach(|| unsafe {
-            stream.write_strided(&side.shape, target.parts(), side.owned_by(owner), is_new)
-        })?;
-        Ok(Started::new(this, events, None))
+            device.in_buffer(stream.device(), memory).start_write(stream, host, Box::new(kept))
+        });
+        Ok(Started::new(this, events.map_err(Failure::from)?, None))
     }
 
     /// As `Device.read`.
-    fn read(
-        this: Bound<Self>,
-        source: DeviceSide,
-        host: &Bound<PyUntypedArray>,
-        ty: &Type,
+    fn read<'py>(
+        this: Bound<'py, Self>,
+        memory: usize,
+        source: DeviceSide<'py>,
+        host: &Bound<'py, PyAny>,
+        casting: &Bound<PyAny>,
         is_new: bool,
-    ) -> Result<Started> {
-        let (stream, side, owner) =
-            (&this.get().stream, HostSide::of(host, ty), host.clone().unbind());
-        // SAFETY: the user leaves the array alone until `wait` has returned.
+    ) -> PyResult<(Started, Vec<Bound<'py, PyAny>>)> {
+        let stream = &this.get().stream;
+        let Planned { host, device, kept, casts } =
+            plan(Way::down_from(stream.device()), host, source, casting, is_new)?;
+
+        // SAFETY: the user leaves the arrays alone until `wait` has returned.
         let read = this.py().detach(|| unsafe {
-            stream.read_strided(&side.shape, source.parts(), side.owned_by(owner), is_new)
-        })?;
-        Ok(Started::new(this, read.iter().map(StridedRead::event).collect(), read))
+            device.in_buffer(stream.device(), memory).start_read(stream, host, Box::new(kept))
+        });
+        let read = read.map_err(Failure::from)?;
+        Ok((Started::new(this, read.iter().map(StridedRead::event).collect(), read), casts))
     }
 }
 

@@ -1,0 +1,143 @@
+//! The two sides of a strided transfer, for any target.
+
+use super::parts::{Item, Part, Parts};
+use super::{Contents, Placement};
+use crate::error::{Result, error};
+use crate::model::layout::Layout;
+use crate::model::types::Type;
+use crate::model::view::View;
+use crate::rust::Backing;
+use crate::transfer::staging::{HasCodec, HostRecords, HostSource, HostTarget, Staging};
+
+/// The host's side of a transfer.
+pub struct HostArray {
+    /// The records that `parts` make have the layout and byte order that it states.
+    pub ty: Type,
+    /// Where they are.
+    pub parts: Parts,
+    /// What else their memory holds.
+    pub contents: Contents,
+    /// Whether that is known to be page-locked.
+    pub is_pinned: bool,
+}
+
+/// Both sides, with their axes in the order and the direction of the host's memory. There is at least
+/// one record.
+pub(crate) struct Sides {
+    pub host: HostArray,
+    /// It counts bytes.
+    pub device: View,
+    /// The host's first byte, if its records are whole and follow each other.
+    pub run: Option<*mut u8>,
+}
+
+impl HostArray {
+    /// Records of `shape` among a user's `bytes`, whose other bytes are in use.
+    pub(crate) fn within(bytes: *mut [u8], shape: &[usize], at: Placement) -> Result<Self> {
+        let layout = Layout::predicted(at.ty)?;
+        at.view(shape, bytes.len(), layout.size()).map_err(|error| error.within("on the host"))?;
+
+        let start = bytes.cast::<u8>().wrapping_add(at.offset);
+        let part = Part::new(start, at.strides, Item::members_of(&layout)?);
+        let parts = Parts::new(shape, layout.size(), [part]);
+        Ok(Self { ty: at.ty.clone(), parts, contents: Contents::Shared, is_pinned: false })
+    }
+
+    /// What the plans of an upload may do with its bytes.
+    pub(crate) fn backing_to_read(&self) -> Backing {
+        match self.contents {
+            Contents::Padded => Backing::BytesWithPadding,
+            _ => Backing::Bytes,
+        }
+    }
+
+    /// The same for a download. Parts spare their gaps themselves.
+    pub(crate) fn backing_to_write(&self) -> Backing {
+        match self.contents {
+            Contents::Shared if self.parts.as_run().is_some() => Backing::BytesInUse,
+            _ => self.backing_to_read(),
+        }
+    }
+}
+
+impl Sides {
+    /// `device` has the host's shape.
+    pub fn new(mut host: HostArray, device: View) -> Result<Self> {
+        let device = host.parts.turn_forwards(device)?;
+        Ok(Self { run: host.parts.as_run(), host, device })
+    }
+
+    /// The records to upload. If the device's array is in use, they are all checked first, so that a
+    /// refusal leaves it as it was.
+    ///
+    /// # Safety
+    ///
+    /// `element` must be for the host's type, and nothing may change the host's memory meanwhile.
+    pub unsafe fn source<'a, E: HasCodec>(
+        &'a self,
+        element: &'a E,
+        staging: &Staging<impl Sized>,
+        destination: Contents,
+    ) -> Result<HostSource<'a, E>> {
+        if self.device.may_repeat_items() {
+            let cause = "the array has several indices for one record, as after a broadcast";
+            return Err(error!(Shape, "{cause}").help("write to a copy of it"));
+        }
+
+        // SAFETY: the caller's promise.
+        let source = unsafe { self.records(element) };
+        // Parts are checked again as they are put together.
+        if destination != Contents::New || self.run.is_some() {
+            staging.validate(&source, 0)?;
+        }
+        // SAFETY: as just said.
+        Ok(unsafe { source.validated() })
+    }
+
+    /// The records to download to.
+    ///
+    /// # Safety
+    ///
+    /// `element` must be for the host's type, and nothing else may use the host's memory meanwhile.
+    pub unsafe fn target<'a, E: HasCodec>(
+        &'a self,
+        element: &'a E,
+        staging: &Staging<impl Sized>,
+    ) -> Result<HostTarget<'a, E>> {
+        if let (Some(start), Contents::New) = (self.run, self.host.contents) {
+            let len = self.host.parts.count() * self.host.parts.record_size();
+            // SAFETY: the run has these bytes, and they hold nothing yet.
+            staging.populate::<u8>(unsafe { std::slice::from_raw_parts_mut(start.cast(), len) })?;
+        }
+
+        // SAFETY: the caller's promise.
+        Ok(unsafe { self.records(element) })
+    }
+
+    /// The bytes of the device's records, if those follow each other.
+    pub fn device_run(&self, record_size: usize) -> Option<std::ops::Range<usize>> {
+        let mut len = record_size;
+        for (side, stride) in self.device.shape().iter().zip(self.device.strides()).rev() {
+            if *side > 1 && *stride != len as isize {
+                return None;
+            }
+            len *= side;
+        }
+        Some(self.device.offset()..self.device.offset() + len)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::source`] or [`Self::target`].
+    unsafe fn records<'a, E: HasCodec, D>(&'a self, element: &'a E) -> HostRecords<'a, E, D> {
+        let parts = &self.host.parts;
+
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.run {
+                Some(start) => HostRecords::from_raw(element, start, parts.count()),
+                None => HostRecords::scattered(element, parts, parts.count()),
+            }
+        }
+    }
+}
