@@ -68,7 +68,7 @@ impl OpenGpu {
     /// Fails unless it can run the toolkit's code.
     fn first(toolkit: &Toolkit) -> Result<Self> {
         let kept = KeptContext::new()?;
-        let cuda = Cuda::of_gpu(0)?;
+        let cuda = Cuda::of_gpu(0)?.clone();
         architecture(toolkit, &cuda.stream)?;
         let name = cuda.stream.context().name().doing("asking about the GPU")?;
         Ok(Self { name, cuda, _kept: kept })

@@ -1,6 +1,7 @@
 //! What cudarc leaves to us: a driver that is missing, errors in words, the thread's context, and
 //! pinned memory that the host can read.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use cudarc::driver::sys::{self, CUcontext, CUresult};
@@ -39,18 +40,27 @@ fn failure(cause: DriverError, what: &str) -> Error {
 /// The first CUDA whose driver is known to have each function that is called.
 const OLDEST_MAJOR: i32 = 12;
 
+const DRIVER_NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+
+static DRIVER: LazyLock<Option<libloading::Library>> =
+    // SAFETY: the system's library of this name is NVIDIA's driver.
+    LazyLock::new(|| unsafe { libloading::Library::new(DRIVER_NAME) }.ok());
+
 /// Loads the driver. cudarc panics if that is missing, or lacks a function.
 pub(super) fn start() -> Result<()> {
-    const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
-    static DRIVER: LazyLock<Option<libloading::Library>> =
-        // SAFETY: the system's library of this name is NVIDIA's driver.
-        LazyLock::new(|| unsafe { libloading::Library::new(NAME) }.ok());
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+    if HAS_STARTED.load(Ordering::Acquire) {
+        return Ok(());
+    }
+
     if DRIVER.is_none() {
-        return Err(error!(NoDevice, "NVIDIA's driver is not installed ({NAME})")
+        return Err(error!(NoDevice, "NVIDIA's driver is not installed ({DRIVER_NAME})")
             .help("install it (Debian: `sudo apt install nvidia-driver`), or start the container with `--gpus all`"));
     }
     refuse_older(major_version()?, OLDEST_MAJOR)?;
-    result::init().map_err(unusable)
+    result::init().map_err(unusable)?;
+    HAS_STARTED.store(true, Ordering::Release);
+    Ok(())
 }
 
 /// Of the newest CUDA that the loaded driver supports.
@@ -77,6 +87,29 @@ fn unusable(DriverError(status): DriverError) -> Error {
         .help("see what `nvidia-smi` says, and check CUDA_VISIBLE_DEVICES")
 }
 
+/// A number that no other context has, nor this one after a reset. `None` from a reset until the
+/// context is retained again.
+pub(super) fn context_id(context: &CudaContext) -> Result<Option<u64>> {
+    type GetId = unsafe extern "C" fn(CUcontext, *mut u64) -> CUresult;
+    // cudarc leaves this function out if the machine that builds it has a toolkit before CUDA 12.
+    static GET_ID: LazyLock<Option<GetId>> =
+        // SAFETY: that is its signature, and the driver stays loaded.
+        LazyLock::new(|| unsafe { Some(*DRIVER.as_ref()?.get("cuCtxGetId").ok()?) });
+
+    let mut id = 0;
+    let status = match *GET_ID {
+        // SAFETY: a context keeps its handle while it is retained, also through a reset.
+        Some(get_id) => unsafe { get_id(context.cu_ctx(), &mut id) },
+        None => CUresult::CUDA_ERROR_NOT_SUPPORTED,
+    };
+    match status {
+        CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED | CUresult::CUDA_ERROR_INVALID_CONTEXT => {
+            Ok(None)
+        }
+        status => status.result().map(|()| Some(id)).doing("asking about the GPU's context"),
+    }
+}
+
 /// Gives the thread its context back. Other libraries take that for the user's choice of a GPU.
 pub(super) struct KeptContext(CUcontext);
 
@@ -85,6 +118,19 @@ impl KeptContext {
         start()?;
         let current = result::ctx::get_current().doing("asking for the thread's context")?;
         Ok(Self(current.unwrap_or(std::ptr::null_mut())))
+    }
+
+    /// Makes `context` the thread's. `None` if that is the kept one, which then need not come back.
+    /// Any other context that was bound in the meantime must be `context`.
+    #[cfg(feature = "ndarray")]
+    pub fn switch_to(self, context: &CudaContext) -> Result<Option<Self>> {
+        const DOING: &str = "binding the GPU's context";
+        if self.0 != context.cu_ctx() {
+            return context.bind_to_thread().doing(DOING).map(|()| Some(self));
+        }
+
+        std::mem::forget(self);
+        context.check_err().doing(DOING).map(|()| None)
     }
 }
 

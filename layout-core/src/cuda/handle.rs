@@ -53,15 +53,25 @@ impl Cuda {
     }
 
     /// The default stream of a GPU's primary context, which is then kept. It may bind that context.
-    pub(super) fn of_gpu(ordinal: usize) -> Result<Self> {
-        static OPEN: Mutex<BTreeMap<usize, Cuda>> = Mutex::new(BTreeMap::new());
+    ///
+    /// Another library may reset the context, which frees a handle's pinned memory, buffers and
+    /// kernels. That handle is then replaced, and never dropped, as that would free them again.
+    pub(super) fn of_gpu(ordinal: usize) -> Result<&'static Self> {
+        static OPEN: Mutex<BTreeMap<usize, (&Cuda, Option<u64>)>> = Mutex::new(BTreeMap::new());
         let mut open = lock(&OPEN);
-        if let Some(known) = open.get(&ordinal) {
-            return Ok(known.clone());
+        if let Some(&(known, id)) = open.get(&ordinal)
+            && id.is_some()
+            && id == driver::context_id(known.stream.context())?
+        {
+            return Ok(known);
         }
+
         driver::start()?;
         let context = CudaContext::new(ordinal).doing(&format!("opening GPU {ordinal}"))?;
-        Ok(open.entry(ordinal).or_insert(Self::new(&context.default_stream())?).clone())
+        let id = driver::context_id(&context)?;
+        let cuda = Box::leak(Box::new(Self::new(&context.default_stream())?));
+        open.insert(ordinal, (cuda, id));
+        Ok(cuda)
     }
 
     /// Converts `values` into cudarc's memory of just their size on the device, such as a

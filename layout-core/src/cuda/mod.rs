@@ -32,6 +32,7 @@
 // | `ptx`, `toolkit` | reading PTX; finding NVRTC and calling it |
 // | `unit` | a user's header as NVRTC takes it |
 // | `driver` | the driver's errors, contexts and pinned memory |
+// | `pointer` | what the driver knows of an address |
 // | `conversion` | a kernel that converts records |
 // | `element`, `link` | a host type with its layout in CUDA; the calls that move a batch |
 // | `transfer` | the staging ring on a stream |
@@ -53,6 +54,8 @@ mod element;
 mod handle;
 mod link;
 mod nvrtc;
+#[cfg(feature = "ndarray")]
+mod pointer;
 mod ptx;
 mod toolkit;
 mod transfer;

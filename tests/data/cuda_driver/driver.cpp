@@ -114,6 +114,15 @@ EXPORT long stand_in_live_objects() {
     return count;
 }
 
+// In place of cuMemAddressReserve, and of cuMemCreate and cuMemMap for each piece.
+EXPORT u64 stand_in_map(u64 pieces, u64 piece) {
+    std::lock_guard lock(driver.mutex);
+    Allocation &allocation = global_memory.allocate(Allocation::MAPPED, pieces * piece);
+    allocation.piece = piece;
+    global_memory.next_address += piece;
+    return allocation.address;
+}
+
 EXPORT Result cuGetErrorName(Result result, const char **name) { return name_of(result, name); }
 EXPORT Result cuGetErrorString(Result result, const char **text) { return name_of(result, text); }
 EXPORT Result cuDriverGetVersion(int *version) { return call(NOTHING, [&] { output(version) = 13000; }); }
@@ -173,6 +182,7 @@ EXPORT Result cuDevicePrimaryCtxRetain(Handle *context, int device) {
     return call_on_device(device, [&] {
         output(context) = PRIMARY_CONTEXT;
         driver.context_references++;
+        driver.is_context_reset = false;
     });
 }
 
@@ -183,6 +193,29 @@ EXPORT Result cuDevicePrimaryCtxRelease_v2(int device) {
         if (--driver.context_references) return;
         streams.run_all();
         streams.fault = SUCCESS;
+    });
+}
+
+// The context keeps its handle and its references, and loses all that was made in it.
+EXPORT Result cuDevicePrimaryCtxReset_v2(int device) {
+    return call_on_device(device, [] {
+        streams.run_all();
+        streams.fault = SUCCESS;
+        driver.events.clear();
+        driver.kernels.clear();
+        driver.modules.clear();
+        // The bytes stay, so that a stale pinned address is not given out again, and is noticed.
+        for (auto &[address, allocation] : global_memory.allocations) allocation.is_free_queued = true;
+        driver.context_id++;
+        driver.is_context_reset = true;
+    });
+}
+
+EXPORT Result cuCtxGetId(Handle context, u64 *id) {
+    return call(INIT, [&] {
+        require(context == PRIMARY_CONTEXT, INVALID_CONTEXT);
+        require(driver.context_references && !driver.is_context_reset, CONTEXT_IS_DESTROYED);
+        output(id) = driver.context_id;
     });
 }
 
@@ -312,19 +345,35 @@ EXPORT Result cuMemcpyHtoDAsync_v2(u64 to, const void *from, size_t size, Handle
 EXPORT Result cuMemcpyDtoHAsync_v2(void *to, u64 from, size_t size, Handle stream) { return download(to, from, size, stream, false); }
 EXPORT Result cuMemcpyDtoDAsync_v2(u64 to, u64 from, size_t size, Handle stream) { return copy_on_device(to, from, size, stream); }
 
-EXPORT Result cuPointerGetAttribute(void *value, int attribute, u64 address) {
-    enum { OWNING_CONTEXT = 1, MEMORY_TYPE = 2, DEVICE_ORDINAL = 9 };
-    enum { HOST_MEMORY = 1, DEVICE_MEMORY = 2 };
+// An address that is unknown is no error, and has no memory type.
+EXPORT Result cuPointerGetAttributes(unsigned count, const int *attributes, void **values, u64 address) {
+    enum { OWNING_CONTEXT = 1, MEMORY_TYPE = 2, DEVICE_ORDINAL = 9, RANGE_START = 11, RANGE_SIZE = 12 };
+    enum { HOST_MEMORY = 1, DEVICE_MEMORY = 2, NO_ORDINAL = -2 };
     return call(INIT, [&] {
-        Allocation *allocation = global_memory.find(address);
-        require(value && allocation && !allocation->is_free_queued);
-        switch (attribute) {
-        // A pool belongs to the device, so its memory has no context.
-        case OWNING_CONTEXT: *static_cast<Handle *>(value) = allocation->kind == Allocation::POOLED ? 0 : PRIMARY_CONTEXT; break;
-        case MEMORY_TYPE: *static_cast<int *>(value) = allocation->kind == Allocation::PINNED ? HOST_MEMORY : DEVICE_MEMORY; break;
-        case DEVICE_ORDINAL: *static_cast<int *>(value) = 0; break;
-        default: throw Failure{INVALID_VALUE, "unknown pointer attribute " + std::to_string(attribute)};
+        Allocation *found = global_memory.find(address);
+        if (found && found->is_free_queued) found = nullptr;
+        // Pools and mapped ranges belong to the device, so their memory has no context.
+        bool has_context = found && found->kind != Allocation::POOLED && found->kind != Allocation::MAPPED;
+        for (unsigned at = 0; at < count; at++) {
+            void *value = values[at];
+            switch (attributes[at]) {
+            case OWNING_CONTEXT: *static_cast<Handle *>(value) = has_context ? PRIMARY_CONTEXT : 0; break;
+            case MEMORY_TYPE: *static_cast<int *>(value) = !found ? 0 : found->kind == Allocation::PINNED ? HOST_MEMORY : DEVICE_MEMORY; break;
+            case DEVICE_ORDINAL: *static_cast<int *>(value) = found ? 0 : NO_ORDINAL; break;
+            case RANGE_START: *static_cast<u64 *>(value) = found ? found->address : 0; break;
+            case RANGE_SIZE: *static_cast<u64 *>(value) = found ? found->size + found->piece : 0; break;
+            default: throw Failure{INVALID_VALUE, "unknown pointer attribute " + std::to_string(attributes[at])};
+            }
         }
+    });
+}
+
+EXPORT Result cuMemGetAddressRange_v2(u64 *start, size_t *size, u64 address) {
+    return call(CONTEXT, [&] {
+        Allocation *found = global_memory.find(address);
+        require(found && !found->is_free_queued, NOT_FOUND);
+        output(size) = found->piece ? found->piece : found->size;
+        output(start) = address - (address - found->address) % *size;
     });
 }
 

@@ -30,13 +30,15 @@ constexpr u8 JUNK = 0xa5;
 inline u64 round_up(u64 value, u64 alignment) { return (value + alignment - 1) / alignment * alignment; }
 
 struct Allocation {
-    enum Kind { DEVICE, POOLED, PINNED, VARIABLE } kind;
+    enum Kind { DEVICE, POOLED, MAPPED, PINNED, VARIABLE } kind;
     u64 address;
     u64 size;
     std::shared_ptr<u8> bytes;
     // A pooled allocation is usable from when its stream reaches it until the stream reaches its free.
     bool is_usable = true;
     bool is_free_queued = false;
+    // For a mapped range: the size of each piece. As many more addresses are reserved after the last.
+    u64 piece = 0;
     // For a shared variable: the block whose values it holds.
     u64 block = 0;
 

@@ -24,6 +24,9 @@ struct Driver {
     std::mutex mutex;
     bool is_initialised = false;
     long context_references = 0;
+    u64 context_id = 1;
+    // From a reset until the next retain.
+    bool is_context_reset = false;
     long calls_until_failure = 0;
     bool has_failed = false;
     Handle last_handle = PRIMARY_CONTEXT;
@@ -57,7 +60,7 @@ inline Result call(Needs needs, const std::function<void()> &body) {
     }
     if (needs != NOTHING && !driver.is_initialised) return NOT_INITIALIZED;
     if (needs == CONTEXT && !current_context) return INVALID_CONTEXT;
-    if (needs == CONTEXT && !driver.context_references) return CONTEXT_IS_DESTROYED;
+    if (needs == CONTEXT && (!driver.context_references || driver.is_context_reset)) return CONTEXT_IS_DESTROYED;
     if (needs == CONTEXT && streams.fault) return streams.fault;
     try {
         body();

@@ -111,10 +111,11 @@ impl DeviceSide<'_> {
         if host.is_empty() {
             return Ok(None);
         }
-        // The view counts from address zero, and only its maker knows where its memory ends.
+        // The view counts from address zero, and the driver knows where its memory ends.
         let device = View::new(self.shape, self.strides, self.address as usize, usize::MAX)?;
         let [host, device] = in_host_order(&host, &device)?;
-        let gpu = Gpu::at(self.address)?;
+        let span = device.span();
+        let gpu = Gpu::holding(span.start as u64..(span.end - 1) as u64 + element.size() as u64)?;
         // SAFETY: the caller's promise.
         let stream = unsafe { gpu.stream(self.stream) }?;
         Ok(Some(Sides { element, host, device, stream, gpu }))

@@ -9,7 +9,7 @@ use cudarc::driver::{
 };
 
 use crate::cuda::compiler::{CudaCompiler, load};
-use crate::cuda::driver::Doing;
+use crate::cuda::driver::{Doing, context_id};
 use crate::cuda::link::{Dense, StreamLink};
 use crate::cuda::nvrtc::Nvrtc;
 use crate::error::{Result, error};
@@ -127,17 +127,17 @@ impl StreamLink for Strided<'_> {
     }
 }
 
-/// It is compiled once for each GPU.
+/// It is compiled once for each context, and again after a reset. None is ever unloaded.
 fn kernel(nvrtc: &Nvrtc, stream: &Arc<CudaStream>) -> Result<CudaFunction> {
-    static KERNELS: Mutex<BTreeMap<usize, CudaFunction>> = Mutex::new(BTreeMap::new());
+    static KERNELS: Mutex<BTreeMap<Option<u64>, CudaFunction>> = Mutex::new(BTreeMap::new());
     let mut kernels = lock(&KERNELS);
-    let ordinal = stream.context().ordinal();
-    if let Some(known) = kernels.get(&ordinal) {
+    let context = context_id(stream.context())?;
+    if let Some(known) = kernels.get(&context) {
         return Ok(known.clone());
     }
     let source = Header::new("strided.cu", include_str!("strided.cu"));
     let compiled = CudaCompiler::new(nvrtc.toolkit, &source, Some(stream.clone()))?.compile()?;
     let kernel =
         load(stream, &compiled)?.load_function("cl_layout_strided").doing("loading a kernel")?;
-    Ok(kernels.entry(ordinal).or_insert(kernel).clone())
+    Ok(kernels.entry(context).or_insert(kernel).clone())
 }
