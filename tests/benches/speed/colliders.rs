@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use cl_layout::ClStruct;
 
-use crate::records::{Derived, Record};
+use crate::records::{Derived, Record, flag};
 
 #[derive(ClStruct, Clone, Copy, PartialEq)]
 enum Shape {
@@ -65,7 +65,6 @@ impl Record for Collider {
     }
 
     fn from_twin(twin: &ColliderTwin) -> Option<Self> {
-        let flag = |byte: u8| (byte < 2).then_some(byte == 1);
         let [x, y, z, _] = twin.numbers;
         let shape = match twin.tag[0] {
             0 => Shape::Point,

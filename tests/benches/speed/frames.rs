@@ -1,7 +1,6 @@
-//! What a frame loop does: many small calls, new vectors, and transfers that overlap kernels.
+//! What a frame loop does: many small calls, and transfers that overlap kernels.
 
 use std::cell::RefCell;
-use std::hint::black_box;
 use std::mem::ManuallyDrop;
 use std::ptr;
 
@@ -11,7 +10,7 @@ use cl_layout::opencl3::{kernel, memory};
 use cl_layout::{Buffer, Device, Pinned, Result};
 
 use crate::records::{Particle, Plain, Record};
-use crate::timing::{race, report};
+use crate::timing::race;
 
 const MIB: usize = 1 << 20;
 
@@ -26,7 +25,7 @@ fn particles(count: usize) -> Vec<Particle> {
 }
 
 /// A queue without profiling, as a program that wants no times would make it.
-fn own_queue(device: &Device) -> CommandQueue {
+pub fn own_queue(device: &Device) -> CommandQueue {
     let ask = queue::get_command_queue_info(device.cl_command_queue(), queue::CL_QUEUE_DEVICE);
     // SAFETY: the device belongs to the context.
     let raw = unsafe {
@@ -132,29 +131,6 @@ pub fn calls(device: &Device) -> Result<()> {
         ],
     );
     print_costs("eight writes and a read", times);
-    Ok(())
-}
-
-/// `to_vec` against a read into a vector that the allocator has just made, with its small pages.
-pub fn vectors(device: &Device) -> Result<()> {
-    for mib in [64, 512] {
-        let buffer = device.upload(&particles(mib * MIB / size_of::<Particle>()))?;
-        let mut into_new = || {
-            let layout = std::alloc::Layout::array::<Particle>(buffer.len()).unwrap();
-            // SAFETY: zeros are particles, and the allocation is a vector's of that length.
-            let mut values = unsafe {
-                Vec::from_raw_parts(
-                    std::alloc::alloc_zeroed(layout).cast(),
-                    buffer.len(),
-                    buffer.len(),
-                )
-            };
-            buffer.read(black_box(&mut values)).unwrap();
-        };
-        let [ours, plain] =
-            race(7, [&mut || drop(black_box(buffer.to_vec().unwrap())), &mut into_new]);
-        report(&format!("to_vec of {mib} MiB"), mib * MIB, ours, &[("small pages", plain)]);
-    }
     Ok(())
 }
 

@@ -38,21 +38,11 @@ def open_device(name: str) -> Any:
     return next(device for device in devices if device.name.strip() == name)
 
 
-def particles(count: int, device_name: str | None) -> float:
-    """Converts with numpy into memory that is reused, and uploads if there is a device."""
+def particles(count: int) -> float:
+    """Converts with numpy into memory that is reused."""
     host = np.random.default_rng(1).random(8 * count, dtype="f4").view(HOST)
     converted = np.zeros(count, DEVICE)
-    if device_name is None:
-        return median_seconds(lambda: np.copyto(converted, host))
-    context = cl.Context([open_device(device_name)])
-    queue = cl.CommandQueue(context)
-    buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, converted.nbytes)
-
-    def upload() -> None:
-        np.copyto(converted, host)
-        cl.enqueue_copy(queue, buffer, converted)
-
-    return median_seconds(upload)
+    return median_seconds(lambda: np.copyto(converted, host))
 
 
 def offsets(description: str, device_name: str) -> float:
@@ -70,4 +60,4 @@ if __name__ == "__main__":
     if job == "offsets":
         print(offsets(subject, device[0]))
     else:
-        print(particles(int(subject), device[0] if device else None))
+        print(particles(int(subject)))

@@ -4,26 +4,46 @@ use bytemuck::{Pod, Zeroable};
 use cl_layout::copy::Converter;
 use cl_layout::describe::Description;
 use cl_layout::internal::{Executor, convert_bytes};
-use cl_layout::{Buffer, ClStruct, Device, HostMemory, Layout, Pinned, Records, Type};
+use cl_layout::{Buffer, ClStruct, Device, Layout, Records, Type};
 
 pub trait Record: Copy + PartialEq {
     const NAME: &str;
-    /// Whether a person would pass the host's bytes to the driver as they are.
-    const IS_PLAIN: bool = false;
     type Twin: Pod;
     type Way: Way<Self>;
 
     fn new(index: u32) -> Self;
     fn to_twin(&self) -> Self::Twin;
     fn from_twin(twin: &Self::Twin) -> Option<Self>;
+
+    /// `None` unless a person would pass the host's bytes to the driver as they are.
+    fn as_bytes(_records: &mut [Self]) -> Option<&mut [u8]> {
+        None
+    }
+}
+
+/// As many as have `bytes` on the host.
+pub fn many<R: Record>(bytes: usize) -> Vec<R> {
+    (0..(bytes / size_of::<R>()) as u32).map(R::new).collect()
+}
+
+pub fn to_twins<R: Record>(records: &[R], twins: &mut [R::Twin]) {
+    twins.iter_mut().zip(records).for_each(|(twin, record)| *twin = record.to_twin());
+}
+
+pub fn from_twins<R: Record>(twins: &[R::Twin], records: &mut [R]) {
+    records
+        .iter_mut()
+        .zip(twins)
+        .for_each(|(record, twin)| *record = R::from_twin(twin).expect("a valid record"));
+}
+
+pub fn flag(byte: u8) -> Option<bool> {
+    (byte < 2).then_some(byte == 1)
 }
 
 /// How cl-layout moves a record: by its Rust type, or as described bytes.
 pub trait Way<R> {
     type Element;
-    type Pinned: HostMemory<Self::Element> + 'static;
-    fn pin(device: &Device, records: &[R]) -> Self::Pinned;
-    fn records(pinned: &mut Self::Pinned) -> &mut [R];
     fn zeroed(device: &Device, len: usize) -> cl_layout::Result<Buffer<Self::Element>>;
     fn write(buffer: &mut Buffer<Self::Element>, records: &[R]);
     fn read(buffer: &Buffer<Self::Element>, records: &mut [R]);
@@ -35,15 +55,6 @@ pub struct Derived;
 
 impl<R: ClStruct + Clone> Way<R> for Derived {
     type Element = R;
-    type Pinned = Pinned<R>;
-
-    fn pin(device: &Device, records: &[R]) -> Pinned<R> {
-        device.pinned(records).unwrap()
-    }
-
-    fn records(pinned: &mut Pinned<R>) -> &mut [R] {
-        pinned
-    }
 
     fn zeroed(device: &Device, len: usize) -> cl_layout::Result<Buffer<R>> {
         device.zeroed(len)
@@ -92,6 +103,12 @@ pub struct Particle {
 #[repr(C)]
 pub struct ParticleTwin([f32; 4], [f32; 4], f32, u32, [u32; 2]);
 
+impl ParticleTwin {
+    pub fn id(&self) -> u32 {
+        self.3
+    }
+}
+
 impl Record for Particle {
     const NAME: &str = "two float3";
     type Twin = ParticleTwin;
@@ -119,22 +136,93 @@ pub struct Plain {
     next: u32,
 }
 
-impl Record for Plain {
-    const NAME: &str = "no conversion";
-    const IS_PLAIN: bool = true;
-    type Twin = Self;
+/// A record that is its own twin.
+macro_rules! plain_record {
+    ($type:ty, $name:literal, $new:expr) => {
+        impl $crate::records::Record for $type {
+            const NAME: &str = $name;
+            type Twin = Self;
+            type Way = $crate::records::Derived;
+
+            fn new(index: u32) -> Self {
+                $new(index)
+            }
+
+            fn to_twin(&self) -> Self {
+                *self
+            }
+
+            fn from_twin(twin: &Self) -> Option<Self> {
+                Some(*twin)
+            }
+
+            fn as_bytes(records: &mut [Self]) -> Option<&mut [u8]> {
+                Some(bytemuck::cast_slice_mut(records))
+            }
+        }
+    };
+}
+pub(crate) use plain_record;
+
+plain_record!(f32, "floats", |index| index as f32);
+plain_record!(Plain, "no conversion", |id: u32| Self {
+    low: three(id),
+    id,
+    high: three(!id),
+    next: !id
+});
+
+/// CUDA does not pad a `float3`, but it pads this as OpenCL does.
+#[derive(ClStruct, Clone, Copy, PartialEq)]
+pub struct Padded {
+    id: u32,
+    #[cl(vector)]
+    pos: [f32; 4],
+    vel: [f32; 3],
+}
+
+impl Record for Padded {
+    const NAME: &str = "a padded float4";
+    type Twin = [[f32; 4]; 3];
     type Way = Derived;
 
-    fn new(index: u32) -> Self {
-        Self { low: three(index), id: index, high: three(!index), next: !index }
+    fn new(id: u32) -> Self {
+        Self { id, pos: widen(three(id)), vel: three(!id) }
     }
 
-    fn to_twin(&self) -> Self {
-        *self
+    fn to_twin(&self) -> Self::Twin {
+        [[f32::from_bits(self.id), 0.0, 0.0, 0.0], self.pos, widen(self.vel)]
     }
 
-    fn from_twin(twin: &Self) -> Option<Self> {
-        Some(*twin)
+    fn from_twin([id, pos, vel]: &Self::Twin) -> Option<Self> {
+        Some(Self { id: id[0].to_bits(), pos: *pos, vel: narrow(*vel) })
+    }
+}
+
+#[derive(ClStruct, Clone, Copy, PartialEq)]
+pub struct Reading {
+    id: u32,
+    value: Option<f32>,
+    weight: f32,
+}
+
+impl Record for Reading {
+    const NAME: &str = "`Option`s";
+    type Twin = [u32; 4];
+    type Way = Derived;
+
+    fn new(id: u32) -> Self {
+        Self { id, value: (id % 256 < 192).then_some(id as f32), weight: 0.5 }
+    }
+
+    fn to_twin(&self) -> [u32; 4] {
+        let value = self.value.map_or(0, f32::to_bits);
+        [self.id, self.value.is_some().into(), value, self.weight.to_bits()]
+    }
+
+    fn from_twin(&[id, is_some, value, weight]: &[u32; 4]) -> Option<Self> {
+        let value = flag(is_some as u8)?.then_some(f32::from_bits(value));
+        Some(Self { id, value, weight: f32::from_bits(weight) })
     }
 }
 
@@ -153,15 +241,6 @@ impl Described {
 
 impl Way<BigEndian> for Described {
     type Element = Records;
-    type Pinned = Pinned<u8>;
-
-    fn pin(device: &Device, records: &[BigEndian]) -> Pinned<u8> {
-        device.pinned(bytemuck::cast_slice(records)).unwrap()
-    }
-
-    fn records(pinned: &mut Pinned<u8>) -> &mut [BigEndian] {
-        bytemuck::cast_slice_mut(pinned)
-    }
 
     fn zeroed(device: &Device, len: usize) -> cl_layout::Result<Buffer<Records>> {
         device.zeroed_records(&Self::ty(), len)
@@ -314,7 +393,6 @@ impl Record for Flagged {
     }
 
     fn from_twin(twin: &FlaggedTwin) -> Option<Self> {
-        let flag = |byte: u8| (byte < 2).then_some(byte == 1);
         Some(Self {
             is_alive: flag(twin.0[0])?,
             phase: *PHASES.get(twin.1 as usize)?,

@@ -21,10 +21,23 @@ pub fn race<const N: usize>(rounds: usize, mut contestants: [&mut dyn FnMut(); N
             times.extend((round > 0).then_some(time));
         }
     }
-    times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    })
+    times.map(median)
+}
+
+/// As [`race`] for two, with as many rounds as a tenth of a second has, and at least three. The
+/// median leaves out a slow first round. Dropping a result does not count.
+pub fn duel<A, B>(mut ours: impl FnMut() -> A, mut theirs: impl FnMut() -> B) -> [f64; 2] {
+    let (start, mut times) = (Instant::now(), [Vec::new(), Vec::new()]);
+    while times[0].len() < 3 || start.elapsed().as_millis() < 100 {
+        times[0].push(seconds(&mut ours).0);
+        times[1].push(seconds(&mut theirs).0);
+    }
+    times.map(median)
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 /// Prints our rate in GB/s of `bytes`, and how many times as fast that is as each peer.
@@ -44,13 +57,4 @@ pub fn python_peer(args: &[&str]) -> f64 {
         .trim()
         .parse()
         .expect("the peer prints its seconds")
-}
-
-/// The Python package is timed by Python, beside pyopencl.
-pub fn python_package(device: &cl_layout::Device) {
-    let folder = Folder::default();
-    folder
-        .write("peers.py", include_str!("peers.py"))
-        .write("timing.py", include_str!("timing.py"));
-    print!("{}", folder.python(include_str!("package.py"), &[&device.info().name]));
 }
