@@ -51,6 +51,19 @@ impl Packer {
     }
 }
 
+/// A loop with branches runs too little ahead to keep the memory busy, so this asks for what
+/// comes some way after `place`, which may be any address.
+#[inline(always)]
+fn prefetch_after(place: *const u8) {
+    const DISTANCE: usize = 2 << 10;
+    let _ahead = place.wrapping_add(DISTANCE);
+    // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_ahead.cast());
+    }
+}
+
 unsafe fn pack<T: ClStruct>(
     src: *const u8,
     dst: *mut u8,
@@ -59,6 +72,7 @@ unsafe fn pack<T: ClStruct>(
 ) -> Result<()> {
     let size = const { T::BLUEPRINT.predicted.size };
     for index in 0..count {
+        prefetch_after(src.wrapping_add(index * size_of::<T>()));
         // SAFETY: both sides hold this record, and its packed bytes are zeroed first.
         unsafe {
             let packed = dst.add(index * size);
@@ -82,6 +96,8 @@ unsafe fn unpack<T: ClStruct>(
     // is read or dropped only if it holds one.
     with_room(|new: *mut T| unsafe {
         for index in 0..count {
+            prefetch_after(src.add(index * size));
+            prefetch_after(dst.add(index * size_of::<T>()));
             new.write_bytes(0, 1);
             (T::BLUEPRINT.unpack)(T::BLUEPRINT, src.add(index * size), new.cast())
                 .map_err(|fault| fault.in_record(first + index))?;
