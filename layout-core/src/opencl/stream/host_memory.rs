@@ -1,8 +1,9 @@
 //! The owners of host memory that a stream takes.
 
 use super::pinned::Pinned;
+use crate::error::Result;
 use crate::opencl::buffer::Records;
-use crate::opencl::transfer::Room;
+use crate::opencl::transfer::{Room, Started};
 use crate::rust::ClStruct;
 
 /// What a [`Stream`](crate::Stream) moves to and from a `Buffer<T>`: a [`Pinned<T>`] or a `Vec<T>`.
@@ -17,6 +18,11 @@ pub trait HostMemory<T>: Sealed<T> {}
 pub(super) trait Sealed<T>: 'static {
     /// The memory stays where it is when its owner moves.
     fn bytes(&mut self) -> OwnedBytes;
+
+    /// Where the host converts these records, if it does.
+    fn room(&mut self, started: &mut Started) -> Result<Option<Room>> {
+        started.room(self.spare_room())
+    }
 
     /// Where memory that is meant for reuse keeps the room that it is converted in.
     fn spare_room(&mut self) -> Option<&mut Option<Room>> {
@@ -62,6 +68,10 @@ impl<T: ClStruct> Sealed<T> for Vec<T> {
         let values = OwnedBytes::of((self.as_mut_ptr(), self.len()), false);
         OwnedBytes { allocated: self.capacity() * size_of::<T>(), ..values }
     }
+
+    fn room(&mut self, started: &mut Started) -> Result<Option<Room>> {
+        started.room_for_vector()
+    }
 }
 
 impl<T: ClStruct> HostMemory<T> for Pinned<T> {}
@@ -81,6 +91,10 @@ impl HostMemory<Records> for Vec<u8> {}
 impl Sealed<Records> for Vec<u8> {
     fn bytes(&mut self) -> OwnedBytes {
         Sealed::<u8>::bytes(self)
+    }
+
+    fn room(&mut self, started: &mut Started) -> Result<Option<Room>> {
+        started.room_for_vector()
     }
 }
 

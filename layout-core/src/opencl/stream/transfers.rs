@@ -58,10 +58,10 @@ impl Stream {
         let element = &*buffer.storage.element;
         let part = HostPart::of(buffer, host.bytes(), part)?;
         let is_direct = element.codec.uploads_directly();
-        let Some(started) = self.route(buffer, start, &part, is_direct)? else {
+        let Some(mut started) = self.route(buffer, start, &part, is_direct)? else {
             return Ok(pending(self.start_nothing()?, host, InUse::Nothing, None));
         };
-        let mut room = started.room(host.spare_room())?;
+        let mut room = host.room(&mut started)?;
         // SAFETY: `host` owns these records of the buffer's element, and the room is new to them.
         let upload = unsafe {
             let source = HostSource::from_raw(element, part.start, part.count);
@@ -104,10 +104,10 @@ impl Stream {
         let element = &buffer.storage.element;
         let part = HostPart::of(buffer, host.bytes(), part)?;
         let is_direct = element.codec.downloads_directly();
-        let Some(started) = self.route(buffer, start, &part, is_direct)? else {
+        let Some(mut started) = self.route(buffer, start, &part, is_direct)? else {
             return Ok(pending(self.start_nothing()?, host, InUse::Nothing, None));
         };
-        let mut room = started.room(host.spare_room())?;
+        let mut room = host.room(&mut started)?;
         let mut after = AfterDownload::Nothing;
         let command = self.queue.start(&LABEL, buffer.storage.reading(), |operation| {
             let room = room.as_mut().map(Room::start);

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use super::job::Transfer;
 use super::link::{Link, Scratch};
+use super::room::RoomPool;
 use crate::error::Result;
 use crate::lock::lock;
 use crate::opencl::driver::{Event, Operation, PinnedBytes};
@@ -14,6 +15,7 @@ use crate::transfer::staging::{self, Direction, Ring, Slot, Strategy};
 #[derive(Default)]
 pub struct StagingMemory {
     ring: Mutex<(Vec<PinnedBytes>, Scratch)>,
+    pub(super) rooms: RoomPool,
     /// Device memory that views are gathered in. Allocating it anew each time would take longer
     /// than the gathering.
     #[cfg(feature = "ndarray")]

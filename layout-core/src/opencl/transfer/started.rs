@@ -27,6 +27,9 @@ const MIN_SPARED_BYTES: usize = 256 << 10;
 /// Below this, the driver's own staging is as quick as pinned memory.
 const MIN_LOCKED_ROOM_BYTES: usize = 128 << 10;
 
+/// Below this, threads copy no faster than a driver does.
+const MIN_COPIED_BYTES: usize = 1 << 20;
+
 /// Each batch costs a command, and nothing overlaps with the first and the last.
 const MIN_BATCH_BYTES: usize = 3 << 20;
 const MAX_BATCH_BYTES: usize = 8 << 20;
@@ -101,14 +104,39 @@ impl<'a> Started<'a> {
     pub fn room(&self, spare: Option<&mut Option<Room>>) -> Result<Option<Room>> {
         let (ConvertedBy::Host | ConvertedBy::Both(_)) = self.converted_by else { return Ok(None) };
         let len = self.span.count() * self.size_in_room();
-        let info = &self.context.info;
-        let is_worth_pinning =
-            spare.is_some() && !info.shares_host_memory && len >= MIN_LOCKED_ROOM_BYTES;
-        Ok(Some(match spare.and_then(Option::take).filter(|room| room.len() >= len) {
-            Some(room) => room,
-            None if is_worth_pinning => Room::Locked(self.context.pin(len)?),
-            None => Room::ordinary(len)?,
-        }))
+        let room = match spare.map(Option::take) {
+            Some(Some(room)) if room.len() >= len => Some(room),
+            Some(_) if self.is_worth_pinning(len) => {
+                Some(Room::Locked(self.context.pin(len)?.into()))
+            }
+            Some(_) => None,
+            None => self.pooled_room(len)?,
+        };
+        room.map_or_else(|| Room::ordinary(len), Ok).map(Some)
+    }
+
+    /// As [`Self::room`], for a vector. If a pinned room can be had, the host's threads take the
+    /// records through that, as a driver reaches ordinary memory on one thread.
+    pub fn room_for_vector(&mut self) -> Result<Option<Room>> {
+        if let ConvertedBy::Nobody | ConvertedBy::Kernel(_) = self.converted_by
+            && self.span.region.len() >= MIN_COPIED_BYTES
+            && let Some(room) = self.pooled_room(self.span.region.len())?
+        {
+            self.converted_by = ConvertedBy::Host;
+            return Ok(Some(room));
+        }
+        self.room(None)
+    }
+
+    fn pooled_room(&self, len: usize) -> Result<Option<Room>> {
+        if !self.is_worth_pinning(len) {
+            return Ok(None);
+        }
+        self.staging.memory.rooms.take(self.context, len, self.staging.options.max_staging_bytes)
+    }
+
+    fn is_worth_pinning(&self, len: usize) -> bool {
+        !self.context.info.shares_host_memory && len >= MIN_LOCKED_ROOM_BYTES
     }
 
     /// Does all that may refuse `source` or run a user's code, before any lock is taken.
