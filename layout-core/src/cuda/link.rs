@@ -4,17 +4,33 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUdeviceptr};
-use cudarc::driver::{CudaEvent, CudaSlice, CudaStream, DevicePtr};
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr};
 
 use super::conversion::Conversion;
 use super::driver::Doing;
 use crate::error::Result;
 use crate::transfer::copy::Codec;
-use crate::transfer::staging::Link;
 
-/// A link that takes its records to or from one stream.
-pub(super) trait StreamLink: Link {
+/// Queues batches of one transfer's records, in order, on one stream.
+pub(super) trait StreamLink {
     fn stream(&self) -> &CudaStream;
+
+    /// # Safety
+    ///
+    /// `src` must hold the batch's records as they cross, unchanged until the queued work has ended.
+    /// It must be pinned, unless [`Self::only_copies`].
+    unsafe fn write(&mut self, batch: Range<usize>, src: *const u8) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// `dst` must have room for the batch's records as they cross, unused until the queued work has
+    /// ended. It must be pinned, unless [`Self::only_copies`].
+    unsafe fn read(&mut self, batch: Range<usize>, dst: *mut u8) -> Result<()>;
+
+    /// Whether a batch of any size is one copy by the driver.
+    fn only_copies(&self) -> bool {
+        false
+    }
 
     /// Between the host's records and those that cross, unless these are the device's.
     fn host_codec(&self) -> Option<Arc<Codec>> {
@@ -43,31 +59,27 @@ impl<'a> Dense<'a> {
     }
 }
 
-impl Link for Dense<'_> {
-    type Event = CudaEvent;
-
-    unsafe fn write(&mut self, batch: Range<usize>, src: *const u8) -> Result<CudaEvent> {
+impl StreamLink for Dense<'_> {
+    unsafe fn write(&mut self, batch: Range<usize>, src: *const u8) -> Result<()> {
         let (to, len) = self.bytes_of(&batch);
         // SAFETY: the promises of the caller and of `new`.
         let status =
             unsafe { sys::cuMemcpyHtoDAsync_v2(to, src.cast(), len, self.stream.cu_stream()) };
-        status.result().and_then(|()| self.stream.record_event(None)).doing("uploading")
+        status.result().doing("uploading")
     }
 
-    unsafe fn read(&mut self, batch: Range<usize>, dst: *mut u8) -> Result<CudaEvent> {
+    unsafe fn read(&mut self, batch: Range<usize>, dst: *mut u8) -> Result<()> {
         let (from, len) = self.bytes_of(&batch);
         // SAFETY: as in `write`.
         let status =
             unsafe { sys::cuMemcpyDtoHAsync_v2(dst.cast(), from, len, self.stream.cu_stream()) };
-        status.result().and_then(|()| self.stream.record_event(None)).doing("downloading")
+        status.result().doing("downloading")
     }
 
-    fn wait(&mut self, event: CudaEvent) -> Result<()> {
-        event.synchronize().doing("waiting for a transfer")
+    fn only_copies(&self) -> bool {
+        true
     }
-}
 
-impl StreamLink for Dense<'_> {
     fn stream(&self) -> &CudaStream {
         self.stream
     }
@@ -109,19 +121,17 @@ impl<'a> Converting<'a> {
     }
 }
 
-impl Link for Converting<'_> {
-    type Event = CudaEvent;
-
-    unsafe fn write(&mut self, batch: Range<usize>, src: *const u8) -> Result<CudaEvent> {
+impl StreamLink for Converting<'_> {
+    unsafe fn write(&mut self, batch: Range<usize>, src: *const u8) -> Result<()> {
         let (mut crossing, records) = self.crossing(&batch)?;
         // SAFETY: the promises of the caller and of `new`, and the room holds the batch.
         unsafe {
-            let crossed = crossing.write(0..batch.len(), src)?;
-            self.conversion.up.launch(crossing.start, records, batch.len()).map(|()| crossed)
+            crossing.write(0..batch.len(), src)?;
+            self.conversion.up.launch(crossing.start, records, batch.len())
         }
     }
 
-    unsafe fn read(&mut self, batch: Range<usize>, dst: *mut u8) -> Result<CudaEvent> {
+    unsafe fn read(&mut self, batch: Range<usize>, dst: *mut u8) -> Result<()> {
         let (mut crossing, records) = self.crossing(&batch)?;
         // SAFETY: as in `write`.
         unsafe {
@@ -130,12 +140,6 @@ impl Link for Converting<'_> {
         }
     }
 
-    fn wait(&mut self, event: CudaEvent) -> Result<()> {
-        event.synchronize().doing("waiting for a transfer")
-    }
-}
-
-impl StreamLink for Converting<'_> {
     fn stream(&self) -> &CudaStream {
         self.stream
     }

@@ -35,7 +35,7 @@
 // | `pointer` | what the driver knows of an address |
 // | `conversion` | a kernel that converts records |
 // | `element`, `link` | a host type with its layout in CUDA; the calls that move a batch |
-// | `transfer` | the staging ring on a stream |
+// | `transfer` | one copy, or the staging ring, on a stream |
 // | `handle` | `Cuda` |
 // | `buffer`, `value` | `Buffer` and `Value` |
 // | `compiler`, `data_check` | NVRTC, as the probe asks it; sending data through members |
@@ -54,7 +54,6 @@ mod element;
 mod handle;
 mod link;
 mod nvrtc;
-#[cfg(feature = "ndarray")]
 mod pointer;
 mod ptx;
 mod toolkit;

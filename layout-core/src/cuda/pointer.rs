@@ -4,13 +4,15 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUcontext, CUpointer_attribute};
+use cudarc::driver::sys::{self, CUcontext, CUmemorytype, CUpointer_attribute};
 
 use super::driver::Doing;
 use crate::error::Result;
 
 /// The memory at an address.
+#[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
 pub(super) struct Memory {
+    pub is_on_host: bool,
     pub ordinal: usize,
     /// Null for a pool's memory and for mapped ranges, which belong to the GPU.
     pub context: CUcontext,
@@ -48,6 +50,20 @@ impl Memory {
         }
 
         let ordinal = usize::try_from(ordinal).unwrap_or(0);
-        Ok(Some(Self { ordinal, context, allocation: start..start.saturating_add(len as u64) }))
+        let is_on_host = kind == CUmemorytype::CU_MEMORYTYPE_HOST as u32;
+        Ok(Some(Self {
+            is_on_host,
+            ordinal,
+            context,
+            allocation: start..start.saturating_add(len as u64),
+        }))
     }
+}
+
+/// Whether the `len` bytes at `start` lie within one block of page-locked memory.
+pub(super) fn is_pinned(start: *const u8, len: usize) -> Result<bool> {
+    let start = start.addr() as u64;
+    let memory = Memory::at(start)?;
+    Ok(memory
+        .is_some_and(|memory| memory.is_on_host && start + len as u64 <= memory.allocation.end))
 }

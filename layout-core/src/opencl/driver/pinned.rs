@@ -1,12 +1,17 @@
 //! Page-locked host memory, which a device reaches at the full speed of its link.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 
 use super::allocation::Allocation;
 use super::queue::Queue;
 use crate::error::Result;
+use crate::lock::lock;
+
+/// The start and the end of each live mapping. OpenCL cannot be asked whether memory is pinned.
+static MAPPINGS: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
 /// A buffer in host memory that stays mapped. No command names the buffer itself.
 pub struct PinnedBytes {
@@ -27,7 +32,14 @@ impl PinnedBytes {
         let allocation = Allocation::with_flags(queue.context(), len, flags)?;
         let start = queue
             .run([], |operation| operation.map(allocation.whole(), CL_MAP_READ | CL_MAP_WRITE))?;
+        lock(&MAPPINGS).insert(start.addr(), start.addr() + len);
         Ok(Self { allocation, start, queue: queue.clone() })
+    }
+
+    /// Whether `address` is within any such memory.
+    pub fn any_holds(address: *const u8) -> bool {
+        let mappings = lock(&MAPPINGS);
+        mappings.range(..=address.addr()).next_back().is_some_and(|(_, end)| address.addr() < *end)
     }
 
     pub fn start(&self) -> *mut u8 {
@@ -41,6 +53,7 @@ impl PinnedBytes {
 
 impl Drop for PinnedBytes {
     fn drop(&mut self) {
+        lock(&MAPPINGS).remove(&self.start.addr());
         // SAFETY: the mapping is this value's own. Its contents are of no further use, so a
         // failure loses nothing.
         let _ = self

@@ -19,7 +19,7 @@ impl Staging {
         span.region.allocation().check_host_may(Access::Update)?;
         let transfer = &Transfer::new(context, self, span, source)?;
         self.validate(&transfer.host, span.first)?;
-        match transfer.strategy(transfer.element().codec.uploads_directly()) {
+        match transfer.strategy(transfer.host.direct_bytes()) {
             Strategy::Plain => plain::send(transfer, operation),
             Strategy::Mapped => mapped::send(transfer, operation),
             strategy => staged::run(transfer, operation, strategy),
@@ -38,7 +38,7 @@ impl Staging {
         debug_assert!(!target.element().codec.decodes_with_user_code());
         span.region.allocation().check_host_may(Access::Read)?;
         let transfer = &Transfer::new(context, self, span, target)?;
-        match transfer.strategy(transfer.element().codec.downloads_directly()) {
+        match transfer.strategy(transfer.host.direct_bytes()) {
             Strategy::Plain => plain::fetch(transfer, operation),
             Strategy::Mapped => mapped::fetch(transfer, operation),
             strategy => staged::run(transfer, operation, strategy),

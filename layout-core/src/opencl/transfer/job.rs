@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use super::{Span, Staging};
 use crate::error::{Result, error};
 use crate::opencl::context::Context;
+use crate::opencl::driver::PinnedBytes;
 use crate::opencl::element::Element;
 use crate::transfer::staging::{Division, HostRecords, Strategy};
 
@@ -59,9 +60,9 @@ impl<'a, Direction> Transfer<'a, Direction> {
         self.staging.divide_records(&self.host, piece_len)
     }
 
-    /// `is_direct` says that the bytes need no conversion.
-    pub fn strategy(&self, is_direct: bool) -> Strategy {
-        let strategy = self.staging.options.strategy.unwrap_or_else(|| self.fastest(is_direct));
+    /// `direct` is the host's bytes, if they need no conversion.
+    pub fn strategy(&self, direct: Option<*mut u8>) -> Strategy {
+        let strategy = self.staging.options.strategy.unwrap_or_else(|| self.fastest(direct));
         let is_staged = matches!(strategy, Strategy::Staged | Strategy::StagedWithKernel);
         if is_staged && self.record_size() > self.staging.max_slot_bytes() {
             Strategy::Plain
@@ -72,12 +73,15 @@ impl<'a, Direction> Transfer<'a, Direction> {
         }
     }
 
-    fn fastest(&self, is_direct: bool) -> Strategy {
+    fn fastest(&self, direct: Option<*mut u8>) -> Strategy {
         if self.context.info.shares_host_memory {
-            let min_bytes = if is_direct { MIN_DIRECT_MAPPED_BYTES } else { MIN_MAPPED_BYTES };
+            let min_bytes =
+                if direct.is_some() { MIN_DIRECT_MAPPED_BYTES } else { MIN_MAPPED_BYTES };
             return if self.bytes() < min_bytes { Strategy::Plain } else { Strategy::Mapped };
         }
-        if self.bytes() < MIN_STAGED_BYTES {
+
+        let is_pinned = |bytes: *mut u8| self.host.is_pinned() || PinnedBytes::any_holds(bytes);
+        if self.bytes() < MIN_STAGED_BYTES || direct.is_some_and(is_pinned) {
             Strategy::Plain
         } else if self.gains_from_kernel() {
             Strategy::StagedWithKernel

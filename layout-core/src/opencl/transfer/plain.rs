@@ -13,9 +13,9 @@ const MAX_SCRATCH_BYTES: usize = 4 << 20;
 pub(super) fn send(transfer: &Transfer<Up>, operation: &mut Operation) -> Result<()> {
     let Transfer { span, host, .. } = transfer;
     let codec = &transfer.element().codec;
-    if codec.uploads_directly() {
+    if let Some(bytes) = host.direct_bytes() {
         // SAFETY: the host's records are the span's bytes, and stay borrowed through the wait.
-        unsafe { operation.write(span.region, host.record(0), true) }?;
+        unsafe { operation.write(span.region, bytes, true) }?;
         return operation.wait();
     }
     let (chunks, mut scratch) = scratch(transfer)?;
@@ -34,10 +34,10 @@ pub(super) fn send(transfer: &Transfer<Up>, operation: &mut Operation) -> Result
 pub(super) fn fetch(transfer: &Transfer<Down>, operation: &mut Operation) -> Result<()> {
     let Transfer { span, host, .. } = transfer;
     let codec = &transfer.element().codec;
-    if codec.downloads_directly() {
+    if let Some(bytes) = host.direct_bytes() {
         // SAFETY: any of the span's bytes make valid host records, which stay borrowed through
         // the wait.
-        unsafe { operation.read(span.region, host.record(0), true) }?;
+        unsafe { operation.read(span.region, bytes, true) }?;
         return operation.wait();
     }
     let (chunks, mut scratch) = scratch(transfer)?;

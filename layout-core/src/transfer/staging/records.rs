@@ -27,6 +27,7 @@ pub struct HostRecords<'a, E, Direction> {
     start: *mut u8,
     count: usize,
     places: Places<'a>,
+    is_pinned: bool,
     direction: PhantomData<Direction>,
 }
 
@@ -73,6 +74,11 @@ impl<'a, E: HasCodec> HostSource<'a, E> {
         };
         // SAFETY: the piece is among these records (invariants 1 and 2).
         unsafe { codec.encode(run) }
+    }
+
+    /// The records' bytes, if a driver can upload them as they are.
+    pub fn direct_bytes(&self) -> Option<*mut u8> {
+        self.element.codec().uploads_directly().then_some(self.start)
     }
 
     pub fn bytes(element: &'a E, bytes: &'a [u8]) -> Result<Self> {
@@ -126,6 +132,11 @@ impl<'a, E: HasCodec> HostTarget<'a, E> {
         unsafe { codec.decode(run, self.places) }
     }
 
+    /// The records' bytes, if a driver can download straight into them.
+    pub fn direct_bytes(&self) -> Option<*mut u8> {
+        self.element.codec().downloads_directly().then_some(self.start)
+    }
+
     pub fn bytes(element: &'a E, bytes: &'a mut [u8]) -> Result<Self> {
         Ok(Self::new(element, bytes.as_mut_ptr(), described_records(element, bytes.len())?))
     }
@@ -138,7 +149,14 @@ impl<'a, E: HasCodec> HostTarget<'a, E> {
 
 impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
     fn new(element: &'a E, start: *mut u8, count: usize) -> Self {
-        Self { element, start, count, places: Places::Occupied, direction: PhantomData }
+        Self {
+            element,
+            start,
+            count,
+            places: Places::Occupied,
+            is_pinned: false,
+            direction: PhantomData,
+        }
     }
 
     /// # Safety
@@ -146,6 +164,16 @@ impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
     /// The type's invariants must hold for `'a`.
     pub unsafe fn from_raw(element: &'a E, start: *mut u8, count: usize) -> Self {
         Self::new(element, start, count)
+    }
+
+    /// Says that the memory is page-locked. That changes only the speed.
+    #[expect(dead_code)]
+    pub(crate) fn pinned(self) -> Self {
+        Self { is_pinned: true, ..self }
+    }
+
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.is_pinned
     }
 
     pub fn element(&self) -> &'a E {
