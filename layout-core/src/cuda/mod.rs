@@ -32,9 +32,10 @@
 // | `ptx`, `toolkit` | reading PTX; finding NVRTC and calling it |
 // | `unit` | a user's header as NVRTC takes it |
 // | `driver` | the driver's errors, contexts and pinned memory |
+// | `pointer` | what the driver knows of an address |
 // | `conversion` | a kernel that converts records |
 // | `element`, `link` | a host type with its layout in CUDA; the calls that move a batch |
-// | `transfer` | the staging ring on a stream |
+// | `transfer` | one copy, or the staging ring, on a stream |
 // | `handle` | `Cuda` |
 // | `buffer`, `value` | `Buffer` and `Value` |
 // | `compiler`, `data_check` | NVRTC, as the probe asks it; sending data through members |
@@ -53,6 +54,7 @@ mod element;
 mod handle;
 mod link;
 mod nvrtc;
+mod pointer;
 mod ptx;
 mod toolkit;
 mod transfer;

@@ -97,8 +97,10 @@ impl DeviceSide<'_> {
             return Ok(None);
         }
 
+        // The view counts from address zero, and the driver knows where its memory ends.
         let view = self.placement.view(host.parts.shape(), usize::MAX, element.size())?;
-        let gpu = Gpu::at(view.offset() as u64)?;
+        let span = view.span();
+        let gpu = Gpu::holding(span.start as u64..(span.end - 1) as u64 + element.size() as u64)?;
         // SAFETY: the caller's promise.
         let stream = unsafe { gpu.stream(self.stream) }?;
         Ok(Some(Transfer { element, sides: Sides::new(host, view)?, stream, gpu }))

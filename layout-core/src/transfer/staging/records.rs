@@ -29,6 +29,7 @@ pub struct HostRecords<'a, E, Direction> {
     count: usize,
     places: Places<'a>,
     is_validated: bool,
+    is_pinned: bool,
     direction: PhantomData<Direction>,
 }
 
@@ -199,6 +200,7 @@ impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
             count,
             places: Places::Occupied,
             is_validated: false,
+            is_pinned: false,
             direction: PhantomData,
         }
     }
@@ -217,6 +219,16 @@ impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
     /// The type's invariants must hold for `'a`.
     pub unsafe fn from_raw(element: &'a E, start: *mut u8, count: usize) -> Self {
         Self::new(element, start, count)
+    }
+
+    /// Says that the memory is page-locked. That changes only the speed.
+    #[expect(dead_code)]
+    pub(crate) fn pinned(self) -> Self {
+        Self { is_pinned: true, ..self }
+    }
+
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.is_pinned
     }
 
     pub fn element(&self) -> &'a E {

@@ -135,6 +135,9 @@ impl Sides {
         // SAFETY: the caller's promise.
         unsafe {
             match self.run {
+                Some(start) if self.host.is_pinned => {
+                    HostRecords::from_raw(element, start, parts.count()).pinned()
+                }
                 Some(start) => HostRecords::from_raw(element, start, parts.count()),
                 None => HostRecords::scattered(element, parts, parts.count()),
             }
