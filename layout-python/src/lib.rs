@@ -3,6 +3,7 @@
 
 mod check;
 mod cuda;
+mod cuda_kernel;
 mod device;
 mod dtype;
 mod dtype_copy;
@@ -31,8 +32,8 @@ fn run_command(py: Python, arguments: Vec<OsString>, own_command: Vec<OsString>)
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<check::Acceptance>()?;
-    module.add_class::<cuda::CudaKernel>()?;
-    module.add_class::<cuda::CudaProgram>()?;
+    module.add_class::<cuda_kernel::CudaKernel>()?;
+    module.add_class::<cuda_kernel::CudaProgram>()?;
     module.add_class::<cuda::Toolkit>()?;
     module.add_class::<device::Device>()?;
     module.add_class::<kernel::Kernel>()?;

@@ -1,0 +1,76 @@
+//! CUDA's programs, their kernels, and launches.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use cl_layout::internal::cuda::{Grid, Kernel, Program, StreamHandle};
+use pyo3::prelude::*;
+
+use crate::errors::Result;
+use crate::types::{Target, Type};
+
+#[pyclass(frozen, module = "cl_layout._native")]
+pub struct CudaProgram(pub Arc<Program>);
+
+#[pymethods]
+impl CudaProgram {
+    #[getter]
+    fn log(&self) -> &str {
+        &self.0.log
+    }
+
+    fn kernel_names(&self) -> Vec<String> {
+        self.0.kernel_names()
+    }
+
+    fn kernel(&self, py: Python, name: &str) -> Result<CudaKernel> {
+        Ok(CudaKernel(py.detach(|| self.0.kernel(name))?))
+    }
+}
+
+#[pyclass(frozen, module = "cl_layout._native")]
+pub struct CudaKernel(Kernel);
+
+#[pymethods]
+impl CudaKernel {
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Each one's type, whether that is a pointer, and whether the kernel may write through it.
+    fn parameters(&self) -> Vec<(&str, bool, bool)> {
+        self.0
+            .parameters
+            .iter()
+            .map(|it| (it.spelling.as_str(), it.is_pointer, it.is_written))
+            .collect()
+    }
+
+    fn value_type(&self, index: usize) -> Result<Option<Type>> {
+        Ok(self.0.value_type(index)?.map(|ty| Type(ty, Target::Cuda)))
+    }
+
+    /// Whether a member of this name may be left out of a value.
+    fn is_padding(&self, name: &str) -> bool {
+        self.0.is_padding(name)
+    }
+
+    fn check_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
+        Ok(self.0.check_type(index, &ty.0, row)?)
+    }
+
+    fn launch(
+        &self,
+        py: Python,
+        sizes: ((u32, u32, u32), (u32, u32, u32), u32),
+        arguments: Vec<Vec<u8>>,
+        stream: usize,
+        arrays_streams: BTreeSet<StreamHandle>,
+    ) -> Result<()> {
+        let grid = Grid { grid_dim: sizes.0, block_dim: sizes.1, shared_mem_bytes: sizes.2 };
+        // SAFETY: the caller holds the arrays and streams. As with any launch from Python, the
+        // kernel's own indices are the user's to get right.
+        Ok(py.detach(|| unsafe { self.0.launch(grid, &arguments, stream, &arrays_streams) })?)
+    }
+}
