@@ -131,6 +131,39 @@ fn a_failed_outside_event_fails_later_work_until_a_call_has_reported_it() {
     assert_eq!(buffer.to_vec().unwrap(), [8; 4]);
 }
 
+#[test]
+fn nothing_is_released_while_a_command_waits_for_a_user_event() {
+    let driver = Driver::posing(&[]);
+    let device = driver.open().unwrap();
+    if !cl_layout_tests::schedules::has_slices(&device) {
+        return;
+    }
+    let stream = device.stream().unwrap();
+    let program = device.program("kernel void mark(global int *xs) { *xs = 1; }").build().unwrap();
+    let [buffer, unused] = [(); 2].map(|()| device.zeroed::<i32>(4096).unwrap());
+    let mut kernel = program.kernel("mark").unwrap();
+    let buffers_before = driver.get("buffers");
+
+    let gate = UserEvent::new(&device);
+    stream.wait_for(&gate.0).unwrap();
+    for start in [1024, 2048] {
+        kernel.set_arg(0, &buffer.slice(start..).unwrap()).unwrap();
+        // SAFETY: the slice has a record.
+        unsafe { kernel.enqueue(&stream, 1) }.unwrap();
+    }
+    drop((kernel, program, unused));
+    let buffers_meanwhile = driver.get("buffers");
+
+    gate.complete();
+    stream.finish().unwrap();
+    assert_eq!(
+        [buffers_meanwhile, driver.get("buffers")],
+        [buffers_before + 2, buffers_before - 1]
+    );
+    let marks = buffer.to_vec().unwrap();
+    assert_eq!([marks[0], marks[1024], marks[2048]], [0, 1, 1]);
+}
+
 /// PoCL would never end a command that is queued behind an event which has failed already.
 #[test]
 fn nothing_waits_for_an_event_that_has_failed() {

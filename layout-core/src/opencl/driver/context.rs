@@ -58,7 +58,12 @@ impl Context {
     }
 
     fn owning(raw: cl_context, device: DeviceId, quirks: DriverQuirks) -> Arc<Self> {
-        let handle = Handle { raw, release: context::release_context, is_serial: quirks.is_serial };
+        let handle = Handle {
+            raw,
+            release: context::release_context,
+            is_serial: quirks.is_serial,
+            releases: Some(Arc::default()),
+        };
         Arc::new(Self { handle, device, quirks })
     }
 

@@ -21,30 +21,38 @@ pub struct Event {
 }
 
 impl Event {
-    /// Shares a user's event, which must be of `context`.
+    /// Shares a user's event, which must be of `context`, for a command to wait for.
     ///
     /// # Safety
     ///
     /// `raw` must be a live event.
     pub(super) unsafe fn adopt(context: &Context, raw: cl_event) -> Result<Self> {
         // SAFETY: it is a live event.
-        let handle =
-            unsafe { context.handle.retained(raw, event::retain_event, event::release_event) }?;
+        context.handle.call("clRetainEvent", |_| unsafe { event::retain_event(raw) })?;
+        let handle = context.handle.free_sibling(raw, event::release_event);
+
         let ask = |query| {
             let answer = handle.call("clGetEventInfo", |raw| event::get_event_data(raw, query));
             answer.map(|bytes| number(&bytes))
         };
         context.check_is(ask(event::CL_EVENT_CONTEXT)?, "event")?;
         let queue = ask(event::CL_EVENT_COMMAND_QUEUE)? as usize;
-        let no_queue = Arc::new(handle.sibling(std::ptr::null_mut(), |_| Ok(())));
+        let no_queue = Arc::new(handle.free_sibling(std::ptr::null_mut(), |_| Ok(())));
         let mut event = Self { handle: Arc::new(handle), call: "your own event", queue: no_queue };
+
         // The queue is needed only for a flush. An event that has ended may have outlived it.
-        if queue != 0 && event.is_running() {
+        if !event.is_running() {
+            return Ok(event);
+        }
+
+        if queue != 0 {
             let queue = std::ptr::with_exposed_provenance_mut(queue);
             // SAFETY: a queue is not deleted before its commands have ended.
             event.queue = Arc::new(unsafe {
-                event.handle.retained(queue, retain_command_queue, release_command_queue)
+                context.handle.retained(queue, retain_command_queue, release_command_queue)
             }?);
+        } else if let Some(releases) = &context.handle.releases {
+            releases.wait_for(&event);
         }
         Ok(event)
     }

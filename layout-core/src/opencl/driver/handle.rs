@@ -1,11 +1,12 @@
 //! References to a driver's objects, and the answers of its calls.
 
 use std::ffi::c_void;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use opencl3::error_codes::{self as codes, ClError, error_text};
 use opencl3::types::cl_int;
 
+use super::releases::Releases;
 use crate::error::{Error, Result, error};
 use crate::lock::lock;
 
@@ -59,6 +60,8 @@ pub(super) struct Handle {
     pub raw: *mut c_void,
     pub release: Count,
     pub is_serial: bool,
+    /// Those of its context. `None` if it may be released at any time, as an event may.
+    pub releases: Option<Arc<Releases>>,
 }
 
 // SAFETY: OpenCL's calls are thread-safe, apart from setting a kernel's arguments, which `Kernel`
@@ -73,13 +76,22 @@ impl Handle {
         name: &str,
         call: impl FnOnce(*mut c_void) -> Result<T, cl_int>,
     ) -> Result<T> {
+        if let Some(releases) = &self.releases {
+            releases.catch_up();
+        }
+
         let _turn = take_turn(self.is_serial);
         call(self.raw).map_err(|code| failure(name, code))
     }
 
     /// Takes over a reference to another object of the same driver.
     pub fn sibling(&self, raw: *mut c_void, release: Count) -> Self {
-        Self { raw, release, is_serial: self.is_serial }
+        Self { raw, release, is_serial: self.is_serial, releases: self.releases.clone() }
+    }
+
+    /// As [`sibling`](Self::sibling), for an object whose release is never put off.
+    pub fn free_sibling(&self, raw: *mut c_void, release: Count) -> Self {
+        Self { raw, release, is_serial: self.is_serial, releases: None }
     }
 
     /// Adds a reference to another object of the same driver.
@@ -96,6 +108,10 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
+        if let Some(releases) = self.releases.take() {
+            return releases.release(self.free_sibling(self.raw, self.release));
+        }
+
         let _turn = take_turn(self.is_serial);
         // SAFETY: this handle owns one reference. If the release fails, the object only leaks.
         let _ = unsafe { (self.release)(self.raw) };

@@ -17,6 +17,7 @@ mod operation;
 mod pinned;
 mod program;
 mod queue;
+mod releases;
 mod submit;
 
 pub(super) use allocation::{Access, Allocation, Region, SubBuffer, Use};

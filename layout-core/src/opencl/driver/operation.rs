@@ -118,7 +118,7 @@ impl<'a> Operation<'a> {
         })?;
         let event = Event {
             queue: handle.clone(),
-            handle: Arc::new(handle.sibling(raw, release_event)),
+            handle: Arc::new(handle.free_sibling(raw, release_event)),
             call,
         };
         self.events.push(event.clone());
