@@ -17,8 +17,8 @@ impl<T> Buffer<T> {
     /// The records in `range`, for a kernel whose pointer is to start at the first of them.
     ///
     /// A launch with it is ordered as one with the whole buffer is, and follows a
-    /// [`resize`](Self::resize); it is refused while the buffer is too short for the slice. One launch
-    /// must not write to a slice that overlaps another of its arguments.
+    /// [`resize`](Self::resize); it is refused while the buffer is too short for the slice. So is a
+    /// launch with a slice that overlaps another argument, unless both parameters are `const`.
     ///
     /// ```
     /// let device = cl_layout::Device::open()?;

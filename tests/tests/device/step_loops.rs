@@ -51,6 +51,39 @@ fn a_slice_follows_its_buffer_and_starts_where_it_can() {
 }
 
 #[test]
+fn a_slice_may_overlap_another_argument_only_if_both_are_read() {
+    if !cl_layout_tests::schedules::has_slices(device()) {
+        return;
+    }
+    let source = "kernel void add(global int *sum, global const int *a, global const int *b) {
+        *sum = *a + *b;
+    }";
+    let program = device().program(source).build().unwrap();
+    let add = || program.kernel("add").unwrap();
+    let buffer = device().upload(&Vec::from_iter(0..4096)).unwrap();
+    let part = |start, end| buffer.slice(start..end).unwrap();
+    let (first, second, rest) = (part(0, 1024), part(1024, 2048), part(1024, 4096));
+
+    let mut kernel = add().arg(&first).arg(&second).arg(&rest);
+    // SAFETY: each slice has a record.
+    unsafe { kernel.launch(1) }.unwrap();
+    assert_eq!(buffer.to_vec_range(0..1).unwrap(), [2048]);
+
+    kernel.set_arg(2, &buffer).unwrap();
+    // SAFETY: as above.
+    refused(unsafe { kernel.launch(1) }, ErrorKind::Argument, &["sum", "overlaps argument 2"]);
+    for wrong in [
+        add().arg(&buffer).arg(&second).arg(&buffer),
+        add().arg(&second).arg(&first).arg(&rest),
+        add().arg(&first).arg(&first).arg(&rest),
+    ] {
+        refused(wrong.check(), ErrorKind::Argument, &["overlaps"]);
+    }
+
+    add().arg(&buffer).arg(&buffer).arg(&part(7, 7)).check().unwrap();
+}
+
+#[test]
 fn reserved_memory_stays_where_it_is() {
     let mut buffer = device().upload(&[1, 2, 3]).unwrap();
     buffer.reserve(1000).unwrap();

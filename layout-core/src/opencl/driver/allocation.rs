@@ -8,6 +8,7 @@ use opencl3::types::cl_mem;
 
 use super::command::Command;
 use super::context::Context;
+use super::extent::Extent;
 use super::handle::{Handle, number};
 use crate::error::{Result, error};
 
@@ -21,6 +22,7 @@ pub struct Allocation {
     flags: u64,
     /// A power of two, up to [`MAX_ALIGNMENT`], that divides the address of its start.
     alignment: usize,
+    extent: Extent,
     /// Held through a blocking operation, and while any other is being queued.
     pub(super) turn: RwLock<()>,
     pub(super) history: Mutex<History>,
@@ -114,7 +116,9 @@ impl Allocation {
         let start = ask(memory::CL_MEM_HOST_PTR)? | ask(memory::CL_MEM_OFFSET)?;
         let alignment = 1 << (start | MAX_ALIGNMENT as u64).trailing_zeros();
         let flags = ask(memory::CL_MEM_FLAGS)?;
-        Ok(Self { flags, alignment, ..Self::owning(context, handle, len) })
+        // SAFETY: as above.
+        let extent = unsafe { context.extent_of(raw) }?;
+        Ok(Self { flags, alignment, extent, ..Self::owning(context, handle, len) })
     }
 
     /// Whether some of `bytes` are this buffer's own memory, as `CL_MEM_USE_HOST_PTR` allows.
@@ -129,6 +133,7 @@ impl Allocation {
 
     fn owning(context: &Arc<Context>, handle: Handle, len: usize) -> Self {
         Self {
+            extent: Extent::whole(handle.raw),
             handle,
             len,
             flags: memory::CL_MEM_READ_WRITE,
@@ -150,6 +155,10 @@ impl Allocation {
     #[cfg(feature = "ndarray")]
     pub fn alignment(&self) -> usize {
         self.alignment
+    }
+
+    pub fn extent(&self) -> &Extent {
+        &self.extent
     }
 
     pub fn kernels_may_read(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::lock::lock;
 use crate::model::arguments::Given;
 use crate::model::layout::Layout;
 use crate::opencl::buffer::{Buffer, CurrentMemory, UsedMemory};
-use crate::opencl::driver::Allocation;
+use crate::opencl::driver::{Allocation, Extent};
 use crate::opencl::element::Element;
 use crate::opencl::handle::Device;
 use crate::opencl::slice::BufferSlice;
@@ -126,6 +126,19 @@ impl Binding {
             Self::Local { layout, len } => layout.size() * len,
             Self::Foreign(_, ForeignSetting::Local(bytes)) => *bytes,
             _ => 0,
+        }
+    }
+
+    /// `None` for what is no buffer, or has no memory.
+    pub fn extent(&self) -> Option<Extent> {
+        let Self::Buffer(buffer) = self else { return None };
+        let memory = lock(&buffer.memory);
+        let whole = memory.allocation.as_ref()?.extent();
+
+        match &buffer.part {
+            Some(part) if part.is_empty() => None,
+            Some(part) => Some(whole.slice(part)),
+            None => Some(whole.clone()),
         }
     }
 

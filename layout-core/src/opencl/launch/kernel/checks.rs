@@ -3,6 +3,7 @@
 use super::{Kernel, Slot};
 use crate::error::{Result, error};
 use crate::lock::lock;
+use crate::opencl::driver::Extent;
 use crate::opencl::launch::argument::Binding;
 use crate::opencl::launch::by_value::{first_garbled, is_over_aligned};
 use crate::opencl::launch::parameter::KernelParameter;
@@ -13,6 +14,7 @@ impl Kernel {
         self.check_given()?;
         self.check_complete()?;
         self.check_local_memory()?;
+        self.check_aliases()?;
         self.check_delivery()
     }
 
@@ -85,6 +87,31 @@ impl Kernel {
             "{} is given {asked} bytes of local memory, and the device has {room}", self.label
         )
         .help("ask for less"))
+    }
+
+    /// OpenCL leaves it undefined to write a buffer and use a sub-buffer of it, or the reverse.
+    fn check_aliases(&self) -> Result<()> {
+        let extent = |index: usize| self.slots[index].binding()?.extent();
+
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            let Some(part) = extent(index).filter(Extent::is_part) else { continue };
+
+            for (other_index, other) in self.parameters.iter().enumerate() {
+                if other_index == index || (parameter.is_read_only && other.is_read_only) {
+                    continue;
+                }
+                if extent(other_index).is_some_and(|other| other.aliases(&part)) {
+                    let cause = error!(
+                        Argument,
+                        "this part of a buffer overlaps argument {other_index} (`{other}`), and the kernel may write one of the two"
+                    );
+                    return Err(self.about(index, cause.help(
+                        "pass parts that do not overlap, or the whole buffer for both with an offset; if the kernel only reads them, declare both `const`",
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a list of parameters whose values this driver would garble.
