@@ -1,9 +1,8 @@
-//! CUDA's programs, their kernels, and launches.
+//! CUDA's programs and their kernels.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cl_layout::internal::cuda::{Grid, Kernel, Program, StreamHandle};
+use cl_layout::internal::cuda::{Kernel, Program};
 use pyo3::prelude::*;
 
 use crate::errors::Result;
@@ -29,7 +28,7 @@ impl CudaProgram {
 }
 
 #[pyclass(frozen, module = "cl_layout._native")]
-pub struct CudaKernel(Kernel);
+pub struct CudaKernel(pub Kernel);
 
 #[pymethods]
 impl CudaKernel {
@@ -58,19 +57,5 @@ impl CudaKernel {
 
     fn check_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
         Ok(self.0.check_type(index, &ty.0, row)?)
-    }
-
-    fn launch(
-        &self,
-        py: Python,
-        sizes: ((u32, u32, u32), (u32, u32, u32), u32),
-        arguments: Vec<Vec<u8>>,
-        stream: usize,
-        arrays_streams: BTreeSet<StreamHandle>,
-    ) -> Result<()> {
-        let grid = Grid { grid_dim: sizes.0, block_dim: sizes.1, shared_mem_bytes: sizes.2 };
-        // SAFETY: the caller holds the arrays and streams. As with any launch from Python, the
-        // kernel's own indices are the user's to get right.
-        Ok(py.detach(|| unsafe { self.0.launch(grid, &arguments, stream, &arrays_streams) })?)
     }
 }

@@ -21,10 +21,11 @@ from ._errors import (
     InvalidValueError,
     WrongTypeError,
 )
+from ._kernel import Kernel
 from ._native import __version__
 from ._parameters import unchecked
 from ._pinned import pinned
-from ._program import Kernel, Program
+from ._program import Program
 from ._transfers import Pending
 from ._uploads import to_device
 

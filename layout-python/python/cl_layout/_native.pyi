@@ -51,6 +51,8 @@ class Acceptance:
 @final
 class Kind:
     Memory: ClassVar[Kind]
+    UncheckedMemory: ClassVar[Kind]
+    Shared: ClassVar[Kind]
     Sampler: ClassVar[Kind]
     Local: ClassVar[Kind]
 
@@ -60,19 +62,43 @@ class Kernel:
     def name(self) -> str: ...
     @property
     def handle(self) -> int: ...
+    def with_handle(self, own: int) -> Kernel: ...
     def parameters(self) -> list[tuple[str, bool]]: ...
     def value_type(self, index: int) -> Type | None: ...
     def is_padding(self, name: str) -> bool: ...
     def check_type(self, index: int, ty: Type, row: int | None) -> None: ...
-    def expect_scalars(self, index: int, ty: Type, numpy_class: type) -> None: ...
+
+@final
+class Shortcuts:
+    def __new__(cls, count: int) -> Shortcuts: ...
+    def expect_numbers(self, index: int, ty: Type, numpy_class: type) -> None: ...
+    def expect_records(self, index: int, ty: Type, model: object) -> None: ...
     def expect_arrays(
-        self, index: int, array_class: type, buffer_class: type, dtype: np.dtype[Any]
+        self, index: int, cls: type, dtype: np.dtype[Any], inner_shape: Sequence[int] | None, /
     ) -> None: ...
-    def set_arguments(
+
+@final
+class Launcher:
+    def __new__(
+        cls,
+        kernel: Kernel,
+        plain: object,
+        shortcuts: Shortcuts,
+        convert: Callable[[int, Any, list[Any]], tuple[Type, bytes] | tuple[Kind, object] | None],
+    ) -> Launcher: ...
+    def set_arguments(self, first: int, arguments: tuple[object, ...]) -> None: ...
+    def launch(
         self,
+        queue: object,
+        ordered_queue: int | None,
+        global_size: Sequence[int],
+        local_size: Sequence[int] | None,
         arguments: tuple[object, ...],
-        convert: Callable[[int, Any, list[Any]], tuple[Type, bytes] | tuple[Kind, int] | None],
-    ) -> list[list[Any]]: ...
+        global_offset: Sequence[int] | None,
+        wait_for: Iterable[Any] | None,
+        g_times_l: bool,
+        allow_empty: bool,
+    ) -> Any: ...
 
 @final
 class Started:
@@ -114,12 +140,24 @@ class CudaKernel:
     def value_type(self, index: int) -> Type | None: ...
     def is_padding(self, name: str) -> bool: ...
     def check_type(self, index: int, ty: Type, row: int | None) -> None: ...
+
+@final
+class CudaLauncher:
+    def __new__(
+        cls,
+        kernel: CudaKernel,
+        shortcuts: Shortcuts,
+        convert: Callable[[int, Any, list[int | None]], bytes],
+        convert_sizes: Callable[[Any, Any, Any], tuple[_Dim3, _Dim3, int]],
+    ) -> CudaLauncher: ...
     def launch(
         self,
-        sizes: tuple[_Dim3, _Dim3, int],
-        arguments: Sequence[bytes],
+        grid: object,
+        block: object,
+        shared_mem: object,
+        arguments: tuple[object, ...],
         stream: int,
-        arrays_streams: set[int | None],
+        cupys_stream: int,
     ) -> None: ...
 
 @final

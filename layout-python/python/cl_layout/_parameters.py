@@ -55,6 +55,8 @@ class Parameters:
         # Those of `global float rows[][3]`.
         self._row_shapes = [tuple(map(int, re.findall(r"\[(\d+)\]", it))) for it in declarations]
 
+        #: Each argument that passes here adds those like it.
+        self.shortcuts = _native.Shortcuts(len(declarations))
         self._passed: Cache[bool] = Cache()
         self._is_padding = functools.cache(native.is_padding)
         self._value_types: dict[int, ValueType | None] = {}
@@ -70,14 +72,16 @@ class Parameters:
             'upload it with `order="C"`; if the kernel reads it column by column, pass `array.T`',
         )
 
-    def check_memory(self, index: int, elements: Elements) -> bool:
+    def check_memory(self, index: int, elements: Elements, array_class: type | None) -> None:
         """As `check_elements`, for the `.data` of an array."""
         if not elements.is_in_c_order:
             raise self.out_of_order(index)
-        return self.check_elements(index, elements.dtype, elements.shape)
+        self.check_elements(index, elements.dtype, elements.shape, array_class)
 
-    def check_elements(self, index: int, dtype: Dtype, shape: tuple[int, ...]) -> bool:
-        """For memory in C's order. Returns whether any other shape would do as well."""
+    def check_elements(
+        self, index: int, dtype: Dtype, shape: tuple[int, ...], array_class: type | None
+    ) -> None:
+        """For memory in C's order. Such arrays of `array_class` then have a shortcut."""
         outer_shape = shape
         try:
             self._check_type(index, dtype, None)
@@ -94,7 +98,11 @@ class Parameters:
                 remedy = f"pass one whose rows have the shape {row_shape}, or a flat one"
                 raise self.refusal(index, f"the array has the shape {shape}", remedy)
 
-        return not row_shape and outer_shape == shape
+        is_any_shape = not row_shape and outer_shape == shape
+        # A shortcut does not compare the first length.
+        if array_class and (not row_shape or len(outer_shape) > len(row_shape)):
+            inner_shape = None if is_any_shape else shape[1:]
+            self.shortcuts.expect_arrays(index, array_class, dtype, inner_shape)
 
     def value(self, index: int, given: object, is_checked: bool) -> tuple[_native.Type, bytes]:
         """The type and the bytes to set."""
@@ -105,6 +113,9 @@ class Parameters:
             raise self.refusal(index, str(misfit), remedy) from None
 
         wanted = self.value_type(index)
+        if wanted and is_checked and _is_ready(given, wanted.dtype):
+            self.shortcuts.expect_records(index, wanted.ty, given)
+
         if isinstance(value, np.generic):
             if not is_checked:
                 return self._as_it_is(index, value)
@@ -138,7 +149,9 @@ class Parameters:
     def value_type(self, index: int) -> ValueType | None:
         """`None` if not all of the parameter's type is known."""
         if index not in self._value_types:
-            self._value_types[index] = self._find_value_type(index)
+            wanted = self._value_types[index] = self._find_value_type(index)
+            if wanted and wanted.dtype.kind in "iuf" and wanted.dtype.isnative:
+                self.shortcuts.expect_numbers(index, wanted.ty, wanted.dtype.type)
         return self._value_types[index]
 
     def _as_it_is(self, index: int, value: np.generic) -> tuple[_native.Type, bytes]:
@@ -172,6 +185,17 @@ class Parameters:
             return _dtypes.stated(dtype)
         except Error as cause:
             raise self.refusal(index, f"{dtype} is no type of a kernel's", cause.remedy) from cause
+
+
+def _is_ready(given: Any, wanted: Dtype) -> bool:
+    """Whether it is a record or vector whose bytes need no conversion, whatever they are."""
+    is_numpys = type(given) in (np.void, np.ndarray)
+    return is_numpys and bool(wanted.names) and given.dtype == wanted and not _has_bools(wanted)
+
+
+def _has_bools(dtype: Dtype) -> bool:
+    dtype = dtype.base
+    return dtype.kind == "b" or any(_has_bools(dtype[name]) for name in dtype.names or ())
 
 
 def _is_converted(value: Any, wanted: Dtype) -> bool:

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import difflib
+import os
 import sys
-import threading
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import DTypeLike
 
 from . import _declarations, _devices, _dtypes, _native, _sources
-from ._arguments import Converter
-from ._errors import ArgumentError, WrongTypeError
+from ._errors import ArgumentError
+from ._kernel import Compiled, Kernel
 from ._sources import Path
 
 if TYPE_CHECKING:
     import pyopencl as cl
+
+_INFO = {"context", "devices", "num_devices", "source", "binaries", "binary_sizes"}
+_INFO |= {"kernel_names", "num_kernels"}
+
+#: The references to a kernel that only its program holds, while they are counted.
+_UNSHARED = 2
 
 
 class Program:
@@ -24,43 +31,58 @@ class Program:
 
     `declare` puts a declaration of each dtype before the source, under its name, and arrays from
     `to_device` have that layout. `include_dirs` and `defines` are as for `check`. After `build`,
-    each kernel is an attribute.
+    each kernel is an attribute, and so is what pyopencl tells of a program, such as `devices`.
     """
 
     def __init__(
         self,
         context: cl.Context,
-        source: Path,
+        source: Path | bytes,
         *,
         declare: Mapping[str, DTypeLike] | None = None,
         include_dirs: Iterable[Path] | Path = (),
         defines: Mapping[str, object] | Iterable[str] = (),
     ) -> None:
-        self._kernels: dict[str, Kernel] | None = None
         _devices.require(context, "pyopencl", "Context", "context")
         self._context = context
+        if isinstance(source, bytes):
+            source = _as_text(source)
         self._source = _sources.source(source, include_dirs, defines)
         self._types = _declarations.named_together(
             {name: _dtypes.as_dtype(dtype) for name, dtype in (declare or {}).items()}
         )
         _declarations.warn_of_renamed_members(self._types, stacklevel=2)
+
         self._log = ""
+        self._natives: dict[str, dict[Any, _native.Kernel]] | None = None
+        self._on_device: dict[str, dict[Any, Compiled]] = {}
+        # The one of each name that was handed out last.
+        self._kernels: dict[str, Kernel] = {}
 
     def build(
-        self, options: str | Iterable[str] | None = None, devices: Sequence[cl.Device] | None = None
+        self,
+        options: str | Iterable[str | bytes] | None = None,
+        devices: Sequence[cl.Device] | None = None,
+        cache_dir: Path | None = None,
     ) -> Program:
-        """Compiles for `devices`, or for all of the context's, and returns the program."""
-        flags = options if isinstance(options, str) else " ".join(options or ())
-        built: dict[str, dict[Any, _native.Kernel]] = {}
+        """Compiles for `devices`, or for all of the context's, and returns the program.
+
+        PYOPENCL_BUILD_OPTIONS follows `options`. `cache_dir` is ignored: only the driver caches.
+        """
+        words = [options] if isinstance(options, str) else map(os.fsdecode, options or ())
+        flags = " ".join([*words, _sources.forced_options()]).strip()
+
+        natives: dict[str, dict[Any, _native.Kernel]] = {}
         logs = []
         for device in devices or self._context.devices:
             native = _devices.in_context(self._context, device)
             kernels, log = native.build(self._types, self._source, flags)
             logs.append(log)
             for kernel in kernels:
-                built.setdefault(kernel.name, {})[device] = kernel
+                natives.setdefault(kernel.name, {})[device] = kernel
+
         self._log = "\n".join(filter(None, logs))
-        self._kernels = {name: Kernel(self._context, each) for name, each in built.items()}
+        self._natives, self._on_device, self._kernels = natives, {}, {}
         return self
 
     def get_build_log(self) -> str:
@@ -69,115 +91,89 @@ class Program:
 
     def all_kernels(self) -> list[Kernel]:
         """Every kernel, also one that has the name of a method, such as `build`."""
-        if self._kernels is None:
-            raise ArgumentError("the program is not built", "call `build` first")
-        return list(self._kernels.values())
+        return [Kernel(self, name) for name in self._built()]
+
+    def get_info(self, param: Any) -> Any:
+        """As pyopencl's. The source has the declarations, and a binary is the first device's."""
+        info = sys.modules["pyopencl"].program_info
+        if param == info.CONTEXT:
+            return self._context
+        if param == info.KERNEL_NAMES:
+            return ";".join(self._built())
+        if param == info.NUM_KERNELS:
+            return len(self._built())
+        return self._plain().get_info(param)
+
+    def get_build_info(self, device: cl.Device, param: Any) -> Any:
+        """As pyopencl's."""
+        return self._plain(device).get_build_info(device, param)
 
     def __getattr__(self, name: str) -> Kernel:
-        kernels = self.__dict__.get("_kernels")
-        if kernels is None:
+        # Whoever still holds the last one may set its arguments, which must not be another's.
+        kernels: dict[str, Kernel] = self.__dict__.get("_kernels", {})
+        if name in kernels and sys.getrefcount(kernels[name]) <= _UNSHARED:
+            return kernels[name]
+
+        natives = self.__dict__.get("_natives")
+        if natives and name in natives:
+            kernel = kernels[name] = Kernel(self, name)
+            return kernel
+
+        if name in _INFO:
+            answer: Kernel = self.get_info(
+                getattr(sys.modules["pyopencl"].program_info, name.upper())
+            )
+            return answer
+
+        if natives is None:
             raise AttributeError(f"there is no kernel `{name}` before `build` is called")
-        if name not in kernels:
-            likely = difflib.get_close_matches(name, kernels) or list(kernels)
-            raise AttributeError(f"the program has no kernel `{name}`, but {likely}")
-        kernel: Kernel = kernels[name]
-        return kernel
+        raise AttributeError(self._lack_of(name))
 
-
-class Kernel:
-    """A kernel of a `Program`. Threads may share it."""
-
-    def __init__(self, context: cl.Context, natives: Mapping[Any, _native.Kernel]) -> None:
-        self._cl = sys.modules["pyopencl"]
-        self._context = context
-        self._on_device: dict[Any, tuple[_native.Kernel, Converter, Any]] = {}
-        for device, native in natives.items():
-            kernel = self._cl.Kernel.from_int_ptr(native.handle)
-            self._on_device[device] = native, Converter(native, kernel, context), kernel
-        first = next(iter(natives.values()))
-        self._parameters = [declaration for declaration, _ in first.parameters()]
-        #: The kernel's name.
-        self.function_name: str = first.name
-        #: How many parameters it has.
-        self.num_args: int = len(self._parameters)
-        self._lock = threading.Lock()
-        self._last_queue: object = self
-        self._current = next(iter(self._on_device.values()))
-
-    def __call__(
-        self,
-        queue: cl.CommandQueue,
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None,
-        *arguments: object,
-        global_offset: Sequence[int] | None = None,
-        g_times_l: bool = False,
-        allow_empty_ndrange: bool = False,
-        wait_for: Iterable[cl.Event] | None = None,
-    ) -> cl.Event:
-        """Starts the kernel, as pyopencl does, and returns its event.
-
-        Arrays must have their parameters' types, and C's order. Numbers, tuples, dicts and records
-        are converted if their values fit. Buffers, images, samplers, `LocalMemory` and `None` must
-        be of the right kind. An argument that is wrong or unproven is an `ArgumentError`, and
-        nothing runs; see `unchecked`. The kernel waits for each array's `events`, and its own event
-        takes their place.
-        """
-        with self._lock:
-            if queue is not self._last_queue:
-                self._select(queue)
-            if len(arguments) != self.num_args:
-                raise self._wrong_count(len(arguments))
-            native, convert, kernel = self._current
-            try:
-                lists = native.set_arguments(arguments, convert)
-                for index, pointer, _ in convert.shared:
-                    # A buffer over a part of an allocation may be a copy.
-                    kernel.set_arg(index, pointer)
-                awaited = _native.events_in(lists, wait_for)
-                event: cl.Event = self._cl.enqueue_nd_range_kernel(
-                    queue,
-                    kernel,
-                    global_size,
-                    local_size,
-                    global_offset,
-                    awaited,
-                    g_times_l,
-                    allow_empty_ndrange,
-                )
-            finally:
-                convert.shared.clear()
-            _native.replace_events(lists, awaited, event)
-        return event
-
-    def get_work_group_info(self, param: Any, device: cl.Device) -> Any:
-        """As pyopencl's."""
-        return self._for(device)[2].get_work_group_info(param, device)
-
-    def __repr__(self) -> str:
-        return f"<kernel {self.function_name}({', '.join(self._parameters)})>"
-
-    def _select(self, queue: Any) -> None:
-        _devices.require(queue, "pyopencl", "CommandQueue", "queue")
-        if queue.context != self._context:
-            raise ArgumentError(
-                "the queue belongs to another context than the program",
-                "make both from one context",
-            )
-        self._current = self._for(queue.device)
-        self._last_queue = queue
-
-    def _for(self, device: Any) -> tuple[_native.Kernel, Converter, Any]:
-        if device not in self._on_device:
-            raise ArgumentError(
-                f"`{self.function_name}` was not built for {device}", "name it in `build(devices=)`"
-            )
-        return self._on_device[device]
-
-    def _wrong_count(self, count: int) -> WrongTypeError:
-        missing = ", ".join(f"`{declaration}`" for declaration in self._parameters[count:])
-        return WrongTypeError(
-            f"the kernel `{self.function_name}` takes {self.num_args} arguments, but {count} were "
-            + (f"given; none is for {missing}" if missing else "given"),
-            f"after the queue and the two sizes, pass ({', '.join(self._parameters)})",
+    def _get_prg(self) -> Any:
+        """`pyopencl.Kernel(program, name)` asks for this."""
+        warnings.warn(
+            "the launches of a `pyopencl.Kernel(program, name)` are not checked; "
+            "use `cl_layout.Kernel(program, name)`",
+            stacklevel=2,
         )
+        return self._plain()._get_prg()
+
+    def _built(self) -> dict[str, dict[Any, _native.Kernel]]:
+        if self._natives is None:
+            raise ArgumentError("the program is not built", "call `build` first")
+        return self._natives
+
+    def _compiled(self, name: str) -> dict[Any, Compiled]:
+        if name not in self._built():
+            raise ArgumentError(self._lack_of(name), "name one of those")
+
+        if name not in self._on_device:
+            natives = self._built()[name].items()
+            self._on_device[name] = {device: Compiled(it, self._context) for device, it in natives}
+        return self._on_device[name]
+
+    def _lack_of(self, name: str) -> str:
+        likely = difflib.get_close_matches(name, self._built()) or list(self._built())
+        return f"the program has no kernel `{name}`, but {likely}"
+
+    def _plain(self, device: cl.Device | None = None) -> Any:
+        """pyopencl's program for `device`, or for the first."""
+        for name in self._built():
+            for own, compiled in self._compiled(name).items():
+                if device is None or own == device:
+                    return compiled.program
+
+        raise ArgumentError(
+            f"the program has no kernel for {device or 'any device'}",
+            "ask a program that has one, and name the device in `build(devices=)`",
+        )
+
+
+def _as_text(source: bytes) -> str:
+    try:
+        return source.decode()
+    except UnicodeDecodeError as cause:
+        raise ArgumentError(
+            f"`source` is no text in UTF-8: {cause}",
+            "pass OpenCL C; SPIR-V and binaries have no source to check against",
+        ) from None

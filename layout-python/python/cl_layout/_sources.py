@@ -37,6 +37,11 @@ def source(
     return _native.Source(source, [*folders, *_pyopencl_headers()], macros, flags)
 
 
+def forced_options() -> str:
+    """pyopencl adds these to each build."""
+    return os.environ.get("PYOPENCL_BUILD_OPTIONS", "")
+
+
 def _macro_text(value: object) -> str:
     """A macro without a value is 1, as with `-D`."""
     if value is None or isinstance(value, bool | np.bool_):

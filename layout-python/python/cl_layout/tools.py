@@ -7,7 +7,6 @@ includes <pyopencl-complex.h> for complex members.
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,8 +42,7 @@ def match_dtype_to_c_struct(
     """
     _devices.require(device, "pyopencl", "Device", "device")
     dtype = _dtypes.as_dtype(dtype)
-    # pyopencl adds these to each build, so they hold for the user's kernels.
-    options = os.environ.get("PYOPENCL_BUILD_OPTIONS", "")
+    options = _sources.forced_options()
     key = (device, name, _native.fingerprint(dtype), options)
     match = _matches.get(key)
     if match is None:

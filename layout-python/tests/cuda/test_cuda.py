@@ -258,6 +258,36 @@ def test_the_current_stream_is_that_of_the_arrays_gpu(program, monkeypatch):
     assert cuda.to_host(out)[0] == 2.5
 
 
+def test_a_repeated_launch_keeps_its_checks_and_its_order():
+    source = "__global__ void add(double *sum, const float *xs, char n) { *sum += xs[1] * n; }"
+    add = cuda.Program(source).build().add
+    total, xs = cuda.to_device(np.zeros(1)), cuda.to_device(np.float32([[1, 2], [3, 4]]))
+    own, other = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+
+    with own:
+        add(1, 1, total, xs, 1)
+        add((1, 1), [1], total, xs[1], 2)
+        add(np.int32(1), (1, 1, 1), total, xs, np.int64(3), stream=other)
+        assert cuda.to_host(total) == 2 + 8 + 6
+
+    for grid, array, n, words in [
+        (1, xs.transpose((1, 0)), 1, "Fortran"),
+        (1, xs[:, 0], 1, "not contiguous"),
+        (1, xs.view("i4"), 1, "`int` was given"),
+        (1, xs, 128, "does not fit"),
+        (1, xs, None, "does not fit"),
+        ((1, 0), xs, 1, "`grid` has 0"),
+        ((), xs, 1, "0 axes"),
+    ]:
+        with pytest.raises(cl_layout.ArgumentError, match=words):
+            add(grid, 1, total, array, n)
+
+
+def test_a_new_build_has_new_kernels():
+    program = cuda.Program("__global__ void level(double *out) { *out = LEVEL; }")
+    assert [result(program.build(f"-DLEVEL={level}").level) for level in [1, 2]] == [1, 2]
+
+
 def test_freeing_a_program_leaves_the_threads_context_alone():
     driver = ctypes.CDLL("libcuda.so.1")
     own, after = ctypes.c_void_p(), ctypes.c_void_p()

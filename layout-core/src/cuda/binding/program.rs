@@ -1,10 +1,11 @@
 //! Programs whose kernels know what their parameters take.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::{CudaFunction, CudaModule, LaunchConfig, PushKernelArg};
+use cudarc::driver::{CudaFunction, CudaModule, LaunchConfig, result, sys};
 
 use super::gpu::{Gpu, StreamHandle};
 use super::signature::{self, Parameter};
@@ -17,7 +18,6 @@ use crate::cuda::compiler::{CudaCompiler, load};
 use crate::cuda::driver::{Doing, KeptContext};
 use crate::cuda::nvrtc::Nvrtc;
 use crate::cuda::ptx;
-use crate::cuda::value::ArgumentBytes;
 use crate::error::{Error, Result, error};
 use crate::lock::lock;
 use crate::model::layout::{Layout, Rules};
@@ -49,6 +49,8 @@ pub struct Kernel {
     program: Arc<Program>,
     pub name: String,
     pub parameters: Vec<Parameter>,
+    /// What each parameter holds or points to, where that is known.
+    measured: Vec<Option<Measured>>,
 }
 
 /// How many blocks and threads a launch has.
@@ -108,9 +110,14 @@ impl Program {
         }
         let parameters = signature::parameters(&self.compiler, name)?;
         self.measure(parameters.iter().map(|parameter| parameter.bare_type.as_str()).collect())?;
+        let known = lock(&self.measured);
+        let measured =
+            parameters.iter().map(|it| known.get(&it.bare_type).cloned().flatten()).collect();
+        drop(known);
+
         let _gpu = Gpu::open(self.ordinal)?;
         let function = self.module.load_function(symbol).doing("loading a kernel")?;
-        Ok(Kernel { program: self.clone(), function, name: name.to_owned(), parameters })
+        Ok(Kernel { program: self.clone(), function, name: name.to_owned(), parameters, measured })
     }
 
     fn measure(&self, mut names: BTreeSet<&str>) -> Result<()> {
@@ -171,10 +178,10 @@ impl Kernel {
     /// The type of a parameter by value, which has its layout in CUDA. `None` if not all of it is known.
     pub fn value_type(&self, index: usize) -> Result<Option<Type>> {
         let name = &self.parameter(index)?.bare_type;
-        let Some(layout) = self.layout(index)? else { return Ok(None) };
+        let Some(layout) = self.layout(index) else { return Ok(None) };
         match self.program.declared(name) {
             Some(declared) => Ok(Some(declared.clone())),
-            None => Ok(value_type(&layout, name)),
+            None => Ok(value_type(layout, name)),
         }
     }
 
@@ -187,7 +194,7 @@ impl Kernel {
     /// If they come in rows of `row` elements, a row may be a vector.
     pub fn check_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
         let Parameter { bare_type, is_pointer, .. } = self.parameter(index)?;
-        let fit = match self.measured(index)? {
+        let fit = match self.measured[index].clone() {
             Some(measured) => Fit::of_rows(
                 Layout::predicted(ty)?,
                 row,
@@ -208,7 +215,7 @@ impl Kernel {
     pub unsafe fn launch(
         &self,
         grid: Grid,
-        arguments: &[Vec<u8>],
+        arguments: &[impl AsRef<[u8]>],
         stream: usize,
         arrays_streams: &BTreeSet<StreamHandle>,
     ) -> Result<()> {
@@ -221,43 +228,64 @@ impl Kernel {
                 self.parameters.len()
             ));
         }
-        let mut values = Vec::new();
+
         for (index, bytes) in arguments.iter().enumerate() {
-            self.check_bytes(&gpu, index, bytes).map_err(|cause| self.about(index, cause))?;
-            values.push(ArgumentBytes::of(bytes)?);
+            self.check_bytes(&gpu, index, bytes.as_ref())
+                .map_err(|cause| self.about(index, cause))?;
         }
+
         // SAFETY: the caller's promise.
         let open = |handle: &StreamHandle| unsafe { gpu.stream(*handle) };
         let own = open(&Some(stream))?;
         let others = arrays_streams.iter().filter(|handle| **handle != Some(stream));
         let others = others.map(open).collect::<Result<Vec<_>>>()?;
         others.iter().try_for_each(|other| own.join(other)).doing("ordering streams")?;
-        let mut launch = own.launch_builder(&self.function);
-        for value in &values {
-            launch.arg(&**value);
-        }
+
         // SAFETY: each argument has its parameter's size, and the rest is the caller's promise.
-        unsafe { launch.launch(grid) }.doing(&format!("launching `{}`", self.name)).map_err(
-            |error| {
-                let is_refused = error.status()
-                    == Some(cudarc::driver::sys::CUresult::CUDA_ERROR_INVALID_VALUE as i32);
-                if is_refused {
-                    error.help(
-                        "check the grid, the block and the shared memory against the GPU's limits",
-                    )
-                } else {
-                    error
-                }
-            },
-        )?;
+        unsafe { self.start(grid, arguments, own.cu_stream()) }?;
+
         if arrays_streams.contains(&None) {
             return own.synchronize().doing("waiting for a kernel");
         }
         others.iter().try_for_each(|other| other.join(&own)).doing("ordering streams")
     }
 
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch). The GPU must be open, and each argument of its parameter's size.
+    unsafe fn start(
+        &self,
+        grid: Grid,
+        arguments: &[impl AsRef<[u8]>],
+        stream: sys::CUstream,
+    ) -> Result<()> {
+        let Grid { grid_dim, block_dim, shared_mem_bytes } = grid;
+        let place = |bytes: &[u8]| bytes.as_ptr().cast_mut().cast::<c_void>();
+        let mut places = Vec::from_iter(arguments.iter().map(|bytes| place(bytes.as_ref())));
+
+        // SAFETY: the driver only copies each argument's bytes, and the rest is the caller's promise.
+        let outcome = unsafe {
+            let function = self.function.cu_function();
+            result::launch_kernel(
+                function,
+                grid_dim,
+                block_dim,
+                shared_mem_bytes,
+                stream,
+                &mut places,
+            )
+        };
+        let Err(cause) = outcome else { return Ok(()) };
+
+        outcome.doing(&format!("launching `{}`", self.name)).map_err(|error| match cause.0 {
+            sys::CUresult::CUDA_ERROR_INVALID_VALUE => error
+                .help("check the grid, the block and the shared memory against the GPU's limits"),
+            _ => error,
+        })
+    }
+
     fn check_bytes(&self, gpu: &Gpu, index: usize, bytes: &[u8]) -> Result<()> {
-        let layout = self.layout(index)?;
+        let layout = self.layout(index);
         let address = <[u8; 8]>::try_from(bytes).map(u64::from_ne_bytes);
         match (self.parameter(index)?.is_pointer, address, layout) {
             (true, Ok(0), _) => Ok(()),
@@ -282,12 +310,8 @@ impl Kernel {
             .ok_or_else(|| error!(Argument, "`{}` has no argument {index}", self.name))
     }
 
-    fn layout(&self, index: usize) -> Result<Option<Layout>> {
-        Ok(self.measured(index)?.map(|measured| measured.whole.layout))
-    }
-
-    fn measured(&self, index: usize) -> Result<Option<Measured>> {
-        Ok(lock(&self.program.measured).get(&self.parameter(index)?.bare_type).cloned().flatten())
+    fn layout(&self, index: usize) -> Option<&Layout> {
+        Some(&self.measured.get(index)?.as_ref()?.whole.layout)
     }
 
     fn about(&self, index: usize, cause: Error) -> Error {

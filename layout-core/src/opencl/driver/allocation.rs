@@ -65,13 +65,17 @@ impl Context {
     /// `raw` must be a live memory object.
     pub unsafe fn buffer_len(&self, raw: cl_mem) -> Result<Option<usize>> {
         let ask = |query| {
-            let answer =
-                self.handle.call("clGetMemObjectInfo", |_| memory::get_mem_object_data(raw, query));
-            answer.map(|bytes| number(&bytes))
+            self.handle.call("clGetMemObjectInfo", |_| memory::get_mem_object_info(raw, query))
         };
-        self.check_is(ask(memory::CL_MEM_CONTEXT)?, "memory object")?;
-        let is_buffer = ask(memory::CL_MEM_TYPE)? == u64::from(memory::CL_MEM_OBJECT_BUFFER);
-        Ok(is_buffer.then_some(ask(memory::CL_MEM_SIZE)? as usize))
+
+        self.check_is(
+            ask(memory::CL_MEM_CONTEXT)?.to_ptr().cast_unsigned() as u64,
+            "memory object",
+        )?;
+        if ask(memory::CL_MEM_TYPE)?.to_uint() != memory::CL_MEM_OBJECT_BUFFER {
+            return Ok(None);
+        }
+        Ok(Some(ask(memory::CL_MEM_SIZE)?.to_size()))
     }
 }
 

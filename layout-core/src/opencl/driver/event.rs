@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use opencl3::command_queue::{release_command_queue, retain_command_queue};
+use opencl3::command_queue::{flush, release_command_queue, retain_command_queue};
 use opencl3::event::{self, CL_COMPLETE};
-use opencl3::types::{cl_event, cl_int};
+use opencl3::types::{cl_command_queue, cl_event, cl_int};
 
 use super::context::Context;
 use super::handle::{Handle, failure, number};
@@ -18,6 +18,30 @@ pub struct Event {
     pub(super) call: &'static str,
     /// Null for a user event, and for an outside one that had ended when it was adopted.
     pub(super) queue: Arc<Handle>,
+}
+
+impl Context {
+    /// Lets a command of another binding wait for `raw`. Returns false if it need not, as the event
+    /// is on the command's own `ordered_queue`.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live event.
+    pub unsafe fn prepare_wait(
+        &self,
+        raw: cl_event,
+        ordered_queue: Option<cl_command_queue>,
+    ) -> Result<bool> {
+        let ask = |_| event::get_event_info(raw, event::CL_EVENT_COMMAND_QUEUE);
+        let queue = self.handle.call("clGetEventInfo", ask)?.to_ptr().cast_unsigned();
+        if ordered_queue.is_some_and(|own| own.addr() == queue) {
+            return Ok(false);
+        }
+
+        // SAFETY: the caller's promise.
+        unsafe { Event::adopt(self, raw) }?.flush_queue()?;
+        Ok(true)
+    }
 }
 
 impl Event {
@@ -63,6 +87,11 @@ impl Event {
 
     pub(super) fn is_on(&self, queue: &Handle) -> bool {
         self.queue.raw == queue.raw
+    }
+
+    /// A command may wait for another queue's only once that queue has been flushed.
+    pub(super) fn flush_queue(&self) -> Result<()> {
+        if self.queue.raw.is_null() { Ok(()) } else { self.queue.call("clFlush", flush) }
     }
 
     /// Returns when the command has ended, in success or failure. A blocking call is not enough:

@@ -100,10 +100,7 @@ impl<'a> Operation<'a> {
         let handle = &self.queue.handle;
         let mut after = std::mem::take(&mut self.after);
         after.retain(|event| !event.is_on(handle));
-        // A command may wait for another queue's only once that queue has been flushed.
-        for event in after.iter().filter(|event| !event.queue.raw.is_null()) {
-            event.queue.call("clFlush", cl::flush)?;
-        }
+        after.iter().try_for_each(Event::flush_queue)?;
         let list: Few<cl_event> = after.iter().map(Event::raw).collect();
         let waits = list.len() as u32;
         let list = if list.is_empty() { ptr::null() } else { list.as_ptr() };

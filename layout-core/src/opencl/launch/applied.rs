@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use opencl3::types::cl_kernel;
 
-use super::argument::{Binding, ForeignSetting};
+use super::argument::Binding;
 use super::by_value::set_by_value;
 use crate::error::Result;
 use crate::opencl::driver::{self, Allocation, Setting, SubBuffer};
@@ -80,17 +80,10 @@ impl AppliedKernel {
         // SAFETY: each setting is what the binding means.
         unsafe {
             match binding {
-                Binding::Value { layout, bytes }
-                | Binding::Foreign(_, ForeignSetting::Value(layout, bytes)) => {
-                    set_by_value(raw, index, layout, bytes)
-                }
+                Binding::Value { layout, bytes } => set_by_value(raw, index, layout, bytes),
                 Binding::Buffer(_) | Binding::Null => raw.set(index, Setting::Memory(handle)),
-                Binding::Local { .. } | Binding::Foreign(_, ForeignSetting::Local(_)) => {
-                    raw.set(index, Setting::Local(binding.local_bytes()))
-                }
-                Binding::Foreign(_, ForeignSetting::Handle(handle)) => {
-                    raw.set(index, Setting::Bytes(&handle.to_ne_bytes()))
-                }
+                Binding::Local { .. } => raw.set(index, Setting::Local(binding.local_bytes())),
+                Binding::Foreign(..) => Ok(()),
                 Binding::Raw(bytes) => raw.set(index, Setting::Bytes(bytes)),
             }
         }?;

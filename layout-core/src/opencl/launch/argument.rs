@@ -53,12 +53,13 @@ pub(in crate::opencl) enum Binding {
     Foreign(Given, ForeignSetting),
 }
 
-/// An argument from another language's OpenCL binding, which keeps its handles alive.
+/// What a launch's checks need of an argument from another language's OpenCL binding. The driver
+/// has the argument itself already.
 pub(in crate::opencl) enum ForeignSetting {
-    Value(Layout, Vec<MaybeUninit<u8>>),
-    /// The address of a memory object or a sampler, or zero.
-    Handle(usize),
+    Value(Layout),
+    Buffer(Extent),
     Local(usize),
+    Other,
 }
 
 pub(in crate::opencl) struct BoundBuffer {
@@ -131,7 +132,12 @@ impl Binding {
 
     /// `None` for what is no buffer, or has no memory.
     pub fn extent(&self) -> Option<Extent> {
-        let Self::Buffer(buffer) = self else { return None };
+        let buffer = match self {
+            Self::Buffer(buffer) => buffer,
+            Self::Foreign(_, ForeignSetting::Buffer(extent)) => return Some(extent.clone()),
+            _ => return None,
+        };
+
         let memory = lock(&buffer.memory);
         let whole = memory.allocation.as_ref()?.extent();
 
@@ -144,10 +150,29 @@ impl Binding {
 
     pub fn value_layout(&self) -> Option<&Layout> {
         match self {
-            Self::Value { layout, .. } | Self::Foreign(_, ForeignSetting::Value(layout, _)) => {
+            Self::Value { layout, .. } | Self::Foreign(_, ForeignSetting::Value(layout)) => {
                 Some(layout)
             }
             _ => None,
+        }
+    }
+
+    /// Whether no check can tell it from `other`.
+    pub fn is_like(&self, other: &Self) -> bool {
+        use ForeignSetting::{Buffer, Local, Other, Value};
+
+        match (self, other) {
+            (Self::Foreign(given, own), Self::Foreign(other_given, other)) => {
+                given == other_given
+                    && match (own, other) {
+                        (Value(own), Value(other)) => own.identity() == other.identity(),
+                        (Buffer(own), Buffer(other)) => own == other,
+                        (Local(own), Local(other)) => own == other,
+                        (Other, Other) => true,
+                        _ => false,
+                    }
+            }
+            _ => false,
         }
     }
 

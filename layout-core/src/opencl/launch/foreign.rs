@@ -3,9 +3,10 @@
 
 use std::mem::MaybeUninit;
 
-use opencl3::types::{cl_mem, cl_sampler};
+use opencl3::types::{cl_command_queue, cl_event, cl_kernel, cl_mem, cl_sampler};
 
 use super::argument::{Binding, ForeignSetting};
+use super::by_value::set_by_value;
 use super::kernel::Kernel;
 use crate::check::{
     Caller, Doubt, Fit, Wanted, as_read_by, may_leave_out, value_type, with_parts_changed,
@@ -15,6 +16,7 @@ use crate::model::arguments::{Given, Passing};
 use crate::model::layout::{CType, Layout, Member, Shape};
 use crate::model::types::c_name::without_tag;
 use crate::model::types::{RecordKind, Scalar, Type};
+use crate::opencl::driver::{self, Setting};
 use crate::probe::Hidden;
 
 /// An argument from another language.
@@ -24,6 +26,8 @@ pub enum Foreign<'a> {
     Value(&'a Layout, &'a [u8]),
     /// A buffer or an image.
     Memory(cl_mem),
+    /// The same, which may overlap other arguments.
+    UncheckedMemory(cl_mem),
     Sampler(cl_sampler),
     Local(usize),
     Null,
@@ -91,62 +95,108 @@ impl Kernel {
         fit.admission(Caller::Python).require().map_err(|cause| self.about(index, cause))
     }
 
+    /// The same function, for a kernel that the other binding has made of the same program.
+    ///
     /// # Safety
     ///
-    /// A handle must be live, now and in [`apply_for_launch`](Self::apply_for_launch).
-    pub unsafe fn set_foreign(&mut self, index: usize, argument: Foreign) -> Result<()> {
-        let device = &self.program.device;
-        let (given, setting) = match argument {
-            Foreign::Value(layout, bytes) if bytes.len() == layout.size() => (
-                Given::Value,
-                ForeignSetting::Value(
-                    layout.clone(),
-                    bytes.iter().copied().map(MaybeUninit::new).collect(),
-                ),
-            ),
-            Foreign::Value(layout, bytes) => {
-                return Err(
-                    self.about(index, error!(Argument, "{} bytes are no `{layout}`", bytes.len()))
-                );
-            }
-            Foreign::Memory(raw) => {
-                // SAFETY: the caller's promise.
-                let len = unsafe { device.context.driver.buffer_len(raw) }
-                    .map_err(|error| self.about(index, error))?;
-                self.check_constant_size(index, len.unwrap_or(0))?;
-                (
-                    if len.is_some() { Given::Buffer } else { Given::Image },
-                    ForeignSetting::Handle(raw.expose_provenance()),
-                )
-            }
-            Foreign::Sampler(raw) => {
-                (Given::Sampler, ForeignSetting::Handle(raw.expose_provenance()))
-            }
-            Foreign::Local(bytes) if bytes == 0 || bytes > device.info().max_local => {
-                let cause = error!(
-                    Argument,
-                    "{bytes} bytes cannot be local memory, which has {}",
-                    device.info().max_local
-                );
-                return Err(
-                    self.about(index, cause.help("ask for at least one, and no more than fit"))
-                );
-            }
-            Foreign::Local(bytes) => (Given::Local, ForeignSetting::Local(bytes)),
-            Foreign::Null => (Given::Null, ForeignSetting::Handle(0)),
-        };
-        self.set_binding(index, Binding::Foreign(given, setting))
+    /// `raw` must be a live kernel.
+    pub unsafe fn with_foreign(&self, raw: cl_kernel) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let raw = unsafe { driver::Kernel::adopt(&self.program.device.context.driver, raw) }?;
+        Self::new(self.program.clone(), &self.name, raw)
     }
 
-    /// Makes a launch's checks, and hands the arguments to the driver.
+    /// Checks an argument, and hands it to the driver.
     ///
     /// # Safety
     ///
-    /// As for [`Kernel::apply_args`], and the handles among them must be live.
-    pub unsafe fn apply_for_launch(&self) -> Result<()> {
-        self.check_arguments()?;
+    /// A handle must be live, now and in each launch with it.
+    pub unsafe fn set_foreign(&mut self, index: usize, argument: Foreign) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.apply_args() }
+        let binding = unsafe { self.foreign_binding(index, &argument) }?;
+        self.set_binding(index, binding)?;
+
+        let raw = &mut self.raw_mut().raw;
+        // SAFETY: the parameter takes this sort of argument, and initialised bytes are valid as
+        // bytes that may not be.
+        let outcome = unsafe {
+            match argument {
+                Foreign::Value(layout, bytes) => {
+                    let bytes = &*(std::ptr::from_ref(bytes) as *const [MaybeUninit<u8>]);
+                    set_by_value(raw, index, layout, bytes)
+                }
+                Foreign::Memory(handle)
+                | Foreign::UncheckedMemory(handle)
+                | Foreign::Sampler(handle) => raw.set(index, Setting::Memory(handle)),
+                Foreign::Local(bytes) => raw.set(index, Setting::Local(bytes)),
+                Foreign::Null => raw.set(index, Setting::Memory(std::ptr::null_mut())),
+            }
+        };
+
+        outcome.map_err(|error| {
+            self.clear(index);
+            self.about(index, error)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// A handle must be live.
+    unsafe fn foreign_binding(&self, index: usize, argument: &Foreign) -> Result<Binding> {
+        let device = &self.program.device;
+        let (context, room) = (&device.context.driver, device.info().max_local);
+        let about = |cause| self.about(index, cause);
+
+        let (given, setting) = match *argument {
+            Foreign::Value(layout, bytes) if bytes.len() != layout.size() => {
+                return Err(about(error!(Argument, "{} bytes are no `{layout}`", bytes.len())));
+            }
+            Foreign::Value(layout, _) => (Given::Value, ForeignSetting::Value(layout.clone())),
+            Foreign::Memory(raw) | Foreign::UncheckedMemory(raw) => {
+                // SAFETY: the caller's promise.
+                let len = unsafe { context.buffer_len(raw) }.map_err(about)?;
+                self.check_constant_size(index, len.unwrap_or(0))?;
+
+                match (len, argument) {
+                    (None, _) => (Given::Image, ForeignSetting::Other),
+                    (_, Foreign::UncheckedMemory(_)) => (Given::Buffer, ForeignSetting::Other),
+                    _ => {
+                        // SAFETY: as above, and it is a buffer.
+                        let extent = unsafe { context.extent_of(raw) }.map_err(about)?;
+                        (Given::Buffer, ForeignSetting::Buffer(extent))
+                    }
+                }
+            }
+            Foreign::Sampler(_) => (Given::Sampler, ForeignSetting::Other),
+            Foreign::Local(bytes) if bytes == 0 || bytes > room => {
+                let cause =
+                    error!(Argument, "{bytes} bytes cannot be local memory, which has {room}");
+                return Err(about(cause.help("ask for at least one, and no more than fit")));
+            }
+            Foreign::Local(bytes) => (Given::Local, ForeignSetting::Local(bytes)),
+            Foreign::Null => (Given::Null, ForeignSetting::Other),
+        };
+        Ok(Binding::Foreign(given, setting))
+    }
+
+    /// Makes a launch's checks of the arguments as a whole.
+    pub fn check_foreign_launch(&self) -> Result<()> {
+        self.check_arguments()
+    }
+
+    /// Lets a launch wait for `event`. Returns false if it need not, as the event is on the launch's
+    /// own `ordered_queue`.
+    ///
+    /// # Safety
+    ///
+    /// `event` must be live.
+    pub unsafe fn prepare_foreign_wait(
+        &self,
+        event: cl_event,
+        ordered_queue: Option<cl_command_queue>,
+    ) -> Result<bool> {
+        // SAFETY: the caller's promise.
+        unsafe { self.program.device.context.driver.prepare_wait(event, ordered_queue) }
     }
 }
 

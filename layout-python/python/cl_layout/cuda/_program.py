@@ -15,6 +15,8 @@ from . import _arrays, _matches
 from ._arguments import Converter
 from ._toolkit import toolkit
 
+_Dim3 = tuple[int, int, int]
+
 
 class Program:
     """CUDA as a `str` or a `pathlib.Path`. After `build`, each kernel is an attribute.
@@ -44,6 +46,10 @@ class Program:
         gpu = _arrays.current_gpu() if device is None else _count(device, "device", least=0)
         self._built = toolkit().build(gpu, self._types, self._source, flags)
         self._gpu = gpu
+
+        for name in self._kernels:
+            if isinstance(self.__dict__.get(name), Kernel):
+                delattr(self, name)
         self._kernels = {}
         return self
 
@@ -65,7 +71,10 @@ class Program:
             raise AttributeError(f"there is no kernel `{name}` before `build` is called")
         if name not in self._kernels and name not in built.kernel_names():
             raise AttributeError(f"the program has no kernel `{name}`, but {built.kernel_names()}")
-        return self.kernel(name)
+
+        # The way through here takes a good part of a launch's time.
+        setattr(self, name, self.kernel(name))
+        return self._kernels[name]
 
 
 class Kernel:
@@ -74,7 +83,8 @@ class Kernel:
     def __init__(self, native: _native.CudaKernel, gpu: int) -> None:
         self._native = native
         self._gpu = gpu
-        self._convert = Converter(native)
+        convert = Converter(native)
+        self._launcher = _native.CudaLauncher(native, convert.parameters.shortcuts, convert, _sizes)
         self._parameters = [spelling for spelling, *_ in native.parameters()]
 
     def __call__(
@@ -98,17 +108,20 @@ class Kernel:
                 f"{len(arguments)} were given",
                 f"after the grid and the block, pass ({', '.join(self._parameters)})",
             )
-        sizes = _dim3(grid, "grid"), _dim3(block, "block"), _count(shared_mem, "shared_mem", 0)
-        streams: set[int | None] = set()
-        values = [self._convert(index, given, streams) for index, given in enumerate(arguments)]
-        handle = _arrays.current_stream(self._gpu) if stream is None else _handle(stream)
-        self._native.launch(sizes, values, handle, streams)
+
+        current = _arrays.current_stream(self._gpu)
+        handle = current if stream is None else _handle(stream)
+        self._launcher.launch(grid, block, shared_mem, arguments, handle, current)
 
     def __repr__(self) -> str:
         return f"<kernel {self._native.name}({', '.join(self._parameters)})>"
 
 
-def _dim3(given: int | Sequence[int], parameter: str) -> tuple[int, int, int]:
+def _sizes(grid: Any, block: Any, shared_mem: Any) -> tuple[_Dim3, _Dim3, int]:
+    return _dim3(grid, "grid"), _dim3(block, "block"), _count(shared_mem, "shared_mem", 0)
+
+
+def _dim3(given: int | Sequence[int], parameter: str) -> _Dim3:
     sizes = list(given) if isinstance(given, Iterable) else [given]
     if not 1 <= len(sizes) <= 3:
         raise ArgumentError(f"`{parameter}` has {len(sizes)} axes", "give it one to three")

@@ -1,5 +1,7 @@
 //! The checks that a launch makes of its arguments as a whole. Each alone was checked when it was given.
 
+use std::sync::atomic::Ordering;
+
 use super::{Kernel, Slot};
 use crate::error::{Result, error};
 use crate::lock::lock;
@@ -11,11 +13,23 @@ use crate::text::words::listed;
 
 impl Kernel {
     pub(in crate::opencl::launch) fn check_arguments(&self) -> Result<()> {
+        if self.has_passed.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+
         self.check_given()?;
         self.check_complete()?;
         self.check_local_memory()?;
         self.check_aliases()?;
-        self.check_delivery()
+        self.check_delivery()?;
+
+        self.has_passed.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn has_all_arguments(&self) -> bool {
+        self.given().count() == self.parameters.len()
     }
 
     pub(super) fn check_given(&self) -> Result<()> {

@@ -2,7 +2,8 @@
 
 mod checks;
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use opencl3::error_codes::CL_OUT_OF_RESOURCES;
 use opencl3::types::cl_kernel;
@@ -23,7 +24,7 @@ use crate::opencl::stream::{Event, Stream};
 #[must_use = "nothing runs until `launch` or `enqueue`"]
 pub struct Kernel {
     pub(super) program: Arc<Built>,
-    name: String,
+    pub(super) name: String,
     /// "the kernel `name`"
     label: Arc<str>,
     raw: Mutex<AppliedKernel>,
@@ -39,6 +40,8 @@ pub struct Kernel {
     unknown_name: Option<Error>,
     /// Whether unproven arguments are let through.
     is_unchecked: bool,
+    /// Whether the arguments as a whole have passed their checks since they last changed.
+    has_passed: AtomicBool,
     group: Option<Grid>,
     offset: Option<Grid>,
 }
@@ -84,6 +87,7 @@ impl Kernel {
             named: Vec::new(),
             unknown_name: None,
             is_unchecked: false,
+            has_passed: AtomicBool::new(false),
             group: None,
             offset: None,
         })
@@ -130,7 +134,10 @@ impl Kernel {
                 self.named.retain(|other| !(index..index + count).contains(other));
                 self.named.extend(index..index + count);
             }
-            None => self.unknown_name = self.unknown_name.take().or(Some(self.cannot_name(name))),
+            None => {
+                self.unknown_name = self.unknown_name.take().or(Some(self.cannot_name(name)));
+                *self.has_passed.get_mut() = false;
+            }
         }
         self
     }
@@ -347,10 +354,23 @@ impl Kernel {
 
     pub(super) fn set_binding(&mut self, index: usize, binding: Binding) -> Result<()> {
         self.parameter(index)?;
+        if self.slots[index].binding().is_some_and(|old| binding.is_like(old)) {
+            return Ok(());
+        }
+
         let slots = Few::from_iter([self.slot_for(index, binding)]);
         self.first_mistake(&slots)?;
         self.store(index, slots);
         Ok(())
+    }
+
+    pub(super) fn raw_mut(&mut self) -> &mut AppliedKernel {
+        self.raw.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Leaves a parameter that exists without an argument.
+    pub(super) fn clear(&mut self, index: usize) {
+        self.store(index, Few::from_iter([Slot::Empty]));
     }
 
     fn first_mistake(&self, slots: &[Slot]) -> Result<()> {
@@ -374,9 +394,10 @@ impl Kernel {
     /// Gives their number, also counting those that have no parameter.
     fn store(&mut self, first: usize, slots: Few<Slot>) -> usize {
         let count = slots.len();
-        let mut raw = lock(&self.raw);
+        *self.has_passed.get_mut() = false;
+
         for (index, slot) in (first..self.slots.len()).zip(slots) {
-            raw.forget(index);
+            self.raw_mut().forget(index);
             self.slots[index] = slot;
         }
         count
