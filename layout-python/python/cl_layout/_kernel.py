@@ -48,13 +48,13 @@ class _Route(NamedTuple):
     launcher: _native.Launcher
 
 
-class Kernel(abc.ABC):  # noqa: B024
+class Kernel(abc.ABC):
     """A new kernel of a `Program`, with arguments of its own. Threads may share it for calls.
 
     It is also a `pyopencl.Kernel`, so `enqueue_nd_range_kernel` takes it after `set_args`.
     """
 
-    def __new__(cls, program: Program, name: str) -> Kernel:
+    def __new__(cls, program: Program, name: str) -> Kernel:  # noqa: PYI034
         if not hasattr(type(program), "_compiled"):
             kind = f"{type(program).__module__}.{type(program).__name__}"
             raise WrongTypeError(f"`program` is a {kind}", "pass a `cl_layout.Program`")

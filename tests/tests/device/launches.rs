@@ -167,6 +167,27 @@ fn bytes_and_words_are_no_numbers_of_another_kind() {
 }
 
 #[test]
+fn each_launch_of_a_loop_has_the_arguments_that_were_set_last() {
+    let source = "kernel void add(global int *sum, int by) { *sum += by; }";
+    let sums = [(); 2].map(|()| device().zeroed::<i32>(1).unwrap());
+    let floats = device().zeroed::<f32>(1).unwrap();
+    let stream = device().stream().unwrap();
+    let mut kernel = device().program(source).build().unwrap().kernel("add").unwrap();
+
+    for step in 0..200 {
+        kernel.set_arg(0, &sums[step / 2 % 2]).unwrap();
+        kernel.set_arg(1, step as i32).unwrap();
+        refused(kernel.set_arg(0, &floats), ErrorKind::Argument, &["sum"]);
+        refused(kernel.set_arg(1, 1.0_f32), ErrorKind::Argument, &["by"]);
+        // SAFETY: the buffer has a number.
+        unsafe { kernel.enqueue(&stream, 1) }.unwrap();
+    }
+
+    assert_eq!(sums.map(|sum| sum.to_vec().unwrap()[0]), [9850, 10_050]);
+    refused(kernel.arg(&floats).check(), ErrorKind::Argument, &["sum"]);
+}
+
+#[test]
 fn a_check_refuses_a_buffer_that_constant_memory_may_not_hold() {
     let source = "kernel void table(constant uchar *table) {}";
     let program = device().program(source).build().unwrap();

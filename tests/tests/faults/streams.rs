@@ -132,6 +132,26 @@ fn a_failed_outside_event_fails_later_work_until_a_call_has_reported_it() {
 }
 
 #[test]
+fn a_launch_that_fails_among_many_is_reported() {
+    let driver = Driver::posing(&[("fails_late", 1)]);
+    let device = driver.open().unwrap();
+    let stream = device.stream().unwrap();
+    let kernel = device.program("kernel void idle() {}").build().unwrap().kernel("idle").unwrap();
+    let holdings = driver.holdings();
+
+    for failing in [1, 40, 64, 150] {
+        driver.set("countdown", failing);
+        for _ in 0..150 {
+            // SAFETY: it touches no memory.
+            unsafe { kernel.enqueue(&stream, 1) }.unwrap();
+        }
+        stream.finish().unwrap_err();
+        stream.finish().unwrap();
+    }
+    assert_eq!(driver.holdings(), holdings);
+}
+
+#[test]
 fn nothing_is_released_while_a_command_waits_for_a_user_event() {
     let driver = Driver::posing(&[]);
     let device = driver.open().unwrap();

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::command::{Command, Failure};
 use crate::lock::lock;
 
-/// Asking the driver about a command takes time, so this many are left alone.
+/// Asking the driver about a command takes time, so it is asked only once in this many.
 const QUIET_COMMANDS: usize = 64;
 
 /// Past either of these, a new command waits for the oldest.
@@ -45,6 +45,7 @@ pub(super) struct Entries {
 impl Entries {
     /// Settles and removes the commands that have ended. It does not wait.
     pub fn remove_ended(&mut self) {
+        Command::confirm_launches(&self.commands);
         self.remove_while(|command| !command.is_running());
     }
 
@@ -69,7 +70,10 @@ impl Backlog {
         loop {
             let mut entries = self.lock();
             entries.remove_while(Command::is_settled);
-            if entries.commands.len() > QUIET_COMMANDS || self.kept_bytes() > IDLE_KEPT_BYTES {
+            let count = entries.commands.len();
+            let is_due =
+                count >= MAX_COMMANDS || (count > 0 && count.is_multiple_of(QUIET_COMMANDS));
+            if is_due || self.kept_bytes() > IDLE_KEPT_BYTES {
                 entries.remove_ended();
             }
             let is_full =
@@ -87,8 +91,12 @@ impl Backlog {
 
     /// Waits for the commands that were started so far, and keeps their failures.
     pub fn drain(&self) {
+        let mut entries = self.lock();
+        entries.remove_ended();
         // Other threads may go on starting commands meanwhile.
-        let started = self.lock().commands.clone();
+        let started = entries.commands.clone();
+        drop(entries);
+
         for command in started.iter().rev() {
             let _ = command.settle();
         }

@@ -3,6 +3,7 @@
 //! Some drivers go on after a command has failed. So a command counts as failed if one whose
 //! results it uses has failed, whatever its own events say.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::task::Waker;
@@ -28,6 +29,8 @@ pub struct Command {
     outcome: OnceLock<Result<(), Arc<Failure>>>,
     /// Whether a caller has waited for this very command, and so knows how it ended.
     was_waited_for: AtomicBool,
+    /// Whether its own events are known to have succeeded, and need no wait.
+    has_succeeded: AtomicBool,
 }
 
 /// What a command needs until its outcome is known.
@@ -70,6 +73,7 @@ impl Command {
             backlog: Arc::downgrade(backlog),
             outcome: OnceLock::new(),
             was_waited_for: AtomicBool::new(false),
+            has_succeeded: AtomicBool::new(false),
         })
     }
 
@@ -81,7 +85,24 @@ impl Command {
     }
 
     pub fn is_running(&self) -> bool {
-        !self.is_settled() && self.last_event().is_some_and(Event::is_running)
+        !self.is_settled()
+            && !self.has_succeeded.load(Ordering::Acquire)
+            && self.last_event().is_some_and(Event::is_running)
+    }
+
+    /// Lets one wait stand for all the launches at the start of one queue's `commands` that are complete.
+    pub(super) fn confirm_launches(commands: &VecDeque<Arc<Self>>) {
+        let is_complete = |command: &&Arc<Self>| matches!(&command.events[..], [only] if only.is_complete_launch());
+        let count = commands.iter().take_while(is_complete).count();
+
+        let last = commands.range(..count).next_back().and_then(|last| last.last_event());
+        if last.is_none_or(|last| last.wait().is_err()) {
+            return;
+        }
+
+        for command in commands.range(..count) {
+            command.has_succeeded.store(true, Ordering::Release);
+        }
     }
 
     /// Whether it cannot end before the host has set a user event.
@@ -175,7 +196,9 @@ impl Command {
     /// All inputs must be settled.
     fn conclude(&self) -> Result<(), Arc<Failure>> {
         let outcome = self.outcome.get_or_init(|| {
-            let own = wait_for_all(&self.events).map_err(|error| {
+            let unchecked =
+                if self.has_succeeded.load(Ordering::Acquire) { &[] } else { &self.events[..] };
+            let own = wait_for_all(unchecked).map_err(|error| {
                 let error = error.within(&self.label);
                 Arc::new(Failure { error, is_reported: AtomicBool::new(false) })
             });

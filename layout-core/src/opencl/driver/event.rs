@@ -11,6 +11,8 @@ use super::context::Context;
 use super::handle::{Handle, failure, number};
 use crate::error::Result;
 
+pub(super) const LAUNCH: &str = "clEnqueueNDRangeKernel";
+
 #[derive(Clone)]
 pub struct Event {
     pub(super) handle: Arc<Handle>,
@@ -114,6 +116,11 @@ impl Event {
     /// Whether the command is queued or under way.
     pub fn is_running(&self) -> bool {
         self.status().is_ok_and(|status| status > CL_COMPLETE)
+    }
+
+    /// Whether it is that of a kernel, which has run to its end.
+    pub(super) fn is_complete_launch(&self) -> bool {
+        self.call == LAUNCH && self.status().is_ok_and(|status| status == CL_COMPLETE)
     }
 
     /// Such an event must stay out of wait lists: PoCL 3.1 never ends a command that is given one.

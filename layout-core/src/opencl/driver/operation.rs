@@ -10,7 +10,7 @@ use opencl3::types::{cl_command_queue, cl_event, cl_int};
 
 use super::allocation::Region;
 use super::command::wait_for_all;
-use super::event::Event;
+use super::event::{Event, LAUNCH};
 use super::handle::Few;
 use super::program::Kernel;
 use super::queue::Queue;
@@ -282,7 +282,7 @@ impl<'a> Operation<'a> {
             [items.group, items.offset].map(|sizes| sizes.map_or(ptr::null(), <[usize]>::as_ptr));
         let (kernel, rank, grid) = (kernel.raw(), rank as u32, items.grid.as_ptr());
         // SAFETY: each list has `rank` numbers, and the caller vouches for the kernel.
-        self.enqueue("clEnqueueNDRangeKernel", |Position { queue, waits, list }| unsafe {
+        self.enqueue(LAUNCH, |Position { queue, waits, list }| unsafe {
             cl::enqueue_nd_range_kernel(queue, kernel, rank, offset, grid, group, waits, list)
         })
     }

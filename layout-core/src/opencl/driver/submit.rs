@@ -185,12 +185,13 @@ impl<'a> Claim<'a> {
         let mut earlier = EarlierWork::default();
         for (allocation, access) in &self.uses {
             let history = lock(&allocation.history);
-            earlier.all.extend(history.write.clone());
+
+            add_new(&mut earlier.all, history.write.as_slice());
             if *access != Access::Read {
-                earlier.all.extend(history.reads.iter().cloned());
+                add_new(&mut earlier.all, &history.reads);
             }
             if *access != Access::Overwrite {
-                earlier.inputs.extend(history.write.clone());
+                add_new(&mut earlier.inputs, history.write.as_slice());
             }
         }
         earlier
@@ -209,6 +210,15 @@ impl<'a> Claim<'a> {
                 history.write = Some(command.clone());
                 history.reads.clear();
             }
+        }
+    }
+}
+
+/// The buffers of a launch in a loop mostly have the same command before them.
+fn add_new(list: &mut Few<Arc<Command>>, commands: &[Arc<Command>]) {
+    for command in commands {
+        if !list.iter().any(|known| Arc::ptr_eq(known, command)) {
+            list.push(command.clone());
         }
     }
 }

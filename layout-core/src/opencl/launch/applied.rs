@@ -80,7 +80,9 @@ impl AppliedKernel {
         // SAFETY: each setting is what the binding means.
         unsafe {
             match binding {
-                Binding::Value { layout, bytes } => set_by_value(raw, index, layout, bytes),
+                Binding::Value { element, bytes, .. } => {
+                    set_by_value(raw, index, element.layout(), bytes)
+                }
                 Binding::Buffer(_) | Binding::Null => raw.set(index, Setting::Memory(handle)),
                 Binding::Local { .. } => raw.set(index, Setting::Local(binding.local_bytes())),
                 Binding::Foreign(..) => Ok(()),

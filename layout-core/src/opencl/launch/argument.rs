@@ -1,10 +1,13 @@
 //! What can be passed to a kernel.
 
+use std::any::TypeId;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
+
+use smallvec::{SmallVec, smallvec};
 
 use crate::error::{Result, error};
 use crate::lock::lock;
@@ -17,7 +20,7 @@ use crate::opencl::handle::Device;
 use crate::opencl::slice::BufferSlice;
 use crate::opencl::storage::Storage;
 use crate::rust::ClStruct;
-use crate::transfer::copy::{Mode, Run};
+use crate::transfer::copy::{Codec, Mode, Run};
 
 /// Something that [`Kernel::arg`](crate::Kernel::arg) takes. `Passed` is inferred, and only tells
 /// `&T` from `T`.
@@ -35,13 +38,32 @@ pub enum ByReference {}
 pub(in crate::opencl) trait Sealed<Passed = ()> {
     /// One binding for each parameter that this fills. `device` has the program's build options.
     fn bind(self, device: &Device) -> Result<Vec<Binding>>;
+
+    /// Puts itself into `old`, if the same parameter surely takes it too.
+    fn refill(&self, _old: &mut Binding) -> Refill {
+        Refill::Unlike
+    }
 }
 
+/// What came of [`Sealed::refill`].
+pub(in crate::opencl) enum Refill {
+    /// The old binding is as it was, and this one needs its own checks.
+    Unlike,
+    /// It was there already.
+    Same,
+    NewValue,
+    NewBuffer,
+}
+
+/// A union's unused bytes are uninitialised.
+type ValueBytes = SmallVec<[MaybeUninit<u8>; 32]>;
+
 pub(in crate::opencl) enum Binding {
-    /// A union's unused bytes are uninitialised.
     Value {
-        layout: Layout,
-        bytes: Vec<MaybeUninit<u8>>,
+        /// That of `element`.
+        rust_type: TypeId,
+        element: Arc<Element>,
+        bytes: ValueBytes,
     },
     Buffer(BoundBuffer),
     Local {
@@ -75,10 +97,14 @@ pub(in crate::opencl) struct BoundBuffer {
 
 impl BoundBuffer {
     pub fn new(storage: &Storage, pointee: Option<&Layout>) -> Self {
+        Self::with_memory(storage, Arc::new(Mutex::new(UsedMemory::of(storage))), pointee)
+    }
+
+    fn with_memory(storage: &Storage, memory: CurrentMemory, pointee: Option<&Layout>) -> Self {
         Self {
             device: storage.device.clone(),
             element: storage.element.clone(),
-            memory: Arc::new(Mutex::new(UsedMemory::of(storage))),
+            memory,
             part: None,
             pointee: pointee.cloned(),
             bytes_allowed: pointee.is_none(),
@@ -105,7 +131,7 @@ impl BoundBuffer {
     }
 
     fn following<T>(buffer: &Buffer<T>, pointee: Option<&Layout>) -> Self {
-        Self { memory: buffer.current.clone(), ..Self::new(&buffer.storage, pointee) }
+        Self::with_memory(&buffer.storage, buffer.current.clone(), pointee)
     }
 }
 
@@ -150,9 +176,8 @@ impl Binding {
 
     pub fn value_layout(&self) -> Option<&Layout> {
         match self {
-            Self::Value { layout, .. } | Self::Foreign(_, ForeignSetting::Value(layout)) => {
-                Some(layout)
-            }
+            Self::Value { element, .. } => Some(element.layout()),
+            Self::Foreign(_, ForeignSetting::Value(layout)) => Some(layout),
             _ => None,
         }
     }
@@ -179,8 +204,8 @@ impl Binding {
     /// Whether a parameter that takes `other` surely takes this too.
     pub fn is_checked_like(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Value { layout, .. }, Self::Value { layout: checked, .. }) => {
-                layout.identity() == checked.identity()
+            (Self::Value { element, .. }, Self::Value { element: checked, .. }) => {
+                element.layout().identity() == checked.layout().identity()
             }
             // An element belongs to one context and one set of build options.
             (Self::Buffer(buffer), Self::Buffer(checked)) => {
@@ -254,32 +279,72 @@ impl<T: ClStruct> Sealed for T {
     fn bind(self, device: &Device) -> Result<Vec<Binding>> {
         Sealed::<ByReference>::bind(&self, device)
     }
+
+    fn refill(&self, old: &mut Binding) -> Refill {
+        Sealed::<ByReference>::refill(&self, old)
+    }
 }
 
 impl<T: ClStruct> Argument<ByReference> for &T {}
 impl<T: ClStruct> Sealed<ByReference> for &T {
     fn bind(self, device: &Device) -> Result<Vec<Binding>> {
-        let codec = &device.element::<T>()?.codec;
-        let mut bytes = vec![MaybeUninit::uninit(); codec.device.size()];
-        let src = std::ptr::from_ref(self).cast();
-        // SAFETY: the codec reads one `T`, and writes one record.
-        unsafe {
-            codec.check_and_encode(Run {
-                src,
-                dst: bytes.as_mut_ptr().cast(),
-                count: 1,
-                first: 0,
-                mode: Mode::cached(),
-            })?;
-        }
-        Ok(vec![Binding::Value { layout: codec.device.clone(), bytes }])
+        let element = device.element::<T>()?;
+        // SAFETY: it is the element of `T`.
+        let bytes = unsafe { encoded(self, &element) }?;
+        Ok(vec![Binding::Value { rust_type: TypeId::of::<T>(), element, bytes }])
     }
+
+    fn refill(&self, old: &mut Binding) -> Refill {
+        let Binding::Value { rust_type, element, bytes } = old else { return Refill::Unlike };
+        // A type whose members move may be refused later, once it has passed `verify_layouts`.
+        let Codec { host, up, .. } = &element.codec;
+        if *rust_type != TypeId::of::<T>() || host.packer.is_some() || !up.keeps_places() {
+            return Refill::Unlike;
+        }
+
+        // SAFETY: it is the element of `T`.
+        let Ok(new) = (unsafe { encoded(*self, element) }) else { return Refill::Unlike };
+        *bytes = new;
+        Refill::NewValue
+    }
+}
+
+/// # Safety
+///
+/// `element` must be that of `T`.
+unsafe fn encoded<T>(value: &T, element: &Element) -> Result<ValueBytes> {
+    let mut bytes: ValueBytes = smallvec![MaybeUninit::uninit(); element.size()];
+    let (src, dst) = (std::ptr::from_ref(value).cast(), bytes.as_mut_ptr().cast());
+
+    // SAFETY: the codec reads one `T`, and writes one record.
+    unsafe {
+        element.codec.check_and_encode(Run { src, dst, count: 1, first: 0, mode: Mode::cached() })
+    }?;
+    Ok(bytes)
 }
 
 impl<T> Argument for &Buffer<T> {}
 impl<T> Sealed for &Buffer<T> {
     fn bind(self, _: &Device) -> Result<Vec<Binding>> {
         Ok(vec![Binding::Buffer(BoundBuffer::following(self, Some(self.layout())))])
+    }
+
+    fn refill(&self, old: &mut Binding) -> Refill {
+        let Binding::Buffer(old) = old else { return Refill::Unlike };
+        let is_plain = old.part.is_none()
+            && !old.bytes_allowed
+            && old.pointee.as_ref().is_some_and(|it| it.identity() == self.layout().identity());
+
+        // An element belongs to one context and one set of build options.
+        if !is_plain || !Arc::ptr_eq(&old.element, &self.storage.element) {
+            return Refill::Unlike;
+        }
+        if Arc::ptr_eq(&old.memory, &self.current) {
+            return Refill::Same;
+        }
+
+        old.memory = self.current.clone();
+        Refill::NewBuffer
     }
 }
 
@@ -321,6 +386,10 @@ impl<T> Argument for &mut Buffer<T> {}
 impl<T> Sealed for &mut Buffer<T> {
     fn bind(self, device: &Device) -> Result<Vec<Binding>> {
         (&*self).bind(device)
+    }
+
+    fn refill(&self, old: &mut Binding) -> Refill {
+        (&**self).refill(old)
     }
 }
 

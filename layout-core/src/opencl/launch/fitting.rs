@@ -22,9 +22,9 @@ impl Built {
         }
 
         match binding {
-            Binding::Value { layout, .. } => {
-                refuse_addresses(layout)?;
-                self.admit_type(parameter, layout)
+            Binding::Value { element, .. } => {
+                refuse_addresses(element.layout())?;
+                self.admit_type(parameter, element.layout())
             }
             Binding::Local { layout, len } => {
                 let room = self.device.info().max_local;

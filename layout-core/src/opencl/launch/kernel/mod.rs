@@ -9,7 +9,7 @@ use opencl3::error_codes::CL_OUT_OF_RESOURCES;
 use opencl3::types::cl_kernel;
 
 use super::applied::AppliedKernel;
-use super::argument::{Argument, Binding};
+use super::argument::{Argument, Binding, Refill};
 use super::built::Built;
 use super::grid::Grid;
 use super::limits::{KernelLimits, check_work_items};
@@ -162,6 +162,10 @@ impl Kernel {
     ///
     /// If the parameter does not take it, or there is none. The kernel stays as it was.
     pub fn set_arg<Passed>(&mut self, index: usize, argument: impl Argument<Passed>) -> Result<()> {
+        if self.refill(index, &argument) {
+            return Ok(());
+        }
+
         let slots = self.checked(index, argument);
         self.first_mistake(&slots)?;
         self.parameter(index.saturating_add(slots.len() - 1))?;
@@ -325,6 +329,21 @@ impl Kernel {
         } else {
             error!(Argument, "{} has no parameter `{name}`", self.label).help(suggest(name, &names))
         }
+    }
+
+    /// Takes an argument like the one that has passed at `index`, as a loop's mostly are.
+    fn refill<Passed>(&mut self, index: usize, argument: &impl Argument<Passed>) -> bool {
+        let Some(Slot::Given(old, None)) = self.slots.get_mut(index) else { return false };
+
+        match argument.refill(old) {
+            Refill::Unlike => return false,
+            Refill::Same => return true,
+            Refill::NewValue => {}
+            Refill::NewBuffer => *self.has_passed.get_mut() = false,
+        }
+
+        self.raw_mut().forget(index);
+        true
     }
 
     /// What `argument` would put into the slots from `first`.
