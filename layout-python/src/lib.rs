@@ -3,6 +3,8 @@
 
 mod check;
 mod cuda;
+mod cuda_kernel;
+mod cuda_launch;
 mod device;
 mod dtype;
 mod dtype_copy;
@@ -10,8 +12,10 @@ mod errors;
 mod events;
 mod fingerprint;
 mod kernel;
+mod launch;
 mod numbers;
 mod realign;
+mod shortcuts;
 mod source;
 mod transfer;
 mod types;
@@ -30,12 +34,15 @@ fn run_command(py: Python, arguments: Vec<OsString>, own_command: Vec<OsString>)
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<check::Acceptance>()?;
-    module.add_class::<cuda::CudaKernel>()?;
-    module.add_class::<cuda::CudaProgram>()?;
+    module.add_class::<cuda_kernel::CudaKernel>()?;
+    module.add_class::<cuda_kernel::CudaProgram>()?;
+    module.add_class::<cuda_launch::CudaLauncher>()?;
     module.add_class::<cuda::Toolkit>()?;
     module.add_class::<device::Device>()?;
     module.add_class::<kernel::Kernel>()?;
-    module.add_class::<kernel::Kind>()?;
+    module.add_class::<launch::Kind>()?;
+    module.add_class::<launch::Launcher>()?;
+    module.add_class::<shortcuts::Shortcuts>()?;
     module.add_class::<source::Source>()?;
     module.add_class::<transfer::Started>()?;
     module.add_class::<transfer::Stream>()?;

@@ -20,11 +20,12 @@ from ._errors import (
     InvalidValueError,
     WrongTypeError,
 )
+from ._kernel import Kernel
 from ._native import __version__
 from ._ordering import Pending
 from ._parameters import unchecked
 from ._pinned import pinned
-from ._program import Kernel, Program
+from ._program import Program
 from ._transfers import to_columns, to_device, to_host, to_host_async
 
 __all__ = [

@@ -8,6 +8,7 @@ use opencl3::types::{cl_mem, cl_mem_info};
 
 use super::command::Command;
 use super::context::Context;
+use super::extent::Extent;
 use super::handle::Handle;
 use crate::error::{Result, error};
 
@@ -24,6 +25,7 @@ pub struct Allocation {
     /// Its `CL_MEM_HOST_PTR`, or zero.
     #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
     host_start: usize,
+    extent: Extent,
     /// Held through a blocking operation, and while any other is being queued.
     pub(super) turn: RwLock<()>,
     pub(super) history: Mutex<History>,
@@ -110,7 +112,10 @@ impl Allocation {
         let start = host_start | ask(memory::CL_MEM_OFFSET)?;
         let alignment = 1 << (start | MAX_ALIGNMENT as u64).trailing_zeros();
         let flags = ask(memory::CL_MEM_FLAGS)?;
-        Ok(Self { flags, alignment, host_start: host_start as usize, ..Self::owning(context, handle, len) })
+        // SAFETY: as above.
+        let extent = unsafe { context.extent_of(raw) }?;
+        let host_start = host_start as usize;
+        Ok(Self { flags, alignment, host_start, extent, ..Self::owning(context, handle, len) })
     }
 
     /// Where it is in the host's memory, if it was made with `CL_MEM_USE_HOST_PTR`.
@@ -121,6 +126,7 @@ impl Allocation {
 
     fn owning(context: &Arc<Context>, handle: Handle, len: usize) -> Self {
         Self {
+            extent: Extent::whole(handle.raw),
             handle,
             len,
             flags: memory::CL_MEM_READ_WRITE,
@@ -143,6 +149,10 @@ impl Allocation {
     #[cfg(feature = "ndarray")]
     pub fn alignment(&self) -> usize {
         self.alignment
+    }
+
+    pub fn extent(&self) -> &Extent {
+        &self.extent
     }
 
     pub fn kernels_may_read(&self) -> bool {

@@ -10,7 +10,7 @@ use opencl3::types::{cl_command_queue, cl_event, cl_int};
 
 use super::allocation::Region;
 use super::command::wait_for_all;
-use super::event::Event;
+use super::event::{Event, LAUNCH};
 use super::handle::Few;
 use super::program::Kernel;
 use super::queue::Queue;
@@ -100,10 +100,7 @@ impl<'a> Operation<'a> {
         let handle = &self.queue.handle;
         let mut after = std::mem::take(&mut self.after);
         after.retain(|event| !event.is_on(handle));
-        // A command may wait for another queue's only once that queue has been flushed.
-        for event in after.iter().filter(|event| !event.queue.raw.is_null()) {
-            event.queue.call("clFlush", cl::flush)?;
-        }
+        after.iter().try_for_each(Event::flush_queue)?;
         let list: Few<cl_event> = after.iter().map(Event::raw).collect();
         let waits = list.len() as u32;
         let list = if list.is_empty() { ptr::null() } else { list.as_ptr() };
@@ -118,7 +115,7 @@ impl<'a> Operation<'a> {
         })?;
         let event = Event {
             queue: handle.clone(),
-            handle: Arc::new(handle.sibling(raw, release_event)),
+            handle: Arc::new(handle.free_sibling(raw, release_event)),
             call,
         };
         self.events.push(event.clone());
@@ -285,7 +282,7 @@ impl<'a> Operation<'a> {
             [items.group, items.offset].map(|sizes| sizes.map_or(ptr::null(), <[usize]>::as_ptr));
         let (kernel, rank, grid) = (kernel.raw(), rank as u32, items.grid.as_ptr());
         // SAFETY: each list has `rank` numbers, and the caller vouches for the kernel.
-        self.enqueue("clEnqueueNDRangeKernel", |Position { queue, waits, list }| unsafe {
+        self.enqueue(LAUNCH, |Position { queue, waits, list }| unsafe {
             cl::enqueue_nd_range_kernel(queue, kernel, rank, offset, grid, group, waits, list)
         })
     }

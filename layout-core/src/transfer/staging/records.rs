@@ -222,7 +222,7 @@ impl<'a, E: HasCodec, Direction> HostRecords<'a, E, Direction> {
     }
 
     /// Says that the memory is page-locked. That changes only the speed.
-    #[expect(dead_code)]
+    #[cfg(feature = "ndarray")]
     pub(crate) fn pinned(self) -> Self {
         Self { is_pinned: true, ..self }
     }

@@ -2,13 +2,14 @@
 
 mod checks;
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use opencl3::error_codes::CL_OUT_OF_RESOURCES;
 use opencl3::types::cl_kernel;
 
 use super::applied::AppliedKernel;
-use super::argument::{Argument, Binding};
+use super::argument::{Argument, Binding, Refill};
 use super::built::Built;
 use super::grid::Grid;
 use super::limits::{KernelLimits, check_work_items};
@@ -23,7 +24,7 @@ use crate::opencl::stream::{Event, Stream};
 #[must_use = "nothing runs until `launch` or `enqueue`"]
 pub struct Kernel {
     pub(super) program: Arc<Built>,
-    name: String,
+    pub(super) name: String,
     /// "the kernel `name`"
     label: Arc<str>,
     raw: Mutex<AppliedKernel>,
@@ -39,6 +40,8 @@ pub struct Kernel {
     unknown_name: Option<Error>,
     /// Whether unproven arguments are let through.
     is_unchecked: bool,
+    /// Whether the arguments as a whole have passed their checks since they last changed.
+    has_passed: AtomicBool,
     group: Option<Grid>,
     offset: Option<Grid>,
 }
@@ -84,6 +87,7 @@ impl Kernel {
             named: Vec::new(),
             unknown_name: None,
             is_unchecked: false,
+            has_passed: AtomicBool::new(false),
             group: None,
             offset: None,
         })
@@ -130,7 +134,10 @@ impl Kernel {
                 self.named.retain(|other| !(index..index + count).contains(other));
                 self.named.extend(index..index + count);
             }
-            None => self.unknown_name = self.unknown_name.take().or(Some(self.cannot_name(name))),
+            None => {
+                self.unknown_name = self.unknown_name.take().or(Some(self.cannot_name(name)));
+                *self.has_passed.get_mut() = false;
+            }
         }
         self
     }
@@ -155,6 +162,10 @@ impl Kernel {
     ///
     /// If the parameter does not take it, or there is none. The kernel stays as it was.
     pub fn set_arg<Passed>(&mut self, index: usize, argument: impl Argument<Passed>) -> Result<()> {
+        if self.refill(index, &argument) {
+            return Ok(());
+        }
+
         let slots = self.checked(index, argument);
         self.first_mistake(&slots)?;
         self.parameter(index.saturating_add(slots.len() - 1))?;
@@ -320,6 +331,21 @@ impl Kernel {
         }
     }
 
+    /// Takes an argument like the one that has passed at `index`, as a loop's mostly are.
+    fn refill<Passed>(&mut self, index: usize, argument: &impl Argument<Passed>) -> bool {
+        let Some(Slot::Given(old, None)) = self.slots.get_mut(index) else { return false };
+
+        match argument.refill(old) {
+            Refill::Unlike => return false,
+            Refill::Same => return true,
+            Refill::NewValue => {}
+            Refill::NewBuffer => *self.has_passed.get_mut() = false,
+        }
+
+        self.raw_mut().forget(index);
+        true
+    }
+
     /// What `argument` would put into the slots from `first`.
     fn checked<Passed>(&self, first: usize, argument: impl Argument<Passed>) -> Few<Slot> {
         let bindings = match argument.bind(&self.program.device) {
@@ -347,10 +373,23 @@ impl Kernel {
 
     pub(super) fn set_binding(&mut self, index: usize, binding: Binding) -> Result<()> {
         self.parameter(index)?;
+        if self.slots[index].binding().is_some_and(|old| binding.is_like(old)) {
+            return Ok(());
+        }
+
         let slots = Few::from_iter([self.slot_for(index, binding)]);
         self.first_mistake(&slots)?;
         self.store(index, slots);
         Ok(())
+    }
+
+    pub(super) fn raw_mut(&mut self) -> &mut AppliedKernel {
+        self.raw.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Leaves a parameter that exists without an argument.
+    pub(super) fn clear(&mut self, index: usize) {
+        self.store(index, Few::from_iter([Slot::Empty]));
     }
 
     fn first_mistake(&self, slots: &[Slot]) -> Result<()> {
@@ -374,9 +413,10 @@ impl Kernel {
     /// Gives their number, also counting those that have no parameter.
     fn store(&mut self, first: usize, slots: Few<Slot>) -> usize {
         let count = slots.len();
-        let mut raw = lock(&self.raw);
+        *self.has_passed.get_mut() = false;
+
         for (index, slot) in (first..self.slots.len()).zip(slots) {
-            raw.forget(index);
+            self.raw_mut().forget(index);
             self.slots[index] = slot;
         }
         count
