@@ -43,6 +43,12 @@ pub mod cuda {
     };
 }
 
+/// Whether its buffers lie in the host's memory, with no link between.
+#[cfg(feature = "opencl")]
+pub fn shares_host_memory(device: &crate::opencl::Device) -> bool {
+    device.info().shares_host_memory
+}
+
 /// `header` with further options for libclang, which are already split into words.
 pub fn with_option_words(mut header: Header, words: Vec<String>) -> Header {
     header.options.append(BuildOptions::from_words(words));

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 8 * MAX_NESTING;
 static RECENT: [Mutex<Option<Recent>>; 251] = [const { Mutex::new(None) }; 251];
 
 /// Two dtypes share one only if they mean the same to this package.
-#[pyclass(eq, frozen, hash, skip_from_py_object, module = "cl_layout._native")]
+#[pyclass(eq, frozen, hash, module = "cl_layout._native")]
 #[derive(Clone, PartialEq, Eq)]
 pub struct Fingerprint {
     digest: u64,

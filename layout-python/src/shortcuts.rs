@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyTuple, PyType};
 
 use crate::errors::{Failure, Result};
-use crate::fingerprint;
+use crate::fingerprint::{self, Fingerprint};
 use crate::numbers::bytes_of;
 use crate::types::Type;
 
@@ -80,7 +80,7 @@ pub struct KnownArrays {
 struct KnownDtype {
     /// `None` for records, whose names can be assigned.
     unchanging: Option<Py<PyArrayDescr>>,
-    fingerprint: Vec<u8>,
+    fingerprint: Fingerprint,
     itemsize: usize,
 }
 

@@ -9,9 +9,10 @@ import cl_layout
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
+import pyopencl.cltypes
 import pytest
 
-pytestmark = pytest.mark.filterwarnings("error:.*(match_dtype_to_c_struct|metadata)")
+pytestmark = pytest.mark.filterwarnings("error:.*metadata")
 
 BODIES = {
     "packed": "struct __attribute__((packed)) { uchar tag; long n; }",
@@ -100,50 +101,46 @@ sys.stdout.buffer.write(cl_layout.to_device(queue, pickle.load(sys.stdin.buffer)
     assert ran.stdout == host.tobytes()
 
 
-@pytest.mark.parametrize("learn", ["dtypes_from", "assert_matches"])
-def test_a_dtype_that_only_equals_the_kernels_gets_its_match_and_a_warning(queue, learn):
-    source = PACKED.replace("tag", learn)
-    host = numbered([(learn, "u1"), ("n", "i8")])
-    before = cl_layout.to_device(queue, host).dtype
-    assert before == np.dtype(host.dtype.descr, align=True)
-    if learn == "dtypes_from":
-        assert cl_layout.dtypes_from(source)["Item"] == host.dtype
-    else:
-        cl_layout.assert_matches({"Item": host.dtype}, source)
+def test_a_dtype_that_only_equals_the_kernels_gets_its_match_whatever_was_read_before(queue):
+    host = numbered([("tag", "u1"), ("n", "i8")])
+    assert cl_layout.dtypes_from(PACKED)["Item"] == host.dtype
+    assert cl_layout.to_device(queue, host).dtype == np.dtype(host.dtype.descr, align=True)
 
-    with pytest.warns(UserWarning, match="dtype=") as caught:
-        assert cl_layout.to_device(queue, host).dtype == before
-    assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match=learn):
-        cl_layout.to_device(queue, np.zeros(1, [("inner", host.dtype)]))
     array = cl_layout.to_device(queue, host, dtype=host.dtype)
+    assert seen_by_kernel(array, PACKED, "Item", "n") == [5, 6, 7]
+
+
+def test_gaps_that_c_would_not_leave_need_a_dtype(queue):
+    source = f"typedef {BODIES['raised member']} Item;"
+    by_hand = np.dtype(
+        {"names": ["tag", "n"], "formats": ["u1", "i8"], "offsets": [0, 32], "itemsize": 64}
+    )
+    view = numbered([("tag", "u1"), ("other", "f4"), ("n", "i8")])[["tag", "n"]]
+    for host in [numbered(by_hand), view, np.zeros(1, [("inner", by_hand, 2)])]:
+        with pytest.raises(cl_layout.DtypeError, match="gaps(?s:.*)dtype="):
+            cl_layout.to_device(queue, host)
+
+    array = cl_layout.to_device(queue, view, dtype=by_hand)
     assert seen_by_kernel(array, source, "Item", "n") == [5, 6, 7]
-    assert cl_layout.to_device(queue, host.astype(before)).dtype == before
+    with pytest.raises(cl_layout.DtypeError, match="gaps"):
+        cl_layout.to_host(array.data, by_hand, queue=queue)
 
 
-def test_records_that_numpy_has_repacked_get_a_warning(queue):
-    source = f"typedef {BODIES['raised']} Item;".replace("tag", "repacked")
+def test_numpys_own_alignment_needs_none(queue):
+    fields = [("tag", "u1"), ("at", cl.cltypes.float3), ("n", "i8")]
+    array = cl_layout.to_device(queue, numbered(np.dtype(fields, align=True)))
+    assert seen_by_kernel(array, f"typedef {BODIES['plain']} Item;", "Item", "n") == [5, 6, 7]
+
+
+def test_a_launch_refuses_records_that_numpy_has_repacked(queue):
+    source = f"typedef {BODIES['raised']} Item;"
     host = numbered(cl_layout.dtypes_from(source)["Item"])
-    for parts in [[host], [host, host]]:
-        with pytest.warns(UserWarning, match="repacked"):
-            cl_layout.to_device(queue, np.concatenate(parts))
+    kernel = cl_layout.Program(queue.context, source + "kernel void k(global Item *i) {}").build().k
+    with pytest.raises(cl_layout.ArgumentError):
+        kernel(queue, (1,), None, cl_layout.to_device(queue, np.concatenate([host, host])))
 
 
-def test_repacked_records_that_equal_their_match_get_a_warning_too(queue):
-    source = "typedef struct __attribute__((aligned(32))) { long shrunk; long n; } Item;"
-    item = cl_layout.dtypes_from(source)["Item"]
-    host = numbered(item)
-    for repacked in [np.concatenate([host[:1], host[1:]]), list(host)]:
-        with pytest.warns(UserWarning, match="shrunk"):
-            cl_layout.to_device(queue, repacked)
-        array = cl_layout.to_device(queue, repacked, dtype=item)
-        assert seen_by_kernel(array, source, "Item", "n") == [5, 6, 7]
-
-    plain = cl_layout.dtypes_from("typedef struct { long shrunk; long n; } Item;")["Item"]
-    assert cl_layout.to_device(queue, numbered(plain)).dtype == plain
-
-
-def test_a_plain_struct_gives_no_warning(queue):
+def test_a_plain_struct_has_no_mark(queue):
     source = "typedef struct { uchar quiet; long n; } Item;"
     item = cl_layout.dtypes_from(source)["Item"]
     np.save(io.BytesIO(), numbered(item))

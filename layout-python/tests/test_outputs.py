@@ -1,5 +1,7 @@
 """`out=` changes the bytes of its own fields and no others. numpy's assignment is the oracle."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cl_layout
 import numpy as np
 import pyopencl as cl
@@ -103,3 +105,66 @@ def test_a_buffer_and_the_memory_that_backs_it_are_copied_as_numpy_would(queue, 
     assert np.array_equal(cl_layout.to_host(array, out=host[::-1]), numbers)
     cl_layout.to_device(queue, host[::-1], out=array)
     assert np.array_equal(array.get(), numbers)
+
+
+# `b` lies just where C would pad the other two.
+TABLE = np.dtype([("a", "u1"), ("b", "u1", 3), ("c", "f4")])
+OUTER = np.dtype([("a", "u1"), ("c", "f4")], align=True)
+
+
+@pytest.mark.parametrize("count", [2, 400_000])
+@pytest.mark.parametrize("async_", [False, True])
+def test_a_column_stays_where_there_could_be_padding(queue, count, async_):
+    table, values = noise(1, TABLE, (count,))[0], noise(2, OUTER, (count,))[0]
+    expected = table.copy()
+    assign_fields(expected[["a", "c"]], values)
+    pinned_values, pinned_table = (cl_layout.pinned(queue, count, it) for it in (OUTER, TABLE))
+    pinned_values[:], pinned_table[:] = values, table
+
+    for host in [values, pinned_values, {name: values[name] for name in "ac"}]:
+        array = cl_layout.to_device(queue, table)
+        # An upload to the buffer changes the type that launches see, and not what was allocated.
+        for out in [array.view(OUTER), array.data, array.view(OUTER)]:
+            cl_layout.to_device(queue, host, dtype=OUTER, out=out, async_=async_).finish()
+            assert np.array_equal(array.get(), expected)
+
+    source = cl_layout.to_device(queue, values, dtype=OUTER)
+    read_back = np.frombuffer(table.tobytes(), OUTER).view("V8").copy().view(OUTER)
+    for out in [pinned_table[["a", "c"]], pinned_table.view(OUTER), read_back]:
+        if async_:
+            cl_layout.to_host_async(source, out=out).wait()
+        else:
+            cl_layout.to_host(source, out=out)
+        assert np.array_equal(out.view(TABLE), expected)
+
+
+def test_records_that_are_out_of_step_with_their_allocation_keep_its_fields(queue):
+    values, raw = noise(3, OUTER, (4,))
+    own = cl_layout.pinned(queue, 5, OUTER)
+    own["c"] = 1.1
+    shifted = own.view("u1")[4:-4].view(OUTER)
+    expected = own.view("u1").copy()
+    assign_fields(expected[4:-4].view(OUTER), values)
+
+    array = cl_layout.to_device(queue, own, dtype=OUTER)
+    cl_layout.to_device(
+        queue, values, out=cl.array.Array(queue, 4, OUTER, data=array.data, offset=4)
+    )
+    assert np.array_equal(array.view("u1").get(), expected)
+
+    cl_layout.to_host(cl.array.to_device(queue, raw).view(OUTER), out=shifted)
+    assert np.array_equal(own.view("u1"), expected)
+
+
+def test_two_threads_fill_two_columns_of_one_table(queue):
+    table = np.zeros(500_000, [("a", "u1"), ("c", "u2")])
+    numbers = np.arange(len(table))
+
+    def fill(name):
+        own = cl.CommandQueue(queue.context)
+        array = cl_layout.to_device(own, numbers.astype(table.dtype[name]))
+        cl_layout.to_host(array, out=table[name])
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, "ac"))
+    assert np.array_equal(table["a"], numbers % 256) and np.array_equal(table["c"], numbers % 65536)

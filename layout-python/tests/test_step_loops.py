@@ -191,19 +191,18 @@ def test_new_records_have_zeros_between_their_columns(queue, body):
     assert cl_layout.to_device(queue, columns(0), dtype=body).shape == (0,)
 
 
-def test_a_frame_is_records_unless_it_is_a_matrix(queue):
+def test_a_frame_is_records_unless_rows_are_asked_for(queue):
     frame = pd.DataFrame({"id": np.arange(3, dtype="u1"), "x": [0.5, 1.5, 2.5]})
-    records = cl_layout.to_device(queue, dict(frame))
+    records = cl_layout.to_device(queue, frame)
     assert records.get().tolist() == [(0, 0.5), (1, 1.5), (2, 2.5)]
-    with pytest.warns(UserWarning, match="one matrix of float64") as caught:
-        assert np.array_equal(cl_layout.to_device(queue, frame).get(), frame)
-    assert caught[0].filename == __file__
     assert cl_layout.to_device(queue, frame.assign(on=True)).dtype.names == ("id", "x", "on")
     narrow = np.dtype([("x", "f4"), ("id", "i4")])
     matrix = frame.astype("f8")
     array = cl_layout.to_device(queue, matrix, dtype=narrow, casting="unsafe")
     assert array.get().tolist() == [(0.5, 0), (1.5, 1), (2.5, 2)]
-    assert np.array_equal(cl_layout.to_device(queue, matrix).get(), matrix)
+    assert np.array_equal(cl_layout.to_device(queue, matrix, dtype="f8").get(), matrix)
+    with pytest.raises(ArgumentError, match="to_numpy"):
+        cl_layout.to_device(queue, pd.DataFrame(np.eye(2)))
     assert pd.DataFrame(cl_layout.to_columns(records)).equals(frame)
     with pytest.raises(ArgumentError, match="each field's name once"):
         cl_layout.to_device(queue, frame[["x", "x", "id"]], dtype=narrow)
@@ -298,6 +297,12 @@ def test_doubtful_columns_are_refused(queue):
     x = pd.Series([2.0, 1.0])
     with pytest.raises(ArgumentError, match="`x` and `y` have different indexes"):
         cl_layout.to_device(queue, {"x": x, "y": x.sort_values()})
+    with pytest.raises(ArgumentError, match="`x` and `y` have different indexes"):
+        cl_layout.to_device(queue, {"inner": {"x": x}, "y": x[::-1]})
+    gappy = pd.Series([1, None], dtype="Int64")
+    for host, dtype in [(gappy, None), (gappy.array, None), (pd.DataFrame({"n": gappy}), "f8")]:
+        with pytest.raises(ArgumentError, match="has missing values"):
+            cl_layout.to_device(queue, host, dtype=dtype, casting="unsafe")
     names = pd.DataFrame({"name": pd.Series(["a", None], dtype=object)})
     with pytest.raises(ArgumentError, match="`name` has missing values"):
         cl_layout.to_device(queue, names, dtype=[("name", "S4")], casting="unsafe")
@@ -336,3 +341,48 @@ def test_other_mistakes_have_a_remedy(queue):
         cl_layout.to_host(cl_layout.to_device(queue, [b"ab"]), "f4", casting="unsafe")
     with pytest.raises(cl_layout.DeviceError, match="cannot pin"):
         cl_layout.pinned(queue, 1 << 60, "c16")
+
+
+@pytest.mark.parametrize("dtype", [BODY, [("x", "f8"), ("id", "S12")]])
+def test_a_dropped_download_fills_its_output(queue, body, dtype):
+    data, out = columns(9), np.zeros(9, dtype)
+    array = cl_layout.to_device(queue, data, dtype=body)
+    cl_layout.to_host_async(array, out=out, fields=["x", "id"], casting="unsafe")
+    assert np.array_equal(out["x"], data["x"]) and np.array_equal(out["id"].astype(int), data["id"])
+
+
+@pytest.mark.parametrize("async_", [False, True])
+@pytest.mark.parametrize("count", [3, 300_000])
+def test_some_fields_are_written_alone(queue, body, totals, count, async_):
+    data = columns(count)
+    array = cl_layout.to_device(queue, data, dtype=body)
+    for names in [["x"], ["at"], ["id", "on"]]:
+        others = {name: column[::-1] for name, column in data.items()}
+        data |= {name: others[name] for name in names}
+        cl_layout.to_device(queue, others, out=array, fields=names, async_=async_)
+        assert np.array_equal(totals(array), expected(data))
+        assert np.array_equal(cl_layout.to_columns(array, fields=names)[names[0]], data[names[0]])
+
+    with pytest.raises(ArgumentError, match="the host lacks `id`"):
+        cl_layout.to_device(queue, {"x": data["x"]}, out=array, fields=["x", "id"])
+    with pytest.raises(ArgumentError, match="out="):
+        cl_layout.to_device(queue, data, fields=["x"])
+
+
+def test_only_a_filler_needs_no_column(queue):
+    for name in ["pad0", "_pad", "__pad1", "padding2"]:
+        dtype = np.dtype([("n", "i4"), (name, "i4")])
+        assert cl_layout.to_device(queue, {"n": np.int32([7])}, dtype=dtype).get().item() == (7, 0)
+        out = cl_layout.to_device(queue, np.ones(1, dtype))
+        assert cl_layout.to_device(queue, {"n": np.int32([7])}, out=out).get().item() == (7, 1)
+
+    for name in ["pad", "padding", "reserved", "pad_left"]:
+        with pytest.raises(ArgumentError, match=f"the host lacks `{name}`"):
+            cl_layout.to_device(queue, {"n": np.int32([7])}, dtype=[("n", "i4"), (name, "i4")])
+
+
+def test_each_view_of_a_union_is_a_column(queue):
+    union = np.dtype({"n": ("u4", 0), "x": ("f4", 0), "tag": ("u4", 4)})
+    array = cl_layout.to_device(queue, {"x": np.float32([1]), "tag": np.uint32([2])}, dtype=union)
+    found = cl_layout.to_columns(array)
+    assert {name: found[name].item() for name in found} == {"n": 0x3F800000, "x": 1, "tag": 2}

@@ -44,7 +44,7 @@ pub struct DeviceInfo {
     pub max_allocation: usize,
     pub(super) has_longs: bool,
     driver_version: String,
-    pub(super) shares_host_memory: bool,
+    pub(crate) shares_host_memory: bool,
     pub(super) byte_order: ByteOrder,
     /// The bytes that the start of a sub-buffer is a multiple of.
     pub(super) base_alignment: usize,

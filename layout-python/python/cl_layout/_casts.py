@@ -53,7 +53,9 @@ class Cast:
                 result = values.astype(dtype)
         except (TypeError, ValueError, OverflowError) as cause:
             remedy = f"fix the value, or keep it as {values.dtype}"
-            raise ArgumentError(f"{place} has a value that is no {dtype}: {cause}", remedy) from cause
+            raise ArgumentError(
+                f"{place} has a value that is no {dtype}: {cause}", remedy
+            ) from cause
 
         if self._is_checked and (lost := _lost(values, result)).any():
             index = int(np.argmax(lost))

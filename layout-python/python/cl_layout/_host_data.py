@@ -29,7 +29,9 @@ def read_fields(given: Any, target: Dtype) -> HostData:
     if not isinstance(given, Mapping) and not _is_frame(given):
         records: Any = read(given, target)
         if not records.dtype.names:
-            raise DtypeError("`host` has no fields", "pass a dict with a column for each of `fields`")
+            raise DtypeError(
+                "`host` has no fields", "pass a dict with a column for each of `fields`"
+            )
         given = {name: records[name] for name in records.dtype.names}
 
     known: Any = target.fields
@@ -140,8 +142,8 @@ def _refuse_other_index(name: str, index: Any, indexes: list[tuple[str, Any]]) -
 def _refuse_missing(given: Any, name: str) -> None:
     """Only numpy's own NaN and NaT are values. Others would become a NaN, or the text "None"."""
     if _is_frame(given):
-        for _, column in given.items():
-            _refuse_missing(column, name)
+        for index in range(given.shape[1]):
+            _refuse_missing(given.iloc[:, index], name)
     elif hasattr(given, "isna") and hasattr(given, "dtype"):
         is_plain = isinstance(given.dtype, np.dtype) and not given.dtype.hasobject
         if not is_plain and given.isna().any():

@@ -53,52 +53,47 @@ class Pending:
             self.wait()
 
 
-class Ordered:
-    """Puts what is `started` within it after the array's events and `wait_for`, and into the former."""
+def follow_earlier_work(link: Link, array: Any, wait_for: Any) -> list[Any]:
+    """Has the link's stream wait for the array's events and `wait_for`, and gives them."""
+    others = _events(wait_for)
+    if others and any(event.context != link.context for event in others):
+        raise ArgumentError(
+            "an event of `wait_for` belongs to another context than the queue",
+            "call its `wait` first, and leave it out",
+        )
 
-    def __init__(self, link: Link, array: Any, wait_for: Any) -> None:
-        others = _events(wait_for)
-        if any(event.context != link.context for event in others):
-            raise ArgumentError(
-                "an event of `wait_for` belongs to another context than the queue",
-                "call its `wait` first, and leave it out",
-            )
+    awaited = events = _native.events_in([array.events], others)
+    if link.unordered_queue is not None:
+        events = [*awaited, sys.modules["pyopencl"].enqueue_marker(link.unordered_queue)]
 
-        self._link, self._array = link, array
-        self._awaited = _native.events_in([array.events], others)
-        self.started: _native.Started | None = None
-        self.events: list[Any] = []
+    if handles := [event.int_ptr for event in events if event is not link.finished_event]:
+        link.stream.wait_for(handles)
+    return awaited
 
-    def __enter__(self) -> Ordered:
-        link, awaited = self._link, self._awaited
-        if link.unordered_queue is not None:
-            awaited = [*awaited, sys.modules["pyopencl"].enqueue_marker(link.unordered_queue)]
 
-        if handles := [event.int_ptr for event in awaited if event is not link.finished_event]:
-            link.stream.wait_for(handles)
-        return self
+def add_events(link: Link, array: Any, awaited: list[Any], started: _native.Started) -> list[Any]:
+    """Puts those of `started` among the array's, in place of what it has `awaited`, and gives them."""
+    cl = sys.modules["pyopencl"]
+    events = [cl.Event.from_int_ptr(handle) for handle in started.handles()]
+    if not events:
+        return events
 
-    def __exit__(self, *_: object) -> None:
-        link, array, cl = self._link, self._array, sys.modules["pyopencl"]
-        if self.started is not None:
-            self.events = [cl.Event.from_int_ptr(handle) for handle in self.started.handles()]
-        if not self.events:
-            return
+    _native.replace_events([array.events], awaited, events[0])
+    array.events.extend(events[1:])
+    if link.unordered_queue is not None:
+        # So that the queue's `finish` covers the transfer.
+        cl.enqueue_marker(link.unordered_queue, wait_for=events[-1:])
 
-        _native.replace_events([array.events], self._awaited, self.events[0])
-        array.events.extend(self.events[1:])
-        if link.unordered_queue is not None:
-            # So that the queue's `finish` covers the transfer.
-            cl.enqueue_marker(link.unordered_queue, wait_for=self.events[-1:])
-        link.keep_until(self.events[-1], array.base_data)
+    link.keep_until(events[-1], array.base_data)
+    return events
 
 
 def after_reads(wait_for: Any) -> list[Any]:
     """An upload may read the host's array at once, and one of these may be what fills it."""
-    kinds = sys.modules["pyopencl"].command_type
     events = _events(wait_for)
 
     for event in events:
+        kinds = sys.modules["pyopencl"].command_type
         reads = kinds.READ_BUFFER, kinds.READ_BUFFER_RECT, kinds.READ_IMAGE, kinds.MAP_BUFFER
         if event.command_type in reads:
             event.wait()

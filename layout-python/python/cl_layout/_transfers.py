@@ -68,8 +68,9 @@ def to_device(
 
     memory, side = _device_arrays.side_of(link, array, held)
     if async_:
-        with _ordering.Ordered(link, array, _ordering.after_reads(wait_for)) as ordered:
-            ordered.started = link.stream.write(memory.int_ptr, side, data, casting, out is None)
+        awaited = _ordering.follow_earlier_work(link, array, _ordering.after_reads(wait_for))
+        started = link.stream.write(memory.int_ptr, side, data, casting, out is None)
+        _ordering.add_events(link, array, awaited, started)
     else:
         _ordering.finish_earlier_work(link, array, wait_for)
         link.native.write(memory.int_ptr, side, data, casting, out is None)
@@ -130,10 +131,11 @@ def to_host_async(
     result, filled, held = _front.download_to(source, dtype, out, fields, casting)
 
     memory, side = _device_arrays.side_of(link, source, held)
-    with _ordering.Ordered(link, source, wait_for) as ordered:
-        started, casts = link.stream.read(memory.int_ptr, side, filled, casting, out is None)
-        ordered.started = started
-    return Pending(link, result, started, ordered.events, casts, is_wanted=out is not None)
+    awaited = _ordering.follow_earlier_work(link, source, wait_for)
+    started, casts = link.stream.read(memory.int_ptr, side, filled, casting, out is None)
+
+    events = _ordering.add_events(link, source, awaited, started)
+    return Pending(link, result, started, events, casts, is_wanted=out is not None)
 
 
 def to_columns(

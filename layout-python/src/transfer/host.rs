@@ -42,7 +42,10 @@ impl<'py> HostSide<'py> {
             let [own, records] = [array.shape(), shape].map(python_tuple);
             return Err(raised(
                 "ArgumentError",
-                format!("{} has the shape {own} on the host, and the device's {records}", label(name)),
+                format!(
+                    "{} has the shape {own} on the host, and the device's {records}",
+                    label(name)
+                ),
                 "give the host one item for each of the device's, in a dtype that is no sub-array",
             ));
         }
@@ -154,8 +157,10 @@ fn part(
 
     let (outer, inner) = array.strides().split_at(shape.len());
     let axes = inner.iter().copied().chain(further_steps).zip(&leaf.axes);
-    let axes = axes.map(|(host_step, axis)| Axis { len: axis.len, host_step, record_step: axis.step });
-    Ok(Part::new(start_of(array).wrapping_add(offset), outer, item).within_record(leaf.offset, axes))
+    let axes =
+        axes.map(|(host_step, axis)| Axis { len: axis.len, host_step, record_step: axis.step });
+    Ok(Part::new(start_of(array).wrapping_add(offset), outer, item)
+        .within_record(leaf.offset, axes))
 }
 
 fn start_of(array: &Array) -> *mut u8 {

@@ -10,9 +10,9 @@ mod stream;
 
 use std::sync::Arc;
 
-use cl_layout::internal::ForeignArray;
-use cl_layout::{Device, Placement};
 use cl_layout::internal::host::{Contents, HostArray};
+use cl_layout::internal::{ForeignArray, shares_host_memory};
+use cl_layout::{Device, Placement};
 use host::HostSide;
 pub use host::records_shape;
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
@@ -42,7 +42,9 @@ pub struct DeviceSide<'py>(
 pub enum Way {
     Up,
     /// Over a link, or else within the host's memory.
-    Down { has_link: bool },
+    Down {
+        has_link: bool,
+    },
 }
 
 /// The device's side of a planned transfer. It needs no GIL.
@@ -65,7 +67,7 @@ pub struct Planned<'py> {
 
 impl Way {
     pub fn down_from(device: &Device) -> Self {
-        Self::Down { has_link: !device.info().shares_host_memory }
+        Self::Down { has_link: !shares_host_memory(device) }
     }
 }
 

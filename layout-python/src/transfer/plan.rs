@@ -75,7 +75,12 @@ pub struct Source {
 pub enum Conversion {
     Native(Item),
     /// Through a copy with the dtype of this spelling and size.
-    ByNumpy { dtype: String, size: usize, field: String, is_checked: bool },
+    ByNumpy {
+        dtype: String,
+        size: usize,
+        field: String,
+        is_checked: bool,
+    },
 }
 
 impl Casting {

@@ -49,11 +49,19 @@ struct Planner<'a> {
 }
 
 pub fn plan(request: &Request, host: &HostSide, device: &Dtype, shape: &[usize]) -> PyResult<Plan> {
-    let narrow = if request.may_narrow { narrowed(device)? } else { None };
-    let has_all_fields = narrow.is_none();
-    let (skipped_bytes, device) = narrow.unwrap_or((0, device.clone()));
+    // A narrower record may be read as another kind of type, as a union or a vector is.
+    if request.may_narrow
+        && let Some((skipped_bytes, narrow)) = narrowed(device)?
+        && let Ok(plan) = plan_for(request, host, narrow, shape)
+    {
+        return Ok(Plan { skipped_bytes, has_all_fields: false, ..plan });
+    }
 
-    let mut planner = Planner { request, shape, leaves: Vec::new(), has_all_fields };
+    plan_for(request, host, device.clone(), shape)
+}
+
+fn plan_for(request: &Request, host: &HostSide, device: Dtype, shape: &[usize]) -> PyResult<Plan> {
+    let mut planner = Planner { request, shape, leaves: Vec::new(), has_all_fields: true };
     let data = Data::of(host, shape.len(), &mut 0);
     let whole = planner.whole(&data, &device)?;
     let crossing = match whole {
@@ -67,7 +75,7 @@ pub fn plan(request: &Request, host: &HostSide, device: &Dtype, shape: &[usize])
         host_size: host.itemsize(),
         leaves: planner.leaves,
         device: stated(&crossing)?,
-        skipped_bytes,
+        skipped_bytes: 0,
         has_all_fields: planner.has_all_fields,
         is_native: is_native(&crossing)?,
         is_whole: whole.is_some(),
@@ -92,7 +100,11 @@ fn narrowed<'py>(dtype: &Dtype<'py>) -> PyResult<Option<(usize, Dtype<'py>)>> {
 
 impl Planner<'_> {
     /// The dtype of the host's records, if it has whole ones that the library converts by itself.
-    fn whole<'py>(&mut self, data: &Data<'py>, device: &Dtype<'py>) -> PyResult<Option<Dtype<'py>>> {
+    fn whole<'py>(
+        &mut self,
+        data: &Data<'py>,
+        device: &Dtype<'py>,
+    ) -> PyResult<Option<Dtype<'py>>> {
         let Data::Items(items) = data else { return Ok(None) };
         let size = items.dtype.itemsize();
 
@@ -228,11 +240,14 @@ impl Planner<'_> {
             return Ok(());
         }
 
-        let [host, device] =
-            [items.shape(), place.shape()].map(|inner| python_tuple(&[self.shape, &inner].concat()));
+        let [host, device] = [items.shape(), place.shape()]
+            .map(|inner| python_tuple(&[self.shape, &inner].concat()));
         Err(raised(
             "ArgumentError",
-            format!("{} has the shape {host} on the host, and {device} on the device", place.label()),
+            format!(
+                "{} has the shape {host} on the host, and {device} on the device",
+                place.label()
+            ),
             "give each column one item for each record, and each vector its number of lanes",
         ))
     }
@@ -325,7 +340,8 @@ fn check_names(
     place: &Place,
 ) -> PyResult<()> {
     if used.is_empty() && unused.is_empty() {
-        let cause = format!("{} is {} on the device, and has no fields", place.label(), place.dtype);
+        let cause =
+            format!("{} is {} on the device, and has no fields", place.label(), place.dtype);
         return Err(raised("DtypeError", cause, "pass an array for it"));
     }
 

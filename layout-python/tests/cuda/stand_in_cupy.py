@@ -41,10 +41,17 @@ class Stream:
         current.pop()
 
 
+def alloc_pinned_memory(size):
+    address = ctypes.c_uint64()
+    call("cuMemHostAlloc", ctypes.byref(address), size, 0)
+    return SimpleNamespace(ptr=address.value)
+
+
 current = [SimpleNamespace(ptr=0)]
 cuda = SimpleNamespace(
     MemoryPointer=MemoryPointer,
     Stream=Stream,
+    alloc_pinned_memory=alloc_pinned_memory,
     get_current_stream=lambda: current[-1],
     runtime=SimpleNamespace(getDevice=lambda: 0),
 )

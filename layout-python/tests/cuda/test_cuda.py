@@ -345,3 +345,35 @@ def test_the_manual_runs():
     assert scripts
     for script in scripts:
         exec(script, {})  # noqa: S102
+
+
+def test_columns_casts_and_fields_reach_a_kernel(program):
+    columns = {"weight": np.float32([2, 7.5]), "on": np.uint64([1, 0])}
+    plain = np.dtype(PACKED.descr, align=True)
+    array = cuda.to_device(columns, plain, casting="same_kind")
+    assert result(program.plain, array) == 7.5
+
+    cuda.to_device({"weight": np.array([1, 2.5])}, out=array, fields=["weight"])
+    assert result(program.plain, array) == 2.5
+    assert cuda.to_columns(array)["on"].tolist() == [1, 0]
+    with pytest.raises(cl_layout.InvalidValueError, match="record 1, field `on`: 256"):
+        cuda.to_device({"on": np.uint64([0, 256])}, out=array, fields=["on"], casting="same_kind")
+    assert array.get().tolist() == [(1, 1), (0, 2.5)]
+
+
+@pytest.mark.parametrize("count", [2, 200_000])
+def test_only_an_arrays_own_padding_is_written(program, count):
+    table = np.dtype([("on", "u1"), ("other", "u1", 7), ("weight", "f8")])
+    plain = np.dtype(PACKED.descr, align=True)
+    own, shared = cuda.pinned(count, plain), cuda.pinned(count, table)
+    own["weight"], shared["other"] = 7.5, 9
+
+    array = cuda.to_device(own, out=cuda.to_device(np.zeros(count, plain)))
+    assert result(program.plain, array) == 7.5
+    assert (cuda.to_host(array, out=cuda.pinned(count, plain))["weight"] == 7.5).all()
+
+    wide = cuda.to_device(shared)
+    cuda.to_device(own, out=wide.view(plain))
+    cuda.to_host(array, out=shared.view(plain))
+    for found in [wide.get(), shared]:
+        assert (found["other"] == 9).all() and (found["weight"] == 7.5).all()

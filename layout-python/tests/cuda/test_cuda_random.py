@@ -7,28 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import cupy
 import numpy as np
 import pytest
+import random_dtypes as shared
 from cl_layout import cuda
+from random_dtypes import leaves
 
 COUNT = int(os.environ.get("CL_LAYOUT_DTYPES", "100"))
 PER_PROGRAM = 10
-CODES = [kind + size for kind in "iu" for size in "1248"] + ["f2", "f4", "f8", "c8", "c16", "?"]
-
-
-def random_dtype(rng, depth):
-    spec = {"names": [], "formats": [], "titles": []}
-    for index in range(rng.randint(1, 4)):
-        nests = depth and rng.random() < 0.2
-        item = random_dtype(rng, depth - 1) if nests else rng.choice("<<>") + rng.choice(CODES)
-        spec["names"].append(f"m{index}")
-        spec["formats"].append((item, rng.choice([(), (), (), (), (3,), (2, 3)])))
-        spec["titles"].append(f"Title {index}" if rng.random() < 0.1 else None)
-    if rng.random() < 0.6:
-        return np.dtype(spec, align=rng.random() < 0.5)
-    offsets, end = [0] * len(spec["names"]), 0
-    for index in rng.sample(range(len(offsets)), len(offsets)):
-        offsets[index] = end + rng.choice([0, 0, 1, 4, 7])
-        end = offsets[index] + np.dtype(spec["formats"][index]).itemsize
-    return np.dtype({**spec, "offsets": offsets, "itemsize": end + rng.choice([0, 3, 8])})
 
 
 def random_view(rng, shape):
@@ -38,12 +22,6 @@ def random_view(rng, shape):
     index = tuple(slice(None, None, step) for step in steps)
     whole = tuple(shape[axis] * abs(steps[axis]) for axis in axes)
     return whole, lambda array: array.transpose(np.argsort(axes).tolist())[index]
-
-
-def leaves(array):
-    if array.dtype.names is None:
-        return [array]
-    return [leaf for name in sorted(array.dtype.names) for leaf in leaves(array[name])]
 
 
 def assign(target, source):
@@ -69,10 +47,6 @@ def change_in_cuda(dtype, place):
     )
 
 
-def changed(leaf):
-    return ~leaf if leaf.dtype.kind == "b" else leaf + (3 - 3j if leaf.dtype.kind == "c" else 3)
-
-
 def noise(numbers, shape, dtype):
     size = int(np.prod(shape)) * dtype.itemsize
     data = numbers.integers(0, 2, size, "u1")
@@ -82,17 +56,18 @@ def noise(numbers, shape, dtype):
 def round_trip(rng, dtype, kernel):
     numbers = np.random.default_rng(rng.getrandbits(32))
     shape = tuple(rng.randint(1, 4) for _ in range(rng.randint(1, 3)))
-    whole, view_of = random_view(rng, shape)
-    host = view_of(np.zeros(whole, dtype))
-    for leaf in leaves(host):
-        values = numbers.integers(0, 100, leaf.shape)
-        leaf[...] = {"b": values % 2, "c": values * (1 + 2j)}.get(leaf.dtype.kind, values)
-    expected = [changed(leaf) for leaf in leaves(host)]
+    host = shared.random_view(rng, dtype, shape)
+    shared.fill(host, numbers)
 
-    array = cuda.to_device(host)
+    given, casting = shared.random_form(rng, host)
+    matched = cuda.match_dtype_to_c_struct("Record", dtype)[0]
+    array = cuda.to_device(given, matched, order="C", casting=casting)
     kernel(1, host.size, array)
-    assert_holds(cuda.to_host(array), expected)
-    assert_holds(cuda.to_host(array, dtype), expected)
+
+    shared.change(host)
+    shared.check_downloads(rng, cuda.to_host, cuda.to_columns, array, host)
+    shared.check_update(rng, cuda.to_device, array, host)
+    expected = leaves(host)
 
     # numpy says which bytes of a view on the host may change.
     whole, view_of = random_view(rng, shape)
@@ -115,7 +90,10 @@ def round_trip(rng, dtype, kernel):
 
 def try_program(seed):
     rng = random.Random(seed)
-    dtypes = {f"D{index}": random_dtype(rng, 2) for index in range(PER_PROGRAM)}
+    dtypes = {
+        f"D{index}": shared.random_dtype(rng, 2, [*shared.NUMBERS, "c16"])
+        for index in range(PER_PROGRAM)
+    }
     source = "".join(
         f"__global__ void change{name}({name} *all) {{ {name} &r = all[threadIdx.x];\n"
         f"{change_in_cuda(dtype, 'r')}}}\n"

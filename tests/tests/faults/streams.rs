@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use cl_layout::Placement;
 use cl_layout::describe::Description;
-use cl_layout::internal::HostArray;
+use cl_layout::internal::ForeignArray;
+use cl_layout::internal::host::{Contents, HostArray, Item, Part, Parts};
 use cl_layout_tests::UserEvent;
 use cl_layout_tests::zoo::Body;
 
@@ -215,11 +216,14 @@ fn a_strided_read_leaves_the_gaps_in_the_hosts_records() {
     let source = device.upload(&vec![7_u8; 16 * COUNT]).unwrap();
     for (ty, stride) in [(&dense, 4), (&dense, 16), (&gappy, 8), (&gappy, 16)] {
         let mut found = vec![0xEE_u8; 8 * COUNT];
-        let from = Placement { ty, offset: 0, strides: &[stride] };
-        let placement = Placement { ty: &gappy, offset: 0, strides: &[8] };
-        let host = HostArray { bytes: found.as_mut_slice(), placement, owner: Box::new(()) };
+        let placement = Placement { ty, offset: 0, strides: &[stride] };
+        let contents = Contents::Shared;
+        let array = ForeignArray { device: &device, memory: source.cl_mem(), placement, contents };
+        let parts = Parts::new(&[COUNT], 8, [Part::new(found.as_mut_ptr(), &[8], Item::Bytes(8))]);
+        let host = HostArray { ty: gappy.clone(), parts, contents, is_pinned: false };
+
         // SAFETY: both sides outlive the wait, and nothing else uses them.
-        let read = unsafe { stream.read_strided(&[COUNT], (source.cl_mem(), from), host, false) };
+        let read = unsafe { array.start_read(&stream, host, Box::new(())) };
         read.unwrap().unwrap().wait().unwrap();
         assert!(found == [7, 7, 7, 7, 0xEE, 0xEE, 0xEE, 0xEE].repeat(COUNT), "{ty}, {stride}");
     }

@@ -63,8 +63,6 @@ pub(super) struct Strided<'a> {
     job: Job,
     /// A flag for each byte of a record. `None` if all may be written.
     is_member: Option<Vec<u8>>,
-    /// The number of the view's record that batches count from.
-    first: usize,
 }
 
 impl<'a> Strided<'a> {
@@ -107,12 +105,7 @@ impl<'a> Strided<'a> {
             is_member: [0; MAX_PART_BYTES / 8],
         };
         let is_member = is_member.contains(&0).then(|| is_member.to_vec());
-        Ok(Self { stream, kernel: kernel(nvrtc, stream)?, job, is_member, first: 0 })
-    }
-
-    pub fn starting_at(&mut self, record: usize) -> &mut Self {
-        self.first = record;
-        self
+        Ok(Self { stream, kernel: kernel(nvrtc, stream)?, job, is_member })
     }
 
     /// # Safety
@@ -120,7 +113,7 @@ impl<'a> Strided<'a> {
     /// `slot` must be pinned memory for the batch, until the kernel has ended.
     unsafe fn launch(&self, mut job: Job, batch: &Range<usize>, slot: *const u8) -> Result<()> {
         job.compact = slot.expose_provenance() as u64;
-        job.first = (self.first + batch.start) as u64;
+        job.first = batch.start as u64;
         job.units = batch.len() as u64 * job.part_units;
         debug_assert!(job.compact.is_multiple_of(job.unit));
 

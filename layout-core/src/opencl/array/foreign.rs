@@ -194,9 +194,10 @@ impl Transfer<'_> {
             element.clone()
         } else {
             let byte = Type::from(Scalar::UChar);
-            self.device.cached(ElementKey::Stated(byte.clone(), byte.clone(), Backing::Bytes), || {
-                Element::new(HostType::described(&byte)?, Layout::predicted(&byte)?)
-            })?
+            self.device
+                .cached(ElementKey::Stated(byte.clone(), byte.clone(), Backing::Bytes), || {
+                    Element::new(HostType::described(&byte)?, Layout::predicted(&byte)?)
+                })?
         };
 
         let size = unit.size();

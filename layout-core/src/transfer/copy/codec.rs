@@ -47,7 +47,9 @@ impl Codec {
             Backing::ValuesWithSkips => {
                 (Trust::Trusted, Reach::SourceMembersOnly, Reach::MembersOnly)
             }
-            Backing::Bytes | Backing::BytesWithPadding => (Trust::Unchecked, Reach::WholeRecords, Reach::WholeRecords),
+            Backing::Bytes | Backing::BytesWithPadding => {
+                (Trust::Unchecked, Reach::WholeRecords, Reach::WholeRecords)
+            }
             Backing::BytesInUse => (Trust::Unchecked, Reach::WholeRecords, Reach::MembersOnly),
         };
         let mut up = compile(&host.layout, &device, source, up)?;
@@ -80,11 +82,12 @@ impl Codec {
 
     /// Anything may land in a Rust value's padding, but a user's bytes get zeros there.
     pub fn downloads_directly(&self) -> bool {
-        let places_agree = if matches!(self.host.backing, Backing::Values | Backing::BytesWithPadding) {
-            self.down.keeps_places()
-        } else {
-            self.down.is_plain_copy()
-        };
+        let places_agree =
+            if matches!(self.host.backing, Backing::Values | Backing::BytesWithPadding) {
+                self.down.keeps_places()
+            } else {
+                self.down.is_plain_copy()
+            };
         places_agree && !self.down.has_checks() && self.host.packer.is_none()
     }
 

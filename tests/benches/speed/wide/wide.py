@@ -81,15 +81,14 @@ class Cuda:
 
     def __init__(self) -> None:
         import cupy
-        import cupyx
         from cl_layout import cuda
 
         self.cupy, self.cuda = cupy, cuda
         self.matched = cuda.match_dtype_to_c_struct("Record", PACKED)[0]
         self.to_device: Any = cuda.to_device
         self.to_host: Any = cuda.to_host
-        self.to_columns: Any = getattr(cuda, "to_columns", None)
-        self.pinned: Any = cupyx.zeros_pinned
+        self.to_columns: Any = cuda.to_columns
+        self.pinned: Any = cuda.pinned
         self.finish = cupy.cuda.get_current_stream().synchronize
 
     def new(self, host: Any) -> Any:
@@ -128,7 +127,9 @@ def data(size: int, dtype: np.dtype[Any]) -> Any:
 
 
 def two_arrays(on: Target, like: Any) -> list[Any]:
-    return [on.new(np.zeros(like.shape, like.dtype)) for _ in range(2)]
+    """One for us and one for the peer, each made by its own means."""
+    zeros = np.zeros(like.shape, like.dtype)
+    return [on.to_device(zeros), on.new(zeros)]
 
 
 def pinned_copy(on: Target, host: Any) -> Any:
@@ -171,6 +172,13 @@ def round_trip_without_blocking(on: Target, size: int) -> Pair:
 def matched_up(on: Target, size: int) -> Pair:
     host = data(size, on.matched)
     ours, theirs = two_arrays(on, host)
+    return lambda: on.to_device(host, out=ours), lambda: on.set(theirs, host)
+
+
+def foreign_up(on: Target, size: int) -> Pair:
+    """We have not made the array, so its gaps may be another's columns."""
+    host = data(size, on.matched)
+    ours, theirs = (on.new(np.zeros(host.shape, host.dtype)) for _ in range(2))
     return lambda: on.to_device(host, out=ours), lambda: on.set(theirs, host)
 
 
@@ -314,6 +322,7 @@ ROWS = [
     Row("pinned records with padding, down", "a copy", pinned_down, LINK),
     Row("pinned records without blocking", "two copies", round_trip_without_blocking, LINK, False),
     Row("matched records, up, `out=`", "`set`", matched_up),
+    Row("the same, to an array of the peer's", "`set`", foreign_up),
     Row("matched records, down, `out=`", "`get`", matched_down),
     Row("matched records, up", "a new array", new_up),
     Row("matched records, down", "`get`", new_down),
