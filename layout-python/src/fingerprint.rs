@@ -1,11 +1,12 @@
 //! A dtype as the key of a cache. The dtype itself is no good: its names can be assigned, and its
 //! equality ignores metadata. This is in Rust because every transfer needs it.
 
+use std::ffi::c_int;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use cl_layout::types::MAX_NESTING;
-use numpy::npyffi::PyDataType_NAMES;
+use numpy::npyffi::{NPY_TYPES, PyDataType_NAMES};
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -114,6 +115,10 @@ impl<'py> Writer<'py> {
             return self.record(dtype, depth);
         }
         self.bytes.extend_from_slice(&[dtype.kind(), dtype.byteorder()]);
+        // Types such as bfloat16 come from other packages, and show as raw bytes.
+        if dtype.num() >= NPY_TYPES::NPY_USERDEF as c_int {
+            self.number(dtype.num() as usize);
+        }
         if matches!(dtype.kind(), b'M' | b'm') {
             self.text(&dtype.getattr(intern!(dtype.py(), "str"))?)?;
         }

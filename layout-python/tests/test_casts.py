@@ -64,6 +64,7 @@ def test_each_pair_of_numbers_in_each_direction(queue, order):
         (np.array([12], "i4"), np.array([123], "i4"), "S2"),
         (np.array([2000, "NaT"], "M8[ms]"), np.array([2001], "M8[ms]"), "M8[s]"),
         (np.array([1], "m8[D]"), np.array([10**9], "m8[D]"), "m8[ns]"),
+        (np.array([b"ab"], "V4"), np.array([b"abc"], "V4"), "V2"),
         (np.array([0.1j]), np.array([1e300j]), "c8"),
     ],
 )
@@ -89,3 +90,11 @@ def test_a_late_misfit_is_named_and_leaves_the_output_as_it_was(queue, async_):
         cl_layout.to_device(queue, data, out=out, casting="same_kind", async_=async_)
     assert (caught.value.record, caught.value.field) == (count - 7, "inner.ids")
     assert not out.get().view("u1").any()
+
+
+def test_a_byte_that_is_no_bool_is_refused_in_any_form(queue):
+    array = cl_layout.to_device(queue, np.array([(2, 0)], [("on", "u1"), ("x", "f4")]))
+    with pytest.raises(InvalidValueError, match="`on`"):
+        cl_layout.to_columns(array, [("on", "?"), ("x", "f4")])
+    with pytest.raises(InvalidValueError, match="`on`"):
+        cl_layout.to_host(array, [("on", "?"), ("x", "f8")], casting="safe")

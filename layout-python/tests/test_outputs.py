@@ -25,7 +25,7 @@ DTYPES = {
     "vectors": record(52, tag=("u1", 0), at=((cltypes.float3, 3), 4)),
     "dense": record(5, tag=("u1", 0), n=("i4", 1)),
 }
-VIEWS = [np.s_[...], np.s_[::-1, 1::2], np.s_[2], np.s_[1:2, :1]]
+VIEWS = [np.s_[...], np.s_[::-1, ::-1], np.s_[::-1, 1::2], np.s_[2], np.s_[1:2, :1]]
 
 
 def assign_fields(target, source):
@@ -168,3 +168,21 @@ def test_two_threads_fill_two_columns_of_one_table(queue):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(fill, "ac"))
     assert np.array_equal(table["a"], numbers % 256) and np.array_equal(table["c"], numbers % 65536)
+
+
+@pytest.mark.parametrize("async_", [False, True])
+def test_a_table_in_fortrans_order_keeps_its_other_column(queue, async_):
+    table = noise(1, TABLE, (3, 2))[0].T
+    values, others = noise(2, OUTER, (2, 3))[0], table["b"].copy()
+    array = cl_layout.to_device(queue, values, dtype=OUTER)
+    if async_:
+        cl_layout.to_host_async(array, out=table, fields=["a", "c"]).wait()
+    else:
+        cl_layout.to_host(array, out=table, fields=["a", "c"])
+    assert np.array_equal(table["b"], others) and np.array_equal(table["c"], values["c"])
+
+
+def test_an_output_that_repeats_its_items_is_refused(queue):
+    out = np.lib.stride_tricks.as_strided(np.zeros(1), (4,), (0,))
+    with pytest.raises(cl_layout.ArgumentError, match="broadcast"):
+        cl_layout.to_host(cl_layout.to_device(queue, np.ones(4)), out=out)

@@ -169,6 +169,11 @@ impl HostType {
         Self { ty, size: layout.size(), layout, backing, packer: None }
     }
 
+    #[cfg(all(any(feature = "opencl", feature = "cuda"), feature = "ndarray"))]
+    pub fn has_gaps(&self) -> bool {
+        self.layout.data_size() < self.layout.size()
+    }
+
     /// Records of `size` bytes that mean nothing to a copy.
     pub fn bytes(size: usize) -> Result<Self> {
         Self::described(&Type::array(Scalar::UChar.into(), &[size])?)

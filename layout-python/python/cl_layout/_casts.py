@@ -20,7 +20,7 @@ class Cast:
         self,
         items: tuple[NDArray[Any], Sequence[str], bool],
         rank: int,
-        dtype: str,
+        dtype: _dtypes.Dtype,
         field: str,
         is_checked: bool,
     ) -> None:
@@ -33,7 +33,7 @@ class Cast:
             self._host = _lanes_of(self._host)
 
         self._rank, self._field, self._is_checked = rank, field, is_checked
-        self._dtype = np.dtype(dtype)
+        self._dtype = dtype
 
     def uploaded(self) -> NDArray[Any]:
         return self._cast(self._host, self._dtype)
@@ -84,6 +84,8 @@ def _lost(values: NDArray[Any], result: NDArray[Any]) -> NDArray[np.bool_]:
         lost = values.astype(kind) != result
     elif kind in "mM":
         lost = (result.astype(values.dtype) != values) & (values == values)  # noqa: PLR0124
+    elif kind == "V" and values.dtype.kind == "V":
+        lost = result.astype(values.dtype) != values
     else:
         lost = False  # Only "unsafe" narrows to the others.
     return np.asarray(lost)

@@ -1,4 +1,4 @@
-//! Casts between integers, `float32` and `float64`, which run in the converting threads. numpy does all
+//! Casts between integers, and to `float32` and `float64`, which run in the converting threads. numpy does all
 //! others, in `_casts.py`.
 
 use std::fmt::Debug;
@@ -66,6 +66,11 @@ impl NumberCast {
         is_checked: bool,
         field: &str,
     ) -> Option<Self> {
+        // Rust would saturate where numpy wraps.
+        if from.kind() == b'f' && to.kind() != b'f' {
+            return None;
+        }
+
         let run = with_number!(from, Source => {
             with_number!(to, Target => run::<Source, Target> as unsafe fn(&Self, Line) -> _)
         });
@@ -171,7 +176,7 @@ fn in_order<N: Number>(number: N, is_swapped: bool) -> N {
     if is_swapped { number.swapped() } else { number }
 }
 
-/// A float may be rounded. Only `casting="unsafe"` makes an integer of one, and that checks nothing.
+/// A float may be rounded.
 #[inline(always)]
 fn fits<S: Number, T: Number>(value: S, result: T) -> bool {
     match (S::IS_FLOAT, T::IS_FLOAT) {

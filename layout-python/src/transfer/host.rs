@@ -97,14 +97,15 @@ impl<'py> HostSide<'py> {
                     let steps = leaf.source.axes.iter().map(|axis| axis.step as isize);
                     parts.push(part(array, leaf.source.offset, steps, leaf, shape, item.clone())?);
                 }
-                Conversion::ByNumpy { dtype, size, field, is_checked } => {
+                Conversion::ByNumpy { dtype, field, is_checked } => {
                     let class = array.py().import("cl_layout._casts")?.getattr("Cast")?;
                     let items = (array, &leaf.source.fields, leaf.source.has_lanes);
                     let cast = class.call1((items, shape.len(), dtype, field, is_checked))?;
 
                     let step = if plan.is_upload { "uploaded" } else { "room" };
                     let copy: Array = cast.call_method0(step)?.cast_into()?;
-                    parts.push(part(&copy, 0, [], leaf, shape, Item::Bytes(*size))?);
+                    let item = Item::Bytes(copy.dtype().itemsize());
+                    parts.push(part(&copy, 0, [], leaf, shape, item)?);
                     arrays.push(copy);
                     casts.push(cast);
                 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use cl_layout::Type;
 use cl_layout::internal::Cache;
 use cl_layout::internal::host::Item;
+use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 
 use super::dtypes::{Dtype, Repeat};
@@ -74,10 +75,9 @@ pub struct Source {
 
 pub enum Conversion {
     Native(Item),
-    /// Through a copy with the dtype of this spelling and size.
+    /// Through a copy with the device's dtype.
     ByNumpy {
-        dtype: String,
-        size: usize,
+        dtype: Py<PyArrayDescr>,
         field: String,
         is_checked: bool,
     },

@@ -140,7 +140,8 @@ impl Planner<'_> {
             Data::Items(items) => items,
         };
         if self.copies(&items, &place)? {
-            return Ok(place.dtype);
+            // They are checked as values of the destination's type.
+            return Ok(if self.request.is_upload { place.dtype } else { items.dtype });
         }
 
         let mut numbers = place.clone();
@@ -158,7 +159,8 @@ impl Planner<'_> {
         if items.dtype.has_fields() && numbers.dtype.has_fields() {
             return self.fields(items.fields_for(&place)?, &place);
         }
-        if !self.copies(&items, &numbers)? {
+        // A vector has no `bool` lanes to check them as.
+        if items.dtype.kind() == b'b' || !self.copies(&items, &numbers)? {
             self.cast(items, numbers)?;
         }
         Ok(place.dtype)
@@ -186,10 +188,7 @@ impl Planner<'_> {
         }
 
         // A vector's spare lane is no data.
-        if lanes(&place.dtype)?.is_some() {
-            return Ok(place.dtype.clone());
-        }
-        self.has_all_fields &= unused.is_empty();
+        self.has_all_fields &= unused.is_empty() || lanes(&place.dtype)?.is_some();
         record(place.dtype.py(), &used, place.dtype.itemsize())
     }
 
@@ -225,8 +224,7 @@ impl Planner<'_> {
         let conversion = match NumberCast::new(from, to, is_upload, is_checked, &place.path) {
             Some(cast) => Conversion::Native(Item::Cast(Arc::new(cast))),
             None => Conversion::ByNumpy {
-                dtype: device.getattr("str")?.extract()?,
-                size: device.itemsize(),
+                dtype: device.clone().unbind(),
                 field: place.path.clone(),
                 is_checked,
             },

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::lock::lock;
 use crate::model::types::Type;
 use crate::rust::Backing;
-use crate::transfer::staging::strided::{self, Contents, HostArray, MemberBytes, Placement, Sides};
+use crate::transfer::staging::strided::{self, Contents, HostArray, MemberBytes, Placement, Sides, Way};
 
 /// An array on a GPU.
 pub struct DeviceSide<'a> {
@@ -46,7 +46,7 @@ impl DeviceSide<'_> {
     /// must be memory that nothing changes meanwhile.
     pub unsafe fn write(&self, host: HostArray) -> Result<()> {
         // SAFETY: the caller's promise.
-        let transfer = unsafe { self.transfer(host.backing_to_read(), host) }?;
+        let transfer = unsafe { self.transfer(host, Way::Up) }?;
         let Some(transfer) = transfer else { return Ok(()) };
 
         let (element, staging) = (&*transfer.element, &*transfer.gpu.cuda.staging);
@@ -70,7 +70,7 @@ impl DeviceSide<'_> {
     /// memory that nothing uses meanwhile.
     pub unsafe fn read(&self, host: HostArray) -> Result<()> {
         // SAFETY: the caller's promise.
-        let transfer = unsafe { self.transfer(host.backing_to_write(), host) }?;
+        let transfer = unsafe { self.transfer(host, Way::Down) }?;
         let Some(transfer) = transfer else { return Ok(()) };
 
         let staging = &*transfer.gpu.cuda.staging;
@@ -91,8 +91,8 @@ impl DeviceSide<'_> {
     /// # Safety
     ///
     /// The array must be device memory, and its stream live, while the result is.
-    unsafe fn transfer(&self, backing: Backing, host: HostArray) -> Result<Option<Transfer>> {
-        let element = element(&host.ty, self.placement.ty, backing)?;
+    unsafe fn transfer(&self, host: HostArray, way: Way) -> Result<Option<Transfer>> {
+        let mut element = stated_element(&host.ty, self.placement.ty, Backing::Bytes)?;
         if host.parts.count() == 0 {
             return Ok(None);
         }
@@ -103,7 +103,12 @@ impl DeviceSide<'_> {
         let gpu = Gpu::holding(span.start as u64..(span.end - 1) as u64 + element.size() as u64)?;
         // SAFETY: the caller's promise.
         let stream = unsafe { gpu.stream(self.stream) }?;
-        Ok(Some(Transfer { element, sides: Sides::new(host, view)?, stream, gpu }))
+
+        let sides = Sides::new(host, view, way)?;
+        if element.codec.host.has_gaps() {
+            element = stated_element(&sides.host.ty, self.placement.ty, sides.backing(way))?;
+        }
+        Ok(Some(Transfer { element, sides, stream, gpu }))
     }
 }
 
@@ -127,7 +132,7 @@ impl Transfer {
     }
 }
 
-fn element(host: &Type, device: &Type, backing: Backing) -> Result<Arc<Element>> {
+fn stated_element(host: &Type, device: &Type, backing: Backing) -> Result<Arc<Element>> {
     type Elements = Cache<(Type, Type, Backing), Arc<Element>>;
     static ELEMENTS: LazyLock<Mutex<Elements>> = LazyLock::new(Mutex::default);
 

@@ -7,7 +7,6 @@ use opencl3::types::cl_mem;
 
 use super::DeviceArray;
 use crate::error::{Result, error};
-use crate::model::layout::Layout;
 use crate::model::types::{Scalar, Type};
 use crate::model::view::View;
 use crate::opencl::buffer::Records;
@@ -16,8 +15,8 @@ use crate::opencl::element::{Element, ElementKey};
 use crate::opencl::handle::Device;
 use crate::opencl::storage::Storage;
 use crate::opencl::transfer::{HostSource, HostTarget, Span};
-use crate::rust::{Backing, HostType};
-use crate::transfer::staging::strided::{self, Contents, HostArray, Placement, Sides};
+use crate::rust::Backing;
+use crate::transfer::staging::strided::{self, Contents, HostArray, Placement, Sides, Way};
 
 /// Records in a user's own buffer.
 #[derive(Clone, Copy)]
@@ -85,6 +84,13 @@ impl Device {
         // SAFETY: as in `write_strided`.
         unsafe { array.read(host) }
     }
+
+    fn stated_element(&self, host: &Type, device: &Type, backing: Backing) -> Result<Arc<Element>> {
+        self.cached(ElementKey::Stated(host.clone(), device.clone(), backing), || {
+            let (host, layout) = strided::stated(host, device, backing)?;
+            Element::new(host, layout)
+        })
+    }
 }
 
 impl<'a> ForeignArray<'a> {
@@ -95,7 +101,7 @@ impl<'a> ForeignArray<'a> {
     /// As for [`Device::write_strided`]. The host's parts must be memory that nothing changes meanwhile.
     pub unsafe fn write(&self, host: HostArray) -> Result<()> {
         // SAFETY: the caller vouches for the memory object.
-        let transfer = unsafe { self.transfer(host.backing_to_read(), host) }?;
+        let transfer = unsafe { self.transfer(host, Way::Up) }?;
         let Some(transfer) = transfer else { return Ok(()) };
 
         let staging = &self.device.staging;
@@ -113,7 +119,7 @@ impl<'a> ForeignArray<'a> {
     /// As for [`Device::read_strided`]. The host's parts must be memory that nothing uses meanwhile.
     pub unsafe fn read(&self, host: HostArray) -> Result<()> {
         // SAFETY: the caller vouches for the memory object.
-        let transfer = unsafe { self.transfer(host.backing_to_write(), host) }?;
+        let transfer = unsafe { self.transfer(host, Way::Down) }?;
         let Some(transfer) = transfer else { return Ok(()) };
 
         let staging = &self.device.staging;
@@ -129,17 +135,9 @@ impl<'a> ForeignArray<'a> {
     /// # Safety
     ///
     /// The memory object must be live, unless there are no records.
-    pub(super) unsafe fn transfer(
-        &self,
-        backing: Backing,
-        host: HostArray,
-    ) -> Result<Option<Transfer<'a>>> {
+    pub(super) unsafe fn transfer(&self, host: HostArray, way: Way) -> Result<Option<Transfer<'a>>> {
         let Self { device, placement, .. } = *self;
-        let key = ElementKey::Stated(host.ty.clone(), placement.ty.clone(), backing);
-        let element = device.cached(key, || {
-            let (host, layout) = strided::stated(&host.ty, placement.ty, backing)?;
-            Element::new(host, layout)
-        })?;
+        let mut element = device.stated_element(&host.ty, placement.ty, Backing::Bytes)?;
         if host.parts.count() == 0 {
             return Ok(None);
         }
@@ -154,7 +152,11 @@ impl<'a> ForeignArray<'a> {
         })?;
 
         let overlaps = memory.host_addresses().is_some_and(|own| host.parts.may_overlap(&own));
-        let sides = Sides::new(host, view)?;
+        let sides = Sides::new(host, view, way)?;
+        if element.codec.host.has_gaps() {
+            element = device.stated_element(&sides.host.ty, placement.ty, sides.backing(way))?;
+        }
+
         Ok(Some(Transfer { device, sides, element, memory: Arc::new(memory), overlaps }))
     }
 }
@@ -194,10 +196,7 @@ impl Transfer<'_> {
             element.clone()
         } else {
             let byte = Type::from(Scalar::UChar);
-            self.device
-                .cached(ElementKey::Stated(byte.clone(), byte.clone(), Backing::Bytes), || {
-                    Element::new(HostType::described(&byte)?, Layout::predicted(&byte)?)
-                })?
+            self.device.stated_element(&byte, &byte, Backing::Bytes)?
         };
 
         let size = unit.size();

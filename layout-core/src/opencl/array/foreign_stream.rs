@@ -18,7 +18,7 @@ use crate::opencl::driver::Access;
 use crate::opencl::storage::Storage;
 use crate::opencl::stream::{Event, ForeignBytes, Pending, Stream};
 use crate::opencl::transfer::Staging;
-use crate::transfer::staging::strided::{HostArray, Parts};
+use crate::transfer::staging::strided::{HostArray, Parts, Way};
 use crate::transfer::staging::{Address, Division, Scattered, new_room, records_in};
 
 const PIECE_BYTES: usize = 64 << 10;
@@ -94,7 +94,7 @@ impl ForeignArray<'_> {
         static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "an upload to a view".into());
 
         // SAFETY: the caller vouches for the memory object.
-        let transfer = unsafe { self.transfer(host.backing_to_read(), host) }?;
+        let transfer = unsafe { self.transfer(host, Way::Up) }?;
         let Some(transfer) = transfer else { return Ok(Vec::new()) };
         let array = &transfer.array()?;
         let uses = array.writing()?;
@@ -151,7 +151,7 @@ impl ForeignArray<'_> {
         static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| "a download from a view".into());
 
         // SAFETY: the caller vouches for the memory object.
-        let transfer = unsafe { self.transfer(host.backing_to_write(), host) }?;
+        let transfer = unsafe { self.transfer(host, Way::Down) }?;
         let Some(transfer) = transfer else { return Ok(None) };
         let array = &transfer.array()?;
 

@@ -7,6 +7,7 @@ mod time_units;
 
 pub use member_bytes::MemberBytes;
 pub use parts::{Axis, Cast, Item, Part, Parts};
+pub(crate) use parts::Way;
 pub use sides::HostArray;
 pub(crate) use sides::Sides;
 
@@ -58,10 +59,8 @@ impl Contents {
 pub(crate) fn stated(host: &Type, device: &Type, backing: Backing) -> Result<(HostType, Layout)> {
     time_units::check_time_units(host, device)?;
 
-    let layout = Layout::predicted(host)?;
-    let has_no_gaps = layout.data_size() == layout.size();
-    let backing = if has_no_gaps { Backing::Bytes } else { backing };
-    Ok((HostType::plain(host.clone(), layout, backing), Layout::predicted(device)?))
+    let host = HostType::plain(host.clone(), Layout::predicted(host)?, backing);
+    Ok((host, Layout::predicted(device)?))
 }
 
 /// Whether each byte of a member stays in its place between the two.

@@ -88,10 +88,11 @@ pub struct Parts {
     parts: SmallVec<[Part; 1]>,
 }
 
+/// From the host's memory, or to it.
 #[derive(Clone, Copy)]
-enum Way {
-    Gather,
-    Scatter,
+pub enum Way {
+    Up,
+    Down,
 }
 
 impl Item {
@@ -137,8 +138,8 @@ impl Part {
         axes: &[Axis],
     ) -> Result<(), String> {
         let (src, dst) = match way {
-            Way::Gather => (host, record),
-            Way::Scatter => (record, host),
+            Way::Up => (host, record),
+            Way::Down => (record, host),
         };
         let first = Line { src, dst, len: 1, src_step: 0, dst_step: 0 };
 
@@ -222,6 +223,20 @@ impl Parts {
             }
             extent.start < addresses.end && addresses.start < extent.end
         })
+    }
+
+    /// Whether two indices may reach one item on the host.
+    pub(crate) fn may_repeat_items(&self) -> Result<bool> {
+        for part in &self.parts {
+            let axes = self.axes_of(part, 0).chain(part.repeats.iter().copied());
+            let (shape, strides): (Vec<_>, Vec<_>) =
+                axes.map(|axis| (axis.len, axis.host_step.saturating_abs())).unzip();
+
+            if View::new(&shape, &strides, 0, usize::MAX)?.may_repeat_items() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Turns the axes so that the first part's memory is walked forwards, and gives `other`, which has
@@ -328,12 +343,12 @@ impl Parts {
 impl Scattered for Parts {
     unsafe fn gather(&self, records: Range<usize>, block: *mut u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.transfer(Way::Gather, records, block) }
+        unsafe { self.transfer(Way::Up, records, block) }
     }
 
     unsafe fn scatter(&self, records: Range<usize>, block: *const u8) -> Result<()> {
         // SAFETY: the caller's promise. The block is only read.
-        unsafe { self.transfer(Way::Scatter, records, block.cast_mut()) }
+        unsafe { self.transfer(Way::Down, records, block.cast_mut()) }
     }
 
     fn may_refuse(&self) -> bool {
@@ -394,8 +409,8 @@ fn for_each_line(
 ) -> Result<(), String> {
     let Some((axis, inner)) = axes.split_first() else { return visit(first) };
     let (src_step, dst_step) = match way {
-        Way::Gather => (axis.host_step, axis.record_step as isize),
-        Way::Scatter => (axis.record_step as isize, axis.host_step),
+        Way::Up => (axis.host_step, axis.record_step as isize),
+        Way::Down => (axis.record_step as isize, axis.host_step),
     };
 
     if inner.is_empty() {

@@ -1,6 +1,6 @@
 //! The two sides of a strided transfer, for any target.
 
-use super::parts::{Item, Part, Parts};
+use super::parts::{Item, Part, Parts, Way};
 use super::{Contents, Placement};
 use crate::error::{Result, error};
 use crate::model::layout::Layout;
@@ -42,29 +42,34 @@ impl HostArray {
         let parts = Parts::new(shape, layout.size(), [part]);
         Ok(Self { ty: at.ty.clone(), parts, contents: Contents::Shared, is_pinned: false })
     }
-
-    /// What the plans of an upload may do with its bytes.
-    pub(crate) fn backing_to_read(&self) -> Backing {
-        match self.contents {
-            Contents::Padded => Backing::BytesWithPadding,
-            _ => Backing::Bytes,
-        }
-    }
-
-    /// The same for a download. Parts spare their gaps themselves.
-    pub(crate) fn backing_to_write(&self) -> Backing {
-        match self.contents {
-            Contents::Shared if self.parts.as_run().is_some() => Backing::BytesInUse,
-            _ => self.backing_to_read(),
-        }
-    }
 }
 
 impl Sides {
     /// `device` has the host's shape.
-    pub fn new(mut host: HostArray, device: View) -> Result<Self> {
+    pub fn new(mut host: HostArray, device: View, way: Way) -> Result<Self> {
         let device = host.parts.turn_forwards(device)?;
-        Ok(Self { run: host.parts.as_run(), host, device })
+        let run = host.parts.as_run();
+
+        let repeats_items = match way {
+            Way::Up => device.may_repeat_items(),
+            Way::Down if run.is_some() || host.contents == Contents::New => false,
+            Way::Down => host.parts.may_repeat_items()?,
+        };
+        if repeats_items {
+            let cause = "the array has several indices for one record, as after a broadcast";
+            return Err(error!(Shape, "{cause}").help("write to a copy of it"));
+        }
+
+        Ok(Self { host, device, run })
+    }
+
+    /// What the plans may do with the host's bytes. Parts spare their gaps themselves.
+    pub fn backing(&self, way: Way) -> Backing {
+        match (self.host.contents, way) {
+            (Contents::Padded, _) => Backing::BytesWithPadding,
+            (Contents::Shared, Way::Down) if self.run.is_some() => Backing::BytesInUse,
+            _ => Backing::Bytes,
+        }
     }
 
     /// The records to upload. If the device's array is in use, they are all checked first, so that a
@@ -79,11 +84,6 @@ impl Sides {
         staging: &Staging<impl Sized>,
         destination: Contents,
     ) -> Result<HostSource<'a, E>> {
-        if self.device.may_repeat_items() {
-            let cause = "the array has several indices for one record, as after a broadcast";
-            return Err(error!(Shape, "{cause}").help("write to a copy of it"));
-        }
-
         // SAFETY: the caller's promise.
         let source = unsafe { self.records(element) };
         // Parts are checked again as they are put together.
