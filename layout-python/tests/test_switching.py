@@ -151,3 +151,17 @@ def test_builds_take_pyopencls_forms_and_its_variable(queue, monkeypatch, tmp_pa
 
     with pytest.raises(cl_layout.ArgumentError, match="SPIR-V"):
         cl_layout.Program(queue.context, b"\x03\x02\x23\x07\xff")
+
+
+def test_a_text_of_options_loses_its_quotes_as_in_pyopencl(queue, tmp_path):
+    (tmp_path / "my headers").mkdir()
+    (tmp_path / "my headers/a.h").write_text("#define A 1")
+    source = '#include "a.h"\nkernel void k(global REAL *out) { *out = A + B; }'
+    program, out = cl_layout.Program(queue.context, source), cla.zeros(queue, 1, "f4")
+
+    program.build(f"""-DREAL='float' -D B="10" -I '{tmp_path}/my headers'""")
+    program.k(queue, (1,), None, out)
+    assert out.get() == 11
+
+    with pytest.raises(cl_layout.ArgumentError, match="close each quote"):
+        program.build("-DREAL='float")

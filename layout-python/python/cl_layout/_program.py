@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import os
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -69,8 +68,7 @@ class Program:
 
         PYOPENCL_BUILD_OPTIONS follows `options`. `cache_dir` is ignored: only the driver caches.
         """
-        words = [options] if isinstance(options, str) else map(os.fsdecode, options or ())
-        flags = " ".join([*words, _sources.forced_options()]).strip()
+        flags = _sources.build_options(options)
 
         natives: dict[str, dict[Any, _native.Kernel]] = {}
         logs = []

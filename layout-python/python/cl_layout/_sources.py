@@ -2,6 +2,8 @@
 
 import importlib.util
 import os
+import re
+import shlex
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -40,6 +42,26 @@ def source(
 def forced_options() -> str:
     """pyopencl adds these to each build."""
     return os.environ.get("PYOPENCL_BUILD_OPTIONS", "")
+
+
+def build_options(options: str | Iterable[str | bytes] | None) -> str:
+    """What a driver gets for the `options` of pyopencl's `build`."""
+    words = _unquoted(options) if isinstance(options, str) else map(os.fsdecode, options or ())
+    return " ".join([*words, forced_options()]).strip()
+
+
+def _unquoted(options: str) -> list[str]:
+    """pyopencl takes quotes away as a shell does. Here a value with spaces still stays whole."""
+    if not set(options) & set("'\""):
+        return [options]  # A path keeps its backslashes.
+
+    try:
+        words = shlex.split(options)
+    except ValueError as cause:
+        remedy = "close each quote, or pass a list of options"
+        raise ArgumentError(f"the options `{options}` cannot be split: {cause}", remedy) from None
+
+    return [re.sub(r'^(-I|-D\w+=|(?!-))([^"]*\s[^"]*)$', r'\1"\2"', word) for word in words]
 
 
 def _macro_text(value: object) -> str:
