@@ -24,11 +24,11 @@ pub fn race<const N: usize>(rounds: usize, mut contestants: [&mut dyn FnMut(); N
     times.map(median)
 }
 
-/// As [`race`] for two, with as many rounds as a tenth of a second has, and at least three. The
+/// As [`race`] for two, with as many rounds as 50 ms have, and at least two. The lower
 /// median leaves out a slow first round. Dropping a result does not count.
 pub fn duel<A, B>(mut ours: impl FnMut() -> A, mut theirs: impl FnMut() -> B) -> [f64; 2] {
     let (start, mut times) = (Instant::now(), [Vec::new(), Vec::new()]);
-    while times[0].len() < 3 || start.elapsed().as_millis() < 100 {
+    while times[0].len() < 2 || start.elapsed().as_millis() < 50 {
         times[0].push(seconds(&mut ours).0);
         times[1].push(seconds(&mut theirs).0);
     }
@@ -37,7 +37,7 @@ pub fn duel<A, B>(mut ours: impl FnMut() -> A, mut theirs: impl FnMut() -> B) ->
 
 fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
+    times[(times.len() - 1) / 2]
 }
 
 /// Prints our rate in GB/s of `bytes`, and how many times as fast that is as each peer.

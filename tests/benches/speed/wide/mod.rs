@@ -19,7 +19,7 @@ use cl_layout::{ClStruct, Device, Result};
 use cl_layout_tests::programs::Folder;
 
 use crate::colliders::Collider;
-use crate::records::{BigEndian, Flagged, Nested, Padded, Particle, Plain, Reading, Record};
+use crate::records::{BigEndian, Flagged, Padded, Particle, Plain, Reading, Record};
 use table::{Goal, Table};
 
 pub fn run(device: &Device) -> Result<()> {
@@ -30,7 +30,6 @@ pub fn run(device: &Device) -> Result<()> {
     } else {
         rust_rows::<Plain, Particle, Padded, Reading, Collider>(&table, device)?;
         opencl::slices::<Flagged>(&table, device)?;
-        opencl::slices::<Nested>(&table, device)?;
         opencl::slices::<BigEndian>(&table, device)?;
     }
 

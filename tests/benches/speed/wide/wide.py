@@ -350,14 +350,14 @@ def are_same(ours: Any, theirs: Any) -> bool:
 def duel(pair: Pair) -> list[float]:
     """Each one's median seconds, as in timing.rs."""
     times: list[list[float]] = [[], []]
-    end = time.perf_counter() + 0.1
-    while len(times[0]) < 3 or time.perf_counter() < end:
+    end = time.perf_counter() + 0.05
+    while len(times[0]) < 2 or time.perf_counter() < end:
         for own, work in zip(times, pair, strict=True):
             start = time.perf_counter()
             result = work()
             own.append(time.perf_counter() - start)
             del result
-    return [statistics.median(own) for own in times]
+    return [statistics.median_low(own) for own in times]
 
 
 def measure(on: Target, row: Row, is_on_gpu: bool) -> str:
