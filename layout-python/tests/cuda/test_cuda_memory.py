@@ -1,4 +1,4 @@
-"""Where an array's memory ends, and a context that another library resets."""
+"""Which bytes of the GPU's memory a transfer may touch, and a context that another library resets."""
 
 import ctypes
 import os
@@ -78,3 +78,21 @@ for turn in range(3):
 @on_the_stand_in
 def test_transfers_go_on_after_a_reset_of_the_context():
     subprocess.run([sys.executable, "-c", RESETS], cwd=Path(__file__).parent, check=True)
+
+
+@pytest.mark.parametrize("size", [3, 6, 12, 24, 4104])
+def test_only_the_members_of_a_view_are_written(size):
+    """Each size has another widest unit, and the last takes several launches."""
+    formats = ["u1", ("u1", size // 3)]
+    gapped = np.dtype({"names": ["a", "b"], "formats": formats, "offsets": [0, size - size // 3]})
+    numbers = np.random.default_rng(size)
+    before, new = numbers.integers(0, 256, (2, 2, 3, size), "u1")
+    array = cupy.asarray(before)
+
+    view, source = array.view(gapped)[::-1, ::2, 0], new.view(gapped)[:, :2, 0]
+    cuda.to_device(source, out=view)
+    assert np.array_equal(cuda.to_host(view), source)
+
+    for name in gapped.names:
+        before.view(gapped)[::-1, ::2, 0][name] = source[name]
+    assert np.array_equal(array.get(), before)

@@ -3,6 +3,7 @@
 
 use std::ffi::{c_int, c_long};
 
+use cl_layout::cuda::cudarc::driver::result;
 use cl_layout::cuda::{Cuda, GpuUse};
 use cl_layout::internal::Strategy;
 use cl_layout::{ErrorKind, Result, TransferOptions};
@@ -86,4 +87,38 @@ fn a_check_never_passes_over_a_failed_call() {
         Ok(())
     });
     assert!(calls > 10, "{calls}");
+}
+
+#[test]
+#[ignore = "run by scripts/test-cuda, on one thread"]
+fn pinned_memory_crosses_without_staging_and_is_left_alone_after_a_failure() {
+    const LEN: usize = 1 << 16;
+    let stream = context().new_stream().unwrap();
+    let mut buffer = Cuda::new(&stream).unwrap().zeroed::<u32>(LEN).unwrap();
+    // SAFETY: it is the stand-in's function. Its new memory is initialised, and this is never freed.
+    let (live_objects, pinned): (extern "C" fn() -> c_long, &mut [u32]) = unsafe {
+        let driver = libloading::Library::new("libcuda.so.1").unwrap();
+        let start = result::malloc_host(8 * LEN, 0).unwrap().cast();
+        (
+            *driver.get("stand_in_live_objects").unwrap(),
+            std::slice::from_raw_parts_mut(start, 2 * LEN),
+        )
+    };
+    let (sent, back) = pinned.split_at_mut(LEN);
+    let objects = live_objects();
+
+    let mut round = 0;
+    fail_each_call(|| {
+        round += 1;
+        sent.fill(round);
+        let outcome = buffer.write(sent).and_then(|()| buffer.read(back));
+        assert!(outcome.is_err() || back == sent);
+
+        back.fill(0);
+        // SAFETY: the stream is live.
+        let _ = unsafe { result::stream::synchronize(stream.cu_stream()) };
+        assert!(back.iter().all(|word| *word == 0), "a copy has outlived its call");
+        outcome
+    });
+    assert_eq!(live_objects(), objects);
 }

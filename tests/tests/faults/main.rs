@@ -5,6 +5,7 @@ mod dense;
 mod failures;
 mod flags;
 mod limits;
+mod pinned;
 mod schedules;
 mod sizes;
 mod start_up;

@@ -133,7 +133,7 @@ impl<'a> Strided<'a> {
             shared_mem_bytes: 0,
         };
         // SAFETY: this is the kernel's parameter. It stays within the view and the slot, which has
-        // the same address on the GPU, and starts on a page.
+        // the same address on the GPU, and is aligned to any unit.
         let launched = unsafe { self.stream.launch_builder(&self.kernel).arg(&job).launch(config) };
         launched.map(drop).doing("copying with strides")
     }

@@ -77,7 +77,9 @@ impl<H> Pending<H> {
         // SAFETY: `self` is not dropped, so the parts are taken once.
         let Parts { mut host, in_use, spare_room, .. } =
             unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).0) };
-        if let (InUse::Room(room), Some(spare)) = (in_use, spare_room(&mut host)) {
+        if let (InUse::Room(room), Some(spare)) = (in_use, spare_room(&mut host))
+            && !matches!(room, Room::Pooled(_))
+        {
             *spare = Some(room);
         }
         Ok(host)

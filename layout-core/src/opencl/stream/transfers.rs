@@ -62,13 +62,15 @@ impl Stream {
             return Ok(pending(self.start_nothing()?, host, InUse::Nothing, None));
         };
         let mut room = host.room(&mut started)?;
-        // SAFETY: `host` owns these records of the buffer's element, and the room is new to them.
-        let upload = unsafe {
-            let source = HostSource::from_raw(element, part.start, part.count);
-            started.prepare_upload(source, room.as_mut().map(Room::start))
-        }?;
+        // SAFETY: `host` owns these records of the buffer's element.
+        let source = || unsafe { HostSource::from_raw(element, part.start, part.count) };
+        // SAFETY: the room is new to them.
+        let upload = unsafe { started.prepare_upload(source(), room.as_mut().map(Room::start)) }?;
         let command =
             self.queue.start(&LABEL, buffer.storage.writing(part.count), |operation| {
+                if started.upload_at_once(operation, source())? {
+                    return Ok(());
+                }
                 // SAFETY: the `Pending` keeps the room and the host's memory.
                 unsafe { started.upload(operation, &mut lock(&self.scratch), upload) }
             })?;
@@ -107,6 +109,7 @@ impl Stream {
         let Some(mut started) = self.route(buffer, start, &part, is_direct)? else {
             return Ok(pending(self.start_nothing()?, host, InUse::Nothing, None));
         };
+        started.is_download = true;
         let mut room = host.room(&mut started)?;
         let mut after = AfterDownload::Nothing;
         let command = self.queue.start(&LABEL, buffer.storage.reading(), |operation| {
@@ -150,7 +153,14 @@ impl Stream {
             is_direct,
             part.owned.can_be_lent,
         )?;
-        Ok(Some(Started { context, staging: &self.device.staging, span, converted_by }))
+        Ok(Some(Started {
+            context,
+            staging: &self.device.staging,
+            span,
+            converted_by,
+            is_download: false,
+            prefers_ring: false,
+        }))
     }
 }
 

@@ -10,13 +10,13 @@ use crate::opencl::element::Element;
 use crate::transfer::staging::{Division, HostRecords, Strategy};
 
 /// Below this, waking threads and mapping cost more than they gain.
-const MIN_MAPPED_BYTES: usize = 2 << 20;
+const MIN_MAPPED_BYTES: usize = 1 << 20;
 
 /// With nothing to convert, it takes this much for several threads to beat the driver's copy.
 const MIN_DIRECT_MAPPED_BYTES: usize = 8 << 20;
 
 /// Below this, the driver's own staging is as quick.
-const MIN_STAGED_BYTES: usize = 128 << 10;
+pub(super) const MIN_STAGED_BYTES: usize = 128 << 10;
 
 /// The conversion kernel takes long to build. One transfer of this size repays that, and so does a
 /// loop, which shows by this many smaller ones.
@@ -80,14 +80,18 @@ impl<'a, Direction> Transfer<'a, Direction> {
             return if self.bytes() < min_bytes { Strategy::Plain } else { Strategy::Mapped };
         }
 
-        let is_pinned = |bytes: *mut u8| self.host.is_pinned() || PinnedBytes::any_holds(bytes);
-        if self.bytes() < MIN_STAGED_BYTES || direct.is_some_and(is_pinned) {
+        if self.bytes() < MIN_STAGED_BYTES || direct.is_some_and(|bytes| self.is_pinned(bytes)) {
             Strategy::Plain
         } else if self.gains_from_kernel() {
             Strategy::StagedWithKernel
         } else {
             Strategy::Staged
         }
+    }
+
+    /// `bytes` are the host's.
+    pub fn is_pinned(&self, bytes: *mut u8) -> bool {
+        self.host.is_pinned() || PinnedBytes::any_holds(bytes)
     }
 
     fn gains_from_kernel(&self) -> bool {

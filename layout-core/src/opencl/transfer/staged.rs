@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use super::job::Transfer;
 use super::link::{Link, Scratch};
@@ -9,7 +10,10 @@ use super::room::RoomPool;
 use crate::error::Result;
 use crate::lock::lock;
 use crate::opencl::driver::{Event, Operation, PinnedBytes};
-use crate::transfer::staging::{self, Direction, Ring, Slot, Strategy};
+use crate::transfer::staging::{self, Direction, Ring, Slot, Strategy, Up};
+
+/// A queue that takes longer to reach a marker has other work.
+const MAX_MARKER_TIME: Duration = Duration::from_micros(500);
 
 /// The memory that the transfers of one `Device` handle reuse.
 #[derive(Default)]
@@ -27,13 +31,45 @@ pub(super) fn run<D: Direction>(
     operation: &mut Operation,
     strategy: Strategy,
 ) -> Result<()> {
+    run_with(transfer, operation, strategy, &mut lock(&transfer.staging.memory.ring))
+}
+
+/// As [`run`], for a stream, whose calls never wait for other work. Unless the ring and the queue
+/// are free, this does nothing, and returns false.
+pub(super) fn run_if_free(transfer: &Transfer<Up>, operation: &mut Operation) -> Result<bool> {
+    let strategy @ (Strategy::Staged | Strategy::StagedWithKernel) = transfer.strategy(None) else {
+        return Ok(false);
+    };
+    let Ok(mut memory) = transfer.staging.memory.ring.try_lock() else { return Ok(false) };
+
+    let (marker, start) = (operation.on(None, |queue| queue.marker())?, Instant::now());
+    while marker.is_running() {
+        if start.elapsed() > MAX_MARKER_TIME {
+            return Ok(false);
+        }
+        std::thread::yield_now();
+    }
+    if marker.wait().is_err() {
+        return Ok(false);
+    }
+
+    run_with(transfer, operation, strategy, &mut memory)?;
+    // The two markers give the transfer its duration.
+    operation.marker().map(|_| true)
+}
+
+fn run_with<D: Direction>(
+    transfer: &Transfer<D>,
+    operation: &mut Operation,
+    strategy: Strategy,
+    (slots, scratch): &mut (Vec<PinnedBytes>, Scratch),
+) -> Result<()> {
     let &Transfer { context, staging, span, ref host } = transfer;
     let conversion = match strategy {
         Strategy::StagedWithKernel => context.conversion(transfer.element())?,
         _ => None,
     };
     let codec = conversion.map_or(&transfer.element().codec, |conversion| &conversion.host_codec);
-    let (slots, scratch) = &mut *lock(&staging.memory.ring);
     let ring = Ring::new(staging, host, span.first, codec, slots, |len| context.pin(len))?;
     operation.on(None, |operation| {
         let link = match conversion {

@@ -3,20 +3,20 @@
 //! Where it can, the driver is lent the host's own records, and a kernel does any converting.
 //! Otherwise the host converts through a [`Room`], a batch at a time while others are on the link.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use super::job::Transfer;
 use super::link::{Link, Scratch};
+use super::plain::chunks;
 use super::room::Room;
-use super::{HostSource, HostTarget, Span, Staging};
+use super::{HostSource, HostTarget, Span, Staging, staged};
 use crate::error::Result;
 use crate::opencl::context::Context;
 use crate::opencl::conversion::DeviceConversion;
 use crate::opencl::driver::{Access, Event, Operation};
 use crate::opencl::element::Element;
 use crate::transfer::copy::Mode;
-use crate::transfer::staging::{Division, Up, decoder, encoder, records_in};
+use crate::transfer::staging::{Division, Up, decoder, encoder, new_room, records_in};
 
 /// Below this, converting on the host takes less than a kernel's launch.
 const MIN_KERNEL_BYTES: usize = 32 << 10;
@@ -24,10 +24,10 @@ const MIN_KERNEL_BYTES: usize = 32 << 10;
 /// A kernel's launch takes as long as about this many bytes on the link.
 const MIN_SPARED_BYTES: usize = 256 << 10;
 
-/// Below this, the driver's own staging is as quick as pinned memory.
+/// Below this, the driver's own staging is as quick as pinned memory on the way up.
 const MIN_LOCKED_ROOM_BYTES: usize = 128 << 10;
 
-/// Below this, threads copy no faster than a driver does.
+/// Below this, threads copy an upload no faster than a driver does.
 const MIN_COPIED_BYTES: usize = 1 << 20;
 
 /// Each batch costs a command, and nothing overlaps with the first and the last.
@@ -97,6 +97,9 @@ pub struct Started<'a> {
     pub staging: &'a Staging,
     pub span: Span<'a>,
     pub converted_by: ConvertedBy<'a>,
+    pub is_download: bool,
+    /// Whether it is a vector's upload that is too large for a pinned room.
+    pub prefers_ring: bool,
 }
 
 impl<'a> Started<'a> {
@@ -104,39 +107,59 @@ impl<'a> Started<'a> {
     pub fn room(&self, spare: Option<&mut Option<Room>>) -> Result<Option<Room>> {
         let (ConvertedBy::Host | ConvertedBy::Both(_)) = self.converted_by else { return Ok(None) };
         let len = self.span.count() * self.size_in_room();
+        let is_small = len < MIN_LOCKED_ROOM_BYTES;
+        let is_discrete = !self.context.info.shares_host_memory;
+
         let room = match spare.map(Option::take) {
             Some(Some(room)) if room.len() >= len => Some(room),
-            Some(_) if self.is_worth_pinning(len) => {
-                Some(Room::Locked(self.context.pin(len)?.into()))
-            }
-            Some(_) => None,
-            None => self.pooled_room(len)?,
+            Some(_) if is_discrete && !is_small => Some(Room::Locked(self.context.pin(len)?)),
+            _ if is_small && !self.is_download => None,
+            _ => self.staging.pooled_room(self.context, len)?,
         };
-        room.map_or_else(|| Room::ordinary(len), Ok).map(Some)
+        if room.is_some() {
+            return Ok(room);
+        }
+
+        let mut bytes = new_room(len)?;
+        if !self.prefers_ring {
+            self.staging.populate(bytes.spare_capacity_mut())?;
+        }
+        Ok(Some(Room::Ordinary(bytes)))
     }
 
     /// As [`Self::room`], for a vector. If a pinned room can be had, the host's threads take the
     /// records through that, as a driver reaches ordinary memory on one thread.
     pub fn room_for_vector(&mut self) -> Result<Option<Room>> {
+        let len = self.span.region.len();
         if let ConvertedBy::Nobody | ConvertedBy::Kernel(_) = self.converted_by
-            && self.span.region.len() >= MIN_COPIED_BYTES
-            && let Some(room) = self.pooled_room(self.span.region.len())?
+            && (self.is_download || len >= MIN_COPIED_BYTES)
+            && let Some(room) = self.staging.pooled_room(self.context, len)?
         {
             self.converted_by = ConvertedBy::Host;
             return Ok(Some(room));
         }
+
+        let crossing_len = self.span.count() * self.size_in_room();
+        self.prefers_ring = !self.is_download
+            && !self.context.info.shares_host_memory
+            && crossing_len > self.staging.options.max_staging_bytes.max(MIN_COPIED_BYTES);
         self.room(None)
     }
 
-    fn pooled_room(&self, len: usize) -> Result<Option<Room>> {
-        if !self.is_worth_pinning(len) {
-            return Ok(None);
+    /// Does all of an upload now, if that needs no wait for other work and spares a whole copy.
+    /// `source` must have passed [`Self::prepare_upload`].
+    pub fn upload_at_once(
+        &self,
+        operation: &mut Operation,
+        source: HostSource<'a>,
+    ) -> Result<bool> {
+        if !self.prefers_ring || source.element().codec.encodes_with_user_code() {
+            return Ok(false);
         }
-        self.staging.memory.rooms.take(self.context, len, self.staging.options.max_staging_bytes)
-    }
-
-    fn is_worth_pinning(&self, len: usize) -> bool {
-        !self.context.info.shares_host_memory && len >= MIN_LOCKED_ROOM_BYTES
+        staged::run_if_free(
+            &Transfer::new(self.context, self.staging, self.span, source)?,
+            operation,
+        )
     }
 
     /// Does all that may refuse `source` or run a user's code, before any lock is taken.
@@ -196,7 +219,7 @@ impl<'a> Started<'a> {
         let encode = unsafe { encoder(&source, codec, room, self.span.first, mode) };
         self.staging.workers.lead(division, &encode, |job| {
             job.open(division.count);
-            for batch in batches(division.count, batch_len) {
+            for batch in chunks(division.count, batch_len) {
                 job.finish(batch.end)?;
                 let src = room.wrapping_add(batch.start * self.size_in_room());
                 // SAFETY: the batch is converted, and no thread touches it again.
@@ -228,7 +251,7 @@ impl<'a> Started<'a> {
             let batch_len = self.batch_len(self.staging.divide_evenly(target));
             let mut link = self.link(operation, scratch, batch_len)?;
             let mut arrivals = Vec::new();
-            for batch in batches(target.count(), batch_len) {
+            for batch in chunks(target.count(), batch_len) {
                 let (end, dst) = (batch.end, room.wrapping_add(batch.start * self.size_in_room()));
                 // SAFETY: the batch's place lies within the room.
                 let arrived = unsafe { link.read(operation, batch, dst) }?;
@@ -287,10 +310,6 @@ impl<'a> Started<'a> {
             (division.count * size / BATCHES_WANTED).clamp(MIN_BATCH_BYTES, MAX_BATCH_BYTES);
         bytes.div_ceil(size).next_multiple_of(division.piece_len)
     }
-}
-
-fn batches(count: usize, len: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..count).step_by(len).map(move |start| start..count.min(start + len))
 }
 
 /// An upload that only the driver can still refuse.

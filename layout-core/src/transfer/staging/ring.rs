@@ -20,6 +20,9 @@ const PIECES_PER_BATCH: usize = 16;
 /// A small batch would stay in the cores' own caches, from where a device reads at half its speed.
 const MAX_STREAMED_BATCH_BYTES: usize = 8 << 20;
 
+/// Below this, waiting for the stores takes longer than the device gains.
+const MIN_STREAMED_UPLOAD_BYTES: usize = 32 << 10;
+
 /// From here on, the threads would spend their time taking lines from each other's caches.
 const MIN_STREAMED_DOWNLOAD_BYTES: usize = 4 << 20;
 
@@ -91,7 +94,8 @@ impl Direction for Up {
 
     unsafe fn run<E: HasCodec>(ring: &Ring<E, Self>, link: &mut impl Link) -> Result<()> {
         let is_small = ring.batch_len * ring.codec.device.size() <= MAX_STREAMED_BATCH_BYTES;
-        let mode = if is_small { Mode::streaming() } else { Mode::cached() };
+        let is_tiny = ring.host.count() * ring.codec.device.size() < MIN_STREAMED_UPLOAD_BYTES;
+        let mode = if is_small && !is_tiny { Mode::streaming() } else { Mode::cached() };
         let convert = |piece: Range<usize>| {
             let staged = ring.staged(piece.start);
             // SAFETY: a piece is open only while its slot is free, and no other thread has it.
