@@ -83,6 +83,8 @@ class Kernel(abc.ABC):
         self._route = _Route(object(), None, self._launcher)
         # What `set_arg` was given. The driver would not keep it alive.
         self._arguments: dict[int, object] = {}
+        # The driver may have some of these too, until `set_args` has replaced all.
+        self._refused: list[object] = []
 
     @property
     def function_name(self) -> str:
@@ -141,7 +143,9 @@ class Kernel(abc.ABC):
         if len(arguments) != len(self._parameters):
             raise self._wrong_count(len(arguments))
 
+        self._refused.append(arguments)
         self._launcher.set_arguments(0, arguments)
+        self._refused.clear()
         self._arguments = dict(enumerate(arguments))
 
     def set_arg(self, index: int, argument: object) -> None:
@@ -153,7 +157,9 @@ class Kernel(abc.ABC):
                 f"count from 0 in ({', '.join(self._parameters)})",
             )
 
+        self._refused.append(argument)
         self._launcher.set_arguments(index, (argument,))
+        self._refused.pop()
         self._arguments[index] = argument
 
     def set_scalar_arg_dtypes(self, dtypes: Iterable[DTypeLike | None]) -> None:
