@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What `test`, `test-drivers` and `.ci/run` share.
 # shellcheck source=scripts/common.sh
-source "$(dirname "$0")/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 oclgrind=/usr/lib/oclgrind/liboclgrind-rt-icd.so
 logs=$(mktemp -d)
