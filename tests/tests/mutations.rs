@@ -45,8 +45,8 @@ fn mutate(record: &mut Value, generator: &mut Generator) -> &'static str {
             let value = values.remove(&first).unwrap();
             values.insert(format!("{first}_OTHER"), value);
         }),
-        // In a union it would be another view of the same bytes, which is no drift.
-        "add" if is_union => {}
+        // In a union it is one more view of the same bytes, or one fewer, which is no drift.
+        "add" | "drop" if is_union => {}
         "add" => record["fields"]
             .as_array_mut()
             .unwrap()
@@ -111,9 +111,8 @@ fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
         }
         let (hosts, drifted): (Vec<Type>, Vec<Type>) =
             cases.iter().map(|(host, drifted, _)| (host.clone(), drifted.clone())).unzip();
-        let report = device
-            .verify_header(&hosts, &Header::new("drifted.h", as_people_write(&drifted)))
-            .unwrap();
+        let header = Header::new("drifted.h", as_people_write(&drifted));
+        let report = cl_layout_tests::report_of(device.verify_header(&hosts, &header));
         assert_eq!(report.types.len(), cases.len());
 
         for ((host, drifted, kind), found) in cases.iter().zip(&report.types) {
@@ -122,10 +121,17 @@ fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
             let changed = Vec::from_iter(
                 ours.iter().filter(|part| !theirs.contains(part)).map(|part| &part.0),
             );
-            let is_named =
-                |path: &String| found.findings.iter().any(|finding| finding.path == *path);
+            let added = theirs.iter().find(|part| part.0.ends_with(".added")).map(|part| &part.0);
+
+            // What only one side has is no error, unless it moves something.
+            let may_be_lacking = ["add", "drop", "rename"].contains(kind);
+            assert!(may_be_lacking || found.warnings.is_empty(), "{kind}: {found}");
+
+            let all = found.findings.iter().chain(&found.warnings);
+            let named = Vec::from_iter(all.map(|finding| &finding.path));
+            let is_named = |path: &String| named.contains(&path);
             assert!(
-                found.findings.iter().all(|finding| changed.contains(&&finding.path)),
+                named.iter().all(|path| changed.contains(path) || Some(*path) == added),
                 "{kind} blames the innocent: {found}"
             );
             // A member that only moved with its parent is named by that parent.
@@ -140,9 +146,7 @@ fn every_drift_is_caught_and_named_and_no_faithful_header_is_refused() {
                 first_member.is_none_or(|path| is_named(path)),
                 "{kind} of {changed:?}: {found}"
             );
-            let added = theirs.iter().find(|part| part.0.ends_with(".added")).map(|part| &part.0);
-            let warned = Vec::from_iter(found.warnings.iter().map(|warning| &warning.path));
-            assert_eq!(warned, Vec::from_iter(added), "{kind}: {found}");
+            assert!(added.is_none_or(is_named), "{kind}: {found}");
             if changed.is_empty() && added.is_none() { passed += 1 } else { caught.push(*kind) }
         }
     }

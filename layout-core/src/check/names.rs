@@ -1,11 +1,13 @@
 //! Comparing two layouts by names: does each member have one type and place on both sides?
 
+use std::collections::HashSet;
+
 use super::diff::Diff;
 use super::options::Compare;
-use super::pieces::{Piece, same_names};
+use super::pieces::{Piece, overlaps, same_names};
 use super::report::problems::{Disagreement, Mismatch};
 use super::{bytes, enums};
-use crate::model::layout::{CType, Layout, Shape};
+use crate::model::layout::{CType, Layout, Reading, Shape};
 use crate::model::types::{Enum, Number, RecordKind, Scalar, Target};
 
 pub(super) fn compare(host: &Layout, kernel: &Layout) -> Diff {
@@ -36,6 +38,7 @@ fn compare_members(diff: &mut Diff, host: &Piece, kernel: &Piece) {
         }
     }
 
+    let mut has_moved = host.layout.size() != kernel.layout.size();
     for (member, partner) in ours.iter().zip(partners) {
         diff.rows.push((member.clone(), partner.cloned()));
         match partner {
@@ -45,14 +48,17 @@ fn compare_members(diff: &mut Diff, host: &Piece, kernel: &Piece) {
                 compare_types(diff, member, other);
                 if member.offset - host.offset != other.offset - kernel.offset {
                     diff.add(Mismatch::Offset(None), Some(member), Some(other));
+                    has_moved = true;
                 }
                 compare_members(diff, member, other);
             }
         }
     }
 
-    if !unpaired.on_host.is_empty() || !unpaired.in_kernel.is_empty() {
-        diff.disagreements.extend(unpaired.by_bytes(&host, &kernel));
+    match (unpaired.on_host.is_empty(), unpaired.in_kernel.is_empty()) {
+        (true, true) => {}
+        (true, false) | (false, true) if has_moved => unpaired.blame(diff, &ours, &theirs),
+        _ => diff.disagreements.extend(unpaired.by_bytes(&host, &kernel)),
     }
 }
 
@@ -64,6 +70,18 @@ struct Unpaired<'a> {
 }
 
 impl Unpaired<'_> {
+    /// Members that one side has added lie where the other has those that they have moved.
+    fn blame(&self, diff: &mut Diff, host: &[Piece], kernel: &[Piece]) {
+        for extra in with_bytes_of_their_own(&self.on_host, host) {
+            diff.add(Mismatch::OnlyOnHost, Some(extra), None);
+        }
+
+        for extra in with_bytes_of_their_own(&self.in_kernel, kernel) {
+            let is_read = extra.reading == Reading::Surely;
+            diff.add(Mismatch::OnlyInKernel { is_read }, None, Some(extra));
+        }
+    }
+
     /// Where names say nothing, the bytes decide.
     fn by_bytes(&self, host: &Piece, kernel: &Piece) -> Vec<Disagreement> {
         let is_among = |piece: &Option<Piece>, members: &[&Piece]| {
@@ -76,6 +94,17 @@ impl Unpaired<'_> {
         });
         found
     }
+}
+
+/// Those of `extra` that are no further view of a union that both sides have.
+fn with_bytes_of_their_own<'a>(extra: &[&'a Piece], siblings: &[Piece]) -> Vec<&'a Piece> {
+    let names = HashSet::<&str>::from_iter(extra.iter().map(|piece| piece.name.as_str()));
+    let paired =
+        Vec::from_iter(siblings.iter().filter(|piece| !names.contains(piece.name.as_str())));
+
+    let is_view =
+        |piece: &Piece| paired.iter().any(|other| overlaps(&other.bytes(), &piece.bytes()));
+    extra.iter().copied().filter(|piece| !is_view(piece)).collect()
 }
 
 /// Apart from their places and their members.

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::names::{folded, splits};
 use crate::model::types::Enum;
 
-/// A leading `k`, as in `kFast`, says nothing.
+/// A leading `k`, as in `kFast`, says nothing. A capital one may, as in `K_TILE`, unless a number follows.
 pub(crate) fn without_k(name: &str) -> &str {
-    let rest = name
-        .strip_prefix('k')
-        .filter(|rest| rest.starts_with(|c: char| c.is_uppercase() || c == '_'));
-    rest.unwrap_or(name)
+    match name.as_bytes() {
+        [b'k', b'A'..=b'Z' | b'_', ..] | [b'k' | b'K', b'0'..=b'9', ..] => &name[1..],
+        _ => name,
+    }
 }
 
 /// `wrap` for `Wrap`, `wrap_t` or `wrap_e`.
