@@ -19,20 +19,24 @@ fn fail_each_call(mut work: impl FnMut() -> Result<()>) -> usize {
         let driver = libloading::Library::new("libcuda.so.1").unwrap();
         (*driver.get("stand_in_fail_call").unwrap(), *driver.get("stand_in_has_failed").unwrap())
     };
+    let mut is_failure_kept = false;
     for call in 1.. {
         fail_call(call);
         let outcome = work();
         let has_failed = has_failed() != 0;
         fail_call(0);
-        // cudarc keeps the error of a `drop` for the next call.
+        // cudarc keeps the error of a `drop` for the next call. A check has a context of its own.
         let _ = context.check_err();
+        let has_cause = has_failed || is_failure_kept;
+        is_failure_kept = has_failed && outcome.is_ok();
+
         match outcome {
             Ok(()) if !has_failed => return call as usize - 1,
             Ok(()) => {}
             Err(error) => {
                 let is_drivers = matches!(error.kind(), ErrorKind::Driver | ErrorKind::NoDevice);
                 assert!(
-                    has_failed && is_drivers && error.status().is_some(),
+                    has_cause && is_drivers && error.status().is_some(),
                     "call {call}: {error}"
                 );
             }
