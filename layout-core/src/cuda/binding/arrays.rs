@@ -15,7 +15,9 @@ use crate::error::Result;
 use crate::lock::lock;
 use crate::model::types::Type;
 use crate::rust::Backing;
-use crate::transfer::staging::strided::{self, Contents, HostArray, MemberBytes, Placement, Sides, Way};
+use crate::transfer::staging::strided::{
+    self, Contents, HostArray, MemberBytes, Placement, Sides, Way,
+};
 
 /// An array on a GPU.
 pub struct DeviceSide<'a> {

@@ -135,7 +135,11 @@ impl<'a> ForeignArray<'a> {
     /// # Safety
     ///
     /// The memory object must be live, unless there are no records.
-    pub(super) unsafe fn transfer(&self, host: HostArray, way: Way) -> Result<Option<Transfer<'a>>> {
+    pub(super) unsafe fn transfer(
+        &self,
+        host: HostArray,
+        way: Way,
+    ) -> Result<Option<Transfer<'a>>> {
         let Self { device, placement, .. } = *self;
         let mut element = device.stated_element(&host.ty, placement.ty, Backing::Bytes)?;
         if host.parts.count() == 0 {

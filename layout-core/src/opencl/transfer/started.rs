@@ -16,7 +16,9 @@ use crate::opencl::conversion::DeviceConversion;
 use crate::opencl::driver::{Access, Event, Operation};
 use crate::opencl::element::Element;
 use crate::transfer::copy::Mode;
-use crate::transfer::staging::{Address, Division, HostRecords, Up, decoder, encoder, new_room, records_in};
+use crate::transfer::staging::{
+    Address, Division, HostRecords, Up, decoder, encoder, new_room, records_in,
+};
 
 /// Below this, converting on the host takes less than a kernel's launch.
 const MIN_KERNEL_BYTES: usize = 32 << 10;

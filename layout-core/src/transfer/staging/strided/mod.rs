@@ -6,8 +6,8 @@ mod sides;
 mod time_units;
 
 pub use member_bytes::MemberBytes;
-pub use parts::{Axis, Cast, Item, Part, Parts};
 pub(crate) use parts::Way;
+pub use parts::{Axis, Cast, Item, Part, Parts};
 pub use sides::HostArray;
 pub(crate) use sides::Sides;
 
