@@ -111,7 +111,7 @@ def test_scalar_dtypes_are_compared_with_the_parameters(queue, program):
     ]:
         with pytest.raises(cl_layout.ArgumentError, match=words):
             kernel.set_scalar_arg_dtypes(wrong)
-    with pytest.raises(TypeError, match="2 dtypes"):
+    with pytest.raises(TypeError, match="2 were given"):
         kernel.set_scalar_arg_dtypes([None, np.int32])
 
 

@@ -117,7 +117,7 @@ class Kernel(abc.ABC):
         if queue is not route[0]:
             route = self._route = self._route_to(queue)
         if len(arguments) != len(self._parameters):
-            raise self._wrong_count(len(arguments))
+            raise self._wrong_count(len(arguments), "after the queue and the two sizes, pass")
 
         event: cl.Event = route[2].launch(
             queue,
@@ -139,7 +139,7 @@ class Kernel(abc.ABC):
         that the program was built for.
         """
         if len(arguments) != len(self._parameters):
-            raise self._wrong_count(len(arguments))
+            raise self._wrong_count(len(arguments), "pass")
 
         self._launcher.set_arguments(0, arguments)
         self._arguments = dict(enumerate(arguments))
@@ -163,7 +163,7 @@ class Kernel(abc.ABC):
         """
         listed = list(dtypes)
         if len(listed) != len(self._parameters):
-            raise self._wrong_count(len(listed), "dtypes")
+            raise self._wrong_count(len(listed), "list a dtype or `None` for each of")
 
         for index, dtype in enumerate(listed):
             if dtype is not None:
@@ -198,13 +198,12 @@ class Kernel(abc.ABC):
             )
         return self._on_device[device]
 
-    def _wrong_count(self, count: int, things: str = "") -> WrongTypeError:
+    def _wrong_count(self, count: int, remedy: str) -> WrongTypeError:
         missing = ", ".join(f"`{declaration}`" for declaration in self._parameters[count:])
-        given = f"{count} {things}".strip()
         return WrongTypeError(
-            f"the kernel `{self.function_name}` takes {self.num_args} arguments, but {given} were "
+            f"the kernel `{self.function_name}` takes {self.num_args} arguments, but {count} were "
             + (f"given; none is for {missing}" if missing else "given"),
-            f"pass one for each of ({', '.join(self._parameters)})",
+            f"{remedy} ({', '.join(self._parameters)})",
         )
 
 

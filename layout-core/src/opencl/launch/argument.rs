@@ -96,6 +96,7 @@ pub(in crate::opencl) struct BoundBuffer {
 }
 
 impl BoundBuffer {
+    #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
     pub fn new(storage: &Storage, pointee: Option<&Layout>) -> Self {
         Self::with_memory(storage, Arc::new(Mutex::new(UsedMemory::of(storage))), pointee)
     }
