@@ -135,7 +135,7 @@ def test_what_is_unproven_runs_only_unchecked(program):
     cuda.assert_matches({"Plain": renamed.dtype}, SOURCE, allow="Plain")
 
     rows = cuda.to_device(np.arange(6, dtype="f4").reshape(2, 3))
-    with pytest.raises(cl_layout.ArgumentError, match="void.*unchecked"):
+    with pytest.raises(cl_layout.ArgumentError, match="(?s)void.*unchecked"):
         result(program.rows, rows, rows)
     assert result(program.rows, rows, cl_layout.unchecked(rows)) == 3
 
