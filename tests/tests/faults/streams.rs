@@ -30,7 +30,7 @@ fn a_host_that_outruns_its_device_is_held_back() {
     let stream = device.stream().unwrap();
     let mut small = device.zeroed::<u32>(4).unwrap();
     let mut large = device.zeroed::<u8>(8 * MIB).unwrap();
-    let (events, mappings) = (driver.get("events"), driver.get("mappings"));
+    let events = driver.get("events");
     driver.set("lazy", 1);
     let mut most = 0;
     for frame in 0..3000 {
@@ -40,7 +40,7 @@ fn a_host_that_outruns_its_device_is_held_back() {
     assert_eq!(most, 1024);
     assert_eq!(small.to_vec().unwrap(), [2999; 4]);
 
-    let bytes = vec![7_u8; 8 * MIB];
+    let (bytes, mappings) = (vec![7_u8; 8 * MIB], driver.get("mappings"));
     let mut most = 0;
     for _ in 0..20 {
         drop(stream.write(&mut large, device.pinned(&bytes).unwrap()).unwrap());

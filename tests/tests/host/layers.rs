@@ -10,7 +10,7 @@ const RECURSIVE: &[(&str, &[&str])] = &[
     // Statements hold expressions, which hold lambdas.
     ("clang/calls", &["expressions", "statements", "tracer"]),
     // A command knows the backlog that holds it.
-    ("opencl/driver", &["backlog", "command"]),
+    ("opencl/driver", &["backlog", "command", "handle", "releases"]),
     // A blueprint holds a plan, whose fields have blueprints.
     ("rust", &["blueprint", "fields", "number_kinds", "own_bytes", "packing", "plans", "stack"]),
 ];

@@ -103,7 +103,7 @@ impl ForeignArray<'_> {
         let parts = &transfer.sides.host.parts;
         let records = match transfer.lendable() {
             // SAFETY: the caller's promise.
-            Some(run) => unsafe { ForeignBytes::new(run, owner) },
+            Some(run) => unsafe { ForeignBytes::new(run, transfer.sides.host.is_pinned, owner) },
             None => {
                 let mut compact = room_for(parts)?;
                 let (staging, room) = (&self.device.staging, Address(compact.as_mut_ptr()));
@@ -157,7 +157,7 @@ impl ForeignArray<'_> {
 
         let (records, target) = match transfer.lendable() {
             // SAFETY: the caller's promise.
-            Some(run) => (unsafe { ForeignBytes::new(run, owner) }, None),
+            Some(run) => (unsafe { ForeignBytes::new(run, transfer.sides.host.is_pinned, owner) }, None),
             None => {
                 let (parts, staging) = (transfer.sides.host.parts, self.device.staging.clone());
                 (room_for(&parts)?.into(), Some(LateTarget { parts, staging, _owner: owner }))

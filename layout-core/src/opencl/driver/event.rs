@@ -78,7 +78,7 @@ impl Event {
                 context.handle.retained(queue, retain_command_queue, release_command_queue)
             }?);
         } else if let Some(releases) = &context.handle.releases {
-            releases.wait_for(&event);
+            releases.wait_for(&event.handle);
         }
         Ok(event)
     }
@@ -129,8 +129,7 @@ impl Event {
     }
 
     fn status(&self) -> Result<cl_int> {
-        let ask = |raw| event::get_event_info(raw, event::CL_EVENT_COMMAND_EXECUTION_STATUS);
-        self.handle.call("clGetEventInfo", ask).map(cl_int::from)
+        self.handle.event_status()
     }
 
     /// The device's clock in nanoseconds, at one of the `CL_PROFILING_COMMAND_*` moments.

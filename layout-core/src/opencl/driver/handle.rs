@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use opencl3::error_codes::{self as codes, ClError, error_text};
+use opencl3::event;
 use opencl3::types::cl_int;
 
 use super::releases::Releases;
@@ -82,6 +83,12 @@ impl Handle {
 
         let _turn = take_turn(self.is_serial);
         call(self.raw).map_err(|code| failure(name, code))
+    }
+
+    /// For an event: above zero while its command is queued or under way, and below if that has failed.
+    pub fn event_status(&self) -> Result<cl_int> {
+        let ask = |raw| event::get_event_info(raw, event::CL_EVENT_COMMAND_EXECUTION_STATUS);
+        self.call("clGetEventInfo", ask).map(cl_int::from)
     }
 
     /// Takes over a reference to another object of the same driver.

@@ -1,10 +1,9 @@
 //! Releases that are put off. While a command waits for a user event that is not set, OpenCL leaves
 //! it undefined to release anything but an event.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::event::Event;
 use super::handle::Handle;
 use crate::lock::lock;
 
@@ -17,15 +16,15 @@ pub(super) struct Releases {
 
 #[derive(Default)]
 struct Waiting {
-    user_events: Vec<Event>,
+    user_events: Vec<Arc<Handle>>,
     handles: Vec<Handle>,
 }
 
 impl Releases {
     /// Puts all releases off until `user_event` is set.
-    pub fn wait_for(&self, user_event: &Event) {
+    pub fn wait_for(&self, user_event: &Arc<Handle>) {
         let mut waiting = lock(&self.waiting);
-        if waiting.user_events.iter().all(|known| known.raw() != user_event.raw()) {
+        if waiting.user_events.iter().all(|known| known.raw != user_event.raw) {
             waiting.user_events.push(user_event.clone());
         }
         self.is_waiting.store(true, Ordering::Release);
@@ -54,7 +53,7 @@ impl Releases {
     #[cold]
     fn take_due(&self) -> Vec<Handle> {
         let mut waiting = lock(&self.waiting);
-        waiting.user_events.retain(Event::is_running);
+        waiting.user_events.retain(|event| event.event_status().is_ok_and(|status| status > 0));
         if !waiting.user_events.is_empty() {
             return Vec::new();
         }
