@@ -9,7 +9,7 @@ use cl_layout_tests::programs::root;
 const RECURSIVE: &[(&str, &[&str])] = &[
     // Statements hold expressions, which hold lambdas.
     ("clang/calls", &["expressions", "statements", "tracer"]),
-    // A command knows the backlog that holds it.
+    // A command knows the backlog that holds it, and a handle the list that may put off its release.
     ("opencl/driver", &["backlog", "command", "handle", "releases"]),
     // A blueprint holds a plan, whose fields have blueprints.
     ("rust", &["blueprint", "fields", "number_kinds", "own_bytes", "packing", "plans", "stack"]),
