@@ -157,7 +157,9 @@ impl ForeignArray<'_> {
 
         let (records, target) = match transfer.lendable() {
             // SAFETY: the caller's promise.
-            Some(run) => (unsafe { ForeignBytes::new(run, transfer.sides.host.is_pinned, owner) }, None),
+            Some(run) => {
+                (unsafe { ForeignBytes::new(run, transfer.sides.host.is_pinned, owner) }, None)
+            }
             None => {
                 let (parts, staging) = (transfer.sides.host.parts, self.device.staging.clone());
                 (room_for(&parts)?.into(), Some(LateTarget { parts, staging, _owner: owner }))

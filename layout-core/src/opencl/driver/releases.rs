@@ -1,8 +1,8 @@
 //! Releases that are put off. While a command waits for a user event that is not set, OpenCL leaves
 //! it undefined to release anything but an event.
 
-use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::handle::Handle;
 use crate::lock::lock;
