@@ -1,6 +1,7 @@
 //! CUDA's checks, builds and transfers. Every call lets other Python threads run.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use cl_layout::cuda::Nvrtc;
 use cl_layout::internal::cuda::{self, Program, StreamHandle};
@@ -17,12 +18,18 @@ use crate::types::{Type, unwrapped};
 #[pyclass(frozen, module = "cl_layout._native")]
 pub struct Toolkit {
     folders: Vec<PathBuf>,
+    loaded: OnceLock<Nvrtc>,
 }
 
 impl Toolkit {
     fn nvrtc(&self) -> cl_layout::Result<Nvrtc> {
+        if let Some(known) = self.loaded.get() {
+            return Ok(known.clone());
+        }
+
         // SAFETY: the folders are those of NVIDIA's packages.
-        unsafe { Nvrtc::load_from(&self.folders) }
+        let nvrtc = unsafe { Nvrtc::load_from(&self.folders) }?;
+        Ok(self.loaded.get_or_init(|| nvrtc).clone())
     }
 
     fn with_array<T>(
@@ -40,7 +47,7 @@ impl Toolkit {
 impl Toolkit {
     #[new]
     fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders }
+        Self { folders, loaded: OnceLock::new() }
     }
 
     fn check(

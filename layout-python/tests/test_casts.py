@@ -72,9 +72,11 @@ def test_text_times_and_complex_numbers(queue, fitting, changed, dtype):
     array = cl_layout.to_device(queue, fitting, dtype=dtype, casting="same_kind")
     np.testing.assert_array_equal(array.get(), fitting.astype(dtype))
 
-    with pytest.raises(InvalidValueError):
+    # Newer versions of numpy refuse an overflow of times themselves.
+    refusals = InvalidValueError, cl_layout.ArgumentError
+    with pytest.raises(refusals):
         cl_layout.to_device(queue, changed, dtype=dtype, casting="same_kind")
-    with pytest.raises(InvalidValueError):
+    with pytest.raises(refusals):
         cl_layout.to_host(cl_layout.to_device(queue, changed), dtype, casting="same_kind")
 
 

@@ -134,7 +134,6 @@ pub(crate) enum Backing {
     #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
     BytesInUse,
     /// The same as `Bytes`, with padding that means nothing on either side, and may cross as it is.
-    #[cfg_attr(not(feature = "ndarray"), expect(dead_code))]
     BytesWithPadding,
 }
 

@@ -34,7 +34,7 @@ def new(link: Link, shape: tuple[int, ...], dtype: Dtype, order: str, allocator:
         model = _arrays().Array(link.queue, shape, (np.void, dtype.itemsize), order, data=())
         link.models.update({key: model})
     array = _arrays().empty_like(model, allocator=allocator)
-    array.dtype = dtype
+    array.dtype, array.context = dtype, link.context
     set_elements(array, order)
 
     if hasattr(array.base_data, "_cl_layout_elements"):
@@ -59,7 +59,8 @@ def elements_in(buffer: object) -> Elements | None:
 
 def side_of(link: Link, array: Any, held: Dtype) -> tuple[Any, _native._DeviceSide]:
     """The array's buffer, and its records there as `held`, which has some or all of their fields."""
-    if array.context is not None and array.context != link.context:
+    context = array.context
+    if context is not link.context and context is not None and context != link.context:
         raise ArgumentError(
             "the array belongs to another context than the queue",
             "use a queue of `array.context`, or copy through the host",

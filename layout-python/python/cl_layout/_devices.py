@@ -114,9 +114,18 @@ class Link:
 _busy: set[Link] = set()
 
 
+_last: tuple[object, Any] = object(), None
+
+
 def link_of(queue: Any) -> Link:
-    require(queue, "pyopencl", "CommandQueue", "queue")
-    return _link_of(queue)
+    global _last
+    last = _last
+    if queue is not last[0]:
+        require(queue, "pyopencl", "CommandQueue", "queue")
+        last = _last = queue, _link_of(queue)
+
+    link: Link = last[1]
+    return link
 
 
 @functools.lru_cache(maxsize=8)

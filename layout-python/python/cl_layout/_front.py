@@ -201,7 +201,7 @@ def _select(held: Dtype, wanted: Dtype | None, names: tuple[str, ...] | None) ->
     held = _some_fields(held, names, "array")
     wanted = held if wanted is None else _some_fields(_native.copy_dtype(wanted), names, "dtype")
 
-    columns = []
+    columns: list[tuple[str, Dtype, tuple[int, ...]]] = []
     for name, item, *_ in _dtypes.fields(wanted):
         column = np.empty(0, item)
         row = _dtypes.vector_as_row(column.dtype)

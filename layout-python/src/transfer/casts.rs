@@ -123,13 +123,13 @@ unsafe fn run<S: Number + AsPrimitive<T>, T: Number>(
     cast: &NumberCast,
     line: Line,
 ) -> Result<(), String> {
-    let (src_step, dst_step) = (size_of::<S>() as isize, size_of::<T>() as isize);
-    let is_dense = (line.src_step, line.dst_step) == (src_step, dst_step);
+    let is_dense =
+        (line.src_step, line.dst_step) == (size_of::<S>() as isize, size_of::<T>() as isize);
 
-    // SAFETY: the caller's promise. With constants, the compiler makes vector code of the first loop.
+    // SAFETY: the caller's promise.
     let all_fit = unsafe {
         if is_dense && cast.are_swapped == [false; 2] {
-            cast_each::<S, T>(Line { src_step, dst_step, ..line }, [false; 2])
+            cast_dense::<S, T>(line)
         } else {
             cast_each::<S, T>(line, cast.are_swapped)
         }
@@ -142,14 +142,44 @@ unsafe fn run<S: Number + AsPrimitive<T>, T: Number>(
     line.each(|src, _| {
         // SAFETY: as above.
         let value = in_order(unsafe { src.cast::<S>().read_unaligned() }, cast.are_swapped[0]);
-        if misfit.is_none() && !fits(value, AsPrimitive::<T>::as_(value)) {
+        let is_infinite = AsPrimitive::<f64>::as_(value).is_infinite();
+        if misfit.is_none() && !is_infinite && !surely_fits(value, AsPrimitive::<T>::as_(value)) {
             misfit = Some(value);
         }
     });
     misfit.map_or(Ok(()), |value| Err(format!("{value:?} does not fit {}", cast.target)))
 }
 
-/// Whether all fit.
+/// With constant steps, the compiler makes vector code of the loop.
+///
+/// # Safety
+///
+/// As for [`run`], and the numbers must follow each other on both sides.
+unsafe fn cast_dense<S: Number + AsPrimitive<T>, T: Number>(line: Line) -> bool {
+    #[inline(always)]
+    unsafe fn portable<S: Number + AsPrimitive<T>, T: Number>(line: Line) -> bool {
+        let (src_step, dst_step) = (size_of::<S>() as isize, size_of::<T>() as isize);
+        // SAFETY: the caller's promise.
+        unsafe { cast_each::<S, T>(Line { src_step, dst_step, ..line }, [false; 2]) }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        unsafe fn wide<S: Number + AsPrimitive<T>, T: Number>(line: Line) -> bool {
+            // SAFETY: the caller's promise.
+            unsafe { portable::<S, T>(line) }
+        }
+
+        // SAFETY: the same, and this processor has the feature.
+        return unsafe { wide::<S, T>(line) };
+    }
+
+    // SAFETY: the caller's promise.
+    unsafe { portable::<S, T>(line) }
+}
+
+/// Whether all surely fit.
 ///
 /// # Safety
 ///
@@ -159,16 +189,16 @@ unsafe fn cast_each<S: Number + AsPrimitive<T>, T: Number>(
     line: Line,
     [swaps_source, swaps_target]: [bool; 2],
 ) -> bool {
-    let mut all_fit = true;
+    let mut doubts = 0_u32;
 
     // SAFETY: the caller's promise.
     line.each(|src, dst| unsafe {
         let value = in_order(src.cast::<S>().read_unaligned(), swaps_source);
         let result: T = value.as_();
-        all_fit &= fits(value, result);
+        doubts |= u32::from(!surely_fits(value, result));
         dst.cast::<T>().write_unaligned(in_order(result, swaps_target));
     });
-    all_fit
+    doubts == 0
 }
 
 #[inline(always)]
@@ -176,15 +206,12 @@ fn in_order<N: Number>(number: N, is_swapped: bool) -> N {
     if is_swapped { number.swapped() } else { number }
 }
 
-/// A float may be rounded.
+/// A float may be rounded. One that was infinite before fits too, which is left to the slow path.
 #[inline(always)]
-fn fits<S: Number, T: Number>(value: S, result: T) -> bool {
+fn surely_fits<S: Number, T: Number>(value: S, result: T) -> bool {
     match (S::IS_FLOAT, T::IS_FLOAT) {
         (false, false) => AsPrimitive::<i128>::as_(value) == AsPrimitive::<i128>::as_(result),
-        (true, true) if size_of::<T>() < size_of::<S>() => {
-            !AsPrimitive::<f32>::as_(result).is_infinite()
-                | AsPrimitive::<f64>::as_(value).is_infinite()
-        }
+        (true, true) => size_of::<T>() == 8 || !AsPrimitive::<f32>::as_(result).is_infinite(),
         _ => true,
     }
 }

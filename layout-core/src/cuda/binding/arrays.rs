@@ -106,9 +106,13 @@ impl DeviceSide<'_> {
         // SAFETY: the caller's promise.
         let stream = unsafe { gpu.stream(self.stream) }?;
 
-        let sides = Sides::new(host, view, way)?;
+        let sides = Sides::new(host, view, &element.codec, way)?;
         if element.codec.host.has_gaps() {
-            element = stated_element(&sides.host.ty, self.placement.ty, sides.backing(way))?;
+            element = stated_element(
+                &sides.host.ty,
+                self.placement.ty,
+                sides.backing(way, self.contents),
+            )?;
         }
         Ok(Some(Transfer { element, sides, stream, gpu }))
     }

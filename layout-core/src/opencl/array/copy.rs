@@ -168,20 +168,15 @@ impl<T> DeviceArray<T> {
     pub(super) fn fetch_rows(
         &self,
         operation: &mut Operation,
-        mut target: HostTarget,
+        target: HostTarget,
         first: usize,
     ) -> Result<()> {
-        let mut fetch = |operation: &mut Operation, array: &Self, done: usize| {
-            let Some(span) = array.span(first + done)? else { return Ok(()) };
-            self.device().fetch(operation, span, target.take(array.len()))
-        };
-        if self.is_contiguous(Order::RowMajor) {
-            return fetch(operation, self, 0);
+        if !self.is_contiguous(Order::RowMajor) {
+            return self.fetch_view(operation, target, first);
         }
-        self.for_each_slab(operation, |operation, slab, compact, done| {
-            compact.copy_items(operation, slab)?;
-            fetch(operation, compact, done)
-        })
+
+        let Some(span) = self.span(first)? else { return Ok(()) };
+        self.device().fetch(operation, span, target)
     }
 
     /// As [`Self::fetch_rows`], in an operation of its own.

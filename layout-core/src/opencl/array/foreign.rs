@@ -156,9 +156,13 @@ impl<'a> ForeignArray<'a> {
         })?;
 
         let overlaps = memory.host_addresses().is_some_and(|own| host.parts.may_overlap(&own));
-        let sides = Sides::new(host, view, way)?;
+        let sides = Sides::new(host, view, &element.codec, way)?;
         if element.codec.host.has_gaps() {
-            element = device.stated_element(&sides.host.ty, placement.ty, sides.backing(way))?;
+            element = device.stated_element(
+                &sides.host.ty,
+                placement.ty,
+                sides.backing(way, self.contents),
+            )?;
         }
 
         Ok(Some(Transfer { device, sides, element, memory: Arc::new(memory), overlaps }))

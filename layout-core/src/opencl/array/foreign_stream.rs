@@ -156,8 +156,8 @@ impl ForeignArray<'_> {
         let array = &transfer.array()?;
 
         let (records, target) = match transfer.lendable() {
-            // SAFETY: the caller's promise.
             Some(run) => {
+                // SAFETY: the caller's promise.
                 (unsafe { ForeignBytes::new(run, transfer.sides.host.is_pinned, owner) }, None)
             }
             None => {

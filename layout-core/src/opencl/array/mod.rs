@@ -7,10 +7,10 @@ mod copy;
 mod foreign;
 mod foreign_stream;
 mod host;
-mod member_upload;
 #[cfg(feature = "npy")]
 mod npy;
 mod strided_copy;
+mod view_transfer;
 
 use std::fmt;
 use std::marker::PhantomData;

@@ -67,8 +67,11 @@ impl Queue {
         let events = events.collect::<Result<Few<_>>>()?;
         events.iter().filter(|event| event.has_failed()).try_for_each(Event::wait)?;
         self.start_as(Role::Barrier, &"the wait for an outside event".into(), [], |operation| {
-            events.iter().for_each(|event| operation.after(event));
-            operation.marker()?;
+            // The queue's own order covers an event of its own.
+            if !matches!(&events[..], [only] if only.is_on(&self.handle)) {
+                events.iter().for_each(|event| operation.after(event));
+                operation.marker()?;
+            }
             events.into_iter().for_each(|event| operation.answer_for(event));
             Ok(())
         })

@@ -5,7 +5,7 @@ use std::ptr;
 
 /// Items at even steps, and the places that they go to. Steps count bytes.
 #[derive(Clone, Copy)]
-#[expect(missing_docs)]
+#[allow(missing_docs)]
 pub struct Line {
     pub src: *const u8,
     pub dst: *mut u8,

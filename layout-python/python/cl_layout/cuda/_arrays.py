@@ -103,7 +103,7 @@ def new(shape: tuple[int, ...], dtype: Dtype, order: str) -> Any:
 def allocation_of(given: Any) -> tuple[Dtype, int] | None:
     """The dtype and the address of the array from `to_device` that this is, or is a view of."""
     base = getattr(given, "base", None)
-    whole = given if base is None else base
+    whole: Any = given if base is None else base
     if whole is None or _own_arrays.get(id(getattr(whole, "data", None))) is not whole:
         return None
     return whole.dtype, whole.data.ptr

@@ -1,5 +1,7 @@
 //! The two sides of a strided transfer, for any target.
 
+use std::ops::Range;
+
 use super::parts::{Item, Part, Parts, Way};
 use super::{Contents, Placement};
 use crate::error::{Result, error};
@@ -7,7 +9,11 @@ use crate::model::layout::Layout;
 use crate::model::types::Type;
 use crate::model::view::View;
 use crate::rust::Backing;
-use crate::transfer::staging::{HasCodec, HostRecords, HostSource, HostTarget, Staging};
+use crate::transfer::copy::Codec;
+use crate::transfer::staging::{HasCodec, HostRecords, HostSource, HostTarget, Scattered, Staging};
+
+/// Up to here, the host turns the axes in less time than a kernel takes to start.
+const MAX_BYTES_TURNED_BY_HOST: usize = 64 << 10;
 
 /// The host's side of a transfer.
 pub struct HostArray {
@@ -21,8 +27,8 @@ pub struct HostArray {
     pub is_pinned: bool,
 }
 
-/// Both sides, with their axes in the order and the direction of the host's memory. There is at least
-/// one record.
+/// Both sides, with at least one record. Unless they are small, their axes are in the order and the
+/// direction of the host's memory.
 pub(crate) struct Sides {
     pub host: HostArray,
     /// It counts bytes.
@@ -45,9 +51,18 @@ impl HostArray {
 }
 
 impl Sides {
-    /// `device` has the host's shape.
-    pub fn new(mut host: HostArray, device: View, way: Way) -> Result<Self> {
-        let device = host.parts.turn_forwards(device)?;
+    /// `device` has the host's shape, and `codec` is for their types.
+    pub fn new(mut host: HostArray, mut device: View, codec: &Codec, way: Way) -> Result<Self> {
+        // Errors count records in the order of the host's memory, whatever the size.
+        let may_refuse =
+            codec.up.has_checks() || codec.down.has_checks() || host.parts.may_refuse();
+        let is_turned_by_host = !may_refuse
+            && device.len().saturating_mul(codec.device.size()) <= MAX_BYTES_TURNED_BY_HOST
+            && run_of(&device, codec.device.size()).is_some();
+        if !is_turned_by_host {
+            device = host.parts.turn_forwards(device)?;
+        }
+
         let run = host.parts.as_run();
 
         let repeats_items = match way {
@@ -64,10 +79,10 @@ impl Sides {
     }
 
     /// What the plans may do with the host's bytes. Parts spare their gaps themselves.
-    pub fn backing(&self, way: Way) -> Backing {
-        match (self.host.contents, way) {
-            (Contents::Padded, _) => Backing::BytesWithPadding,
-            (Contents::Shared, Way::Down) if self.run.is_some() => Backing::BytesInUse,
+    pub fn backing(&self, way: Way, on_device: Contents) -> Backing {
+        match (way, self.host.contents, on_device) {
+            (_, Contents::Padded, _) | (Way::Up, _, Contents::Padded) => Backing::BytesWithPadding,
+            (Way::Down, Contents::Shared, _) if self.run.is_some() => Backing::BytesInUse,
             _ => Backing::Bytes,
         }
     }
@@ -115,15 +130,8 @@ impl Sides {
     }
 
     /// The bytes of the device's records, if those follow each other.
-    pub fn device_run(&self, record_size: usize) -> Option<std::ops::Range<usize>> {
-        let mut len = record_size;
-        for (side, stride) in self.device.shape().iter().zip(self.device.strides()).rev() {
-            if *side > 1 && *stride != len as isize {
-                return None;
-            }
-            len *= side;
-        }
-        Some(self.device.offset()..self.device.offset() + len)
+    pub fn device_run(&self, record_size: usize) -> Option<Range<usize>> {
+        run_of(&self.device, record_size)
     }
 
     /// # Safety
@@ -143,4 +151,16 @@ impl Sides {
             }
         }
     }
+}
+
+/// The bytes of the records at `places`, if those follow each other.
+fn run_of(places: &View, record_size: usize) -> Option<Range<usize>> {
+    let mut len = record_size;
+    for (side, stride) in places.shape().iter().zip(places.strides()).rev() {
+        if *side > 1 && *stride != len as isize {
+            return None;
+        }
+        len *= side;
+    }
+    Some(places.offset()..places.offset() + len)
 }
