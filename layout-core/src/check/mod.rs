@@ -7,12 +7,14 @@
 //! | `enums`, `diff` | whether constants agree; what a comparison collects |
 //! | `bytes`, `names` | the two ways to compare layouts |
 //! | `types` | from two layouts to the report of one type |
-//! | `fit`, `launch`, `foreign` | whether an argument fits; what a launch makes of that; Python's values |
+//! | `fit`, `call`, `launch`, `foreign` | whether an argument fits; what a host's call and a launch make of that; Python's values |
 //! | `candidates`, `backend`, `other_builds`, `header` | types against a header, on any back end |
 //! | `project` | `Check`: host files, with their types, constants and calls |
 
 mod backend;
 mod bytes;
+#[cfg(feature = "clang")]
+mod call;
 mod candidates;
 mod diff;
 mod enums;

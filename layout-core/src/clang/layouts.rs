@@ -107,9 +107,9 @@ impl<'a> Converter<'a> {
             TypeKind::Pointer => sized(ty, Shape::Opaque, Some(CType::Pointer)),
             // libclang gives the size of what a reference leads to.
             TypeKind::LValueReference | TypeKind::RValueReference => {
-                unknown(self.pointer_size(), CType::Pointer)
+                Layout::opaque(self.pointer_size(), CType::Pointer)
             }
-            TypeKind::IncompleteArray => Ok(unknown(0, CType::FlexibleArray)?),
+            TypeKind::IncompleteArray => Ok(Layout::opaque(0, CType::FlexibleArray)?),
             TypeKind::Record | TypeKind::Enum => self.defined(ty, place),
             // What else has elements is a vector or a complex number.
             _ => match (numbers::scalar(ty), ty.get_element_type().and_then(numbers::scalar)) {
@@ -197,7 +197,7 @@ impl<'a> Converter<'a> {
             let size = self.pointer_size();
             members.insert(
                 0,
-                Member::new(Some("_vptr"), 0, unknown(first.min(size), CType::Pointer)?),
+                Member::new(Some("_vptr"), 0, Layout::opaque(first.min(size), CType::Pointer)?),
             );
         }
         if let ([only], true) = (&members[..], bases::spelling(ty).starts_with("std::array<")) {
@@ -304,7 +304,7 @@ impl<'a> Converter<'a> {
             match field.get_bit_field_width() {
                 Some(_) if name.is_none() => continue,
                 Some(width) => {
-                    layout = unknown(
+                    layout = Layout::opaque(
                         (bits + width).div_ceil(8) - bits / 8,
                         CType::Other("bit-field".to_owned()),
                     )?
@@ -380,9 +380,4 @@ fn size_and_align(ty: clang::Type) -> Result<(usize, usize)> {
 fn sized(ty: clang::Type, shape: Shape, c_type: Option<CType>) -> Result<Layout> {
     let (size, align) = size_and_align(ty)?;
     Ok(Layout::new(shape, size, align)?.with_origin(Origin { c_type, ..Origin::default() }))
-}
-
-fn unknown(size: usize, c_type: CType) -> Result<Layout> {
-    Ok(Layout::new(Shape::Opaque, size, 1)?
-        .with_origin(Origin { c_type: Some(c_type), ..Origin::default() }))
 }

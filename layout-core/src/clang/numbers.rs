@@ -1,12 +1,12 @@
 //! libclang's scalars, vectors and enums as ours.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use clang::{Entity, TypeKind};
 
 use crate::model::layout::Shape;
 use crate::model::registry::Registry;
-use crate::model::types::{Enum, Kind, Number, Scalar};
+use crate::model::types::{Kind, Number, Scalar};
 
 pub(super) fn scalar(ty: clang::Type) -> Option<Scalar> {
     let ty = ty.get_canonical_type();
@@ -36,7 +36,6 @@ pub(super) fn well_known(name: &str, is_host: bool) -> Option<Number> {
     }
 }
 
-/// Compilers store an enum without negative values as `uint`, but hosts nearly always use `int`.
 pub(super) fn enumeration(definition: Entity, name: String) -> Option<Shape> {
     let stored = scalar(definition.get_enum_underlying_type()?)?;
     let constant = |entity: Entity| {
@@ -48,11 +47,5 @@ pub(super) fn enumeration(definition: Entity, name: String) -> Option<Shape> {
     };
     let values: Vec<(String, i128)> =
         definition.get_children().into_iter().filter_map(constant).collect();
-    let fits_int =
-        stored == Scalar::UInt && values.iter().all(|(_, value)| i32::try_from(*value).is_ok());
-    let repr = Number::from(if fits_int { Scalar::Int } else { stored });
-    if values.is_empty() || stored == Scalar::Bool {
-        return Some(Shape::Number(stored.into()));
-    }
-    Some(Shape::Enum(repr, Arc::new(Enum::new(name, repr, values))))
+    Some(Shape::of_c_enum(name, stored, values))
 }

@@ -10,7 +10,8 @@ use super::crossing::{LOCAL, pointee};
 use super::layouts::Converter;
 use super::unit::{Place, Unit};
 use crate::model::arguments::Passing;
-use crate::model::layout::{Layout, Location};
+use crate::model::call::Parameter;
+use crate::model::layout::Location;
 use crate::source::lexer::{Item, Token, items, words};
 
 #[derive(Debug)]
@@ -22,19 +23,6 @@ pub(crate) struct Signature {
     pub has_errors: bool,
     /// From this position on, other macros would give it other parameters.
     first_conditional: Option<usize>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Parameter {
-    pub name: String,
-    pub type_name: String,
-    pub location: Option<Arc<Location>>,
-    /// `None` for a pipe or a queue.
-    pub passing: Option<Passing>,
-    /// Of a value, if it can be read.
-    pub layout: Option<Layout>,
-    /// Of an image, without what a host's class does not say: access, depth and samples.
-    pub image_type: Option<String>,
 }
 
 impl Signature {

@@ -20,10 +20,10 @@ mod value;
 use std::sync::Arc;
 
 pub(crate) use handles::{Run, Targets};
-pub(crate) use sent::{Sent, Source};
 use value::{Slot, Value};
 
 use crate::model::arguments::Obstacle;
+use crate::model::call::Sent;
 use crate::model::layout::Location;
 
 /// All that one host file does with kernels.

@@ -1,6 +1,4 @@
-//! What one call hands to the driver.
-
-use std::fmt;
+//! What one call hands to the driver, from its expressions.
 
 use clang::{Entity, EntityKind, Type, TypeKind};
 
@@ -10,107 +8,10 @@ use super::syntax::{
 };
 use crate::clang::declarations::qualified_name;
 use crate::clang::layouts::Converter;
-use crate::model::arguments::{Given, Passing};
-use crate::model::layout::Layout;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Sent {
-    /// `None` if it is no constant.
-    pub size: Option<usize>,
-    pub source: Source,
-    /// Whether its pointer is chosen at run time, and may be null in place of `source`.
-    pub may_be_null: bool,
-    /// The size of a `cl_mem` on this host.
-    pub handle_size: usize,
-    /// For a pointer to an element of an array whose length is known.
-    pub rest_of_array: Option<RestOfArray>,
-    /// The OpenCL C type, if an image's class says it.
-    pub image_type: Option<&'static str>,
-}
-
-/// What an array has from one element on.
-#[derive(Clone, Debug)]
-pub(crate) struct RestOfArray {
-    /// As in `weights[2]`.
-    pub start: String,
-    pub bytes: usize,
-}
-
-/// What the call's pointer points to.
-#[derive(Clone, Debug)]
-pub(crate) enum Source {
-    Null,
-    /// A handle, of whose kind this is all that the type says.
-    Handle(Given),
-    /// A `cl_mem` or `cl_sampler` is passed as the pointer, and not its address.
-    HandleAsPointer,
-    Data {
-        layout: Layout,
-        /// The variable or member, unless more of its type may follow it, as in an array.
-        variable: Option<String>,
-    },
-    /// A pointer of the host's, whose own bytes are sent.
-    Pointer,
-    /// A pointer that is set as shared virtual memory. A `cl_mem` is none, but may be passed as one.
-    SharedMemory {
-        is_handle: bool,
-    },
-    /// Its type says nothing, as that of a `void*` does.
-    Unknown,
-}
+use crate::model::arguments::Given;
+use crate::model::call::{RestOfArray, Sent, Source};
 
 impl Sent {
-    /// What a baseline knows it by.
-    pub fn evidence(&self) -> String {
-        let size = self.size.map_or("?".to_owned(), |size| size.to_string());
-        match &self.source {
-            Source::Data { layout, .. } => format!("{size} of {}", layout.spelled_out()),
-            Source::Handle(_) => format!("{size} of handle"),
-            Source::Null => format!("{size} of null"),
-            _ => size,
-        }
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Null => Given::Null.fmt(f),
-            Self::Handle(given) => given.fmt(f),
-            Self::Data { layout, .. } => write!(f, "`{layout}`"),
-            Self::Pointer => f.write_str("a pointer"),
-            Self::SharedMemory { is_handle: true } => {
-                f.write_str("a handle as shared virtual memory")
-            }
-            Self::SharedMemory { .. } => f.write_str("a pointer to shared virtual memory"),
-            Self::HandleAsPointer | Self::Unknown => f.write_str("an unknown type"),
-        }
-    }
-}
-
-impl Sent {
-    /// What a parameter of this kind gets, if that is known.
-    pub fn given_for(&self, passing: Passing) -> Option<Given> {
-        let has_handle_size = self.size.is_none_or(|size| size == self.handle_size);
-        match self.source {
-            Source::Handle(_) | Source::Data { .. }
-                if self.may_be_null && passing == Passing::Local =>
-            {
-                None
-            }
-            // A null buffer and local memory are both a size and a null pointer.
-            Source::Null if passing == Passing::Buffer && has_handle_size => Some(Given::Null),
-            Source::Null => Some(Given::Local),
-            Source::Handle(given) => Some(given),
-            Source::Data { .. } => Some(Given::Value),
-            Source::SharedMemory { is_handle: true } if passing == Passing::Buffer => None,
-            // An integer may be meant to hold the address.
-            Source::SharedMemory { .. } if passing == Passing::Value => None,
-            Source::SharedMemory { .. } => Some(Given::Buffer),
-            Source::Pointer | Source::HandleAsPointer | Source::Unknown => None,
-        }
-    }
-
     /// As `clSetKernelArgSVMPointer` sends it.
     pub(super) fn shared_memory(converter: &Converter, pointer: Entity) -> Self {
         let ty = without_casts(pointer).get_type();

@@ -4,12 +4,12 @@ use clang::{Entity, EntityKind};
 
 use super::Call;
 use super::invocation::{Invocation, SVM_SETTER};
-use super::sent::{Sent, Source};
 use super::syntax::{constant, points_to, without_casts};
 use super::tracer::Tracer;
 use super::value::{Possibility, Value};
 use crate::model::arguments::Given;
 use crate::model::arguments::Obstacle;
+use crate::model::call::{Sent, Source};
 
 impl<'a> Tracer<'a, '_> {
     /// `value` is a size and a pointer, the one value of opencl.hpp's template, or shared virtual memory.

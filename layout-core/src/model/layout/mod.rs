@@ -28,7 +28,7 @@ pub(crate) use to_type::TypeConverter;
 pub use variants::Selection;
 
 use crate::error::{Error, Result, error};
-use crate::model::types::{Enum, Number, RecordKind, Type, brackets, c_name};
+use crate::model::types::{Enum, Number, RecordKind, Scalar, Type, brackets, c_name};
 
 /// Every type is smaller than this: 2 GiB.
 pub(crate) const SIZE_LIMIT: usize = 1 << 31;
@@ -62,6 +62,20 @@ pub enum Shape {
     Record(String, RecordKind, Vec<Member>),
     /// Something in a user's header that has no known parts, such as a pointer.
     Opaque,
+}
+
+impl Shape {
+    /// Compilers store an enum without negative values as `uint`, but hosts nearly always use `int`.
+    pub(crate) fn of_c_enum(name: String, stored: Scalar, values: Vec<(String, i128)>) -> Self {
+        if values.is_empty() || stored == Scalar::Bool {
+            return Self::Number(stored.into());
+        }
+
+        let fits_int =
+            stored == Scalar::UInt && values.iter().all(|(_, value)| i32::try_from(*value).is_ok());
+        let repr = Number::from(if fits_int { Scalar::Int } else { stored });
+        Self::Enum(repr, Arc::new(Enum::new(name, repr, values)))
+    }
 }
 
 /// A member of a record's [`Layout`].
@@ -188,6 +202,12 @@ impl Layout {
     pub(crate) fn array(element: Self, len: usize) -> Result<Self> {
         let (size, align) = (element.size().saturating_mul(len), element.align());
         Self::new(Shape::Array(element, len), size, align)
+    }
+
+    /// `size` bytes without known parts.
+    pub(crate) fn opaque(size: usize, c_type: CType) -> Result<Self> {
+        let origin = Origin { c_type: Some(c_type), ..Origin::default() };
+        Ok(Self::new(Shape::Opaque, size, 1)?.with_origin(origin))
     }
 
     /// The size in bytes, which is also the stride in an array.

@@ -1,19 +1,19 @@
 //! Comparing each of a host's calls with the parameter that it sets.
 
-mod compare;
 mod settle;
 
 use std::collections::HashMap;
 
-use compare::{ArePaired, Outcome, compare, is_record, misread};
 pub(super) use settle::compares_any;
 pub use settle::settle_calls;
 
+use crate::check::call::{ArePaired, Outcome, compare, is_record, misread};
 use crate::check::report::problems::{CallProblem, Guess, Problem};
 use crate::check::report::{Finding, ForKernel, OpenCall, OpenCalls};
-use crate::clang::calls::{Call, Run, Sent, Source, Targets};
+use crate::clang::calls::{Call, Run, Targets};
 use crate::clang::signatures::Signature;
 use crate::model::arguments::Obstacle;
+use crate::model::call::{Sent, Source};
 use crate::model::layout::{Layout, Location};
 use crate::source::lexer;
 
@@ -140,14 +140,7 @@ fn outcome<'a>(call: &'a Call, signature: &'a Signature, are_paired: ArePaired) 
         });
     };
 
-    // A wrong size for the variable says the most, unless it is no error and would hide one.
-    match (misread(sent), compare(sent, parameter, are_paired)) {
-        (Some(own), Outcome::Wrong(other)) if own.rule().is_some() && other.rule().is_none() => {
-            Outcome::Wrong(other)
-        }
-        (Some(own), _) => Outcome::Wrong(own),
-        (None, outcome) => outcome,
-    }
+    compare(sent, parameter, are_paired)
 }
 
 fn finding(problem: &CallProblem, call: &Call, signature: &Signature) -> Finding {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{Problem, Words};
 use crate::check::report::finding::{Finding, FindingKind};
 use crate::check::report::rule::Rule;
-use crate::clang::calls::Source;
 use crate::model::arguments::{Obstacle, Passing};
+use crate::model::call::Source;
 use crate::model::layout::{Layout, Shape};
 use crate::text::words::counted;
 

@@ -1,16 +1,15 @@
 //! What one call sends, against what one parameter takes.
 
-use crate::check::fit::{Fit, Wanted};
-use crate::check::report::problems::CallProblem;
-use crate::clang::calls::{Sent, Source};
-use crate::clang::signatures::Parameter;
+use super::fit::{Fit, Wanted};
+use super::report::problems::{CallProblem, Problem};
 use crate::model::arguments::{Obstacle, Passing};
+use crate::model::call::{Parameter, Sent, Source};
 use crate::model::layout::{Layout, Shape};
 use crate::model::types::Scalar;
 
 /// Whether a host's type and a kernel's are compared as a pair, which covers a call that sends one for
 /// the other.
-pub(in crate::check::project) type ArePaired<'a> = &'a dyn Fn(&Layout, &Layout) -> bool;
+pub(super) type ArePaired<'a> = &'a dyn Fn(&Layout, &Layout) -> bool;
 
 pub(super) enum Outcome<'a> {
     Fits,
@@ -33,6 +32,21 @@ pub(super) fn misread(sent: &Sent) -> Option<CallProblem<'_>> {
 }
 
 pub(super) fn compare<'a>(
+    sent: &'a Sent,
+    parameter: &'a Parameter,
+    are_paired: ArePaired,
+) -> Outcome<'a> {
+    // A wrong size for the variable says the most, unless it is no error and would hide one.
+    match (misread(sent), against_parameter(sent, parameter, are_paired)) {
+        (Some(own), Outcome::Wrong(other)) if own.rule().is_some() && other.rule().is_none() => {
+            Outcome::Wrong(other)
+        }
+        (Some(own), _) => Outcome::Wrong(own),
+        (None, outcome) => outcome,
+    }
+}
+
+fn against_parameter<'a>(
     sent: &'a Sent,
     parameter: &'a Parameter,
     are_paired: ArePaired,
