@@ -13,7 +13,7 @@ build_tests() {
     say "Building"
     cargo test --locked --workspace --no-run --message-format json-render-diagnostics >"$logs/built" &
     local building=$!
-    need_packages pocl-opencl-icd ocl-icd-libopencl1 oclgrind libclang-dev opencl-c-headers opencl-clhpp-headers "$@"
+    need_packages pocl-opencl-icd ocl-icd-libopencl1 oclgrind clang libclang-dev opencl-c-headers opencl-clhpp-headers "$@"
     need_python numpy jsonschema pyopencl mako pandas pytest maturin
     wait "$building"
     scripts/build-python

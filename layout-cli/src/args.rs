@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use crate::paths;
     version,
     after_help = "\
 Examples:
+  cl-layout run -- ./my_program
   cl-layout init && cl-layout check
   cl-layout emit particle.json -o particle.h
   cl-layout check particle.json --header kernels.cl
@@ -47,6 +49,14 @@ Examples:
   cl-layout show particle.json
   cl-layout show particle.json --device gpu --format svg > particle.svg")]
     Show(Show),
+    /// Run a program, and compare what it gives its OpenCL kernels with what they take (needs -g)
+    #[command(after_help = "\
+Examples:
+  cl-layout run -- ./my_program input.dat
+  cl-layout run --as-gpu --format junit --output layouts.xml -- ctest
+
+Exit status: 0 fine, 1 findings, 2 the program failed or launched no kernel, 3 no loader takes layers.")]
+    Run(Run),
     /// Find a project's kernels and their host files, and write cl-layout.toml (needs libclang)
     #[command(after_help = "Example:\n  cl-layout init && cl-layout check")]
     Init(Init),
@@ -230,6 +240,33 @@ pub enum Drawing {
 }
 
 #[derive(Args)]
+#[command(mut_arg("baseline", |arg| arg.help("The file of accepted findings [default: cl-layout-run.baseline.toml]")))]
+#[command(mut_arg("allow", |arg| arg.help("Accept the differences in a kernel, parameter or member, such as shade.lights.pad")))]
+pub struct Run {
+    /// The program, and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    pub program: Vec<OsString>,
+    /// Launch no kernel, so that a heavy program runs in seconds; its results are then wrong
+    #[arg(long)]
+    pub skip_kernels: bool,
+    /// Show every device to the program as a GPU
+    #[arg(long)]
+    pub as_gpu: bool,
+    /// Write the report to this file in place of standard error; - is standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    pub format: ReportFormat,
+    #[command(flatten)]
+    pub tolerance: Tolerance,
+    #[command(flatten)]
+    pub accepting: Accepting,
+    #[command(flatten)]
+    pub timeout: Timeout,
+}
+
+#[derive(Args)]
 pub struct Init {
     /// The project's root
     #[arg(value_name = "DIR", default_value = ".")]
@@ -267,6 +304,20 @@ pub struct Accepting {
     /// The file of accepted findings [default: cl-layout.baseline.toml beside the config]
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tolerance {
+    /// Accept the differences in a type or member, such as Light or Light.pad
+    #[arg(long, value_name = "PATH")]
+    pub allow: Vec<String>,
+    /// Accept all findings of one rule, such as signedness; all but errors end in their rule
+    #[arg(long, value_name = "RULE")]
+    pub ignore: Vec<Rule>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
 }
 
 // One check. The flags fill it, and so does a config's table; a worker gets it as it is.
@@ -319,18 +370,12 @@ pub struct CheckInput {
     /// What has to agree [default: names for a description, bytes for --host]
     #[arg(long, value_enum)]
     pub compare: Option<Comparison>,
-    /// Accept the differences in a type or member, such as Light or Light.pad
-    #[arg(long, value_name = "PATH")]
-    pub allow: Vec<String>,
-    /// Accept all findings of one rule, such as signedness; all but errors end in their rule
-    #[arg(long, value_name = "RULE")]
-    pub ignore: Vec<Rule>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub tolerance: Tolerance,
     /// Ask clang in place of a device, for a target such as spir64 or nvptx64-nvidia-cuda
     #[arg(long, value_name = "TRIPLE")]
     pub device_target: Option<String>,
-    /// Fail on warnings too
-    #[arg(long)]
-    pub strict: bool,
     /// Compare the layouts, and send no data through them; far quicker
     #[arg(long)]
     pub no_data: bool,

@@ -14,6 +14,8 @@ mod init;
 mod input;
 mod output;
 mod paths;
+#[cfg(has_layer)]
+mod run;
 mod scratch;
 mod show;
 mod worker;
@@ -31,6 +33,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, own_command: Vec<OsStr
     let outcome = match Cli::parse_from(arguments).command {
         Command::Emit(args) => emit::run(&args),
         Command::Show(args) => show::run(&args),
+        #[cfg(has_layer)]
+        Command::Run(args) => run::run(&args),
+        #[cfg(not(has_layer))]
+        Command::Run(_) => Err(failure::Failure::bad_input(
+            "`run` works only on Linux with glibc, on x86-64 and aarch64",
+            "check the sources with `cl-layout init` and `cl-layout check`",
+        )),
         Command::Init(args) => init::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Import(args) => import::run(&args),

@@ -19,6 +19,11 @@ pub fn print(text: &str) -> Outcome<()> {
     }
 }
 
+pub fn print_to_stderr(text: &str) {
+    // There is nowhere to report that standard error is closed.
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
 pub fn note(text: &str) {
     remark("note", AnsiColor::Cyan, text);
 }
@@ -29,8 +34,7 @@ pub fn warn(text: &str) {
 
 fn remark(level: &str, colour: AnsiColor, text: &str) {
     let style = colour.on_default().bold();
-    // There is nowhere to report that standard error is closed.
-    let _ = writeln!(anstream::stderr(), "{style}{level}{style:#}: {}", printable(text));
+    print_to_stderr(&format!("{style}{level}{style:#}: {}\n", printable(text)));
 }
 
 /// Replaces the file only once all of `text` is safely beside it.

@@ -6,19 +6,25 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 /// What shells report for a command that Ctrl-C has ended.
 const INTERRUPTED: i32 = 130;
 
+static HANDLER: Once = Once::new();
 static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new() -> std::io::Result<Self> {
-        static HANDLER: Once = Once::new();
         // This fails where a signal is to be ignored, as under `nohup`. Workers then clear up.
         HANDLER.call_once(|| drop(ctrlc::try_set_handler(remove_all_and_exit)));
         let mut live = live();
         let path = tempfile::tempdir()?.keep();
         live.push(path.clone());
         Ok(Self(path))
+    }
+
+    /// For a command with handlers of its own. They end in [`remove_all_and_exit`].
+    #[cfg(has_layer)]
+    pub fn leave_signals_to_caller() {
+        HANDLER.call_once(|| ());
     }
 
     pub fn path(&self) -> &Path {
@@ -39,7 +45,7 @@ fn live() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 /// Holds the lock to the end, so that no other thread makes a folder or reports a failure.
-fn remove_all_and_exit() {
+pub fn remove_all_and_exit() {
     let live = live();
     for path in live.iter() {
         // A worker may add a file just as the folder is emptied.

@@ -43,6 +43,15 @@ pub mod cuda {
     };
 }
 
+/// Watching a running program.
+#[cfg(feature = "run")]
+pub mod run {
+    pub use crate::check::report::several::{add_still_running, join_launches};
+    pub use crate::dwarf::{DebugFiles, Look, PAGE_SIZE, ReadPage, Seen};
+    pub use crate::model::sighting::{Argument, Direction, Launched, Passed, Sighting};
+    pub use crate::opencl::{CompiledSource, compare_launches};
+}
+
 /// Whether its buffers lie in the host's memory, with no link between.
 #[cfg(feature = "opencl")]
 pub fn shares_host_memory(device: &crate::opencl::Device) -> bool {

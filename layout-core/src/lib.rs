@@ -34,6 +34,7 @@
 //! | `source` | a user's [`Header`] with its build options, and what its text shows |
 //! | `probe` | the programs that ask a compiler about types, and the trait for such a compiler |
 //! | `clang` | facts from C, C++, OpenCL C and CUDA files |
+//! | `dwarf` | facts from a running program's debug information |
 //! | `check` | the one judge: from those facts to a [`report`], or to a refused argument |
 //! | `opencl` | `Device`, `Buffer`, `DeviceArray`, `Kernel`: all that touches an OpenCL driver |
 //! | `cuda` | NVRTC, and transfers on cudarc's streams |
@@ -53,7 +54,13 @@
 
 // What only one feature uses stays compiled without it, so that the pure modules have no `cfg`.
 #![cfg_attr(
-    not(all(feature = "opencl", feature = "clang", feature = "cuda", feature = "ndarray")),
+    not(all(
+        feature = "opencl",
+        feature = "clang",
+        feature = "cuda",
+        feature = "ndarray",
+        feature = "run"
+    )),
     allow(dead_code, unused_imports)
 )]
 #![deny(unsafe_code)]
@@ -65,6 +72,8 @@ pub mod clang;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
 pub mod cuda;
+#[cfg(feature = "run")]
+mod dwarf;
 mod error;
 #[doc(hidden)]
 pub mod internal;

@@ -11,9 +11,6 @@ use super::checked::Checked;
 use crate::args::Accepting;
 use crate::failure::{Failure, Outcome};
 
-/// Beside the config.
-const DEFAULT_NAME: &str = "cl-layout.baseline.toml";
-
 /// Further entries that no longer apply are only counted.
 const MAX_STALE_NOTES: usize = 10;
 
@@ -26,11 +23,11 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// `None` for a run that has neither a config nor `--baseline`.
-    pub fn open(flags: &Accepting, config: Option<&Path>) -> Outcome<Option<Self>> {
-        let path = match (&flags.baseline, config) {
+    /// `None` if there is neither `--baseline` nor a `default`.
+    pub fn open(flags: &Accepting, default: Option<PathBuf>) -> Outcome<Option<Self>> {
+        let path = match (&flags.baseline, default) {
             (Some(path), _) => path.clone(),
-            (None, Some(config)) => config.with_file_name(DEFAULT_NAME),
+            (None, Some(default)) => default,
             // The default name would let one check write over a whole project's baseline.
             (None, None) if flags.accept => {
                 return Err(Failure::bad_input(
@@ -55,9 +52,24 @@ impl Baseline {
         Ok(Some(Self { path, folder, counts, is_accepting: flags.accept }))
     }
 
+    /// Applies the baseline, if there is one. Gives the notes to print after the report.
+    pub fn settle(baseline: Option<Self>, checks: &mut [Checked]) -> Outcome<Vec<String>> {
+        let (mut notes, accept) = match baseline {
+            Some(baseline) => (baseline.apply(checks)?, "--accept"),
+            None => (Vec::new(), "--baseline FILE --accept"),
+        };
+
+        if checks.iter().any(Checked::has_unproven) {
+            notes.push(format!(
+                "fix what is unproven, or review it and run again with `{accept}`; then only new findings fail"
+            ));
+        }
+        Ok(notes)
+    }
+
     /// Moves the findings that it accepts to [`Report::accepted`]. Under `--accept`, that is all
-    /// the unproven ones. Gives the notes to print after the report.
-    pub fn apply(mut self, checks: &mut [Checked]) -> Outcome<Vec<String>> {
+    /// the unproven ones.
+    fn apply(mut self, checks: &mut [Checked]) -> Outcome<Vec<String>> {
         let of_each = Vec::from_iter(checks.iter().map(|check| self.unproven_in(check)));
         let mut found = Counts::new();
         for (entry, count) in of_each.iter().flatten() {

@@ -8,7 +8,7 @@ use cl_layout::internal::driver_failed;
 use cl_layout::report::{FindingKind, Grade};
 
 use super::plan::Answers;
-use crate::args::CheckInput;
+use crate::args::{CheckInput, Tolerance};
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::{STDIN, is_stdin};
 use crate::worker::Trouble;
@@ -82,12 +82,19 @@ pub fn reports(answers: Answers, input: &CheckInput, timeout: Duration) -> Outco
 
     let mut reports = Vec::new();
     for (device, answer) in answers {
-        let report = answer.unwrap_or_else(|trouble| failed(&device, &trouble, input, timeout));
-        reports.push(if input.strict { report.strict() } else { report });
+        reports.push(answer.unwrap_or_else(|trouble| failed(&device, &trouble, input, timeout)));
+    }
+    Ok(set_aside(reports, &input.tolerance))
+}
+
+/// For the reports of one check on several devices.
+pub fn set_aside(mut reports: Vec<Report>, tolerance: &Tolerance) -> Vec<Report> {
+    for report in &mut reports {
+        report.strict |= tolerance.strict;
     }
 
-    Report::allow_in_all(&mut reports, &input.allow);
-    Ok(reports.into_iter().map(|report| report.ignore(&input.ignore)).collect())
+    Report::allow_in_all(&mut reports, &tolerance.allow);
+    reports.into_iter().map(|report| report.ignore(&tolerance.ignore)).collect()
 }
 
 fn failed(device: &str, trouble: &Trouble, input: &CheckInput, timeout: Duration) -> Report {

@@ -231,7 +231,7 @@ fn field_of(key: &str, flags: &Command) -> Option<(String, ArgAction)> {
 }
 
 fn apply(flags: &CheckInput, table: &mut CheckInput) {
-    table.strict |= flags.strict;
+    table.tolerance.strict |= flags.tolerance.strict;
     table.no_data |= flags.no_data;
 
     if flags.device.is_some() || flags.device_target.is_some() {
@@ -250,6 +250,6 @@ fn apply(flags: &CheckInput, table: &mut CheckInput) {
     table.preprocessing.defines.extend_from_slice(&flags.preprocessing.defines);
     table.namespaces.extend_from_slice(&flags.namespaces);
     table.wrappers.extend_from_slice(&flags.wrappers);
-    table.allow.extend_from_slice(&flags.allow);
-    table.ignore.extend_from_slice(&flags.ignore);
+    table.tolerance.allow.extend_from_slice(&flags.tolerance.allow);
+    table.tolerance.ignore.extend_from_slice(&flags.tolerance.ignore);
 }

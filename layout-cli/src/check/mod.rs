@@ -19,8 +19,8 @@ use std::time::Duration;
 
 pub use assignment::{Assignment, report_of};
 pub use backend::{Backend, BackendKind};
-use baseline::Baseline;
-use checked::Checked;
+pub use baseline::Baseline;
+pub use checked::{Checked, set_aside};
 use cl_layout::internal::bad_input;
 use cl_layout::report::Format;
 pub use compile_commands::Databases;
@@ -30,6 +30,9 @@ use crate::args::{Check, CheckInput, ReportFormat};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::{note, print};
 
+/// Beside the config.
+const BASELINE_NAME: &str = "cl-layout.baseline.toml";
+
 const GRAVEST_FIRST: [Status; 3] = [Status::BadInput, Status::Difference, Status::NoDevice];
 
 pub fn run(args: &Check) -> Outcome {
@@ -37,7 +40,8 @@ pub fn run(args: &Check) -> Outcome {
         return Err(Failure::bad_input(conflict, "see `cl-layout check --help`"));
     }
     let config = config_path(args)?;
-    let baseline = Baseline::open(&args.accepting, config)?;
+    let baseline =
+        Baseline::open(&args.accepting, config.map(|it| it.with_file_name(BASELINE_NAME)))?;
 
     let timeout = args.timeout.duration();
     let mut checks = match config {
@@ -45,19 +49,9 @@ pub fn run(args: &Check) -> Outcome {
         None => vec![run_one(&args.input, timeout)?],
     };
 
-    let accept = if baseline.is_some() { "--accept" } else { "--baseline FILE --accept" };
-    let mut notes = match baseline {
-        Some(baseline) => baseline.apply(&mut checks)?,
-        None => Vec::new(),
-    };
-    if checks.iter().any(Checked::has_unproven) {
-        notes.push(format!(
-            "fix what is unproven, or review it and run again with `{accept}`; then only new findings fail"
-        ));
-    }
-
+    let notes = Baseline::settle(baseline, &mut checks)?;
     let statuses = Vec::from_iter(checks.iter().map(Checked::status));
-    print_reports(checks, args.format, config)?;
+    print(&render(checks, args.format, config))?;
     for text in notes {
         note(&text);
     }
@@ -91,7 +85,7 @@ fn run_one(input: &CheckInput, timeout: Duration) -> Outcome<Checked> {
 }
 
 /// A check that could not run is reported among the others.
-fn print_reports(checks: Vec<Checked>, format: ReportFormat, config: Option<&Path>) -> Outcome<()> {
+pub fn render(checks: Vec<Checked>, format: ReportFormat, config: Option<&Path>) -> String {
     let file = config.or(checks.first().map(|check| &*check.file));
     let file = file.map(|file| file.display().to_string()).unwrap_or_default();
 
@@ -122,5 +116,5 @@ fn print_reports(checks: Vec<Checked>, format: ReportFormat, config: Option<&Pat
         ReportFormat::Junit => Format::Junit,
         ReportFormat::Github => Format::Github(&file),
     };
-    print(&format.render(&all))
+    format.render(&all)
 }

@@ -82,7 +82,7 @@ fn checks_of(
             continue;
         }
         let report = match expansion.checks.first() {
-            Some(input) => without_host(hosts).ignore(&input.ignore),
+            Some(input) => without_host(hosts).ignore(&input.tolerance.ignore),
             None => without_host(hosts),
         };
         let title = Some(format!("{place} ({})", header.display()));

@@ -40,6 +40,9 @@ pub enum Job {
     Show(String, Input),
     /// Answers with what `init` makes of a kernel file. The first path is the project's root.
     Draft(OsString, String),
+    /// Answers with a report.
+    #[cfg(has_layer)]
+    Compare(crate::run::Program),
 }
 
 pub enum Trouble {
@@ -78,13 +81,25 @@ pub fn max_count() -> usize {
 }
 
 pub fn ask<T: DeserializeOwned>(job: &Job, timeout: Duration) -> Answer<T> {
-    ask_in_turn(&[job], timeout, &ProgressBar::hidden()).pop().unwrap_or(Err(Trouble::TimedOut))
+    ask_in_turn(&[job], &[], timeout, &ProgressBar::hidden())
+        .pop()
+        .unwrap_or(Err(Trouble::TimedOut))
 }
 
 /// Deals `jobs` out to several workers. The answers are in their order, and `timeout` is for each.
 /// Meanwhile a terminal shows what they are `doing`, and how far they are.
 pub fn ask_all<T: DeserializeOwned + Send>(
     jobs: &[Job],
+    timeout: Duration,
+    doing: String,
+) -> Vec<Answer<T>> {
+    ask_all_with(jobs, &[], timeout, doing)
+}
+
+/// As [`ask_all`], with these `variables` in the workers' environment.
+pub fn ask_all_with<T: DeserializeOwned + Send>(
+    jobs: &[Job],
+    variables: &[(String, String)],
     timeout: Duration,
     doing: String,
 ) -> Vec<Answer<T>> {
@@ -100,7 +115,7 @@ pub fn ask_all<T: DeserializeOwned + Send>(
     let mut hands: Vec<std::vec::IntoIter<Answer<T>>> = std::thread::scope(|scope| {
         let deal = |first: usize| {
             let hand = Vec::from_iter(jobs.iter().skip(first).step_by(count));
-            scope.spawn(move || ask_in_turn(&hand, timeout, progress))
+            scope.spawn(move || ask_in_turn(&hand, variables, timeout, progress))
         };
         let waiters = Vec::from_iter((0..count).map(deal));
         let answers = waiters
@@ -116,15 +131,18 @@ pub fn ask_all<T: DeserializeOwned + Send>(
 /// takes the rest.
 fn ask_in_turn<T: DeserializeOwned>(
     jobs: &[&Job],
+    variables: &[(String, String)],
     timeout: Duration,
     progress: &ProgressBar,
 ) -> Vec<Answer<T>> {
     let mut answers = Vec::new();
     while answers.len() < jobs.len() {
-        answers.extend(run(&jobs[answers.len()..], timeout, progress).unwrap_or_else(|cause| {
-            let message = format!("cannot run a worker process: {cause}");
-            vec![Err(Trouble::Refused(Failure::new(Status::NoDevice, message, None)))]
-        }));
+        answers.extend(run(&jobs[answers.len()..], variables, timeout, progress).unwrap_or_else(
+            |cause| {
+                let message = format!("cannot run a worker process: {cause}");
+                vec![Err(Trouble::Refused(Failure::new(Status::NoDevice, message, None)))]
+            },
+        ));
     }
     answers
 }
@@ -136,13 +154,14 @@ fn answer_path(folder: &Path, job: usize) -> PathBuf {
 /// The answers up to the first job that got none, and then the trouble with that one.
 fn run<T: DeserializeOwned>(
     jobs: &[&Job],
+    variables: &[(String, String)],
     timeout: Duration,
     progress: &ProgressBar,
 ) -> std::io::Result<Vec<Answer<T>>> {
     let scratch = Scratch::new()?;
     let folder = scratch.path();
     fs::write(folder.join(JOBS), serde_json::to_vec(jobs)?)?;
-    let mut child = spawn(folder)?;
+    let mut child = spawn(folder, variables)?;
     // Open for as long as this process lives: see `end_with_parent`.
     let _lifeline = child.stdin.take();
     let exit = wait(&mut child, folder, timeout, progress)?;
@@ -162,7 +181,7 @@ fn run<T: DeserializeOwned>(
 /// How to start this command again, where it runs within another program.
 pub static OWN_COMMAND: OnceLock<Vec<OsString>> = OnceLock::new();
 
-fn spawn(folder: &Path) -> std::io::Result<Child> {
+fn spawn(folder: &Path, variables: &[(String, String)]) -> std::io::Result<Child> {
     fs::create_dir(folder.join(TEMPORARY))?;
     let output = File::create(folder.join(OUTPUT))?;
     let (program, arguments) = match OWN_COMMAND.get().and_then(|words| words.split_first()) {
@@ -171,6 +190,7 @@ fn spawn(folder: &Path) -> std::io::Result<Child> {
     };
     let mut command = Command::new(program);
     command.args(arguments).arg("worker").arg(folder).env("TMPDIR", folder.join(TEMPORARY));
+    command.envs(variables.iter().cloned());
     command.stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(output);
     // Ctrl-C must not reach the worker, where it would look like a driver's crash.
     #[cfg(unix)]

@@ -27,6 +27,8 @@ pub fn serve(folder: &Path) -> Outcome {
             Job::Check(backend, assignment) => {
                 serde_json::to_vec(&assignment.run(*backend, &mut tools))?
             }
+            #[cfg(has_layer)]
+            Job::Compare(program) => serde_json::to_vec(&program.compare())?,
             Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
             Job::Draft(root, kernel) => {
                 let drafter = drafter.get_or_insert_with(|| Drafter::new(Path::new(root)));

@@ -4,6 +4,7 @@
 use super::bytes;
 use super::report::{Finding, Grade, Rule, TypeReport};
 use crate::error::Result;
+pub(crate) use crate::model::arguments::Doubt;
 use crate::model::arguments::{Given, Passing};
 use crate::model::layout::{Layout, Shape};
 use crate::probe::{Hidden, Measured};
@@ -28,15 +29,6 @@ pub(crate) enum Fit {
     Differs(Layout, Wanted, Box<TypeReport>),
     /// Nothing could be compared.
     Unknown(Doubt),
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Doubt {
-    VoidPointer,
-    /// Neither the driver nor the source says what the parameter is.
-    NoParameter,
-    /// The probe does not find its type.
-    Unmeasured,
 }
 
 impl Wanted {

@@ -9,6 +9,7 @@
 //! | `types` | from two layouts to the report of one type |
 //! | `fit`, `call`, `launch`, `foreign` | whether an argument fits; what a host's call and a launch make of that; Python's values |
 //! | `candidates`, `backend`, `other_builds`, `header` | types against a header, on any back end |
+//! | `running` | what a running program gave to its kernels |
 //! | `project` | `Check`: host files, with their types, constants and calls |
 
 mod backend;
@@ -30,6 +31,8 @@ mod pieces;
 #[cfg(feature = "clang")]
 pub(crate) mod project;
 pub mod report;
+#[cfg(feature = "run")]
+mod running;
 mod types;
 
 pub(crate) use backend::{Backend, Job, OtherBuilds};
@@ -39,3 +42,5 @@ pub(crate) use foreign::{as_read_by, may_leave_out, value_type, with_parts_chang
 pub(crate) use header::Checker;
 pub(crate) use launch::{Admission, Caller};
 pub use options::{CheckOptions, Compare, InRun};
+#[cfg(feature = "run")]
+pub(crate) use {report::problems::Gap, running::Running};

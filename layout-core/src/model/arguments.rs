@@ -45,6 +45,16 @@ impl fmt::Display for Given {
     }
 }
 
+/// Why a parameter's type is not known.
+#[derive(Clone, Copy)]
+pub(crate) enum Doubt {
+    VoidPointer,
+    /// Neither the driver nor the source says what the parameter is.
+    NoParameter,
+    /// The probe does not find its type.
+    Unmeasured,
+}
+
 /// The kernels that a handle may hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct PossibleKernels {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::arguments::{Given, Passing};
 use super::layout::{Layout, Location};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Parameter {
     pub name: String,
     pub type_name: String,

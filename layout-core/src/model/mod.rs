@@ -4,6 +4,8 @@ pub(crate) mod arguments;
 pub(crate) mod call;
 pub mod layout;
 pub mod registry;
+#[cfg(feature = "run")]
+pub(crate) mod sighting;
 pub mod types;
 #[cfg(feature = "ndarray")]
 pub(crate) mod view;

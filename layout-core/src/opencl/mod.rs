@@ -55,5 +55,7 @@ pub use launch::{
     Argument, ByReference, Grid, Kernel, KernelLimits, Local, Null, Program, ProgramBuilder, Raw,
     Unchecked,
 };
+#[cfg(feature = "run")]
+pub use launch::{CompiledSource, compare_launches};
 pub use slice::BufferSlice;
 pub use stream::{Completion, Event, HostMemory, Pending, Pinned, Stream};

@@ -70,7 +70,12 @@ impl Prepared {
 
     /// Just the text of `files`, whatever is on the disk by now. If the compiler reaches an
     /// `#include` that was not followed, its log has [`NOT_FOLLOWED`].
-    pub fn snapshot(header: &Header, base_options: &str, files: &Files) -> Result<Self> {
+    pub fn snapshot(
+        header: &Header,
+        base_options: &str,
+        files: &Files,
+        omit: Option<Omit>,
+    ) -> Result<Self> {
         if let Some(part) = files.first_misread() {
             return Err(error!(
                 Build,
@@ -79,12 +84,12 @@ impl Prepared {
             .help("save it as UTF-8, or write those bytes as escapes such as `\\xe9`"));
         }
         if files.has_includes() {
-            return Self::copies(header, base_options, files, None, Some(NOT_FOLLOWED));
+            return Self::copies(header, base_options, files, omit, Some(NOT_FOLLOWED));
         }
         // This needs no folder, and a driver's cache knows it again.
         let mut prepared = Self::empty(header, base_options);
-        for part in &header.parts {
-            prepared.text += &numbered_from_one(&part.name, &part.text);
+        for (part, file) in header.parts.iter().zip(&files.all) {
+            prepared.text += &numbered_from_one(&part.name, &file.copy(omit, |_| None));
         }
         Ok(prepared)
     }

@@ -16,6 +16,7 @@ use crate::model::layout::Location;
 const MAX_BYTES: usize = 256 << 20;
 
 #[derive(Clone)]
+#[cfg_attr(feature = "run", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Files {
     /// The header's own parts come first, in order.
     pub all: Vec<SourceFile>,
@@ -28,6 +29,7 @@ pub(crate) struct Files {
 }
 
 #[derive(Clone)]
+#[cfg_attr(feature = "run", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct SourceFile {
     pub part: Part,
     has_functions: bool,
@@ -38,6 +40,8 @@ pub(crate) struct SourceFile {
 /// What reading the files needs, and what it has found so far.
 struct Reader<'a> {
     embedded: &'a [Part],
+    /// The compiler's current folder, or an empty path for ours.
+    here: &'a Path,
     /// Whether the files are to stand in for the originals, functions and all.
     is_snapshot: bool,
     files: Files,
@@ -50,12 +54,17 @@ impl Files {
     /// All that can declare a type. The build options, those before the header's own too, may hold
     /// `-I` and `-D`.
     pub fn read(header: &Header, base_options: &str) -> Self {
-        Reader::new(header, base_options, false).read()
+        Reader::new(Path::new(""), header, base_options, false).read()
     }
 
     /// As [`Self::read`], with the files that functions include too.
     pub fn snapshot(header: &Header, base_options: &str) -> Self {
-        Reader::new(header, base_options, true).read()
+        Self::snapshot_in(Path::new(""), header, base_options)
+    }
+
+    /// As [`Self::snapshot`], for a compiler that runs in the folder `here`.
+    pub fn snapshot_in(here: &Path, header: &Header, base_options: &str) -> Self {
+        Reader::new(here, header, base_options, true).read()
     }
 
     pub fn has_includes(&self) -> bool {
@@ -123,11 +132,12 @@ impl Files {
 }
 
 impl<'a> Reader<'a> {
-    fn new(header: &'a Header, base_options: &str, is_snapshot: bool) -> Self {
+    fn new(here: &'a Path, header: &'a Header, base_options: &str, is_snapshot: bool) -> Self {
         let mut options = BuildOptions::parse(base_options);
         options.append(header.options.clone());
 
-        let mut search_path = Vec::from_iter(options.values(Flag::IncludeDir).map(PathBuf::from));
+        let mut search_path =
+            Vec::from_iter(options.values(Flag::IncludeDir).map(|folder| here.join(folder)));
         search_path.extend(header.search_path());
 
         let mut definitions = String::new();
@@ -145,6 +155,7 @@ impl<'a> Reader<'a> {
         let all = header.parts.iter().cloned().map(SourceFile::new).collect();
         Self {
             embedded: &header.embedded,
+            here,
             files: Files { all, definitions, unfollowed: Vec::new(), search_path },
             is_snapshot,
             by_path,
@@ -182,8 +193,8 @@ impl<'a> Reader<'a> {
                 self.files.all.len() - 1
             }));
         }
-        let path = match include.on_disk(includer, &self.files.search_path) {
-            None if self.is_snapshot => include.only_here(&self.files.search_path),
+        let path = match include.on_disk(includer, self.here, &self.files.search_path) {
+            None if self.is_snapshot => include.only_here(self.here, &self.files.search_path),
             path => path,
         };
         self.add(&path?)

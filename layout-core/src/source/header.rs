@@ -31,6 +31,7 @@ pub struct Header {
 
 /// One file or text of a [`Header`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "run", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Part {
     pub name: String,
     pub text: String,
@@ -39,6 +40,7 @@ pub(crate) struct Part {
 
 /// Where a part came from, which decides where its `#include "x.h"` looks first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "run", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Home {
     Memory,
     /// A file that the compiler reads itself, by this absolute path.

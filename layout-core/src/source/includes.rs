@@ -29,14 +29,14 @@ impl<'a> Include<'a> {
     }
 
     /// The file, by a path that the user would know. `None` if there is none, or drivers disagree.
-    pub fn on_disk(self, includer: &Part, search_path: &[PathBuf]) -> Option<PathBuf> {
+    pub fn on_disk(self, includer: &Part, here: &Path, search_path: &[PathBuf]) -> Option<PathBuf> {
         let beside = self.beside(includer);
         if self.is_quoted && includer.folder().is_some() && beside.is_file() {
             return Some(beside);
         }
         let found = self.in_folders(search_path)?;
         // Only some drivers look in the current folder first.
-        let here = Path::new(self.name).canonicalize();
+        let here = here.join(self.name).canonicalize();
         let is_ambiguous = here.is_ok_and(|here| found.canonicalize().ok() != Some(here));
         let relative = std::env::current_dir()
             .ok()
@@ -45,9 +45,9 @@ impl<'a> Include<'a> {
     }
 
     /// The file by an absolute path or in the current folder, if no other folder has one.
-    pub fn only_here(self, search_path: &[PathBuf]) -> Option<PathBuf> {
-        let path = Path::new(self.name);
-        (path.is_file() && self.in_folders(search_path).is_none()).then(|| path.to_owned())
+    pub fn only_here(self, here: &Path, search_path: &[PathBuf]) -> Option<PathBuf> {
+        let path = here.join(self.name);
+        (path.is_file() && self.in_folders(search_path).is_none()).then_some(path)
     }
 
     fn in_folders(self, folders: &[PathBuf]) -> Option<PathBuf> {

@@ -12,6 +12,9 @@ const EMPTY_BODY: &str = "{ do {} while (0); }";
 /// How much of each function to leave out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Omit {
+    /// Kernels stay, with their parameters.
+    Statements,
+    /// Kernels are only declared.
     Bodies,
     Functions,
 }
@@ -82,7 +85,7 @@ impl<'a> Scan<'a> {
         if self.state.body_depth > 0 {
             self.state.body_depth += usize::from(token.text == "{");
             self.state.body_depth -= usize::from(token.text == "}");
-            return self.edit(token, "", Omit::Bodies);
+            return self.edit(token, "", Omit::Statements);
         }
         let previous = self.declarations.last().map_or("", |previous| previous.text);
         match token.text {
@@ -129,7 +132,10 @@ impl<'a> Scan<'a> {
         let head = self.head();
         let is_kernel = head.iter().any(|token| matches!(token.text, "kernel" | "__kernel"));
         let signature = head[signature_start(head)..].to_vec();
-        self.edit(brace, if is_kernel { ";" } else { EMPTY_BODY }, Omit::Bodies);
+        self.edit(brace, EMPTY_BODY, Omit::Statements);
+        if is_kernel {
+            self.edit(brace, ";", Omit::Bodies);
+        }
         self.edit(brace, ";", Omit::Functions);
         for token in signature {
             self.edit(token, "", Omit::Functions);
@@ -156,7 +162,7 @@ impl<'a> Scan<'a> {
             "define" => self.define(arguments),
             "include" if self.state.body_depth > 0 => {
                 self.includes_in_functions.extend(span_of(arguments));
-                tokens.iter().for_each(|token| self.edit(*token, "", Omit::Bodies));
+                tokens.iter().for_each(|token| self.edit(*token, "", Omit::Statements));
             }
             "include" => {
                 self.includes.extend(span_of(arguments));
@@ -165,7 +171,7 @@ impl<'a> Scan<'a> {
             }
             // A loop's pragma needs its loop.
             "pragma" if self.state.body_depth > 0 && !is_lasting_pragma(arguments) => {
-                tokens.iter().for_each(|token| self.edit(*token, "", Omit::Bodies));
+                tokens.iter().for_each(|token| self.edit(*token, "", Omit::Statements));
             }
             _ => {}
         }
@@ -254,7 +260,7 @@ mod tests {
     use super::*;
 
     fn omitted(text: &str) -> Vec<&str> {
-        let edits = Scan::of(text).edits.into_iter().filter(|edit| edit.level == Omit::Bodies);
+        let edits = Scan::of(text).edits.into_iter().filter(|edit| edit.level == Omit::Statements);
         edits.map(|edit| &text[edit.span]).collect()
     }
 

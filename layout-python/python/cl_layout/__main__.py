@@ -11,8 +11,10 @@ def main() -> int:
     # Python would put off Ctrl-C until the command has returned.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    os.environ.update(_devices.loader_setting())
-    os.environ.update(_nvidia.path_setting())
+    # A program under `run` keeps its own loader. The workers come here again.
+    if sys.argv[1:2] != ["run"]:
+        os.environ.update(_devices.loader_setting())
+        os.environ.update(_nvidia.path_setting())
     # With `-m`, a worker would import from the user's current folder first.
     return _native.run_command(["cl-layout", *sys.argv[1:]], [sys.executable, __file__])
 

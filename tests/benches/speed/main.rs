@@ -5,14 +5,17 @@ mod frames;
 mod gate;
 mod host;
 mod records;
+mod run;
 mod timing;
 mod tools;
 mod wide;
 
 use records::{BigEndian, Flagged, Nested, Particle, Plain};
 
-const SECTIONS: [&str; 10] =
-    ["wide", "calls", "overlap", "host", "memory", "probe", "growth", "config", "gate", "emit"];
+const SECTIONS: [&str; 11] = [
+    "wide", "calls", "overlap", "host", "memory", "probe", "growth", "config", "gate", "run",
+    "emit",
+];
 
 fn main() -> cl_layout::Result<()> {
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
@@ -50,6 +53,7 @@ fn main() -> cl_layout::Result<()> {
             "growth" => tools::growth(&device)?,
             "config" => tools::config(&device)?,
             "gate" => gate::run(),
+            "run" => run::run(),
             _ => tools::emit()?,
         }
     }

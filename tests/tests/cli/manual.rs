@@ -33,6 +33,7 @@ impl Block {
             let name = &format!("examples/{name}");
             folder.write(name, std::fs::read(home.join(name)).unwrap());
         }
+        folder.write("examples/points.c", std::fs::read(root().join("examples/points.c")).unwrap());
         folder
     }
 }

@@ -134,9 +134,9 @@ fn modules_use_each_other_only_where_their_code_recurses() {
 }
 
 #[test]
-fn transfers_and_libclang_give_no_verdicts() {
+fn transfers_and_back_ends_give_no_verdicts() {
     let folders = uses_by_folder();
-    for module in ["transfer", "clang", "probe"] {
+    for module in ["transfer", "clang", "dwarf", "probe"] {
         assert!(!reached_from(&folders[""], module).contains("check"), "`{module}` uses `check`");
     }
 }
@@ -153,7 +153,7 @@ fn table_in(file: &str) -> Vec<String> {
 fn modules_use_only_those_above_them_in_their_table() {
     let folders = uses_by_folder();
 
-    for folder in ["", "check", "cuda", "opencl", "transfer/copy"] {
+    for folder in ["", "check", "cuda", "dwarf", "opencl", "transfer/copy"] {
         let file = if folder.is_empty() { "lib.rs".to_owned() } else { format!("{folder}/mod.rs") };
         let table = table_in(&file);
         let rank = |module: &String| {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
+use super::rule::Grade;
 use crate::model::arguments::{Obstacle, PossibleKernels};
 use crate::model::layout::Location;
 
@@ -80,5 +81,14 @@ impl Calls {
     /// How many there are.
     pub fn total(&self) -> usize {
         self.compared + self.not_compared.len()
+    }
+
+    /// A finding comes once, however often its call ran.
+    pub(crate) fn add(&mut self, finding: Finding) {
+        let list =
+            if finding.grade() == Grade::Error { &mut self.findings } else { &mut self.warnings };
+        if !list.contains(&finding) {
+            list.push(finding);
+        }
     }
 }

@@ -8,6 +8,7 @@ mod finding;
 mod format;
 mod github;
 mod junit;
+mod launches;
 mod overview;
 pub(super) mod problems;
 mod rule;
@@ -21,6 +22,7 @@ pub use calls::{Calls, UncomparedCall};
 pub(super) use calls::{ForKernel, OpenCall, OpenCalls};
 pub use finding::{Finding, FindingKind};
 pub use format::Format;
+pub use launches::Launches;
 pub use rule::{Grade, Rule};
 
 use crate::model::layout::Layout;
@@ -65,6 +67,9 @@ pub struct Report {
     /// What came of the calls by which those files set arguments.
     #[serde(default)]
     pub calls: Calls,
+    /// How much was compared, if this is the report of a running program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launches: Option<Launches>,
 }
 
 /// Names from the kernel's source, by what became of them.
@@ -154,6 +159,7 @@ impl Report {
             accepted: Vec::new(),
             coverage: Coverage::default(),
             calls: Calls::default(),
+            launches: None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::{self, Display, Formatter};
 
 use super::text::counts_by_grade;
-use super::{Calls, Coverage, Finding, FindingKind, Grade, Report, Rule, TypeReport};
+use super::{Calls, Coverage, Finding, FindingKind, Grade, Launches, Report, Rule, TypeReport};
 use crate::text::words::{counted, listed, printable};
 
 /// What has passed takes a line, and only a type with an error has its table.
@@ -132,6 +132,11 @@ pub(super) fn summary(reports: &[Report]) -> String {
         .filter(|name| *name != "none")
         .collect();
     let devices = checks().map(<[Report]>::len).max().unwrap_or(0).max(names.len());
+    if let Some(launches) = Launches::total(reports) {
+        let devices = counted(devices, "device");
+        return format!("{} on {devices}: {}\n", launches.in_words(), tally(reports));
+    }
+
     let distinct = |list: fn(&Coverage) -> &Vec<String>| {
         let names: BTreeSet<&String> =
             reports.iter().flat_map(|report| list(&report.coverage)).collect();

@@ -29,3 +29,25 @@ pub fn join_shares(mut whole: Report, share: Report) -> Report {
     }
     whole
 }
+
+/// One report for a device from those of its programs.
+#[cfg(feature = "run")]
+pub fn join_launches(device: &str, programs: Vec<Report>, never_launched: Vec<String>) -> Report {
+    let mut whole = Report::new(device, Vec::new());
+    let mut launches = super::Launches { never_launched, ..Default::default() };
+
+    for Report { findings, calls, launches: own, .. } in programs {
+        whole.findings.extend(findings);
+        whole.calls.compared += calls.compared;
+        calls.findings.into_iter().chain(calls.warnings).for_each(|it| whole.calls.add(it));
+        launches.add(own.unwrap_or_default());
+    }
+
+    Report { launches: Some(launches), ..whole }
+}
+
+/// For a process that has outlived the program.
+#[cfg(feature = "run")]
+pub fn add_still_running(report: &mut Report) {
+    report.warnings.push(super::problems::LaunchProblem::StillRunning.of(""));
+}

@@ -20,7 +20,8 @@ impl Report {
             return Ok(());
         }
         let verdict = verdict(&calls.findings, &calls.warnings);
-        writeln!(f, "arguments: {verdict} ({})", counted(calls.compared, "call"))?;
+        let unit = if self.launches.is_some() { "parameter" } else { "call" };
+        writeln!(f, "arguments: {verdict} ({})", counted(calls.compared, unit))?;
         write_findings(f, "  ", &calls.findings)?;
         write_findings(f, "  ", &calls.warnings)
     }

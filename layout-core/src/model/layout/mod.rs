@@ -4,9 +4,13 @@
 //! copying is a plan compiled from two.
 
 pub(crate) mod enumerators;
+#[cfg(feature = "run")]
+mod flat;
 pub mod map;
 pub(crate) mod names;
 mod origin;
+#[cfg(feature = "run")]
+mod parts;
 mod path;
 mod placer;
 mod rules;
@@ -19,8 +23,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+#[cfg(feature = "run")]
+pub(crate) use flat::FlatLayout;
 pub use origin::Location;
 pub(crate) use origin::{CType, Language, Origin};
+#[cfg(feature = "run")]
+pub(crate) use parts::{Extent, NamedPart};
 pub(crate) use path::{is_within, joined};
 pub(crate) use placer::{Placed, Placer};
 pub use rules::Rules;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::types::Target;
 
 /// Where something is declared.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Location {
     /// The file, as the user named it.
@@ -35,7 +35,8 @@ impl fmt::Display for Location {
 }
 
 /// A kind of C type that a [`Shape`](super::Shape) does not tell apart.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "run", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum CType {
     /// A number that kernels reach only through atomic functions.
     Atomic,
@@ -50,7 +51,8 @@ pub(crate) enum CType {
 }
 
 /// What a type was written in, and so what a fix for it is written in.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "run", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Language {
     #[default]
     Description,

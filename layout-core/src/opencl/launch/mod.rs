@@ -15,6 +15,8 @@ mod own_layouts;
 
 mod parameter;
 mod program;
+#[cfg(feature = "run")]
+mod rebuilt;
 mod text;
 mod wrap;
 
@@ -27,3 +29,5 @@ pub use grid::Grid;
 pub use kernel::Kernel;
 pub use limits::KernelLimits;
 pub use program::{Program, ProgramBuilder};
+#[cfg(feature = "run")]
+pub use rebuilt::{CompiledSource, compare_launches};

@@ -38,6 +38,14 @@ impl Built {
         Ok(known())
     }
 
+    /// One probe for all is far quicker than one for each.
+    #[cfg(feature = "run")]
+    pub(super) fn measure_ahead(&self, mut subjects: Vec<(String, Layout)>) -> Result<()> {
+        let mut keys = BTreeSet::new();
+        subjects.retain(|subject| keys.insert(key(subject)));
+        if subjects.is_empty() { Ok(()) } else { self.measure_all(subjects) }
+    }
+
     /// The source's types that its kernels take, each with the derived type of its name, or else a number.
     fn likely_subjects(&self) -> Result<Vec<(String, Layout)>> {
         let mut names = BTreeSet::new();

@@ -128,7 +128,10 @@ impl ProgramBuilder {
 }
 
 /// The program, with argument info where the driver can keep that, and its log.
-fn compile(device: &Device, prepared: &Prepared) -> Result<(Arc<driver::Program>, String)> {
+pub(super) fn compile(
+    device: &Device,
+    prepared: &Prepared,
+) -> Result<(Arc<driver::Program>, String)> {
     let unit = prepared.unit();
     let options = format!("{} -cl-kernel-arg-info", unit.options);
     let program = match device.context.build(unit.text, options.trim_start()) {

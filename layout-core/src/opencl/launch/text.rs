@@ -8,7 +8,7 @@ use super::changed_files::may_have_changed_since;
 use crate::error::{ErrorKind, Result};
 use crate::opencl::handle::Device;
 use crate::opencl::prepared::{NOT_FOLLOWED, Prepared};
-use crate::source::{BuildOptions, Files, Header, Outline};
+use crate::source::{BuildOptions, Files, Header, Omit, Outline};
 
 pub(super) struct ProgramText {
     /// Ours, which come first.
@@ -16,6 +16,8 @@ pub(super) struct ProgramText {
     header: Header,
     pub files: Files,
     read_at: SystemTime,
+    /// What is left out of `files` when they are compiled.
+    omit: Option<Omit>,
     /// Whether the compiler is left to find files itself, so that `files` may not be what it reads.
     reads_originals: AtomicBool,
     outline: OnceLock<Outline>,
@@ -26,11 +28,23 @@ impl ProgramText {
     pub fn read(declarations: String, header: Header, device: &Device) -> Self {
         let read_at = SystemTime::now();
         let files = Files::snapshot(&header, &device.build_options);
+        Self { declarations, ..Self::of_files(header, files, read_at, None, device) }
+    }
+
+    /// For files that were read earlier.
+    pub fn of_files(
+        header: Header,
+        files: Files,
+        read_at: SystemTime,
+        omit: Option<Omit>,
+        device: &Device,
+    ) -> Self {
         // An include that was not found does not count yet. It may be in a branch for the host, as
         // `<stdint.h>` often is.
         let options = BuildOptions::parse(&device.build_options);
         let reads_originals = (files.inspects_folders() || options.includes_a_file()).into();
-        Self { declarations, header, files, read_at, reads_originals, outline: OnceLock::new() }
+        let (declarations, outline) = Default::default();
+        Self { declarations, header, files, read_at, omit, reads_originals, outline }
     }
 
     /// The same text, with `files` in place of those that were read.
@@ -44,6 +58,7 @@ impl ProgramText {
             header,
             files,
             read_at: self.read_at,
+            omit: self.omit,
             reads_originals: self.reads_originals.load(Ordering::SeqCst).into(),
             outline: OnceLock::new(),
         }
@@ -61,7 +76,9 @@ impl ProgramText {
             compile(&prepared).map_err(|error| prepared.explain(error))
         };
         if self.is_complete() {
-            match Prepared::snapshot(&self.header, options, &self.files).and_then(compile) {
+            match Prepared::snapshot(&self.header, options, &self.files, self.omit)
+                .and_then(compile)
+            {
                 // Without a folder for the copies, the originals have to do.
                 Err(error)
                     if error.kind() == ErrorKind::Io

@@ -3,6 +3,8 @@
 #[cfg(feature = "clang")]
 mod calls;
 mod constants;
+#[cfg(feature = "run")]
+mod launches;
 mod members;
 mod runs;
 mod types;
@@ -12,6 +14,8 @@ use std::sync::Arc;
 #[cfg(feature = "clang")]
 pub(crate) use calls::CallProblem;
 pub(crate) use constants::{ConstantProblem, Valued};
+#[cfg(feature = "run")]
+pub(crate) use launches::{Gap, LaunchProblem};
 pub(crate) use members::{Advice, Clash, Disagreement, MemberProblem, Mismatch, Repair};
 pub(crate) use runs::RunProblem;
 pub(crate) use types::TypeProblem;

@@ -1,0 +1,228 @@
+//! One thing that a running program gave to one parameter.
+
+use super::Gift;
+use super::elements::{self, Meeting};
+use crate::check::call::{self, Outcome};
+use crate::check::fit::{Doubt, Fit, Wanted};
+use crate::check::report::problems::{Gap, LaunchProblem, Problem};
+use crate::check::report::{Finding, Grade};
+use crate::error::Result;
+use crate::model::arguments::{Given, Obstacle, Passing};
+use crate::model::call::{Parameter, RestOfArray, Sent, Source};
+use crate::model::layout::{Extent, Layout, Shape};
+use crate::model::sighting::{Argument, Direction, HostObject};
+
+const HANDLE_SIZE: usize = size_of::<usize>();
+
+pub(super) enum Verdict {
+    /// It is a handle or a size, and of the right sort.
+    NoData,
+    Compared(Vec<Finding>),
+}
+
+pub(super) struct Comparison<'a> {
+    pub path: &'a str,
+    pub parameter: &'a Parameter,
+    pub wanted: &'a dyn Fn(Option<&Layout>) -> Result<Result<Wanted, Doubt>>,
+}
+
+impl Verdict {
+    pub fn findings(&self) -> &[Finding] {
+        match self {
+            Self::NoData => &[],
+            Self::Compared(findings) => findings,
+        }
+    }
+}
+
+impl Comparison<'_> {
+    pub fn of(&self, gift: &Gift) -> Result<Verdict> {
+        let Some(passing) = self.parameter.passing else {
+            return Ok(Verdict::Compared(self.gap(Gap::Doubt(Doubt::NoParameter))));
+        };
+        let size = gift.passed.sighting.size;
+        let has_data = gift.objects.iter().any(|(_, layout)| !layout.is_pointer());
+
+        // Numbers that were never set may have the bytes of a handle.
+        let is_handle = !gift.objects.is_empty() && !has_data;
+        let argument = match gift.passed.argument {
+            Argument::Buffer if passing == Passing::Value && !is_handle => Argument::Value,
+            argument => argument,
+        };
+
+        let findings = match (argument, passing) {
+            (Argument::Copy(Direction::Mapped, _), Passing::Buffer) => self.gap(Gap::NeverUnmapped),
+            (Argument::Copy(direction, offset), Passing::Buffer) => {
+                self.agreed(gift, |_, layout| self.of_copy(layout, size, direction, offset))?
+            }
+            // That it is no buffer's parameter is said where it was set.
+            (Argument::Copy(..), _) | (Argument::Zero, Passing::Buffer) => {
+                return Ok(Verdict::NoData);
+            }
+            // The layer does not follow these handles, which hold nothing that has a layout.
+            (Argument::Value, Passing::Image | Passing::Sampler)
+                if size == HANDLE_SIZE && !has_data =>
+            {
+                return Ok(Verdict::NoData);
+            }
+            (Argument::Value | Argument::Zero, _) if gift.objects.is_empty() => {
+                self.of_call(&sent(Source::Unknown, size), gift)?
+            }
+            (Argument::Value | Argument::Zero, _) => self
+                .agreed(gift, |object, layout| self.of_call(&value(object, layout, size)?, gift))?,
+            (Argument::NullPointer, _) => self.of_call(&sent(Source::Null, size), gift)?,
+            (Argument::Buffer, _) => {
+                self.of_call(&sent(Source::Handle(Given::Buffer), size), gift)?
+            }
+            (Argument::SharedMemory, _) => {
+                self.of_call(&sent(Source::SharedMemory { is_handle: false }, HANDLE_SIZE), gift)?
+            }
+        };
+        Ok(Verdict::Compared(findings))
+    }
+
+    /// What holds whichever of its objects is the true one.
+    fn agreed(
+        &self,
+        gift: &Gift,
+        compare: impl Fn(&HostObject, &Layout) -> Result<Vec<Finding>>,
+    ) -> Result<Vec<Finding>> {
+        let grade = |findings: &[Finding]| findings.iter().map(Finding::grade).max();
+        let has_type = gift.objects.iter().any(|(_, layout)| !layout.is_byte());
+        let has_sure = gift.objects.iter().any(|(object, _)| !object.may_be_cast);
+
+        let mut all = Vec::new();
+        for (object, layout) in &gift.objects {
+            let findings = compare(object, layout)?;
+            let only_holds_another = has_type && layout.is_byte() && !findings.is_empty();
+            let says_nothing = object.may_be_cast && (has_sure || !findings.is_empty());
+            if !only_holds_another && !says_nothing {
+                all.push((layout.to_string(), findings));
+            }
+        }
+
+        all.sort_by_key(|(_, findings)| grade(findings));
+        let (Some((one, mildest)), Some((other, gravest))) = (all.first(), all.last()) else {
+            return Ok(self.no_type(gift));
+        };
+        if grade(mildest) == grade(gravest) || grade(gravest) == Some(Grade::Warning) {
+            return Ok(mildest.clone());
+        }
+        Ok(self.gap(Gap::TwoTypes(one, other)))
+    }
+
+    fn of_call(&self, sent: &Sent, gift: &Gift) -> Result<Vec<Finding>> {
+        let host = match &sent.source {
+            Source::Data { layout, .. } => Some(layout),
+            _ => None,
+        };
+        let wanted = match self.parameter.passing {
+            Some(Passing::Value) => match (self.wanted)(host.map(|host| host.dimensions().0))? {
+                Ok(wanted) => Some(wanted),
+                Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
+            },
+            _ => None,
+        };
+
+        let layout = wanted.as_ref().map(|wanted| wanted.layout.clone());
+        let parameter = Parameter { layout, ..self.parameter.clone() };
+        Ok(match (call::compare(sent, &parameter, &|_, _| true), host.zip(wanted)) {
+            (Outcome::Fits, Some((host, wanted))) => {
+                self.misfits(host, &Fit::of_type(host, &wanted), None)
+            }
+            (Outcome::Fits, None) => Vec::new(),
+            (Outcome::Wrong(problem), _) => vec![problem.of(self.path)],
+            (Outcome::Open(Obstacle::UnknownType), _) if gift.objects.is_empty() => {
+                self.no_type(gift)
+            }
+            (Outcome::Open(obstacle), _) => self.gap(Gap::Obstacle(obstacle)),
+        })
+    }
+
+    fn of_copy(
+        &self,
+        host: &Layout,
+        size: usize,
+        direction: Direction,
+        offset: i64,
+    ) -> Result<Vec<Finding>> {
+        let wanted = match (self.wanted)(Some(host.dimensions().0))? {
+            Ok(wanted) => wanted,
+            Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
+        };
+
+        Ok(match elements::compare(host, size, offset, &wanted)? {
+            Meeting::Compared(fit) => self.misfits(host, &fit, Some(direction)),
+            Meeting::RawBytes => {
+                let takes = &self.parameter.type_name;
+                vec![LaunchProblem::RawBytes { direction, sent: host, takes }.of(self.path)]
+            }
+            Meeting::Open(gap) => self.gap(gap),
+        })
+    }
+
+    /// Each member of a struct has its own findings, so that accepting one hides no other.
+    fn misfits(&self, sent: &Layout, fit: &Fit, direction: Option<Direction>) -> Vec<Finding> {
+        let Fit::Differs(_, wanted, report) = fit else { return Vec::new() };
+
+        let mut causes = Vec::from_iter(report.findings.iter().chain(&report.warnings));
+        if !matches!(wanted.layout.shape(), Shape::Record(..)) && !report.findings.is_empty() {
+            let by_size = report.findings.last().filter(|_| sent.size() != wanted.layout.size());
+            causes = Vec::from_iter(by_size.or(fit.cause()));
+        }
+
+        let takes = &self.parameter.type_name;
+        Vec::from_iter(causes.into_iter().map(|cause| {
+            let member = cause.path.strip_prefix(&wanted.name).unwrap_or_default();
+            let problem =
+                LaunchProblem::Misfit { direction, sent, takes, wanted: &wanted.layout, cause };
+            Finding {
+                location: cause.location.clone(),
+                ..problem.of(&format!("{}{member}", self.path))
+            }
+        }))
+    }
+
+    fn no_type(&self, gift: &Gift) -> Vec<Finding> {
+        self.gap(if gift.passed.sighting.line.is_some() {
+            Gap::NoType
+        } else {
+            Gap::NoDebugInformation
+        })
+    }
+
+    fn gap(&self, gap: Gap) -> Vec<Finding> {
+        vec![LaunchProblem::NotCompared { gap, takes: &self.parameter.type_name }.of(self.path)]
+    }
+}
+
+fn sent(source: Source, size: usize) -> Sent {
+    Sent {
+        size: Some(size),
+        source,
+        may_be_null: false,
+        handle_size: HANDLE_SIZE,
+        rest_of_array: None,
+        image_type: None,
+    }
+}
+
+/// A call that sends `size` bytes from `object`.
+fn value(object: &HostObject, layout: &Layout, size: usize) -> Result<Sent> {
+    let name = object.name.clone();
+    let count =
+        size.checked_div(layout.size()).filter(|count| *count > 1 && count * layout.size() == size);
+
+    let source = match (object.extent, count) {
+        _ if layout.is_pointer() => Source::Pointer,
+        (Extent::Element(_), Some(count)) => {
+            Source::Data { layout: Layout::array(layout.clone(), count)?, variable: None }
+        }
+        _ => Source::Data { layout: layout.clone(), variable: Some(name.clone()) },
+    };
+    let rest_of_array = match object.extent {
+        Extent::Element(Some(bytes)) => Some(RestOfArray { start: name, bytes }),
+        _ => None,
+    };
+    Ok(Sent { rest_of_array, ..sent(source, size) })
+}
