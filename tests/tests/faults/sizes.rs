@@ -137,5 +137,5 @@ fn each_call_fails_around_the_size_of_a_batch() {
 #[test]
 #[ignore = "it takes minutes; scripts/test-more runs it"]
 fn calls_of_each_stage_fail_around_the_large_thresholds() {
-    each_kind_around(&LARGE_THRESHOLDS, |nth| 1 + 2 * nth);
+    each_kind_around(&LARGE_THRESHOLDS, |nth| 3 * nth);
 }

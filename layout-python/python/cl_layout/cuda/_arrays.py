@@ -104,9 +104,10 @@ def allocation_of(given: Any) -> tuple[Dtype, int] | None:
     """The dtype and the address of the array from `to_device` that this is, or is a view of."""
     base = getattr(given, "base", None)
     whole: Any = given if base is None else base
-    if whole is None or _own_arrays.get(id(getattr(whole, "data", None))) is not whole:
+    own = _own_arrays.get(id(getattr(whole, "data", None)))
+    if own is not whole or own is None:
         return None
-    return whole.dtype, whole.data.ptr
+    return own.dtype, own.data.ptr
 
 
 def elements_at(pointer: object) -> Elements | None:
