@@ -2,7 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use cl_layout_tests::programs::{Folder, Ran, root};
+use cl_layout_tests::programs::{Folder, Ran};
 
 use crate::timing::median;
 
@@ -55,7 +55,7 @@ struct Measured {
 
 pub fn run() {
     let folder = Folder::default();
-    folder.write("setup.h", std::fs::read(root().join("tests/data/run/setup.h")).unwrap());
+    folder.write("setup.h", include_str!("../../data/run/setup.h"));
     folder.write("app.c", HOST).write("kernels.cl", KERNEL).write("ballast.cpp", BALLAST);
     let shell = |line: &str| Ran::of(&mut folder.command("sh", &["-c", line])).expect(0, &[]);
     shell("gcc -g -Og -w -c app.c && gcc app.o -o small -l:libOpenCL.so.1");
