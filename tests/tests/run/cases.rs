@@ -41,6 +41,7 @@ static cl_mem part(cl_mem whole, size_t offset, size_t size) {
 }
 static void *map(cl_mem b, cl_map_flags flags) { return clEnqueueMapBuffer(queue, b, 1, flags, 0, 64, 0, 0, 0, 0); }
 static void unmap(cl_mem b, void *host) { check(clEnqueueUnmapMemObject(queue, b, host, 0, 0, 0)); }
+static cl_sampler sampler(void) { return clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, 0); }
 #define VALUE(v) set(k, 0, sizeof(v), &(v)); launch(k)
 #define ARRAY(T) T *host = calloc(48, sizeof(T)); launch_with(k, filled(host, 48 * sizeof(T)))
 ";
@@ -83,7 +84,10 @@ const IN_C: &[Case] = &[
     ("ulong n", "launch_with(k, empty(8));", Some(Error)),
     ("ulong n", "uint64_t n = (uint64_t)empty(8); VALUE(n);", None),
     ("global int *p, local int *tile", "bind(k, 0, 0); set(k, 1, 64, 0); launch(k);", None),
-    ("sampler_t s", "cl_sampler s = clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, 0); VALUE(s);", None),
+    ("sampler_t s", "cl_sampler s = sampler(); VALUE(s);", None),
+    ("sampler_t s", "union { cl_sampler s; double d; } any = { sampler() }; VALUE(any);", None),
+    ("sampler_t s", "cl_sampler s = sampler(); char bytes[8]; memcpy(bytes, &s, 8); VALUE(bytes);", None),
+    ("float n", "char bytes[4] = {0}; VALUE(bytes);", Some(Warning)),
 
     ("global Node *p", "ARRAY(Node);", None),
     ("constant Node *p", "ARRAY(IntNode);", Some(Error)),
@@ -153,6 +157,7 @@ struct Mass { float mass; };
 struct Node : Mass { std::array<int, 3> links; static int count; int first() { return links[0]; } };
 struct Virtual { float mass; int link; virtual ~Virtual() {} };
 struct Point { float x, y, z; };
+static cl::Image2D image() { return cl::Image2D(cl::Context(context, true), 0, cl::ImageFormat(CL_RGBA, CL_FLOAT), 4, 4); }
 enum class State { Idle, Busy };
 template <class T> struct Holder {
     virtual ~Holder() {}
@@ -179,6 +184,10 @@ const IN_CPP: &[Case] = &[
     ("float4 v", "cl::Kernel(k, true).setArg(0, cl_float4{}); launch(k);", None),
     ("float2 v", "call(k, std::complex<float>());", None),
     ("State s", "call(k, State::Busy);", None),
+    ("sampler_t s", "cl::Kernel(k, true).setArg(0, cl::Sampler(cl::Context(context, true), 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST)); launch(k);", None),
+    ("read_only image2d_t i", "cl::Kernel(k, true).setArg(0, image()); launch(k);", None),
+    ("global float *p", "cl::Image2D unknown = image(); cl::Kernel(k, true).setArg(0, unknown); launch(k);", Some(Unproven)),
+    ("ulong n", "cl::Buffer buffer(empty(8)); cl::Kernel(k, true).setArg(0, buffer); launch(k);", Some(Error)),
     ("Node n", "std::make_shared<Holder<Node>>()->send(k);", None),
     ("int n", "std::make_shared<Holder<float>>()->send(k);", Some(Error)),
     ("global Node *p", "Holder<Node>().upload(k);", None),

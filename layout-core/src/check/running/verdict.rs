@@ -11,6 +11,7 @@ use crate::model::arguments::{Given, Obstacle, Passing};
 use crate::model::call::{Parameter, RestOfArray, Sent, Source};
 use crate::model::layout::{Extent, Layout, Shape};
 use crate::model::sighting::{Argument, Direction, HostObject};
+use crate::model::types::RecordKind;
 
 const HANDLE_SIZE: usize = size_of::<usize>();
 
@@ -41,10 +42,10 @@ impl Comparison<'_> {
             return Ok(Verdict::Compared(self.gap(Gap::Doubt(Doubt::NoParameter))));
         };
         let size = gift.passed.sighting.size;
-        let has_data = gift.objects.iter().any(|(_, layout)| !layout.is_pointer());
+        let has_data = gift.objects.iter().any(|(_, it)| !holds_pointer(it) && !it.is_byte());
 
         // Numbers that were never set may have the bytes of a handle.
-        let is_handle = !gift.objects.is_empty() && !has_data;
+        let is_handle = !has_data && gift.objects.iter().any(|(_, it)| holds_pointer(it));
         let argument = match gift.passed.argument {
             Argument::Buffer if passing == Passing::Value && !is_handle => Argument::Value,
             argument => argument,
@@ -64,6 +65,10 @@ impl Comparison<'_> {
                 if size == HANDLE_SIZE && !has_data =>
             {
                 return Ok(Verdict::NoData);
+            }
+            // An extension may have made it.
+            (Argument::Value, Passing::Buffer) if is_handle => {
+                self.of_call(&sent(Source::Pointer, size), gift)?
             }
             (Argument::Value | Argument::Zero, _) if gift.objects.is_empty() => {
                 self.of_call(&sent(Source::Unknown, size), gift)?
@@ -194,6 +199,17 @@ impl Comparison<'_> {
     fn gap(&self, gap: Gap) -> Vec<Finding> {
         vec![LaunchProblem::NotCompared { gap, takes: &self.parameter.type_name }.of(self.path)]
     }
+}
+
+/// A pointer, a class around one such as `cl::Image2D`, or a union with one.
+fn holds_pointer(layout: &Layout) -> bool {
+    let mut inner = layout;
+    while let [only] = inner.members() {
+        inner = &only.layout;
+    }
+
+    let is_union = matches!(inner.shape(), Shape::Record(_, RecordKind::Union, _));
+    inner.is_pointer() || (is_union && inner.members().iter().any(|it| it.layout.is_pointer()))
 }
 
 fn sent(source: Source, size: usize) -> Sent {
