@@ -44,6 +44,14 @@ pub(super) struct Condition {
     pub is_among_them: bool,
 }
 
+/// A last member that may stand for an array of any length.
+pub(super) struct OpenEnd<'a> {
+    pub offset: usize,
+    pub element: &'a Layout,
+    /// An array of one may be just that, as `int pad[1]` is.
+    pub is_sure: bool,
+}
+
 impl HostType {
     pub fn plain(layout: Layout) -> Self {
         Self { layout, links: Vec::new() }
@@ -63,15 +71,16 @@ impl HostType {
         Some(array)
     }
 
-    /// The offset and the element of a last member that stands for an array of any length.
-    pub fn open_end(&self) -> Option<(usize, &Layout)> {
+    pub fn open_end(&self) -> Option<OpenEnd<'_>> {
         let (offset, last) = match self.layout.members() {
             [_, .., last] => (last.offset, &last.layout),
             _ => (0, &self.layout),
         };
         match last.shape() {
-            Shape::Array(element, 0) => Some((offset, element)),
-            Shape::Array(element, 1) if offset > 0 => Some((offset, element)),
+            Shape::Array(element, 0) => Some(OpenEnd { offset, element, is_sure: true }),
+            Shape::Array(element, 1) if offset > 0 => {
+                Some(OpenEnd { offset, element, is_sure: false })
+            }
             _ => None,
         }
     }

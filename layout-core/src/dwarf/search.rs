@@ -156,22 +156,37 @@ impl<'a, 'b> Search<'a, 'b> {
         start: u64,
         ty: &HostType,
         extent: Extent,
-    ) -> Option<()> {
-        let offset = self.address.checked_sub(start)?;
+    ) {
+        let Some(offset) = self.address.checked_sub(start) else { return };
 
-        let mut region = Region { start, element: &ty.layout, extent, block: start };
-        match (ty.open_end(), ty.layout.shape()) {
-            (Some((at, element)), _) if offset >= at as u64 => {
-                let start = start + at as u64;
-                region = Region { start, element, extent: Extent::Element(None), ..region };
+        // After a container's element comes the next.
+        if !matches!(extent, Extent::Element(Some(_)))
+            && let Some(end) = ty.open_end()
+            && offset >= end.offset as u64
+        {
+            let region = Region {
+                start: start + end.offset as u64,
+                element: end.element,
+                extent: Extent::Element(None),
+                block: start,
+            };
+            self.explain_within(root, distance, &region);
+            if end.is_sure {
+                return;
             }
-            (_, Shape::Array(element, _)) if extent == Extent::One => {
-                let extent = Extent::Element(Some(ty.layout.size()));
-                region = Region { element, extent, ..region };
-            }
-            _ => {}
         }
 
+        let (element, extent) = match ty.layout.shape() {
+            Shape::Array(element, _) if extent == Extent::One => {
+                (element, Extent::Element(Some(ty.layout.size())))
+            }
+            _ => (&ty.layout, extent),
+        };
+        self.explain_within(root, distance, &Region { start, element, extent, block: start });
+    }
+
+    /// For a region that does not start after the address.
+    fn explain_within(&mut self, root: &Rc<Root>, distance: usize, region: &Region) -> Option<()> {
         let stride = region.element.size() as u64;
         let offset = self.address - region.start;
         let within = offset.checked_rem(stride)?;
@@ -179,7 +194,7 @@ impl<'a, 'b> Search<'a, 'b> {
             Extent::Element(Some(bytes)) => (Proof::Declared, bytes as u64),
             _ if distance == 0 => (Proof::Declared, stride),
             Extent::Element(None) if offset >= stride => {
-                (Proof::Block, self.rest_of_block(&region)?)
+                (Proof::Block, self.rest_of_block(region)?)
             }
             _ => (Proof::Pointer, stride),
         };

@@ -12,6 +12,7 @@ typedef struct { float mass; int links[3]; } Node;
 typedef struct { float x, y, z; } Point;
 typedef struct { int count; float gain; Point at; } Params;
 typedef struct { float3 at; float size; } Light;
+typedef struct { float mass; int links[2]; int last[1]; } Tailed;
 typedef enum { IDLE, BUSY } State;
 ";
 
@@ -27,6 +28,7 @@ typedef struct { float at[3]; float size; } FlatLight;
 typedef struct { float x, y, z, w; int n; } Lanes;
 typedef struct { float mass; int a : 4, b : 28; int rest[2]; } Bits;
 typedef struct { int len; float items[]; } Flexible;
+typedef struct { float mass; int links[2]; int last[1]; } Tailed;
 typedef struct { Node *nodes; int *ids; float **rows; } Scene;
 typedef enum { IDLE, BUSY } State;
 typedef enum { OTHER_BUSY, OTHER_IDLE } Other;
@@ -118,6 +120,8 @@ const IN_C: &[Case] = &[
     ("global float *p", "global_ints = calloc(4, 4); launch_with(k, filled(global_ints, 16));", Some(Error)),
     ("global float *p", "volatile int n = 4; int ints[n], *first = ints; launch_with(k, filled(first, 16));", Some(Error)),
     ("global float *p", "Flexible *f = calloc(1, 68); launch_with(k, filled(f->items, 64));", None),
+    ("global int *p", "Tailed *t = calloc(1, 76); launch_with(k, filled(t->last, 64));", None),
+    ("global Tailed *p", "Tailed *all = calloc(9, 16); launch_with(k, filled(all + 2, 32));", Some(Unproven)),
     ("global Node *p", "Scene *s = calloc(1, sizeof *s); s->nodes = calloc(9, 16); launch_with(k, filled(s->nodes + 2, 64));", None),
     ("global int *p", "Scene s = {0}; s.rows = calloc(9, 8); s.rows[5] = calloc(4, 4); launch_with(k, filled(s.rows[5], 16));", Some(Error)),
 
@@ -157,6 +161,7 @@ struct Mass { float mass; };
 struct Node : Mass { std::array<int, 3> links; static int count; int first() { return links[0]; } };
 struct Virtual { float mass; int link; virtual ~Virtual() {} };
 struct Point { float x, y, z; };
+struct Tailed { float mass; int links[2]; int last[1]; };
 static cl::Image2D image() { return cl::Image2D(cl::Context(context, true), 0, cl::ImageFormat(CL_RGBA, CL_FLOAT), 4, 4); }
 enum class State { Idle, Busy };
 template <class T> struct Holder {
@@ -191,6 +196,7 @@ const IN_CPP: &[Case] = &[
     ("Node n", "std::make_shared<Holder<Node>>()->send(k);", None),
     ("int n", "std::make_shared<Holder<float>>()->send(k);", Some(Error)),
     ("global Node *p", "Holder<Node>().upload(k);", None),
+    ("global Tailed *p", "Holder<Tailed>().upload(k);", None),
     ("global Node *p", "Holder<Virtual>().upload(k);", Some(Error)),
     ("global float3 *p", "Holder<std::array<float, 3>>().upload(k);", Some(Error)),
     ("global float4 *p", "Holder<cl_float4>().upload(k);", None),
