@@ -19,7 +19,7 @@ pub struct Buffer {
 
 #[derive(Default)]
 struct Contents {
-    /// The copies in that no later one has touched.
+    /// The copies in, each up to its first byte that a later one has touched.
     copies: Vec<Held<Sight>>,
     /// The parameters that have had these bytes since.
     uses: Vec<Held<Parameter>>,
@@ -88,6 +88,12 @@ impl Buffer {
 
     fn overwrite(&self) {
         let mut contents = lock(&self.contents);
+        // Updating a member or an element leaves what lies before it.
+        for copy in &mut contents.copies {
+            if copy.bytes.start < self.bytes.start {
+                copy.bytes.end = copy.bytes.end.min(self.bytes.start);
+            }
+        }
         contents.copies.retain(|copy| !self.overlaps(copy));
         contents.uses.retain(|used| !self.overlaps(used));
     }

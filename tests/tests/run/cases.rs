@@ -127,6 +127,7 @@ const IN_C: &[Case] = &[
 
     ("global Params *p", "Params p = {0}; cl_mem b = filled(&p, sizeof p); float gain = 2; put(b, 4, 4, &gain); launch_with(k, b);", None),
     ("global Params *p", "Params p = {0}; cl_mem b = filled(&p, sizeof p); int gain = 2; put(b, 4, 4, &gain); launch_with(k, b);", Some(Error)),
+    ("global Node *p", "IntNode all[2] = {0}; cl_mem b = filled(all, 32); int link = 2; put(b, 4, 4, &link); launch_with(k, b);", Some(Error)),
     ("global Params *p", "Point at = {0}; cl_mem b = empty(40); put(b, 28, 12, &at); launch_with(k, b);", None),
     ("global Params *p", "OldParams p = {0}; launch_with(k, filled(&p, sizeof p));", Some(Error)),
     ("global Node *p", "Node n[2] = {0}; cl_mem b = empty(64); put(b, 2, 32, n); launch_with(k, b);", Some(Unproven)),
