@@ -197,7 +197,7 @@ fn kernels_are_measured_as_the_program_has_built_them() {
             with_float("linked");
 
             size_t size;
-            program = from_text("kernel void binary(float x) {}");
+            program = from_text("kernel void binary(float x) {} kernel void zero(long n) {}");
             check(clBuildProgram(program, 0, 0, "", 0, 0));
             clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, 0);
             const unsigned char *bytes = malloc(size);
@@ -205,6 +205,7 @@ fn kernels_are_measured_as_the_program_has_built_them() {
             program = clCreateProgramWithBinary(context, 1, &device, &size, &bytes, 0, 0);
             check(clBuildProgram(program, 0, 0, "", 0, 0));
             with_float("binary");
+            double zero = 0; cl_kernel k = kernel("zero"); set(k, 0, 8, &zero); launch(k);
         }"##;
     let folder = project("", "app.c", host);
     folder.write("work/include/real.h", "typedef float real;");
@@ -216,6 +217,7 @@ fn kernels_are_measured_as_the_program_has_built_them() {
         ("changed", Some(Error)),
         ("included", None),
         ("linked", Some(Error)),
+        ("zero", Some(Unproven)),
     ];
     assert_eq!(
         grades(&report),

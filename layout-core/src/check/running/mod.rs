@@ -101,12 +101,12 @@ impl<'a> Running<'a> {
 
     /// For a kernel whose parameters are not known.
     pub fn leave_uncompared(&self, gap: Gap, report: &mut Report) {
-        let mut filled =
-            self.by_index.values().filter_map(|gifts| gifts.iter().find(|it| it.has_data()));
+        let filled = self.by_index.values().filter(|gifts| gifts.iter().any(Gift::has_data));
 
-        report.launches_mut().not_compared += filled.clone().count();
+        report.launches_mut().not_compared += filled.count();
         report.launches_mut().launched.push(self.name.to_owned());
-        if let Some(first) = filled.next() {
+        // A zero or a handle may be wrong for it too.
+        if let Some(first) = self.by_index.values().flatten().next() {
             report.add_to_calls(LaunchProblem::NotCompared { gap, takes: "" }.of(self.name), first);
         }
     }
