@@ -85,11 +85,9 @@ impl DebugFiles {
             found.clear();
         }
 
-        let (addresses, stride) = if look.is_brief() || stack.is_empty() {
-            (0..u64::MAX, 1)
-        } else {
-            same_for(look, &found)
-        };
+        let is_blind = stack.is_empty() && found.is_empty();
+        let (addresses, stride) =
+            if look.is_brief() || is_blind { (0..u64::MAX, 1) } else { same_for(look, &found) };
         let objects = objects(&found, look.size, &stack);
         Seen { sighting: Sighting { line, size: look.size, objects }, addresses, stride }
     }

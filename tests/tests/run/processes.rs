@@ -59,6 +59,20 @@ fn what_is_unproven_can_be_accepted() {
 }
 
 #[test]
+fn a_global_does_not_speak_for_another_in_code_without_debug_information() {
+    let host = "extern int right; extern float wrong; void *all[] = { &right, &wrong };
+        int main(void) {
+            start(\"\"); cl_kernel k = kernel(\"k\");
+            for (int i = 0; i < 2; i++) { set(k, 0, 4, all[i]); launch(k); }
+        }";
+    let folder = project("kernel void k(int step) {}", "app.c", host);
+    folder.write("globals.c", "int right = 1; float wrong = 1;");
+    compile(&folder, "gcc -g -c globals.c && gcc app.c globals.o");
+
+    folder.cli("run ./app").expect(1, &["error: `k.step`"]);
+}
+
+#[test]
 fn a_run_that_shows_nothing_is_no_pass() {
     let folder = Folder::default();
     folder.cli("run true").expect(2, &["launched no kernel"]);
