@@ -8,7 +8,7 @@ use std::io::Read;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 const PAGE_SIZE: usize = 4096;
@@ -40,8 +40,18 @@ pub fn tell(message: &str) -> usize {
 
 /// Until it answers, the command may read our memory.
 pub fn ask(message: &str) -> Option<[usize; 4]> {
+    let folder = SETTINGS.folder.as_ref()?;
+    let answer = exchange(folder, message);
+    if answer.is_none() {
+        // The command must not pass what it has not heard. This needs no free descriptor.
+        let _ = std::fs::create_dir(folder.join("lost"));
+    }
+    answer
+}
+
+fn exchange(folder: &Path, message: &str) -> Option<[usize; 4]> {
     // A socket's own path must be short.
-    let folder = File::open(SETTINGS.folder.as_ref()?).ok()?;
+    let folder = File::open(folder).ok()?;
     let mut stream =
         UnixStream::connect(format!("/proc/self/fd/{}/socket", folder.as_raw_fd())).ok()?;
     write(&stream, format!("[{},{message}]\n", std::process::id()).as_bytes())?;

@@ -104,11 +104,12 @@ fn maps() -> String {
     unsafe { dl_iterate_phdr(count, (&raw mut changes).cast()) };
 
     let mut last = lock(&LAST);
-    if last.0 != changes {
-        let bytes = std::fs::read("/proc/self/maps").unwrap_or_default();
+    if last.0 != changes
+        && let Ok(bytes) = std::fs::read("/proc/self/maps")
+    {
         let text = String::from_utf8_lossy(&bytes);
         let starts = text.lines().filter(|line| line.contains("p 00000000 ") && line.contains('/'));
-        *last = (changes, quoted(&Vec::from_iter(starts).join("\n")));
+        *last = (changes, Vec::from_iter(starts).join("\n"));
     }
-    last.1.clone()
+    quoted(&last.1)
 }

@@ -12,7 +12,7 @@ use std::process::ExitStatus;
 
 use cl_layout::Report;
 use cl_layout::internal::bad_input;
-use cl_layout::internal::run::add_still_running;
+use cl_layout::internal::run::{add_lost_calls, add_still_running};
 use cl_layout::report::FindingKind;
 use loader::Loader;
 pub use observations::Program;
@@ -52,8 +52,14 @@ pub fn run(args: &Run) -> Outcome {
 
     let has_stragglers = observations.has_running_process();
     let mut reports = rebuild::reports(&observations, args.timeout.duration());
-    if let (true, Some(first)) = (has_stragglers, reports.first_mut()) {
-        add_still_running(first);
+    if let Some(first) = reports.first_mut() {
+        if has_stragglers {
+            add_still_running(first);
+        }
+        // The layer makes this when it gets no answer.
+        if folder.join("lost").exists() {
+            add_lost_calls(first);
+        }
     }
     reports = set_aside(reports, &args.tolerance);
 

@@ -10,7 +10,7 @@ use super::{compile, project, shell};
 /// Its `main` has a kernel `k` that takes an `int`.
 fn program(statements: &str, flags: &str) -> Folder {
     let host = format!(
-        "#include <signal.h>\n#include <unistd.h>\nint main(void) {{ start(\"\"); cl_kernel k = kernel(\"k\");\n{statements}\n}}"
+        "#include <signal.h>\n#include <sys/resource.h>\n#include <unistd.h>\nint main(void) {{ start(\"\"); cl_kernel k = kernel(\"k\");\n{statements}\n}}"
     );
     let kernels = "kernel void k(int step) {} kernel void answer(global int *n) { *n = 42; }";
     let folder = project(kernels, "app.c", &host);
@@ -37,7 +37,7 @@ fn a_finding_comes_once_with_the_users_line_and_outlasts_a_crash() {
     let ran = folder.cli("run -- sh -c ./app;./app");
     assert_eq!(ran.err.matches("error: `k.step`").count(), 1, "{}", ran.err);
     let words = [
-        "host:   app.c:5: float n",
+        "host:   app.c:6: float n",
         "the program failed",
         "never launched (`answer`)",
         "compared 1 of 1 parameter",
@@ -79,6 +79,23 @@ fn a_run_that_shows_nothing_is_no_pass() {
     folder.cli("run ./missing").expect(2, &["cannot run ./missing"]);
     folder.cli("run -o no/report.txt -- touch ran").expect(2, &["no/"]);
     assert!(!folder.path("ran").exists());
+}
+
+#[test]
+fn calls_without_a_free_descriptor_are_unproven() {
+    let without_descriptors = |before: &str, during: &str, after: &str| {
+        let statements = format!(
+            "{before} struct rlimit old; getrlimit(RLIMIT_NOFILE, &old);
+            setrlimit(RLIMIT_NOFILE, &(struct rlimit){{ 0, old.rlim_max }});
+            {during} setrlimit(RLIMIT_NOFILE, &old); {after}"
+        );
+        let ran = program(&statements, "-g").cli("run --skip-kernels ./app");
+        assert!(!ran.err.contains("error:"), "{}", ran.err);
+        ran.expect(1, &["unproven:", "could not be reported"]);
+    };
+
+    without_descriptors(RIGHT, "set(k, 0, 4, &n);", "launch(k);");
+    without_descriptors(&format!("{RIGHT} float x = 1; set(k, 0, 4, &x);"), "launch(k);", "");
 }
 
 #[test]

@@ -51,3 +51,9 @@ pub fn join_launches(device: &str, programs: Vec<Report>, never_launched: Vec<St
 pub fn add_still_running(report: &mut Report) {
     report.warnings.push(super::problems::LaunchProblem::StillRunning.of(""));
 }
+
+/// For calls that the layer could not report.
+#[cfg(feature = "run")]
+pub fn add_lost_calls(report: &mut Report) {
+    report.warnings.push(super::problems::LaunchProblem::Lost.of(""));
+}

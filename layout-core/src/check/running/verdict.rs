@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::model::arguments::{Given, Obstacle, Passing};
 use crate::model::call::{Parameter, RestOfArray, Sent, Source};
 use crate::model::layout::{Extent, Layout, Shape};
-use crate::model::sighting::{Argument, Direction, HostObject};
+use crate::model::sighting::{Argument, Direction, HostObject, Sighting};
 use crate::model::types::RecordKind;
 
 const HANDLE_SIZE: usize = size_of::<usize>();
@@ -41,6 +41,11 @@ impl Comparison<'_> {
         let Some(passing) = self.parameter.passing else {
             return Ok(Verdict::Compared(self.gap(Gap::Doubt(Doubt::NoParameter))));
         };
+        // A look that got no answer has not even the call's size.
+        if gift.passed.sighting == Sighting::default() {
+            return Ok(Verdict::Compared(self.no_type(gift)));
+        }
+
         let size = gift.passed.sighting.size;
         let has_data = gift.objects.iter().any(|(_, it)| !holds_pointer(it) && !it.is_byte());
 

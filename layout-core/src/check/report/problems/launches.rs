@@ -28,6 +28,8 @@ pub(crate) enum LaunchProblem<'a> {
     },
     /// A process outlived the program.
     StillRunning,
+    /// The layer got no answer from the command.
+    Lost,
 }
 
 /// Why something was not compared.
@@ -52,7 +54,7 @@ impl Problem for LaunchProblem<'_> {
         match self {
             Self::Misfit { cause, .. } => cause.rule,
             Self::RawBytes { .. } => Some(Rule::RawBytes),
-            Self::NotCompared { .. } | Self::StillRunning => Some(Rule::NotCompared),
+            Self::NotCompared { .. } | Self::StillRunning | Self::Lost => Some(Rule::NotCompared),
         }
     }
 
@@ -83,6 +85,9 @@ impl Problem for LaunchProblem<'_> {
             Self::StillRunning => Words::new(FindingKind::NotCompared, "its end", "that it runs")
                 .say("a process that uses OpenCL has outlived the program, and its later calls were not seen")
                 .fix("have the program wait for it"),
+            Self::Lost => Words::new(FindingKind::NotCompared, "every call", "that some were lost")
+                .say("some of the program's calls could not be reported, and were not compared")
+                .fix("leave the program three free file descriptors, and access to TMPDIR"),
         }
     }
 
@@ -96,6 +101,7 @@ impl Problem for LaunchProblem<'_> {
                 format!("{} / {takes}", gap.key()).trim_end().to_owned()
             }
             Self::StillRunning => String::new(),
+            Self::Lost => "lost".to_owned(),
         }
     }
 }
