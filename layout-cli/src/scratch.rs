@@ -15,8 +15,14 @@ impl Scratch {
     pub fn new() -> std::io::Result<Self> {
         // This fails where a signal is to be ignored, as under `nohup`. Workers then clear up.
         HANDLER.call_once(|| drop(ctrlc::try_set_handler(remove_all_and_exit)));
+
+        // By default, the umask decides who else may write there. `run` loads code from it.
+        let builder = &mut tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+
         let mut live = live();
-        let path = tempfile::tempdir()?.keep();
+        let path = builder.tempdir()?.keep();
         live.push(path.clone());
         Ok(Self(path))
     }

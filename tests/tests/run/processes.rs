@@ -99,6 +99,13 @@ fn calls_without_a_free_descriptor_are_unproven() {
 }
 
 #[test]
+fn the_layers_folder_is_private() {
+    let folder = Folder::default();
+    folder.write("mode.sh", "stat -c %a \"$CL_LAYOUT_RUN\"");
+    assert_eq!(folder.cli("run sh mode.sh").expect(2, &[]), "700\n");
+}
+
+#[test]
 fn a_process_that_outlives_the_program_is_unproven() {
     let folder = program(
         &format!(
