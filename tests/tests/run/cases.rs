@@ -86,6 +86,8 @@ const IN_C: &[Case] = &[
     ("ulong n", "launch_with(k, empty(8));", Some(Error)),
     ("ulong n", "uint64_t n = (uint64_t)empty(8); VALUE(n);", None),
     ("global int *p, local int *tile", "bind(k, 0, 0); set(k, 1, 64, 0); launch(k);", None),
+    ("global int *p", "double x = 0; VALUE(x);", Some(Error)),
+    ("global int *p", "long null = 0; VALUE(null);", None),
     ("sampler_t s", "cl_sampler s = sampler(); VALUE(s);", None),
     ("sampler_t s", "union { cl_sampler s; double d; } any = { sampler() }; VALUE(any);", None),
     ("sampler_t s", "cl_sampler s = sampler(); char bytes[8]; memcpy(bytes, &s, 8); VALUE(bytes);", None),

@@ -51,7 +51,12 @@ impl Comparison<'_> {
 
         // Numbers that were never set may have the bytes of a handle.
         let is_handle = !has_data && gift.objects.iter().any(|(_, it)| holds_pointer(it));
+        // `NULL` may be an integer, but is never a float.
+        let is_float = gift.objects.iter().any(|(_, layout)| {
+            layout.dimensions().0.number().is_some_and(|number| number.scalar().is_float())
+        });
         let argument = match gift.passed.argument {
+            Argument::Zero if is_float => Argument::Value,
             Argument::Buffer if passing == Passing::Value && !is_handle => Argument::Value,
             argument => argument,
         };
