@@ -246,7 +246,7 @@ pub fn tell_facts(mut facts: Vec<Fact>) {
     drop(watch);
 
     if !facts.is_empty() {
-        let facts = Vec::from_iter(facts.iter().map(Fact::to_json));
+        let facts = Vec::from_iter(facts.into_iter().map(Fact::to_json));
         tell(&format!(r#"{{"Passed":[{}]}}"#, facts.join(",")));
     }
 }
@@ -263,7 +263,7 @@ impl Setting {
 }
 
 impl Fact {
-    fn to_json(&self) -> String {
+    fn to_json(self) -> String {
         let Self { parameter: (kernel, index), argument, sight, offset } = self;
         let argument = match argument {
             Argument::Copy(direction) => format!(r#"{{"Copy":["{direction:?}",{offset}]}}"#),

@@ -20,9 +20,12 @@ const SYSTEM_LIBRARIES: [&str; 7] =
 
 /// The files that were read last. Threads may share it.
 #[derive(Default)]
-pub struct DebugFiles(Mutex<Vec<(FileVersion, Arc<OnceLock<Option<Arc<DebugFile>>>>)>>);
+pub struct DebugFiles(Mutex<Vec<(FileVersion, Slot)>>);
 
 type FileVersion = (PathBuf, Option<SystemTime>);
+
+/// One thread reads the file, and the others wait. `None` if it has no debug information.
+type Slot = Arc<OnceLock<Option<Arc<DebugFile>>>>;
 
 pub(super) struct DebugFile {
     /// As it was linked.

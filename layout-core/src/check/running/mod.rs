@@ -78,8 +78,7 @@ impl<'a> Running<'a> {
             };
 
             let path = format!("{}.{}", self.name, parameter.name);
-            let comparison =
-                Comparison { path: &path, parameter, wanted: &|like| wanted(index, like) };
+            let comparison = Comparison { path: &path, parameter, index, wanted };
             let is_read = gifts.iter().any(|gift| gift.is(Direction::Out));
 
             let mut verdicts = Vec::new();

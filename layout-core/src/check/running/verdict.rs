@@ -1,9 +1,9 @@
 //! One thing that a running program gave to one parameter.
 
-use super::Gift;
 use super::elements::{self, Meeting};
+use super::{Gift, WantedAt};
 use crate::check::call::{self, Outcome};
-use crate::check::fit::{Doubt, Fit, Wanted};
+use crate::check::fit::{Doubt, Fit};
 use crate::check::report::problems::{Gap, LaunchProblem, Problem};
 use crate::check::report::{Finding, Grade};
 use crate::error::Result;
@@ -24,7 +24,8 @@ pub(super) enum Verdict {
 pub(super) struct Comparison<'a> {
     pub path: &'a str,
     pub parameter: &'a Parameter,
-    pub wanted: &'a dyn Fn(Option<&Layout>) -> Result<Result<Wanted, Doubt>>,
+    pub index: usize,
+    pub wanted: WantedAt<'a>,
 }
 
 impl Verdict {
@@ -132,10 +133,12 @@ impl Comparison<'_> {
             _ => None,
         };
         let wanted = match self.parameter.passing {
-            Some(Passing::Value) => match (self.wanted)(host.map(|host| host.dimensions().0))? {
-                Ok(wanted) => Some(wanted),
-                Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
-            },
+            Some(Passing::Value) => {
+                match (self.wanted)(self.index, host.map(|host| host.dimensions().0))? {
+                    Ok(wanted) => Some(wanted),
+                    Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
+                }
+            }
             _ => None,
         };
 
@@ -161,7 +164,7 @@ impl Comparison<'_> {
         direction: Direction,
         offset: i64,
     ) -> Result<Vec<Finding>> {
-        let wanted = match (self.wanted)(Some(host.dimensions().0))? {
+        let wanted = match (self.wanted)(self.index, Some(host.dimensions().0))? {
             Ok(wanted) => wanted,
             Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
         };
