@@ -12,6 +12,7 @@ typedef struct { float mass; int links[3]; } Node;
 typedef struct { float x, y, z; } Point;
 typedef struct { int count; float gain; Point at; } Params;
 typedef struct { float3 at; float size; } Light;
+typedef struct { float mass; int links[2]; int last[1]; } Tailed;
 typedef enum { IDLE, BUSY } State;
 ";
 
@@ -27,6 +28,7 @@ typedef struct { float at[3]; float size; } FlatLight;
 typedef struct { float x, y, z, w; int n; } Lanes;
 typedef struct { float mass; int a : 4, b : 28; int rest[2]; } Bits;
 typedef struct { int len; float items[]; } Flexible;
+typedef struct { float mass; int links[2]; int last[1]; } Tailed;
 typedef struct { Node *nodes; int *ids; float **rows; } Scene;
 typedef enum { IDLE, BUSY } State;
 typedef enum { OTHER_BUSY, OTHER_IDLE } Other;
@@ -41,6 +43,7 @@ static cl_mem part(cl_mem whole, size_t offset, size_t size) {
 }
 static void *map(cl_mem b, cl_map_flags flags) { return clEnqueueMapBuffer(queue, b, 1, flags, 0, 64, 0, 0, 0, 0); }
 static void unmap(cl_mem b, void *host) { check(clEnqueueUnmapMemObject(queue, b, host, 0, 0, 0)); }
+static cl_sampler sampler(void) { return clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, 0); }
 #define VALUE(v) set(k, 0, sizeof(v), &(v)); launch(k)
 #define ARRAY(T) T *host = calloc(48, sizeof(T)); launch_with(k, filled(host, 48 * sizeof(T)))
 ";
@@ -83,7 +86,12 @@ const IN_C: &[Case] = &[
     ("ulong n", "launch_with(k, empty(8));", Some(Error)),
     ("ulong n", "uint64_t n = (uint64_t)empty(8); VALUE(n);", None),
     ("global int *p, local int *tile", "bind(k, 0, 0); set(k, 1, 64, 0); launch(k);", None),
-    ("sampler_t s", "cl_sampler s = clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, 0); VALUE(s);", None),
+    ("global int *p", "double x = 0; VALUE(x);", Some(Error)),
+    ("global int *p", "long null = 0; VALUE(null);", None),
+    ("sampler_t s", "cl_sampler s = sampler(); VALUE(s);", None),
+    ("sampler_t s", "union { cl_sampler s; double d; } any = { sampler() }; VALUE(any);", None),
+    ("sampler_t s", "cl_sampler s = sampler(); char bytes[8]; memcpy(bytes, &s, 8); VALUE(bytes);", None),
+    ("float n", "char bytes[4] = {0}; VALUE(bytes);", Some(Warning)),
 
     ("global Node *p", "ARRAY(Node);", None),
     ("constant Node *p", "ARRAY(IntNode);", Some(Error)),
@@ -114,11 +122,14 @@ const IN_C: &[Case] = &[
     ("global float *p", "global_ints = calloc(4, 4); launch_with(k, filled(global_ints, 16));", Some(Error)),
     ("global float *p", "volatile int n = 4; int ints[n], *first = ints; launch_with(k, filled(first, 16));", Some(Error)),
     ("global float *p", "Flexible *f = calloc(1, 68); launch_with(k, filled(f->items, 64));", None),
+    ("global int *p", "Tailed *t = calloc(1, 76); launch_with(k, filled(t->last, 64));", None),
+    ("global Tailed *p", "Tailed *all = calloc(9, 16); launch_with(k, filled(all + 2, 32));", Some(Unproven)),
     ("global Node *p", "Scene *s = calloc(1, sizeof *s); s->nodes = calloc(9, 16); launch_with(k, filled(s->nodes + 2, 64));", None),
     ("global int *p", "Scene s = {0}; s.rows = calloc(9, 8); s.rows[5] = calloc(4, 4); launch_with(k, filled(s.rows[5], 16));", Some(Error)),
 
     ("global Params *p", "Params p = {0}; cl_mem b = filled(&p, sizeof p); float gain = 2; put(b, 4, 4, &gain); launch_with(k, b);", None),
     ("global Params *p", "Params p = {0}; cl_mem b = filled(&p, sizeof p); int gain = 2; put(b, 4, 4, &gain); launch_with(k, b);", Some(Error)),
+    ("global Node *p", "IntNode all[2] = {0}; cl_mem b = filled(all, 32); int link = 2; put(b, 4, 4, &link); launch_with(k, b);", Some(Error)),
     ("global Params *p", "Point at = {0}; cl_mem b = empty(40); put(b, 28, 12, &at); launch_with(k, b);", None),
     ("global Params *p", "OldParams p = {0}; launch_with(k, filled(&p, sizeof p));", Some(Error)),
     ("global Node *p", "Node n[2] = {0}; cl_mem b = empty(64); put(b, 2, 32, n); launch_with(k, b);", Some(Unproven)),
@@ -153,6 +164,8 @@ struct Mass { float mass; };
 struct Node : Mass { std::array<int, 3> links; static int count; int first() { return links[0]; } };
 struct Virtual { float mass; int link; virtual ~Virtual() {} };
 struct Point { float x, y, z; };
+struct Tailed { float mass; int links[2]; int last[1]; };
+static cl::Image2D image() { return cl::Image2D(cl::Context(context, true), 0, cl::ImageFormat(CL_RGBA, CL_FLOAT), 4, 4); }
 enum class State { Idle, Busy };
 template <class T> struct Holder {
     virtual ~Holder() {}
@@ -179,9 +192,14 @@ const IN_CPP: &[Case] = &[
     ("float4 v", "cl::Kernel(k, true).setArg(0, cl_float4{}); launch(k);", None),
     ("float2 v", "call(k, std::complex<float>());", None),
     ("State s", "call(k, State::Busy);", None),
+    ("sampler_t s", "cl::Kernel(k, true).setArg(0, cl::Sampler(cl::Context(context, true), 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST)); launch(k);", None),
+    ("read_only image2d_t i", "cl::Kernel(k, true).setArg(0, image()); launch(k);", None),
+    ("global float *p", "cl::Image2D unknown = image(); cl::Kernel(k, true).setArg(0, unknown); launch(k);", Some(Unproven)),
+    ("ulong n", "cl::Buffer buffer(empty(8)); cl::Kernel(k, true).setArg(0, buffer); launch(k);", Some(Error)),
     ("Node n", "std::make_shared<Holder<Node>>()->send(k);", None),
     ("int n", "std::make_shared<Holder<float>>()->send(k);", Some(Error)),
     ("global Node *p", "Holder<Node>().upload(k);", None),
+    ("global Tailed *p", "Holder<Tailed>().upload(k);", None),
     ("global Node *p", "Holder<Virtual>().upload(k);", Some(Error)),
     ("global float3 *p", "Holder<std::array<float, 3>>().upload(k);", Some(Error)),
     ("global float4 *p", "Holder<cl_float4>().upload(k);", None),

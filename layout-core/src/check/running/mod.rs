@@ -78,8 +78,7 @@ impl<'a> Running<'a> {
             };
 
             let path = format!("{}.{}", self.name, parameter.name);
-            let comparison =
-                Comparison { path: &path, parameter, wanted: &|like| wanted(index, like) };
+            let comparison = Comparison { path: &path, parameter, index, wanted };
             let is_read = gifts.iter().any(|gift| gift.is(Direction::Out));
 
             let mut verdicts = Vec::new();
@@ -101,12 +100,12 @@ impl<'a> Running<'a> {
 
     /// For a kernel whose parameters are not known.
     pub fn leave_uncompared(&self, gap: Gap, report: &mut Report) {
-        let mut filled =
-            self.by_index.values().filter_map(|gifts| gifts.iter().find(|it| it.has_data()));
+        let filled = self.by_index.values().filter(|gifts| gifts.iter().any(Gift::has_data));
 
-        report.launches_mut().not_compared += filled.clone().count();
+        report.launches_mut().not_compared += filled.count();
         report.launches_mut().launched.push(self.name.to_owned());
-        if let Some(first) = filled.next() {
+        // A zero or a handle may be wrong for it too.
+        if let Some(first) = self.by_index.values().flatten().next() {
             report.add_to_calls(LaunchProblem::NotCompared { gap, takes: "" }.of(self.name), first);
         }
     }

@@ -1,16 +1,17 @@
 //! One thing that a running program gave to one parameter.
 
-use super::Gift;
 use super::elements::{self, Meeting};
+use super::{Gift, WantedAt};
 use crate::check::call::{self, Outcome};
-use crate::check::fit::{Doubt, Fit, Wanted};
+use crate::check::fit::{Doubt, Fit};
 use crate::check::report::problems::{Gap, LaunchProblem, Problem};
 use crate::check::report::{Finding, Grade};
 use crate::error::Result;
 use crate::model::arguments::{Given, Obstacle, Passing};
 use crate::model::call::{Parameter, RestOfArray, Sent, Source};
 use crate::model::layout::{Extent, Layout, Shape};
-use crate::model::sighting::{Argument, Direction, HostObject};
+use crate::model::sighting::{Argument, Direction, HostObject, Sighting};
+use crate::model::types::RecordKind;
 
 const HANDLE_SIZE: usize = size_of::<usize>();
 
@@ -23,7 +24,8 @@ pub(super) enum Verdict {
 pub(super) struct Comparison<'a> {
     pub path: &'a str,
     pub parameter: &'a Parameter,
-    pub wanted: &'a dyn Fn(Option<&Layout>) -> Result<Result<Wanted, Doubt>>,
+    pub index: usize,
+    pub wanted: WantedAt<'a>,
 }
 
 impl Verdict {
@@ -40,12 +42,22 @@ impl Comparison<'_> {
         let Some(passing) = self.parameter.passing else {
             return Ok(Verdict::Compared(self.gap(Gap::Doubt(Doubt::NoParameter))));
         };
+        // A look that got no answer has not even the call's size.
+        if gift.passed.sighting == Sighting::default() {
+            return Ok(Verdict::Compared(self.no_type(gift)));
+        }
+
         let size = gift.passed.sighting.size;
-        let has_data = gift.objects.iter().any(|(_, layout)| !layout.is_pointer());
+        let has_data = gift.objects.iter().any(|(_, it)| !holds_pointer(it) && !it.is_byte());
 
         // Numbers that were never set may have the bytes of a handle.
-        let is_handle = !gift.objects.is_empty() && !has_data;
+        let is_handle = !has_data && gift.objects.iter().any(|(_, it)| holds_pointer(it));
+        // `NULL` may be an integer, but is never a float.
+        let is_float = gift.objects.iter().any(|(_, layout)| {
+            layout.dimensions().0.number().is_some_and(|number| number.scalar().is_float())
+        });
         let argument = match gift.passed.argument {
+            Argument::Zero if is_float => Argument::Value,
             Argument::Buffer if passing == Passing::Value && !is_handle => Argument::Value,
             argument => argument,
         };
@@ -64,6 +76,10 @@ impl Comparison<'_> {
                 if size == HANDLE_SIZE && !has_data =>
             {
                 return Ok(Verdict::NoData);
+            }
+            // An extension may have made it.
+            (Argument::Value, Passing::Buffer) if is_handle => {
+                self.of_call(&sent(Source::Pointer, size), gift)?
             }
             (Argument::Value | Argument::Zero, _) if gift.objects.is_empty() => {
                 self.of_call(&sent(Source::Unknown, size), gift)?
@@ -117,10 +133,12 @@ impl Comparison<'_> {
             _ => None,
         };
         let wanted = match self.parameter.passing {
-            Some(Passing::Value) => match (self.wanted)(host.map(|host| host.dimensions().0))? {
-                Ok(wanted) => Some(wanted),
-                Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
-            },
+            Some(Passing::Value) => {
+                match (self.wanted)(self.index, host.map(|host| host.dimensions().0))? {
+                    Ok(wanted) => Some(wanted),
+                    Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
+                }
+            }
             _ => None,
         };
 
@@ -146,7 +164,7 @@ impl Comparison<'_> {
         direction: Direction,
         offset: i64,
     ) -> Result<Vec<Finding>> {
-        let wanted = match (self.wanted)(Some(host.dimensions().0))? {
+        let wanted = match (self.wanted)(self.index, Some(host.dimensions().0))? {
             Ok(wanted) => wanted,
             Err(doubt) => return Ok(self.gap(Gap::Doubt(doubt))),
         };
@@ -194,6 +212,17 @@ impl Comparison<'_> {
     fn gap(&self, gap: Gap) -> Vec<Finding> {
         vec![LaunchProblem::NotCompared { gap, takes: &self.parameter.type_name }.of(self.path)]
     }
+}
+
+/// A pointer, a class around one such as `cl::Image2D`, or a union with one.
+fn holds_pointer(layout: &Layout) -> bool {
+    let mut inner = layout;
+    while let [only] = inner.members() {
+        inner = &only.layout;
+    }
+
+    let is_union = matches!(inner.shape(), Shape::Record(_, RecordKind::Union, _));
+    inner.is_pointer() || (is_union && inner.members().iter().any(|it| it.layout.is_pointer()))
 }
 
 fn sent(source: Source, size: usize) -> Sent {
