@@ -33,6 +33,8 @@ struct Held<T> {
     /// Where its first element is.
     origin: i64,
     bytes: Range<i64>,
+    /// How many of a copy's first bytes shorter ones have replaced.
+    replaced: i64,
 }
 
 impl Buffer {
@@ -88,13 +90,17 @@ impl Buffer {
 
     fn overwrite(&self) {
         let mut contents = lock(&self.contents);
-        // Updating a member or an element leaves what lies before it.
-        for copy in &mut contents.copies {
+        contents.copies.retain_mut(|copy| {
             if copy.bytes.start < self.bytes.start {
+                // Updating a member or an element leaves what lies before it.
                 copy.bytes.end = copy.bytes.end.min(self.bytes.start);
+            } else if copy.bytes.start == self.bytes.start && self.bytes.end < copy.bytes.end {
+                // Only the kernel's type tells a first member from shorter contents.
+                copy.replaced = copy.replaced.max(self.bytes.end - self.bytes.start);
+                return true;
             }
-        }
-        contents.copies.retain(|copy| !self.overlaps(copy));
+            !self.overlaps(copy)
+        });
         contents.uses.retain(|used| !self.overlaps(used));
     }
 
@@ -117,14 +123,14 @@ impl Buffer {
 
         let carried = all.iter().filter(|held| source.overlaps(held));
         Vec::from_iter(carried.map(|held| Held {
-            what: held.what,
             origin: shifted(held.origin),
             bytes: within(held.bytes.start)..within(held.bytes.end),
+            ..*held
         }))
     }
 
     fn held<T>(&self, what: T) -> Held<T> {
-        Held { what, origin: self.bytes.start, bytes: self.bytes.clone() }
+        Held { what, origin: self.bytes.start, bytes: self.bytes.clone(), replaced: 0 }
     }
 
     fn overlaps<T>(&self, held: &Held<T>) -> bool {
@@ -150,5 +156,6 @@ fn meeting(used: &Held<Parameter>, copy: &Held<Sight>, direction: Direction) -> 
         argument: Argument::Copy(direction),
         sight: copy.what,
         offset: copy.origin.saturating_sub(used.origin),
+        replaced: copy.replaced,
     }
 }

@@ -47,6 +47,7 @@ pub struct Fact {
     pub sight: Sight,
     /// Of a copy, from the parameter's first element.
     pub offset: i64,
+    pub replaced: i64,
 }
 
 #[derive(Clone)]
@@ -258,17 +259,19 @@ impl Setting {
             argument: self.argument,
             sight: self.sight,
             offset: 0,
+            replaced: 0,
         }
     }
 }
 
 impl Fact {
     fn to_json(self) -> String {
-        let Self { parameter: (kernel, index), argument, sight, offset } = self;
+        let Self { parameter: (kernel, index), argument, sight, offset, replaced } = self;
         let argument = match argument {
             Argument::Copy(direction) => format!(r#"{{"Copy":["{direction:?}",{offset}]}}"#),
             plain => format!(r#""{plain:?}""#),
         };
-        format!(r#"[{kernel},{{"index":{index},"argument":{argument},"sight":{sight}}}]"#)
+        let members = format!(r#""index":{index},"sight":{sight},"replaced":{replaced}"#);
+        format!(r#"[{kernel},{{{members},"argument":{argument}}}]"#)
     }
 }

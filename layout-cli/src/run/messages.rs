@@ -42,6 +42,7 @@ pub struct Fact {
     pub index: usize,
     pub sight: usize,
     pub argument: Argument,
+    pub replaced: usize,
 }
 
 impl UsedDevice {

@@ -107,6 +107,7 @@ impl Observations {
         let passed = |fact: &Fact| Passed {
             index: fact.index,
             argument: fact.argument,
+            replaced: fact.replaced,
             sighting: sightings.get(&fact.sight).copied().cloned().unwrap_or_default(),
         };
 

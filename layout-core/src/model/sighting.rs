@@ -63,5 +63,7 @@ pub struct Launched {
 pub struct Passed {
     pub index: usize,
     pub argument: Argument,
+    /// How many of a copy's first bytes a later, shorter one had replaced.
+    pub replaced: usize,
     pub sighting: Sighting,
 }

@@ -150,11 +150,11 @@ fn the_device_is_the_programs_own() {
 fn a_signal_reaches_the_program_and_the_report_still_comes() {
     let folder = program(&format!("{WRONG} puts(\"\"); fflush(stdout); pause();"), "-g");
     let child = started(&folder);
-    shell(&folder, &format!("kill -INT {}", child.id()));
+    shell(&folder, &format!("kill -TERM {}", child.id()));
 
     let output = child.wait_with_output().unwrap();
     let report = String::from_utf8_lossy(&output.stderr);
-    assert!(report.contains("SIGINT") && report.contains("k.step"), "{report}");
+    assert!(report.contains("SIGTERM") && report.contains("k.step"), "{report}");
     assert_eq!(output.status.code(), Some(1));
     assert_eq!(shell(&folder, "ls -A | grep -c '^.tmp' || true"), "0\n");
 }

@@ -228,7 +228,8 @@ fn no_error_is_false_and_no_drift_passes() {
                     proven.entry(format!("{family} {level}")).or_default()
                         [usize::from(has_drift)] += usize::from(is_proven);
 
-                    if !is_proven && (level == "-O0" || grades[&name] != Some(Grade::Unproven)) {
+                    let needs_proof = has_drift && level == "-O0";
+                    if !is_proven && (needs_proof || grades[&name] != Some(Grade::Unproven)) {
                         wrong.push(format!(
                             "{family} {level}: program {number}\n{}",
                             said_of(&report, &name)
@@ -244,4 +245,8 @@ fn no_error_is_false_and_no_drift_passes() {
         count / 2
     );
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    // A variable that was never set may point anywhere, and so cast a doubt.
+    for build in ["gcc -O0", "clang -O0"] {
+        assert!(100 * proven[build][0] >= 95 * (count / 2), "{build}");
+    }
 }

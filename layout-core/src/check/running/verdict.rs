@@ -42,6 +42,9 @@ impl Comparison<'_> {
         let Some(passing) = self.parameter.passing else {
             return Ok(Verdict::Compared(self.gap(Gap::Doubt(Doubt::NoParameter))));
         };
+        if self.was_replaced(gift)? {
+            return Ok(Verdict::NoData);
+        }
         // A look that got no answer has not even the call's size.
         if gift.passed.sighting == Sighting::default() {
             return Ok(Verdict::Compared(self.no_type(gift)));
@@ -95,6 +98,13 @@ impl Comparison<'_> {
             }
         };
         Ok(Verdict::Compared(findings))
+    }
+
+    /// A later copy of less than an element only updates a member, and the rest still counts.
+    fn was_replaced(&self, gift: &Gift) -> Result<bool> {
+        let replaced = gift.passed.replaced;
+        Ok(replaced > 0
+            && (self.wanted)(self.index, None)?.is_ok_and(|it| it.layout.size() <= replaced))
     }
 
     /// What holds whichever of its objects is the true one.
