@@ -100,3 +100,12 @@ def test_a_byte_that_is_no_bool_is_refused_in_any_form(queue):
         cl_layout.to_columns(array, [("on", "?"), ("x", "f4")])
     with pytest.raises(InvalidValueError, match="`on`"):
         cl_layout.to_host(array, [("on", "?"), ("x", "f8")], casting="safe")
+
+
+@pytest.mark.parametrize(
+    ("host", "dtype"),
+    [(np.array([2**63], "u8"), "m8[s]"), (np.array([complex(np.inf, 1e300)]), "c8")],
+)
+def test_a_time_or_a_part_of_a_complex_number_does_not_overflow(queue, host, dtype):
+    with pytest.raises(cl_layout.InvalidValueError):
+        cl_layout.to_device(queue, host, dtype=dtype, casting="same_kind")

@@ -186,3 +186,41 @@ def test_an_output_that_repeats_its_items_is_refused(queue):
     out = np.lib.stride_tricks.as_strided(np.zeros(1), (4,), (0,))
     with pytest.raises(cl_layout.ArgumentError, match="broadcast"):
         cl_layout.to_host(cl_layout.to_device(queue, np.ones(4)), out=out)
+
+
+def test_an_upload_that_follows_a_download_reads_what_that_brings(queue):
+    host = np.zeros(100, [("ok", "?"), ("value", "f8")])
+    source = cl_layout.to_device(queue, np.ones(100, host.dtype))
+
+    for async_ in False, True:
+        host["value"] = 0
+        pending = cl_layout.to_host_async(source, out=host)
+        again = cl_layout.to_device(queue, host, async_=async_, wait_for=pending.events)
+        assert cl_layout.to_host(again)["value"].sum() == 100
+
+
+def test_the_data_of_an_array_keeps_its_type_and_order(queue):
+    points = cl_layout.to_device(queue, np.array([(1, 2)], [("x", "f4"), ("y", "f4")]))
+    assert cl_layout.to_host(points.data, [("y", "f4"), ("x", "f4")], queue=queue)["x"] == 1
+
+    with pytest.raises(cl_layout.DtypeError):
+        cl_layout.to_host(cl_layout.to_device(queue, np.ones(2, "f4")).data, "i4", queue=queue)
+    with pytest.raises(cl_layout.ArgumentError, match="Fortran"):
+        cl_layout.to_host(cl_layout.to_device(queue, np.ones((2, 3)).T).data, "f8", queue=queue)
+
+
+def test_threads_may_read_one_array(queue):
+    array = cl_layout.to_device(queue, np.ones(100_000, [("ok", "?"), ("value", "f8")]))
+    with ThreadPoolExecutor(4) as pool:
+        sums = pool.map(lambda _: cl_layout.to_columns(array)["value"].sum(), range(200))
+    assert set(sums) == {100_000}
+
+
+def test_a_new_dtype_waits_for_none_of_the_queues_work(queue):
+    gate = cl.UserEvent(queue.context)
+    try:
+        cl_layout.to_device(queue, np.ones(1, "f4"), async_=True, wait_for=[gate])
+        array = cl_layout.to_device(queue, np.ones(3, [("late", "u1"), ("b", "f8")]), async_=True)
+    finally:
+        gate.set_status(0)
+    assert cl_layout.to_host(array)["b"].sum() == 3

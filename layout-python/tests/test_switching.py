@@ -82,6 +82,7 @@ def test_kernels_of_one_name_have_their_own_arguments(queue, program):
 
 
 def test_a_kernel_that_nobody_holds_is_used_again(program):
+    assert program.scale.num_args == 3
     kernel = weakref.ref(program.scale)
     assert program.scale is kernel()
 
@@ -165,3 +166,19 @@ def test_a_text_of_options_loses_its_quotes_as_in_pyopencl(queue, tmp_path):
 
     with pytest.raises(cl_layout.ArgumentError, match="close each quote"):
         program.build("-DREAL='float")
+
+
+def test_a_kernel_that_is_handed_out_again_has_no_arguments(queue):
+    source = "kernel void put(global float *out, float value) { *out = value; }"
+    program = cl_layout.Program(queue.context, source).build()
+    out = cl_layout.to_device(queue, np.zeros(1, "f4"))
+
+    for earlier_launches in range(4):
+        for _ in range(earlier_launches):
+            program.put(queue, (1,), None, out, 1.0)
+        kernel = program.put
+        kernel.set_arg(1, 2.0)
+        with pytest.raises(cl.LogicError, match="INVALID_KERNEL_ARGS"):
+            cl.enqueue_nd_range_kernel(queue, kernel, (1,), None)
+        del kernel
+    assert out.get() == 1

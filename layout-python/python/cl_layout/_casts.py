@@ -78,10 +78,14 @@ def _lanes_of(vectors: NDArray[Any]) -> NDArray[Any]:
 def _lost(values: NDArray[Any], result: NDArray[Any]) -> NDArray[np.bool_]:
     """Where a value has wrapped, been cut short, or become infinite. A float may be rounded."""
     kind = result.dtype.kind
-    if kind in "fc":
+    if kind == "c":
+        lost = _lost(values.real, result.real) | _lost(values.imag, result.imag)
+    elif kind == "f":
         lost = np.isinf(result) & ~np.isinf(values)
     elif kind in "SU":
         lost = values.astype(kind) != result
+    elif kind in "mM" and values.dtype.kind == "u":
+        lost = result.astype(np.int64) < 0
     elif kind in "mM":
         lost = (result.astype(values.dtype) != values) & (values == values)  # noqa: PLR0124
     elif kind == "V" and values.dtype.kind == "V":

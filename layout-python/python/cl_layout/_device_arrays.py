@@ -99,6 +99,15 @@ def match_in_buffer(link: Link, dtype: Dtype) -> Dtype:
     return link.match_of(dtype).for_buffer()
 
 
+def as_uploaded(link: Link, buffer: Any, elements: Elements, shape: tuple[int, ...] | None) -> Any:
+    """The `.data` of an array from `to_device` keeps its type, as it does for a launch."""
+    if not elements.is_in_c_order:
+        raise ArgumentError(
+            "the buffer has an array in Fortran's order", "pass the array in place of its `.data`"
+        )
+    return over_buffer(link, buffer, elements.dtype, shape)
+
+
 def over_buffer(link: Link, buffer: Any, dtype: Dtype, shape: tuple[int, ...] | None) -> Any:
     """All of `buffer` as an array in C's order."""
     if buffer.context != link.context:

@@ -75,6 +75,8 @@ class Link:
     device: Any
     #: It works in the user's queue, or in one of its own if that runs out of order.
     native: _native.Device
+    #: It has a queue of its own, so that measuring waits for none of the user's work.
+    measuring: _native.Device
     #: The user's queue in the second case. It must finish before each transfer.
     unordered_queue: Any
     #: For an array's `events`, where pyopencl's own blocking upload leaves one.
@@ -91,7 +93,7 @@ class Link:
         return self.native.stream(None if self.unordered_queue else self.queue.int_ptr)
 
     def match_of(self, dtype: Dtype) -> Match:
-        return _matches.match_of(self.device, self.native, dtype)
+        return _matches.match_of(self.device, self.measuring, dtype)
 
     def keep_until(self, event: Any, memory: object) -> None:
         """A driver keeps a buffer while it is in use, but a pool or shared memory does not."""
@@ -138,8 +140,8 @@ def _link_of(queue: Any) -> Link:
     finished = cl.UserEvent(context)
     finished.set_status(cl.command_execution_status.COMPLETE)
     if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
-        return Link(context, device, native, queue, finished, queue)
-    return Link(context, device, native.with_queue(queue.int_ptr), None, finished, queue)
+        return Link(context, device, native, native, queue, finished, queue)
+    return Link(context, device, native.with_queue(queue.int_ptr), native, None, finished, queue)
 
 
 @functools.lru_cache(maxsize=8)

@@ -85,6 +85,14 @@ class Kernel(abc.ABC):
         self._arguments: dict[int, object] = {}
         # The driver may have some of these too, until `set_args` has replaced all.
         self._refused: list[object] = []
+        #: Whether pyopencl's kernel has no argument, and gets none from calls.
+        self._stays_blank = False
+
+    def _keep_blank(self) -> None:
+        """Has calls use another `cl_kernel`, so that this one can be handed out again as new."""
+        device = next(iter(self._on_device))
+        self._on_device[device] = self._first, self._first.launcher(self._first.plain.int_ptr)
+        self._stays_blank = True
 
     @property
     def function_name(self) -> str:
@@ -143,6 +151,7 @@ class Kernel(abc.ABC):
         if len(arguments) != len(self._parameters):
             raise self._wrong_count(len(arguments), "pass")
 
+        self._stays_blank = False
         self._refused.append(arguments)
         self._launcher.set_arguments(0, arguments)
         self._refused.clear()
@@ -157,6 +166,7 @@ class Kernel(abc.ABC):
                 f"count from 0 in ({', '.join(self._parameters)})",
             )
 
+        self._stays_blank = False
         self._refused.append(argument)
         self._launcher.set_arguments(index, (argument,))
         self._refused.pop()

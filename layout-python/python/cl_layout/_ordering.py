@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import weakref
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,6 +31,8 @@ class Pending:
         self._is_wanted = is_wanted
         #: pyopencl's events of the device's part. The array is complete only after `wait`.
         self.events = events
+        if is_wanted and events:
+            _filling[events[-1].int_ptr] = self
 
     def is_done(self) -> bool:
         """Whether the device's part is over."""
@@ -51,6 +54,10 @@ class Pending:
     def __del__(self) -> None:
         if self._is_wanted and not sys.is_finalizing():
             self.wait()
+
+
+#: The downloads that have an `out`, by the handles of their last events.
+_filling: weakref.WeakValueDictionary[int, Pending] = weakref.WeakValueDictionary()
 
 
 def follow_earlier_work(link: Link, array: Any, wait_for: Any) -> list[Any]:
@@ -85,6 +92,16 @@ def add_events(link: Link, array: Any, awaited: list[Any], started: _native.Star
         cl.enqueue_marker(link.unordered_queue, wait_for=events[-1:])
 
     link.keep_until(events[-1], array.base_data)
+    return events
+
+
+def after_downloads(wait_for: Any) -> list[Any]:
+    """A `Pending` fills its `out` only in `wait`, and an upload that follows it may read that."""
+    events = _events(wait_for)
+
+    for event in events:
+        if pending := _filling.get(event.int_ptr):
+            pending.wait()
     return events
 
 

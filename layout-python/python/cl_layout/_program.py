@@ -109,12 +109,15 @@ class Program:
     def __getattr__(self, name: str) -> Kernel:
         # Whoever still holds the last one may set its arguments, which must not be another's.
         kernels: dict[str, Kernel] = self.__dict__.get("_kernels", {})
-        if name in kernels and sys.getrefcount(kernels[name]) <= _UNSHARED:
+        is_dropped = name in kernels and sys.getrefcount(kernels[name]) <= _UNSHARED
+        if is_dropped and kernels[name]._stays_blank:
             return kernels[name]
 
         natives = self.__dict__.get("_natives")
         if natives and name in natives:
             kernel = kernels[name] = Kernel(self, name)
+            if is_dropped:  # As in a loop of `program.name(...)`, where a new one is slow.
+                kernel._keep_blank()
             return kernel
 
         if name in _INFO:

@@ -50,6 +50,8 @@ def to_device(
     and is in the array's `events`. `host` must hold its data at the call, and keep it until then.
     """
     link = _devices.link_of(queue)
+    if wait_for is not None:
+        wait_for = _ordering.after_downloads(wait_for)
     array: Any = None if out is None or _device_arrays.is_buffer(out, "out") else out
     data, held = _front.upload_from(link, host, dtype, array, fields)
 
@@ -174,5 +176,8 @@ def _source(given: Any, dtype: DTypeLike | None, out: Any, queue: Any) -> tuple[
         )
 
     link = _devices.link_of(queue)
+    if elements := _device_arrays.elements_in(given):
+        return link, _device_arrays.as_uploaded(link, given, elements, getattr(out, "shape", None))
+
     held = _device_arrays.match_in_buffer(link, _dtypes.as_dtype(dtype))
     return link, _device_arrays.over_buffer(link, given, held, getattr(out, "shape", None))

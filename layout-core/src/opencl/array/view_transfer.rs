@@ -56,8 +56,7 @@ impl<T> DeviceArray<T> {
         if is_readable && self.suits_mapping() {
             // SAFETY: the mapping has the region's bytes, and the operation's claim keeps writers away.
             let pick = |mapped| unsafe { self.pick(&extent, mapped, &target, first) };
-            operation.with_mapping(region, CL_MAP_READ, pick)?;
-            return operation.wait();
+            return operation.with_mapping(region, CL_MAP_READ, pick);
         }
 
         self.for_each_slab(operation, |operation, slab, compact, done| {
@@ -131,8 +130,7 @@ impl<T> DeviceArray<T> {
                     places.scatter(block, room)
                 })
             })
-        })?;
-        operation.wait()
+        })
     }
 
     /// Converts the items at `start` to `target`, which has as many.

@@ -73,7 +73,7 @@ impl Context {
             return Ok(());
         }
         Err(error!(Argument, "the {object} belongs to another context than this `Device`")
-            .help("make the `Device` with `Device::adopt`, from a queue of that context"))
+            .help("make both in one context; in Rust, `Device::adopt` takes a queue of yours"))
     }
 
     pub fn raw(&self) -> cl_context {

@@ -1,12 +1,28 @@
 //! Which memory a buffer or a sub-buffer stands for.
 
 use std::ops::Range;
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use opencl3::memory::{self, get_mem_object_info};
 use opencl3::types::cl_mem;
 
 use super::context::Context;
 use crate::error::Result;
+use crate::lock::lock;
+
+/// The buffers that are mapped. Several allocations may stand for one.
+static MAPPED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+static UNMAPPED: Condvar = Condvar::new();
+
+/// While it lives, no other thread maps the buffer at this address.
+pub(super) struct SoleMapping(usize);
+
+impl Drop for SoleMapping {
+    fn drop(&mut self) {
+        lock(&MAPPED).retain(|buffer| *buffer != self.0);
+        UNMAPPED.notify_all();
+    }
+}
 
 /// All or a part of a buffer that is no sub-buffer.
 #[derive(Clone, PartialEq)]
@@ -28,6 +44,13 @@ impl Extent {
         let start = self.part.as_ref().map_or(0, |part| part.start);
         let part = start.saturating_add(bytes.start)..start.saturating_add(bytes.end);
         Self { buffer: self.buffer, part: Some(part), object: None }
+    }
+
+    /// PoCL crashes where two threads map the same bytes, even to read them.
+    pub(super) fn await_sole_mapping(&self) -> SoleMapping {
+        let free = UNMAPPED.wait_while(lock(&MAPPED), |mapped| mapped.contains(&self.buffer));
+        free.unwrap_or_else(PoisonError::into_inner).push(self.buffer);
+        SoleMapping(self.buffer)
     }
 
     pub fn is_part(&self) -> bool {

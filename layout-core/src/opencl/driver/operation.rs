@@ -230,10 +230,11 @@ impl<'a> Operation<'a> {
         flags: u64,
         work: impl FnOnce(*mut u8) -> Result<()>,
     ) -> Result<()> {
+        let _alone = region.allocation().extent().await_sole_mapping();
         let mapped = self.map(region, flags)?;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(mapped)));
         // SAFETY: `work` has finished with the mapping.
-        let unmapped = unsafe { self.unmap(region, mapped) };
+        let unmapped = unsafe { self.unmap(region, mapped) }.and_then(|()| self.wait());
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(unmapped)
     }
 

@@ -45,6 +45,5 @@ fn for_each_piece<Direction>(
         transfer.staging.workers.share(division, &|piece| {
             work(piece.clone(), mapped.add(piece.start * span.record_size))
         })
-    })?;
-    operation.wait()
+    })
 }
