@@ -14,8 +14,8 @@ use crate::failure::{Failure, Outcome};
 const VERSION: u32 = 1;
 
 const HEAD: &str = "\
-# The unproven findings that this project accepts. Any other fails `cl-layout check`.
-# `cl-layout check --accept` rewrites this file.
+# The unproven findings that this project accepts. Any other fails.
+# cl-layout's `--accept` rewrites this file.
 ";
 
 const REMEDY: &str = "if this file is a baseline, fix it, or delete it and use --accept";

@@ -12,7 +12,7 @@ use std::process::ExitStatus;
 
 use cl_layout::Report;
 use cl_layout::internal::bad_input;
-use cl_layout::internal::run::{add_lost_calls, add_still_running};
+use cl_layout::internal::run::{add_lost_calls, add_still_running, join_launches};
 use cl_layout::report::FindingKind;
 use loader::Loader;
 pub use observations::Program;
@@ -66,7 +66,7 @@ pub fn run(args: &Run) -> Outcome {
     if let Some(trouble) = trouble(exit, observations.has_launches()) {
         match reports.first_mut() {
             Some(first) => first.findings.extend(trouble.findings),
-            None => reports.push(trouble),
+            None => reports.push(join_launches("none", vec![trouble], Vec::new())),
         }
     }
     conclude(args, reports, baseline)

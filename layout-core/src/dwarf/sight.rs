@@ -14,7 +14,7 @@ use super::modules::{DebugFiles, Module};
 use super::places::{Machine, Place};
 use super::search::{Found, Proof, Root, Search};
 use crate::model::layout::{Extent, FlatLayout, Location};
-use crate::model::sighting::{HostObject, Sighting};
+use crate::model::sighting::{Basis, HostObject, Sighting};
 
 /// Parts of the paths of code that is not the user's own.
 const LIBRARY_PATHS: [&str; 9] = [
@@ -194,7 +194,12 @@ fn objects(all: &[Found], size: usize, stack: &Stack) -> Vec<HostObject> {
 
     let mut objects: Vec<HostObject> = Vec::new();
     for found in all {
-        let is_byte_pointer = found.part.layout.is_byte() && found.proof != Proof::Declared;
+        let basis = match found.proof {
+            _ if is_cast_parameter(found) => Basis::PossibleCast,
+            Proof::Declared => Basis::Declared,
+            _ if found.part.layout.is_byte() && is_some_lost => Basis::PossibleCast,
+            _ => Basis::Pointer,
+        };
         let object = HostObject {
             name: found.part.name.clone(),
             layout: FlatLayout::of(&found.part.layout),
@@ -202,12 +207,12 @@ fn objects(all: &[Found], size: usize, stack: &Stack) -> Vec<HostObject> {
                 Extent::Element(end) => Extent::Element(end.filter(|end| size > *end)),
                 other => other,
             },
-            may_be_cast: is_cast_parameter(found) || (is_byte_pointer && is_some_lost),
+            basis,
         };
 
         let is_same = |other: &HostObject| {
-            (&other.layout, other.extent, other.may_be_cast)
-                == (&object.layout, object.extent, object.may_be_cast)
+            (&other.layout, other.extent, other.basis)
+                == (&object.layout, object.extent, object.basis)
         };
         if !objects.iter().any(is_same) {
             objects.push(object);

@@ -21,8 +21,18 @@ pub(crate) struct HostObject {
     pub layout: FlatLayout,
     /// An array's end is given only if the call passes it.
     pub extent: Extent,
-    /// Whether these are bytes that may be a cast of something that was not found.
-    pub may_be_cast: bool,
+    pub basis: Basis,
+}
+
+/// Why an object is thought to lie at an address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Basis {
+    /// A variable or a container holds it.
+    Declared,
+    /// A pointer leads there, which may have been freed or never set.
+    Pointer,
+    /// A pointer to bytes does, which may be a cast of something that was not found.
+    PossibleCast,
 }
 
 /// How a parameter got something.

@@ -16,6 +16,8 @@ pub struct Launches {
     pub never_launched: Vec<String>,
     /// The parameters whose every value and copy was compared.
     pub compared: usize,
+    /// Those of them for which one side has only bytes.
+    pub as_raw_bytes: usize,
     /// The others that the host fills.
     pub not_compared: usize,
     /// Those that get no data from the host: buffers that it never copies, local memory, images and samplers.
@@ -27,6 +29,7 @@ impl Launches {
         self.launched.extend(other.launched);
         self.never_launched.extend(other.never_launched);
         self.compared += other.compared;
+        self.as_raw_bytes += other.as_raw_bytes;
         self.not_compared += other.not_compared;
         self.not_filled += other.not_filled;
     }
@@ -52,6 +55,10 @@ impl Launches {
 
         let filled = counted(self.compared + self.not_compared, "parameter");
         let kernels = counted(self.launched.len(), "kernel");
-        format!("{text}compared {} of {filled} that the host fills, in {kernels}", self.compared)
+        text += &format!("compared {} of {filled} that the host fills", self.compared);
+        if self.as_raw_bytes > 0 {
+            text += &format!(" ({} only as raw bytes)", self.as_raw_bytes);
+        }
+        format!("{text}, in {kernels}")
     }
 }

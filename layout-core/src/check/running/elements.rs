@@ -46,6 +46,11 @@ pub(super) fn compare(host: &Layout, size: usize, offset: i64, wanted: &Wanted) 
         return whole_elements(host, &Wanted::known(&wanted.name, part.layout, true));
     }
 
+    // Fewer bytes than one number has are no image of it.
+    if offset == 0 && (1..kernel.size()).contains(&size) && host.is_byte() && is_scalar(kernel) {
+        return Ok(Meeting::Compared(Fit::of_type(host, wanted)));
+    }
+
     let meeting = whole_elements(host, wanted)?;
     let is_aligned = within == 0 || (!is_record(host) && offset % our_stride == 0);
     Ok(match meeting {

@@ -131,15 +131,17 @@ impl Report {
     }
 
     fn count(&mut self, is_filled: bool, verdicts: &[Verdict]) {
-        let mut findings = verdicts.iter().flat_map(Verdict::findings);
+        let findings = verdicts.iter().flat_map(Verdict::findings);
+        let has = |rule| findings.clone().any(|finding| finding.rule == Some(rule));
         let has_error = findings.clone().any(|finding| finding.grade() == Grade::Error);
 
-        if !has_error && findings.any(|finding| finding.rule == Some(Rule::NotCompared)) {
+        if !has_error && has(Rule::NotCompared) {
             self.launches_mut().not_compared += 1;
         } else if has_error
             || (is_filled && verdicts.iter().any(|it| matches!(it, Verdict::Compared(_))))
         {
             self.launches_mut().compared += 1;
+            self.launches_mut().as_raw_bytes += usize::from(has(Rule::RawBytes));
             self.calls.compared += 1;
         } else {
             self.launches_mut().not_filled += 1;

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::model::arguments::{Given, Obstacle, Passing};
 use crate::model::call::{Parameter, RestOfArray, Sent, Source};
 use crate::model::layout::{Extent, Layout, Shape};
-use crate::model::sighting::{Argument, Direction, HostObject, Sighting};
+use crate::model::sighting::{Argument, Basis, Direction, HostObject, Sighting};
 use crate::model::types::RecordKind;
 
 const HANDLE_SIZE: usize = size_of::<usize>();
@@ -114,16 +114,24 @@ impl Comparison<'_> {
         compare: impl Fn(&HostObject, &Layout) -> Result<Vec<Finding>>,
     ) -> Result<Vec<Finding>> {
         let grade = |findings: &[Finding]| findings.iter().map(Finding::grade).max();
-        let has_type = gift.objects.iter().any(|(_, layout)| !layout.is_byte());
-        let has_sure = gift.objects.iter().any(|(object, _)| !object.may_be_cast);
+        let typed = gift.objects.iter().filter(|(_, layout)| !layout.is_byte());
+        let has_type = typed.clone().next().is_some();
+        let has_declared_type = typed.clone().any(|(object, _)| object.basis == Basis::Declared);
+        let has_sure = gift.objects.iter().any(|(object, _)| object.basis != Basis::PossibleCast);
 
         let mut all = Vec::new();
         for (object, layout) in &gift.objects {
             let findings = compare(object, layout)?;
-            let only_holds_another = has_type && layout.is_byte() && !findings.is_empty();
-            let says_nothing = object.may_be_cast && (has_sure || !findings.is_empty());
-            if !only_holds_another && !says_nothing {
-                all.push((layout.to_string(), findings));
+            let is_misfit_bytes = layout.is_byte() && !findings.is_empty();
+            let says_nothing = match object.basis {
+                // An array of bytes only holds the other.
+                Basis::Declared => is_misfit_bytes && has_type,
+                // Of two pointers, either may be the stale one.
+                Basis::Pointer => is_misfit_bytes && has_declared_type,
+                Basis::PossibleCast => has_sure || !findings.is_empty(),
+            };
+            if !says_nothing {
+                all.push(((object, layout), findings));
             }
         }
 
@@ -131,10 +139,14 @@ impl Comparison<'_> {
         let (Some((one, mildest)), Some((other, gravest))) = (all.first(), all.last()) else {
             return Ok(self.no_type(gift));
         };
-        if grade(mildest) == grade(gravest) || grade(gravest) == Some(Grade::Warning) {
+        let is_bytes_beside_a_fit = other.1.is_byte() && mildest.is_empty();
+        if grade(mildest) == grade(gravest)
+            || grade(gravest) == Some(Grade::Warning)
+            || is_bytes_beside_a_fit
+        {
             return Ok(mildest.clone());
         }
-        Ok(self.gap(Gap::TwoTypes(one, other)))
+        Ok(self.gap(Gap::TwoTypes([one, other].map(|(object, layout)| (&*object.name, *layout)))))
     }
 
     fn of_call(&self, sent: &Sent, gift: &Gift) -> Result<Vec<Finding>> {

@@ -37,7 +37,8 @@ pub(crate) enum LaunchProblem<'a> {
 pub(crate) enum Gap<'a> {
     NoDebugInformation,
     NoType,
-    TwoTypes(&'a str, &'a str),
+    /// Two variables, and what each has at the address.
+    TwoTypes([(&'a str, &'a Layout); 2]),
     NeverUnmapped,
     BetweenElements,
     NumbersForGaps,
@@ -120,7 +121,7 @@ impl Gap<'_> {
     /// Baselines store this.
     fn key(self) -> String {
         let key = match self {
-            Self::TwoTypes(one, other) => return format!("{one} or {other}"),
+            Self::TwoTypes([(_, one), (_, other)]) => return format!("{one} or {other}"),
             Self::NoDebugInformation => "no-debug-information",
             Self::NoType => "no-type",
             Self::NeverUnmapped => "never-unmapped",
@@ -140,12 +141,12 @@ impl Gap<'_> {
         const BY_HAND: &str = "check it by hand, and accept it";
 
         let (reason, fix) = match self {
-            Self::TwoTypes(one, other) => {
+            Self::TwoTypes([(name, one), (rival, other)]) => {
                 let reason =
-                    format!("one variable has `{one}` at its address, and another `{other}`");
+                    format!("`{name}` has `{one}` at its address, and `{rival}` has `{other}`");
                 return (
                     reason,
-                    "pass a variable of its own type, and clear pointers that were freed",
+                    "pass a variable of its own type, and set pointers to null while they lead nowhere",
                 );
             }
             Self::NotRebuilt(cause) => {
@@ -157,11 +158,11 @@ impl Gap<'_> {
             }
             Self::NoDebugInformation => (
                 "the code that passes it has no debug information",
-                "build the program with `-g -Og`",
+                "build the program with `-g -O0` or `-g -Og`",
             ),
             Self::NoType => (
                 "no variable gives the type at its address",
-                "build the program with `-g -Og`, or else `-g -O0`, and hold the data in a variable or a pointer of its type",
+                "build the program with `-g -O0`, as even `-g -Og` drops some variables, and hold the data in a variable or a pointer of its type",
             ),
             Self::NeverUnmapped => (
                 "the host maps this buffer, and never unmaps it",
