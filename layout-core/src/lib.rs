@@ -49,6 +49,7 @@
 //! | `half`, `num-complex`, `mint`, `glam` | those crates' types as fields |
 //! | `ocl` | the vectors of `ocl::prm` as fields, without linking to OpenCL |
 //! | `npy` | loading and saving device arrays |
+//! | `serde` | serde's traits for reports, and `report::Format` |
 //!
 //! opencl3 0.12, cudarc 0.19 and ndarray 0.17 appear in the API, and are re-exported.
 

@@ -6,7 +6,8 @@ use super::report::{Report, Rule};
 use crate::error::Result;
 
 /// What has to agree between the host's type and the kernel's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Compare {
     /// Each member's name, offset and type. This suits a host whose records cl-layout converts.

@@ -2,11 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use serde::{Deserialize, Serialize};
-
 /// Where a kernel can hold a record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum Space {
     /// Behind a `global` pointer.
@@ -22,7 +24,8 @@ pub enum Space {
 }
 
 /// What came of sending data through one [`Space`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct SpaceOutcome {
     /// The space.
@@ -34,7 +37,7 @@ pub struct SpaceOutcome {
     /// The members that a kernel wrote wrongly.
     pub miswritten: Vec<String>,
     /// Whether the compiler refused to write its members there, as for a `const` one.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub is_write_refused: bool,
 }
 

@@ -33,3 +33,16 @@ pub fn escape_xml(text: &str) -> String {
         [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
     entities.iter().fold(printable(text), |text, (c, entity)| text.replace(*c, entity))
 }
+
+/// A JSON string, which is a Python string of the same text too.
+pub(crate) fn quoted(text: &str) -> String {
+    let mut string = String::from('"');
+    for c in text.chars() {
+        match "\"\\\x08\x0c\n\r\t".find(c) {
+            Some(index) => string.extend(['\\', br#""\bfnrt"#[index].into()]),
+            None if c < ' ' => string += &format!("\\u{:04x}", u32::from(c)),
+            None => string.push(c),
+        }
+    }
+    string + "\""
+}

@@ -1,15 +1,13 @@
 //! What came of a host's calls that set arguments.
 
-use serde::{Deserialize, Serialize};
-
 use super::finding::Finding;
 use super::rule::Grade;
 use crate::model::arguments::{Obstacle, PossibleKernels};
 use crate::model::layout::Location;
 
 /// What came of a host's calls that set arguments. Each argument of a functor counts as one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct Calls {
     /// How many were compared with their parameters.
@@ -20,12 +18,13 @@ pub struct Calls {
     pub findings: Vec<Finding>,
     /// The unproven findings, and the warnings.
     pub warnings: Vec<Finding>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
     pub(crate) open: Vec<OpenCalls>,
 }
 
 /// A call that could not be compared with a parameter.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct UncomparedCall {
     /// The host's file.
@@ -39,14 +38,16 @@ pub struct UncomparedCall {
 }
 
 /// Calls with one handle, not settled yet.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct OpenCalls {
     pub file: String,
     pub target: PossibleKernels,
     pub calls: Vec<OpenCall>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct OpenCall {
     pub location: Location,
     /// The function that it is in.
@@ -56,17 +57,18 @@ pub(crate) struct OpenCall {
     /// Its index and what it sends, for a baseline.
     pub evidence: String,
     /// Why it can be compared with no kernel.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub obstacle: Option<Obstacle>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub whatever_the_kernel: Option<Box<Finding>>,
     /// For those of its kernels that this check has.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub for_kernels: Vec<ForKernel>,
 }
 
 /// On one call, for one kernel. It fits if there is neither a finding nor an obstacle.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct ForKernel {
     pub kernel: String,
     /// The kernel's.

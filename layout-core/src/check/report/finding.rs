@@ -2,15 +2,13 @@
 
 use std::fmt;
 
-use serde::ser::SerializeStruct;
-use serde::{Deserialize, Serialize, Serializer};
-
 use super::rule::{Grade, Rule};
 use crate::model::layout::Location;
 use crate::text::words::printable;
 
 /// An error, something unproven, or a warning.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Deserialize))]
 #[non_exhaustive]
 pub struct Finding {
     /// The class.
@@ -24,26 +22,30 @@ pub struct Finding {
     /// The likely fix.
     pub fix: String,
     /// The declaration in the header, where it was found.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub location: Option<Location>,
     /// The declaration in the host's C or C++ file.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub host_location: Option<Location>,
     /// The whole of it in a sentence, where "expected" and "found" would not make a good one.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub message: Option<String>,
     /// Its rule, unless it is an error.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub rule: Option<Rule>,
     /// What a baseline knows it by: the two values, or the kernel's type. Unlike the wording, this
     /// stays the same from one release to the next.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub evidence: String,
 }
 
 /// The class of a [`Finding`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 #[non_exhaustive]
 pub enum FindingKind {
     /// The header lacks the type or member.
@@ -107,8 +109,11 @@ impl Finding {
 }
 
 /// By hand, because the grade is no field: a stored report may lack it.
-impl Serialize for Finding {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+#[cfg(feature = "serde")]
+impl serde::Serialize for Finding {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeStruct;
+
         let mut object = serializer.serialize_struct("Finding", 11)?;
         object.serialize_field("grade", &self.grade())?;
         object.serialize_field("kind", &self.kind)?;

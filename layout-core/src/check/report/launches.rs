@@ -1,13 +1,11 @@
 //! How much of a running program was compared.
 
-use serde::{Deserialize, Serialize};
-
 use super::Report;
 use crate::text::words::{counted, listed, printable};
 
 /// The kernels of a program that `cl-layout run` has watched, and the counts of their parameters.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct Launches {
     /// The kernels that were launched. Each program has its own.

@@ -1,12 +1,15 @@
 //! What a check found: for each type a table of members, errors, warnings, and what data was tried.
 //!
-//! These types serialize to the JSON that `cl-layout check --format json` prints.
+//! With the feature `serde`, these types serialize to the JSON that `cl-layout check --format json` prints.
 
 pub(crate) mod allow;
 mod calls;
 mod finding;
+#[cfg(feature = "serde")]
 mod format;
+#[cfg(feature = "serde")]
 mod github;
+#[cfg(feature = "serde")]
 mod junit;
 mod launches;
 mod overview;
@@ -16,11 +19,10 @@ pub(crate) mod several;
 mod text;
 mod verdict;
 
-use serde::{Deserialize, Serialize};
-
 pub use calls::{Calls, UncomparedCall};
 pub(super) use calls::{ForKernel, OpenCall, OpenCalls};
 pub use finding::{Finding, FindingKind};
+#[cfg(feature = "serde")]
 pub use format::Format;
 pub use launches::Launches;
 pub use rule::{Grade, Rule};
@@ -31,7 +33,8 @@ pub use crate::model::layout::Location;
 pub use crate::probe::{Space, SpaceOutcome};
 
 /// The result of checking some types on one device. Print it to see the tables.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Report {
     /// The platform's and the device's names.
@@ -41,40 +44,40 @@ pub struct Report {
     /// One for each type.
     pub types: Vec<TypeReport>,
     /// The unproven findings and warnings that are about no one type, such as a function that does not compile.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub warnings: Vec<Finding>,
     /// What else there is to know.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub notes: Vec<String>,
     /// What was checked, where a document holds several checks.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub check: Option<String>,
     /// Whether warnings fail the check.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub strict: bool,
     /// The findings about no one type that [`Report::allow`] has set aside.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub allowed: Vec<Finding>,
     /// The findings that [`Report::ignore`] has set aside.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub ignored: Vec<Finding>,
     /// The unproven findings that a baseline has set aside.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub accepted: Vec<Finding>,
     /// What a check of C or C++ files has compared beside its types, and what it has not.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub coverage: Coverage,
     /// What came of the calls by which those files set arguments.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub calls: Calls,
     /// How much was compared, if this is the report of a running program.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     pub launches: Option<Launches>,
 }
 
 /// Names from the kernel's source, by what became of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct Coverage {
     /// The constants, macros and enumerators whose values were compared with the host's.
@@ -88,7 +91,8 @@ pub struct Coverage {
 }
 
 /// The result for one type.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TypeReport {
     /// The type's name.
@@ -102,24 +106,25 @@ pub struct TypeReport {
     /// The errors.
     pub findings: Vec<Finding>,
     /// The unproven findings, and the warnings.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub warnings: Vec<Finding>,
     /// The errors and warnings that [`Report::allow`] has set aside.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub allowed: Vec<Finding>,
     /// What else there is to know.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub notes: Vec<String>,
     /// Where data was sent through the members.
     pub spaces: Vec<SpaceOutcome>,
 }
 
 /// A type or member on one side.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Part {
     /// The type as C names it.
-    #[serde(rename = "type")]
+    #[cfg_attr(feature = "serde", serde(rename = "type"))]
     pub type_name: String,
     /// Bytes from the start of the outermost type.
     pub offset: usize,
@@ -130,7 +135,8 @@ pub struct Part {
 }
 
 /// One member, on both sides.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Row {
     /// From the outermost type, such as `cells[0].weight`.

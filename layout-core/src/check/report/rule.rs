@@ -3,13 +3,15 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, error, suggest};
 
 /// How grave a [`Finding`](super::Finding) is, the mildest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 pub enum Grade {
     /// It is harmless as it stands, and fails only a strict check.
     Warning,
@@ -33,10 +35,11 @@ impl fmt::Display for Grade {
 macro_rules! rules {
     ($($(#[$doc:meta])* $rule:ident = $name:literal, $grade:ident;)*) => {
         /// What a finding other than an error is about. [`Report::ignore`](super::Report::ignore) accepts all of one rule.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         #[non_exhaustive]
         pub enum Rule {
-            $($(#[$doc])* #[serde(rename = $name)] $rule,)*
+            $($(#[$doc])* #[cfg_attr(feature = "serde", serde(rename = $name))] $rule,)*
         }
 
         impl Rule {

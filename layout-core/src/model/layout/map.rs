@@ -4,13 +4,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde::{Deserialize, Serialize};
-
 use super::{Layout, Placer};
 use crate::model::types::{RecordKind, Type};
 
 /// The members and holes of one type.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Map {
     /// The type's name.
@@ -32,13 +31,14 @@ pub struct Map {
 }
 
 /// The bytes of one member.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Stretch {
     /// The member's name.
     pub name: String,
     /// Its type as C names it.
-    #[serde(rename = "type")]
+    #[cfg_attr(feature = "serde", serde(rename = "type"))]
     pub type_name: String,
     /// Its offset in bytes.
     pub offset: usize,
@@ -49,7 +49,8 @@ pub struct Stretch {
 }
 
 /// Bytes that no member takes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Hole {
     /// The first of them.
@@ -59,7 +60,8 @@ pub struct Hole {
 }
 
 /// An order of a struct's members.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct BestOrder {
     /// Their names.

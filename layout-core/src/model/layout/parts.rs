@@ -1,7 +1,5 @@
 //! Which part of a layout a range of bytes stands for.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Layout, Member, Shape};
 use crate::error::Result;
 use crate::model::types::{Number, RecordKind, Scalar};
@@ -14,7 +12,8 @@ pub(crate) struct NamedPart {
     pub extent: Extent,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Extent {
     One,
     /// Some members of a struct, as a struct of their own.

@@ -14,9 +14,8 @@ use super::{Scalar, c_name, reserved};
 /// assert_eq!((size(Target::OpenCl)?, size(Target::Cuda)?), (16, 12));
 /// # Ok::<(), cl_layout::Error>(())
 /// ```
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Target {
     /// OpenCL C.

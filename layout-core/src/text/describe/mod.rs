@@ -10,14 +10,13 @@
 //! ```
 
 mod encoding;
-mod json;
 mod limit;
+mod literals;
 mod notation;
 mod notes;
 pub(crate) mod npy;
 mod numpy;
 mod own;
-mod python;
 pub(crate) mod source;
 mod spellings;
 mod type_string;

@@ -1,4 +1,4 @@
-//! The tree that JSON and Python text both become, with a place in the text for each value.
+//! The tree that JSON or Python becomes, with a place in the text for each value.
 
 use std::collections::HashSet;
 use std::ops::Range;

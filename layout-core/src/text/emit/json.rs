@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
-
 use super::python::type_string;
 use crate::model::registry::two_meanings;
 use crate::model::types::{ByteOrder, Field, Kind, Number, RecordKind, Type, Variant};
+use crate::text::words::quoted;
 
 /// The `version` of the JSON format that this release writes.
 pub(crate) const FORMAT_VERSION: usize = 1;
@@ -37,7 +36,7 @@ impl Object {
     }
 
     fn doc(self, doc: &Option<String>) -> Self {
-        self.key("doc", doc.as_ref().map(|doc| json!(doc)))
+        self.key("doc", doc.as_ref().map(|doc| quoted(doc)))
     }
 
     fn finish(self) -> String {
@@ -47,7 +46,7 @@ impl Object {
 
 impl Writer<'_> {
     fn definition(&self, ty: &Type, indent: &str) -> String {
-        let object = Object::default().key("name", ty.name().map(|name| json!(name)));
+        let object = Object::default().key("name", ty.name().map(quoted));
         let inner = format!("{indent}  ");
         let lines = |lines: Vec<String>| {
             format!("\n{inner}{}\n{indent}", lines.join(&format!(",\n{inner}")))
@@ -63,7 +62,7 @@ impl Writer<'_> {
                         variant.fields.iter().map(|field| self.field(field, &inner)),
                     );
                     Object::default()
-                        .key("name", Some(json!(variant.name)))
+                        .key("name", Some(quoted(&variant.name)))
                         .doc(&variant.doc)
                         .key("value", Some(variant.value))
                         .key(
@@ -94,12 +93,12 @@ impl Writer<'_> {
                     definition
                         .values
                         .iter()
-                        .map(|(name, value)| format!("{}: {value}", json!(name)))
+                        .map(|(name, value)| format!("{}: {value}", quoted(name)))
                         .collect(),
                 );
                 let named = definition.values.iter().zip(&definition.value_docs);
                 let docs = named.filter_map(|((name, _), doc)| {
-                    Some(format!("{}: {}", json!(name), json!(doc.as_ref()?)))
+                    Some(format!("{}: {}", quoted(name), quoted(doc.as_ref()?)))
                 });
                 let docs = Vec::from_iter(docs);
                 self.typed(
@@ -117,7 +116,7 @@ impl Writer<'_> {
 
     fn field(&self, field: &Field, indent: &str) -> String {
         match &field.name {
-            Some(name) => self.typed(Object::default().key("name", Some(json!(name))), &field.ty),
+            Some(name) => self.typed(Object::default().key("name", Some(quoted(name))), &field.ty),
             None => Object::default().key("type", Some(self.definition(&field.ty, indent))),
         }
         .key("align", field.align)
@@ -137,10 +136,7 @@ impl Writer<'_> {
         let inline =
             |value| self.typed(Object::default().key("kind", Some("\"option\"")), value).finish();
         object
-            .key(
-                "type",
-                Some(element.as_optional().map_or_else(|| json!(spelling).to_string(), inline)),
-            )
+            .key("type", Some(element.as_optional().map_or_else(|| quoted(&spelling), inline)))
             .key("shape", (!shape.is_empty()).then(|| format!("{shape:?}")))
     }
 

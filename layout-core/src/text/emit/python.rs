@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::json;
-
 use crate::error::{Result, error};
 use crate::model::layout::{Layout, Rules, Shape, overlap};
 use crate::model::types::{ByteOrder, Kind, Number, Record, RecordKind, Scalar, Type};
+use crate::text::words::quoted;
 
 /// A dtype whose text is longer than this is bound to a name if it comes again. Otherwise shared
 /// inner types would make the text grow exponentially.
@@ -50,7 +49,7 @@ pub(super) fn expression(types: &[&Type]) -> Result<String> {
             "{{\n{}}}\n",
             dtypes
                 .iter()
-                .map(|(name, dtype)| format!("    {}: {dtype},\n", json!(name)))
+                .map(|(name, dtype)| format!("    {}: {dtype},\n", quoted(name)))
                 .collect::<String>()
         ),
     })
@@ -225,9 +224,4 @@ pub(crate) fn tuple(shape: &[usize]) -> String {
         [len] => format!("({len},)"),
         _ => format!("({})", shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
     }
-}
-
-/// A JSON string is a Python string of the same text.
-fn quoted(text: &str) -> String {
-    json!(text).to_string()
 }

@@ -1,4 +1,4 @@
-//! Python text to a [`Value`]: literals, `dtype(..)` calls and names such as `np.float32`.
+//! JSON or Python to a [`Value`]: literals, `dtype(..)` calls and names such as `np.float32`.
 //! Nothing is evaluated.
 
 mod tokens;
@@ -17,6 +17,9 @@ const DTYPE_PARAMETERS: [&str; 4] = ["dtype", "align", "copy", "metadata"];
 pub(super) fn parse(text: &str) -> Result<Value> {
     let mut parser = Parser { lexer: Lexer::new(text)?, depth: 0, open_parentheses: 0 };
     let start = parser.lexer.span().start;
+    if *parser.lexer.peek() == Token::End {
+        return Err(parser.expected("a value"));
+    }
     let data = parser.tuple_or_value(&Token::End)?;
     Ok(Value { data, span: start..parser.lexer.previous_end() })
 }
@@ -39,6 +42,7 @@ impl<'a> Parser<'a> {
             Token::Fraction => Data::Fraction,
             Token::Text(text) => Data::Text(self.adjacent_strings(text)?),
             Token::Name(name) => self.name_or_call(name, span.start)?,
+            Token::Symbol('-') if self.lexer.skip(&Token::Fraction)? => Data::Fraction,
             Token::Symbol('-') => Data::Integer(-self.value()?.integer()?),
             Token::Symbol('+') => Data::Integer(self.value()?.integer()?),
             Token::Symbol('[') => Data::List(self.items(&Token::Symbol(']'), Self::value)?),
@@ -46,7 +50,7 @@ impl<'a> Parser<'a> {
             Token::Symbol('(') => {
                 self.parenthesized(|parser| parser.tuple_or_value(&Token::Symbol(')')))?
             }
-            other => return Err(invalid(&format!("expected a value, found {other}")).at(&span)),
+            other => return Err(unexpected(&other, "a value").at(&span)),
         };
         self.depth -= 1;
         Ok(Value { data, span: span.start..self.lexer.previous_end() })
@@ -119,7 +123,6 @@ impl<'a> Parser<'a> {
         if self.lexer.skip(&Token::Symbol('('))? {
             return self.call(name, start);
         }
-        // JSON's words come this way when a trailing comma has kept the text from being JSON.
         Ok(match name {
             "None" | "null" => Data::Null,
             "True" | "True_" | "true" => Data::Flag(true),
@@ -167,7 +170,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expected(&self, what: &str) -> Error {
-        invalid(&format!("expected {what}, found {}", self.lexer.peek())).at(&self.lexer.span())
+        unexpected(self.lexer.peek(), what).at(&self.lexer.span())
     }
 }
 
@@ -205,6 +208,15 @@ fn parameter_named(keyword: &Value) -> Result<usize> {
     })
 }
 
+fn unexpected(token: &Token, wanted: &str) -> Error {
+    match token {
+        Token::End => invalid(&format!("it ends early, before {wanted}")),
+        Token::Symbol('/') => invalid("JSON has no comments"),
+        _ => invalid(&format!("expected {wanted}, found {token}")),
+    }
+}
+
 fn invalid(cause: &str) -> Error {
-    error!(Description, "this is not valid Python: {cause}").help(EXAMPLE)
+    error!(Description, "this is not valid JSON or Python: {cause}")
+        .help("check the commas, quotes and brackets here")
 }

@@ -1,4 +1,4 @@
-//! The tokens of Python's literals, one at a time.
+//! The tokens of JSON and of Python's literals, one at a time.
 
 use std::fmt;
 use std::ops::Range;
@@ -112,7 +112,13 @@ impl<'a> Lexer<'a> {
 
     fn token(&mut self) -> Result<Token<'a>, &'static str> {
         if self.rest().starts_with(|c: char| c.is_ascii_digit()) {
-            return number(self.take_while(|c| c.is_ascii_alphanumeric() || "_.".contains(c)));
+            let is_in_number = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
+            if self.take_while(is_in_number).ends_with(['e', 'E'])
+                && (self.take_prefix("-") || self.take_prefix("+"))
+            {
+                self.take_while(is_in_number);
+            }
+            return number(&self.text[self.span()]);
         }
         let word = self.take_while(|c| c.is_alphanumeric() || c == '_');
         let quote = ["'''", "\"\"\"", "'", "\""].into_iter().find(|quote| self.take_prefix(quote));
@@ -141,15 +147,28 @@ impl<'a> Lexer<'a> {
             match self.take_char().ok_or(NOT_CLOSED)? {
                 '\\' if is_raw => text.extend(['\\', self.take_char().ok_or(NOT_CLOSED)?]),
                 '\\' if self.take_line_end() => {}
-                '\\' => text.push(self.escape()?),
+                '\\' if quote == "\"" && self.take_prefix("/") => text.push('/'),
+                '\\' => text.push(self.escaped_char()?),
                 c => text.push(c),
             }
         }
         Ok(text)
     }
 
-    /// The character that a backslash starts. Before an unknown letter it stands for itself.
-    fn escape(&mut self) -> Result<char, &'static str> {
+    /// JSON writes some characters as a UTF-16 pair. Half of one has no place in Rust's strings.
+    fn escaped_char(&mut self) -> Result<char, &'static str> {
+        let mut code = self.escape()?;
+        if (0xD800..0xDC00).contains(&code)
+            && self.rest().starts_with("\\u")
+            && self.take_prefix("\\")
+        {
+            code = 0x10000 + ((code - 0xD800) << 10) + (self.escape()? & 0x3FF);
+        }
+        Ok(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
+    }
+
+    /// The code that a backslash starts. Before an unknown letter it stands for itself.
+    fn escape(&mut self) -> Result<u32, &'static str> {
         let rest = self.rest();
         let octal_digits =
             rest.bytes().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
@@ -162,7 +181,9 @@ impl<'a> Lexer<'a> {
             letter => {
                 let known = br#"abfnrtv\'""#.iter().position(|known| Some(*known) == letter);
                 self.position += usize::from(known.is_some());
-                return Ok(known.map_or('\\', |index| b"\x07\x08\x0c\n\r\t\x0b\\'\""[index].into()));
+                return Ok(known
+                    .map_or(b'\\', |index| b"\x07\x08\x0c\n\r\t\x0b\\'\""[index])
+                    .into());
             }
         };
         let code = rest
@@ -172,8 +193,7 @@ impl<'a> Lexer<'a> {
             .filter(|code| *code <= char::MAX.into())
             .ok_or("the escape lacks its digits")?;
         self.position += digits.end;
-        // Python's strings can hold half of a UTF-16 pair, and Rust's cannot.
-        Ok(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
+        Ok(code)
     }
 }
 
