@@ -12,6 +12,7 @@ mod driver;
 mod hooks;
 mod sights;
 mod stack;
+mod table;
 mod watch;
 
 use std::sync::OnceLock;

@@ -1,12 +1,12 @@
 //! Having the command look at an address, once for each way to a call.
 
-use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex};
 
 use crate::command::{ask, quoted};
 use crate::stack::{Frame, Trail, frames_above};
+use crate::table::Table;
 use crate::watch::lock;
 
 const MAX_CALLS: usize = 1 << 14;
@@ -45,7 +45,7 @@ struct Answer {
     sight: Sight,
 }
 
-static ANSWERS: LazyLock<Mutex<HashMap<Call, Vec<Answer>>>> = LazyLock::new(Mutex::default);
+static ANSWERS: LazyLock<Mutex<Table<Call, Vec<Answer>>>> = LazyLock::new(Mutex::default);
 
 unsafe extern "C" {
     safe fn pthread_self() -> usize;

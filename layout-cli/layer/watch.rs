@@ -2,13 +2,13 @@
 //!
 //! No lock is held during a call to the driver or the command: a callback may come back here.
 
-use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::buffers::Buffer;
 use crate::command::{pairs, quoted, tell};
 use crate::driver::{self, Handle};
 use crate::sights::Sight;
+use crate::table::Table;
 
 /// At how many offsets one call's copies are compared with one parameter.
 const MAX_OFFSETS: usize = 256;
@@ -77,16 +77,16 @@ pub struct Kernel {
 #[derive(Default)]
 pub struct Watch {
     /// The command's numbers, by program and device.
-    builds: HashMap<(Handle, Handle), usize>,
+    builds: Table<(Handle, Handle), usize>,
     /// The command's numbers, by build, device and name.
-    kernel_numbers: HashMap<(usize, Handle, String), usize>,
-    families: HashMap<String, usize>,
-    pub kernels: HashMap<Handle, Kernel>,
+    kernel_numbers: Table<(usize, Handle, String), usize>,
+    families: Table<String, usize>,
+    pub kernels: Table<Handle, Kernel>,
     /// Each with the program's count of references.
-    pub buffers: HashMap<Handle, (Buffer, usize)>,
-    pub mappings: HashMap<(Handle, usize), Mapping>,
+    pub buffers: Table<Handle, (Buffer, usize)>,
+    pub mappings: Table<(Handle, usize), Mapping>,
     /// The offsets of each fact.
-    told: HashMap<Fact, Vec<i64>>,
+    told: Table<Fact, Vec<i64>>,
 }
 
 pub fn watch() -> MutexGuard<'static, Watch> {
