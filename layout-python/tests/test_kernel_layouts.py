@@ -122,8 +122,11 @@ def test_gaps_that_c_would_not_leave_need_a_dtype(queue):
 
     array = cl_layout.to_device(queue, view, dtype=by_hand)
     assert seen_by_kernel(array, source, "Item", "n") == [5, 6, 7]
+    assert cl_layout.to_host(array.data, by_hand, queue=queue)["n"].tolist() == [5, 6, 7]
+
+    plain = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, array.nbytes)
     with pytest.raises(cl_layout.DtypeError, match="gaps"):
-        cl_layout.to_host(array.data, by_hand, queue=queue)
+        cl_layout.to_host(plain, by_hand, queue=queue)
 
 
 def test_numpys_own_alignment_needs_none(queue):

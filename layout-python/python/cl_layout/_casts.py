@@ -91,5 +91,5 @@ def _lost(values: NDArray[Any], result: NDArray[Any]) -> NDArray[np.bool_]:
     elif kind == "V" and values.dtype.kind == "V":
         lost = result.astype(values.dtype) != values
     else:
-        lost = False  # Only "unsafe" narrows to the others.
+        lost = np.asarray(False)  # Only "unsafe" narrows to the others.
     return np.asarray(lost)
