@@ -271,6 +271,12 @@ pub struct Init {
     /// The project's root
     #[arg(value_name = "DIR", default_value = ".")]
     pub folder: PathBuf,
+    /// Look for included files here too, as for a library's headers
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+    /// Add tables to the config for the kernel files that it does not check
+    #[arg(long)]
+    pub update: bool,
     #[command(flatten)]
     pub timeout: Timeout,
 }
@@ -391,6 +397,9 @@ pub struct CheckInput {
     /// Whether a pattern has found the header, which then need not share anything with the host.
     #[arg(skip)]
     pub is_from_pattern: bool,
+    /// Whether it comes from a config, under which each parameter needs a compared call.
+    #[arg(skip)]
+    pub is_in_project: bool,
 }
 
 /// Two names of one type.

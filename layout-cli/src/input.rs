@@ -1,6 +1,7 @@
 //! Reading a description that the command line names.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use cl_layout::describe::Description;
@@ -95,4 +96,17 @@ impl Input {
         if self.align { description.and_then(Description::realigned) } else { description }
             .map_err(|error| Failure::in_file(&error, &self.file, &self.text))
     }
+}
+
+/// A file over the limit is refused before it is read.
+pub fn read_text(path: &Path, max_mib: u64) -> std::io::Result<String> {
+    let file = std::fs::File::open(path)?;
+    let (limit, mut bytes) = (max_mib << 20, Vec::new());
+
+    if file.metadata()?.len() > limit
+        || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+    {
+        return Err(std::io::Error::other(format!("it is over the limit of {max_mib} MiB")));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -18,6 +18,7 @@ mod paths;
 mod run;
 mod scratch;
 mod show;
+mod tree;
 mod worker;
 
 use std::ffi::OsString;

@@ -5,7 +5,9 @@ pub use crate::check::InRun;
 #[cfg(feature = "clang")]
 pub use crate::check::project::settle_calls;
 pub use crate::check::report::allow::has_use_for;
-pub use crate::check::report::several::{bad_input, driver_failed, join_shares, without_host};
+pub use crate::check::report::several::{
+    Unchecked, bad_input, driver_failed, join_shares, of_no_check, unchecked, without_host,
+};
 #[cfg(feature = "clang")]
 pub use crate::clang::interface::{HostFacts, Interface, TypeFacts};
 pub use crate::model::layout::names::is_padding;
@@ -17,6 +19,8 @@ pub use crate::opencl::{ForeignArray, StridedRead};
 #[cfg(feature = "files")]
 pub use crate::replace::replace_file;
 pub use crate::source::lexer::{Item, Token, items};
+#[cfg(feature = "clang")]
+pub use crate::source::passed_macros::{PassedMacro, passed_macros};
 use crate::source::{BuildOptions, Header};
 pub use crate::text::describe::source::Source;
 pub use crate::text::emit::python::Dtype;

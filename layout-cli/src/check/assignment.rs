@@ -57,7 +57,9 @@ impl Assignment {
 
         let hosts = HeaderFile::read_each(&input.hosts)?;
         let host_flags = input.hosts.iter().map(|host| match &input.compile_commands {
-            Some(database) => databases.flags(database, host),
+            Some(database) => {
+                databases.flags(database, host, input.compiler.host_target.as_deref())
+            }
             None => Ok(Vec::new()),
         });
 
@@ -154,6 +156,7 @@ impl Assignment {
         let input = &self.input;
         let mut options = CheckOptions::from(InRun {
             may_compare_nothing: input.is_from_pattern,
+            is_in_project: input.is_in_project,
             leaves_calls_open: true,
             data_share: Some(self.share),
         });
@@ -184,7 +187,7 @@ impl Assignment {
 }
 
 /// The report of a check that has run, whether or not it has passed.
-pub fn report_of(outcome: cl_layout::Result<Report>) -> Outcome<Report> {
+fn report_of(outcome: cl_layout::Result<Report>) -> Outcome<Report> {
     match outcome {
         Ok(report) => Ok(report),
         Err(error) => error.report().cloned().ok_or_else(|| error.into()),

@@ -1,5 +1,6 @@
 //! A baseline accepts unproven findings one by one, so that only a new doubt fails.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
@@ -65,6 +66,39 @@ impl Baseline {
             ));
         }
         Ok(notes)
+    }
+
+    /// For `init`. Accepts what `checks` doubt if they are new, and what lies in a file that is. A
+    /// check is new if its file is among `tabled`, and a file if it is among `drafted` and has no entry.
+    pub fn extend(
+        mut self,
+        checks: &[Checked],
+        tabled: &HashSet<&str>,
+        drafted: &HashSet<&str>,
+    ) -> Outcome<usize> {
+        let mut is_new = drafted.clone();
+        for entry in self.counts.keys() {
+            is_new.remove(entry.file.as_str());
+        }
+        // These said that a file had no table.
+        self.counts.retain(|entry, _| !(entry.path.is_empty() && tabled.contains(&*entry.file)));
+
+        let mut found = Counts::new();
+        for check in checks {
+            let is_new_check = tabled.contains(&*relative(&check.file, &self.folder));
+            for (entry, count) in self.unproven_in(check) {
+                if is_new_check || self.is_accepting || is_new.contains(&*entry.file) {
+                    *found.entry(entry).or_default() += count;
+                }
+            }
+        }
+
+        let count = found.values().sum();
+        for (entry, count) in found {
+            raise(&mut self.counts, entry, count);
+        }
+        baseline_file::write(&self.path, &self.counts)?;
+        Ok(count)
     }
 
     /// Moves the findings that it accepts to [`Report::accepted`]. Under `--accept`, that is all
@@ -233,7 +267,7 @@ impl fmt::Display for Entry {
 }
 
 /// The way from `folder` to `file`, which is the same in every checkout and on every system.
-fn relative(file: &Path, folder: &Path) -> String {
+pub fn relative(file: &Path, folder: &Path) -> String {
     // A name such as `<stdin>` is no file.
     let Ok(file) = file.canonicalize() else { return file.to_string_lossy().replace('\\', "/") };
 

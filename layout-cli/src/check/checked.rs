@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cl_layout::Report;
 use cl_layout::internal::driver_failed;
-use cl_layout::report::{FindingKind, Grade};
+use cl_layout::report::{Finding, FindingKind, Grade};
 
 use super::plan::Answers;
 use crate::args::{CheckInput, Tolerance};
@@ -18,21 +18,38 @@ pub struct Checked {
     pub title: Option<String>,
     /// The file of the findings that have no place of their own.
     pub file: PathBuf,
+    /// If it is one of a config's, and had files to check.
+    pub input: Option<CheckInput>,
     /// A report for each device, or why there is none.
     pub reports: Outcome<Vec<Report>>,
 }
 
 impl Checked {
+    pub fn new(title: Option<String>, file: PathBuf, reports: Outcome<Vec<Report>>) -> Self {
+        Self { title, file, input: None, reports }
+    }
+
     /// Whether it ran for every type, on every device.
     pub fn is_complete(&self) -> bool {
-        let Ok(reports) = &self.reports else { return false };
+        self.reports.is_ok() && self.failure_to_run().is_none()
+    }
 
-        !reports.iter().flat_map(Report::all_findings).any(|error| {
-            matches!(
-                error.kind,
-                FindingKind::Input | FindingKind::Driver | FindingKind::Unsupported
-            )
-        })
+    pub fn failure_to_run(&self) -> Option<&Finding> {
+        use FindingKind::{Driver, Input, Unsupported};
+        let mut errors = self.reports.iter().flatten().flat_map(Report::all_findings);
+        errors.find(|error| matches!(error.kind, Input | Driver | Unsupported))
+    }
+
+    /// Whether it has run, and has neither compared nor doubted anything.
+    pub fn is_idle(&self) -> bool {
+        let is_idle = |report: &Report| {
+            report.types.is_empty()
+                && report.coverage.constants.is_empty()
+                && report.coverage.parameters == 0
+                && report.calls.compared == 0
+                && report.findings.is_empty()
+        };
+        self.reports.as_ref().is_ok_and(|reports| reports.iter().all(is_idle))
     }
 
     pub fn has_unproven(&self) -> bool {

@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
 
 use clap::{ArgAction, Args, Command};
 use serde::Deserialize;
@@ -69,32 +68,32 @@ struct Field {
 }
 
 /// `flags` apply to all tables.
-pub fn read(path: &Path, flags: &CheckInput) -> Outcome<Vec<Table>> {
-    let file = TomlFile::read(path)?;
+pub fn read(file: &TomlFile, flags: &CheckInput) -> Outcome<Vec<Table>> {
     let Tables { check: tables } = file.parse(TOML_REMEDY)?;
     let mut defaults: Keys = file.parse(TOML_REMEDY)?;
     defaults.retain(|key, _| key.get_ref() != "check");
-    let defaults = Fields::of(&defaults, &file)?;
+    let defaults = Fields::of(&defaults, file)?;
 
     if tables.is_empty() {
         let message = "there is no check, and a check of nothing must not pass";
         return Err(file.failure(message, None, "add a `[[check]]` table"));
     }
 
-    let folder = path.parent().unwrap_or(Path::new(""));
+    let folder = file.folder();
     let mut all = Vec::new();
     for table in &tables {
-        let mut fields = defaults.clone().under(Fields::of(table.get_ref(), &file)?);
+        let mut fields = defaults.clone().under(Fields::of(table.get_ref(), file)?);
         let excluded = match fields.0.remove(EXCLUDE) {
-            Some(field) => field.texts(&file)?,
+            Some(field) => field.texts(file)?,
             None => Vec::new(),
         };
 
-        let mut input = fields.into_input(table.span(), &file)?;
+        let mut input = fields.into_input(table.span(), file)?;
         for path in input.preprocessing.include_dirs.iter_mut().chain(&mut input.compile_commands) {
             *path = folder.join(&*path);
         }
         apply(flags, &mut input);
+        input.is_in_project = true;
 
         let place = file.place(table.span().start);
         all.push(Table { place, expansion: expand(&input, &excluded, folder) });

@@ -7,31 +7,36 @@ mod baseline_file;
 mod checked;
 mod compile_commands;
 mod config;
+mod coverage;
 mod header;
 mod patterns;
 mod plan;
-mod tables;
+pub mod tables;
 mod toml_file;
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Duration;
 
-pub use assignment::{Assignment, report_of};
+pub use assignment::Assignment;
 pub use backend::{Backend, BackendKind};
-pub use baseline::Baseline;
-pub use checked::{Checked, set_aside};
+pub use baseline::{Baseline, relative};
+pub use checked::Checked;
+#[cfg(has_layer)]
+pub use checked::set_aside;
 use cl_layout::internal::bad_input;
 use cl_layout::report::Format;
 pub use compile_commands::Databases;
 pub use config::FILE_NAME as CONFIG_NAME;
+pub use plan::Runner;
+pub use toml_file::TomlFile;
 
 use crate::args::{Check, CheckInput, ReportFormat};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::{note, print};
+use crate::tree::Tree;
 
 /// Beside the config.
-const BASELINE_NAME: &str = "cl-layout.baseline.toml";
+pub const BASELINE_NAME: &str = "cl-layout.baseline.toml";
 
 const GRAVEST_FIRST: [Status; 3] = [Status::BadInput, Status::Difference, Status::NoDevice];
 
@@ -43,10 +48,19 @@ pub fn run(args: &Check) -> Outcome {
     let baseline =
         Baseline::open(&args.accepting, config.map(|it| it.with_file_name(BASELINE_NAME)))?;
 
-    let timeout = args.timeout.duration();
+    let mut runner = Runner::new(args.timeout.duration());
     let mut checks = match config {
-        Some(path) => tables::run(path, &args.input, timeout)?,
-        None => vec![run_one(&args.input, timeout)?],
+        Some(path) => {
+            let file = TomlFile::read(path)?;
+            tables::run(
+                &file,
+                &args.input,
+                &Tree::read(file.folder()),
+                &mut runner,
+                &mut Databases::default(),
+            )?
+        }
+        None => vec![run_one(&args.input, &mut runner)?],
     };
 
     let notes = Baseline::settle(baseline, &mut checks)?;
@@ -76,12 +90,12 @@ fn config_path(args: &Check) -> Outcome<Option<&Path>> {
     Ok(Some(Path::new(CONFIG_NAME)))
 }
 
-fn run_one(input: &CheckInput, timeout: Duration) -> Outcome<Checked> {
+fn run_one(input: &CheckInput, runner: &mut Runner) -> Outcome<Checked> {
     let assignment = Assignment::new(input, &mut Databases::default())?;
-    let answers = plan::run(&[&assignment], timeout)?.pop().unwrap_or_default();
-    let reports = checked::reports(answers, input, timeout)?;
+    let answers = runner.run(&[&assignment], &HashSet::new())?.pop().unwrap_or_default();
+    let reports = checked::reports(answers, input, runner.timeout)?;
 
-    Ok(Checked { title: None, file: checked::main_file(input), reports: Ok(reports) })
+    Ok(Checked::new(None, checked::main_file(input), Ok(reports)))
 }
 
 /// A check that could not run is reported among the others.

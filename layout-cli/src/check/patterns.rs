@@ -1,9 +1,12 @@
 //! From one table of a config, whose paths may be patterns, to its checks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use glob::{MatchOptions, Pattern};
+use ignore::WalkBuilder;
 
 use crate::args::CheckInput;
 
@@ -110,9 +113,13 @@ impl Finder<'_> {
     }
 
     fn matches(&self, pattern: &str) -> Result<Vec<PathBuf>, String> {
-        let paths = glob::glob_with(&wildcards(pattern), WITHIN_FOLDERS)
-            .map_err(|cause| no_pattern(pattern, &cause))?;
-        let mut paths = paths.collect::<Result<Vec<_>, _>>().map_err(|cause| cause.to_string())?;
+        let mut paths = if pattern.contains("**") {
+            in_any_folder(pattern)?
+        } else {
+            let paths = glob::glob_with(&wildcards(pattern), WITHIN_FOLDERS)
+                .map_err(|cause| no_pattern(pattern, &cause))?;
+            paths.collect::<Result<Vec<_>, _>>().map_err(|cause| cause.to_string())?
+        };
         paths.retain(|path| {
             path.is_file()
                 && !self
@@ -122,6 +129,53 @@ impl Finder<'_> {
         });
         if paths.is_empty() { Err(format!("no file matches `{pattern}`")) } else { Ok(paths) }
     }
+}
+
+/// `glob` would follow links in circles. This enters each folder once.
+fn in_any_folder(pattern: &str) -> Result<Vec<PathBuf>, String> {
+    let whole = compile(pattern)?;
+    let start = match pattern.split("**").next().unwrap_or_default() {
+        "" => ".",
+        start => start,
+    };
+
+    let mut paths = Vec::new();
+    let starts = glob::glob_with(&wildcards(start), WITHIN_FOLDERS);
+    for start in starts.map_err(|cause| no_pattern(pattern, &cause))?.flatten() {
+        let Ok(root) = start.canonicalize() else { continue };
+        let entered = Mutex::new(HashSet::new());
+        let is_new = move |folder: PathBuf| {
+            !folder.starts_with(&root)
+                && !root.starts_with(&folder)
+                && entered.lock().is_ok_and(|mut all| all.insert(folder))
+        };
+
+        let mut walk = WalkBuilder::new(&start);
+        walk.standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp);
+        walk.filter_entry(move |it| {
+            !it.path_is_symlink()
+                || it.path().is_file()
+                || it.path().canonicalize().is_ok_and(&is_new)
+        });
+        for entry in walk.build() {
+            match entry {
+                Ok(entry) => {
+                    paths.push(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned())
+                }
+                Err(cause)
+                    if cause
+                        .io_error()
+                        .is_some_and(|it| it.kind() == ErrorKind::PermissionDenied) =>
+                {
+                    return Err(cause.to_string());
+                }
+                // A link that leads nowhere, or in a circle.
+                Err(_) => {}
+            }
+        }
+    }
+    paths.retain(|path| whole.matches_path_with(path, WITHIN_FOLDERS));
+    Ok(paths)
 }
 
 /// Without `./`, which the paths that are found do not have either.

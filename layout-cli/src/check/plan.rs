@@ -1,6 +1,6 @@
 //! Dividing checks among devices and workers, and putting their answers together again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use cl_layout::internal::{join_shares, settle_calls};
@@ -17,53 +17,75 @@ const MIN_TYPES_PER_WORKER: usize = 32;
 /// The name of each device that a check ran on, and what came of it.
 pub type Answers = Vec<(String, Answer<Report>)>;
 
-/// The answers to each check. A device that cannot be chosen ends the whole run.
-pub fn run(checks: &[&Assignment], timeout: Duration) -> Outcome<Vec<Answers>> {
-    let chosen = backends_of_each(checks, timeout)?;
-    let backends = BTreeSet::from_iter(chosen.iter().flatten());
-    let mut all: Vec<Answers> = checks.iter().map(|_| Vec::new()).collect();
-
-    for (done, &backend) in backends.iter().enumerate() {
-        let name = &backend.name;
-        let doing = match backends.len() {
-            1 => format!("checking on {name}"),
-            count => format!("checking on {name} ({} of {count})", done + 1),
-        };
-
-        let indices = Vec::from_iter((0..checks.len()).filter(|&at| chosen[at].contains(backend)));
-        let here = Vec::from_iter(indices.iter().map(|&index| checks[index]));
-        for (index, answer) in indices.into_iter().zip(run_on(backend, &here, timeout, doing)) {
-            all[index].push((name.clone(), answer));
-        }
-    }
-    Ok(all)
+pub struct Runner {
+    pub timeout: Duration,
+    /// The unsettled reports, by their jobs' JSON, as `init` runs a config again after each change.
+    known: HashMap<String, Report>,
 }
 
-fn run_on(
-    backend: &Backend,
-    checks: &[&Assignment],
-    timeout: Duration,
-    doing: String,
-) -> Vec<Answer<Report>> {
-    let shares = Vec::from_iter(checks.iter().map(|check| shares(check, backend)));
+impl Runner {
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, known: HashMap::new() }
+    }
 
-    let mut jobs = Vec::new();
-    for (&check, &count) in checks.iter().zip(&shares) {
-        for index in 0..count {
-            let mut assignment = check.clone();
-            assignment.share = (index, count);
-            jobs.push(Job::Check(backend.kind, Box::new(assignment)));
+    /// The answers to each check. A device that cannot be chosen ends the whole run. `elsewhere`
+    /// names the kernels that an unchecked file has too.
+    pub fn run(
+        &mut self,
+        checks: &[&Assignment],
+        elsewhere: &HashSet<String>,
+    ) -> Outcome<Vec<Answers>> {
+        let chosen = backends_of_each(checks, self.timeout)?;
+        let backends = BTreeSet::from_iter(chosen.iter().flatten());
+        let mut all: Vec<Answers> = checks.iter().map(|_| Vec::new()).collect();
+
+        for (done, &backend) in backends.iter().enumerate() {
+            let name = &backend.name;
+            let doing = match backends.len() {
+                1 => format!("checking on {name}"),
+                count => format!("checking on {name} ({} of {count})", done + 1),
+            };
+
+            let indices =
+                Vec::from_iter((0..checks.len()).filter(|&at| chosen[at].contains(backend)));
+            let here = Vec::from_iter(indices.iter().map(|&index| checks[index]));
+            let mut answers = self.run_on(backend, &here, doing)?;
+            settle_calls(&mut Vec::from_iter(answers.iter_mut().flatten()), elsewhere);
+
+            for (index, answer) in indices.into_iter().zip(answers) {
+                all[index].push((name.clone(), answer));
+            }
         }
+        Ok(all)
     }
 
-    let mut answers = worker::ask_all(&jobs, timeout, doing).into_iter();
-    let mut wholes = Vec::new();
-    for count in shares {
-        wholes.extend(answers.by_ref().take(count).reduce(joined));
-    }
+    fn run_on(
+        &mut self,
+        backend: &Backend,
+        checks: &[&Assignment],
+        doing: String,
+    ) -> Outcome<Vec<Answer<Report>>> {
+        let (mut jobs, mut plans) = (Vec::new(), Vec::new());
+        for &check in checks {
+            let key = serde_json::to_string(&(backend, check))?;
+            let count = if self.known.contains_key(&key) { 0 } else { shares(check, backend) };
+            for index in 0..count {
+                let mut assignment = check.clone();
+                assignment.share = (index, count);
+                jobs.push(Job::Check(backend.kind, Box::new(assignment)));
+            }
+            plans.push((key, count));
+        }
 
-    settle_calls(&mut Vec::from_iter(wholes.iter_mut().flatten()));
-    wholes
+        let mut answers = worker::ask_all(&jobs, self.timeout, doing).into_iter();
+        let each = plans.into_iter().map(|(key, count)| {
+            if let Some(answer) = answers.by_ref().take(count).reduce(joined) {
+                self.known.insert(key.clone(), answer?);
+            }
+            Ok(self.known[&key].clone())
+        });
+        Ok(each.collect())
+    }
 }
 
 fn backends_of_each(checks: &[&Assignment], timeout: Duration) -> Outcome<Vec<Vec<Backend>>> {

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use cl_layout::Report;
 use cl_layout::internal::{has_use_for, without_host};
@@ -12,43 +11,69 @@ use super::assignment::Assignment;
 use super::checked::{self, Checked};
 use super::compile_commands::Databases;
 use super::config::{self, Table};
-use super::plan;
+use super::coverage::Reach;
+use super::plan::Runner;
+use super::toml_file::TomlFile;
 use crate::args::{CheckInput, Pair};
 use crate::failure::{Failure, Outcome};
+use crate::tree::Tree;
 
 const PATTERN_REMEDY: &str = "fix the table's patterns, which count from the config's folder";
 
-/// `flags` apply to every table.
-pub fn run(config: &Path, flags: &CheckInput, timeout: Duration) -> Outcome<Vec<Checked>> {
+/// `flags` apply to every table, and `tree` is the config's folder.
+pub fn run(
+    config: &TomlFile,
+    flags: &CheckInput,
+    tree: &Tree,
+    runner: &mut Runner,
+    databases: &mut Databases,
+) -> Outcome<Vec<Checked>> {
     let tables = config::read(config, flags)?;
-    let expansions = tables.iter().flat_map(|table| &table.expansion);
-    let inputs = Vec::from_iter(expansions.flat_map(|expansion| &expansion.checks));
+    let inputs = inputs_of(&tables);
+    let reach = Reach::new(tree, &inputs);
 
-    let mut reports = run_each(&inputs, timeout)?.into_iter();
+    // One that cannot run does not stop the others.
+    let assignments = Vec::from_iter(inputs.iter().map(|input| Assignment::new(input, databases)));
+    let ready = Vec::from_iter(assignments.iter().flatten());
+    let mut answers = runner.run(&ready, &reach.names_elsewhere())?.into_iter();
+    let mut outcomes = Vec::from_iter(assignments.into_iter().map(|assignment| {
+        let input = assignment?.input;
+        checked::reports(answers.next().unwrap_or_default(), &input, runner.timeout)
+    }));
+    let mut rest = reach.report(&mut outcomes);
+
     let headers = HashSet::from_iter(inputs.iter().flat_map(|input| &input.headers));
-    let mut checks = Vec::new();
+    let (mut outcomes, mut checks) = (outcomes.into_iter(), Vec::new());
     for table in &tables {
-        checks.extend(checks_of(table, &mut reports, &headers));
+        checks.extend(checks_of(table, &mut outcomes, &headers));
     }
-
-    checks.extend(unused_pairs(config, &inputs, &checks));
+    checks.extend(unused_pairs(&config.path, &inputs, &checks));
     forgive_unused_allows(&mut checks);
+
+    // A file whose pattern has found no host has its finding already.
+    let told: HashSet<&Path> = checks.iter().map(|check| &*check.file).collect();
+    rest.warnings.retain(|it| {
+        !it.path.is_empty()
+            || it.location.as_ref().is_none_or(|at| !told.contains(Path::new(&at.file)))
+    });
+    if !rest.warnings.is_empty() {
+        let mut ignored = inputs.first().map_or(Vec::new(), |it| it.tolerance.ignore.clone());
+        ignored.retain(|rule| inputs.iter().all(|it| it.tolerance.ignore.contains(rule)));
+
+        let title = Some(format!("{} (what no table covers)", config.path.display()));
+        checks.push(Checked::new(title, config.path.clone(), Ok(vec![rest.ignore(&ignored)])));
+    }
     Ok(checks)
 }
 
-/// One that cannot run does not stop the others.
-fn run_each(inputs: &[&CheckInput], timeout: Duration) -> Outcome<Vec<Outcome<Vec<Report>>>> {
-    let mut databases = Databases::default();
-    let assignments =
-        Vec::from_iter(inputs.iter().map(|input| Assignment::new(input, &mut databases)));
-    let ready = Vec::from_iter(assignments.iter().flatten());
-    let mut answers = plan::run(&ready, timeout)?.into_iter();
+/// The files of `tree` that a table names, or that those include.
+pub fn reached<'a>(config: &TomlFile, tree: &'a Tree) -> Outcome<BTreeSet<&'a str>> {
+    Ok(Reach::new(tree, &inputs_of(&config::read(config, &CheckInput::default())?)).all)
+}
 
-    let each = assignments.into_iter().map(|assignment| {
-        let input = assignment?.input;
-        checked::reports(answers.next().unwrap_or_default(), &input, timeout)
-    });
-    Ok(each.collect())
+fn inputs_of(tables: &[Table]) -> Vec<&CheckInput> {
+    let expansions = tables.iter().flat_map(|table| &table.expansion);
+    expansions.flat_map(|expansion| &expansion.checks).collect()
 }
 
 /// Takes one of `reports` for each of the table's checks. `headers` are those of all tables.
@@ -66,11 +91,16 @@ fn checks_of(
     let mut checks = Vec::new();
     for (input, reports) in expansion.checks.iter().zip(reports) {
         let title = Some(title(place, input));
-        checks.push(Checked { title, file: checked::main_file(input), reports });
+        checks.push(Checked {
+            title,
+            file: checked::main_file(input),
+            input: Some(input.clone()),
+            reports,
+        });
     }
 
     let is_pattern = expansion.checks.iter().all(|input| input.is_from_pattern);
-    if is_pattern && checks.iter().all(has_compared_nothing) {
+    if is_pattern && checks.iter().all(Checked::is_idle) {
         let message = format!(
             "{place}: no file that matches shares a type, constant or call with its host, and a check of nothing must not pass"
         );
@@ -86,25 +116,14 @@ fn checks_of(
             None => without_host(hosts),
         };
         let title = Some(format!("{place} ({})", header.display()));
-        checks.push(Checked { title, file: header.clone(), reports: Ok(vec![report]) });
+        checks.push(Checked::new(title, header.clone(), Ok(vec![report])));
     }
     checks
 }
 
-fn has_compared_nothing(check: &Checked) -> bool {
-    let Ok(reports) = &check.reports else { return false };
-
-    reports.iter().all(|report| {
-        report.types.is_empty()
-            && report.coverage.constants.is_empty()
-            && report.calls.compared == 0
-            && report.findings.is_empty()
-    })
-}
-
 fn refusal(title: &str, message: String, remedy: &str) -> Checked {
     let reports = Err(Failure::bad_input(message, remedy));
-    Checked { title: Some(title.to_owned()), file: PathBuf::new(), reports }
+    Checked::new(Some(title.to_owned()), PathBuf::new(), reports)
 }
 
 /// Beside a pattern, a pair need not apply to every file, but one that applies to none is a mistake.

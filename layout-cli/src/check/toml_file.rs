@@ -1,23 +1,31 @@
 //! A user's TOML file, and errors that point into it.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
 use crate::failure::{Failure, Outcome};
+use crate::input::read_text;
+
+const MAX_MIB: u64 = 64;
 
 pub struct TomlFile {
-    name: String,
-    text: String,
+    pub path: PathBuf,
+    pub text: String,
 }
 
 impl TomlFile {
     pub fn read(path: &Path) -> Outcome<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| Failure::io(path, &cause))?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        Ok(Self::new(path, read_text(path, MAX_MIB).map_err(|cause| Failure::io(path, &cause))?))
+    }
 
-        Ok(Self { name: path.display().to_string(), text })
+    pub fn new(path: &Path, text: String) -> Self {
+        Self { path: path.to_owned(), text }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
     }
 
     pub fn is_blank(&self) -> bool {
@@ -30,12 +38,12 @@ impl TomlFile {
     }
 
     pub fn failure(&self, message: &str, span: Option<Range<usize>>, remedy: &str) -> Box<Failure> {
-        Failure::at(message, Some(remedy), &self.name, &self.text, span)
+        Failure::at(message, Some(remedy), &self.path.to_string_lossy(), &self.text, span)
     }
 
     /// The file and the line of a byte.
     pub fn place(&self, offset: usize) -> String {
         let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        format!("{}:{line}", self.name)
+        format!("{}:{line}", self.path.display())
     }
 }

@@ -1,163 +1,101 @@
 //! From the drafts of all kernel files to a short config.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeMap;
 
 use cl_layout::Target;
 use cl_layout::internal::printable;
 use glob::Pattern;
 use toml::Value;
 
-use super::draft::{Draft, Readiness, Settings};
-use super::tree::{Tree, target_of};
+use super::clues::{compile_commands, host_options};
+use super::draft::{Draft, Settings, add_new};
+use crate::tree::Tree;
+use crate::tree::paths::{Kind, file_name};
 
-/// For one table. `check` has them all.
-const MAX_COMMENTS: usize = 4;
-const MAX_COMMENT_CHARS: usize = 400;
-
-struct Table<'a> {
-    header: String,
-    excluded: Vec<&'a str>,
-    drafts: Vec<&'a Draft>,
+/// What stands above the tables.
+pub fn head(tree: &Tree, include_dirs: &[String]) -> String {
+    let database = compile_commands(tree);
+    let options = Some(host_options(tree)).filter(|it| database.is_none() && !it.is_empty());
+    [
+        "# `cl-layout check` runs each [[check]] table. The keys are its flags; those up here are defaults.\n",
+        "# With `--device gpu`, it measures on a device in place of asking clang.\n",
+        "device-target = \"spir64\"\n",
+        &key("compile-commands", database),
+        &key("host-options", options),
+        &key("I", include_dirs),
+    ]
+    .concat()
 }
 
-pub fn of(drafts: &[Draft], tree: &Tree) -> String {
-    let tables = tables(drafts);
-    let is_common = |folder: &&String| {
-        2 * tables.iter().filter(|table| table.include_dirs().contains(folder)).count()
-            > tables.len()
-    };
-    let mut common = Vec::from_iter(tables.iter().flat_map(Table::include_dirs));
-    let mut seen = HashSet::new();
-    common.retain(|folder| seen.insert(*folder) && is_common(folder));
+/// Where most of a folder's kernel files can share a table, a pattern takes in new ones too.
+pub fn tables(drafts: &[Draft], tree: &Tree, include_dirs: &[String]) -> String {
+    let mut by_pattern: BTreeMap<String, Vec<&Draft>> = BTreeMap::new();
+    for draft in drafts.iter().filter(|draft| draft.obstacle.is_none()) {
+        by_pattern.entry(pattern_of(&draft.kernel)).or_default().push(draft);
+    }
 
-    let mut text = "# `cl-layout check` runs each [[check]] table. The keys are its flags; those up here are defaults.\n\
-                    # With `--device gpu`, it measures on a device in place of asking clang.\n\
-                    device-target = \"spir64\"\n"
-        .to_owned();
-    text += &key("compile-commands", tree.compile_commands());
-    text += &key("host-options", Some(tree.host_options()).filter(|options| !options.is_empty()));
-    text += &key("I", &common);
-    let mut said = HashSet::new();
-    for table in &tables {
-        let mut comments = Vec::from_iter(
-            table
-                .drafts
-                .iter()
-                .flat_map(|draft| &draft.comments)
-                .filter(|comment| said.insert(*comment)),
-        );
-        comments.truncate(MAX_COMMENTS);
-        text += "\n";
-        text.extend(comments.iter().map(|text| comment(text)));
-        text += &table.text(&common);
-    }
-    for draft in drafts.iter().filter(|draft| draft.readiness == Readiness::Unsettled) {
-        text += &format!("\n{}", comment(&format!("NOT checked: {}", draft.kernel)));
-        text.extend(draft.comments.iter().take(MAX_COMMENTS).map(|text| comment(text)));
-        if !draft.settings.hosts.is_empty() {
-            text.extend(Table::of(draft).text(&common).lines().map(|line| format!("# {line}\n")));
+    let mut text = String::new();
+    for (pattern, mut drafts) in by_pattern {
+        let count =
+            |settings: &&Settings| drafts.iter().filter(|it| it.settings == **settings).count();
+        let usual = drafts
+            .iter()
+            .map(|it| &it.settings)
+            .filter(|it| it.variable.is_none())
+            .max_by_key(count);
+
+        if let Some(usual) = usual {
+            let is_usual =
+                |path: &str| drafts.iter().any(|it| it.kernel == path && it.settings == *usual);
+            let others =
+                tree.files.keys().filter(|path| pattern_of(path) == pattern && !is_usual(path));
+            let excluded = Vec::from_iter(others.map(|path| Pattern::escape(path)));
+
+            if count(&usual) > excluded.len().max(1) {
+                text += &table(&pattern, &excluded, usual, include_dirs);
+                drafts.retain(|draft| draft.settings != *usual);
+            }
         }
-    }
-    let is_in_table = |draft: &Draft| {
-        tables.iter().flat_map(|table| &table.drafts).any(|other| other.kernel == draft.kernel)
-    };
-    let idle = drafts
-        .iter()
-        .filter(|draft| draft.readiness == Readiness::SharesNothing && !is_in_table(draft));
-    for (index, draft) in idle.enumerate() {
-        if index == 0 {
-            text += "\n# In no table, as nothing was found that they share with a host:\n";
-        }
-        text += &comment(&format!(
-            "  {}",
-            [std::slice::from_ref(&draft.kernel), &draft.comments].concat().join(": ")
-        ));
+        text.extend(drafts.iter().map(|it| table(&it.kernel, &[], &it.settings, include_dirs)));
     }
     text
 }
 
-/// Where most of a folder's kernel files can share a table, a pattern takes in new ones too.
-fn tables(drafts: &[Draft]) -> Vec<Table<'_>> {
-    let mut folders: BTreeMap<(&str, &str), Vec<&Draft>> = BTreeMap::new();
-    for draft in drafts {
-        let folder = &draft.kernel[..draft.kernel.rfind('/').map_or(0, |slash| slash + 1)];
-        folders
-            .entry((folder, draft.kernel.rsplit('.').next().unwrap_or_default()))
-            .or_default()
-            .push(draft);
+/// The files that have no table, under their reasons.
+pub fn comments<'a>(left_out: impl Iterator<Item = &'a Draft>) -> String {
+    let mut by_obstacle: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for Draft { kernel, obstacle, .. } in left_out {
+        let first_line = obstacle.iter().flat_map(|it| it.lines()).next();
+        add_new(by_obstacle.entry(first_line.unwrap_or_default()).or_default(), [kernel]);
     }
-    let mut tables = Vec::new();
-    for ((folder, ending), drafts) in folders {
-        let ready = Vec::from_iter(
-            drafts.iter().copied().filter(|draft| draft.readiness == Readiness::Ready),
-        );
-        let count =
-            |settings: &&Settings| drafts.iter().filter(|draft| draft.fits(settings)).count();
-        let Some(usual) = ready.iter().map(|draft| &draft.settings).rev().max_by_key(count) else {
-            continue;
-        };
-        let (mut fitting, mut others): (Vec<&Draft>, Vec<&Draft>) =
-            drafts.iter().copied().partition(|draft| draft.fits(usual));
-        if fitting.len() > others.len().max(1) {
-            fitting.sort_by_key(|draft| draft.settings != *usual);
-            let is_left_out = |kernel: &&str| fitting.iter().all(|draft| draft.kernel != *kernel);
-            let mut excluded = Vec::from_iter(
-                others.iter().map(|draft| draft.kernel.as_str()).filter(is_left_out),
-            );
-            excluded.dedup();
-            tables.push(Table {
-                header: format!("{}*.{ending}", Pattern::escape(folder)),
-                excluded,
-                drafts: fitting,
-            });
-        } else {
-            others = ready;
-        }
-        tables.extend(
-            others.into_iter().filter(|draft| draft.readiness == Readiness::Ready).map(Table::of),
-        );
+
+    let mut text = String::new();
+    for (obstacle, files) in by_obstacle {
+        text += &format!("\n# NOT checked: {}\n", printable(obstacle));
+        text.extend(files.iter().map(|file| format!("#   {}\n", printable(file))));
     }
-    tables
+    text
 }
 
-impl<'a> Table<'a> {
-    fn of(draft: &'a Draft) -> Self {
-        Self { header: draft.kernel.clone(), excluded: Vec::new(), drafts: vec![draft] }
-    }
+fn pattern_of(path: &str) -> String {
+    let folder = path.strip_suffix(file_name(path)).unwrap_or_default();
+    format!("{}*.{}", Pattern::escape(folder), path.rsplit('.').next().unwrap_or_default())
+}
 
-    fn include_dirs(&self) -> Vec<&'a String> {
-        let mut seen = HashSet::new();
-        self.drafts
-            .iter()
-            .flat_map(|draft| &draft.include_dirs)
-            .filter(|folder| seen.insert(*folder))
-            .collect()
-    }
-
-    fn text(&self, common_dirs: &[&String]) -> String {
-        let Settings { hosts, defines, host_defines } = &self.drafts[0].settings;
-        let options = Vec::from_iter(defines.iter().map(|define| format!("-D{define}"))).join(" ");
-        let is_cuda = target_of(&self.header) == Target::Cuda;
-        let pairs = self.drafts.iter().flat_map(|draft| &draft.pairs);
-        [
-            "[[check]]\n".to_owned(),
-            key("header", [&self.header]),
-            key("device-target", is_cuda.then_some("nvptx64-nvidia-cuda")),
-            key("exclude", self.excluded.iter().map(|path| Pattern::escape(path))),
-            key("host", hosts),
-            key(
-                "I",
-                self.include_dirs().into_iter().filter(|folder| !common_dirs.contains(folder)),
-            ),
-            key("build-options", (!options.is_empty()).then_some(options)),
-            key("host-define", host_defines),
-            key(
-                "pair",
-                BTreeSet::from_iter(pairs.map(|(host, kernel)| format!("{host}={kernel}"))),
-            ),
-        ]
-        .concat()
-    }
+fn table(header: &str, excluded: &[String], settings: &Settings, more_dirs: &[String]) -> String {
+    let Settings { hosts, include_dirs, pairs, variable } = settings;
+    let is_cuda = Kind::of(header) == Some(Kind::Kernel(Target::Cuda));
+    [
+        "\n[[check]]\n".to_owned(),
+        key("header", variable.is_none().then_some(header)),
+        key("header-variable", variable),
+        key("device-target", is_cuda.then_some("nvptx64-nvidia-cuda")),
+        key("exclude", excluded),
+        key("host", hosts),
+        key("I", include_dirs.iter().chain(more_dirs)),
+        key("pair", pairs),
+    ]
+    .concat()
 }
 
 /// Nothing, for no values.
@@ -168,11 +106,4 @@ fn key(name: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> String 
         1 => format!("{name} = {}\n", values.remove(0)),
         _ => format!("{name} = {}\n", Value::Array(values)),
     }
-}
-
-fn comment(text: &str) -> String {
-    let line = |line: &str| {
-        format!("# {}\n", String::from_iter(printable(line).chars().take(MAX_COMMENT_CHARS)))
-    };
-    text.lines().take(MAX_COMMENTS).map(line).collect()
 }

@@ -84,7 +84,7 @@ fn trouble(exit: ExitStatus, has_launches: bool) -> Option<Report> {
 
 fn conclude(args: &Run, reports: Vec<Report>, baseline: Option<Baseline>) -> Outcome {
     let file = Path::new(&args.program[0]);
-    let mut checks = vec![Checked { title: None, file: file.into(), reports: Ok(reports) }];
+    let mut checks = vec![Checked::new(None, file.into(), Ok(reports))];
     let notes = Baseline::settle(baseline, &mut checks)?;
 
     let mut status = Status::Fine;

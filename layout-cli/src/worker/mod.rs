@@ -9,6 +9,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::OnceLock;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -29,6 +30,8 @@ const OUTPUT: &str = "output.txt";
 /// The worker's `TMPDIR`, so that its files go with the job's however it ends.
 const TEMPORARY: &str = "cl-layout-tmp";
 const MAX_WORKERS: usize = 8;
+/// Between the lines of progress where there is no terminal.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
@@ -38,8 +41,9 @@ pub enum Job {
     Check(BackendKind, Box<Assignment>),
     /// Answers with the name of the selected device, and the maps of the types as measured there.
     Show(String, Input),
-    /// Answers with what `init` makes of a kernel file. The first path is the project's root.
-    Draft(OsString, String),
+    /// Answers with what `init` makes of a kernel file. The paths are the project's root, and the
+    /// user's include folders.
+    Draft(OsString, Vec<String>, String),
     /// Answers with a report.
     #[cfg(has_layer)]
     Compare(crate::run::Program),
@@ -87,7 +91,7 @@ pub fn ask<T: DeserializeOwned>(job: &Job, timeout: Duration) -> Answer<T> {
 }
 
 /// Deals `jobs` out to several workers. The answers are in their order, and `timeout` is for each.
-/// Meanwhile a terminal shows what they are `doing`, and how far they are.
+/// Meanwhile standard error shows what they are `doing`, and how far they are.
 pub fn ask_all<T: DeserializeOwned + Send>(
     jobs: &[Job],
     timeout: Duration,
@@ -113,11 +117,23 @@ pub fn ask_all_with<T: DeserializeOwned + Send>(
     progress.enable_steady_tick(Duration::from_millis(100));
     let count = max_count().min(jobs.len());
     let mut hands: Vec<std::vec::IntoIter<Answer<T>>> = std::thread::scope(|scope| {
-        let deal = |first: usize| {
-            let hand = Vec::from_iter(jobs.iter().skip(first).step_by(count));
-            scope.spawn(move || ask_in_turn(&hand, variables, timeout, progress))
+        let (at_work, all_done) = mpsc::channel::<()>();
+        let deal = move |first: usize| {
+            let (hand, at_work) =
+                (Vec::from_iter(jobs.iter().skip(first).step_by(count)), at_work.clone());
+            scope.spawn(move || {
+                let _until_done = at_work;
+                ask_in_turn(&hand, variables, timeout, progress)
+            })
         };
         let waiters = Vec::from_iter((0..count).map(deal));
+
+        while jobs.len() > 1
+            && progress.is_hidden()
+            && all_done.recv_timeout(LOG_INTERVAL) == Err(RecvTimeoutError::Timeout)
+        {
+            note(&format!("{}: {} of {}", progress.message(), progress.position(), jobs.len()));
+        }
         let answers = waiters
             .into_iter()
             .map(|waiter| waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

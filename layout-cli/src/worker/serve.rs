@@ -30,8 +30,8 @@ pub fn serve(folder: &Path) -> Outcome {
             #[cfg(has_layer)]
             Job::Compare(program) => serde_json::to_vec(&program.compare())?,
             Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
-            Job::Draft(root, kernel) => {
-                let drafter = drafter.get_or_insert_with(|| Drafter::new(Path::new(root)));
+            Job::Draft(root, folders, kernel) => {
+                let drafter = drafter.get_or_insert_with(|| Drafter::new(Path::new(root), folders));
                 serde_json::to_vec(&drafter.draft(kernel, &mut tools))?
             }
         };

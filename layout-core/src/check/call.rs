@@ -24,6 +24,7 @@ pub(super) fn misread(sent: &Sent) -> Option<CallProblem<'_>> {
             Some(CallProblem::PastArray { start: &rest.start, size, held: rest.bytes })
         }
         (Source::HandleAsPointer, ..) => Some(CallProblem::HandleAsPointer),
+        (Source::HandleAsSharedMemory, ..) => Some(CallProblem::HandleAsSharedMemory),
         (Source::Data { layout, variable: Some(name) }, Some(size), _) if size != layout.size() => {
             Some(CallProblem::VariableSize { name, layout, size })
         }
@@ -54,7 +55,7 @@ fn against_parameter<'a>(
     let Some(passing) = parameter.passing else { return Outcome::Open(Obstacle::OtherParameter) };
     let (given, takes) = (sent.given_for(passing), parameter.type_name.as_str());
 
-    let cannot_hold_pointer = matches!(sent.source, Source::Pointer | Source::SharedMemory { .. })
+    let cannot_hold_pointer = matches!(sent.source, Source::Pointer | Source::SharedMemory)
         && parameter.layout.as_ref().is_some_and(|wanted| wanted.size() < sent.handle_size);
     if cannot_hold_pointer
         || given.is_some_and(|given| !matches!(Fit::of_sort(given, passing), Fit::Exact))

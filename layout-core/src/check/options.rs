@@ -44,6 +44,9 @@ pub struct CheckOptions {
 pub struct InRun {
     /// A kernel that shares nothing with its host passes, as one of many that a pattern has found.
     pub may_compare_nothing: bool,
+    /// It is a table of a config, whose baseline can accept what was not compared. Each parameter
+    /// then needs a compared call.
+    pub is_in_project: bool,
     /// The host's calls wait for `settle_calls`, as other checks may have some of their kernels.
     pub leaves_calls_open: bool,
     /// Which of how many equal shares of the types to send data through.

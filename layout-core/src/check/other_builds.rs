@@ -45,11 +45,8 @@ pub(super) fn in_each_build(
 
 fn builds(header: &Header, others: &OtherBuilds) -> Vec<Build> {
     let files = Files::snapshot(header, "");
-    let is_open = |name: &str| {
-        let is_given =
-            header.options.sets_macro(name) || header.defines.iter().any(|(own, _)| own == name);
-        !is_given && files.texts().any(|text| text.contains(name))
-    };
+    let is_open =
+        |name: &str| !header.sets_macro(name) && files.texts().any(|text| text.contains(name));
 
     let mut builds = Vec::new();
     let as_nvcc = Vec::from_iter(

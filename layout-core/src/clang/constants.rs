@@ -10,6 +10,7 @@ use clang::{Entity, EntityKind, EntityVisitResult, EvaluationResult, TypeKind};
 
 use super::declarations::qualified_name;
 use super::entities::{definition_of, name_of};
+use super::expansion::Expansions;
 use super::unit::{Place, Unit};
 use super::{Dialect, numbers};
 use crate::model::layout::enumerators::have_equal_bits;
@@ -35,6 +36,8 @@ pub(crate) enum Definition {
         text: String,
         is_literal: bool,
     },
+    /// The tokens of a macro that becomes too long to be evaluated.
+    TooLong(String),
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +65,15 @@ pub(crate) struct Constants {
     pub enums: Vec<NamedEnum>,
     /// Macros, constant variables, and the constants of enums that have no name.
     pub loose: Vec<Constant>,
+}
+
+impl Definition {
+    pub fn text(&self) -> String {
+        match self {
+            Self::Known(value) => value.to_string(),
+            Self::Macro { text, .. } | Self::TooLong(text) => text.clone(),
+        }
+    }
 }
 
 impl Value {
@@ -143,7 +155,7 @@ impl Constants {
             }
         }
         let mut all = Self::default();
-        let mut macros: HashMap<String, Option<Constant>> = HashMap::new();
+        let mut expansions = Expansions::default();
         unit.tree.get_entity().visit_children(|entity, _| {
             use EntityKind::{
                 ClassDecl, EnumDecl, LinkageSpec, MacroDefinition, Namespace, StructDecl,
@@ -151,11 +163,11 @@ impl Constants {
             };
             match entity.get_kind() {
                 EntityKind::MacroExpansion => {}
-                _ if entity.is_in_system_header() => {}
                 // A later definition replaces an earlier one.
-                MacroDefinition => macros.extend(entity.get_name().map(|name| {
-                    (name, macro_definition(entity).and_then(|found| constant(unit, entity, found)))
-                })),
+                MacroDefinition => {
+                    expansions.definitions.extend(entity.get_name().map(|name| (name, entity)));
+                }
+                _ if entity.is_in_system_header() => {}
                 VarDecl
                     if entity.get_type().is_some_and(|ty| {
                         ty.is_const_qualified() || ty.get_address_space() != 0
@@ -184,7 +196,19 @@ impl Constants {
                 all.add_enum(unit, definition, &names);
             }
         }
-        all.loose.extend(macros.into_values().flatten());
+        let mut macros = Vec::from_iter(expansions.definitions.clone());
+        macros.retain(|(_, entity)| !entity.is_in_system_header());
+        // A chain is followed from its start, and so never deeply.
+        macros.sort_by_cached_key(|(_, it)| Place::of_entity(*it).map(|it| (it.offset, it.file)));
+        for (name, entity) in macros {
+            let definition = macro_definition(entity).map(|definition| match definition {
+                Definition::Macro { text, is_literal: false } if expansions.is_too_long(&name) => {
+                    Definition::TooLong(text)
+                }
+                definition => definition,
+            });
+            all.loose.extend(definition.and_then(|found| constant(unit, entity, found)));
+        }
         all.loose.sort_by(|a, b| a.name.cmp(&b.name));
         all
     }

@@ -103,8 +103,19 @@ impl LibClang {
         };
         let mut best = None;
         for arguments in dialect.readings(self, header)? {
-            let reading = Unit::parse(index, header, dialect, &arguments, extent, "")
-                .map(|unit| (arguments, unit));
+            let parse = |extent| {
+                let unit = Unit::parse(index, header, dialect, &arguments, extent, "")?;
+                Ok((arguments.clone(), unit))
+            };
+            // A kernel's errors within functions do not count, and those take most of the time.
+            if let Some(best) =
+                best.as_ref().filter(|_| !dialect.is_host && extent == Extent::Everything)
+                && error_count(&parse(Extent::Declarations)) >= error_count(best)
+            {
+                continue;
+            }
+
+            let reading = parse(extent);
             if best.is_none() && error_count(&reading).1 == 0 {
                 return reading;
             }

@@ -33,12 +33,13 @@ pub struct Dialect {
     /// For a host, the language of its kernels.
     pub(crate) target: Target,
     pub(crate) triple: Option<String>,
+    pub(crate) skips_bodies: bool,
 }
 
 impl Dialect {
     /// OpenCL C 1.2 with every extension, for a 64-bit device that follows the OpenCL rules.
     pub fn opencl() -> Self {
-        Self { is_host: false, target: Target::OpenCl, triple: None }
+        Self { is_host: false, target: Target::OpenCl, triple: None, skips_bodies: false }
     }
 
     /// CUDA as a device sees it, with any host code. It needs no toolkit. Its `long` follows the
@@ -57,6 +58,10 @@ impl Dialect {
     /// `.cu` file itself.
     pub fn cuda_host() -> Self {
         Self { is_host: true, ..Self::cuda() }
+    }
+
+    pub(crate) fn without_bodies(&self) -> Self {
+        Self { skips_bodies: true, ..self.clone() }
     }
 
     /// The same language for a target of clang's, such as `aarch64-linux-gnu`.

@@ -2,16 +2,49 @@
 
 use std::sync::Arc;
 
-use super::constants::Constant;
+use super::constants::{Constant, Value};
 use super::survey::Survey;
 use super::unit::Extent;
 use super::{Dialect, LibClang, strings};
 use crate::error::{Result, error};
 use crate::source::Header;
+use crate::source::passed_macros::{PassedMacro, PassedValue, passed_macros};
 
 /// A host's file, as it was when it was read. Clones share it, so one reading serves many checks.
 #[derive(Clone, Debug)]
 pub struct Host(pub(crate) Arc<Survey>);
+
+/// A `-D` in one of a host's strings.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub name: String,
+    /// `None` if it is chosen at run time.
+    pub value: Option<String>,
+    pub is_conditional: bool,
+}
+
+impl Host {
+    pub(crate) fn definitions(&self, libclang: &LibClang) -> &[Definition] {
+        self.0.definitions.get_or_init(|| {
+            let passed = passed_macros(self.0.header.text());
+            let expressions = Vec::from_iter(passed.iter().filter_map(|it| match &it.value {
+                PassedValue::Expression(expression) => Some(expression.as_str()),
+                _ => None,
+            }));
+            let mut values = self.0.evaluate(libclang, &expressions).into_iter().flatten();
+
+            let definition = |PassedMacro { name, value, is_conditional }| {
+                let value = match value {
+                    PassedValue::Text(text) => Some(text),
+                    PassedValue::Expression(_) => values.next().flatten().map(Value::to_literal),
+                    PassedValue::Unknown => None,
+                };
+                Definition { name, value, is_conditional }
+            };
+            passed.into_iter().map(definition).collect()
+        })
+    }
+}
 
 impl LibClang {
     /// Reads a C or C++ file for a `Check`. Errors in it become the check's warnings.

@@ -51,6 +51,11 @@ impl TypeFacts {
 }
 
 impl HostFacts {
+    /// How many calls in `hosts` may set an argument of one of these kernels.
+    pub fn calls_for(hosts: &[Self], kernels: &[String]) -> usize {
+        Targets::new(hosts.iter().map(|host| &host.0.0.calls).collect()).count_for(kernels)
+    }
+
     /// The included files that were not found.
     pub fn missing_includes(&self) -> &[String] {
         &self.0.0.missing_includes
@@ -75,34 +80,9 @@ impl LibClang {
 }
 
 impl Interface {
-    /// Reads a kernel file for `device`.
-    pub fn read(libclang: &LibClang, source: &Header, device: &Dialect) -> Result<Self> {
-        libclang.interface(source, device)
-    }
-
-    /// The names of the kernels.
-    pub fn kernels(&self) -> &[String] {
-        &self.0.kernels
-    }
-
-    /// How many calls in `hosts` may set an argument of one of these kernels.
-    pub fn calls_in(&self, hosts: &[Host]) -> usize {
-        Targets::new(hosts.iter().map(|host| &host.0.calls).collect()).count_for(self.kernels())
-    }
-
     /// In the order of their declarations.
     pub fn crossing_types(&self) -> Vec<TypeFacts> {
         let crossing = self.0.records().into_iter().filter(|names| names[0].crossing.is_some());
         crossing.map(|names| TypeFacts::of(&names)).collect()
-    }
-
-    /// The included files that were not found.
-    pub fn missing_includes(&self) -> &[String] {
-        &self.0.missing_includes
-    }
-
-    /// The errors outside functions, as a compiler prints them.
-    pub fn errors(&self) -> &[String] {
-        &self.0.file.log
     }
 }

@@ -26,7 +26,8 @@ mod damage;
 pub(crate) mod declarations;
 mod dialect;
 mod entities;
-mod host;
+mod expansion;
+pub(crate) mod host;
 #[allow(unsafe_code)]
 mod index;
 pub(crate) mod interface;

@@ -4,6 +4,14 @@
 #define __OPENCL_VERSION__ __OPENCL_C_VERSION__
 #endif
 
+// clang declares a function that takes a pointer only for the address spaces that these name.
+#if __OPENCL_C_VERSION__ == 200 && !defined(__opencl_c_generic_address_space)
+#define __opencl_c_generic_address_space 1
+#endif
+#ifndef __opencl_c_generic_address_space
+#define __opencl_c_named_address_space_builtins 1
+#endif
+
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;

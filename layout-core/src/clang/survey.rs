@@ -14,7 +14,7 @@ use super::entities::{is_typedef, name_of};
 use super::layouts::Converter;
 use super::signatures::Signature;
 use super::unit::{Extent, Place, Unit};
-use super::{Declarations, Dialect, LibClang};
+use super::{Declarations, Dialect, LibClang, host};
 use crate::error::{ErrorKind, Result};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::{Target, TooDeep};
@@ -43,6 +43,7 @@ pub(crate) struct Survey {
     /// By qualified names.
     finished_layouts: Mutex<HashMap<String, Result<Layout>>>,
     macro_values: OnceLock<HashMap<String, Value>>,
+    pub(super) definitions: OnceLock<Vec<host::Definition>>,
 }
 
 /// One name of a type: a typedef, or a tag.
@@ -61,6 +62,15 @@ pub(crate) struct Named {
     /// It lacks what takes further parses: see [`Survey::layout`].
     pub first_layout: Result<Layout>,
     pub crossing: Option<Crossing>,
+    /// The tokens of a kernel's type that has no layout.
+    unread_source: String,
+}
+
+impl Named {
+    /// What a baseline knows it by.
+    pub fn evidence(&self) -> String {
+        self.first_layout.as_ref().map_or_else(|_| self.unread_source.clone(), Layout::spelled_out)
+    }
 }
 
 /// A record that crosses, and that no probe can name.
@@ -102,7 +112,10 @@ impl Survey {
                 canonical.get_declaration().map(|found| found.get_definition().unwrap_or(found));
             let place = Place::of_entity(*entity);
             by_name.entry(name.clone()).or_default().push(types.len());
+            let first_layout = converter.layout(ty, &name);
+            let unread = declaration.filter(|_| first_layout.is_err() && !dialect.is_host);
             types.push(Named {
+                unread_source: unread.map(spelled).unwrap_or_default(),
                 qualified_name: qualified_name.clone(),
                 location: place.as_ref().map(|place| unit.location(place)),
                 file: place.as_ref().map(|place| unit.identity_of(place)),
@@ -110,7 +123,7 @@ impl Survey {
                 is_typedef: is_typedef(entity),
                 is_record,
                 is_buffer_element: usage.element_typedefs.contains(entity),
-                first_layout: converter.layout(ty, &name),
+                first_layout,
                 crossing: declaration
                     .and_then(|declaration| usage.crossing.get(&declaration).copied()),
                 name,
@@ -171,6 +184,7 @@ impl Survey {
                 .map(|(_, error)| (unit.broken_functions.len(), unit.describe(error))),
             finished_layouts: Mutex::default(),
             macro_values: OnceLock::new(),
+            definitions: OnceLock::new(),
         })
     }
 
@@ -297,6 +311,12 @@ fn with_instances<'a>(
         )))?;
     }
     Ok(unit)
+}
+
+fn spelled(entity: clang::Entity) -> String {
+    let mut tokens = entity.get_range().map(|range| range.tokenize()).unwrap_or_default();
+    tokens.retain(|token| token.get_kind() != clang::token::TokenKind::Comment);
+    Vec::from_iter(tokens.iter().map(|token| token.get_spelling())).join(" ")
 }
 
 fn has_partial_record(layout: &Layout, seen: &mut HashSet<usize>) -> bool {

@@ -82,7 +82,8 @@ impl Place {
 impl ParseError {
     pub fn is_between(&self, start: &Place, end: &Place) -> bool {
         let is_between = |place: &Place| {
-            place.file == start.file && (start.offset..=end.offset).contains(&place.offset)
+            (start.offset..=end.offset).contains(&place.offset)
+                && place.file.as_os_str() == start.file.as_os_str()
         };
         self.place.as_ref().is_some_and(is_between)
     }
@@ -134,8 +135,8 @@ impl<'a> Unit<'a> {
         }
         let path = virtual_path("main");
         unsaved.push(Unsaved::new(&path, main + &after.replace('\0', " ")));
-        let has_bodies =
-            extent == Extent::Everything || (extent == Extent::Types && dialect.is_host);
+        let has_bodies = !dialect.skips_bodies
+            && (extent == Extent::Everything || (extent == Extent::Types && dialect.is_host));
         let mut parser = index.parser(&path);
         parser
             .arguments(arguments)

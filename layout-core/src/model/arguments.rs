@@ -82,6 +82,7 @@ pub(crate) enum Obstacle {
     UnknownKernel,
     UncheckedKernel,
     FitsOnlySome,
+    SharedName,
     PartOfStruct,
     BrokenKernel,
     UnreadableParameter,

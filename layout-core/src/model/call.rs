@@ -57,10 +57,10 @@ pub(crate) enum Source {
     },
     /// A pointer of the host's, whose own bytes are sent.
     Pointer,
-    /// A pointer that is set as shared virtual memory. A `cl_mem` is none, but may be passed as one.
-    SharedMemory {
-        is_handle: bool,
-    },
+    /// A pointer that is set as shared virtual memory.
+    SharedMemory,
+    /// A `cl_mem`, or the address of its wrapper, that is set as such a pointer.
+    HandleAsSharedMemory,
     /// Its type says nothing, as that of a `void*` does.
     Unknown,
 }
@@ -85,10 +85,8 @@ impl fmt::Display for Source {
             Self::Handle(given) => given.fmt(f),
             Self::Data { layout, .. } => write!(f, "`{layout}`"),
             Self::Pointer => f.write_str("a pointer"),
-            Self::SharedMemory { is_handle: true } => {
-                f.write_str("a handle as shared virtual memory")
-            }
-            Self::SharedMemory { .. } => f.write_str("a pointer to shared virtual memory"),
+            Self::HandleAsSharedMemory => f.write_str("a handle as shared virtual memory"),
+            Self::SharedMemory => f.write_str("a pointer to shared virtual memory"),
             Self::HandleAsPointer | Self::Unknown => f.write_str("an unknown type"),
         }
     }
@@ -109,11 +107,13 @@ impl Sent {
             Source::Null => Some(Given::Local),
             Source::Handle(given) => Some(given),
             Source::Data { .. } => Some(Given::Value),
-            Source::SharedMemory { is_handle: true } if passing == Passing::Buffer => None,
             // An integer may be meant to hold the address.
-            Source::SharedMemory { .. } if passing == Passing::Value => None,
-            Source::SharedMemory { .. } => Some(Given::Buffer),
-            Source::Pointer | Source::HandleAsPointer | Source::Unknown => None,
+            Source::SharedMemory if passing == Passing::Value => None,
+            Source::SharedMemory => Some(Given::Buffer),
+            Source::Pointer
+            | Source::HandleAsPointer
+            | Source::HandleAsSharedMemory
+            | Source::Unknown => None,
         }
     }
 }

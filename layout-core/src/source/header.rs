@@ -159,6 +159,11 @@ impl Header {
         &self.parts[0].text
     }
 
+    /// Whether it defines this macro, or an option defines or undefines it.
+    pub(crate) fn sets_macro(&self, name: &str) -> bool {
+        self.options.sets_macro(name) || self.defines.iter().any(|(own, _)| own == name)
+    }
+
     /// The macros, as lines of C.
     pub(crate) fn definitions(&self) -> String {
         self.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect()

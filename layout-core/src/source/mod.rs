@@ -17,6 +17,8 @@ mod languages;
 pub(crate) mod lexer;
 mod member_macros;
 mod outline;
+#[cfg(feature = "clang")]
+pub(crate) mod passed_macros;
 mod reads;
 mod scan;
 mod sketch;

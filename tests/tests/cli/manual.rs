@@ -107,7 +107,8 @@ fn workflows_and_configs_pass() {
         if !block.text.starts_with("# Cargo.toml") {
             let folder = block.folder();
             folder.write("cl-layout.toml", block.text);
-            folder.cli("check --config cl-layout.toml").expect(0, &[]);
+            // The example files have more kernels and parameters than a config covers.
+            folder.cli("check --config cl-layout.toml --accept").expect(0, &[]);
         }
     }
 }

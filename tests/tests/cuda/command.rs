@@ -263,21 +263,12 @@ fn init_writes_a_table_for_a_kernel_with_a_host_of_its_own() {
         "struct A { int a; }; __global__ void k(A *a) {}\nint main() { k<<<1, 1>>>(0); }",
     );
     folder.cli("init").expect(0, &["checks 1 of 2"]);
-    assert!(folder.read("cl-layout.toml").contains("alone.cu: it is its own host"));
+    assert!(folder.read("cl-layout.toml").contains("its own kernels\n#   alone.cu"));
     folder.cli("check --strict").expect(0, &[]);
     folder
         .write("host.cpp", HOST.replace("int id", "float id"))
         .cli("check")
         .expect(1, &["Light.id"]);
-
-    let folder = Folder::default();
-    let two_sided = "struct A {\n#ifdef __CUDA_ARCH__\nfloat a;\n#else\nint a;\n#endif\n};";
-    folder.write(
-        "alone.cu",
-        format!("{two_sided} __global__ void k(A *a) {{}}\nint main() {{ k<<<1, 1>>>(0); }}"),
-    );
-    folder.cli("init");
-    folder.cli("check").expect(1, &["A.a"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use cl_layout_tests::programs::{Folder, OCLGRIND, Ran, binary};
 const BASELINE: &str = "cl-layout.baseline.toml";
 const HOST: &str = "#define TILE 16\nstruct Job { int n; };\n";
 const KERNEL: &str = "#define TILE 32\nstruct Job { int n; };
-kernel void run(global struct Job *job) { job->n = TILE; }\n";
+kernel void run(void) { global struct Job *job = 0; job->n = TILE; }\n";
 
 fn table(header: &str) -> String {
     format!("[[check]]\nhost = 'host.c'\nheader = '{header}'\ndevice-target = 'spir64'\n")
@@ -46,7 +46,8 @@ fn an_edit_elsewhere_passes_and_a_change_to_the_thing_fails() {
 #[test]
 fn a_changed_type_without_a_counterpart_fails_again() {
     let folder = project();
-    let kernel = "struct Lone { int a; }; kernel void alone(global struct Lone *lone) {}";
+    let kernel =
+        "struct Lone { int a; }; kernel void alone(void) { global struct Lone *lone = 0; }";
     folder.write("cl/a.cl", format!("{KERNEL}{kernel}"));
     folder.cli("check --accept").expect(0, &["2 added"]);
 
@@ -71,6 +72,7 @@ fn one_more_equal_finding_fails() {
     folder.write("cl/c.cl", "#include \"../shared.h\"");
     folder.cli("check").expect(1, &["accepts 2 of 3"]);
 
+    folder.write(".gitignore", "b.cl\nc.cl");
     folder.write("cl-layout.toml", table("cl/a.cl"));
     folder.cli("check").expect(0, &["only 1 of 2 times"]);
 }
@@ -105,12 +107,13 @@ fn a_check_that_cannot_run_loses_no_entry() {
     let folder = accepted_project();
     let before = folder.read(BASELINE);
 
-    folder.write("cl/a.cl", "struct Job { oops n; }; kernel void run(struct Job job) {}");
+    folder.write("cl/a.cl", "\0");
     let ran = folder.cli("check");
     assert!(!ran.err.contains("no longer applies"), "{}", ran.err);
     folder.cli("check --accept").expect(2, &["every old entry stays"]);
     assert_eq!(folder.read(BASELINE), before);
 
+    folder.write(".gitignore", "cl");
     folder.write("cl-layout.toml", table("gone.cl") + &table("new.cl")).write("new.cl", KERNEL);
     folder.cli("check --accept").expect(2, &["1 added, 0 removed, 2 in all"]);
 }
@@ -222,8 +225,7 @@ fn an_accepted_call_is_known_by_its_types_and_not_by_its_format() {
 #[test]
 fn a_changed_type_within_a_kernel_fails_again() {
     let folder = project();
-    let kernel =
-        "kernel void alone(global void *v) { struct L { int a; }; ((global struct L *)v)->a = 1; }";
+    let kernel = "kernel void alone(void) { struct L { int a; }; ((global struct L *)64)->a = 1; }";
     folder.write("cl/a.cl", format!("{KERNEL}{kernel}"));
     folder.cli("check --accept").expect(0, &["2 added"]);
 

@@ -7,8 +7,9 @@ fn check(folder: &Folder, config: &str) -> Ran {
     folder.write("cl-layout.toml", format!("device-target = 'spir64'\n{config}")).cli("check")
 }
 
+/// It has no parameter, for which a host would need a call.
 fn kernel(member: &str) -> String {
-    format!("struct Salt {{ {member}; }}; kernel void run(global struct Salt *s) {{}}")
+    format!("struct Salt {{ {member}; }}; kernel void run(void) {{ global struct Salt *s = 0; }}")
 }
 
 #[test]
@@ -23,7 +24,7 @@ fn a_table_adds_to_lists_and_replaces_the_other_defaults() {
     check(&folder, &config("D = 'B=3'")).expect(1, &["[signedness]"]);
     check(&folder, &config("D = 'B=3'\nstrict = false")).expect(0, &[]);
     check(&folder, &config("D = ['A=6', 'B=1']\nignore = 'signedness'")).expect(0, &[]);
-    check(&folder, &config("D = []")).expect(2, &["'A'"]);
+    check(&folder, &config("D = []")).expect(1, &["'A'"]);
 }
 
 #[test]
@@ -37,7 +38,8 @@ fn a_number_joins_each_kernel_to_its_host() {
     check(&folder, table).expect(0, &["checked 2 types"]);
     folder.write("cl/m2.cl", kernel("int rounds"));
     check(&folder, table).expect(1, &["cl/m2.cl", "no host file matches"]);
-    check(&folder, &format!("{table}exclude = 'cl/m2.cl'")).expect(0, &[]);
+    check(&folder, &format!("{table}exclude = 'cl/m2.cl'"))
+        .expect(1, &["no table checks", "1 unproven"]);
     folder.write("src/mode_2.c", "struct Salt { short rounds; };");
     check(&folder, table).expect(1, &["src/mode_2.c:1"]);
     check(&folder, &table.replace("cl/m", "kernels/m")).expect(2, &["no file matches"]);
@@ -59,7 +61,7 @@ fn what_repeats_is_said_once() {
 #[test]
 fn a_pattern_that_compares_nothing_does_not_pass() {
     let folder = Folder::default();
-    folder.write("host.c", "int main(void);").write("k.cl", "kernel void run(global int *out) {}");
+    folder.write("host.c", "int main(void);").write("k.cl", "kernel void run(void) {}");
     check(&folder, "[[check]]\nheader = '*.cl'\nhost = 'host.c'").expect(2, &["must not pass"]);
 }
 

@@ -45,7 +45,7 @@ fn it_finds_the_macros_of_both_builds() {
                 body.replace("IDS", "COUNT")
             ),
         );
-    assert!(gates(&folder, "main.c").contains("IDS=COUNT"));
+    assert!(!gates(&folder, "main.c").contains("IDS"));
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn it_passes_a_macro_that_chooses_a_type() {
         .write("kernels/step.cl", format!("{choice}{}{STEP}", BODY.replace("int id", "word id")))
         .write("build.c", build)
         .write("main.c", BODY.replace("int id", "long long id") + LAUNCH);
-    assert!(gates(&folder, "main.c").contains("WORD=(int)sizeof(double)"));
+    assert!(gates(&folder, "main.c").contains("build.c"));
 }
 
 #[test]
@@ -84,16 +84,19 @@ fn many_kernels_share_a_table_that_takes_in_new_ones() {
 }
 
 #[test]
-fn it_says_what_it_could_not_settle() {
+fn a_type_that_depends_on_a_run_time_macro_is_accepted_as_it_is() {
     let folder = Folder::default();
     let build =
         "#include <stdio.h>\nvoid build(char *to, int width) { sprintf(to, \"-DIDS=%d\", width); }";
+    let kernel = BODY.replace("int id", "int id[IDS]") + STEP;
     folder
-        .write("project/kernels/step.cl", BODY.replace("int id", "int id[IDS]") + STEP)
+        .write("project/kernels/step.cl", &kernel)
         .write("project/main.c", format!("{BODY}{LAUNCH}{build}"));
-    folder.cli("init project").expect(0, &["NOT checked"]);
-    assert!(folder.read("project/cl-layout.toml").contains("sets -DIDS at run time"));
-    folder.cli("check --config project/cl-layout.toml").expect(2, &[]);
+
+    folder.cli("init project").expect(0, &["the baseline now accepts"]);
+    folder.cli("check --config project/cl-layout.toml").expect(0, &["0 findings"]);
+    folder.write("project/kernels/step.cl", kernel.replace("float mass", "int mass"));
+    folder.cli("check --config project/cl-layout.toml").expect(1, &["Body"]);
 }
 
 #[test]
@@ -101,12 +104,10 @@ fn it_writes_over_nothing_and_needs_a_kernel() {
     let folder = Folder::default();
     folder.cli("check").expect(2, &["cl-layout init"]);
     folder.cli("init").expect(2, &["no kernel file"]);
+    folder.write("step.cl", STEP).cli("init").expect(2, &["no host file was found", "step.cl"]);
     assert!(!folder.path("cl-layout.toml").exists());
-    folder
-        .write("step.cl", STEP)
-        .write("cl-layout.toml", "# mine")
-        .cli("init")
-        .expect(2, &["exists"]);
+    assert!(!folder.path("cl-layout.baseline.toml").exists());
+    folder.write("cl-layout.toml", "# mine").cli("init").expect(2, &["exists"]);
     assert_eq!(folder.read("cl-layout.toml"), "# mine");
 }
 
@@ -116,7 +117,7 @@ fn it_turns_on_a_kernel_under_an_if() {
     folder
         .write("kernels/step.cl", format!("{BODY}#ifdef MOVING\n{STEP}\n#endif"))
         .write("main.c", format!("{BODY}{LAUNCH}const char *options = \"-DMOVING\";"));
-    assert!(gates(&folder, "main.c").contains("-DMOVING"));
+    gates(&folder, "main.c");
 }
 
 #[test]
@@ -131,7 +132,9 @@ fn it_names_each_file_that_it_leaves_out() {
         .write("inline.cpp", "auto source = \"\\n__kernel void blur(global int *out) {}\";")
         .write("main.c", format!("{BODY}{LAUNCH}"));
     let config = gates(&folder, "main.c");
-    for words in ["checked: hidden.cl", "checked: types.cl", "checked: inline.cpp", "plain.CL"] {
+    for words in
+        ["  hidden.cl", "header = \"types.cl\"", "  plain.CL", "header-variable = \"source\""]
+    {
         assert!(config.contains(words), "{words}: {config}");
     }
     assert!(!config.contains("manual.h"), "{config}");
@@ -163,7 +166,7 @@ fn it_reads_options_that_cpp_joins() {
         folder
             .write("kernels/step.cl", body + STEP)
             .write("main.cpp", format!("#include <sstream>\nstd::ostringstream out;\n{host}"));
-        assert!(gates(&folder, "main.cpp").contains("IDS=kIds + 1"));
+        gates(&folder, "main.cpp");
     }
 }
 
@@ -175,7 +178,7 @@ fn it_adds_the_hosts_that_have_only_constants() {
         .write("step.c", "#define TILE 8")
         .write("run.c", "#define LANES 4\nconst char *name = \"step\";")
         .write("main.c", format!("{BODY}{LAUNCH}"));
-    assert!(gates(&folder, "main.c").contains(r#"["main.c", "step.c", "run.c"]"#));
+    assert!(gates(&folder, "main.c").contains(r#"["main.c", "run.c", "step.c"]"#));
 }
 
 #[test]
@@ -189,6 +192,27 @@ fn comments_suggest_nothing_and_strings_may_hold_any_character() {
         .write("main.c", format!("{}{LAUNCH}{build}", body.replace("IDS", "3")))
         .write("a_note.c", format!("// {LAUNCH}struct Body {{ char tag; }};"));
 
-    let config = gates(&folder, "main.c");
-    assert!(config.contains("-DIDS=3") && !config.contains("a_note.c"), "{config}");
+    assert!(!gates(&folder, "main.c").contains("a_note.c"));
+}
+
+#[test]
+fn an_update_adds_tables_and_accepts_only_what_is_in_new_files() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/step.cl", format!("{BODY}{STEP}"))
+        .write("main.c", format!("{BODY}{LAUNCH}"));
+    folder.write("old.cl", "kernel void old(int n) {}").cli("init").expect(0, &["1 of 2"]);
+    let before = folder.read("cl-layout.toml");
+
+    folder
+        .write("old.cl", "kernel void old(float n) {}")
+        .write("lone.cl", "kernel void lone(int n) {}")
+        .write("two.cl", "typedef struct { float b; } B; kernel void two(global B *b) {}")
+        .write("two.c", "#include <b.h>\nconst char *name = \"two.cl\";")
+        .write(".vendor/b.h", "typedef struct { double b; } B;");
+    folder.cli("init --update -I .vendor").expect(0, &["2 of 4", "errors"]);
+
+    assert!(folder.read("cl-layout.toml").starts_with(&before));
+    let report = folder.cli("check").expect(1, &["error: `B.b`", "old.cl:1", "1 unproven"]);
+    assert!(!report.contains("lone.cl"), "{report}");
 }

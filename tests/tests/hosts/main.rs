@@ -4,6 +4,7 @@ mod baseline;
 mod calls;
 mod configs;
 mod constants;
+mod coverage;
 mod cplusplus;
 mod crossing;
 mod init;

@@ -13,6 +13,7 @@ use crate::clang::constants::{Constant, Definition, NamedEnum};
 use crate::clang::survey::Survey;
 use crate::model::layout::enumerators::{LooseNames, Series, stem, without_k};
 use crate::model::layout::names::{folded, splits};
+use crate::model::layout::{Layout, Shape};
 
 /// The words by which projects tell the device's copy of a type from the host's.
 const DEVICE_MARKS: [&str; 5] = ["opencl", "ocl", "cl", "gpu", "device"];
@@ -24,6 +25,9 @@ pub(super) struct SharedConstants {
     pub warnings: Vec<Finding>,
     /// The kernel's names of those that each side defines for itself.
     pub compared: BTreeSet<String>,
+    paired_by_user: HashSet<String>,
+    /// The names of the enums that a paired type holds, or that a call sends.
+    crossing_enums: HashSet<String>,
 }
 
 /// One side's constants that no enum's comparison has taken.
@@ -49,6 +53,19 @@ struct LooseMatch<'a> {
 }
 
 impl SharedConstants {
+    pub fn new(mut crossing: Vec<&Layout>) -> Self {
+        let (mut crossing_enums, mut seen) = (HashSet::new(), HashSet::new());
+        while let Some(layout) = crossing.pop() {
+            let element = layout.dimensions().0;
+            if let Shape::Enum(_, definition) = element.shape() {
+                crossing_enums.insert(definition.name.clone());
+            } else if seen.insert(element.identity()) {
+                crossing.extend(element.members().iter().map(|member| &member.layout));
+            }
+        }
+        Self { crossing_enums, ..Self::default() }
+    }
+
     pub fn add(
         &mut self,
         libclang: &LibClang,
@@ -80,6 +97,9 @@ impl SharedConstants {
                 by_constant.entry(name).or_default().push(index);
             }
             for name in &ours.names {
+                if options.kernel_name(name) != name {
+                    self.paired_by_user.insert(name.clone());
+                }
                 by_stem.entry(stem(options.kernel_name(name))).or_default().push(index);
             }
         }
@@ -162,7 +182,20 @@ impl SharedConstants {
         };
         let finding =
             located(problem.of(&path), constant_of(ours, on_host), constant_of(theirs, in_kernel));
-        self.add_to_enum(ours, finding);
+
+        // Only a name says that two enums are one: theirs, that of the constant, or its prefix.
+        let is_named = |owner: &NamedEnum, other: &NamedEnum, constant: Option<&str>| {
+            let mut others = other.names.iter().map(String::as_str).chain(constant);
+            others.any(|it| owner.names.iter().any(|name| stem(it).starts_with(&stem(name))))
+        };
+        let is_sure = on_host == in_kernel
+            || is_named(ours, theirs, in_kernel)
+            || is_named(theirs, ours, on_host)
+            || ours
+                .names
+                .iter()
+                .any(|it| self.paired_by_user.contains(it) || self.crossing_enums.contains(it));
+        self.add_to_enum(ours, if is_sure { finding } else { finding.resting_on(Guess::SameEnum) });
     }
 
     /// Each of `pairs` is the host's and the kernel's constant.
@@ -173,11 +206,22 @@ impl SharedConstants {
         host: &Survey,
         kernel: &Survey,
     ) {
-        for &(ours, theirs) in pairs {
-            let Some((a, b)) = host.value_of(libclang, ours).zip(kernel.value_of(libclang, theirs))
-            else {
-                continue;
-            };
+        let valued = Vec::from_iter(pairs.iter().filter_map(|&(ours, theirs)| {
+            Some((ours, theirs, host.value_of(libclang, ours)?, kernel.value_of(libclang, theirs)?))
+        }));
+
+        // With other values too, nothing but a few words links them.
+        let agreeing = valued.iter().filter(|(.., a, b)| a.agrees_with(*b)).count();
+        let crosses = owner
+            .names
+            .iter()
+            .chain([&owner.definition.name])
+            .any(|it| self.crossing_enums.contains(it));
+        if *is_guess && !crosses && 2 * agreeing < valued.len() {
+            return;
+        }
+
+        for (ours, theirs, a, b) in valued {
             self.compared.insert(theirs.name.clone());
             if !a.agrees_with(b) {
                 let path = format!("{}.{}", owner.names[0], ours.name);
@@ -244,6 +288,13 @@ impl SharedConstants {
                 self.compared.insert(theirs.name.clone());
                 continue;
             }
+            let is_too_long = |it: &Constant| matches!(it.definition, Definition::TooLong(_));
+            if let Some(ours) = alike.iter().find(|ours| is_too_long(ours) || is_too_long(theirs)) {
+                let problem =
+                    ConstantProblem::TooLong([ours, theirs].map(|it| it.definition.text()));
+                self.add_warning(located(problem.of(&theirs.name), ours, theirs));
+                continue;
+            }
             let Some(value) = kernel.survey.value_of(libclang, theirs) else { continue };
             let values = Vec::from_iter(
                 alike
@@ -257,11 +308,14 @@ impl SharedConstants {
                     host: Valued::new(&ours.name, other),
                     kernel: Valued::new(&theirs.name, value),
                 };
-                let finding = located(problem.of(&theirs.name), ours, theirs);
-                if !self.warnings.iter().any(|known| known.says_the_same_as(&finding)) {
-                    self.warnings.push(finding);
-                }
+                self.add_warning(located(problem.of(&theirs.name), ours, theirs));
             }
+        }
+    }
+
+    fn add_warning(&mut self, finding: Finding) {
+        if !self.warnings.iter().any(|known| known.says_the_same_as(&finding)) {
+            self.warnings.push(finding);
         }
     }
 }

@@ -2,15 +2,17 @@
 
 mod calls;
 mod constants;
+mod host_macros;
 mod namespaces;
 mod pairing;
 mod pairs;
 mod predict;
 mod source_errors;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use calls::settle_calls;
+use host_macros::{Builds, doubt_unshared_errors};
 use pairs::Pairs;
 use predict::Prediction;
 pub(crate) use predict::list_cuda_members;
@@ -161,7 +163,23 @@ impl Check {
     }
 
     fn check_hosts(&self, checker: Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
-        let Checker { backend, options } = checker;
+        let builds = Builds::of(&LibClang::load()?, &self.hosts, header);
+        let mut report = self.check_build(&checker, &builds.likeliest, dialect)?;
+        if let Some((header, flags)) = &builds.other {
+            // Functions show how types are used, and nothing about calls.
+            let dialect = if report.types.is_empty() { &dialect.without_bodies() } else { dialect };
+            let other = self.check_build(&checker, header, dialect).ok();
+            doubt_unshared_errors(&mut report, other.as_ref(), flags);
+        }
+
+        if !checker.options.in_run.leaves_calls_open {
+            settle_calls(&mut [&mut report], &HashSet::new());
+        }
+        Ok(report)
+    }
+
+    fn check_build(&self, checker: &Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
+        let Checker { backend, options } = *checker;
         let libclang = LibClang::load()?;
         let kernel = libclang.interface(&backend.for_libclang(header), dialect)?;
         let pairs = Pairs::find(&libclang, &self.hosts, &kernel, options)?;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use crate::check::candidates::Candidate;
 use crate::check::options::{CheckOptions, Compare};
 use crate::check::report::problems::{Problem, TypeProblem};
-use crate::check::report::{Coverage, Finding, FindingKind, OpenCalls, Part, Report, TypeReport};
+use crate::check::report::{
+    Coverage, Finding, FindingKind, OpenCalls, OpenKernel, Part, Report, TypeReport,
+};
 use crate::clang::Host;
 use crate::clang::survey::Survey;
 use crate::error::Result;
@@ -24,7 +26,8 @@ pub(super) struct Pairs {
     pub notes: Vec<String>,
     pub coverage: Coverage,
     pub calls: Vec<OpenCalls>,
-    pub leaves_calls_open: bool,
+    /// Those whose parameters each need a compared call.
+    pub kernels: Vec<OpenKernel>,
     target: Target,
     /// The kernel's errors outside functions. They may hide what crosses, even if a device's compiler has none.
     kernel_warnings: Vec<Finding>,
@@ -61,9 +64,9 @@ impl Pairs {
             enums: Vec::new(),
             warnings: hosts.iter().flat_map(|host| host.0.file.warnings()).collect(),
             notes: broken.chain(unchecked_launches(kernel, hosts)).collect(),
-            coverage: Coverage::default(),
+            coverage: Coverage { kernels: kernel.kernels.clone(), ..Coverage::default() },
             calls: Vec::new(),
-            leaves_calls_open: false,
+            kernels: Vec::new(),
             target: kernel.dialect.target,
             kernel_warnings: kernel.file.warnings(),
         }
@@ -133,9 +136,7 @@ impl Pairs {
         report.notes.extend_from_slice(&self.notes);
         report.coverage = self.coverage.clone();
         report.calls.open = self.calls.clone();
-        if !self.leaves_calls_open {
-            super::settle_calls(&mut [&mut report]);
-        }
+        report.calls.kernels = self.kernels.clone();
         report
     }
 }

@@ -7,8 +7,6 @@ use crate::check::report::problems::{Problem, RunProblem};
 use crate::clang::Declarations;
 use crate::source::SourceError;
 
-const MAX_MISSING: usize = 5;
-
 impl Declarations {
     /// The missing includes, and the other errors in the file.
     pub fn warnings(&self) -> Vec<Finding> {
@@ -24,9 +22,8 @@ impl Declarations {
         }
 
         let mut warnings = Vec::new();
-        for (count, &(file, error)) in (1..=MAX_MISSING).zip(&missing) {
-            let more = if count == MAX_MISSING { missing.len() - count } else { 0 };
-            warnings.push(self.warning(&RunProblem::MissingInclude { file, more }, error));
+        for &(file, error) in &missing {
+            warnings.push(self.warning(&RunProblem::MissingInclude(file), error));
         }
         if let Some((first, later)) = others.split_first() {
             let problem = RunProblem::SourceError {

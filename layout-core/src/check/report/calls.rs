@@ -20,6 +20,8 @@ pub struct Calls {
     pub warnings: Vec<Finding>,
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
     pub(crate) open: Vec<OpenCalls>,
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Vec::is_empty"))]
+    pub(crate) kernels: Vec<OpenKernel>,
 }
 
 /// A call that could not be compared with a parameter.
@@ -35,6 +37,16 @@ pub struct UncomparedCall {
     pub reason: String,
     /// The kernels that it may be for, as far as they are known.
     pub kernels: Vec<String>,
+}
+
+/// A kernel whose parameters all need a compared call, which another check may have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct OpenKernel {
+    pub name: String,
+    pub location: Option<Location>,
+    /// Each with its type.
+    pub parameters: Vec<String>,
 }
 
 /// Calls with one handle, not settled yet.
@@ -54,6 +66,7 @@ pub(crate) struct OpenCall {
     pub caller: String,
     /// Among the calls on that line.
     pub position: usize,
+    pub index: Option<usize>,
     /// Its index and what it sends, for a baseline.
     pub evidence: String,
     /// Why it can be compared with no kernel.

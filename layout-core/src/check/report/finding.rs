@@ -95,6 +95,13 @@ impl Finding {
         }
     }
 
+    /// Whether it is an error about the two sides, and not about what kept them from being compared.
+    #[cfg(feature = "clang")]
+    pub(crate) fn is_difference(&self) -> bool {
+        use FindingKind::{Data, Driver, Input, Unsupported};
+        self.rule.is_none() && !matches!(self.kind, Data | Driver | Input | Unsupported)
+    }
+
     /// Whether both tell of the same difference, wherever they have met it.
     pub(crate) fn says_the_same_as(&self, other: &Self) -> bool {
         (self.kind, &self.expected, &self.found) == (other.kind, &other.expected, &other.found)

@@ -20,7 +20,7 @@ mod text;
 mod verdict;
 
 pub use calls::{Calls, UncomparedCall};
-pub(super) use calls::{ForKernel, OpenCall, OpenCalls};
+pub(super) use calls::{ForKernel, OpenCall, OpenCalls, OpenKernel};
 pub use finding::{Finding, FindingKind};
 #[cfg(feature = "serde")]
 pub use format::Format;
@@ -75,7 +75,7 @@ pub struct Report {
     pub launches: Option<Launches>,
 }
 
-/// Names from the kernel's source, by what became of them.
+/// Names from the kernel's source, by what became of them, and how much of a project was checked.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
@@ -88,6 +88,16 @@ pub struct Coverage {
     pub device_only: Vec<String>,
     /// The types that cross, but were not picked.
     pub left_out: Vec<String>,
+    /// The kernels that were compiled.
+    pub kernels: Vec<String>,
+    /// Under a config, how many parameters they have. A kernel of several checks counts in the first.
+    pub parameters: usize,
+    /// How many of those a compared call sets.
+    pub parameters_compared: usize,
+    /// In the first report of a config, how many kernel files its folder has.
+    pub kernel_files: usize,
+    /// How many of those a table checks.
+    pub kernel_files_checked: usize,
 }
 
 /// The result for one type.

@@ -25,6 +25,8 @@ impl Display for Overview<'_> {
                 .is_none()
                 && report.types.iter().all(is_plain);
             match &report.check {
+                // All its findings are accepted, and it has compared nothing.
+                Some(_) if is_quiet && report.device == "none" => continue,
                 Some(check) if is_quiet => {
                     if last_device != Some(&report.device) {
                         writeln!(f, "device: {}", report.device)?;
@@ -85,9 +87,17 @@ pub(super) fn without_repeats(reports: &[Report]) -> Vec<Report> {
     for warning in reports.iter().flat_map(Report::all_warnings) {
         *counts.entry(line_of(warning)).or_default() += 1;
     }
+    let missing = reports.iter().flat_map(Report::all_warnings).filter(|it| is_missing_include(it));
+    let missing = BTreeSet::from_iter(missing.map(|warning| warning.evidence.clone()));
+    let missing = Vec::from_iter(missing.into_iter().filter(|file| !file.is_empty()));
+
     let mut keep_first = |warning: &mut Finding| {
         let Some(count) = counts.remove(&line_of(warning)) else { return false };
-        if count > 1 {
+        if is_missing_include(warning) && missing.len() > 1 {
+            let files = listed(&missing);
+            warning.message =
+                Some(format!("{files} were not found; their macros could move members"));
+        } else if count > 1 && !is_missing_include(warning) {
             warning.message = Some(format!("{} ({count} times)", warning.sentence()));
         }
         true
@@ -103,6 +113,11 @@ pub(super) fn without_repeats(reports: &[Report]) -> Vec<Report> {
     reports
 }
 
+/// Or an error that follows from one.
+fn is_missing_include(warning: &Finding) -> bool {
+    warning.rule == Some(Rule::MissingInclude)
+}
+
 /// Findings with the same result share a line. A host's calls do if they have one reason not to be compared.
 fn line_of(finding: &Finding) -> String {
     if finding.kind == FindingKind::UncomparedCall { finding.sentence() } else { identity(finding) }
@@ -112,7 +127,7 @@ fn line_of(finding: &Finding) -> String {
 fn identity(warning: &Finding) -> String {
     let place = warning.host_location.as_ref().or(warning.location.as_ref());
     let place = match (warning.rule, place) {
-        (Some(Rule::MissingInclude), _) => String::new(),
+        (Some(Rule::MissingInclude), _) => return String::new(),
         (Some(Rule::Unpaired), _) | (_, None) => warning.path.clone(),
         (_, Some(place)) => {
             format!("{place} {}", warning.path.rsplit('.').next().unwrap_or_default())
@@ -164,6 +179,7 @@ pub(super) fn summary(reports: &[Report]) -> String {
     // Every device has the same calls.
     let calls = Vec::from_iter(checks().map(|check| &check[0].calls));
     summary += &calls_not_compared(&calls);
+    summary += &project_coverage(&Vec::from_iter(checks().map(|check| &check[0].coverage)));
     let mut checked = vec![counted(types, "type")];
     let constants = distinct(|coverage| &coverage.constants).len();
     checked.extend((constants > 0).then(|| counted(constants, "constant")));
@@ -178,6 +194,25 @@ pub(super) fn summary(reports: &[Report]) -> String {
         fewer => format!("checked {}", fewer.join(" and ")),
     };
     format!("{summary} on {}: {}\n", counted(devices, "device"), tally(reports))
+}
+
+/// Nothing, without a config.
+fn project_coverage(checks: &[&Coverage]) -> String {
+    let sum = |count: fn(&Coverage) -> usize| checks.iter().map(|it| count(it)).sum::<usize>();
+    let mut shares = vec![
+        (sum(|it| it.kernel_files_checked), sum(|it| it.kernel_files), "kernel file"),
+        (sum(|it| it.parameters_compared), sum(|it| it.parameters), "parameter"),
+    ];
+    shares.retain(|(_, all, _)| *all > 0);
+    if shares.is_empty() {
+        return String::new();
+    }
+
+    let has_rest = shares.iter().any(|(part, all, _)| part < all);
+    let rest = if has_rest { "; for the rest, see `cl-layout run`" } else { "" };
+    let shares =
+        shares.iter().map(|(part, all, noun)| format!("{part} of {}", counted(*all, noun)));
+    format!("checked {}{rest}\n", Vec::from_iter(shares).join(" and "))
 }
 
 /// How many findings there are of each grade, and how many were set aside.

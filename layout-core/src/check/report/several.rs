@@ -1,7 +1,7 @@
 //! Reports for a run of several checks, which goes on when one of them cannot.
 
-use super::Report;
 use super::problems::{Problem, RunProblem};
+use super::{Finding, Location, Report};
 
 /// The report of a check that did not finish, because of what `happened` to the driver.
 pub fn driver_failed(device: impl Into<String>, happened: impl Into<String>, fix: &str) -> Report {
@@ -17,7 +17,33 @@ pub fn bad_input(device: impl Into<String>, cause: impl Into<String>, fix: &str)
 
 /// The report of a kernel file for which `pattern` has found no host file.
 pub fn without_host(pattern: &str) -> Report {
-    Report { warnings: vec![RunProblem::NoHost(pattern).of("")], ..Report::new("none", Vec::new()) }
+    of_no_check(vec![RunProblem::NoHost(pattern).of("")])
+}
+
+/// What a project has, and no check has seen.
+#[derive(Clone, Copy)]
+pub enum Unchecked<'a> {
+    /// With the heads of its kernels.
+    File(&'a str),
+    /// With its name and its head.
+    Kernel(&'a str, &'a str),
+    /// A file or folder that could not be read, with the cause.
+    Unreadable(&'a str),
+}
+
+/// The finding for that in `file`, whose line of this number and text shows it.
+pub fn unchecked(what: Unchecked, file: &str, (line, text): (usize, &str)) -> Finding {
+    let finding = match what {
+        Unchecked::File(heads) => RunProblem::UncheckedFile(heads).of(""),
+        Unchecked::Kernel(name, head) => RunProblem::HiddenKernel(head).of(name),
+        Unchecked::Unreadable(cause) => RunProblem::Unsearched(cause).of(""),
+    };
+    finding.in_kernel_at(Some(&Location::new(file, line, text)))
+}
+
+/// The report of such findings.
+pub fn of_no_check(warnings: Vec<Finding>) -> Report {
+    Report { warnings, ..Report::new("none", Vec::new()) }
 }
 
 /// Joins two reports of one check, which have sent data through different types.

@@ -94,7 +94,7 @@ impl Comparison<'_> {
                 self.of_call(&sent(Source::Handle(Given::Buffer), size), gift)?
             }
             (Argument::SharedMemory, _) => {
-                self.of_call(&sent(Source::SharedMemory { is_handle: false }, HANDLE_SIZE), gift)?
+                self.of_call(&sent(Source::SharedMemory, HANDLE_SIZE), gift)?
             }
         };
         Ok(Verdict::Compared(findings))

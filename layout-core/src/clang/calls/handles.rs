@@ -6,6 +6,9 @@ use super::value::{Possibility, Slot, Value};
 use super::{Call, HostCalls, Store};
 use crate::model::arguments::PossibleKernels;
 
+/// A handle that may hold more counts as unknown, as each call is compared with each kernel.
+const MAX_KERNELS: usize = 256;
+
 /// The stores of all host files of one check.
 pub(crate) struct Targets<'a> {
     files: Vec<&'a HostCalls>,
@@ -101,6 +104,9 @@ impl<'a> Targets<'a> {
         let mut pending = vec![start];
         while let Some(possibility) = pending.pop() {
             let stores = match possibility {
+                Possibility::Kernel(_) if kernels.len() == MAX_KERNELS => {
+                    return (BTreeSet::new(), false);
+                }
                 Possibility::Kernel(name) => {
                     kernels.insert(name.clone());
                     continue;

@@ -10,7 +10,7 @@ use super::Call;
 use super::expressions::local_in;
 use super::invocation::{Invocation, is_named_as_setter, names_a_setter};
 use super::syntax::{Holding, holding};
-use super::tracer::Tracer;
+use super::tracer::{Tracer, is_local};
 use super::value::Value;
 use crate::clang::unit::Place;
 use crate::model::arguments::Obstacle;
@@ -112,7 +112,29 @@ impl<'a> Tracer<'a, '_> {
         names
     }
 
-    /// For a statement or an expression that is nested too deeply.
+    /// Whether `call` has an error, or a name in it may belong to a declaration that clang has
+    /// dropped. It then finds another of that name, as in a system header.
+    pub fn may_be_misread(&self, call: Entity<'a>) -> bool {
+        if !self.function.has_errors {
+            return false;
+        }
+
+        let mut has_lost_name = false;
+        for argument in call.get_arguments().unwrap_or_default() {
+            each_within(argument, |entity| {
+                let named =
+                    entity.get_reference().filter(|_| entity.get_kind() == EntityKind::DeclRefExpr);
+                let outer = named
+                    .filter(|it| !is_local(*it) && it.get_kind() != EntityKind::EnumConstantDecl);
+                has_lost_name |= outer
+                    .and_then(|it| it.get_name())
+                    .is_some_and(|name| self.function.lost_names.contains(&name));
+            });
+        }
+        has_lost_name || self.unit.has_error_within(call)
+    }
+
+    /// For code that is nested too deeply, or has too many labels.
     pub fn give_up_on(&mut self, code: Entity<'a>) {
         self.note_calls_within(code, Obstacle::TooDeep);
         each_within(code, |entity| {
@@ -127,7 +149,7 @@ impl<'a> Tracer<'a, '_> {
 }
 
 /// Visits `code` and all its parts.
-fn each_within<'a>(code: Entity<'a>, mut visit: impl FnMut(Entity<'a>)) {
+pub(super) fn each_within<'a>(code: Entity<'a>, mut visit: impl FnMut(Entity<'a>)) {
     visit(code);
     code.visit_children(|entity, _| {
         visit(entity);

@@ -15,11 +15,14 @@ impl Sent {
     /// As `clSetKernelArgSVMPointer` sends it.
     pub(super) fn shared_memory(converter: &Converter, pointer: Entity) -> Self {
         let ty = without_casts(pointer).get_type();
+        let is_raw = |ty| is_handle_of(ty, "_cl_mem") || is_handle_of(ty, "_cl_sampler");
+        let is_wrapper =
+            |ty| is_raw(ty) || binding_class(ty).and_then(|it| handle_in(&it)).is_some();
         let is_handle =
-            ty.is_some_and(|ty| is_handle_of(ty, "_cl_mem") || is_handle_of(ty, "_cl_sampler"));
+            ty.is_some_and(|ty| is_raw(ty) || ty.get_pointee_type().is_some_and(is_wrapper));
         Self {
             size: Some(converter.pointer_size()),
-            source: Source::SharedMemory { is_handle },
+            source: if is_handle { Source::HandleAsSharedMemory } else { Source::SharedMemory },
             may_be_null: false,
             handle_size: converter.pointer_size(),
             rest_of_array: None,
@@ -91,7 +94,7 @@ fn image_type(class: &str) -> Option<&'static str> {
         "cl::Image1D" => Some("image1d_t"),
         "cl::Image1DArray" => Some("image1d_array_t"),
         "cl::Image1DBuffer" => Some("image1d_buffer_t"),
-        "cl::Image2D" | "cl::Image2DGL" => Some("image2d_t"),
+        "cl::Image2D" | "cl::Image2DGL" | "cl::BufferRenderGL" => Some("image2d_t"),
         "cl::Image2DArray" => Some("image2d_array_t"),
         "cl::Image3D" | "cl::Image3DGL" => Some("image3d_t"),
         _ => None,
@@ -227,13 +230,12 @@ fn object<'a>(
 ) -> Option<Source> {
     let canonical = ty.get_canonical_type();
     let class = binding_class(ty).unwrap_or_default();
-    let handle = match class.strip_prefix("cl::").unwrap_or_default() {
+    if let Some(handle) = handle_in(&class) {
+        return Some(Source::Handle(handle));
+    }
+    let handle = match class.as_str() {
         _ if is_handle_of(ty, "_cl_mem") => Given::BufferOrImage,
         _ if is_handle_of(ty, "_cl_sampler") => Given::Sampler,
-        "Sampler" => Given::Sampler,
-        "Memory" => Given::BufferOrImage,
-        class if class.starts_with("Buffer") => Given::Buffer,
-        class if class.starts_with("Image") => Given::Image,
         "" if !matches!(canonical.get_kind(), TypeKind::Pointer | TypeKind::Nullptr) => {
             let layout = converter.layout(ty, variable.as_deref().unwrap_or("value")).ok()?;
             // A class of the project's own may wrap a handle.
@@ -256,6 +258,16 @@ fn object<'a>(
         _ => return Some(Source::Unknown),
     };
     Some(Source::Handle(handle))
+}
+
+/// What one of opencl.hpp's classes wraps.
+fn handle_in(class: &str) -> Option<Given> {
+    match class.strip_prefix("cl::")? {
+        "Sampler" => Some(Given::Sampler),
+        "Memory" => Some(Given::BufferOrImage),
+        class if class.starts_with("Image") || class == "BufferRenderGL" => Some(Given::Image),
+        class => class.starts_with("Buffer").then_some(Given::Buffer),
+    }
 }
 
 fn is_std_vector(ty: Type) -> bool {

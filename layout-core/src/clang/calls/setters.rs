@@ -90,9 +90,7 @@ impl<'a> Tracer<'a, '_> {
         wrapper: Option<String>,
     ) {
         let Some(location) = self.unit.location_of(call) else { return };
-        let sent = sent
-            .filter(|_| !self.function.has_errors || !self.unit.has_error_within(call))
-            .ok_or(Obstacle::Unreadable);
+        let sent = sent.filter(|_| !self.may_be_misread(call)).ok_or(Obstacle::Unreadable);
         self.calls.push(Call {
             location,
             caller: self.function.name.clone(),

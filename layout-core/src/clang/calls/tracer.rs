@@ -6,6 +6,7 @@ use clang::{Entity, EntityKind, EntityVisitResult, Linkage, StorageClass};
 
 use super::expressions::literal;
 use super::invocation::is_named_as_setter;
+use super::lost::each_within;
 use super::statements::Flow;
 use super::syntax::{
     Holding, holding, is_aggregate, is_pointer_to_handles, is_reference, operands,
@@ -17,6 +18,9 @@ use crate::clang::unit::Unit;
 
 /// How deep statements and expressions are followed, to spare the stack.
 const MAX_DEPTH: usize = 400;
+
+/// Each label keeps the values of all variables, and may cost a pass over its function.
+const MAX_LABELS: usize = 128;
 
 pub(super) struct Tracer<'a, 'c> {
     pub unit: &'a Unit<'a>,
@@ -41,7 +45,7 @@ pub(super) struct Function<'a> {
     /// Whether clang has dropped statements, which may have advanced a counter.
     pub has_errors: bool,
     /// The names in those statements.
-    lost_names: HashSet<String>,
+    pub lost_names: HashSet<String>,
     depth: usize,
 }
 
@@ -93,7 +97,7 @@ pub(super) fn is_function(kind: EntityKind) -> bool {
 }
 
 impl<'a> Tracer<'a, '_> {
-    /// Follows a function, or a variable's initialiser, until its loops have settled.
+    /// Follows a function, or a variable's initialiser.
     pub fn follow(&mut self, declaration: Entity<'a>) {
         let has_errors = self.unit.has_error_within(declaration);
         let lost_names = if has_errors { self.note_lost_code(declaration) } else { HashSet::new() };
@@ -110,6 +114,20 @@ impl<'a> Tracer<'a, '_> {
             ..Function::default()
         };
         let outer = std::mem::replace(&mut self.function, inner);
+
+        let mut labels = 0;
+        each_within(declaration, |it| {
+            labels += usize::from(it.get_kind() == EntityKind::LabelStmt)
+        });
+        if labels > MAX_LABELS {
+            self.give_up_on(declaration);
+        } else {
+            self.follow_until_settled(declaration);
+        }
+        self.function = outer;
+    }
+
+    fn follow_until_settled(&mut self, declaration: Entity<'a>) {
         let first_call = self.calls.len();
         loop {
             self.calls.truncate(first_call);
@@ -126,7 +144,6 @@ impl<'a> Tracer<'a, '_> {
                 break;
             }
         }
-        self.function = outer;
     }
 
     /// Of a function or a lambda.

@@ -46,7 +46,7 @@ fn init_finds_the_callers_and_each_call_is_settled_once() {
     folder.cli("init").expect(0, &["2 of 2"]);
     folder.cli("check --strict").expect(0, &["and 2 calls on"]);
     folder.write("cl/blur.cl", "kernel void blur(int a, float b) {}");
-    folder.cli("check").expect(1, &["1 of 2 calls", "only some", "0 findings, 1 unproven"]);
+    folder.cli("check").expect(1, &["1 of 2 calls", "only some", "0 findings, 3 unproven"]);
     folder.write("cl/edges.cl", "kernel void edges(int a) {}");
     folder.cli("check").expect(1, &["does not fit `edges` either", "1 finding"]);
 }

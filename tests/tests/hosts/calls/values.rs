@@ -169,7 +169,7 @@ fn the_bindings_do_not_always_send_what_they_seem_to() {
     let folder = Folder::default();
     folder.write("host.cpp", host).write("k.cl", kernel);
     let command = "check --host host.cpp --header k.cl --device-target spir64";
-    folder.cli(command).expect(1, &["1 of 3 calls", "0 findings, 2 unproven"]);
+    folder.cli(command).expect(1, &["2 of 3 calls", "1 finding, 1 unproven"]);
 }
 
 /// Each case has a parameter, a statement with the `cl::Kernel k`, a status and some words.

@@ -1,5 +1,6 @@
 //! Comparing each of a host's calls with the parameter that it sets.
 
+mod parameters;
 mod settle;
 
 use std::collections::HashMap;
@@ -34,6 +35,17 @@ impl<'a> Arguments<'a> {
         let signatures =
             signatures.iter().map(|signature| (signature.name.as_str(), signature)).collect();
         Self { runs: targets.calls(wrappers), signatures }
+    }
+
+    /// What the calls send, and the kernels take, by value.
+    pub fn values(&self) -> Vec<&'a Layout> {
+        let sent =
+            self.runs.iter().flat_map(|run| &run.calls).filter_map(|call| match &call.sent {
+                Ok(Sent { source: Source::Data { layout, .. }, .. }) => Some(layout),
+                _ => None,
+            });
+        let parameters = self.signatures.values().flat_map(|signature| &signature.parameters);
+        sent.chain(parameters.filter_map(|parameter| parameter.layout.as_ref())).collect()
     }
 
     /// From the calls that can be for only one kernel.
@@ -77,6 +89,7 @@ impl<'a> Arguments<'a> {
                     location: Location::clone(&call.location),
                     caller: call.caller.clone(),
                     position: *earlier,
+                    index: call.index.and_then(|index| index.try_into().ok()),
                     evidence: evidence(call),
                     obstacle: call.setting().err(),
                     whatever_the_kernel: own_problem.map(|problem| {

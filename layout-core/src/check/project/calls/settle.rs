@@ -3,8 +3,9 @@
 //! A call may be for kernels of several files, each of which has a check of its own. So a check says
 //! what it has found for its kernels, and the calls are settled once all checks have.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::parameters::{Place, doubt_unset};
 use crate::check::report::problems::{CallProblem, Problem};
 use crate::check::report::{
     Finding, ForKernel, Grade, OpenCall, OpenCalls, Report, UncomparedCall,
@@ -18,6 +19,7 @@ struct Gathered<'a> {
     first: (usize, &'a OpenCall),
     own_finding: Option<(usize, &'a Finding)>,
     for_kernels: Vec<(usize, &'a ForKernel)>,
+    elsewhere: &'a HashSet<String>,
 }
 
 /// Whether settling them would compare any.
@@ -30,7 +32,8 @@ pub(in crate::check::project) fn compares_any(open: &[OpenCalls]) -> bool {
 }
 
 /// Settles the calls of checks on one device. Each goes to the first report that has its kernel.
-pub fn settle_calls(reports: &mut [&mut Report]) {
+/// `elsewhere` has the names of other kernels, which no check has, and which a call may be for.
+pub fn settle_calls(reports: &mut [&mut Report], elsewhere: &HashSet<String>) {
     let open =
         Vec::from_iter(reports.iter_mut().map(|report| std::mem::take(&mut report.calls.open)));
     let mut positions = HashMap::new();
@@ -48,6 +51,7 @@ pub fn settle_calls(reports: &mut [&mut Report]) {
                     first: (report, call),
                     own_finding: None,
                     for_kernels: Vec::new(),
+                    elsewhere,
                 });
             }
             let gathered = &mut all[position];
@@ -57,7 +61,15 @@ pub fn settle_calls(reports: &mut [&mut Report]) {
             gathered.for_kernels.extend(call.for_kernels.iter().map(|outcome| (report, outcome)));
         }
     }
-    all.iter().for_each(|call| call.settle(reports));
+
+    let mut compared = HashSet::new();
+    for call in &all {
+        if call.settle(reports) {
+            compared.extend(call.parameters());
+        }
+    }
+    doubt_unset(reports, &compared);
+
     for report in reports.iter_mut().filter(|report| !report.calls.not_compared.is_empty()) {
         let (compared, total) = (report.calls.compared, counted(report.calls.total(), "call"));
         report.notes.push(format!(
@@ -67,7 +79,13 @@ pub fn settle_calls(reports: &mut [&mut Report]) {
 }
 
 impl Gathered<'_> {
-    fn settle(&self, reports: &mut [&mut Report]) {
+    fn parameters(&self) -> impl Iterator<Item = Place<'_>> {
+        let kernels = self.for_kernels.iter().map(|(_, outcome)| outcome);
+        kernels.filter_map(|it| Some((&*it.file, &*it.kernel, self.first.1.index?)))
+    }
+
+    /// Returns whether it was compared.
+    fn settle(&self, reports: &mut [&mut Report]) -> bool {
         let gravest_first = [Grade::Error, Grade::Unproven, Grade::Warning];
         let mut shown = None;
         if let Some((report, finding)) =
@@ -76,7 +94,8 @@ impl Gathered<'_> {
             let calls = &mut reports[report].calls;
             if finding.grade() == Grade::Error {
                 calls.compared += 1;
-                return calls.findings.push(finding);
+                calls.findings.push(finding);
+                return true;
             }
             shown = Some(finding.grade());
             calls.warnings.push(finding);
@@ -92,7 +111,8 @@ impl Gathered<'_> {
             let owners = BTreeSet::from_iter(
                 self.for_kernels.iter().filter(is_again).map(|(report, _)| *report),
             );
-            return owners.into_iter().for_each(|report| reports[report].calls.compared += 1);
+            owners.into_iter().for_each(|report| reports[report].calls.compared += 1);
+            return true;
         };
         let owner = self.for_kernels.first().map_or(self.first.0, |(report, _)| *report);
         let (calls, call) = (&mut reports[owner].calls, self.first.1);
@@ -115,6 +135,7 @@ impl Gathered<'_> {
             let finding = problem.of(&call.caller);
             calls.warnings.push(Finding { host_location: Some(call.location.clone()), ..finding });
         }
+        false
     }
 
     /// A finding of this grade that holds whichever way the program takes.
@@ -160,7 +181,7 @@ impl Gathered<'_> {
                 first.get_or_insert_with(|| (*report, finding.clone()));
             }
         }
-        first.filter(|_| files == files_with_finding)
+        first.filter(|_| files == files_with_finding && !self.elsewhere.contains(kernel))
     }
 
     /// `shown` is the grade of the finding that holds for all of its kernels.
@@ -178,7 +199,8 @@ impl Gathered<'_> {
         } else if !target.kernels.iter().all(is_checked) {
             Some(Obstacle::UncheckedKernel)
         } else if gravest > shown.max(Some(Grade::Warning)) {
-            Some(Obstacle::FitsOnlySome)
+            let is_shared = target.kernels.iter().any(|name| self.elsewhere.contains(name));
+            Some(if is_shared { Obstacle::SharedName } else { Obstacle::FitsOnlySome })
         } else {
             outcomes().find_map(|outcome| outcome.obstacle)
         }

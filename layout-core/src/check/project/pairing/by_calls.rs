@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Pairing, Records};
 use crate::check::project::calls::Arguments;
+use crate::check::report::OpenKernel;
 use crate::check::report::problems::{Problem, RunProblem};
 use crate::clang::calls::Targets;
 use crate::clang::survey::Named;
@@ -36,7 +37,9 @@ impl<'a> Pairing<'a> {
             .collect();
         self.result.calls = arguments
             .compare(&|host, kernel| paired.contains(&(Records::key(host), Records::key(kernel))));
-        self.result.leaves_calls_open = self.options.in_run.leaves_calls_open;
+        if self.options.in_run.is_in_project {
+            self.result.kernels = self.kernel.signatures.iter().map(OpenKernel::of).collect();
+        }
         for wrapper in targets
             .unused(&self.options.wrappers)
             .filter(|_| !self.options.in_run.may_compare_nothing)

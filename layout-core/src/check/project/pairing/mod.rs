@@ -12,14 +12,14 @@ use super::constants::SharedConstants;
 use super::namespaces::preferred;
 use super::pairs::{Pair, Pairs, unreadable};
 use crate::check::options::CheckOptions;
-use crate::check::report::TypeReport;
 use crate::check::report::problems::{Problem, TypeProblem};
+use crate::check::report::{Grade, TypeReport};
 use crate::clang::calls::Targets;
 use crate::clang::crossing::Crossing;
 use crate::clang::declarations::bare;
 use crate::clang::survey::{Named, Survey, Unreachable};
 use crate::clang::{Host, Interface, LibClang};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, ErrorKind, Result, error};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
 use crate::model::types::c_name::without_tag;
@@ -127,7 +127,7 @@ impl Pairs {
         } else {
             pairing.note_left_out(&records);
         }
-        pairing.finish()
+        pairing.finish(arguments.values())
     }
 }
 
@@ -288,7 +288,7 @@ impl<'a> Pairing<'a> {
             self.differing.push(first.name.clone());
             return;
         }
-        let finding = TypeProblem::MayCross(theirs.first_layout.as_ref().ok()).of(&first.name);
+        let finding = TypeProblem::MayCross(&theirs.evidence()).of(&first.name);
         self.result.warnings.push(
             finding.in_kernel_at(theirs.location.as_ref()).on_host_at(first.location.as_ref()),
         );
@@ -371,6 +371,17 @@ impl<'a> Pairing<'a> {
         theirs: Option<&Named>,
     ) {
         let kernel = theirs.map(|ty| self.kernel.layout(self.libclang, ty));
+
+        let in_kernel = kernel.as_ref().and_then(|layout| layout.as_ref().err());
+        let unread = host.as_ref().err().or(in_kernel.filter(|it| it.kind() == ErrorKind::Build));
+        if let Some((error, theirs)) =
+            unread.zip(theirs).filter(|_| self.options.in_run.is_in_project)
+        {
+            let finding = TypeProblem::Unread(error, &theirs.evidence()).of(name);
+            let finding = finding.on_host_at(location).in_kernel_at(theirs.location.as_ref());
+            return self.result.warnings.push(finding);
+        }
+
         let host = match host {
             Ok(host) => host,
             Err(error) => {
@@ -400,7 +411,7 @@ impl<'a> Pairing<'a> {
         });
     }
 
-    fn finish(mut self) -> Result<Pairs> {
+    fn finish(mut self, sent: Vec<&Layout>) -> Result<Pairs> {
         if !self.ambiguous.is_empty() {
             let lines = if self.ambiguous.len() > 1 {
                 format!("{} names are ambiguous:\n", self.ambiguous.len())
@@ -416,7 +427,12 @@ impl<'a> Pairing<'a> {
         if !self.differing.is_empty() {
             self.result.notes.push(format!("no kernel shares {} with its host, so it does no harm that the host's types of the same name differ", listed(&self.differing)));
         }
-        let mut constants = SharedConstants::default();
+        let paired = self
+            .result
+            .pairs
+            .iter()
+            .flat_map(|pair| pair.kernel.iter().flatten().chain([&pair.host]));
+        let mut constants = SharedConstants::new(paired.chain(sent).collect());
         for host in self.hosts.iter().filter(|_| self.options.picked.is_empty()) {
             constants.add(self.libclang, host, self.kernel, self.options);
         }
@@ -426,7 +442,12 @@ impl<'a> Pairing<'a> {
         let has_only_constants = coverage.unpaired.is_empty()
             && !(constants.compared.is_empty() && constants.enums.is_empty());
         let has_calls = compares_any(&self.result.calls);
+        // In a project, a check that has compared nothing fails by its doubts.
+        let has_doubts = self.options.in_run.is_in_project
+            && (self.result.kernels.iter().any(|kernel| !kernel.parameters.is_empty())
+                || self.result.warnings.iter().any(|it| it.grade() == Grade::Unproven));
         if !has_same_name
+            && !has_doubts
             && !has_only_constants
             && !has_calls
             && !self.options.in_run.may_compare_nothing

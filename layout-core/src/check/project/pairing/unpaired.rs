@@ -14,7 +14,7 @@ impl Pairing<'_> {
     pub(super) fn unpaired(&self, theirs: &Named) -> Finding {
         let problem = TypeProblem::Unpaired {
             name: &theirs.name,
-            kernel: theirs.first_layout.as_ref().ok(),
+            kernel: &theirs.evidence(),
             alike: &self.alike(theirs),
         };
         problem.of(&theirs.name).in_kernel_at(theirs.location.as_ref())

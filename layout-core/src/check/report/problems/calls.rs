@@ -8,7 +8,7 @@ use crate::check::report::rule::Rule;
 use crate::model::arguments::{Obstacle, Passing};
 use crate::model::call::Source;
 use crate::model::layout::{Layout, Shape};
-use crate::text::words::counted;
+use crate::text::words::{counted, listed};
 
 /// `takes` is the parameter's type as the kernel declares it.
 pub(crate) enum CallProblem<'a> {
@@ -23,6 +23,7 @@ pub(crate) enum CallProblem<'a> {
         held: usize,
     },
     HandleAsPointer,
+    HandleAsSharedMemory,
     /// It sends `size` bytes from a variable of another size.
     VariableSize {
         name: &'a str,
@@ -67,6 +68,8 @@ pub(crate) enum CallProblem<'a> {
         sent: &'a str,
         kernels: BTreeSet<String>,
     },
+    /// No compared call sets these parameters, each of which has its index.
+    Unset(&'a [(usize, &'a str)]),
 }
 
 impl Problem for CallProblem<'_> {
@@ -76,13 +79,13 @@ impl Problem for CallProblem<'_> {
                 Some(Rule::PartialValue)
             }
             Self::Misfit { cause, .. } => cause.rule,
-            Self::NotCompared { .. } => Some(Rule::NotCompared),
+            Self::NotCompared { .. } | Self::Unset(_) => Some(Rule::NotCompared),
             _ => None,
         }
     }
 
     fn words(&self) -> Words {
-        use FindingKind::{Kind, Missing, Size, UncomparedCall};
+        use FindingKind::{Kind, Missing, NotCompared, Size, UncomparedCall};
         let bytes = |count: usize| counted(count, "byte");
 
         match *self {
@@ -98,6 +101,15 @@ impl Problem for CallProblem<'_> {
             Self::HandleAsPointer => Words::new(Kind, "a handle", "its address")
                 .say("the call passes a handle as its pointer, and the driver reads what that points to")
                 .fix("pass the handle's address, with `&`"),
+            Self::HandleAsSharedMemory => Words::new(Kind, "a pointer to shared virtual memory", "a handle")
+                .say("the call passes a handle, or its wrapper's address, as shared virtual memory")
+                .fix("pass the `cl::Buffer` itself, or `sizeof(cl_mem), &buffer`"),
+            Self::Unset(parameters) => {
+                let names = listed(&Vec::from_iter(parameters.iter().map(|(_, it)| (*it).to_owned())));
+                Words::new(NotCompared, format!("calls that set {names}"), "none that was compared")
+                    .say(format!("no compared call sets {names}"))
+                    .fix("add the host that sets them, name its wrapper with --set-arg, or use `cl-layout run`")
+            }
             Self::VariableSize { name, layout, size } => Words::new(Size, bytes(size), bytes(layout.size()))
                 .say(format!("the call sends {} from `{name}`, whose type `{layout}` has {}", bytes(size), bytes(layout.size())))
                 .fix(format!("give `{name}` the parameter's type, and pass `sizeof({name})`")),
@@ -128,7 +140,11 @@ impl Problem for CallProblem<'_> {
         match *self {
             Self::NoSuchParameter { index, count } => format!("{index} / {count}"),
             Self::PastArray { start, size, held } => format!("{size} of {held} at {start}"),
-            Self::HandleAsPointer => String::new(),
+            Self::HandleAsPointer | Self::HandleAsSharedMemory => String::new(),
+            Self::Unset(parameters) => {
+                Vec::from_iter(parameters.iter().map(|(index, it)| format!("{index}: {it}")))
+                    .join(", ")
+            }
             Self::VariableSize { name, layout, size } => format!("{size} of {layout} {name}"),
             Self::OtherSort { sent: Source::Data { layout: sent, .. }, takes, .. }
             | Self::PartOfNumber { sent, takes } => format!("{sent} / {takes}"),
@@ -176,7 +192,9 @@ impl Obstacle {
                 "it does not compile, or is in a template",
                 "pass the -I and -D options of your own build; check a call in a template by hand, and accept it",
             ),
-            Self::TooDeep => ("it is nested too deeply", BY_HAND),
+            Self::TooDeep => {
+                ("it is nested too deeply, or its function has too many labels", BY_HAND)
+            }
             Self::OtherForm => {
                 ("its function takes other parameters than `clSetKernelArg`", BY_HAND)
             }
@@ -200,6 +218,10 @@ impl Obstacle {
             Self::FitsOnlySome => (
                 "it fits only some of the kernels that it may be for",
                 "give each kernel a handle of its own",
+            ),
+            Self::SharedName => (
+                "it does not fit, but a file that no table checks has another kernel of this name",
+                "give that file a table too",
             ),
             Self::PartOfStruct => {
                 ("it sends a part of a struct", "send a variable of the parameter's type")

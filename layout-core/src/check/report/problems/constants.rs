@@ -26,6 +26,9 @@ pub(crate) enum ConstantProblem {
         host: Valued,
         kernel: Valued,
     },
+    /// The definitions on the host and in the kernel, of which one expands too far.
+    #[cfg(feature = "clang")]
+    TooLong([String; 2]),
     OnlyOnHost(Valued),
     OnlyInKernel(Valued),
     /// The kernel's enum lacks this constant, and has others that the host's lacks.
@@ -52,6 +55,8 @@ impl Problem for ConstantProblem {
             Self::Value { .. } => None,
             Self::LooseValue { .. } => Some(Rule::Constant),
             Self::OnlyOnHost(_) | Self::OnlyInKernel(_) => Some(Rule::MissingConstant),
+            #[cfg(feature = "clang")]
+            Self::TooLong(_) => Some(Rule::NotCompared),
             Self::MayBeRenamed { .. } => Some(Rule::Name),
             Self::NotFound { .. } | Self::Rival { .. } => Some(Rule::NotCompared),
         }
@@ -70,6 +75,10 @@ impl Problem for ConstantProblem {
                     .say(format!("it is {} on the host, and {} in the kernel", host.value, kernel.value))
                     .fix(format!("give it one value on both sides; if the host passes its own to the build, use --host-define {define}"))
             }
+            #[cfg(feature = "clang")]
+            Self::TooLong([host, kernel]) => Words::new(NotCompared, host, kernel)
+                .say("it was not compared, as it expands to more than 16,384 tokens")
+                .fix("make it an enumerator, which is computed once"),
             Self::OnlyOnHost(host) => Words::new(Constant, host.to_string(), "none")
                 .say(format!("the kernel's enum has no constant like `{}`", host.name))
                 .fix(ADD_IT),
@@ -97,6 +106,8 @@ impl Problem for ConstantProblem {
             Self::Value { host, kernel } | Self::LooseValue { host, kernel } => {
                 both(one(host), one(kernel))
             }
+            #[cfg(feature = "clang")]
+            Self::TooLong(sides) => sides.join(" / "),
             Self::OnlyOnHost(host) => both(one(host), &[]),
             Self::OnlyInKernel(kernel) => both(&[], one(kernel)),
             Self::MayBeRenamed { host, kernel } => both(one(host), kernel),
@@ -115,7 +126,7 @@ impl ConstantProblem {
             }
             Self::OnlyOnHost(host) | Self::MayBeRenamed { host, .. } => [Some(&host.name), None],
             Self::OnlyInKernel(kernel) => [None, Some(&kernel.name)],
-            Self::NotFound { .. } | Self::Rival { .. } => [None, None],
+            _ => [None, None],
         }
     }
 }

@@ -88,6 +88,8 @@ pub(crate) enum Guess {
     PaddingIsRead,
     /// The host builds the kernel with the macros of this check.
     SameMacros,
+    /// A macro that the host gives only sometimes has the value that it had in this check.
+    HostMacros,
     /// Constants whose names only resemble an enum's stand for it.
     SameEnum,
 }
@@ -107,6 +109,9 @@ impl Finding {
             _ if self.rule.is_some() => return self,
             Guess::PaddingIsRead => {
                 (Rule::NotCompared, "; it is named like padding, but a kernel may use it")
+            }
+            Guess::HostMacros => {
+                (Rule::NotCompared, ", with one choice of the host's `-D` options")
             }
             Guess::SameEnum => (Rule::Constant, ", if these constants mean the same"),
             Guess::SameMacros => {

@@ -20,11 +20,14 @@ pub(crate) enum RunProblem<'a> {
     UnusedAllow,
     /// `--set-arg` names a function that the host never calls.
     UnusedWrapper,
-    /// `file` was not found, nor were `more` others.
-    MissingInclude {
-        file: &'a str,
-        more: usize,
-    },
+    /// An included file was not found.
+    MissingInclude(&'a str),
+    /// No table checks this file, which has kernels with these heads.
+    UncheckedFile(&'a str),
+    /// A file that is checked has a kernel with this head, which was not compiled.
+    HiddenKernel(&'a str),
+    /// It may hold kernels, and could not be read for this cause.
+    Unsearched(&'a str),
     /// An error outside the types. What a missing file would have declared is its likely cause.
     SourceError {
         message: &'a str,
@@ -44,9 +47,13 @@ impl Problem for RunProblem<'_> {
             Self::DriverFailed { .. } | Self::BadInput { .. } => None,
             Self::NoHost(_) => Some(Rule::Unpaired),
             Self::UnusedAllow => Some(Rule::UnusedAllow),
-            Self::UnusedWrapper => Some(Rule::NotCompared),
-            Self::MissingInclude { .. }
-            | Self::SourceError { follows_missing_include: true, .. } => Some(Rule::MissingInclude),
+            Self::UnusedWrapper
+            | Self::UncheckedFile(_)
+            | Self::HiddenKernel(_)
+            | Self::Unsearched(_) => Some(Rule::NotCompared),
+            Self::MissingInclude(_) | Self::SourceError { follows_missing_include: true, .. } => {
+                Some(Rule::MissingInclude)
+            }
             Self::SourceError { .. } | Self::BrokenFunction { .. } => Some(Rule::SourceError),
         }
     }
@@ -68,13 +75,18 @@ impl Problem for RunProblem<'_> {
             Self::UnusedWrapper => Words::new(NotCompared, "calls of it", "none")
                 .say("--set-arg names it, but the host has no such call")
                 .fix("check its name; it must take a kernel, and end in an index, a size and a pointer"),
-            Self::MissingInclude { file, more } => {
-                let message = match more {
-                    0 => format!("`{file}` was not found; its macros could move members"),
-                    _ => format!("`{file}` and {more} more files were not found; their macros could move members"),
-                };
-                Words::new(Source, "a file that compiles", format!("a missing include, `{file}`")).say(message).fix(OWN_OPTIONS)
-            }
+            Self::MissingInclude(file) => Words::new(Source, "a file that compiles", format!("a missing include, `{file}`"))
+                .say(format!("`{file}` was not found; its macros could move members"))
+                .fix(OWN_OPTIONS),
+            Self::UncheckedFile(_) => Words::new(NotCompared, "a table for it", "none")
+                .say("no table checks this kernel file")
+                .fix("give it a table, as `cl-layout init --update` tries to, or use `cl-layout run`"),
+            Self::HiddenKernel(_) => Words::new(NotCompared, "a kernel that is compiled", "one that is not")
+                .say("no check compiles this kernel")
+                .fix("give a table the -D that it needs"),
+            Self::Unsearched(cause) => Words::new(NotCompared, "files that can be read", cause)
+                .say(format!("it was not searched for kernels: {cause}"))
+                .fix("make it readable, or list it in .gitignore"),
             // Without a count, the files that include one broken header share one warning.
             Self::SourceError { message, has_more, .. } => {
                 let more = if has_more { " (and more after it)" } else { "" };
@@ -95,6 +107,9 @@ impl Problem for RunProblem<'_> {
             // A pattern's folder depends on where the check runs from.
             Self::NoHost(pattern) => {
                 pattern.rsplit(['/', '\\']).next().unwrap_or(pattern).to_owned()
+            }
+            Self::MissingInclude(text) | Self::UncheckedFile(text) | Self::HiddenKernel(text) => {
+                text.to_owned()
             }
             _ => String::new(),
         }

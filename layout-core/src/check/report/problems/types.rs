@@ -15,6 +15,8 @@ pub(crate) enum TypeProblem<'a> {
     Unsupported(&'a Error),
     /// It has no layout on one side.
     Unreadable(&'a Error),
+    /// The same in a project, whose baseline can accept it. The text is the kernel's type.
+    Unread(&'a Error, &'a str),
     /// The kernel's type has more members than were found by name.
     HiddenMembers(&'a Layout),
     /// It may have.
@@ -22,7 +24,7 @@ pub(crate) enum TypeProblem<'a> {
     /// Data did not pass through a member in these ways, such as `read by value`.
     Misread(&'a [String]),
     /// A kernel takes it, and no host file has its name. These types of the host's have its bytes.
-    Unpaired { name: &'a str, kernel: Option<&'a Layout>, alike: &'a [String] },
+    Unpaired { name: &'a str, kernel: &'a str, alike: &'a [String] },
     /// A kernel takes it, and it is not among the layouts that were given.
     NotGiven { name: &'a str, kernel: &'a Layout },
     /// It crosses, and is declared within a function.
@@ -34,9 +36,11 @@ pub(crate) enum TypeProblem<'a> {
     /// A kernel's parameters do not compile.
     BrokenParameters,
     /// It differs from the host's, and code that does not compile may share it.
-    MayCross(Option<&'a Layout>),
+    MayCross(&'a str),
     /// A build with other `flags` has a finding that this build has not.
     OtherBuild { flags: &'a str, finding: &'a Finding, is_for_other_gpu: bool },
+    /// It passes, but has `finding` with other values of the macros that its host passes.
+    OtherMacros { flags: &'a str, finding: &'a Finding },
 }
 
 impl Problem for TypeProblem<'_> {
@@ -53,6 +57,8 @@ impl Problem for TypeProblem<'_> {
             | Self::Instance { .. }
             | Self::BrokenParameters
             | Self::MayCross(_)
+            | Self::Unread(..)
+            | Self::OtherMacros { .. }
             | Self::OtherBuild { .. } => Some(Rule::NotCompared),
         }
     }
@@ -71,9 +77,10 @@ impl Problem for TypeProblem<'_> {
             )),
             Self::Unsupported(cause) => Words::new(Unsupported, "a device that can take it", format!("that {}", cause.message()))
                 .fix(cause.remedy().unwrap_or_default()),
-            Self::Unreadable(error) => {
+            Self::Unreadable(error) | Self::Unread(error, _) => {
+                let kind = if self.rule().is_some() { NotCompared } else { Input };
                 let cause = Vec::from_iter(error.message().lines().take(3)).join(" ");
-                Words::new(Input, "a type that can be read", &cause)
+                Words::new(kind, "a type that can be read", &cause)
                     .say(format!("it cannot be read, and was not compared: {cause}"))
                     .fix(error.remedy().unwrap_or_default())
             }
@@ -114,6 +121,9 @@ impl Problem for TypeProblem<'_> {
             Self::MayCross(_) => Words::new(NotCompared, "code that shows whether it crosses", "errors")
                 .say("it differs from the host's, and code that does not compile, or that an `#if` leaves out, may share it with the host")
                 .fix("pass the -I and -D options that your own build uses, or --allow it if it stays on the device"),
+            Self::OtherMacros { flags, finding } => Words::new(NotCompared, &finding.expected, &finding.found)
+                .say(format!("this depends on the host's `-D` options; with `{flags}`, {}", finding.sentence()))
+                .fix("give each such macro its value with -D or --host-define, in a check for each build"),
             Self::OtherBuild { flags, finding, is_for_other_gpu } => Words::new(NotCompared, &finding.expected, &finding.found)
                 .say(format!("this depends on the build; with `{flags}`, {}", finding.sentence()))
                 .fix(if is_for_other_gpu {
@@ -129,10 +139,11 @@ impl Problem for TypeProblem<'_> {
             Self::HiddenMembers(kernel)
             | Self::UncountedMembers(kernel)
             | Self::NotGiven { kernel, .. } => kernel.spelled_out(),
-            Self::Unpaired { kernel, .. } | Self::MayCross(kernel) => {
-                kernel.map(Layout::spelled_out).unwrap_or_default()
+            Self::Unpaired { kernel, .. } | Self::MayCross(kernel) => kernel.to_owned(),
+            Self::OtherBuild { finding, .. } | Self::OtherMacros { finding, .. } => {
+                finding.evidence.clone()
             }
-            Self::OtherBuild { finding, .. } => finding.evidence.clone(),
+            Self::Unread(_, kernel) => kernel.to_owned(),
             Self::Missing(_) | Self::Unsupported(_) | Self::Unreadable(_) | Self::Misread(_) => {
                 String::new()
             }

@@ -1,5 +1,8 @@
 //! A host file's flags from a build's `compile_commands.json`.
 
+mod flags;
+mod words;
+
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
@@ -7,67 +10,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::failure::{Failure, Outcome, Status};
+use crate::input::read_text;
 use crate::output::note;
 
-/// The flags that are followed by a path.
-const PATH_FLAGS: [&str; 9] = [
-    "-I",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "-include",
-    "-imacros",
-    "-F",
-    "-isysroot",
-    "--sysroot",
-];
-
-/// The beginnings of the other flags that can change a layout. libclang may not know the rest.
-const LAYOUT_FLAGS: [&str; 21] = [
-    "-std=",
-    "--target=",
-    "-m32",
-    "-m64",
-    "-mx32",
-    "-march=",
-    "-mavx",
-    "-msse",
-    "-mno-avx",
-    "-mno-sse",
-    "-malign-double",
-    "-mms-bitfields",
-    "-mno-ms-bitfields",
-    "-mlong-double-",
-    "-fpack-struct",
-    "-fshort-",
-    "-fno-short-",
-    "-fsigned-char",
-    "-funsigned-char",
-    "-fno-signed-char",
-    "-fms-extensions",
-];
-
-/// MSVC's flags, without their `/` or `-`, and clang's for them.
-const MSVC_FLAGS: [(&str, &str); 9] = [
-    ("D", "-D"),
-    ("U", "-U"),
-    ("I", "-I"),
-    ("external:I", "-isystem"),
-    ("FI", "-include"),
-    ("Zp", "-fpack-struct="),
-    ("std:c++latest", "-std=c++2b"),
-    ("std:", "-std="),
-    ("J", "-funsigned-char"),
-];
-
-/// GCC's long spellings of flags. A value follows after `=` or as the next word.
-const LONG_FLAGS: [(&str, &str); 5] = [
-    ("--define-macro", "-D"),
-    ("--undefine-macro", "-U"),
-    ("--include-directory", "-I"),
-    ("--include", "-include"),
-    ("--imacros", "-imacros"),
-];
+const MAX_MIB: u64 = 1024;
 
 /// Each database is read once, however many checks use it.
 #[derive(Default)]
@@ -90,7 +36,24 @@ struct Command {
 impl Databases {
     /// The options for `host`. One that is not in the database, as no header is, gets those of the
     /// nearest file.
-    pub fn flags(&mut self, database: &Path, host: &Path) -> Outcome<Vec<String>> {
+    pub fn flags(
+        &mut self,
+        database: &Path,
+        host: &Path,
+        target: Option<&str>,
+    ) -> Outcome<Vec<String>> {
+        let mut flags = self.as_built(database, host)?;
+        let foreign = flags::remove_foreign(&mut flags, target);
+        if !foreign.is_empty() && !self.is_quiet {
+            let (host, foreign) = (host.display(), foreign.join(" "));
+            note(&format!(
+                "{host} is read without `{foreign}`, which is for another processor; see --host-target"
+            ));
+        }
+        Ok(flags)
+    }
+
+    fn as_built(&mut self, database: &Path, host: &Path) -> Outcome<Vec<String>> {
         let key = (database.to_owned(), host.to_owned());
         if let Some(flags) = self.flags.get(&key) {
             return Ok(flags.clone());
@@ -156,7 +119,7 @@ fn read(database: &Path) -> Outcome<Vec<Command>> {
     } else {
         database.to_owned()
     };
-    let text = read_text(&path)?;
+    let text = text_of(&path)?;
     let refusal = |cause: &dyn std::fmt::Display| {
         let remedy =
             "give a compile_commands.json, as from `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`";
@@ -169,8 +132,11 @@ fn read(database: &Path) -> Outcome<Vec<Command>> {
         let file = command.directory.join(&command.file);
         command.file = file.canonicalize().unwrap_or(file);
         if command.arguments.is_empty() {
-            command.arguments =
-                split(&command.command).filter(|words| !words.is_empty()).ok_or_else(|| {
+            let compiler = command.command.split(" -").next().unwrap_or_default();
+            let is_windows = cfg!(windows) || compiler.contains(":\\") || compiler.contains(".exe");
+            command.arguments = words::split(&command.command, is_windows)
+                .filter(|words| !words.is_empty())
+                .ok_or_else(|| {
                     refusal(&format!(
                         "the command for {} is missing, or has an open quote",
                         command.file.display()
@@ -181,31 +147,8 @@ fn read(database: &Path) -> Outcome<Vec<Command>> {
     Ok(commands)
 }
 
-fn read_text(path: &Path) -> Outcome<String> {
-    let bytes = std::fs::read(path).map_err(|cause| Failure::io(path, &cause))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-/// On Windows, a backslash escapes only a quote.
-fn split(command: &str) -> Option<Vec<String>> {
-    if cfg!(windows) {
-        shlex::split(&command.replace('\\', r"\\").replace(r#"\\""#, r#"\""#))
-    } else {
-        shlex::split(command)
-    }
-}
-
-/// The words that `-Wp,-DX` or `--define-macro=X` stands for.
-fn in_short_form(word: &str) -> Vec<&str> {
-    if let Some(flags) = word.strip_prefix("-Wp,") {
-        return flags.split(',').collect();
-    }
-    let mut parts = Vec::from_iter(word.splitn(2, '='));
-    match LONG_FLAGS.iter().find(|(long, _)| *long == parts[0]) {
-        Some((_, short)) => parts[0] = short,
-        None => parts = vec![word],
-    }
-    parts
+fn text_of(path: &Path) -> Outcome<String> {
+    read_text(path, MAX_MIB).map_err(|cause| Failure::io(path, &cause))
 }
 
 impl Command {
@@ -224,83 +167,19 @@ impl Command {
             && !self.arguments.iter().any(is_told_otherwise)
     }
 
-    fn is_msvc(&self) -> bool {
-        ["cl", "clang-cl"].contains(&self.compiler().to_lowercase().as_str())
-    }
-
     /// Such as `aarch64-linux-gnu-g++` on another processor than that, or `cl.exe` on Linux.
     fn cross_compiler(&self) -> Option<&str> {
         let compiler = self.compiler();
         let is_native =
             compiler.starts_with(std::env::consts::ARCH) && compiler.contains(std::env::consts::OS);
-        let is_for_windows = self.is_msvc();
+        let is_for_windows = words::is_msvc(compiler);
         let is_foreign = (compiler.matches('-').count() >= 3 && !is_native)
             || (is_for_windows && !cfg!(windows));
         is_foreign.then_some(compiler)
     }
 
-    /// The arguments, with each `@file` replaced by its words and MSVC's flags by clang's.
-    fn words(&self) -> Outcome<Vec<String>> {
-        let mut words = Vec::new();
-        for word in &self.arguments {
-            match word.strip_prefix('@') {
-                Some(file) => {
-                    words.extend(split(&read_text(&self.directory.join(file))?).unwrap_or_default())
-                }
-                None => words.push(word.clone()),
-            }
-        }
-        words = words.iter().flat_map(|word| in_short_form(word)).map(str::to_owned).collect();
-        if self.is_msvc() {
-            for word in &mut words {
-                let Some(flag) = word.strip_prefix(['/', '-']) else { continue };
-                let translated = |(msvc, clang): &(&str, &str)| {
-                    Some(format!("{clang}{}", flag.strip_prefix(msvc)?))
-                };
-                if let Some(flag) = MSVC_FLAGS.iter().find_map(translated) {
-                    *word = flag;
-                }
-            }
-        }
-        Ok(words)
-    }
-
     fn layout_flags(&self, needs_cpp: bool) -> Outcome<Vec<String>> {
-        let is_c = self.is_c() && !needs_cpp;
-        let language = if is_c { ["-x", "c", "-std=gnu17"] } else { ["-x", "c++", "-std=gnu++17"] };
-        let mut flags = Vec::from(language.map(str::to_owned));
-        let mut words = self.words()?.into_iter().filter(|word| word != "-Xclang");
-        while let Some(word) = words.next() {
-            let mut value_of = |flag: &str| match word.strip_prefix(flag)? {
-                "" => words.next(),
-                // `-include-pch` is not `-include`.
-                value if value.starts_with('-') => None,
-                value => Some(value.trim_start_matches('=').to_owned()),
-            };
-            if let Some((flag, path)) =
-                PATH_FLAGS.iter().find_map(|flag| Some((flag, value_of(flag)?)))
-            {
-                // `-include` looks in the include folders too.
-                let here = self.directory.join(&path);
-                let path = if *flag == "-include" && !here.exists() {
-                    path
-                } else {
-                    here.display().to_string()
-                };
-                flags.extend([(*flag).to_owned(), path]);
-            } else if let Some((flag, value)) =
-                ["-D", "-U", "-target"].iter().find_map(|flag| Some((flag, value_of(flag)?)))
-            {
-                flags.extend([(*flag).to_owned(), value]);
-            } else if word.starts_with("-std=") {
-                // Older libclangs know these standards only by their draft names.
-                let draft =
-                    word.replace("++23", "++2b").replace("++26", "++2b").replace("23", "2x");
-                flags.extend((word.contains("++") != is_c).then_some(draft));
-            } else if LAYOUT_FLAGS.iter().any(|flag| word.starts_with(flag)) {
-                flags.push(word);
-            }
-        }
-        Ok(flags)
+        let words = words::expanded(&self.arguments, self.compiler(), &self.directory)?;
+        flags::for_layouts(words, &self.directory, self.is_c() && !needs_cpp)
     }
 }

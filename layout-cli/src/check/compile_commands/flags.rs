@@ -1,0 +1,143 @@
+//! Which of a command's words libclang needs for the same layouts.
+
+use std::path::Path;
+
+use super::text_of;
+use crate::failure::{Failure, Outcome};
+use crate::tree::Scan;
+
+/// The flags that are followed by a path.
+const PATH_FLAGS: [&str; 9] = [
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-include",
+    "-imacros",
+    "-F",
+    "-isysroot",
+    "--sysroot",
+];
+
+/// The beginnings of the other flags that can change a layout. libclang may not know the rest.
+const LAYOUT_FLAGS: &[&str] = &[
+    "--target=",
+    "-m32",
+    "-m64",
+    "-mx32",
+    "-march=",
+    "-mavx",
+    "-msse",
+    "-mno-avx",
+    "-mno-sse",
+    "-malign-double",
+    "-mno-align-double",
+    "-mabi=",
+    "-mbig-endian",
+    "-fno-pack-struct",
+    "-fmax-type-align=",
+    "-fno-unsigned-char",
+    "-stdlib=",
+    "-mms-bitfields",
+    "-mno-ms-bitfields",
+    "-mlong-double-",
+    "-fpack-struct",
+    "-fshort-",
+    "-fno-short-",
+    "-fsigned-char",
+    "-funsigned-char",
+    "-fno-signed-char",
+    "-fms-extensions",
+];
+
+/// GCC's flags that change a layout, and that libclang lacks.
+const UNKNOWN_TO_CLANG: [&str; 5] = [
+    "-fsso-struct=big",
+    "-funsigned-bitfields",
+    "-m96bit-long-double",
+    "-m128bit-long-double",
+    "-mstructure-size-boundary",
+];
+
+/// For a command that runs in `directory`.
+pub fn for_layouts(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<Vec<String>> {
+    let language = if is_c { ["-x", "c", "-std=gnu17"] } else { ["-x", "c++", "-std=gnu++17"] };
+    let mut flags = Vec::from(language.map(str::to_owned));
+
+    let mut words = words.into_iter().filter(|word| word != "-Xclang");
+    while let Some(word) = words.next() {
+        let mut value_of = |flag: &str| match word.strip_prefix(flag)? {
+            "" => words.next(),
+            // `-include-pch` is not `-include`.
+            value if value.starts_with('-') => None,
+            value => Some(value.trim_start_matches('=').to_owned()),
+        };
+
+        if let Some((flag, path)) = PATH_FLAGS.iter().find_map(|it| Some((it, value_of(it)?))) {
+            for path in paths(flag, path, directory)? {
+                flags.extend([(*flag).to_owned(), path]);
+            }
+        } else if let Some((flag, value)) =
+            ["-D", "-U", "-target"].iter().find_map(|it| Some((it, value_of(it)?)))
+        {
+            flags.extend([(*flag).to_owned(), value]);
+        } else if word.starts_with("-std=") {
+            // Older libclangs know these standards only by their draft names.
+            let draft = word.replace("++23", "++2b").replace("++26", "++2b").replace("23", "2x");
+            flags.extend((word.contains("++") != is_c).then_some(draft));
+        } else if LAYOUT_FLAGS.iter().any(|flag| word.starts_with(flag)) {
+            flags.push(word);
+        } else if UNKNOWN_TO_CLANG.iter().any(|flag| word.starts_with(flag)) {
+            let message =
+                format!("the build has `{word}`, which changes layouts, and libclang lacks it");
+            return Err(Failure::bad_input(
+                message,
+                "use `cl-layout run`, which reads the compiler's own layouts",
+            ));
+        }
+    }
+    Ok(flags)
+}
+
+fn paths(flag: &str, path: String, directory: &Path) -> Outcome<Vec<String>> {
+    let here = directory.join(&path);
+
+    Ok(if flag != "-include" {
+        vec![here.display().to_string()]
+    } else if !here.exists() {
+        // It is looked for in the include folders too.
+        vec![path]
+    } else if here.file_stem().is_some_and(|stem| stem == "cmake_pch") {
+        // It says that it is a system header, and so would be the project's own that it includes.
+        Scan::of(&text_of(&here)?).includes().map(str::to_owned).collect()
+    } else {
+        vec![here.display().to_string()]
+    })
+}
+
+/// Takes out the flags that choose instructions of another processor than that of `target`.
+pub fn remove_foreign(flags: &mut Vec<String>, target: Option<&str>) -> Vec<String> {
+    let own = flags.iter().zip(flags.iter().skip(1)).find_map(|(flag, next)| {
+        if flag == "-target" { Some(next.as_str()) } else { next.strip_prefix("--target=") }
+    });
+    let wanted = family(target.or(own).unwrap_or(std::env::consts::ARCH));
+
+    let foreign = flags.extract_if(.., |flag| match flag.strip_prefix("-march=") {
+        Some("native") => family(std::env::consts::ARCH) != wanted,
+        Some(processor) => family(processor) != wanted,
+        None => {
+            flag.starts_with("-m")
+                && (flag.contains("avx") || flag.contains("sse"))
+                && wanted != "x86"
+        }
+    });
+    foreign.collect()
+}
+
+/// Of a triple, or of the value of `-march`.
+fn family(name: &str) -> &'static str {
+    let families: [&[&str]; 5] =
+        [&["arm", "aarch64"], &["riscv", "rv"], &["powerpc", "ppc"], &["mips"], &["s390"]];
+    let found = families.iter().find(|starts| starts.iter().any(|start| name.starts_with(start)));
+    found.map_or("x86", |starts| starts[0])
+}

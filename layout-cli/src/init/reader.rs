@@ -1,0 +1,121 @@
+//! Reading a project's files with libclang, and finding the include folders that each needs.
+
+use std::collections::HashMap;
+
+use cl_layout::internal::{HostFacts, Interface, with_option_words};
+use cl_layout::{Header, Target};
+
+use super::clues::{self, Clues};
+use super::draft::{Settings, add_new};
+use crate::args::{HostCompiler, kernel_dialect};
+use crate::check::Databases;
+use crate::failure::Outcome;
+use crate::tree::paths::file_name;
+use crate::worker::Tools;
+
+/// What serves all kernel files.
+pub struct Reader {
+    pub clues: Clues,
+    users_dirs: Vec<String>,
+    database: Option<String>,
+    host_options: String,
+}
+
+/// What one worker has learnt of the hosts.
+#[derive(Default)]
+pub struct Known {
+    databases: Databases,
+    hosts: HashMap<(String, Target), Option<ReadHost>>,
+}
+
+#[derive(Clone)]
+pub struct ReadHost {
+    pub facts: HostFacts,
+    pub include_dirs: Vec<String>,
+}
+
+impl Reader {
+    pub fn new(clues: Clues, users_dirs: &[String]) -> Self {
+        let database = clues::compile_commands(&clues.tree);
+        let host_options =
+            if database.is_some() { String::new() } else { clues::host_options(&clues.tree) };
+        Self { clues, users_dirs: users_dirs.to_vec(), database, host_options }
+    }
+
+    /// A kernel includes no system header, so its text tells.
+    pub fn kernel_dirs(&self, kernel: &str) -> Vec<String> {
+        let tree = &self.clues.tree;
+        let mut folders = Vec::new();
+
+        for part in tree.reach([kernel]) {
+            let beside = |file: &str| tree.root.join(file.trim_end_matches(file_name(file)));
+            for name in &tree.files[part].includes {
+                let others = self.users_dirs.iter().chain(&folders).map(|it| tree.root.join(it));
+                if !others.chain([beside(part), beside(kernel)]).any(|it| it.join(name).is_file()) {
+                    add_new(&mut folders, self.clues.folder_with(name, kernel));
+                }
+            }
+        }
+        folders
+    }
+
+    pub fn kernel(
+        &self,
+        path: &str,
+        target: Target,
+        settings: &Settings,
+        hosts: &[HostFacts],
+        tools: &mut Tools,
+    ) -> Outcome<Interface> {
+        let hosts = Vec::from_iter(hosts.iter().map(|facts| facts.0.clone()));
+        let header = self.file(path, &settings.include_dirs)?.language(target);
+        Ok(Interface::read(&tools.libclang()?, &header, &hosts, &kernel_dialect(target))?)
+    }
+
+    /// `None` for a file that cannot be read.
+    pub fn host(
+        &self,
+        path: &str,
+        target: Target,
+        known: &mut Known,
+        tools: &mut Tools,
+    ) -> Option<ReadHost> {
+        known.databases.is_quiet = true;
+        let read = || self.read_host(path, target, &mut known.databases, tools).ok();
+        known.hosts.entry((path.to_owned(), target)).or_insert_with(read).clone()
+    }
+
+    fn read_host(
+        &self,
+        path: &str,
+        target: Target,
+        databases: &mut Databases,
+        tools: &mut Tools,
+    ) -> Outcome<ReadHost> {
+        let root = &self.clues.tree.root;
+        let flags = match &self.database {
+            Some(database) => databases.flags(&root.join(database), &root.join(path), None)?,
+            None => Vec::new(),
+        };
+
+        let mut include_dirs = Vec::new();
+        loop {
+            let file = with_option_words(self.file(path, &include_dirs)?, flags.clone());
+            let dialect = HostCompiler::default().dialect(target);
+            let facts =
+                HostFacts(tools.libclang()?.host(&file.options(&self.host_options), &dialect)?);
+
+            let folders =
+                facts.missing_includes().iter().filter_map(|it| self.clues.folder_with(it, path));
+            if !add_new(&mut include_dirs, folders) {
+                return Ok(ReadHost { facts, include_dirs });
+            }
+        }
+    }
+
+    fn file(&self, path: &str, include_dirs: &[String]) -> Outcome<Header> {
+        let root = &self.clues.tree.root;
+        let folders = include_dirs.iter().chain(&self.users_dirs).map(|folder| root.join(folder));
+        Ok(folders.fold(Header::read(root.join(path))?, Header::include_dir))
+    }
+}

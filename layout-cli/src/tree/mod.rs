@@ -1,0 +1,166 @@
+//! A project's files, and the kernels that their text shows.
+
+mod heads;
+pub mod paths;
+mod scan;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use cl_layout::Target;
+pub use heads::Head;
+use ignore::{DirEntry, WalkBuilder};
+use paths::{Kind, file_name, is_kernel, nearness};
+pub use scan::Scan;
+
+use crate::input::read_text;
+
+/// These mark a build's folder, which has copies of kernels that a fresh checkout lacks.
+const BUILD_MARKS: [&str; 2] = ["CMakeCache.txt", "build.ninja"];
+
+const MAX_MIB: u64 = 64;
+
+#[derive(Default)]
+pub struct Tree {
+    /// It is empty for the current folder.
+    pub root: PathBuf,
+    /// The kernels' and the hosts'.
+    pub files: BTreeMap<String, File>,
+    /// The files and folders that were not searched, each with the cause.
+    pub unreadable: Vec<(String, String)>,
+    /// The paths of all files, by their last parts.
+    by_name: HashMap<String, Vec<String>>,
+}
+
+pub struct File {
+    pub kind: Kind,
+    pub text: String,
+    pub heads: Vec<Head>,
+    /// As they are written.
+    pub includes: Vec<String>,
+}
+
+impl Tree {
+    /// Leaves out what is hidden, and what a .gitignore within `root` lists.
+    pub fn read(root: &Path) -> Self {
+        let start = root.join(".");
+        let mut walk = WalkBuilder::new(&start);
+        walk.standard_filters(false).hidden(true).git_ignore(true).require_git(false);
+        walk.sort_by_file_name(Ord::cmp).filter_entry(|entry| !is_generated(entry));
+
+        let mut tree = Self { root: root.to_owned(), ..Self::default() };
+        let relative = |path: &Path| {
+            let parts = path.strip_prefix(&start).unwrap_or(path).iter();
+            Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
+        };
+        for entry in walk.build() {
+            match entry {
+                Ok(entry) => tree.add(relative(entry.path()), &entry),
+                Err(ignore::Error::WithPath { path, err }) => {
+                    let cause = err.io_error().map_or(err.to_string(), |it| it.kind().to_string());
+                    tree.unreadable.push((relative(&path), cause));
+                }
+                Err(error) => tree.unreadable.push((".".to_owned(), error.to_string())),
+            }
+        }
+        tree
+    }
+
+    fn add(&mut self, path: String, entry: &DirEntry) {
+        if !entry.path().is_file() {
+            if entry.path_is_symlink()
+                && entry.path().is_dir()
+                && self.path_of(entry.path()).is_none()
+            {
+                self.unreadable.push((path, "it is a link to a folder elsewhere".to_owned()));
+            }
+            return;
+        }
+
+        self.by_name.entry(file_name(&path).to_owned()).or_default().push(path.clone());
+        let Some(kind) = Kind::of(&path) else { return };
+        match read_text(entry.path(), MAX_MIB) {
+            Ok(text) => drop(self.files.insert(path, File::new(kind, text))),
+            Err(cause) => self.unreadable.push((path, cause.to_string())),
+        }
+    }
+
+    /// The path from the root, if it lies within.
+    pub fn path_of(&self, file: &Path) -> Option<String> {
+        let (file, root) = (file.canonicalize().ok()?, self.root.join(".").canonicalize().ok()?);
+        Some(file.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+
+    /// The files with this name in any folder.
+    pub fn called(&self, name: &str) -> &[String] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each that has a kernel, or is OpenCL C that no other includes. A host that only embeds such a
+    /// file's kernels is none.
+    pub fn kernel_files(&self) -> Vec<&str> {
+        let originals = self.files.iter().filter(|(path, _)| is_kernel(path));
+        let heads = originals.flat_map(|(_, file)| &file.heads);
+        let heads: HashSet<&String> = heads.map(|head| &head.text).collect();
+        let included = self.included_by_kernels();
+
+        let counts = |(path, file): &(&String, &File)| match file.kind {
+            Kind::Kernel(_) if !file.heads.is_empty() => true,
+            Kind::Kernel(target) => target == Target::OpenCl && !included.contains(path.as_str()),
+            _ => file.heads.iter().any(|head| !heads.contains(&head.text)),
+        };
+        self.files.iter().filter(counts).map(|(path, _)| path.as_str()).collect()
+    }
+
+    pub fn included_by_kernels(&self) -> BTreeSet<&str> {
+        let kernels = self.files.keys().filter(|path| is_kernel(path));
+        self.reach(kernels.flat_map(|path| self.included_by(path)))
+    }
+
+    /// These files, and all that they seem to include under any `#if`.
+    pub fn reach<'a>(&self, starts: impl IntoIterator<Item = &'a str>) -> BTreeSet<&str> {
+        let known = starts.into_iter().filter_map(|path| self.files.get_key_value(path));
+        let mut pending = Vec::from_iter(known.map(|(path, _)| path.as_str()));
+
+        let mut reached = BTreeSet::new();
+        while let Some(path) = pending.pop() {
+            if self.files.contains_key(path) && reached.insert(path) {
+                pending.extend(self.included_by(path));
+            }
+        }
+        reached
+    }
+
+    fn included_by(&self, path: &str) -> impl Iterator<Item = &str> {
+        self.files[path].includes.iter().filter_map(move |name| {
+            // A macro may stand for the folder.
+            self.meant_by(name, path).or_else(|| self.meant_by(file_name(name), path))
+        })
+    }
+
+    /// Of the files that `#include "name"` may mean, the nearest to `user`.
+    pub fn meant_by(&self, name: &str, user: &str) -> Option<&str> {
+        let name = name.trim_start_matches("./").trim_start_matches("../");
+        let paths =
+            self.called(file_name(name)).iter().filter(|path| Path::new(path).ends_with(name));
+        let nearest =
+            paths.rev().max_by_key(|path| (nearness(path, user), std::cmp::Reverse(path.len())));
+        nearest.map(String::as_str)
+    }
+}
+
+impl File {
+    fn new(kind: Kind, text: String) -> Self {
+        let scan = Scan::of(&text);
+        let (heads, includes) = (scan.heads(kind), scan.includes().map(str::to_owned).collect());
+        Self { kind, text, heads, includes }
+    }
+}
+
+fn is_generated(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|it| it.is_dir())
+        && (["CMakeFiles", "node_modules", "site-packages"]
+            .iter()
+            .any(|it| entry.file_name() == *it)
+            || BUILD_MARKS.iter().any(|mark| entry.path().join(mark).exists()))
+}

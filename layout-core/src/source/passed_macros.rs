@@ -1,0 +1,139 @@
+//! The `-D` options that a host's strings hold for a kernel's build.
+
+use super::lexer::{Item, Token, items};
+
+const CONDITIONS: [&str; 7] = ["if", "else", "switch", "?", "for", "while", "catch"];
+
+/// One `-D` in a string.
+#[derive(Clone, Debug)]
+pub struct PassedMacro {
+    /// As the kernel knows it.
+    pub name: String,
+    pub(crate) value: PassedValue,
+    /// Whether a branch leads to it, or the file builds several programs.
+    pub(crate) is_conditional: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum PassedValue {
+    Text(String),
+    /// The host's expression that `printf`, `+` or `<<` puts after the name.
+    Expression(String),
+    Unknown,
+}
+
+/// In the order of `text`, which is C or C++.
+pub fn passed_macros(text: &str) -> Vec<PassedMacro> {
+    if !text.contains("-D") {
+        return Vec::new();
+    }
+    let items = items(text);
+    let has_several_builds =
+        text.matches("BuildProgram(").chain(text.matches(".build(")).nth(1).is_some();
+
+    let mut found = Vec::new();
+    let mut statement = Vec::new();
+    // For each open brace, whether a condition leads into it.
+    let mut blocks = vec![has_several_builds];
+    for item in &items {
+        let is_in_branch = blocks.last().copied().unwrap_or(true);
+        match *item {
+            Item::Directive(ref tokens) => found.extend(in_statement(text, tokens, is_in_branch)),
+            Item::Token(Token { text: end @ (";" | "{" | "}"), .. }) => {
+                let is_conditional = is_in_branch
+                    || statement.iter().any(|it: &Token| CONDITIONS.contains(&it.text));
+                found.extend(in_statement(text, &statement, is_conditional));
+                statement.clear();
+
+                match end {
+                    "{" => blocks.push(is_conditional),
+                    "}" => drop(blocks.pop()),
+                    _ => {}
+                }
+            }
+            Item::Token(token) => statement.push(token),
+        }
+    }
+    found
+}
+
+fn in_statement(text: &str, tokens: &[Token], is_conditional: bool) -> Vec<PassedMacro> {
+    let mut found = Vec::new();
+    let mut rest = tokens;
+
+    for joined in tokens.chunk_by(|a, b| a.string().is_some() && b.string().is_some()) {
+        rest = &rest[joined.len()..];
+        let string = String::from_iter(joined.iter().filter_map(|token| token.string()));
+        let string = string.replace("%%", "").replace("\\n", " ").replace("-D ", "-D");
+
+        let mut formats = 0;
+        for option in string.split_whitespace() {
+            let earlier = formats;
+            formats += option.matches('%').count();
+            let Some((name, value)) = definition_in(option) else { continue };
+
+            let value = match value.strip_prefix('%') {
+                // The first piece is what stands between the format and its comma.
+                Some(format) if format.chars().all(char::is_alphanumeric) => {
+                    value_of(text, arguments(rest).nth(formats))
+                }
+                _ if value.is_empty() && string.ends_with(option) => value_of(text, appended(rest)),
+                _ if formats > earlier && value.contains('%') || value.contains('\\') => {
+                    PassedValue::Unknown
+                }
+                _ => PassedValue::Text(value.to_owned()),
+            };
+            found.push(PassedMacro { name: name.to_owned(), value, is_conditional });
+        }
+    }
+    found
+}
+
+/// A usage text such as "-D device" has a word in lower case and no value.
+fn definition_in(option: &str) -> Option<(&str, &str)> {
+    let definition = option.trim_start_matches("%s").strip_prefix("-D")?;
+    let (name, value) = match definition.split_once('=') {
+        None if !definition.contains(char::is_uppercase) => return None,
+        parts => parts.unwrap_or((definition, "1")),
+    };
+
+    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then_some((name, value))
+}
+
+/// The value in `+ std::to_string(value)`, `<< value`, `STRINGIFY(value)`, or `, value`, which a
+/// format such as `%s%d` joins.
+fn appended<'t, 'a>(rest: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
+    let value = match Vec::from_iter(rest.iter().take(6).map(|token| token.text))[..] {
+        ["<", "<", ..] => rest[2..].split(|token| token.text == "<").next()?,
+        ["+", "std", ":", ":", "to_string", "("] => &rest[6..],
+        ["+", "to_string", "(", ..] => &rest[3..],
+        [",", ..] => &rest[1..],
+        [_, "(", ..] if rest[0].is_word() => &rest[2..],
+        _ => return None,
+    };
+    arguments(value).next()
+}
+
+/// The expressions in `a, f(b, c))`, up to the parenthesis that ends their call.
+fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    let mut depth = 0_i32;
+    tokens.split(move |token| {
+        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+        (token.text == "," && depth == 0) || depth < 0
+    })
+}
+
+fn value_of(text: &str, expression: Option<&[Token]>) -> PassedValue {
+    match expression.unwrap_or_default() {
+        [] => PassedValue::Unknown,
+        [only] if only.string().is_some() => {
+            PassedValue::Text(only.string().unwrap_or_default().to_owned())
+        }
+        tokens @ [first, ..] => {
+            let end = tokens[tokens.len() - 1].span().end;
+            PassedValue::Expression(text[first.start..end].to_owned())
+        }
+    }
+}
