@@ -13,7 +13,8 @@ use crate::tree::{Head, Tree};
 /// The files of a tree that a config's checks read as kernels.
 pub struct Reach<'a> {
     tree: &'a Tree,
-    of_each: Vec<BTreeSet<&'a str>>,
+    /// With whether the check has a host.
+    of_each: Vec<(BTreeSet<&'a str>, bool)>,
     pub all: BTreeSet<&'a str>,
     kernel_files: Vec<&'a str>,
 }
@@ -31,10 +32,10 @@ impl<'a> Reach<'a> {
                 let hosts = reach(&input.hosts).into_iter();
                 files.extend(hosts.filter(|path| tree.files[*path].heads.iter().any(holds_it)));
             }
-            files
+            (files, !input.hosts.is_empty())
         }));
 
-        let all = of_each.iter().flatten().copied().collect();
+        let all = of_each.iter().flat_map(|(files, _)| files).copied().collect();
         Self { tree, of_each, all, kernel_files: tree.kernel_files() }
     }
 
@@ -54,9 +55,12 @@ impl<'a> Reach<'a> {
     /// The findings, from the `outcomes` of the checks. The first of those gets the counts.
     pub fn report(&self, outcomes: &mut [Outcome<Vec<Report>>]) -> Report {
         let mut compiled: HashMap<&str, HashSet<&String>> = HashMap::new();
-        for (files, reports) in self.of_each.iter().zip(&*outcomes) {
+        let mut checked: HashSet<&str> = HashSet::new();
+        for ((files, has_hosts), reports) in self.of_each.iter().zip(&*outcomes) {
             for report in reports.iter().flatten() {
-                for path in files {
+                checked.extend(files);
+                // A check without a host does not list them.
+                for path in files.iter().filter(|_| *has_hosts) {
                     compiled.entry(path).or_default().extend(&report.coverage.kernels);
                 }
             }
@@ -65,10 +69,7 @@ impl<'a> Reach<'a> {
         let mut findings = Vec::new();
         for path in &self.kernel_files {
             match compiled.get(path) {
-                // A check without a host does not list them.
-                Some(names) if !names.is_empty() => {
-                    findings.extend(self.hidden_kernels(path, names))
-                }
+                Some(names) => findings.extend(self.hidden_kernels(path, names)),
                 _ if self.all.contains(path) => {}
                 _ => findings.push(self.unchecked_file(path)),
             }
@@ -77,7 +78,7 @@ impl<'a> Reach<'a> {
             findings.push(self.finding(Unchecked::Unreadable(cause), path, 0));
         }
 
-        let checked = self.kernel_files.iter().filter(|path| compiled.contains_key(*path)).count();
+        let checked = self.kernel_files.iter().filter(|path| checked.contains(*path)).count();
         if let Some(first) = outcomes.iter_mut().flatten().flatten().next() {
             first.coverage.kernel_files = self.kernel_files.len();
             first.coverage.kernel_files_checked = checked;
@@ -99,7 +100,7 @@ impl<'a> Reach<'a> {
 
     fn unchecked_file(&self, path: &str) -> Finding {
         // One compiler sees both sides of such a launch, so a change of parameters is no doubt.
-        let is_own_host = self.tree.files[path].text.contains("<<<");
+        let is_own_host = self.tree.files[path].launches_kernels;
         let heads =
             self.heads(path).iter().map(|it| if is_own_host { &*it.name } else { &*it.text });
         let evidence = Vec::from_iter(BTreeSet::from_iter(heads)).join("; ");

@@ -51,7 +51,8 @@ pub fn run(
     forgive_unused_allows(&mut checks);
 
     // A file whose pattern has found no host has its finding already.
-    let told: HashSet<&Path> = checks.iter().map(|check| &*check.file).collect();
+    let told: HashSet<&Path> =
+        checks.iter().filter(|it| it.input.is_none()).map(|it| &*it.file).collect();
     rest.warnings.retain(|it| {
         !it.path.is_empty()
             || it.location.as_ref().is_none_or(|at| !told.contains(Path::new(&at.file)))

@@ -9,17 +9,9 @@ use crate::tree::paths::{Kind, best, file_name, is_kernel, is_source, nearness};
 use crate::tree::{Scan, Tree};
 
 /// A file with none of these has no use for a kernel's name, though a string may have it by chance.
-const API_WORDS: [&str; 9] = [
-    "opencl",
-    "cl_kernel",
-    "cl_mem",
-    "cl::",
-    "createkernel",
-    "setarg",
-    "cumodule",
-    "cufunction",
-    "nvrtc",
-];
+const OPENCL_WORDS: [&str; 7] =
+    ["cl_kernel", "clkernel", "cl_program", "cl_mem", "cl::", "createkernel", "setarg"];
+const CUDA_WORDS: [&str; 3] = ["cumodule", "cufunction", "nvrtc"];
 
 const SETTERS: [&str; 3] = ["SetKernelArg", "setArg", "KernelFunctor"];
 
@@ -125,11 +117,19 @@ impl Clues {
         let parts = self.tree.reach([kernel]);
         let own = parts.iter().flat_map(|part| self.defined_in(part));
         let own: HashSet<&str> = own.collect();
-        let is_related = |host: &&str| {
+        let is_cuda = self.tree.files[kernel].kind == Kind::Kernel(Target::Cuda);
+        let uses_api = |host: &&str| {
             let text = self.tree.files[*host].text.to_ascii_lowercase();
-            API_WORDS.iter().any(|word| text.contains(word))
-                || self.defined_in(host).any(|it| own.contains(it))
+            let words = if is_cuda { &CUDA_WORDS[..] } else { &OPENCL_WORDS };
+            words.iter().any(|word| text.contains(word))
         };
+        let (mut creators, others): (Vec<&str>, Vec<&str>) =
+            entries(&self.creators, kernel).partition(uses_api);
+        if creators.is_empty() && is_kernel(kernel) {
+            creators.extend(
+                others.into_iter().filter(|host| self.defined_in(host).any(|it| own.contains(it))),
+            );
+        }
 
         let stem = file_name(kernel).split('.').next().unwrap_or_default();
         let namesakes = ["c", "cc", "cpp", "cxx"]
@@ -146,7 +146,7 @@ impl Clues {
         });
 
         let mut found = BTreeSet::from_iter(entries(&self.loaders, kernel));
-        found.extend(entries(&self.creators, kernel).filter(is_related));
+        found.extend(creators);
         // A file of its name may be its version for the CPU, so it counts only beside a launcher.
         let nearest = found.iter().map(|host| nearness(host, kernel)).max();
         found.extend(

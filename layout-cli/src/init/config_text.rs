@@ -9,8 +9,28 @@ use toml::Value;
 
 use super::clues::{compile_commands, host_options};
 use super::draft::{Draft, Settings, add_new};
+use crate::check::TomlFile;
+use crate::failure::Outcome;
 use crate::tree::Tree;
 use crate::tree::paths::{Kind, file_name};
+
+/// What each new table needs, as the defaults of a user's config lack it.
+#[derive(Default)]
+pub struct OwnKeys {
+    include_dirs: Vec<String>,
+    device_target: Option<&'static str>,
+}
+
+impl OwnKeys {
+    pub fn under(config: &TomlFile, include_dirs: &[String]) -> Outcome<Self> {
+        let defaults: toml::Table = config.parse("see `cl-layout check`")?;
+        let has_device = defaults.keys().any(|key| key.starts_with("device"));
+        Ok(Self {
+            include_dirs: include_dirs.to_vec(),
+            device_target: (!has_device).then_some("spir64"),
+        })
+    }
+}
 
 /// What stands above the tables.
 pub fn head(tree: &Tree, include_dirs: &[String]) -> String {
@@ -28,7 +48,7 @@ pub fn head(tree: &Tree, include_dirs: &[String]) -> String {
 }
 
 /// Where most of a folder's kernel files can share a table, a pattern takes in new ones too.
-pub fn tables(drafts: &[Draft], tree: &Tree, include_dirs: &[String]) -> String {
+pub fn tables(drafts: &[Draft], tree: &Tree, own: &OwnKeys) -> String {
     let mut by_pattern: BTreeMap<String, Vec<&Draft>> = BTreeMap::new();
     for draft in drafts.iter().filter(|draft| draft.obstacle.is_none()) {
         by_pattern.entry(pattern_of(&draft.kernel)).or_default().push(draft);
@@ -52,11 +72,11 @@ pub fn tables(drafts: &[Draft], tree: &Tree, include_dirs: &[String]) -> String 
             let excluded = Vec::from_iter(others.map(|path| Pattern::escape(path)));
 
             if count(&usual) > excluded.len().max(1) {
-                text += &table(&pattern, &excluded, usual, include_dirs);
+                text += &table(&pattern, &excluded, usual, own);
                 drafts.retain(|draft| draft.settings != *usual);
             }
         }
-        text.extend(drafts.iter().map(|it| table(&it.kernel, &[], &it.settings, include_dirs)));
+        text.extend(drafts.iter().map(|it| table(&it.kernel, &[], &it.settings, own)));
     }
     text
 }
@@ -82,17 +102,17 @@ fn pattern_of(path: &str) -> String {
     format!("{}*.{}", Pattern::escape(folder), path.rsplit('.').next().unwrap_or_default())
 }
 
-fn table(header: &str, excluded: &[String], settings: &Settings, more_dirs: &[String]) -> String {
+fn table(header: &str, excluded: &[String], settings: &Settings, own: &OwnKeys) -> String {
     let Settings { hosts, include_dirs, pairs, variable } = settings;
     let is_cuda = Kind::of(header) == Some(Kind::Kernel(Target::Cuda));
     [
         "\n[[check]]\n".to_owned(),
         key("header", variable.is_none().then_some(header)),
         key("header-variable", variable),
-        key("device-target", is_cuda.then_some("nvptx64-nvidia-cuda")),
+        key("device-target", if is_cuda { Some("nvptx64-nvidia-cuda") } else { own.device_target }),
         key("exclude", excluded),
         key("host", hosts),
-        key("I", include_dirs.iter().chain(more_dirs)),
+        key("I", include_dirs.iter().chain(&own.include_dirs)),
         key("pair", pairs),
     ]
     .concat()

@@ -32,7 +32,7 @@ impl Drafter {
     pub fn draft(&mut self, kernel: &str, tools: &mut Tools) -> Outcome<Vec<Draft>> {
         let (reader, clues) = (&self.reader, &self.reader.clues);
         let Some(file) = clues.tree.files.get(kernel) else { return Ok(Vec::new()) };
-        let launches = |part: &str| clues.tree.files[part].text.contains("<<<");
+        let launches = |part: &str| clues.tree.files[part].launches_kernels;
         if file.kind == Kind::Kernel(Target::Cuda)
             && clues.tree.reach([kernel]).into_iter().any(launches)
         {

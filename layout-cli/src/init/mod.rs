@@ -15,6 +15,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use cl_layout::Report;
+use cl_layout::internal::replace_file;
+use config_text::OwnKeys;
 use draft::Draft;
 pub use drafter::Drafter;
 
@@ -23,7 +25,7 @@ use crate::check::{
     BASELINE_NAME, Baseline, CONFIG_NAME, Checked, Databases, Runner, TomlFile, relative, tables,
 };
 use crate::failure::{Failure, Outcome, Status};
-use crate::output::{print, write_file};
+use crate::output::print;
 use crate::tree::Tree;
 use crate::worker::{self, Job, Trouble};
 
@@ -48,11 +50,11 @@ pub fn run(args: &Init) -> Outcome {
     kernels.retain(|kernel| !reached.contains(kernel));
 
     let mut drafts = drafts(args, &include_dirs, &kernels)?;
-    let (head, for_tables) = match &old {
-        Some(old) => (old.text.trim_end().to_owned() + "\n", &include_dirs[..]),
-        None => (config_text::head(&tree, &include_dirs), &[][..]),
+    let (head, own_keys) = match &old {
+        Some(old) => (old.text.clone(), OwnKeys::under(old, &include_dirs)?),
+        None => (config_text::head(&tree, &include_dirs), OwnKeys::default()),
     };
-    let text_of = |drafts: &[Draft]| head.clone() + &config_text::tables(drafts, &tree, for_tables);
+    let text_of = |drafts: &[Draft]| head.clone() + &config_text::tables(drafts, &tree, &own_keys);
 
     let (mut runner, mut databases) = (Runner::new(args.timeout.duration()), Databases::default());
     databases.is_quiet = true;
@@ -87,7 +89,13 @@ pub fn run(args: &Init) -> Outcome {
 
     let drafted = tree.reach(kernels).into_iter().filter(|it| !reached.contains(it)).collect();
     let accepted = baseline.map_or(Ok(0), |it| it.extend(&checks, &tabled, &drafted))?;
-    write_file(&path, &text)?;
+
+    // The old text may be in another encoding, and stays as it is.
+    let failure = |cause| Failure::io(&path, &cause);
+    let start =
+        if old.is_some() { std::fs::read(&path).map_err(failure)? } else { head.clone().into() };
+    let bytes = [&start, &text.as_bytes()[head.len()..]].concat();
+    replace_file(&path, failure, |file| file.write_all(&bytes).map_err(failure))?;
     print(&summary(&path, &checks, accepted))?;
     Ok(Status::Fine)
 }

@@ -40,7 +40,9 @@ impl Scan<'_> {
             let mut strings = statement.iter().filter(|token| token.string().is_some());
             let source = String::from_iter(strings.clone().filter_map(|token| token.string()));
 
-            if let Some(first) = strings.next().filter(|_| source.contains("void")) {
+            if source.contains("void")
+                && let Some(first) = strings.next()
+            {
                 let source = source.replace("\\n", "\n").replace("\\t", " ").replace("\\\"", "\"");
                 let within = Scan::of(&source).heads_outside_strings(kind).into_iter();
                 heads.extend(within.map(|head| Head { offset: first.start, ..head }));
@@ -80,7 +82,7 @@ impl Scan<'_> {
                         target,
                         offset: name.start,
                         is_named_by_macro: position > 0
-                            || is_macro(name)
+                            || (is_macro(name) && !after_group(&head[1..]).is_empty())
                             || macros.contains(name.text),
                         variable: None,
                     });

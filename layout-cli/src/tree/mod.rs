@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cl_layout::Target;
+use cl_layout::internal::Token;
 pub use heads::Head;
 use ignore::{DirEntry, WalkBuilder};
 use paths::{Kind, file_name, is_kernel, nearness};
@@ -38,6 +39,8 @@ pub struct File {
     pub heads: Vec<Head>,
     /// As they are written.
     pub includes: Vec<String>,
+    /// With CUDA's `<<<`.
+    pub launches_kernels: bool,
 }
 
 impl Tree {
@@ -70,7 +73,7 @@ impl Tree {
         if !entry.path().is_file() {
             if entry.path_is_symlink()
                 && entry.path().is_dir()
-                && self.path_of(entry.path()).is_none()
+                && self.path_of(&entry.path().join("any")).is_none()
             {
                 self.unreadable.push((path, "it is a link to a folder elsewhere".to_owned()));
             }
@@ -85,9 +88,10 @@ impl Tree {
         }
     }
 
-    /// The path from the root, if it lies within.
+    /// The path from the root, if it lies within. A link to a file keeps its own name.
     pub fn path_of(&self, file: &Path) -> Option<String> {
-        let (file, root) = (file.canonicalize().ok()?, self.root.join(".").canonicalize().ok()?);
+        let file = file.with_file_name(".").canonicalize().ok()?.join(file.file_name()?);
+        let root = self.root.join(".").canonicalize().ok()?;
         Some(file.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
     }
 
@@ -140,6 +144,11 @@ impl Tree {
 
     /// Of the files that `#include "name"` may mean, the nearest to `user`.
     pub fn meant_by(&self, name: &str, user: &str) -> Option<&str> {
+        let beside = format!("{}{name}", user.strip_suffix(file_name(user)).unwrap_or_default());
+        if let Some((path, _)) = self.files.get_key_value(&beside) {
+            return Some(path);
+        }
+
         let name = name.trim_start_matches("./").trim_start_matches("../");
         let paths =
             self.called(file_name(name)).iter().filter(|path| Path::new(path).ends_with(name));
@@ -153,14 +162,17 @@ impl File {
     fn new(kind: Kind, text: String) -> Self {
         let scan = Scan::of(&text);
         let (heads, includes) = (scan.heads(kind), scan.includes().map(str::to_owned).collect());
-        Self { kind, text, heads, includes }
+        let is_launch = |tokens: &[Token]| tokens.iter().all(|token| token.text == "<");
+        let launches_kernels = kind != Kind::OtherLanguage && scan.code.windows(3).any(is_launch);
+        Self { kind, text, heads, includes, launches_kernels }
     }
 }
 
 fn is_generated(entry: &DirEntry) -> bool {
+    let has = |names: &[&str]| names.iter().any(|name| entry.path().join(name).exists());
+    let is_of_tool =
+        ["CMakeFiles", "node_modules", "site-packages"].iter().any(|it| entry.file_name() == *it);
+
     entry.file_type().is_some_and(|it| it.is_dir())
-        && (["CMakeFiles", "node_modules", "site-packages"]
-            .iter()
-            .any(|it| entry.file_name() == *it)
-            || BUILD_MARKS.iter().any(|mark| entry.path().join(mark).exists()))
+        && (is_of_tool || (has(&BUILD_MARKS) && !has(&["CMakeLists.txt", "meson.build"])))
 }

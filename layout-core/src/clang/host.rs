@@ -7,8 +7,8 @@ use super::survey::Survey;
 use super::unit::Extent;
 use super::{Dialect, LibClang, strings};
 use crate::error::{Result, error};
-use crate::source::Header;
 use crate::source::passed_macros::{PassedMacro, PassedValue, passed_macros};
+use crate::source::{Files, Header};
 
 /// A host's file, as it was when it was read. Clones share it, so one reading serves many checks.
 #[derive(Clone, Debug)]
@@ -26,7 +26,13 @@ pub(crate) struct Definition {
 impl Host {
     pub(crate) fn definitions(&self, libclang: &LibClang) -> &[Definition] {
         self.0.definitions.get_or_init(|| {
-            let passed = passed_macros(self.0.header.text());
+            let mut passed = passed_macros(self.0.header.text());
+            // A header's options may be for another of its includers.
+            for file in Files::read(&self.0.header, "").all.iter().skip(1) {
+                let theirs = passed_macros(&file.part.text).into_iter();
+                passed.extend(theirs.map(|it| PassedMacro { is_conditional: true, ..it }));
+            }
+
             let expressions = Vec::from_iter(passed.iter().filter_map(|it| match &it.value {
                 PassedValue::Expression(expression) => Some(expression.as_str()),
                 _ => None,

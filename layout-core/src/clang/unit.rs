@@ -22,6 +22,7 @@ pub(crate) struct Unit<'a> {
     pub errors: Vec<ParseError>,
     /// The kernel's functions whose bodies have errors, each with its first.
     pub broken_functions: HashMap<Place, ParseError>,
+    pub has_bodies: bool,
     files: Files,
     identities: RefCell<HashMap<PathBuf, Arc<Path>>>,
 }
@@ -165,6 +166,7 @@ impl<'a> Unit<'a> {
             errors: errors.collect(),
             broken_functions: HashMap::new(),
             tree,
+            has_bodies,
             files,
             identities: RefCell::default(),
         };
@@ -177,7 +179,7 @@ impl<'a> Unit<'a> {
     }
 
     fn set_aside_errors_in_functions(&mut self) {
-        for function in functions(self.tree.get_entity()) {
+        for function in functions(self.tree.get_entity(), true) {
             let body = function.get_children().pop();
             let body = body.filter(|body| body.get_kind() == EntityKind::CompoundStmt);
             let Some((name, (start, end))) =
@@ -257,7 +259,7 @@ impl<'a> Unit<'a> {
 }
 
 /// The definitions of functions and methods outside the system's headers.
-pub(crate) fn functions(file: Entity) -> Vec<Entity> {
+pub(crate) fn functions(file: Entity, has_bodies: bool) -> Vec<Entity> {
     use EntityKind::{
         ClassDecl, ClassTemplate, ClassTemplatePartialSpecialization, Constructor,
         ConversionFunction, Destructor, FunctionDecl, FunctionTemplate, LinkageSpec, Method,
@@ -267,9 +269,13 @@ pub(crate) fn functions(file: Entity) -> Vec<Entity> {
     file.visit_children(|entity, _| match entity.get_kind() {
         FunctionDecl | FunctionTemplate | Method | Constructor | Destructor
         | ConversionFunction => {
-            functions.extend(
-                (entity.is_definition() && !entity.is_in_system_header()).then_some(entity),
-            );
+            // To libclang, a function whose body was skipped is only declared.
+            let counts = if has_bodies {
+                entity.is_definition()
+            } else {
+                entity.get_canonical_entity() == entity
+            };
+            functions.extend((counts && !entity.is_in_system_header()).then_some(entity));
             EntityVisitResult::Continue
         }
         Namespace

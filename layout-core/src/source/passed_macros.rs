@@ -35,26 +35,44 @@ pub fn passed_macros(text: &str) -> Vec<PassedMacro> {
     let mut statement = Vec::new();
     // For each open brace, whether a condition leads into it.
     let mut blocks = vec![has_several_builds];
-    for item in &items {
-        let is_in_branch = blocks.last().copied().unwrap_or(true);
-        match *item {
-            Item::Directive(ref tokens) => found.extend(in_statement(text, tokens, is_in_branch)),
-            Item::Token(Token { text: end @ (";" | "{" | "}"), .. }) => {
-                let is_conditional = is_in_branch
-                    || statement.iter().any(|it: &Token| CONDITIONS.contains(&it.text));
-                found.extend(in_statement(text, &statement, is_conditional));
-                statement.clear();
+    let (mut open_ifs, mut open_parentheses) = (-i32::from(has_guard(&items)), 0_i32);
 
-                match end {
-                    "{" => blocks.push(is_conditional),
-                    "}" => drop(blocks.pop()),
-                    _ => {}
-                }
+    for item in &items {
+        let is_in_branch = open_ifs > 0 || blocks.last().copied().unwrap_or(true);
+        let token = match item {
+            Item::Token(token) => *token,
+            Item::Directive(tokens) => {
+                found.extend(in_statement(text, tokens, is_in_branch));
+                let keyword = tokens.get(1).map_or("", |token| token.text);
+                open_ifs += i32::from(keyword.starts_with("if")) - i32::from(keyword == "endif");
+                continue;
             }
-            Item::Token(token) => statement.push(token),
+        };
+
+        open_parentheses += i32::from(token.text == "(") - i32::from(token.text == ")");
+        if !matches!(token.text, "{" | "}") && (token.text != ";" || open_parentheses > 0) {
+            statement.push(token);
+            continue;
+        }
+
+        let has = |words: &[&str]| statement.iter().any(|it: &Token| words.contains(&it.text));
+        let is_conditional = is_in_branch || has(&CONDITIONS);
+        // A function that returns options may return others.
+        found.extend(in_statement(text, &statement, is_conditional || has(&["return"])));
+        statement.clear();
+        open_parentheses = 0;
+
+        match token.text {
+            "{" => blocks.push(is_conditional),
+            "}" => drop(blocks.pop()),
+            _ => {}
         }
     }
     found
+}
+
+fn has_guard(items: &[Item]) -> bool {
+    matches!(items.first(), Some(Item::Directive(tokens)) if tokens.get(1).is_some_and(|it| it.text == "ifndef"))
 }
 
 fn in_statement(text: &str, tokens: &[Token], is_conditional: bool) -> Vec<PassedMacro> {

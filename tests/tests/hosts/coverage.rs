@@ -66,6 +66,9 @@ fn a_parameter_that_no_call_sets_and_a_hidden_kernel_are_unproven() {
 
     folder.write("fill.cl", format!("{FILL}#if RARE\nkernel void rare(int n) {{}}\n#endif"));
     folder.cli("check").expect(1, &["`rare`: no check compiles this kernel"]);
+
+    folder.write("fill.cl", "struct S { int a; };\n#if RARE\nkernel void FFT(int n) {}\n#endif");
+    folder.write("host.cpp", "struct S { int a; };").cli("check").expect(1, &["`FFT`: no check"]);
 }
 
 #[test]
@@ -86,12 +89,25 @@ fn a_hosts_macro_is_read_at_each_check_and_gives_an_error_only_if_it_is_sure() {
         ("", "-DOTHER", 0, "0 findings"),
         ("", "-DWIDE", 1, "error: `fill.n`"),
         ("if (is_wide)", "-DWIDE", 1, "0 findings"),
+        ("for (int i = 0; i < is_wide; i++)", "-DWIDE", 1, "0 findings"),
+        ("\n#ifdef RARE\nauto rare = \"-DWIDE\";\n#endif\n", "", 1, "0 findings"),
     ] {
         let build = format!(
             "void build(cl_program p, bool is_wide) {{ {condition} clBuildProgram(p, 0, 0, \"{option}\", 0, 0); }}"
         );
         project(&kernel, &format!("{SETS_BOTH}{build}")).cli("check").expect(status, &[words]);
     }
+}
+
+#[test]
+fn a_headers_macros_and_each_further_value_are_tried() {
+    let kernel = FILL.replace("int n", "COUNT n");
+    let folder = project(&kernel, &format!("#include \"options.h\"\n{SETS_BOTH}"));
+    let options = "const char *all[] = { \"-DCOUNT=int\", \"-DCOUNT=uint\", \"-DCOUNT=long\" };";
+    folder
+        .write("options.h", options)
+        .cli("check")
+        .expect(1, &["with `-DCOUNT=long`", "0 findings"]);
 }
 
 #[test]
@@ -172,6 +188,7 @@ fn a_databases_flags_arrive_in_each_of_their_forms() {
         ("nvcc -DOTHER,WIDE", 1, "`S.b`"),
         ("nvcc -Xcompiler=-fPIC,-DWIDE", 1, "`S.b`"),
         ("g++ -include cmake_pch.hxx", 1, "`S.b`"),
+        ("nvcc -Xcompiler=/DWIDE", 1, "`S.b`"),
         ("clang++ @app.o.modmap", 0, ""),
         ("g++ -march=rv64gc", 0, "another processor"),
         ("g++ -funsigned-bitfields", 2, "libclang lacks it"),

@@ -55,7 +55,7 @@ const UNKNOWN_TO_CLANG: [&str; 5] = [
     "-fsso-struct=big",
     "-funsigned-bitfields",
     "-m96bit-long-double",
-    "-m128bit-long-double",
+    "-fno-signed-bitfields",
     "-mstructure-size-boundary",
 ];
 
@@ -87,7 +87,13 @@ pub fn for_layouts(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<
             flags.extend((word.contains("++") != is_c).then_some(draft));
         } else if LAYOUT_FLAGS.iter().any(|flag| word.starts_with(flag)) {
             flags.push(word);
-        } else if UNKNOWN_TO_CLANG.iter().any(|flag| word.starts_with(flag)) {
+        } else if word == "-arch"
+            && words.next().is_some_and(|it| it == "i386" || it.starts_with("armv"))
+        {
+            flags.push("-m32".to_owned());
+        } else if UNKNOWN_TO_CLANG.iter().any(|flag| word.starts_with(flag))
+            || (word == "-m128bit-long-double" && flags.iter().any(|flag| flag == "-m32"))
+        {
             let message =
                 format!("the build has `{word}`, which changes layouts, and libclang lacks it");
             return Err(Failure::bad_input(

@@ -95,18 +95,24 @@ pub fn expanded(arguments: &[String], compiler: &str, directory: &Path) -> Outco
                 .filter(|item| !item.is_empty());
             let (files, flags): (Vec<_>, Vec<_>) =
                 items.map(|item| format!("{start}{item}")).partition(|it| it.starts_with('@'));
-            words.extend(flags);
+            words.extend(
+                flags.into_iter().map(|it| if it.starts_with('/') { from_msvc(it) } else { it }),
+            );
             pending.extend(files.into_iter().rev());
         } else if is_msvc {
-            let flag = word.strip_prefix(['/', '-']).unwrap_or_default();
-            let translated =
-                |(msvc, clang): &(&str, &str)| Some(format!("{clang}{}", flag.strip_prefix(msvc)?));
-            words.push(MSVC_FLAGS.iter().find_map(translated).unwrap_or(word));
+            words.push(from_msvc(word));
         } else {
             words.extend(in_short_form(&word).into_iter().map(str::to_owned));
         }
     }
     Ok(words)
+}
+
+fn from_msvc(word: String) -> String {
+    let flag = word.strip_prefix(['/', '-']).unwrap_or_default();
+    let translated =
+        |(msvc, clang): &(&str, &str)| Some(format!("{clang}{}", flag.strip_prefix(msvc)?));
+    MSVC_FLAGS.iter().find_map(translated).unwrap_or(word)
 }
 
 pub fn is_msvc(compiler: &str) -> bool {

@@ -217,7 +217,9 @@ impl SharedConstants {
             .iter()
             .chain([&owner.definition.name])
             .any(|it| self.crossing_enums.contains(it));
-        if *is_guess && !crosses && 2 * agreeing < valued.len() {
+        let shifts = valued.iter().map(|(.., a, b)| Some(a.integer()? - b.integer()?));
+        let is_shifted = HashSet::<Option<i128>>::from_iter(shifts).len() == 1;
+        if *is_guess && !crosses && !is_shifted && 2 * agreeing < valued.len() {
             return;
         }
 

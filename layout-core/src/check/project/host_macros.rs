@@ -7,14 +7,15 @@ use crate::check::report::{Finding, Report};
 use crate::clang::host::Definition;
 use crate::clang::{Dialect, Host, Interface, LibClang};
 use crate::error::Result;
-use crate::source::{Files, Header, lexer};
+use crate::source::lexer::{self, Item};
+use crate::source::{Files, Header};
 
 pub(super) struct Builds {
     /// With each macro that has a known value.
     pub likeliest: Header,
-    /// With the other choice for each macro that a host gives only sometimes, or chooses at run
-    /// time. The text has those choices, as flags.
-    pub other: Option<(Header, String)>,
+    /// With the other choices for the macros that a host gives only sometimes, or chooses at run
+    /// time. Each text has those choices, as flags.
+    pub others: Vec<(Header, String)>,
 }
 
 impl Builds {
@@ -24,33 +25,59 @@ impl Builds {
         for definition in hosts.iter().flat_map(|host| host.definitions(libclang)) {
             by_name.entry(&definition.name).or_default().push(definition);
         }
-        if !by_name.is_empty() {
-            let files = Files::snapshot(header, "");
-            let texts = files.texts().filter(|text| by_name.keys().any(|it| text.contains(it)));
-            let words: HashSet<&str> = texts.flat_map(lexer::words).collect();
-            by_name.retain(|name, _| words.contains(name) && !header.sets_macro(name));
+        if by_name.is_empty() {
+            return Self { likeliest: header.clone(), others: Vec::new() };
         }
 
-        let (mut likeliest, mut other, mut flags) = (header.clone(), header.clone(), Vec::new());
-        for (name, all) in by_name {
-            let mut values = all.iter().filter_map(|it| it.value.as_deref());
-            let first = values.next();
-            let is_sure = all.iter().all(|it| it.value.as_deref() == first)
-                && all.iter().any(|it| !it.is_conditional);
+        let files = Files::snapshot(header, "");
+        let texts = files.texts().filter(|text| by_name.keys().any(|it| text.contains(it)));
+        let items = Vec::from_iter(texts.flat_map(lexer::items));
+        let words: HashSet<&str> = items.iter().flat_map(Item::tokens).map(|it| it.text).collect();
+        by_name.retain(|name, _| words.contains(name) && !header.sets_macro(name));
 
-            let second = match first {
-                None => Some("1"),
-                Some(_) if is_sure => first,
-                Some(first) => values.find(|value| *value != first),
-            };
-            likeliest = first.iter().fold(likeliest, |header, value| header.define(name, *value));
-            other = second.iter().fold(other, |header, value| header.define(name, *value));
-            if second != first {
-                flags.push(second.map_or(format!("-U{name}"), |value| format!("-D{name}={value}")));
+        let choices =
+            Vec::from_iter(by_name.iter().map(|(name, all)| (*name, choices(name, all, &items))));
+        let build = |number: usize| {
+            let (mut header, mut flags) = (header.clone(), Vec::new());
+            for (name, choices) in &choices {
+                let choice = choices[number.min(choices.len() - 1)];
+                if let Some(value) = choice {
+                    header = header.define(*name, value);
+                }
+                if choice != choices[0] {
+                    flags.push(
+                        choice.map_or(format!("-U{name}"), |value| format!("-D{name}={value}")),
+                    );
+                }
             }
-        }
-        Self { likeliest, other: (!flags.is_empty()).then(|| (other, flags.join(" "))) }
+            (header, flags.join(" "))
+        };
+
+        let count = choices.iter().map(|(_, choices)| choices.len()).max().unwrap_or(1);
+        Self { likeliest: build(0).0, others: (1..count).map(build).collect() }
     }
+}
+
+/// The values that a macro may have, the likeliest first. With `None`, it is not given.
+fn choices<'a>(name: &str, all: &[&'a Definition], kernel: &[Item]) -> Vec<Option<&'a str>> {
+    let mut seen = HashSet::new();
+    let mut values = Vec::from_iter(
+        all.iter().filter_map(|it| it.value.as_deref()).filter(|it| seen.insert(*it)).map(Some),
+    );
+
+    if values.is_empty() {
+        // It must differ from the kernel's own default.
+        let has_other_default = kernel.iter().any(|item| {
+            matches!(item.tokens(), [_, keyword, own, value, ..] if keyword.text == "define" && own.text == name && value.text != "0")
+        });
+        return vec![None, Some(if has_other_default { "0" } else { "1" })];
+    }
+    if values.len() == 1
+        && (all.iter().all(|it| it.is_conditional) || all.iter().any(|it| it.value.is_none()))
+    {
+        values.push(None);
+    }
+    values
 }
 
 impl Interface {
@@ -66,7 +93,7 @@ impl Interface {
     }
 }
 
-/// An error is one only if both builds have it. `other` is that with `flags`, if it could be checked.
+/// An error is one only if each build has it. `other` is that with `flags`, if it could be checked.
 pub(super) fn doubt_unshared_errors(report: &mut Report, other: Option<&Report>, flags: &str) {
     let in_other = Vec::from_iter(other.into_iter().flat_map(errors_of));
 
@@ -81,6 +108,7 @@ pub(super) fn doubt_unshared_errors(report: &mut Report, other: Option<&Report>,
             }
         }));
     report.warnings.extend(doubts);
+    report.calls.kernels.extend(other.into_iter().flat_map(|other| other.calls.kernels.clone()));
 
     let weighed = |error: Finding| {
         let is_shared =

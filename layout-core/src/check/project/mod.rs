@@ -165,7 +165,7 @@ impl Check {
     fn check_hosts(&self, checker: Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
         let builds = Builds::of(&LibClang::load()?, &self.hosts, header);
         let mut report = self.check_build(&checker, &builds.likeliest, dialect)?;
-        if let Some((header, flags)) = &builds.other {
+        for (header, flags) in &builds.others {
             // Functions show how types are used, and nothing about calls.
             let dialect = if report.types.is_empty() { &dialect.without_bodies() } else { dialect };
             let other = self.check_build(&checker, header, dialect).ok();

@@ -71,7 +71,7 @@ impl<'a> Usage<'a> {
     /// Reads the kernels, what they call, and the other functions of their files. An included
     /// library's unused functions say nothing about this program.
     pub fn of(unit: &'a Unit, types: &[(Entity<'a>, String)], target: Target) -> Self {
-        let functions = functions(unit.tree.get_entity());
+        let functions = functions(unit.tree.get_entity(), unit.has_bodies);
         let mut walk =
             Walk { target, usage: Self::default(), pending: Vec::new(), listed: HashSet::new() };
         let file_of = |function: &Entity| Some(Place::of_entity(*function)?.file);
