@@ -83,15 +83,15 @@ pub fn tables(drafts: &[Draft], tree: &Tree, own: &OwnKeys) -> String {
 
 /// The files that have no table, under their reasons.
 pub fn comments<'a>(left_out: impl Iterator<Item = &'a Draft>) -> String {
-    let mut by_obstacle: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let mut by_obstacle: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for Draft { kernel, obstacle, .. } in left_out {
-        let first_line = obstacle.iter().flat_map(|it| it.lines()).next();
-        add_new(by_obstacle.entry(first_line.unwrap_or_default()).or_default(), [kernel]);
+        let lines = Vec::from_iter(obstacle.iter().flat_map(|it| it.lines()).take(3));
+        add_new(by_obstacle.entry(lines.join(" ")).or_default(), [kernel]);
     }
 
     let mut text = String::new();
     for (obstacle, files) in by_obstacle {
-        text += &format!("\n# NOT checked: {}\n", printable(obstacle));
+        text += &format!("\n# NOT checked: {}\n", printable(&obstacle));
         text.extend(files.iter().map(|file| format!("#   {}\n", printable(file))));
     }
     text

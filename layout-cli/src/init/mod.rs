@@ -151,7 +151,7 @@ fn drafts(args: &Init, include_dirs: &[String], kernels: &[&str]) -> Outcome<Vec
     Ok(each.collect())
 }
 
-/// Returns whether there were any.
+/// A table that fails loses a host, or is left out. Returns whether there were any.
 fn leave_out_failed(drafts: &mut [Draft], checks: &[Checked], tree: &Tree) -> bool {
     let mut has_changed = false;
     for check in checks {
@@ -165,7 +165,12 @@ fn leave_out_failed(drafts: &mut [Draft], checks: &[Checked], tree: &Tree) -> bo
                 && settings.hosts == hosts
                 && known.is_none()
             {
-                *known = Some(obstacle.clone());
+                // A further host may make a type's name ambiguous.
+                if check.reports.is_err() && settings.hosts.len() > 1 {
+                    settings.hosts.pop();
+                } else {
+                    *known = Some(obstacle.clone());
+                }
                 has_changed = true;
             }
         }

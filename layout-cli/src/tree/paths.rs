@@ -20,7 +20,15 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(path: &str) -> Option<Self> {
-        let (_, ending) = path.rsplit_once('.')?;
+        let (start, ending) = path.rsplit_once('.')?;
+        // As in `main.cpp.OpenCL`, which is a host's file for that target.
+        if ending.eq_ignore_ascii_case("opencl")
+            && let inner = Self::of(start)
+            && (inner.is_some() || start.ends_with("Makefile"))
+        {
+            return inner;
+        }
+
         let kinds: [(&[&str], Self); 5] = [
             (&OPENCL, Self::Kernel(Target::OpenCl)),
             (&CUDA, Self::Kernel(Target::Cuda)),

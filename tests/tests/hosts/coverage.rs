@@ -53,6 +53,7 @@ fn ignored_included_and_embedded_copies_need_no_table() {
     let folder = project(&format!("#include \"parts/math.cl\"\n{FILL}"), SETS_BOTH);
     folder
         .write("parts/math.cl", "float twice(float x) { return 2 * x; }")
+        .write("host.h.OpenCL", "struct P { int n; };")
         .write(".gitignore", "old/\n")
         .write("old/fill.cl", FILL)
         .write("fill.h", format!("const char *text = {FILL:?};"));
@@ -198,4 +199,11 @@ fn a_databases_flags_arrive_in_each_of_their_forms() {
         folder.write("db.json", entry.to_string());
         folder.cli("check --host host.cpp --header fill.cl --device-target spir64 --compile-commands db.json").expect(status, &[words]);
     }
+}
+
+#[test]
+fn a_stand_in_and_a_scoped_enum_give_no_error() {
+    let kernel = "#define YZX 1\n#define XYZ 2\nstruct Params { float a, b; }; kernel void fill(struct Params p) {}";
+    let host = "#include \"config.h\"\ntypedef int Params;\nenum class Order { YZX, XYZ };";
+    project(kernel, host).cli("check").expect(1, &["[unpaired]", "[constant]", "0 findings"]);
 }

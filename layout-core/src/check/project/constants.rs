@@ -393,7 +393,8 @@ fn loose_pairs<'a>(
         found.push(LooseMatch {
             owner: named,
             pairs: pairs.collect(),
-            is_guess: series.is_guess(),
+            // Within its scope, a name is not that of a macro.
+            is_guess: series.is_guess() || (named.is_scoped && !series.is_sure),
         });
     }
 

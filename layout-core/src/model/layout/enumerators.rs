@@ -90,7 +90,7 @@ pub(crate) struct Series {
     pub pairs: Vec<(usize, usize)>,
     /// `WRAP_MIRROR` surely means `Wrap::Mirror`, and `FADE_SOFT` the enum's `FADE_SOFT`. A bare
     /// `MAX` or `FOO_MAX` does so only among most of the others, and with such values.
-    is_sure: bool,
+    pub is_sure: bool,
     has_exact_names: bool,
 }
 

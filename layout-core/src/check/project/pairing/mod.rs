@@ -194,6 +194,8 @@ impl<'a> Pairing<'a> {
                     std::ptr::eq(*file, *other) && counterpart.identity == ours.identity
                 })
             });
+            // Without the file that configures it, a host often has a number in a struct's place.
+            candidates.retain(|(file, ours)| ours.is_record || file.missing_includes.is_empty());
             if is_covered && (!may_cross_alone || candidates.len() > 1) {
                 candidates.retain(|(_, ours)| self.within_hosts.has(ours));
             }
