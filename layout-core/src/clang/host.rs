@@ -7,21 +7,12 @@ use super::survey::Survey;
 use super::unit::Extent;
 use super::{Dialect, LibClang, strings};
 use crate::error::{Result, error};
-use crate::source::passed_macros::{PassedMacro, PassedValue, passed_macros};
+use crate::source::passed_macros::{Definition, PassedMacro, PassedValue, passed_macros};
 use crate::source::{Files, Header};
 
 /// A host's file, as it was when it was read. Clones share it, so one reading serves many checks.
 #[derive(Clone, Debug)]
 pub struct Host(pub(crate) Arc<Survey>);
-
-/// A `-D` in one of a host's strings.
-#[derive(Debug)]
-pub(crate) struct Definition {
-    pub name: String,
-    /// `None` if it is chosen at run time.
-    pub value: Option<String>,
-    pub is_conditional: bool,
-}
 
 impl Host {
     pub(crate) fn definitions(&self, libclang: &LibClang) -> &[Definition] {

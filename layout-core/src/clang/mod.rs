@@ -27,7 +27,7 @@ pub(crate) mod declarations;
 mod dialect;
 mod entities;
 mod expansion;
-pub(crate) mod host;
+mod host;
 #[allow(unsafe_code)]
 mod index;
 pub(crate) mod interface;

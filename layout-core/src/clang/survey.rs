@@ -14,11 +14,11 @@ use super::entities::{is_typedef, name_of};
 use super::layouts::Converter;
 use super::signatures::Signature;
 use super::unit::{Extent, Place, Unit};
-use super::{Declarations, Dialect, LibClang, host};
+use super::{Declarations, Dialect, LibClang};
 use crate::error::{ErrorKind, Result};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::{Target, TooDeep};
-use crate::source::Header;
+use crate::source::{Header, passed_macros};
 
 #[derive(Debug)]
 pub(crate) struct Survey {
@@ -43,7 +43,7 @@ pub(crate) struct Survey {
     /// By qualified names.
     finished_layouts: Mutex<HashMap<String, Result<Layout>>>,
     macro_values: OnceLock<HashMap<String, Value>>,
-    pub(super) definitions: OnceLock<Vec<host::Definition>>,
+    pub(super) definitions: OnceLock<Vec<passed_macros::Definition>>,
 }
 
 /// One name of a type: a typedef, or a tag.

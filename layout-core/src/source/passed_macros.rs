@@ -22,6 +22,15 @@ pub(crate) enum PassedValue {
     Unknown,
 }
 
+/// Such a macro, with its expression evaluated.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub name: String,
+    /// `None` if it is chosen at run time.
+    pub value: Option<String>,
+    pub is_conditional: bool,
+}
+
 /// In the order of `text`, which is C or C++.
 pub fn passed_macros(text: &str) -> Vec<PassedMacro> {
     if !text.contains("-D") {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::check::report::problems::{Guess, Problem, TypeProblem};
 use crate::check::report::{Finding, Report};
-use crate::clang::host::Definition;
 use crate::clang::{Dialect, Host, Interface, LibClang};
 use crate::error::Result;
 use crate::source::lexer::{self, Item};
+use crate::source::passed_macros::Definition;
 use crate::source::{Files, Header};
 
 pub(super) struct Builds {

@@ -9,7 +9,7 @@ use clang::{Entity, EntityKind, EntityVisitResult};
 use super::Call;
 use super::expressions::local_in;
 use super::invocation::{Invocation, is_named_as_setter, names_a_setter};
-use super::syntax::{Holding, holding};
+use super::syntax::{Holding, each_within, holding};
 use super::tracer::{Tracer, is_local};
 use super::value::Value;
 use crate::clang::unit::Place;
@@ -146,13 +146,4 @@ impl<'a> Tracer<'a, '_> {
             }
         });
     }
-}
-
-/// Visits `code` and all its parts.
-pub(super) fn each_within<'a>(code: Entity<'a>, mut visit: impl FnMut(Entity<'a>)) {
-    visit(code);
-    code.visit_children(|entity, _| {
-        visit(entity);
-        EntityVisitResult::Recurse
-    });
 }

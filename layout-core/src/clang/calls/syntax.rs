@@ -1,7 +1,7 @@
 //! What libclang does not say outright about an expression or a type.
 
 use clang::source::SourceRange;
-use clang::{Entity, EntityKind, EvaluationResult, Type, TypeKind};
+use clang::{Entity, EntityKind, EntityVisitResult, EvaluationResult, Type, TypeKind};
 
 use crate::clang::declarations::qualified_name;
 use crate::clang::unit::{Place, Unit};
@@ -196,4 +196,13 @@ pub(super) fn operator(unit: &Unit, expression: Entity) -> Option<String> {
         .into_iter()
         .find(|operator| after.starts_with(operator))
         .map(str::to_owned)
+}
+
+/// Visits `code` and all its parts.
+pub(super) fn each_within<'a>(code: Entity<'a>, mut visit: impl FnMut(Entity<'a>)) {
+    visit(code);
+    code.visit_children(|entity, _| {
+        visit(entity);
+        EntityVisitResult::Recurse
+    });
 }

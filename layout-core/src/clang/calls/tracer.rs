@@ -6,10 +6,9 @@ use clang::{Entity, EntityKind, EntityVisitResult, Linkage, StorageClass};
 
 use super::expressions::literal;
 use super::invocation::is_named_as_setter;
-use super::lost::each_within;
 use super::statements::Flow;
 use super::syntax::{
-    Holding, holding, is_aggregate, is_pointer_to_handles, is_reference, operands,
+    Holding, each_within, holding, is_aggregate, is_pointer_to_handles, is_reference, operands,
 };
 use super::value::{Possibility, Slot, State, Value, Variables};
 use super::{Call, HostCalls, Store};

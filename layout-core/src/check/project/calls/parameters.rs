@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use crate::check::report::problems::{CallProblem, Problem};
 use crate::check::report::{Finding, OpenKernel, Report};
 use crate::clang::signatures::Signature;
-use crate::model::layout::Location;
 
 /// A kernel's file, its name, and an index.
 pub(super) type Place<'a> = (&'a str, &'a str, usize);
@@ -19,7 +18,7 @@ impl OpenKernel {
         });
         Self {
             name: signature.name.clone(),
-            location: signature.location.as_deref().map(Location::clone),
+            location: signature.location.as_deref().cloned(),
             parameters: parameters.collect(),
         }
     }
