@@ -2,12 +2,15 @@
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use crate::source::{Files, Home};
+use crate::source::{Files, Header, Home};
 
 /// A look for changed files stops after this many, and then cannot rule a change out.
 const MAX_FILES_VISITED: usize = 100_000;
+
+/// The clock that stamps files lags by up to this much.
+const TICK: Duration = Duration::from_millis(10);
 
 /// Whether one of `files`, or another that they may include, has changed since `time`.
 pub(super) fn may_have_changed_since(files: &Files, time: SystemTime) -> bool {
@@ -22,7 +25,18 @@ pub(super) fn may_have_changed_since(files: &Files, time: SystemTime) -> bool {
         _ => None,
     });
     let mut names = paths_read.chain(files.names_in_macros());
-    names.any(is_changed) || has_newer_source(folders, time)
+    names.any(is_changed)
+        || files
+            .all
+            .iter()
+            .any(|file| is_changed_within_tick(&file.part.home, &file.part.text, time))
+        || has_newer_source(folders, time)
+}
+
+fn is_changed_within_tick(home: &Home, text: &str, time: SystemTime) -> bool {
+    let Home::File(path) = home else { return false };
+    is_changed_since(Path::new(path), time - TICK)
+        && !Header::read(path).is_ok_and(|now| now.text() == text)
 }
 
 fn is_changed_since(path: &Path, time: SystemTime) -> bool {
@@ -37,7 +51,7 @@ fn changed_at(file: &Metadata) -> Option<SystemTime> {
 
     let seconds = file.ctime().try_into().ok()?;
     let nanoseconds = file.ctime_nsec().try_into().ok()?;
-    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
+    SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))
 }
 
 #[cfg(not(unix))]
