@@ -218,9 +218,12 @@ fn the_stored_config_runs() {
 fn the_configs_of_a_tree_run() {
     // `init` wrote the first.
     for (config, sizes) in [("cl-layout", json!([24, 32])), ("by_hand", json!([24, 8, 32]))] {
-        let document =
-            json(&run(&format!("check --config ../tree/{config}.toml --format json"), 0));
-        let tables = document["devices"].as_array().unwrap();
+        // Each leaves a kernel or a parameter uncompared, which the changelog says to accept.
+        let check = format!("check --config ../tree/{config}.toml --format json");
+        run(&check, 1);
+        let document = json(&run(&format!("{check} --ignore not-compared"), 0));
+        let mut tables = document["devices"].as_array().unwrap().clone();
+        tables.retain(|table| table["device"] != "none");
 
         let measured = tables.iter().map(|table| table["types"][0]["measured"]["size"].clone());
         assert_eq!(Value::from_iter(measured), sizes, "{config}");

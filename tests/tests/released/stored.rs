@@ -125,5 +125,5 @@ fn a_stored_baseline_accepts_the_same_findings() {
     let document = json(&ran.expect(0, &[]));
 
     let reports: Vec<Report> = serde_json::from_value(document["devices"].clone()).unwrap();
-    assert_eq!(Vec::from_iter(reports.iter().map(|report| report.accepted.len())), [3, 7]);
+    assert_eq!(Vec::from_iter(reports.iter().map(|report| report.accepted.len())), [4, 8]);
 }
