@@ -262,8 +262,22 @@ pub fn programs(tree: &Tree) -> Vec<&str> {
     found.into_iter().filter(|path| !included.contains(path)).collect()
 }
 
+/// Where the hosts' flags come from. There are options only without a database.
+pub struct HostFlags {
+    pub database: Option<String>,
+    pub options: String,
+}
+
+impl HostFlags {
+    pub fn of(tree: &Tree) -> Self {
+        let database = compile_commands(tree);
+        let options = if database.is_some() { String::new() } else { host_options(tree) };
+        Self { database, options }
+    }
+}
+
 /// The one nearest to the root. A build's folder is not in the tree, and is looked into here.
-pub fn compile_commands(tree: &Tree) -> Option<String> {
+fn compile_commands(tree: &Tree) -> Option<String> {
     const NAME: &str = "compile_commands.json";
     let pattern = |folders: &str| {
         format!("{}/{folders}{NAME}", glob::Pattern::escape(&tree.root.join(".").to_string_lossy()))
@@ -274,8 +288,8 @@ pub fn compile_commands(tree: &Tree) -> Option<String> {
     found.into_iter().find_map(|path| tree.path_of(&path))
 }
 
-/// What the hosts need to have any OpenCL code, where no database says it.
-pub fn host_options(tree: &Tree) -> String {
+/// What the hosts need to have any OpenCL code.
+fn host_options(tree: &Tree) -> String {
     let hosts =
         tree.files.iter().filter(|(path, file)| !is_kernel(path) && file.text.contains("_OPENCL"));
     let tested = hosts.flat_map(|(_, file)| Vec::from_iter(Scan::of(&file.text).tested()));

@@ -7,12 +7,12 @@ use cl_layout::internal::printable;
 use glob::Pattern;
 use toml::Value;
 
-use super::clues::{compile_commands, host_options};
+use super::clues::HostFlags;
 use super::draft::{Draft, Settings, add_new};
 use crate::check::TomlFile;
 use crate::failure::Outcome;
 use crate::tree::Tree;
-use crate::tree::paths::{Kind, file_name};
+use crate::tree::paths::{Kind, folder_of};
 
 /// What each new table needs, as the defaults of a user's config lack it.
 #[derive(Default)]
@@ -34,14 +34,13 @@ impl OwnKeys {
 
 /// What stands above the tables.
 pub fn head(tree: &Tree, include_dirs: &[String]) -> String {
-    let database = compile_commands(tree);
-    let options = Some(host_options(tree)).filter(|it| database.is_none() && !it.is_empty());
+    let HostFlags { database, options } = HostFlags::of(tree);
     [
         "# `cl-layout check` runs each [[check]] table. The keys are its flags; those up here are defaults.\n",
         "# With `--device gpu`, it measures on a device in place of asking clang.\n",
         "device-target = \"spir64\"\n",
         &key("compile-commands", database),
-        &key("host-options", options),
+        &key("host-options", (!options.is_empty()).then_some(options)),
         &key("I", include_dirs),
     ]
     .concat()
@@ -98,8 +97,7 @@ pub fn comments<'a>(left_out: impl Iterator<Item = &'a Draft>) -> String {
 }
 
 fn pattern_of(path: &str) -> String {
-    let folder = path.strip_suffix(file_name(path)).unwrap_or_default();
-    format!("{}*.{}", Pattern::escape(folder), path.rsplit('.').next().unwrap_or_default())
+    format!("{}*.{}", Pattern::escape(folder_of(path)), path.rsplit('.').next().unwrap_or_default())
 }
 
 fn table(header: &str, excluded: &[String], settings: &Settings, own: &OwnKeys) -> String {

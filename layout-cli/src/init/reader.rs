@@ -5,20 +5,19 @@ use std::collections::HashMap;
 use cl_layout::internal::{HostFacts, Interface, with_option_words};
 use cl_layout::{Header, Target};
 
-use super::clues::{self, Clues};
+use super::clues::{Clues, HostFlags};
 use super::draft::{Settings, add_new};
 use crate::args::{HostCompiler, kernel_dialect};
 use crate::check::Databases;
 use crate::failure::Outcome;
-use crate::tree::paths::file_name;
+use crate::tree::paths::folder_of;
 use crate::worker::Tools;
 
 /// What serves all kernel files.
 pub struct Reader {
     pub clues: Clues,
     users_dirs: Vec<String>,
-    database: Option<String>,
-    host_options: String,
+    flags: HostFlags,
 }
 
 /// What one worker has learnt of the hosts.
@@ -36,10 +35,7 @@ pub struct ReadHost {
 
 impl Reader {
     pub fn new(clues: Clues, users_dirs: &[String]) -> Self {
-        let database = clues::compile_commands(&clues.tree);
-        let host_options =
-            if database.is_some() { String::new() } else { clues::host_options(&clues.tree) };
-        Self { clues, users_dirs: users_dirs.to_vec(), database, host_options }
+        Self { flags: HostFlags::of(&clues.tree), clues, users_dirs: users_dirs.to_vec() }
     }
 
     /// A kernel includes no system header, so its text tells.
@@ -48,7 +44,7 @@ impl Reader {
         let mut folders = Vec::new();
 
         for part in tree.reach([kernel]) {
-            let beside = |file: &str| tree.root.join(file.trim_end_matches(file_name(file)));
+            let beside = |file: &str| tree.root.join(folder_of(file));
             for name in &tree.files[part].includes {
                 let others = self.users_dirs.iter().chain(&folders).map(|it| tree.root.join(it));
                 if !others.chain([beside(part), beside(kernel)]).any(|it| it.join(name).is_file()) {
@@ -93,7 +89,7 @@ impl Reader {
         tools: &mut Tools,
     ) -> Outcome<ReadHost> {
         let root = &self.clues.tree.root;
-        let flags = match &self.database {
+        let flags = match &self.flags.database {
             Some(database) => databases.flags(&root.join(database), &root.join(path), None)?,
             None => Vec::new(),
         };
@@ -103,7 +99,7 @@ impl Reader {
             let file = with_option_words(self.file(path, &include_dirs)?, flags.clone());
             let dialect = HostCompiler::default().dialect(target);
             let facts =
-                HostFacts(tools.libclang()?.host(&file.options(&self.host_options), &dialect)?);
+                HostFacts(tools.libclang()?.host(&file.options(&self.flags.options), &dialect)?);
 
             let folders =
                 facts.missing_includes().iter().filter_map(|it| self.clues.folder_with(it, path));

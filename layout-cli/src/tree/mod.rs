@@ -11,7 +11,7 @@ use cl_layout::Target;
 use cl_layout::internal::Token;
 pub use heads::Head;
 use ignore::{DirEntry, WalkBuilder};
-use paths::{Kind, file_name, is_kernel, nearness};
+use paths::{Kind, file_name, folder_of, is_kernel, nearness};
 pub use scan::Scan;
 
 use crate::input::read_text;
@@ -144,7 +144,7 @@ impl Tree {
 
     /// Of the files that `#include "name"` may mean, the nearest to `user`.
     pub fn meant_by(&self, name: &str, user: &str) -> Option<&str> {
-        let beside = format!("{}{name}", user.strip_suffix(file_name(user)).unwrap_or_default());
+        let beside = format!("{}{name}", folder_of(user));
         if let Some((path, _)) = self.files.get_key_value(&beside) {
             return Some(path);
         }
