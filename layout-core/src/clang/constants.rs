@@ -201,13 +201,15 @@ impl Constants {
         // A chain is followed from its start, and so never deeply.
         macros.sort_by_cached_key(|(_, it)| Place::of_entity(*it).map(|it| (it.offset, it.file)));
         for (name, entity) in macros {
-            let definition = macro_definition(entity).map(|definition| match definition {
-                Definition::Macro { text, is_literal: false } if expansions.is_too_long(&name) => {
+            let definition = match macro_definition(entity) {
+                Some(_) if expansions.is_fragment(&name) => continue,
+                Some(Definition::Macro { text, .. }) if expansions.is_too_long(&name) => {
                     Definition::TooLong(text)
                 }
-                definition => definition,
-            });
-            all.loose.extend(definition.and_then(|found| constant(unit, entity, found)));
+                Some(definition) => definition,
+                None => continue,
+            };
+            all.loose.extend(constant(unit, entity, definition));
         }
         all.loose.sort_by(|a, b| a.name.cmp(&b.name));
         all
@@ -273,7 +275,7 @@ fn macro_definition(entity: Entity) -> Option<Definition> {
         match word.as_str() {
             "(" => depth += 1,
             ")" => depth = depth.checked_sub(1)?,
-            "{" | "}" | ";" | "#" | "##" => return None,
+            "#" | "##" => return None,
             _ if word.contains('"') || (word == "," && depth == 0) => return None,
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! How long a macro becomes. Each `MAX` in a chain doubles it, and clang would expand it all.
+//! What a macro becomes. Each `MAX` in a chain doubles it, and clang would expand it all.
 
 use std::collections::HashMap;
 
@@ -23,13 +23,20 @@ struct Growth {
     tokens: usize,
     /// How often an argument is repeated.
     copies: usize,
+    /// Whether it has statements, or parentheses that do not match.
+    is_fragment: bool,
 }
 
-const PLAIN: Growth = Growth { tokens: 1, copies: 1 };
+const PLAIN: Growth = Growth { tokens: 1, copies: 1, is_fragment: false };
 
 impl Expansions<'_> {
     pub fn is_too_long(&mut self, name: &str) -> bool {
         self.growth(name, 0).tokens > MAX_TOKENS
+    }
+
+    /// Asking for the value of such a macro would swallow the questions after it.
+    pub fn is_fragment(&mut self, name: &str) -> bool {
+        self.growth(name, 0).is_fragment
     }
 
     fn growth(&mut self, name: &str, depth: usize) -> Growth {
@@ -38,7 +45,7 @@ impl Expansions<'_> {
             return *known;
         }
         if depth > MAX_DEPTH {
-            return Growth { tokens: usize::MAX, copies: 1 };
+            return Growth { tokens: usize::MAX, ..PLAIN };
         }
         // A macro is not expanded within itself.
         self.known.insert(name.to_owned(), PLAIN);
@@ -53,12 +60,15 @@ impl Expansions<'_> {
 
         let (mut tokens, mut uses) = (0_usize, HashMap::<&str, usize>::new());
         let (mut factors, mut last) = (Vec::new(), PLAIN);
+        let count = |wanted: &str| body.iter().filter(|word| *word == wanted).count();
+        let mut is_fragment = count("(") != count(")");
         for word in body {
             let factor: usize = factors.last().copied().unwrap_or(1);
             match word.as_str() {
                 "(" => factors.push(factor.saturating_mul(last.copies)),
                 ")" => drop(factors.pop()),
                 "," => {}
+                "{" | "}" | ";" => is_fragment = true,
                 _ if parameters.contains(word) || word == "__VA_ARGS__" => {
                     let count = uses.entry(word).or_default();
                     *count = count.saturating_add(factor);
@@ -67,9 +77,11 @@ impl Expansions<'_> {
             }
             last = self.growth(word, depth + 1);
             tokens = tokens.saturating_add(factor.saturating_mul(last.tokens));
+            is_fragment |= last.is_fragment;
         }
 
-        let growth = Growth { tokens, copies: uses.into_values().max().unwrap_or(last.copies) };
+        let copies = uses.into_values().max().unwrap_or(last.copies);
+        let growth = Growth { tokens, copies, is_fragment };
         self.known.insert(name.to_owned(), growth);
         growth
     }

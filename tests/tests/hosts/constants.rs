@@ -89,7 +89,7 @@ fn the_enum_that_agrees_is_not_chosen_in_silence() {
 
 #[test]
 fn a_macro_that_is_code_does_not_hide_the_others() {
-    let code = "#define OPEN {\n#define BEGIN OPEN\n#define EACH OPEN\n";
+    let code = "#define OPEN {\n#define BEGIN OPEN\n#define HALF(x) (x\n#define EACH HALF(1)\n";
     strictly(
         &format!("{code}#define TILE 16"),
         &format!("{code}#define TILE 8"),
