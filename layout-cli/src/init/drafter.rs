@@ -57,7 +57,7 @@ impl Drafter {
             return Ok(of_strings(search, &launchers));
         }
 
-        search.settings.include_dirs = reader.kernel_dirs(kernel);
+        search.settings.include_dirs = reader.include_dirs(kernel, |_| true);
         let mut drafts = of_file(search, &launchers)?;
         for draft in drafts.iter_mut().filter(|draft| draft.settings.hosts.is_empty()) {
             draft.obstacle = Some(match foreign.first() {

@@ -38,17 +38,17 @@ impl Reader {
         Self { flags: HostFlags::of(&clues.tree), clues, users_dirs: users_dirs.to_vec() }
     }
 
-    /// A kernel includes no system header, so its text tells.
-    pub fn kernel_dirs(&self, kernel: &str) -> Vec<String> {
+    /// Where the text of `path` finds those of its includes that the compiler lacks.
+    pub fn include_dirs(&self, path: &str, is_missing: impl Fn(&String) -> bool) -> Vec<String> {
         let tree = &self.clues.tree;
+        let beside = |file: &str| tree.root.join(folder_of(file));
         let mut folders = Vec::new();
 
-        for part in tree.reach([kernel]) {
-            let beside = |file: &str| tree.root.join(folder_of(file));
-            for name in &tree.files[part].includes {
+        for part in [path].into_iter().chain(tree.reach([path])) {
+            for name in tree.files[part].includes.iter().filter(|name| is_missing(name)) {
                 let others = self.users_dirs.iter().chain(&folders).map(|it| tree.root.join(it));
-                if !others.chain([beside(part), beside(kernel)]).any(|it| it.join(name).is_file()) {
-                    add_new(&mut folders, self.clues.folder_with(name, kernel));
+                if !others.chain([beside(part), beside(path)]).any(|it| it.join(name).is_file()) {
+                    add_new(&mut folders, self.clues.folder_with(name, path));
                 }
             }
         }
@@ -94,13 +94,22 @@ impl Reader {
             None => Vec::new(),
         };
 
-        let mut include_dirs = Vec::new();
-        loop {
-            let file = with_option_words(self.file(path, &include_dirs)?, flags.clone());
-            let dialect = HostCompiler::default().dialect(target);
-            let facts =
-                HostFacts(tools.libclang()?.host(&file.options(&self.flags.options), &dialect)?);
+        let (libclang, dialect) = (tools.libclang()?, HostCompiler::default().dialect(target));
+        let read = |file: Header| {
+            let file = with_option_words(file, flags.clone()).options(&self.flags.options);
+            libclang.host(&file, &dialect).map(HostFacts)
+        };
 
+        // A parse shows only the first level of what is missing, and is slow. So the text leads.
+        let tree = &self.clues.tree;
+        let names = tree.reach([path]).into_iter().flat_map(|part| &tree.files[part].includes);
+        let tests =
+            names.map(|it| format!("#if !__has_include(<{it}>)\n#include <{it}>\n#endif\n"));
+        let system = read(Header::new(path, tests.collect::<String>()))?;
+        let mut include_dirs = self.include_dirs(path, |it| system.missing_includes().contains(it));
+
+        loop {
+            let facts = read(self.file(path, &include_dirs)?)?;
             let folders =
                 facts.missing_includes().iter().filter_map(|it| self.clues.folder_with(it, path));
             if !add_new(&mut include_dirs, folders) {

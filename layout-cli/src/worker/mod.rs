@@ -85,7 +85,7 @@ pub fn max_count() -> usize {
 }
 
 pub fn ask<T: DeserializeOwned>(job: &Job, timeout: Duration) -> Answer<T> {
-    ask_in_turn(&[job], &[], timeout, &ProgressBar::hidden())
+    ask_in_turn(std::slice::from_ref(job), &[], timeout, &ProgressBar::hidden())
         .pop()
         .unwrap_or(Err(Trouble::TimedOut))
 }
@@ -115,18 +115,18 @@ pub fn ask_all_with<T: DeserializeOwned + Send>(
         progress.set_style(style);
     }
     progress.enable_steady_tick(Duration::from_millis(100));
-    let count = max_count().min(jobs.len());
-    let mut hands: Vec<std::vec::IntoIter<Answer<T>>> = std::thread::scope(|scope| {
+
+    // Neighbours tend to have the same hosts, which a worker reads only once.
+    let hands = jobs.chunks(jobs.len().div_ceil(max_count()).max(1));
+    let answers = std::thread::scope(|scope| {
         let (at_work, all_done) = mpsc::channel::<()>();
-        let deal = move |first: usize| {
-            let (hand, at_work) =
-                (Vec::from_iter(jobs.iter().skip(first).step_by(count)), at_work.clone());
+        let waiters = Vec::from_iter(hands.map(move |hand| {
+            let at_work = at_work.clone();
             scope.spawn(move || {
                 let _until_done = at_work;
-                ask_in_turn(&hand, variables, timeout, progress)
+                ask_in_turn(hand, variables, timeout, progress)
             })
-        };
-        let waiters = Vec::from_iter((0..count).map(deal));
+        }));
 
         while jobs.len() > 1
             && progress.is_hidden()
@@ -134,19 +134,17 @@ pub fn ask_all_with<T: DeserializeOwned + Send>(
         {
             note(&format!("{}: {} of {}", progress.message(), progress.position(), jobs.len()));
         }
-        let answers = waiters
-            .into_iter()
-            .map(|waiter| waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        answers.map(Vec::into_iter).collect()
+        let joined = waiters.into_iter().map(|waiter| waiter.join());
+        joined.flat_map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
     });
     progress.finish_and_clear();
-    (0..jobs.len()).filter_map(|index| hands[index % count].next()).collect()
+    answers
 }
 
 /// One worker takes `jobs` in turn, as loading a compiler is slow. If it dies over one, another
 /// takes the rest.
 fn ask_in_turn<T: DeserializeOwned>(
-    jobs: &[&Job],
+    jobs: &[Job],
     variables: &[(String, String)],
     timeout: Duration,
     progress: &ProgressBar,
@@ -169,7 +167,7 @@ fn answer_path(folder: &Path, job: usize) -> PathBuf {
 
 /// The answers up to the first job that got none, and then the trouble with that one.
 fn run<T: DeserializeOwned>(
-    jobs: &[&Job],
+    jobs: &[Job],
     variables: &[(String, String)],
     timeout: Duration,
     progress: &ProgressBar,
