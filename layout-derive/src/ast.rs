@@ -38,8 +38,8 @@ pub enum Form<'a> {
     Enum(Vec<Variant<'a>>),
 }
 
-pub struct Repr<'a> {
-    pub integer: &'a Ident,
+pub struct Repr {
+    pub integer: Ident,
     pub scalar: Ident,
 }
 
@@ -101,10 +101,11 @@ impl<'a> Item<'a> {
         self.reprs.iter().any(|repr| repr == word)
     }
 
-    pub fn integer_repr(&self) -> Option<Repr<'_>> {
+    pub fn integer_repr(&self) -> Option<Repr> {
         self.reprs.iter().find_map(|integer| {
             let (_, scalar) = INTEGERS.iter().find(|(name, _)| integer == name)?;
-            Some(Repr { integer, scalar: Ident::new(scalar, proc_macro2::Span::call_site()) })
+            let scalar = Ident::new(scalar, proc_macro2::Span::call_site());
+            Some(Repr { integer: integer.clone(), scalar })
         })
     }
 

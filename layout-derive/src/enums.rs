@@ -1,16 +1,17 @@
-//! Enums. One without data that has an integer `repr` is that integer. Of any other, Rust does not
-//! define the layout, so it gets two `match`es in safe code that pack and unpack it.
+//! Enums. One without data that has an integer `repr`, or `repr(C)`, is an integer. Of any other, Rust
+//! does not define the layout, so it gets two `match`es in safe code that pack and unpack it.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::{Expr, UnOp};
 
 use crate::ast::{Item, Repr, Variant};
 use crate::{fields, generics};
 
 /// `None` if its values are not integers of a fixed width.
 pub fn integer_blueprint(item: &Item) -> Option<TokenStream> {
-    let Repr { integer, scalar } = item.integer_repr()?;
+    let Repr { integer, scalar } = item.integer_repr().or_else(|| c_repr(item))?;
     let variants = item.variants();
     if variants.iter().any(|variant| !variant.fields.0.is_empty())
         || integer == "usize"
@@ -34,6 +35,16 @@ pub fn integer_blueprint(item: &Item) -> Option<TokenStream> {
             value_docs: const { &[#(#value_docs),*] },
         })
     })
+}
+
+/// C's `int`, which is unsigned unless a constant is negative, as the tag of any other enum is.
+fn c_repr(item: &Item) -> Option<Repr> {
+    let is_negative = |variant: &Variant| matches!(&variant.input.discriminant, Some((_, Expr::Unary(it))) if matches!(it.op, UnOp::Neg(_)));
+    let (integer, scalar) =
+        if item.variants().iter().any(is_negative) { ("i32", "Int") } else { ("u32", "UInt") };
+
+    (item.has_repr("C") && !item.has_repr("align"))
+        .then(|| Repr { integer: format_ident!("{integer}"), scalar: format_ident!("{scalar}") })
 }
 
 /// Compiles only if the enum has no variant that the derive did not see.
@@ -79,8 +90,7 @@ pub fn packing(item: &Item) -> TokenStream {
 
 /// Each variant's discriminant, which is one more than the last unless it is given.
 fn values(item: &Item) -> impl Iterator<Item = TokenStream> {
-    let integer =
-        item.integer_repr().map_or_else(|| format_ident!("isize"), |repr| repr.integer.clone());
+    let integer = item.integer_repr().map_or_else(|| format_ident!("isize"), |repr| repr.integer);
     let mut base = quote!(0);
     let mut steps = -1_i128;
     item.variants().iter().map(move |variant| {

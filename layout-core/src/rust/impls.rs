@@ -48,6 +48,8 @@ macro_rules! pointer_sized {
 }
 
 scalars!(bool => Bool);
+#[cfg(target_pointer_width = "64")]
+scalars!(usize => SizeT, isize => PtrdiffT);
 lanes!(i8 => Char, u8 => UChar, i16 => Short, u16 => UShort, i32 => Int, u32 => UInt);
 lanes!(i64 => Long, u64 => ULong, f32 => Float, f64 => Double);
 #[cfg(feature = "half")]

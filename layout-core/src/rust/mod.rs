@@ -59,7 +59,7 @@ pub(crate) use enrolment::Enrolment;
     message = "`{Self}` cannot be sent to an OpenCL device",
     label = "no OpenCL type has these bytes",
     note = "use a number of fixed width, `[u8; N]` for text, an index for a pointer, or a type that derives `ClStruct`",
-    note = "`#[cl(into = u32)]` converts a field such as a `usize` or `char`, `#[cl(skip)]` keeps it on the host, and `#[cl(as = ..)]` sends a maths library's type"
+    note = "`#[cl(into = u32)]` converts a field such as a `char`, `#[cl(skip)]` keeps it on the host, and `#[cl(as = ..)]` sends a maths library's type"
 )]
 pub unsafe trait ClStruct: Sized + 'static {
     /// The type and its host layout, as a constant.

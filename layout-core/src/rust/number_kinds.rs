@@ -15,21 +15,6 @@ impl<T: ClStruct> MadeOfNumbers for T {
     const SCALAR: Option<Scalar> = T::BLUEPRINT.only_scalar();
 }
 
-macro_rules! host_sized {
-    ($($rust:ty: $narrow:ident or $wide:ident),*) => {$(
-        impl MadeOfNumbers for $rust {
-            const SCALAR: Option<Scalar> =
-                Some(if size_of::<Self>() == 8 { Scalar::$wide } else { Scalar::$narrow });
-        }
-
-        impl<const N: usize> MadeOfNumbers for [$rust; N] {
-            const SCALAR: Option<Scalar> = <$rust>::SCALAR;
-        }
-    )*};
-}
-
-host_sized!(usize: UInt or ULong, isize: Int or Long);
-
 #[doc(hidden)]
 impl Blueprint {
     /// Whether a field that is made of `own` may be sent as this type.

@@ -3,7 +3,7 @@ use cl_layout::ClStruct;
 #[derive(ClStruct)]
 struct CannotCross {
     fine: u32,
-    count: usize,
+    count: char,
     letter: char,
     name: String,
     next: *const u8,
