@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cl_layout::clang::Dialect;
 use cl_layout::report::Rule;
-use cl_layout::{Header, Target};
+use cl_layout::{CudaCompiler, Header, Target};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
 
@@ -134,6 +134,16 @@ pub struct Preprocessing {
         hide_default_value = true
     )]
     pub build_options: String,
+    /// Who builds a CUDA file [default: as its compile command says, else either]
+    #[arg(long, value_enum, value_name = "NAME")]
+    pub cuda_compiler: Option<CudaBuilder>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CudaBuilder {
+    Nvrtc,
+    Nvcc,
 }
 
 #[derive(Args, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -543,6 +553,16 @@ impl Timeout {
 }
 
 impl Preprocessing {
+    /// As [`applied_to`](Self::applied_to), for a kernel's source in `target`.
+    pub fn applied_to_kernel(&self, header: Header, target: Target) -> Header {
+        let header = self.applied_to(header);
+        match (target, self.cuda_compiler) {
+            (Target::Cuda, Some(CudaBuilder::Nvrtc)) => header.cuda_compiler(CudaCompiler::Nvrtc),
+            (Target::Cuda, Some(CudaBuilder::Nvcc)) => header.cuda_compiler(CudaCompiler::Nvcc),
+            _ => header,
+        }
+    }
+
     /// `header` with these folders and macros.
     pub fn applied_to(&self, mut header: Header) -> Header {
         for folder in &self.include_dirs {

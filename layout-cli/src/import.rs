@@ -34,10 +34,15 @@ pub fn read_types(
     given: &Preprocessing,
     names: &[String],
 ) -> Outcome<Vec<Type>> {
-    let header = given.applied_to(Header::read(path)?);
+    let file = Header::read(path)?;
     let (header, dialect) = match host {
-        Some(compiler) => (header.options(&compiler.host_options), compiler.dialect(target)),
-        None => (header.options(&given.build_options), kernel_dialect(target)),
+        Some(compiler) => {
+            (given.applied_to(file).options(&compiler.host_options), compiler.dialect(target))
+        }
+        None => (
+            given.applied_to_kernel(file, target).options(&given.build_options),
+            kernel_dialect(target),
+        ),
     };
     let names = Vec::from_iter(names.iter().map(String::as_str));
     let declarations = LibClang::load()?.read(&header, &dialect, &names)?;

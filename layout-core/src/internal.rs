@@ -42,8 +42,10 @@ pub mod host {
 /// Arrays and launches in CUDA, by device addresses.
 #[cfg(all(feature = "cuda", feature = "ndarray"))]
 pub mod cuda {
+    #[cfg(feature = "clang")]
+    pub use crate::cuda::binding::declarations_for_nvrtc;
     pub use crate::cuda::binding::{
-        DeviceSide, Gpu, Grid, Kernel, Parameter, Program, StreamHandle,
+        DeviceSide, Gpu, Grid, Kernel, Program, Signature, StreamHandle, Variable,
     };
 }
 

@@ -131,7 +131,7 @@ pub use rust::vectors::{
 #[cfg(feature = "half")]
 pub use rust::vectors::{Half2, Half3, Half4, Half8, Half16};
 pub use rust::{ClStruct, IntptrT, PtrdiffT, SizeT, UintptrT, type_of};
-pub use source::Header;
+pub use source::{CudaCompiler, Header};
 pub use text::emit::{self, declaration};
 pub use text::{describe, draw};
 pub use transfer::copy::{self, Route};

@@ -1,11 +1,10 @@
 //! A check of dtypes, for either target.
 
 use cl_layout::report::{Format, Rule};
-use cl_layout::{Check, CheckOptions, Compare, Report};
+use cl_layout::{Check, CheckOptions, Compare, Header, Report};
 use pyo3::prelude::*;
 
 use crate::errors::Result;
-use crate::source::Source;
 use crate::types::{Type, unwrapped};
 
 /// Whether a check has passed, its text, and its JSON: what Python's `Report` is made from.
@@ -41,9 +40,9 @@ impl Acceptance {
     }
 }
 
-pub fn by_bytes(types: Vec<Type>, source: &Source) -> Check {
+pub fn by_bytes(types: Vec<Type>, source: Header) -> Check {
     let options = CheckOptions::default().compare(Compare::Bytes);
-    Check::new(options).types(&unwrapped(types)).header(source.0.clone())
+    Check::new(options).types(&unwrapped(types)).header(source)
 }
 
 pub fn outcome(report: &Report) -> Outcome {

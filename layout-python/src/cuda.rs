@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use cl_layout::CudaCompiler;
 use cl_layout::cuda::Nvrtc;
 use cl_layout::internal::cuda::{self, Program, StreamHandle};
 use pyo3::prelude::*;
@@ -10,9 +11,9 @@ use pyo3::prelude::*;
 use crate::check::{Acceptance, Outcome, by_bytes};
 use crate::cuda_kernel::CudaProgram;
 use crate::errors::{Result, raised};
-use crate::source::Source;
+use crate::source::{Source, types_of};
 use crate::transfer::{self, DeviceRecords, DeviceSide, Planned, Way};
-use crate::types::{Type, unwrapped};
+use crate::types::{Target, Type, unwrapped};
 
 /// It loads NVRTC only when that is needed.
 #[pyclass(frozen, module = "cl_layout._native")]
@@ -57,7 +58,7 @@ impl Toolkit {
         source: &Source,
         acceptance: &Acceptance,
     ) -> Result<Outcome> {
-        let check = by_bytes(types, source);
+        let check = by_bytes(types, source.0.clone().cuda_compiler(CudaCompiler::Nvrtc));
         acceptance.judge(py.detach(|| check.run_nvrtc(&self.nvrtc()?)))
     }
 
@@ -68,11 +69,20 @@ impl Toolkit {
         types: Vec<Type>,
         source: &Source,
         options: &str,
+        instances: Vec<String>,
     ) -> Result<CudaProgram> {
-        let source = source.0.clone().options(options);
+        let (types, source) = (unwrapped(types), source.0.clone().options(options));
         Ok(CudaProgram(
-            py.detach(|| Program::build(&self.nvrtc()?, gpu, &unwrapped(types), &source))?,
+            py.detach(|| Program::build(&self.nvrtc()?, gpu, types, source, instances))?,
         ))
+    }
+
+    /// As `Source.types`, with NVRTC's layouts.
+    fn types(&self, py: Python, source: &Source) -> Result<(Vec<Type>, Vec<String>)> {
+        py.detach(|| {
+            source.0.require_language(cl_layout::Target::Cuda)?;
+            types_of(&cuda::declarations_for_nvrtc(&source.0, || self.nvrtc())?, Target::Cuda)
+        })
     }
 
     /// As `Device.write`, for an array whose work is on `stream`.

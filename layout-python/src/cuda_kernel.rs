@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cl_layout::internal::cuda::{Kernel, Program};
+use cl_layout::internal::cuda::{Kernel, Program, Signature, Variable};
 use pyo3::prelude::*;
 
 use crate::errors::Result;
@@ -15,7 +15,7 @@ pub struct CudaProgram(pub Arc<Program>);
 impl CudaProgram {
     #[getter]
     fn log(&self) -> &str {
-        &self.0.log
+        self.0.log()
     }
 
     fn kernel_names(&self) -> Vec<String> {
@@ -25,6 +25,12 @@ impl CudaProgram {
     fn kernel(&self, py: Python, name: &str) -> Result<CudaKernel> {
         Ok(CudaKernel(py.detach(|| self.0.kernel(name))?))
     }
+
+    /// A variable's address, the type of its elements, and its shape.
+    fn variable(&self, py: Python, name: &str) -> Result<(u64, Type, Vec<usize>)> {
+        let Variable { address, element, shape } = py.detach(|| self.0.variable(name))?;
+        Ok((address, Type(element, Target::Cuda), shape))
+    }
 }
 
 #[pyclass(frozen, module = "cl_layout._native")]
@@ -32,18 +38,31 @@ pub struct CudaKernel(pub Kernel);
 
 #[pymethods]
 impl CudaKernel {
+    fn signature(&self) -> CudaSignature {
+        CudaSignature(self.0.signature.clone())
+    }
+}
+
+#[pyclass(frozen, module = "cl_layout._native")]
+pub struct CudaSignature(Arc<Signature>);
+
+#[pymethods]
+impl CudaSignature {
+    /// The kernel's.
     #[getter]
     fn name(&self) -> &str {
-        &self.0.name
+        &self.0.kernel
     }
 
-    /// Each one's type, whether that is a pointer, and whether the kernel may write through it.
-    fn parameters(&self) -> Vec<(&str, bool, bool)> {
-        self.0
-            .parameters
-            .iter()
-            .map(|it| (it.spelling.as_str(), it.is_pointer, it.is_written))
+    /// For each, the fields of `Parameter` in `cuda/_arguments.py`.
+    fn parameters(&self) -> Vec<(String, &str, bool, bool)> {
+        let each = self.0.parameters();
+        each.map(|it| (it.to_string(), &*it.ty.bare_type, it.ty.is_pointer, it.ty.is_written))
             .collect()
+    }
+
+    fn of_member(&self, py: Python, index: usize, path: &str) -> Result<Self> {
+        Ok(Self(Arc::new(py.detach(|| self.0.of_member(index, path))?)))
     }
 
     fn value_type(&self, index: usize) -> Result<Option<Type>> {

@@ -68,7 +68,7 @@ impl Device {
         source: &Source,
         acceptance: &Acceptance,
     ) -> Result<Outcome> {
-        let check = by_bytes(types, source);
+        let check = by_bytes(types, source.0.clone());
         acceptance.judge(py.detach(|| check.run(&self.0)))
     }
 

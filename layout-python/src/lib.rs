@@ -36,6 +36,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<check::Acceptance>()?;
     module.add_class::<cuda_kernel::CudaKernel>()?;
     module.add_class::<cuda_kernel::CudaProgram>()?;
+    module.add_class::<cuda_kernel::CudaSignature>()?;
     module.add_class::<cuda_launch::CudaLauncher>()?;
     module.add_class::<cuda::Toolkit>()?;
     module.add_class::<device::Device>()?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cl_layout::Header;
-use cl_layout::clang::{Dialect, LibClang};
+use cl_layout::clang::{Declarations, Dialect, LibClang};
 use pyo3::prelude::*;
 
 use crate::errors::Result;
@@ -38,19 +38,19 @@ impl Source {
         Ok(Self(header.options(options)))
     }
 
-    /// Its types as libclang predicts them, and notes on those that were left out or changed.
-    fn types(&self, py: Python, target: Target) -> Result<(Vec<Type>, Vec<String>)> {
+    /// Its types in OpenCL C as libclang predicts them, and notes on those that were left out or changed.
+    fn types(&self, py: Python) -> Result<(Vec<Type>, Vec<String>)> {
         py.detach(|| {
-            let dialect = if target == Target::Cuda { Dialect::cuda() } else { Dialect::opencl() };
-            self.0.require_language(target.into())?;
-            let declarations = LibClang::load()?.read(&self.0, &dialect, &[])?;
-            // CUDA's files have host code, which may need what is not installed.
-            if target == Target::OpenCl {
-                declarations.require_no_errors()?;
-            }
-            let (types, mut notes) = declarations.to_types(&[])?;
-            notes.extend(declarations.warnings().iter().map(ToString::to_string));
-            Ok((types.into_iter().map(|ty| Type(ty, target)).collect(), notes))
+            self.0.require_language(cl_layout::Target::OpenCl)?;
+            let declarations = LibClang::load()?.read(&self.0, &Dialect::opencl(), &[])?;
+            declarations.require_no_errors()?;
+            types_of(&declarations, Target::OpenCl)
         })
     }
+}
+
+pub fn types_of(declarations: &Declarations, target: Target) -> Result<(Vec<Type>, Vec<String>)> {
+    let (types, mut notes) = declarations.to_types(&[])?;
+    notes.extend(declarations.warnings().iter().map(ToString::to_string));
+    Ok((types.into_iter().map(|ty| Type(ty, target)).collect(), notes))
 }

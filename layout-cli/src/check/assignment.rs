@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::backend::BackendKind;
 use super::compile_commands::Databases;
 use super::header::HeaderFile;
-use crate::args::{CheckInput, Comparison, HostCompiler, Pair, kernel_dialect};
+use crate::args::{CheckInput, Comparison, CudaBuilder, HostCompiler, Pair, kernel_dialect};
 use crate::emit::padding;
 use crate::failure::{Failure, Outcome};
 use crate::input::{Input, is_stdin, pick};
@@ -25,6 +25,8 @@ pub struct Assignment {
     /// Each host's options from the build's database.
     host_flags: Vec<Vec<String>>,
     headers: Vec<HeaderFile>,
+    /// Those of a CUDA file.
+    kernel_flags: Vec<String>,
     /// How many types the descriptions have for the data check.
     pub data_types: usize,
     /// Which of how many shares of the data check is this worker's.
@@ -34,6 +36,7 @@ pub struct Assignment {
 impl Assignment {
     /// Reads the files, and refuses what cannot work on any device.
     pub fn new(input: &CheckInput, databases: &mut Databases) -> Outcome<Self> {
+        let (input, kernel_flags) = &as_built(input, databases)?;
         refuse_impossible(input)?;
         note_idle_flags(input);
 
@@ -69,6 +72,7 @@ impl Assignment {
             hosts,
             host_flags: host_flags.collect::<Outcome<_>>()?,
             headers: HeaderFile::read_each(&input.headers)?,
+            kernel_flags: kernel_flags.clone(),
             data_types: if input.no_data { 0 } else { types.len() },
             share: (0, 1),
         })
@@ -143,7 +147,8 @@ impl Assignment {
         }
         let Some(header) = parts.into_iter().reduce(Header::followed_by) else { return Ok(None) };
 
-        let mut header = input.preprocessing.applied_to(header).language(input.target());
+        let header = with_option_words(header, self.kernel_flags.clone()).language(input.target());
+        let mut header = input.preprocessing.applied_to_kernel(header, input.target());
         for define in &input.host_defines {
             let (name, on_host) = define.split_once('=').unwrap_or((define, define));
             let value = tools.libclang()?.host_constant(hosts, on_host.trim())?;
@@ -184,6 +189,29 @@ impl Assignment {
         options = input.wrappers.iter().fold(options, CheckOptions::set_arg);
         input.namespaces.iter().fold(options, CheckOptions::namespace)
     }
+}
+
+/// `input` with what a CUDA file's own entry in the build's database says, and the flags of that.
+fn as_built(input: &CheckInput, databases: &mut Databases) -> Outcome<(CheckInput, Vec<String>)> {
+    let (mut input, mut flags) = (input.clone(), Vec::new());
+    if input.target() != Target::Cuda {
+        return Ok((input, flags));
+    }
+
+    let said = &mut input.preprocessing.cuda_compiler;
+    if let Some(database) = &input.compile_commands {
+        for header in &input.headers {
+            let Some(build) = databases.cuda_build(database, header)? else { continue };
+            flags.extend(build.flags);
+            *said = said.or(build.is_by_nvcc.then_some(CudaBuilder::Nvcc));
+        }
+    }
+
+    // clang's layouts are nearer to nvcc's than NVRTC's are, and it also reads host code.
+    if *said == Some(CudaBuilder::Nvcc) && input.has_kernel() && !asks_for_gpu(&input) {
+        input.device_target.get_or_insert_with(|| "nvptx64-nvidia-cuda".to_owned());
+    }
+    Ok((input, flags))
 }
 
 /// The report of a check that has run, whether or not it has passed.

@@ -247,6 +247,8 @@ fn apply(flags: &CheckInput, table: &mut CheckInput) {
 
     table.preprocessing.include_dirs.extend_from_slice(&flags.preprocessing.include_dirs);
     table.preprocessing.defines.extend_from_slice(&flags.preprocessing.defines);
+    let said = &mut table.preprocessing.cuda_compiler;
+    *said = flags.preprocessing.cuda_compiler.or(*said);
     table.namespaces.extend_from_slice(&flags.namespaces);
     table.wrappers.extend_from_slice(&flags.wrappers);
     table.tolerance.allow.extend_from_slice(&flags.tolerance.allow);

@@ -57,8 +57,9 @@ pub(crate) trait Backend {
 pub(crate) struct OtherBuilds<'a> {
     /// The same compiler, without a device.
     pub backend: Box<dyn Backend + 'a>,
-    /// The macros in which it differs from nvcc, each with the flag that makes them agree.
-    pub macros: &'static [(&'static str, &'static str)],
+    /// A `-D` or a `-U` for each macro in which it differs from nvcc, and from NVRTC.
+    pub as_nvcc: &'static [&'static str],
+    pub as_nvrtc: &'static [&'static str],
     /// The oldest compute capability that it knows, and the newest.
     pub architectures: Vec<i32>,
 }

@@ -100,7 +100,11 @@ fn against_parameter<'a>(
 }
 
 /// For a call that sends as many bytes from an object of the layout `sent` as `wanted` has.
-fn compare_bytes<'a>(sent: &'a Layout, wanted: &'a Layout, takes: &'a str) -> Outcome<'a> {
+pub(super) fn compare_bytes<'a>(
+    sent: &'a Layout,
+    wanted: &'a Layout,
+    takes: &'a str,
+) -> Outcome<'a> {
     let Some(part) = first_bytes(sent, wanted.size()) else {
         if is_record(sent) {
             return Outcome::Open(Obstacle::PartOfStruct);

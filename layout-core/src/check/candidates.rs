@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::options::{CheckOptions, Compare};
 use crate::error::{Error, Result, error};
-use crate::model::layout::{Layout, Rules};
+use crate::model::layout::{Dispute, Layout, Rules};
 use crate::model::types::{Kind, Target, Type, reachable, roots};
 use crate::probe::Subject;
 use crate::source::{Outline, SketchMember};
@@ -22,6 +22,8 @@ pub(crate) struct Candidate {
     pub sketch: Option<SketchMember>,
     pub compare: Compare,
     pub role: Role,
+    /// Why the compilers of CUDA may not agree on its counterpart.
+    pub dispute: Option<Dispute>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,6 +86,7 @@ impl Candidate {
             sketch: None,
             compare: options.compare.unwrap_or(Compare::Names),
             role: Role::Outermost,
+            dispute: None,
         }
     }
 
@@ -98,6 +101,7 @@ impl Candidate {
     pub fn read_as(&mut self, qualified_name: &str, own: &Layout) {
         self.kernel_name = qualified_name.to_owned();
         self.sketch = Some(SketchMember::of(own));
+        self.dispute = own.dispute();
     }
 }
 

@@ -83,6 +83,21 @@ impl Fit {
         Self::Differs(given.clone(), wanted.clone(), Box::new(report))
     }
 
+    /// As [`of_type`](Self::of_type). Where the program has `declared` the wanted type for its host,
+    /// another Rust type is another, whatever its shape.
+    pub fn of_rust_type(given: &Layout, wanted: Wanted, is_declared: bool) -> Self {
+        let [ours, theirs] = [given, &wanted.layout].map(|layout| layout.dimensions().0);
+        let has_name = |it: &Layout| matches!(it.shape(), Shape::Record(..) | Shape::Enum(..));
+        if is_declared
+            && has_name(ours)
+            && has_name(theirs)
+            && ours.to_string() != theirs.to_string()
+        {
+            return Self::OtherType(given.clone(), wanted);
+        }
+        Self::of_type(given, &wanted)
+    }
+
     /// As [`of_type`](Self::of_type), for numbers in rows of `row`, each of which may be a vector.
     pub fn of_rows(given: Layout, row: Option<usize>, wanted: &Wanted) -> Result<Self> {
         let is_scalar = given.number().is_some_and(|number| number.lanes() == 1);

@@ -14,7 +14,7 @@ use crate::model::layout::{CType, Layout, Shape};
 use crate::model::types::c_name::without_tag;
 use crate::model::types::{Target, Type};
 use crate::probe::{Compiler, Detail, Found, LayoutProbe, Measured, Members, Subject, measure};
-use crate::source::{Header, Outline, refuse_other_languages};
+use crate::source::{Header, Oracle, Outline, refuse_other_languages};
 use crate::text::emit::{self, GENERATED, Padding};
 use crate::text::words::listed;
 
@@ -161,7 +161,7 @@ impl Checker<'_> {
             let compared = supported
                 .iter()
                 .zip(measured)
-                .filter_map(|(candidate, found)| self.compare(candidate, found));
+                .filter_map(|(candidate, found)| self.compare(candidate, found, header));
             self.with_data_check(compiler, compared.collect(), &unsupported, Padding::Minimal)
         })?;
         add_others(&mut report, left_out.take(), others);
@@ -169,9 +169,14 @@ impl Checker<'_> {
     }
 
     /// `None` for a type that the header need not have.
-    fn compare(self, candidate: &Candidate, measured: Option<Measured>) -> Option<Compared> {
+    fn compare(
+        self,
+        candidate: &Candidate,
+        measured: Option<Measured>,
+        header: &Header,
+    ) -> Option<Compared> {
         let Candidate { position, name, kernel_name, host, role, compare, .. } = candidate;
-        let report = match &measured {
+        let mut report = match &measured {
             // C cannot choose an enum's width, so kernels hold a small one in a `uchar`. Those members
             // are compared in their own types.
             Some(Measured { whole, .. })
@@ -195,6 +200,13 @@ impl Checker<'_> {
                 }
             }
         };
+
+        let oracle = if self.backend.is_libclang() { Oracle::LibClang } else { Oracle::Nvrtc };
+        if let (Some(dispute), Some(_)) = (&candidate.dispute, &measured)
+            && !dispute.is_settled(oracle, header.cuda_compiler)
+        {
+            report.add_dispute(dispute);
+        }
 
         let found = measured
             .map(|found| if *compare == Compare::Bytes { found.whole } else { found.shared });

@@ -115,6 +115,10 @@ fn unknown(doubt: Doubt, caller: Caller) -> Error {
             "neither the driver nor the source says what this parameter is",
             "build the program from source, with no macro or `#if` among the parameters",
         ),
+        Doubt::Disputed => (
+            "NVRTC and nvcc may lay its type out differently",
+            "run a check on the source, which names the attribute",
+        ),
         Doubt::Unmeasured => (
             "its type cannot be measured",
             "build the program from source that has not changed since",

@@ -6,8 +6,8 @@
 //! | `report`, `options` | findings as data, with their grades and words; what a check is told |
 //! | `enums`, `diff` | whether constants agree; what a comparison collects |
 //! | `bytes`, `names` | the two ways to compare layouts |
-//! | `types` | from two layouts to the report of one type |
-//! | `fit`, `call`, `launch`, `foreign` | whether an argument fits; what a host's call and a launch make of that; Python's values |
+//! | `types`, `disputes` | from two layouts to the report of one type; whether CUDA's compilers agree on it |
+//! | `fit`, `call`, `launch_array`, `launch`, `foreign` | whether an argument fits; what a host's call and a launch make of that; Python's values |
 //! | `candidates`, `backend`, `other_builds`, `header` | types against a header, on any back end |
 //! | `running` | what a running program gave to its kernels |
 //! | `project` | `Check`: host files, with their types, constants and calls |
@@ -18,11 +18,14 @@ mod bytes;
 mod call;
 mod candidates;
 mod diff;
+mod disputes;
 mod enums;
 mod fit;
 mod foreign;
 mod header;
 mod launch;
+#[cfg(feature = "clang")]
+mod launch_array;
 mod names;
 mod options;
 mod other_builds;

@@ -1,18 +1,22 @@
-//! A CUDA file is compiled for many GPUs, and by NVRTC or nvcc, whose macros differ. A check sees one
-//! of those builds, so it tries the others too if the file can tell them apart.
+//! One file is built in several ways, and a check sees one. An error is one only if each has it.
+
+use std::collections::HashSet;
 
 use super::backend::{Backend, OtherBuilds};
-use super::report::problems::{Problem, TypeProblem};
+use super::report::problems::{Choice, Guess, Problem, TypeProblem};
 use super::report::{Finding, Report};
 use crate::error::Result;
-use crate::source::{Files, Header};
+use crate::source::{CudaCompiler, Files, Header};
+use crate::text::emit::RTC_TEST;
 
-struct Build {
-    flags: String,
-    is_for_other_gpu: bool,
+/// A build other than the one that was checked.
+pub(super) struct Build {
+    pub choice: Choice,
+    /// How it differs.
+    pub flags: String,
 }
 
-/// The report of `check`, which is unproven if another build of `header` would fail on more.
+/// The report of `check`, with what the builds of a CUDA file for other GPUs and compilers show.
 pub(super) fn in_each_build(
     backend: &dyn Backend,
     header: &Header,
@@ -21,44 +25,102 @@ pub(super) fn in_each_build(
     let mut report = check(backend, header)?;
     let Some(others) = backend.other_builds() else { return Ok(report) };
 
-    for Build { flags, is_for_other_gpu } in builds(header, &others) {
-        let Ok(other) = check(&*others.backend, &header.clone().options(&flags)) else {
-            report
-                .notes
-                .push(format!("{} could not also be checked with `{flags}`", header.name()));
-            continue;
-        };
-
-        let is_known = |finding: &Finding| {
-            report
-                .failures()
-                .any(|known| (&known.path, known.kind) == (&finding.path, finding.kind))
-        };
-        if let Some(finding) = other.failures().find(|finding| !is_known(finding)) {
-            let doubt = TypeProblem::OtherBuild { flags: &flags, finding, is_for_other_gpu }
-                .of(&finding.path);
-            report.warnings.push(Finding { location: finding.location.clone(), ..doubt });
+    for build in cuda_builds(header, &others) {
+        let flags = &build.flags;
+        match check(&*others.backend, &header.clone().options(flags)) {
+            Ok(other) => build.weigh(&mut report, Some(&other)),
+            // Then nobody builds it for that GPU.
+            Err(_) if build.choice == Choice::Gpu => {
+                report.notes.push(format!("{} does not compile with `{flags}`", header.name()));
+            }
+            Err(_) => {
+                build.weigh(&mut report, None);
+                report.warnings.push(TypeProblem::Unbuilt { flags }.of(""));
+            }
         }
     }
     Ok(report)
 }
 
-fn builds(header: &Header, others: &OtherBuilds) -> Vec<Build> {
+/// Those that the text can tell apart, and that the options leave open.
+fn cuda_builds(header: &Header, others: &OtherBuilds) -> Vec<Build> {
     let files = Files::snapshot(header, "");
-    let is_open =
-        |name: &str| !header.sets_macro(name) && files.texts().any(|text| text.contains(name));
+    let texts = Vec::from_iter(files.users_texts().flat_map(|text| text.split(RTC_TEST)));
+    let is_open = |name: &str| !header.sets_macro(name) && texts.iter().any(|it| it.contains(name));
 
-    let mut builds = Vec::new();
-    let as_nvcc = Vec::from_iter(
-        others.macros.iter().filter(|(name, _)| is_open(name)).map(|(_, flag)| *flag),
-    );
-    if !as_nvcc.is_empty() {
-        builds.push(Build { flags: as_nvcc.join(" "), is_for_other_gpu: false });
+    let mut builds: Vec<Build> = Vec::new();
+    for (compiler, all) in
+        [(CudaCompiler::Nvcc, others.as_nvcc), (CudaCompiler::Nvrtc, others.as_nvrtc)]
+    {
+        let mut open = all.to_vec();
+        open.retain(|flag| flag[2..].split('=').next().is_some_and(is_open));
+
+        let flags = open.join(" ");
+        if header.cuda_compiler.is_none_or(|said| said == compiler)
+            && !flags.is_empty()
+            && builds.iter().all(|build| build.flags != flags)
+        {
+            builds.push(Build { choice: Choice::Compiler, flags });
+        }
     }
+
     if is_open("__CUDA_ARCH__") && header.options.architecture().is_none() {
         for number in &others.architectures {
-            builds.push(Build { flags: format!("-arch=compute_{number}"), is_for_other_gpu: true });
+            builds.push(Build { choice: Choice::Gpu, flags: format!("-arch=compute_{number}") });
         }
     }
     builds
+}
+
+impl Build {
+    /// Makes unproven what only one of `report` and `other` has. `other` is that of this build, if it
+    /// could be checked.
+    pub fn weigh(&self, report: &mut Report, other: Option<&Report>) {
+        let doubts = other.map(|other| self.doubts(report, other)).unwrap_or_default();
+        report.warnings.extend(doubts);
+        report.calls.kernels.extend(other.into_iter().flat_map(|it| it.calls.kernels.clone()));
+
+        let in_other = Vec::from_iter(other.into_iter().flat_map(errors_of));
+        let weighed = |error: Finding| {
+            if in_other.iter().any(|it| it.path == error.path && it.says_the_same_as(&error)) {
+                return error;
+            }
+            error.difference_resting_on(Guess::SameBuild(self.choice))
+        };
+
+        for ty in &mut report.types {
+            std::mem::take(&mut ty.findings).into_iter().for_each(|error| ty.add(weighed(error)));
+        }
+        for error in std::mem::take(&mut report.calls.findings) {
+            report.calls.add(weighed(error));
+        }
+        let calls = report.calls.open.iter_mut().flat_map(|run| &mut run.calls);
+        for outcome in calls.flat_map(|call| &mut call.for_kernels) {
+            outcome.finding = outcome.finding.take().map(|error| Box::new(weighed(*error)));
+        }
+    }
+
+    fn doubts(&self, report: &Report, other: &Report) -> Vec<Finding> {
+        // A host may never make this choice of its macros, so only a difference counts there.
+        let failures = |report| {
+            let unproven = Report::failures(report).filter(|_| self.choice != Choice::HostMacros);
+            errors_of(report).chain(unproven)
+        };
+        let mut known: HashSet<&str> = failures(report).map(|it| it.path.as_str()).collect();
+
+        let doubt = |finding: &Finding| Finding {
+            location: finding.location.clone(),
+            host_location: finding.host_location.clone(),
+            ..TypeProblem::OtherBuild { choice: self.choice, flags: &self.flags, finding }
+                .of(&finding.path)
+        };
+        failures(other).filter(|it| known.insert(&it.path)).map(doubt).collect()
+    }
+}
+
+/// With those of the calls that are not settled yet.
+fn errors_of(report: &Report) -> impl Iterator<Item = &Finding> {
+    let calls = report.calls.open.iter().flat_map(|run| &run.calls);
+    let of_calls = calls.flat_map(|call| &call.for_kernels).filter_map(|it| it.finding.as_deref());
+    report.all_findings().chain(of_calls).filter(|finding| finding.is_difference())
 }

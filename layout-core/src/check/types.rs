@@ -11,6 +11,7 @@ use super::report::problems::{
 use super::report::{Finding, Part, Row, TypeReport};
 use super::{bytes, names};
 use crate::model::layout::{Layout, Reading};
+use crate::model::types::Target;
 use crate::probe::{Hidden, Measured, SpaceOutcome};
 use crate::text::emit::Padding;
 use crate::text::words::listed;
@@ -126,6 +127,15 @@ impl TypeReport {
                 measured: theirs.as_ref().map(part),
                 differs,
             });
+        }
+
+        if kernel.origin().target == Target::Cuda
+            && let Some(members) = kernel.misread_in_cuda()
+        {
+            let path = Vec::from_iter(members.iter().filter_map(|it| it.name.as_deref())).join(".");
+            let location = members.last().and_then(|member| member.location.as_ref());
+            let finding = TypeProblem::Misaligned(kernel).of(&qualified(name, &path));
+            report.add(finding.in_kernel_at(location));
         }
 
         if !diff.presumed_padding.is_empty() {

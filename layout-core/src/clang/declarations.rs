@@ -1,10 +1,11 @@
 //! Reading a file's named types.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use clang::{Entity, EntityKind, EntityVisitResult};
 
 use super::bases::{self, QUESTIONS_FILE, Question};
+use super::crossing::Usage;
 use super::entities::{definition_of, is_typedef, name_of};
 use super::layouts::Converter;
 use super::unit::{Extent, ParseError, Unit};
@@ -14,7 +15,7 @@ use crate::error::{Error, Result, error};
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
 use crate::source::SourceError;
-use crate::source::{Header, refuse_other_languages, refuse_unread_languages};
+use crate::source::{CudaCompiler, Header, refuse_other_languages, refuse_unread_languages};
 
 /// Each level of bases that depend on template parameters takes a parse.
 const MAX_PARSES: usize = crate::model::types::MAX_NESTING;
@@ -26,6 +27,8 @@ pub struct Declarations {
     /// The types that were asked for.
     pub types: Vec<Declared>,
     pub(crate) is_host: bool,
+    pub(crate) is_cuda_kernel: bool,
+    pub(crate) cuda_compiler: Option<CudaCompiler>,
     pub(crate) errors: Vec<SourceError>,
     pub(crate) notes: Vec<String>,
     pub(crate) file: String,
@@ -97,7 +100,12 @@ impl LibClang {
         let error_count = |reading: &Result<(Vec<String>, Unit)>| match reading {
             Ok((_, unit)) => {
                 let missing = unit.errors.iter().filter(|error| error.is_missing_include()).count();
-                (missing, unit.errors.len() - missing)
+                // No reading cures those in the functions of NVIDIA's headers.
+                let counts = |error: &&ParseError| {
+                    !error.is_missing_include()
+                        && (!error.is_in_system_header || dialect.target != Target::Cuda)
+                };
+                (missing, unit.errors.iter().filter(counts).count())
             }
             Err(_) => (usize::MAX, usize::MAX),
         };
@@ -155,6 +163,8 @@ impl Declarations {
         Self {
             types: Vec::new(),
             is_host: dialect.is_host,
+            is_cuda_kernel: dialect.is_cuda_kernel(),
+            cuda_compiler: header.cuda_compiler,
             errors: errors
                 .iter()
                 .map(|error| SourceError {
@@ -257,6 +267,10 @@ fn declarations(
             chosen.push((converter.usual_name(entity), entity));
         }
     }
+    if dialect.is_cuda_kernel() {
+        keep_those_that_kernels_mean(&mut chosen, || Usage::of(unit, &all, Target::Cuda));
+    }
+
     let mut types = Vec::new();
     for (name, entity) in chosen {
         let Some(ty) = entity.get_type() else { continue };
@@ -287,6 +301,29 @@ fn declarations(
         Declarations { types, notes, ..Declarations::without_types(unit, header, dialect, &all) },
         questions,
     )
+}
+
+/// Of the types of one name in several namespaces, these are those that cross, or else the global one.
+fn keep_those_that_kernels_mean<'a>(
+    chosen: &mut Vec<(String, Entity<'a>)>,
+    usage: impl FnOnce() -> Usage<'a>,
+) {
+    let mut names = HashSet::new();
+    if chosen.iter().all(|(name, _)| names.insert(name)) {
+        return;
+    }
+
+    let usage = usage();
+    let rank = |entity: Entity<'a>| {
+        let crosses = definition_of(entity).is_some_and(|it| usage.crossing.contains_key(&it));
+        if crosses { 2 } else { u8::from(!qualified_name(entity).contains("::")) }
+    };
+    let mut highest: HashMap<String, u8> = HashMap::new();
+    for (name, entity) in &*chosen {
+        let known = highest.entry(name.clone()).or_default();
+        *known = rank(*entity).max(*known);
+    }
+    chosen.retain(|(name, entity)| rank(*entity) == highest[name]);
 }
 
 /// Every typedef, and every definition that has a tag, with its qualified name.

@@ -1,13 +1,16 @@
 //! Whose compiler libclang stands in for, and the arguments that make it so.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::{LibClang, cuda};
 use crate::error::{Result, error};
 use crate::model::layout::Language;
 use crate::model::types::{Number, Target};
-use crate::source::{DEFAULT_ARCHITECTURE, Flag, Header};
+use crate::source::{
+    DEFAULT_ARCHITECTURE, Flag, Header, USUAL_TOOLKIT, has_nvidias_headers, named_toolkits,
+    nvidias_folders,
+};
 
 /// An absolute path for a text that exists only in memory.
 pub(super) fn virtual_path(name: &str) -> String {
@@ -70,6 +73,10 @@ impl Dialect {
         let is_gpus = ["nvptx", "spir", "amdgcn"].iter().any(|start| triple.starts_with(start));
         let says_nothing = self.target == Target::Cuda && is_gpus;
         Self { triple: (!says_nothing).then_some(triple), ..self }
+    }
+
+    pub(crate) fn is_cuda_kernel(&self) -> bool {
+        self.target == Target::Cuda && !self.is_host
     }
 
     pub(crate) fn language(&self) -> Language {
@@ -149,11 +156,7 @@ impl Dialect {
         let folder = virtual_path(cuda::FOLDER);
         let words = "-x cuda --cuda-host-only -nocudainc -nocudalib -nobuiltininc -std=gnu++17 -fno-access-control";
         let mut bare = Vec::from_iter(words.split(' ').map(str::to_owned));
-        bare.extend([
-            format!("-I{folder}"),
-            "-include".to_owned(),
-            format!("{folder}/{}", cuda::PRELUDE_NAME),
-        ]);
+        bare.extend(["-include".to_owned(), format!("{folder}/{}", cuda::PRELUDE_NAME)]);
         if !self.is_host {
             let capability =
                 header.options.architecture().map_or(Ok(DEFAULT_ARCHITECTURE), capability)?;
@@ -170,10 +173,32 @@ impl Dialect {
         header: &Header,
         language: &str,
     ) -> Result<Vec<String>> {
-        match &self.triple {
-            Some(triple) => libclang.system_headers().for_target(triple, &header.options),
-            None => Ok(libclang.system_headers().for_this_machine(language)),
+        let mut arguments = match &self.triple {
+            Some(triple) => libclang.system_headers().for_target(triple, &header.options)?,
+            None => libclang.system_headers().for_this_machine(language),
+        };
+        if self.target == Target::Cuda {
+            let real = self.nvidias_folders(header).into_iter();
+            arguments.splice(..0, real.map(|folder| format!("-isystem{}", folder.display())));
+            arguments.extend(["-idirafter".to_owned(), virtual_path(cuda::FOLDER)]);
         }
+        Ok(arguments)
+    }
+
+    /// Those that the user has given, or else this machine's. They are system headers, whose
+    /// functions clang cannot all read.
+    fn nvidias_folders(&self, header: &Header) -> Vec<PathBuf> {
+        let mut given = Vec::from_iter(header.options.values(Flag::IncludeDir).map(PathBuf::from));
+        given.extend(header.include_dirs.iter().cloned());
+        given.retain(|folder| has_nvidias_headers(folder));
+        if !given.is_empty() || self.triple.is_some() {
+            return given;
+        }
+
+        // pip has this one in a package of its own, and the others are of no use without it.
+        let found = nvidias_folders(named_toolkits().chain([USUAL_TOOLKIT.into()]));
+        let is_whole = found.iter().any(|folder| folder.join("crt/host_defines.h").is_file());
+        if is_whole { found } else { Vec::new() }
     }
 
     fn host_readings(&self, libclang: &LibClang, header: &Header) -> Result<Vec<Vec<String>>> {
@@ -190,9 +215,6 @@ impl Dialect {
                 arguments.extend(["-std=gnu++17", "-fno-access-control"].map(str::to_owned));
             }
             arguments.extend(self.system_arguments(libclang, header, language)?);
-            if self.target == Target::Cuda {
-                arguments.extend(["-idirafter".to_owned(), virtual_path(cuda::FOLDER)]);
-            }
             Ok(arguments)
         };
         languages.iter().map(reading).collect()

@@ -8,9 +8,9 @@ use super::bases::{self, Answers, Question};
 use super::crossing::Usage;
 use super::entities::{definition_of, is_typedef, name_of};
 use super::unit::{ParseError, Unit};
-use super::{Dialect, cuda, damage, numbers, offsets};
+use super::{Dialect, cuda, damage, numbers, offsets, quirks};
 use crate::error::{Error, Result, error};
-use crate::model::layout::{CType, Layout, Member, Origin, Reading, Shape, overlap};
+use crate::model::layout::{CType, Layout, Member, Origin, Quirk, Reading, Shape, overlap};
 use crate::model::types::{MAX_NESTING, Number, RecordKind, Target, too_deep};
 
 pub(super) struct Converter<'a> {
@@ -160,6 +160,7 @@ impl<'a> Converter<'a> {
                 location: self.unit.location_of(definition),
                 c_type: Some(CType::Enum),
                 is_partial: false,
+                quirk: self.quirk_of(definition),
             };
             sized(ty, shape.unwrap_or(Shape::Opaque), None).map(|layout| layout.with_origin(origin))
         } else {
@@ -184,7 +185,7 @@ impl<'a> Converter<'a> {
             return sized(ty, Shape::Opaque, Some(CType::Pointer));
         }
         let (children, template) = bases::children(definition);
-        let (mut members, is_partial) = self.inherited(ty, &children, template, &name)?;
+        let (mut members, of_bases) = self.inherited(ty, &children, template, &name)?;
         let is_dynamic =
             children.iter().any(|child| child.is_virtual_method() || child.is_virtual_base());
         let is_plain = !is_dynamic
@@ -216,12 +217,17 @@ impl<'a> Converter<'a> {
             target: self.dialect.target,
             location: self.unit.location_of(definition),
             c_type: None,
-            is_partial,
+            is_partial: of_bases.is_partial,
+            quirk: self.quirk_of(definition).or(of_bases.quirk),
         };
         Ok(Layout::new(Shape::Record(name, kind, members), size, align)?.with_origin(origin))
     }
 
-    /// The members of all base classes, and whether some base could not be placed. `template` is
+    fn quirk_of(&self, definition: Entity) -> Option<Quirk> {
+        if self.dialect.is_cuda_kernel() { quirks::quirk_of(definition) } else { None }
+    }
+
+    /// The members of all base classes, and the doubts about them. `template` is
     /// the one whose `children` stand in for those of the class.
     fn inherited(
         &mut self,
@@ -229,23 +235,24 @@ impl<'a> Converter<'a> {
         children: &[Entity<'a>],
         template: Option<Entity<'a>>,
         name: &str,
-    ) -> Result<(Vec<Member>, bool)> {
+    ) -> Result<(Vec<Member>, Origin)> {
         let specifiers =
             children.iter().filter(|child| child.get_kind() == EntityKind::BaseSpecifier);
         let comes_first = specifiers.clone().count() == 1
             && !children.iter().any(|child| child.is_virtual_method() || child.is_virtual_base());
         let mut members = Vec::new();
-        let mut is_partial = false;
+        let mut doubts = Origin::default();
         for written in specifiers.filter_map(Entity::get_type) {
             let placed = match template.filter(|_| written.get_sizeof().is_err()) {
                 Some(template) => self.answer(Question::dependent_base(ty, template, written)),
                 None if comes_first => Some(vec![(written, 0)]),
                 None => self.answer(vec![Question::known_base(ty, written)]),
             };
-            is_partial |= placed.is_none();
+            doubts.is_partial |= placed.is_none();
             for (base, offset) in placed.into_iter().flatten() {
                 let layout = self.layout(base, name)?;
-                is_partial |= layout.origin().is_partial;
+                doubts.is_partial |= layout.origin().is_partial;
+                doubts.quirk = doubts.quirk.or(layout.origin().quirk);
                 match layout.shape() {
                     Shape::Record(..) => {
                         members.extend(layout.members().iter().map(|member| Member {
@@ -257,7 +264,7 @@ impl<'a> Converter<'a> {
                 }
             }
         }
-        Ok((members, is_partial))
+        Ok((members, doubts))
     }
 
     /// The first that one of `questions` has. Without any, they are kept for a further parse.
@@ -326,6 +333,16 @@ impl<'a> Converter<'a> {
             });
         }
         Ok(members)
+    }
+
+    pub fn target(&self) -> Target {
+        self.dialect.target
+    }
+
+    /// What the pointer `ty` points to, if that has a layout.
+    pub fn element_of(&mut self, ty: clang::Type<'a>) -> Option<Layout> {
+        let element = ty.get_pointee_type().or(ty.get_canonical_type().get_pointee_type())?;
+        self.layout(element, "element").ok()
     }
 
     pub fn pointer_size(&self) -> usize {

@@ -34,6 +34,7 @@ pub(crate) mod interface;
 mod layouts;
 mod numbers;
 mod offsets;
+mod quirks;
 
 pub(crate) mod signatures;
 mod strings;

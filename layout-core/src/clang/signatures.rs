@@ -4,14 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clang::{Entity, TypeKind};
+use clang::{Entity, EntityKind, TypeKind};
 
 use super::crossing::{LOCAL, pointee};
+use super::cuda;
 use super::layouts::Converter;
 use super::unit::{Place, Unit};
 use crate::model::arguments::Passing;
 use crate::model::call::Parameter;
 use crate::model::layout::Location;
+use crate::model::types::Target;
 use crate::source::lexer::{Item, Token, items, words};
 
 #[derive(Debug)]
@@ -31,9 +33,14 @@ impl Signature {
         converter: &mut Converter<'a>,
         kernels: &[Entity<'a>],
     ) -> Vec<Self> {
+        let mut counts: HashMap<Option<String>, usize> = HashMap::new();
+        kernels.iter().for_each(|kernel| *counts.entry(kernel.get_name()).or_default() += 1);
+
+        // In CUDA, a host's string cannot name a template or an overload by the name in the source.
         let mut conditional_lines = HashMap::new();
         kernels
             .iter()
+            .filter(|it| it.get_kind() == EntityKind::FunctionDecl && counts[&it.get_name()] == 1)
             .map(|kernel| Self::of(unit, converter, *kernel, &mut conditional_lines))
             .collect()
     }
@@ -84,13 +91,15 @@ impl Signature {
                 .filter(|name| !name.is_empty())
                 .unwrap_or_else(|| index.to_string());
             let ty = declaration.get_type();
-            let passing = ty.and_then(passing);
+            let is_cuda = converter.target() == Target::Cuda;
+            let passing = ty.and_then(if is_cuda { passing_in_cuda } else { passing });
             let by_value = ty.filter(|_| passing == Some(Passing::Value));
             Parameter {
                 type_name: ty.map(|ty| as_written(&ty.get_display_name())).unwrap_or_default(),
                 location: unit.location_of(declaration),
                 passing,
                 layout: by_value.and_then(|ty| converter.layout(ty, &name).ok()),
+                element: if is_cuda { ty.and_then(|ty| converter.element_of(ty)) } else { None },
                 image_type: ty.filter(|_| passing == Some(Passing::Image)).and_then(image_type),
                 name,
             }
@@ -161,6 +170,15 @@ fn passing(ty: clang::Type) -> Option<Passing> {
     }
 }
 
+fn passing_in_cuda(ty: clang::Type) -> Option<Passing> {
+    match ty.get_canonical_type().get_kind() {
+        TypeKind::LValueReference | TypeKind::RValueReference => None,
+        // libclang gives a parameter that is written as an array that type.
+        TypeKind::ConstantArray | TypeKind::IncompleteArray => Some(Passing::Buffer),
+        _ => cuda::handle_in(ty).or(Some(Passing::Value)),
+    }
+}
+
 fn image_type(ty: clang::Type) -> Option<String> {
     let spelled = ty.get_canonical_type().get_display_name();
     let name = words(&spelled).into_iter().find(|word| word.starts_with("image"))?;
@@ -169,6 +187,6 @@ fn image_type(ty: clang::Type) -> Option<String> {
 
 /// libclang adds the address space of the parameter itself.
 fn as_written(type_name: &str) -> String {
-    let words = type_name.replace("__private", "").replace("__", "");
+    let words = type_name.replace("__private", "").replace("__restrict", "").replace("__", "");
     Vec::from_iter(words.split_whitespace().filter(|word| *word != "const")).join(" ")
 }

@@ -87,7 +87,7 @@ impl Survey {
         let index = libclang.index();
         let (arguments, mut unit) =
             libclang.best_reading(&index, header, dialect, Extent::Everything)?;
-        if dialect.target == Target::Cuda && !dialect.is_host {
+        if dialect.is_cuda_kernel() {
             unit = with_instances(unit, |after| {
                 Unit::parse(&index, header, dialect, &arguments, Extent::Everything, after)
             })?;
@@ -129,11 +129,8 @@ impl Survey {
                 name,
             });
         }
-        // A call that sets an argument is OpenCL's, even if a CUDA kernel has the same name.
-        let has_calls = dialect.target == Target::OpenCl;
-        let called = if has_calls { &usage.kernels[..] } else { &[] };
-        let signatures = Signature::of_each(&unit, &mut converter, called);
-        let calls = if dialect.is_host && has_calls {
+        let signatures = Signature::of_each(&unit, &mut converter, &usage.kernels);
+        let calls = if dialect.is_host {
             HostCalls::of(&unit, &mut converter)
         } else {
             HostCalls::default()

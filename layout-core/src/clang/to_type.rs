@@ -6,6 +6,7 @@ use super::{Declarations, Declared};
 use crate::error::{Error, Result, error};
 use crate::model::layout::TypeConverter;
 use crate::model::types::{Record, Type};
+use crate::source::Oracle;
 
 impl Declarations {
     /// Fails if the file has any error, even one that touches no type.
@@ -16,13 +17,17 @@ impl Declarations {
     /// The types called `names`, which these declarations were read for, and notes for the user.
     /// Without names, a type that a description cannot hold is left out with a note.
     pub fn to_types(&self, names: &[&str]) -> Result<(Vec<Type>, Vec<String>)> {
-        let mut importer = Importer { types: TypeConverter::default(), notes: self.notes.clone() };
+        let mut importer =
+            Importer { file: self, types: TypeConverter::default(), notes: self.notes.clone() };
         let mut types = Vec::new();
         for name in names {
             types.push(importer.declared(self.named(bare(name))?)?);
         }
         for declared in self.types.iter().filter(|_| names.is_empty()) {
-            match importer.declared(declared) {
+            // A kernel may mean each of several that have one name.
+            let alone = self.named(&declared.name).map(|_| declared);
+            let chosen = if self.is_cuda_kernel { alone } else { Ok(declared) };
+            match chosen.and_then(|declared| importer.declared(declared)) {
                 Ok(ty) => types.push(ty),
                 Err(cause) => importer.notes.push(format!(
                     "`{}` is left out: {}",
@@ -43,15 +48,27 @@ impl Declarations {
     }
 }
 
-struct Importer {
+struct Importer<'a> {
+    file: &'a Declarations,
     types: TypeConverter,
     notes: Vec<String>,
 }
 
-impl Importer {
+impl Importer<'_> {
     /// The type under the declaration's own name.
     fn declared(&mut self, declared: &Declared) -> Result<Type> {
         let layout = declared.layout.as_ref().map_err(Error::clone)?;
+        if let Some(dispute) = layout.dispute()
+            && !dispute.is_settled(Oracle::LibClang, self.file.cuda_compiler)
+        {
+            let (cause, remedy) = dispute.quirk.in_words();
+            return Err(error!(
+                Type,
+                "NVRTC and nvcc may lay it out differently, as `{}` has {cause}", dispute.name
+            )
+            .help(remedy));
+        }
+
         let name = declared.name.rsplit("::").next().unwrap_or_default();
         let ty = self.types.convert(layout, name)?;
         if ty.name() == Some(name) || name.contains(['<', '>']) {

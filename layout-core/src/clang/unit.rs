@@ -22,6 +22,7 @@ pub(crate) struct Unit<'a> {
     pub errors: Vec<ParseError>,
     /// The kernel's functions whose bodies have errors, each with its first.
     pub broken_functions: HashMap<Place, ParseError>,
+    errors_in_functions: Vec<ParseError>,
     pub has_bodies: bool,
     files: Files,
     identities: RefCell<HashMap<PathBuf, Arc<Path>>>,
@@ -38,6 +39,7 @@ pub(crate) enum Extent {
     Everything,
 }
 
+#[derive(Clone)]
 pub(crate) struct ParseError {
     pub message: String,
     pub place: Option<Place>,
@@ -165,6 +167,7 @@ impl<'a> Unit<'a> {
         let mut unit = Self {
             errors: errors.collect(),
             broken_functions: HashMap::new(),
+            errors_in_functions: Vec::new(),
             tree,
             has_bodies,
             files,
@@ -191,9 +194,9 @@ impl<'a> Unit<'a> {
             let is_set_aside = |error: &mut ParseError| {
                 error.is_between(&start, &end) && !error.is_missing_include()
             };
-            let mut within = self.errors.extract_if(.., is_set_aside);
-            self.broken_functions.extend(within.next().map(|first| (name, first)));
-            within.for_each(drop);
+            let within = Vec::from_iter(self.errors.extract_if(.., is_set_aside));
+            self.broken_functions.extend(within.first().map(|first| (name, first.clone())));
+            self.errors_in_functions.extend(within);
         }
     }
 
@@ -228,10 +231,9 @@ impl<'a> Unit<'a> {
     }
 
     pub fn has_error_within(&self, entity: Entity) -> bool {
-        let ends = (!self.errors.is_empty()).then(|| Place::ends_of(entity)).flatten();
-        ends.is_some_and(|(start, end)| {
-            self.errors.iter().any(|error| error.is_between(&start, &end))
-        })
+        let mut errors = self.errors.iter().chain(&self.errors_in_functions).peekable();
+        let ends = errors.peek().and_then(|_| Place::ends_of(entity));
+        ends.is_some_and(|(start, end)| errors.any(|error| error.is_between(&start, &end)))
     }
 
     /// The same path for one file, by whatever way it was included.

@@ -1,21 +1,31 @@
 //! NVRTC as the back end of a check, with or without a GPU.
 
-use super::compiler::{CudaCompiler, architecture};
-use super::driver::{Doing, KeptContext};
+use std::collections::BTreeSet;
+
+use super::compiler::{NvrtcCompiler, architecture};
+use super::driver::{Doing, KeptContext, is_unavailable};
 use super::handle::Cuda;
 use super::toolkit::Toolkit;
 use super::unit::options_for_libclang;
+use super::{ptx, signature};
 use crate::check::report::{Finding, Report, TypeReport};
 use crate::check::{Backend, Candidate, Job, OtherBuilds};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, error};
+use crate::model::layout::Dispute;
 use crate::model::types::Target;
-use crate::source::{BuildOptions, Header, Outline, SourceError};
+use crate::source::{BuildOptions, Files, Header, Outline, SourceError, lexer};
 
-/// The macros in which NVRTC differs from nvcc, each with the flag that makes them agree.
-const AS_NVCC: &[(&str, &str)] = &[
-    ("__NVCC__", "-D__NVCC__"),
-    if cfg!(windows) { ("_MSC_VER", "-D_MSC_VER=1940") } else { ("__GNUC__", "-D__GNUC__=4") },
-    if cfg!(windows) { ("_WIN32", "-D_WIN32") } else { ("__linux__", "-D__linux__") },
+/// The macros in which NVRTC differs from nvcc.
+const AS_NVCC: &[&str] = &[
+    "-U__CUDACC_RTC__",
+    "-D__NVCC__",
+    if cfg!(windows) { "-D_MSC_VER=1940" } else { "-D__GNUC__=4" },
+    if cfg!(windows) { "-D_WIN32" } else { "-D__linux__" },
+    if cfg!(target_arch = "aarch64") { "-D__aarch64__" } else { "-D__x86_64__" },
+    "-D__SIZEOF_POINTER__=8",
+    "-D__BYTE_ORDER__=1234",
+    "-D__ORDER_LITTLE_ENDIAN__=1234",
+    "-D__ORDER_BIG_ENDIAN__=4321",
 ];
 
 /// Whether a check also runs on the first GPU. Its report says what happened.
@@ -50,17 +60,56 @@ impl CudaBackend {
         Self { toolkit, gpu: None, lack: None }
     }
 
-    pub fn open(toolkit: &'static Toolkit, gpu: GpuUse) -> Result<Self> {
+    /// Runs `check`, and unless a GPU is required, does without one that it cannot use.
+    pub fn run(
+        toolkit: &'static Toolkit,
+        gpu: GpuUse,
+        check: impl Fn(&dyn Backend) -> Result<Report>,
+    ) -> Result<Report> {
         if gpu == GpuUse::Never {
-            return Ok(Self::without_gpu(toolkit));
+            return check(&Self::without_gpu(toolkit));
         }
-        match OpenGpu::first(toolkit) {
-            Ok(open) => Ok(Self { toolkit, gpu: Some(open), lack: None }),
-            Err(error) if gpu == GpuUse::IfAny && error.kind() == ErrorKind::NoDevice => {
-                Ok(Self { toolkit, gpu: None, lack: Some(error) })
+
+        let lack = match OpenGpu::first(toolkit) {
+            Ok(open) => match check(&Self { toolkit, gpu: Some(open), lack: None }) {
+                Err(error) if is_unavailable(&error) => error,
+                outcome => return outcome,
+            },
+            Err(error) => error,
+        };
+        if gpu == GpuUse::Required {
+            return Err(lack);
+        }
+        check(&Self { toolkit, gpu: None, lack: Some(lack) })
+    }
+
+    /// Without libclang, the kernels' parameters say which namespace's type a name means.
+    fn name_as_parameters(&self, candidates: Vec<&mut Candidate>, header: &Header) -> Result<()> {
+        let compiler = NvrtcCompiler::new(self.toolkit, header, None)?;
+        let kernels = Vec::from_iter(
+            ptx::kernels(&compiler.compile()?.ptx).into_iter().filter_map(|it| it.name),
+        );
+        let signatures = signature::of_each(&compiler, &kernels);
+        let taken = signatures.iter().flatten().flatten().map(|parameter| &parameter.bare_type);
+        let taken = BTreeSet::from_iter(taken);
+
+        for candidate in candidates {
+            let is_meant =
+                |name: &&&String| name.rsplit("::").next() == Some(&candidate.kernel_name);
+            match Vec::from_iter(taken.iter().filter(is_meant))[..] {
+                [] => {}
+                [only] => candidate.kernel_name.clone_from(only),
+                [first, second, ..] => {
+                    return Err(error!(
+                        Name,
+                        "`{}` is ambiguous: it may be `{first}` or `{second}`",
+                        candidate.kernel_name
+                    )
+                    .help("pair it with one by its qualified name"));
+                }
             }
-            Err(error) => Err(error),
         }
+        Ok(())
     }
 }
 
@@ -96,26 +145,41 @@ impl Backend for CudaBackend {
 
     fn compile(&self, header: &Header, job: Job) -> Result<(Vec<TypeReport>, Vec<SourceError>)> {
         let stream = self.gpu.as_ref().map(|gpu| gpu.cuda.stream.clone());
-        let compiler = CudaCompiler::new(self.toolkit, header, stream)?;
+        let compiler = NvrtcCompiler::new(self.toolkit, header, stream)?;
         Ok((job(&compiler, &Outline::of_header(header, Target::Cuda))?, Vec::new()))
     }
 
     /// libclang says which, if it is installed and can read them. Without it, they are unproven.
-    #[cfg(feature = "clang")]
     fn list_members(&self, candidates: &mut [Candidate], header: &Header) -> Result<Vec<Finding>> {
-        let (header, dialect) = (self.for_libclang(header), crate::clang::Dialect::cuda());
-        let _ = crate::check::project::list_cuda_members(candidates, &header, &dialect);
+        #[cfg(feature = "clang")]
+        {
+            let (header, dialect) = (self.for_libclang(header), crate::clang::Dialect::cuda());
+            let listed = crate::check::project::list_cuda_members(candidates, &header, &dialect);
+            let mut unreadable = listed.into_iter().flat_map(|(_, unreadable)| unreadable);
+            if let Some(ambiguity) = unreadable.find(|it| it.kind() == ErrorKind::Name) {
+                return Err(ambiguity);
+            }
+        }
+        if candidates.iter().all(|candidate| candidate.sketch.is_some()) {
+            return Ok(Vec::new());
+        }
+
+        let files = Files::snapshot(header, "");
+        let has_namespaces = files.users_texts().any(|it| lexer::words(it).contains(&"namespace"));
+        let suspicion = Dispute::suspected_in(&files, header.name());
+        let mut unread = Vec::from_iter(candidates.iter_mut().filter(|it| it.sketch.is_none()));
+        unread.iter_mut().for_each(|candidate| candidate.dispute.clone_from(&suspicion));
+        unread.retain(|candidate| !candidate.kernel_name.contains("::"));
+        if has_namespaces && !unread.is_empty() {
+            self.name_as_parameters(unread, header)?;
+        }
         Ok(Vec::new())
     }
 
     fn for_libclang(&self, header: &Header) -> Header {
         let mut words = options_for_libclang(header);
-        words.extend(
-            self.toolkit
-                .include_dirs
-                .iter()
-                .map(|folder| format!("-idirafter{}", folder.display())),
-        );
+        let folders = self.toolkit.include_dirs.iter();
+        words.extend(folders.map(|folder| format!("-isystem{}", folder.display())));
 
         let mut header = header.clone().language(Target::Cuda);
         header.options = BuildOptions::from_words(words);
@@ -126,7 +190,8 @@ impl Backend for CudaBackend {
         let known = self.toolkit.architectures.iter().copied();
         Some(OtherBuilds {
             backend: Box::new(Self::without_gpu(self.toolkit)),
-            macros: AS_NVCC,
+            as_nvcc: AS_NVCC,
+            as_nvrtc: &[],
             architectures: known.clone().min().into_iter().chain(known.max()).collect(),
         })
     }

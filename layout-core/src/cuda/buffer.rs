@@ -24,7 +24,7 @@ pub struct Buffer<T> {
     cuda: Cuda,
     element: Arc<Element>,
     /// At least one byte, as CUDA has no empty allocations.
-    memory: CudaSlice<u8>,
+    pub(super) memory: CudaSlice<u8>,
     len: usize,
     marker: PhantomData<fn(T) -> T>,
 }

@@ -22,14 +22,15 @@ const ALLOW_PRIVATE: &str = "--diag-suppress=265,269,308,330,410";
 /// A limit on one table keeps a compiler's time in proportion.
 const MAX_TABLE_BYTES: usize = 1 << 20;
 
-pub(super) struct CudaCompiler {
-    toolkit: &'static Toolkit,
+#[derive(Clone)]
+pub(super) struct NvrtcCompiler {
+    pub toolkit: &'static Toolkit,
     pub unit: Unit,
     /// On the GPU that the code is for, if there is one.
     pub stream: Option<Arc<CudaStream>>,
 }
 
-impl CudaCompiler {
+impl NvrtcCompiler {
     pub fn new(
         toolkit: &'static Toolkit,
         header: &Header,
@@ -47,24 +48,31 @@ impl CudaCompiler {
         Ok(Self { toolkit, unit, stream })
     }
 
-    /// From now on, reads answers from the PTX for the same GPU, which is quicker.
-    pub fn keep_to_ptx(&mut self) {
-        self.stream = None;
-        for option in &mut self.unit.options {
+    /// One that reads its answers from the PTX for the same GPU, which is quicker.
+    pub fn without_gpu(&self) -> Self {
+        let mut own = Self { stream: None, ..self.clone() };
+        for option in &mut own.unit.options {
             *option = option.replace("-arch=sm_", "-arch=compute_");
         }
+        own
     }
 
     pub fn compile(&self) -> Result<Compiled> {
-        let Unit { name, text, headers, options, .. } = &self.unit;
-        self.toolkit.compile(text, headers, options).map_err(|log| does_not_compile(name, log))
+        self.compile_instances(&[])
+    }
+
+    /// With these instances of its templates.
+    pub fn compile_instances(&self, instances: &[String]) -> Result<Compiled> {
+        let Unit { name, text, headers, options } = &self.unit;
+        let compiled = self.toolkit.compile(text, headers, options, instances);
+        compiled.map_err(|log| does_not_compile(name, log))
     }
 
     /// An error is the log.
     pub fn compile_with(&self, code: &str) -> Result<Compiled, String> {
         let Unit { text, headers, options, .. } = &self.unit;
         let options = [&options[..], &[ALLOW_PRIVATE.to_owned()]].concat();
-        self.toolkit.compile(&format!("{text}{code}"), headers, &options)
+        self.toolkit.compile(&format!("{text}{code}"), headers, &options, &[])
     }
 
     fn table(&self, compiled: &Compiled) -> Result<Vec<u8>> {
@@ -85,7 +93,7 @@ impl CudaCompiler {
     }
 }
 
-impl Compiler for CudaCompiler {
+impl Compiler for NvrtcCompiler {
     fn target(&self) -> Target {
         Target::Cuda
     }

@@ -6,7 +6,7 @@ use cudarc::driver::{
     CudaFunction, CudaSlice, CudaStream, DriverError, LaunchConfig, PushKernelArg,
 };
 
-use super::compiler::{CudaCompiler, load};
+use super::compiler::{NvrtcCompiler, load};
 use super::driver::Doing;
 use super::unit::does_not_compile;
 use super::value::ArgumentBytes;
@@ -24,7 +24,7 @@ const LIMITS: Limits = Limits {
     shared_samples: 64,
 };
 
-impl CudaCompiler {
+impl NvrtcCompiler {
     /// The outcomes of `subjects`, in order.
     pub(super) fn check_data(
         &self,

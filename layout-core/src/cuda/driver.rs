@@ -63,6 +63,23 @@ pub(super) fn start() -> Result<()> {
     Ok(())
 }
 
+/// As [`major_version`], if there is a driver. It starts nothing.
+pub(super) fn installed_version() -> Option<i32> {
+    DRIVER.as_ref().and_then(|_| major_version().ok())
+}
+
+/// Whether the GPU is busy, full or of another architecture, which says nothing about any type.
+pub(super) fn is_unavailable(error: &Error) -> bool {
+    const STATUSES: [CUresult; 5] = [
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY,
+        CUresult::CUDA_ERROR_DEVICE_UNAVAILABLE,
+        CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU,
+        CUresult::CUDA_ERROR_INVALID_PTX,
+        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+    ];
+    STATUSES.iter().any(|status| error.status() == Some(*status as i32))
+}
+
 /// Of the newest CUDA that the loaded driver supports.
 pub(super) fn major_version() -> Result<i32> {
     let mut version = 0;

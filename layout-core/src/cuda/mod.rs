@@ -1,31 +1,27 @@
-//! The same types in CUDA: their declarations, transfers on [cudarc]'s streams, and checks by NVRTC.
-//!
-//! Contexts, modules and launches are cudarc's.
+//! The same types in CUDA: transfers on [cudarc]'s streams, checked launches, and checks by NVRTC.
 //!
 //! ```no_run
 //! use cl_layout::ClStruct;
-//! use cl_layout::cuda::cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
-//! use cl_layout::cuda::{self, Cuda, cudarc};
+//! use cl_layout::cuda::Cuda;
+//! use cl_layout::cuda::cudarc::driver::{CudaContext, LaunchConfig};
 //!
 //! #[derive(ClStruct)]
 //! struct Particle { is_alive: bool, #[cl(vector)] pos: [f32; 4] } // 20 bytes here, 32 there
 //!
-//! let kernel = r#"extern "C" __global__ void fall(Particle *p) { p[threadIdx.x].pos.z -= 1; }"#;
-//! let ptx = cudarc::nvrtc::compile_ptx(cuda::declaration::<Particle>()? + kernel)?;
-//! let context = CudaContext::new(0)?;
-//! let fall = context.load_module(ptx)?.load_function("fall")?;
-//! let stream = context.default_stream();
+//! let cuda = Cuda::new(&CudaContext::new(0)?.default_stream())?;
+//! let source = "__global__ void fall(Particle *p, float by) { p[threadIdx.x].pos.z -= by; }";
+//! let program = cuda.program(source).declare::<Particle>().build()?;
 //!
-//! let mut buffer = Cuda::new(&stream)?.upload(&[Particle { is_alive: true, pos: [9.0; 4] }])?;
+//! let buffer = cuda.upload(&[Particle { is_alive: true, pos: [9.0; 4] }])?;
 //! let config = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
 //! // SAFETY: there is one thread for each particle.
-//! unsafe { stream.launch_builder(&fall).arg(&mut buffer).launch(config)? };
+//! unsafe { program.kernel("fall")?.arg(&buffer).arg(1.0_f32).launch(config)? };
 //! assert_eq!(buffer.to_vec()?[0].pos[2], 8.0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Transfers use the layout of [`declaration`], which its text asserts wherever it is compiled.
-//! If the kernels declare a type themselves, test it with [`Nvrtc::verify_header`].
+//! cudarc's own launches take a [`Buffer`] and a [`Value`] too, and check nothing. For those, put
+//! [`declaration`] before the source, or test its own types with [`Nvrtc::verify_header`].
 
 // | Modules, each using only those above | Job |
 // |---|---|
@@ -39,7 +35,9 @@
 // | `handle` | `Cuda` |
 // | `buffer`, `value` | `Buffer` and `Value` |
 // | `compiler`, `data_check` | NVRTC, as the probe asks it; sending data through members |
+// | `signature` | the types of a kernel's parameters |
 // | `backend`, `nvrtc` | NVRTC as a check's back end; `Nvrtc` |
+// | `launch` | programs, and checked launches |
 // | `binding` | arrays and launches for other languages |
 mod backend;
 #[cfg(feature = "ndarray")]
@@ -52,10 +50,12 @@ mod data_check;
 mod driver;
 mod element;
 mod handle;
+mod launch;
 mod link;
 mod nvrtc;
 mod pointer;
 mod ptx;
+mod signature;
 mod toolkit;
 mod transfer;
 mod unit;
@@ -65,6 +65,7 @@ pub use backend::GpuUse;
 pub use buffer::Buffer;
 pub use cudarc;
 pub use handle::Cuda;
+pub use launch::{Argument, ByReference, Kernel, Program, ProgramBuilder, Unchecked};
 pub use nvrtc::Nvrtc;
 pub use value::Value;
 

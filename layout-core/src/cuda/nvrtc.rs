@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::backend::{CudaBackend, GpuUse};
+use super::driver;
 use super::toolkit::Toolkit;
 use crate::check::report::Report;
 use crate::check::{CheckOptions, Checker};
@@ -49,7 +50,7 @@ impl Nvrtc {
     #[doc(hidden)]
     pub unsafe fn load_from(toolkits: &[PathBuf]) -> Result<Self> {
         // SAFETY: the caller's promise.
-        let toolkit = unsafe { Toolkit::find(toolkits) }?;
+        let toolkit = unsafe { Toolkit::find(toolkits, driver::installed_version()) }?;
         Ok(Self { toolkit, checks: CheckOptions::default(), gpu: GpuUse::default() })
     }
 
@@ -95,9 +96,11 @@ impl Nvrtc {
         self.check(|checker| checker.layouts(layouts, header))
     }
 
-    fn check(&self, run: impl FnOnce(Checker) -> Result<Report>) -> Result<Report> {
-        let backend = CudaBackend::open(self.toolkit, self.gpu)?;
-        self.checks.verdict(run(Checker { backend: &backend, options: &self.checks })?)
+    fn check(&self, run: impl Fn(Checker) -> Result<Report>) -> Result<Report> {
+        let options = &self.checks;
+        options.verdict(CudaBackend::run(self.toolkit, self.gpu, |backend| {
+            run(Checker { backend, options })
+        })?)
     }
 }
 
@@ -105,7 +108,8 @@ impl Nvrtc {
 impl crate::check::project::Check {
     /// Has NVRTC measure the types of a kernel in CUDA. Read the descriptions and hosts for CUDA too.
     pub fn run_nvrtc(&self, nvrtc: &Nvrtc) -> Result<Report> {
-        self.run_with(&CudaBackend::open(nvrtc.toolkit, nvrtc.gpu)?, &crate::clang::Dialect::cuda())
+        let dialect = crate::clang::Dialect::cuda();
+        CudaBackend::run(nvrtc.toolkit, nvrtc.gpu, |backend| self.run_with(backend, &dialect))
     }
 }
 

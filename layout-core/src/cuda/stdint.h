@@ -1,24 +1,19 @@
-// NVRTC has no C library. These are the types and limits that nvcc's would give on this system.
+// NVRTC has no C library. These are the types that NVIDIA's own headers declare in its place.
 #pragma once
 
-#ifdef __LP64__
-#define CL_LAYOUT_INT64 long
-#else
-#define CL_LAYOUT_INT64 long long
-#endif
-typedef signed char int8_t;
-typedef short int16_t;
-typedef int int32_t;
-typedef CL_LAYOUT_INT64 int64_t, intptr_t;
-typedef unsigned char uint8_t;
-typedef unsigned short uint16_t;
-typedef unsigned uint32_t;
-typedef unsigned CL_LAYOUT_INT64 uint64_t, uintptr_t;
-namespace std {
-using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t;
-using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;
-}
+#define CL_LAYOUT_INTEGERS(name, T) \
+    typedef signed T int##name##_t; \
+    typedef unsigned T uint##name##_t; \
+    namespace std { using ::int##name##_t; using ::uint##name##_t; }
+#define CL_LAYOUT_WIDTH(bits, T) CL_LAYOUT_INTEGERS(bits, T) CL_LAYOUT_INTEGERS(_least##bits, T)
+CL_LAYOUT_WIDTH(8, char)
+CL_LAYOUT_WIDTH(16, short)
+CL_LAYOUT_WIDTH(32, int)
+CL_LAYOUT_WIDTH(64, long long)
+CL_LAYOUT_INTEGERS(ptr, long long)
+CL_LAYOUT_INTEGERS(max, long long)
 
+#ifndef INT8_MAX
 #define INT8_MAX 127
 #define INT16_MAX 32767
 #define INT32_MAX 2147483647
@@ -34,5 +29,8 @@ using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::u
 #define INTPTR_MAX INT64_MAX
 #define UINTPTR_MAX UINT64_MAX
 #define SIZE_MAX UINT64_MAX
+#define INT32_C(x) x
+#define UINT32_C(x) x##U
 #define INT64_C(x) x##LL
 #define UINT64_C(x) x##ULL
+#endif

@@ -10,6 +10,7 @@ use libloading::Library;
 
 use crate::error::{Result, error};
 use crate::lock::lock;
+use crate::source::{USUAL_TOOLKIT, named_toolkits, nvidias_folders};
 
 pub(super) const INSTALL: &str = "install CUDA's toolkit, or `pip install nvidia-cuda-nvrtc nvidia-cuda-runtime \
     nvidia-cuda-crt` and set CUDA_PATH to its folder `nvidia/cu13`; in Python, `pip install 'cl-layout[cuda]'`";
@@ -20,17 +21,6 @@ const NAMES: [&str; 2] = if cfg!(windows) {
     ["libnvrtc.so.13", "libnvrtc.so.12"]
 };
 const LIBRARY_FOLDERS: [&str; 5] = ["lib64", "lib", "bin/x64", "bin/x86_64", "bin"];
-
-/// From a folder above the library: in a toolkit, in conda, and in pip's packages for CUDA 12.
-const INCLUDE_FOLDERS: [&str; 7] = [
-    "include",
-    "include/cccl",
-    "targets/x86_64-linux/include",
-    "targets/sbsa-linux/include",
-    "../cuda_runtime/include",
-    "../cuda_nvcc/include",
-    "../cuda_cccl/include",
-];
 
 type Program = *mut c_void;
 type Texts = *const *const c_char;
@@ -55,6 +45,8 @@ pub(super) struct Toolkit {
         Texts,
     ) -> c_int,
     compile: unsafe extern "C" fn(Program, c_int, Texts) -> c_int,
+    add_name: unsafe extern "C" fn(Program, *const c_char) -> c_int,
+    get_symbol: unsafe extern "C" fn(Program, *const c_char, *mut *const c_char) -> c_int,
     destroy: unsafe extern "C" fn(*mut Program) -> c_int,
     log: Getters,
     ptx: Getters,
@@ -62,11 +54,14 @@ pub(super) struct Toolkit {
     _libraries: Vec<Library>,
 }
 
+#[derive(Default)]
 pub(super) struct Compiled {
     pub ptx: String,
     /// Empty, unless the options name a real architecture.
     pub cubin: Vec<u8>,
     pub log: String,
+    /// One for each instance that was asked for.
+    pub symbols: Vec<String>,
 }
 
 impl Toolkit {
@@ -74,19 +69,21 @@ impl Toolkit {
         format!("NVRTC {}.{}", self.version.0, self.version.1)
     }
 
-    /// Looks in CUDA_PATH and CUDA_HOME, then in `folders`, then where the system does.
+    /// Looks in CUDA_PATH and CUDA_HOME, then in `folders`, then where the system does. One whose
+    /// code the driver cannot run comes last.
     ///
     /// # Safety
     ///
     /// A library in `folders` that has NVRTC's name must be NVRTC.
-    pub unsafe fn find(folders: &[PathBuf]) -> Result<&'static Self> {
+    pub unsafe fn find(folders: &[PathBuf], driver_major: Option<i32>) -> Result<&'static Self> {
         static LOADED: Mutex<BTreeMap<PathBuf, &Toolkit>> = Mutex::new(BTreeMap::new());
-        let named = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(std::env::var_os);
-        let named = named.filter(|root| !root.is_empty()).map(PathBuf::from);
-        let roots = Vec::from_iter(named.chain(folders.iter().cloned()));
+        let roots = Vec::from_iter(named_toolkits().chain(folders.iter().cloned()));
         let mut paths = Vec::from_iter(roots.iter().flat_map(|root| libraries_in(root)));
         paths.extend(NAMES.map(PathBuf::from));
-        paths.extend(libraries_in(Path::new("/usr/local/cuda")));
+        paths.extend(libraries_in(Path::new(USUAL_TOOLKIT)));
+        if driver_major == Some(12) {
+            paths.sort_by_key(|path| path.ends_with(NAMES[0]));
+        }
 
         let mut loaded = lock(&LOADED);
         for path in paths {
@@ -149,6 +146,8 @@ impl Toolkit {
                 architectures,
                 create: *library.get("nvrtcCreateProgram")?,
                 compile: *library.get("nvrtcCompileProgram")?,
+                add_name: *library.get("nvrtcAddNameExpression")?,
+                get_symbol: *library.get("nvrtcGetLoweredName")?,
                 destroy: *library.get("nvrtcDestroyProgram")?,
                 log: getters("ProgramLog")?,
                 ptx: getters("PTX")?,
@@ -167,11 +166,13 @@ impl Toolkit {
         source: &str,
         headers: &[(String, String)],
         options: &[String],
+        instances: &[String],
     ) -> Result<Compiled, String> {
         let source = CTexts::new([source, "cl-layout"])?;
         let names = CTexts::new(headers.iter().map(|(name, _)| name.as_str()))?;
         let texts = CTexts::new(headers.iter().map(|(_, text)| text.as_str()))?;
         let options = CTexts::new(options.iter().map(String::as_str))?;
+        let instances = CTexts::new(instances.iter().map(String::as_str))?;
         let mut program = std::ptr::null_mut();
         // SAFETY: each list has as many live texts as its count says, the program is used only
         // between its creation and its end, and each result gets the room that it asks for.
@@ -187,6 +188,9 @@ impl Toolkit {
             if status != 0 {
                 return Err(format!("nvrtcCreateProgram failed with status {status}"));
             }
+            for name in &instances.pointers {
+                (self.add_name)(program, *name);
+            }
             let status = (self.compile)(program, options.count(), options.pointers.as_ptr());
             let bytes = |(get_len, get): Getters| {
                 let mut len = 0;
@@ -197,9 +201,21 @@ impl Toolkit {
             let text = |getters| {
                 String::from_utf8_lossy(&bytes(getters)).trim_end_matches(['\0', '\n']).to_owned()
             };
+            let symbol = |name: &*const c_char| {
+                let mut symbol = c"".as_ptr();
+                (self.get_symbol)(program, *name, &mut symbol);
+                (!symbol.is_null()).then(|| CStr::from_ptr(symbol).to_string_lossy().into_owned())
+            };
+            let symbols =
+                || instances.pointers.iter().map(|it| symbol(it).unwrap_or_default()).collect();
             let log = text(self.log);
             let outcome = match status {
-                0 => Ok(Compiled { ptx: text(self.ptx), cubin: bytes(self.cubin), log }),
+                0 => Ok(Compiled {
+                    ptx: text(self.ptx),
+                    cubin: bytes(self.cubin),
+                    log,
+                    symbols: symbols(),
+                }),
                 _ if log.is_empty() => Err(format!("NVRTC failed with status {status}")),
                 _ => Err(log),
             };
@@ -237,12 +253,7 @@ fn include_dirs_above(library: &Path) -> Vec<PathBuf> {
     // On Windows, that would give a form of path in which `/` divides nothing.
     let followed = library.canonicalize().ok().filter(|_| !cfg!(windows));
     let library = followed.as_deref().unwrap_or(library);
-    let each = library.ancestors().skip(2).take(2).map(|root| {
-        let folders = INCLUDE_FOLDERS.iter().map(|folder| root.join(folder));
-        Vec::from_iter(folders.filter(|folder| folder.is_dir()))
-    });
-    let has_headers = |folder: &PathBuf| folder.join("cuda_fp16.h").is_file();
-    each.into_iter().find(|folders| folders.iter().any(has_headers)).unwrap_or_default()
+    nvidias_folders(library.ancestors().skip(2).take(2).map(Path::to_owned))
 }
 
 /// The library that the system's loader has chosen for `function`.

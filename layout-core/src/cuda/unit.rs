@@ -3,9 +3,13 @@
 use super::toolkit::{INSTALL, Toolkit};
 use crate::error::{Error, Result, error};
 use crate::source::{Files, Flag, Header, name_and_value, numbered_from_one};
+use crate::text::emit::RTC_TEST;
+
+const RTC: &str = "__CUDACC_RTC__";
+const NVCC: &str = "__NVCC__";
 
 /// C's headers whose contents NVRTC has built in, as far as a kernel can use them.
-const BUILT_IN: [&str; 6] = ["assert", "math", "stddef", "stdio", "stdlib", "string"];
+const BUILT_IN: [&str; 5] = ["assert", "stddef", "stdio", "stdlib", "string"];
 const BUILT_IN_TEXT: &str = "#pragma once
 namespace std { using ::ptrdiff_t; using ::size_t; }
 #ifndef offsetof
@@ -14,12 +18,14 @@ namespace std { using ::ptrdiff_t; using ::size_t; }
 ";
 
 /// Those that it lacks, and that kernels written for nvcc often include.
-const WRITTEN_OUT: [(&str, &str); 3] = [
+const WRITTEN_OUT: [(&str, &str); 4] = [
+    ("math", include_str!("math.h")),
     ("stdint", include_str!("stdint.h")),
     ("limits", include_str!("limits.h")),
     ("float", "#include <limits.h>\n"),
 ];
 
+#[derive(Clone)]
 pub(super) struct Unit {
     pub name: String,
     pub text: String,
@@ -32,10 +38,23 @@ impl Unit {
     pub fn new(toolkit: &Toolkit, header: &Header) -> Result<Self> {
         let files = Files::snapshot(header, "");
         let name_of = |index: usize| format!("cl_layout_file{index}.h");
+        let is_as_nvcc = header
+            .options
+            .iter()
+            .filter(|it| it.value == RTC)
+            .last()
+            .is_some_and(|it| it.flag == Flag::Undefine);
         let copies = files.all.iter().enumerate().map(|(index, file)| {
             let copy = file.copy(None, |included| included.map(name_of));
             // NVRTC does not take a lone CR for the end of a line.
-            let copy = copy.replace("\r\n", "\n").replace('\r', "\n");
+            let mut copy = copy.replace("\r\n", "\n").replace('\r', "\n");
+            // NVIDIA's headers and ours must still know who reads them.
+            if is_as_nvcc && !file.is_nvidias() {
+                let own = copy.split(RTC_TEST).map(|text| {
+                    text.replace(RTC, "cl_layout_undefined").replace(NVCC, "__CUDACC__")
+                });
+                copy = Vec::from_iter(own).join(RTC_TEST);
+            }
             (name_of(index), numbered_from_one(&file.part.name, &copy))
         });
         let c_library = BUILT_IN.map(|name| (name, BUILT_IN_TEXT));
@@ -55,6 +74,7 @@ impl Unit {
         for option in header.options.iter() {
             let value = option.value;
             match option.flag {
+                Flag::Define | Flag::Undefine if value == RTC || (is_as_nvcc && value == NVCC) => {}
                 // A macro such as `__GNUC__` would mislead NVRTC's built-in header, which follows
                 // the options.
                 Flag::Define if value.starts_with('_') => {
@@ -96,9 +116,7 @@ impl Unit {
 
 /// The options that make libclang see the same text as NVRTC.
 pub(super) fn options_for_libclang(header: &Header) -> Vec<String> {
-    // Our declarations have a word for `offsetof` under NVRTC that clang lacks.
-    let as_nvrtc = ["-D__CUDACC_RTC__", "-DCL_LAYOUT_OFFSETOF=__builtin_offsetof"];
-    let mut options = as_nvrtc.map(str::to_owned).to_vec();
+    let mut options = vec![format!("-D{RTC}")];
 
     for option in header.options.iter() {
         let value = option.value;

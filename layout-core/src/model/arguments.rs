@@ -51,6 +51,8 @@ pub(crate) enum Doubt {
     NoParameter,
     /// The probe does not find its type.
     Unmeasured,
+    /// The compiler that built the kernel may have another layout for it.
+    Disputed,
 }
 
 /// The kernels that a handle may hold.
@@ -87,4 +89,8 @@ pub(crate) enum Obstacle {
     BrokenKernel,
     UnreadableParameter,
     OtherParameter,
+    OtherLaunch,
+    Symbol,
+    Surplus,
+    IntegerForHandle,
 }

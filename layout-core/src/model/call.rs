@@ -15,6 +15,8 @@ pub(crate) struct Parameter {
     pub passing: Option<Passing>,
     /// Of a value, if it can be read.
     pub layout: Option<Layout>,
+    /// In CUDA, what a pointer points to, if that can be read.
+    pub element: Option<Layout>,
     /// Of an image, without what a host's class does not say: access, depth and samples.
     pub image_type: Option<String>,
 }
@@ -32,6 +34,16 @@ pub(crate) struct Sent {
     pub rest_of_array: Option<RestOfArray>,
     /// The OpenCL C type, if an image's class says it.
     pub image_type: Option<&'static str>,
+    pub in_launch: Option<InLaunch>,
+}
+
+/// An item of the array that a CUDA launch takes.
+#[derive(Clone, Debug)]
+pub(crate) struct InLaunch {
+    /// How many the array has.
+    pub count: usize,
+    /// Of the variable or member that it points to.
+    pub name: Option<String>,
 }
 
 /// What an array has from one element on.
@@ -61,6 +73,10 @@ pub(crate) enum Source {
     SharedMemory,
     /// A `cl_mem`, or the address of its wrapper, that is set as such a pointer.
     HandleAsSharedMemory,
+    /// In CUDA, an address on the GPU, with the type of what lies there if the host's type says it.
+    DevicePointer(Option<Layout>),
+    /// In CUDA, a texture or surface object.
+    Texture,
     /// Its type says nothing, as that of a `void*` does.
     Unknown,
 }
@@ -84,7 +100,8 @@ impl fmt::Display for Source {
             Self::Null => Given::Null.fmt(f),
             Self::Handle(given) => given.fmt(f),
             Self::Data { layout, .. } => write!(f, "`{layout}`"),
-            Self::Pointer => f.write_str("a pointer"),
+            Self::Pointer | Self::DevicePointer(_) => f.write_str("a pointer"),
+            Self::Texture => f.write_str("a texture"),
             Self::HandleAsSharedMemory => f.write_str("a handle as shared virtual memory"),
             Self::SharedMemory => f.write_str("a pointer to shared virtual memory"),
             Self::HandleAsPointer | Self::Unknown => f.write_str("an unknown type"),
@@ -111,6 +128,8 @@ impl Sent {
             Source::SharedMemory if passing == Passing::Value => None,
             Source::SharedMemory => Some(Given::Buffer),
             Source::Pointer
+            | Source::DevicePointer(_)
+            | Source::Texture
             | Source::HandleAsPointer
             | Source::HandleAsSharedMemory
             | Source::Unknown => None,

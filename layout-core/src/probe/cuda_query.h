@@ -1,6 +1,6 @@
 // What a query in CUDA is written with. No template here can fail, since an error in one would
 // not be blamed on its question. Each name has our prefix, to stay clear of a user's macros.
-#ifdef __CUDACC_RTC__
+#if defined __CUDACC_RTC__ && !defined CL_LAYOUT_LIBCLANG
 #define CL_LAYOUT_OFFSET_IN(T) __INTADDR__(&((T *)0)->
 #else
 #define CL_LAYOUT_OFFSET_IN(T) __builtin_offsetof(T,
@@ -31,4 +31,7 @@ template <class cl_layout_T> struct cl_layout_class<cl_layout_T *__restrict__> :
 template <class cl_layout_T, bool = __is_enum(cl_layout_T)> struct cl_layout_stored : cl_layout_plain<cl_layout_T> {};
 template <class cl_layout_T> struct cl_layout_stored<cl_layout_T, true> : cl_layout_plain<__underlying_type(cl_layout_T)> {};
 
-template <class> struct cl_layout_number : cl_layout_is<0> {};
+template <class, class = void> struct cl_layout_number : cl_layout_is<0> {};
+#ifdef CL_LAYOUT_LOOSE
+template <class cl_layout_T> struct cl_layout_number<cl_layout_loose<cl_layout_T> > : cl_layout_number<cl_layout_T> {};
+#endif

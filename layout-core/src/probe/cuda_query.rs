@@ -25,6 +25,15 @@ static PROLOGUE: LazyLock<String> = LazyLock::new(|| {
             "#if {condition}\ntemplate <> struct cl_layout_number<{name}> : cl_layout_is<({code})> {{}};\n#endif\n"
         );
     }
+    // The `complex` of CuPy, Thrust and libcu++ keeps its two parts to itself.
+    for part in ["float", "double"] {
+        let complex = format!("cl_layout_C<{part}>");
+        text += &format!(
+            "template <template <class> class cl_layout_C> struct cl_layout_number<{complex}, \
+             decltype(void((typename {complex}::value_type)(({complex} *)0)->imag()))> \
+             : cl_layout_is<(sizeof({complex}) == sizeof({part}2)) * cl_layout_number<{part}2>::cl_layout_value> {{}};\n"
+        );
+    }
     text
 });
 

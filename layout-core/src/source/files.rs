@@ -9,6 +9,7 @@ use super::build_options::{BuildOptions, Flag};
 use super::header::{Header, Home, Part};
 use super::includes::Include;
 use super::lexer::{Item, Token, items};
+use super::nvidia::has_nvidias_headers;
 use super::scan::{Omit, Scan};
 use crate::model::layout::Location;
 
@@ -74,6 +75,11 @@ impl Files {
     /// The text of each file, and that of the macros from outside them.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.all.iter().map(|file| file.part.text.as_str()).chain([self.definitions.as_str()])
+    }
+
+    /// Those of the files that are not NVIDIA's.
+    pub fn users_texts(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().filter(|file| !file.is_nvidias()).map(|file| file.part.text.as_str())
     }
 
     /// The text of each macro, and each string in one. Any may be the name of an included file.
@@ -231,6 +237,11 @@ fn has_undecoded_code(text: &str) -> bool {
 impl SourceFile {
     fn new(part: Part) -> Self {
         Self { part, has_functions: false, includes: Vec::new() }
+    }
+
+    /// Whether it is one of the toolkit's headers, which an `-I` has brought in.
+    pub fn is_nvidias(&self) -> bool {
+        self.part.folder().is_some_and(|folder| folder.ancestors().any(has_nvidias_headers))
     }
 
     pub(super) fn insert(&mut self, at: usize, text: &str) {

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::build_options::BuildOptions;
+use super::nvidia::CudaCompiler;
 use crate::error::{Error, Result, error};
 use crate::model::types::Target;
 use crate::text::describe::{Decoded, Encoding, read_up_to};
@@ -27,6 +28,7 @@ pub struct Header {
     pub(crate) defines: Vec<(String, String)>,
     pub(crate) options: BuildOptions,
     language: Option<Target>,
+    pub(crate) cuda_compiler: Option<CudaCompiler>,
 }
 
 /// One file or text of a [`Header`].
@@ -77,6 +79,7 @@ impl Header {
             defines: Vec::new(),
             options: BuildOptions::default(),
             language: None,
+            cuda_compiler: None,
         }
     }
 
@@ -88,6 +91,7 @@ impl Header {
         self.include_dirs.extend(next.include_dirs);
         self.defines.extend(next.defines);
         self.language = self.language.or(next.language);
+        self.cuda_compiler = self.cuda_compiler.or(next.cuda_compiler);
         self.options.append(next.options);
         self
     }
@@ -128,7 +132,17 @@ impl Header {
         Self { language: Some(target), ..self }
     }
 
-    /// That language. Without one, `.cu` and `.cuh` files are CUDA, unless they come with a `.cl`
+    /// Says who builds this CUDA file. If nobody says, a type that NVRTC and nvcc lay out differently
+    /// is unproven.
+    pub fn cuda_compiler(self, compiler: CudaCompiler) -> Self {
+        let macros = match compiler {
+            CudaCompiler::Nvrtc => "-D__CUDACC_RTC__ -U__NVCC__",
+            CudaCompiler::Nvcc => "-D__NVCC__ -U__CUDACC_RTC__",
+        };
+        Self { cuda_compiler: Some(compiler), ..self.options(macros) }
+    }
+
+    /// Its language. Unless that is said, `.cu` and `.cuh` files are CUDA, unless they come with a `.cl`
     /// file, and all others are OpenCL C.
     pub fn target(&self) -> Target {
         self.stated_target().unwrap_or_default()

@@ -16,6 +16,7 @@ mod kernels;
 mod languages;
 pub(crate) mod lexer;
 mod member_macros;
+mod nvidia;
 mod outline;
 #[cfg(feature = "clang")]
 pub(crate) mod passed_macros;
@@ -31,6 +32,10 @@ pub(crate) use files::Files;
 pub use header::Header;
 pub(crate) use header::{Home, numbered_from_one};
 pub(crate) use languages::{refuse_other_languages, refuse_unread_languages};
+pub use nvidia::CudaCompiler;
+pub(crate) use nvidia::{
+    Oracle, USUAL_TOOLKIT, has_nvidias_headers, named_toolkits, nvidias_folders,
+};
 pub(crate) use outline::Outline;
 pub(crate) use scan::Omit;
 pub(crate) use sketch::{Sketch, SketchMember};

@@ -45,12 +45,18 @@ impl Outline {
 
     /// What can be told of a header without a compiler. Of CUDA, that is only its part that is C.
     pub fn of_header(header: &Header, target: Target) -> Self {
-        let attributes = match target {
+        const ATTRIBUTE: &str = "__attribute__(())";
+        let keywords = match target {
             Target::OpenCl => &[][..],
-            Target::Cuda => &["alignas(n)", "__align__(n)", "__restrict__"],
+            Target::Cuda => &[
+                ("alignas(n)", ATTRIBUTE),
+                ("__align__(n)", ATTRIBUTE),
+                ("__launch_bounds__(...)", ATTRIBUTE),
+                ("__restrict__", "restrict"),
+            ],
         };
-        let known = |header: Header, name: &&str| header.define(*name, "__attribute__(())");
-        Self::new(&Files::read(&attributes.iter().fold(header.clone(), known), ""), "", target)
+        let known = |header: Header, (name, text): &(&str, &str)| header.define(*name, *text);
+        Self::new(&Files::read(&keywords.iter().fold(header.clone(), known), ""), "", target)
     }
 
     /// For files that follow our own `declarations`.

@@ -179,7 +179,7 @@ def dtypes_from(
     the layout of these dtypes.
     """
     header = _sources.source(source, include_dirs, defines, options)
-    types, notes = header.types(_dtypes.OPENCL)
+    types, notes = header.types()
     for note in notes:
         warnings.warn(note, stacklevel=2)
     found = types if device is None else _devices.resolve(device).measure(types, header)

@@ -48,7 +48,7 @@ class Parameters:
     """Those of one kernel on one device, each as it is declared."""
 
     def __init__(
-        self, native: _native.Kernel | _native.CudaKernel, declarations: Sequence[str]
+        self, native: _native.Kernel | _native.CudaSignature, declarations: Sequence[str]
     ) -> None:
         self._native = native
         self._declarations = declarations
@@ -104,7 +104,13 @@ class Parameters:
             inner_shape = None if is_any_shape else shape[1:]
             self.shortcuts.expect_arrays(index, array_class, dtype, inner_shape)
 
-    def value(self, index: int, given: object, is_checked: bool) -> tuple[_native.Type, bytes]:
+    def value(
+        self,
+        index: int,
+        given: object,
+        is_checked: bool,
+        address_of: _values.AddressOf = lambda _path, _member: None,
+    ) -> tuple[_native.Type, bytes]:
         """The type and the bytes to set."""
         try:
             value = _values.as_scalar(given, needs_members=is_checked)
@@ -129,7 +135,8 @@ class Parameters:
             raise self.refusal(index, cause, remedy)
 
         try:
-            return wanted.ty, _values.to_bytes(value, wanted.dtype, self._is_padding)
+            kernel = _values.Kernel(self._is_padding, address_of)
+            return wanted.ty, _values.to_bytes(value, wanted.dtype, kernel)
         except _values.MisfitError as misfit:
             cause = str(misfit)
 

@@ -36,7 +36,8 @@ def source(
         defines = {name: value if equals else None for name, equals, value in parts}
     macros = [(name, _macro_text(value)) for name, value in defines.items()]
     flags = options if isinstance(options, str) else " ".join(options)
-    return _native.Source(source, [*folders, *_pyopencl_headers()], macros, flags)
+    # pyopencl adds the folder of <pyopencl-complex.h> and the like to each build.
+    return _native.Source(source, [*folders, *folder_in("pyopencl", "cl")], macros, flags)
 
 
 def forced_options() -> str:
@@ -71,10 +72,10 @@ def _macro_text(value: object) -> str:
     return str(value)
 
 
-def _pyopencl_headers() -> list[str]:
-    """The folder of <pyopencl-complex.h> and the like, which pyopencl adds to each build."""
+def folder_in(package: str, *path: str) -> list[str]:
+    """Empty if the package is not installed. It is not imported."""
     try:
-        spec = importlib.util.find_spec("pyopencl")
+        spec = importlib.util.find_spec(package)
     except ValueError:  # Something stands in for the module.
         return []
-    return [os.path.join(os.path.dirname(spec.origin), "cl")] if spec and spec.origin else []
+    return [os.path.join(os.path.dirname(spec.origin), *path)] if spec and spec.origin else []

@@ -4,7 +4,7 @@ import ctypes
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,18 @@ from ._errors import listed
 #: Whether a kernel's member of some name may be left out.
 IsPadding = Callable[[str], bool]
 
+#: The address of what is given for the member at some path, if that is an array on a GPU.
+AddressOf = Callable[[str, Any], int | None]
+
+_NUMBERS = (int, float, np.generic)
 _CTYPES = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union, ctypes.Array)
+
+
+class Kernel(NamedTuple):
+    """What only the kernel can say about the members of its parameter."""
+
+    is_padding: IsPadding
+    address_of: AddressOf
 
 
 class MisfitError(Exception):
@@ -26,10 +37,10 @@ class MisfitError(Exception):
         super().__init__(f"`{path}`: {cause}" if path else cause)
 
 
-def to_bytes(value: object, dtype: Dtype, is_padding: IsPadding) -> bytes:
+def to_bytes(value: object, dtype: Dtype, kernel: Kernel) -> bytes:
     """Every number keeps its value, but for the rounding of floats. Padding is zero."""
     holder = np.zeros(1, dtype)
-    _fill(holder[0:1].reshape(holder.shape[1:]), value, "", is_padding)
+    _fill(holder[0:1].reshape(holder.shape[1:]), value, "", kernel)
     return holder.tobytes()
 
 
@@ -79,7 +90,7 @@ def _holds_characters(dtype: Dtype) -> bool:
     return dtype.kind == "S" or dtype.itemsize == 1
 
 
-def _fill(target: NDArray[Any], value: Any, path: str, is_padding: IsPadding) -> None:
+def _fill(target: NDArray[Any], value: Any, path: str, kernel: Kernel) -> None:
     if isinstance(value, _CTYPES):
         value = _from_ctypes(value, path)
     if isinstance(value, np.ndarray):
@@ -91,18 +102,22 @@ def _fill(target: NDArray[Any], value: Any, path: str, is_padding: IsPadding) ->
     if target.ndim:
         items = _items(value, len(target), path)
         for index, item in enumerate(items):
-            _fill(target[index, ...], item, f"{path}[{index}]", is_padding)
+            _fill(target[index, ...], item, f"{path}[{index}]", kernel)
     elif target.dtype.names:
-        _fill_record(target, value, path, is_padding)
+        _fill_record(target, value, path, kernel)
+    elif (
+        not isinstance(value, _NUMBERS) and (address := kernel.address_of(path, value)) is not None
+    ):
+        target[()] = address
     else:
         target[()] = _number(value, target.dtype, path)
 
 
-def _fill_record(target: NDArray[Any], value: Any, path: str, is_padding: IsPadding) -> None:
+def _fill_record(target: NDArray[Any], value: Any, path: str, kernel: Kernel) -> None:
     def fill_member(name: str) -> None:
-        _fill(target[name], members[name], f"{path}.{name}" if path else name, is_padding)
+        _fill(target[name], members[name], f"{path}.{name}" if path else name, kernel)
 
-    members, shared = _members(value, target.dtype, path, is_padding)
+    members, shared = _members(value, target.dtype, path, kernel.is_padding)
     for name in members:
         fill_member(name)
     # A record gives all views of its own unions. They must still agree once they are converted.

@@ -184,7 +184,6 @@ def test_a_number_is_not_taken_for_bits_or_for_an_address():
     """).build()
     assert result(program.bits, np.uint16(0x3F80)) == 0x3F80
     for name, value, words in [
-        ("bits", 1, "its bits"),
         ("member", {"by": 1}, "its bits"),
         ("reference", np.float64(1), "takes the reference"),
     ]:

@@ -407,6 +407,22 @@ EXPORT Result cuModuleGetFunction(Handle *kernel, Handle module, const char *nam
     });
 }
 
+constexpr int MAX_DYNAMIC_SHARED_SIZE = 8;
+
+EXPORT Result cuFuncGetAttribute(int *value, int attribute, Handle kernel) {
+    return call(CONTEXT, [&] {
+        require(attribute == MAX_DYNAMIC_SHARED_SIZE);
+        output(value) = look_up(driver.kernels, kernel, "a kernel").max_shared_size;
+    });
+}
+
+EXPORT Result cuFuncSetAttribute(Handle kernel, int attribute, int value) {
+    return call(CONTEXT, [&] {
+        require(attribute == MAX_DYNAMIC_SHARED_SIZE && value >= 0 && value <= 227 << 10);
+        look_up(driver.kernels, kernel, "a kernel").max_shared_size = value;
+    });
+}
+
 EXPORT Result cuModuleGetGlobal_v2(u64 *address, size_t *size, Handle module, const char *name) {
     return call(CONTEXT, [&] {
         require(name);
@@ -422,12 +438,12 @@ EXPORT Result cuLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, un
                              unsigned block_y, unsigned block_z, unsigned shared_size, Handle stream,
                              void **arguments, void **extra) {
     return call(CONTEXT, [&] {
-        auto [module_handle, kernel] = look_up(driver.kernels, handle, "a kernel");
+        auto [module_handle, kernel, max_shared_size] = look_up(driver.kernels, handle, "a kernel");
         auto module = module_of(module_handle);
         require(!extra, NOT_SUPPORTED);
         require(grid_x && grid_y && grid_z && grid_x <= INT32_MAX && grid_y <= 65535 && grid_z <= 65535);
         require(block_x && block_y && block_z && block_z <= 64 && u64(block_x) * block_y <= 1024 / block_z);
-        require(shared_size <= 48 << 10);
+        require(shared_size <= max_shared_size);
         std::vector<u8> frame(kernel->frame_size, JUNK);
         for (size_t at = 0; at < kernel->parameters.size(); at++) {
             require(arguments && arguments[at]);

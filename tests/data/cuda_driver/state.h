@@ -18,6 +18,7 @@ struct Event {
 struct Kernel {
     Handle module;
     const Function *function;
+    unsigned max_shared_size = 48 << 10;
 };
 
 struct Driver {

@@ -303,3 +303,24 @@ fn a_driver_that_is_too_old_is_no_gpu() {
     folder.cli_with(check, &old).expect(0, &["without a GPU", "is for CUDA 10"]);
     folder.cli_with(&format!("{check} --device gpu"), &old).expect(3, &["update the driver"]);
 }
+
+#[test]
+fn a_number_that_nvidias_compilers_may_misread_is_unproven() {
+    for (pack, members, status) in [
+        (1, "short tag; double v;", 1),
+        (4, "int tag; double v;", 1),
+        (2, "short tag; float v[2];", 1),
+        (1, "char tag; int v;", 0),
+        (1, "int tag; double v;", 0),
+    ] {
+        let declaration = format!("#pragma pack({pack})\nstruct R {{ {members} }};");
+        let words = if status == 0 { &[][..] } else { &["unproven: `R.v`"] };
+        judged(
+            &declaration,
+            &format!("{declaration} __global__ void k(R *r) {{}}"),
+            "",
+            status,
+            words,
+        );
+    }
+}

@@ -1,10 +1,13 @@
-//! CUDA. `rules`, `checks`, `command` and `verdicts` need NVRTC. `buffers` and `random_types` also need a driver,
-//! and fail without one; `faults` needs the stand-in.
+//! CUDA. All need NVRTC. `buffers`, `launches`, `verdicts` and the random ones also need a driver, and
+//! fail without one; `faults` needs the stand-in.
 
 mod buffers;
 mod checks;
 mod command;
+mod compilers;
 mod faults;
+mod launches;
+mod random_signatures;
 mod random_types;
 mod rules;
 mod verdicts;

@@ -23,7 +23,9 @@ typedef unsigned long long Bits;
 template <class T> constexpr bool is_array = false;
 template <class T, size_t N> constexpr bool is_array<T[N]> = true;
 template <class T> constexpr bool is_array<T &> = is_array<T>;
+template <class T> class cl_layout_loose;
 template <class T> __device__ T copy(T);
+template <class T> __device__ T copy(cl_layout_loose<T>);
 #define EITHER(place, in_array, in_vector) \
     [&](auto &r) { if constexpr (is_array<decltype(place)>) { in_array } else { in_vector } }(r);
 ";

@@ -144,3 +144,39 @@ fn a_misaligned_double_is_loaded_piece_by_piece() {
     let ptx = compile_ptx(source).unwrap().to_src();
     assert!(ptx.contains("ld.volatile.global") && !ptx.contains("ld.global"), "{ptx}");
 }
+
+/// A load from a copy of the whole may be as wide as its member, wherever that lies.
+#[test]
+fn a_copy_of_the_whole_has_no_misaligned_load() {
+    for (align, member, offset) in
+        [(8, "double", 10), (4, "double", 4), (4, "int", 1), (2, "float", 2), (2, "short", 1)]
+    {
+        let number = json!({"name": "v", "type": member, "offset": offset});
+        let inner = json!({"name": "P", "packed": true, "fields": [number]});
+        for (field, path) in [(&number, "v"), (&json!({"name": "p", "type": inner}), "p.v")] {
+            let ty = described(&json!({"align": align, "fields": [field]}).to_string());
+            let kernel = format!(
+                "__global__ void k(S *s, double *out) {{ S copy = *s; *out = copy.{path}; }}"
+            );
+            let ptx = compile_ptx(emit::cuda(&[ty], Padding::Minimal).unwrap() + &kernel)
+                .unwrap()
+                .to_src();
+
+            let loads = Vec::from_iter(
+                ptx.lines().filter(|line| line.contains("ld.") && line.contains(".global")),
+            );
+            assert!(!loads.is_empty(), "{ptx}");
+            for load in loads {
+                let (name, address) = load.trim().split_once(char::is_whitespace).unwrap();
+                let (before, bits) = name.rsplit_once('.').unwrap();
+                let lanes =
+                    before.rsplit_once(".v").and_then(|(_, it)| it.parse().ok()).unwrap_or(1);
+                let width = lanes * bits[1..].parse::<usize>().unwrap() / 8;
+                let at = address
+                    .split_once('+')
+                    .map_or(0, |(_, it)| it.trim_end_matches("];").parse().unwrap());
+                assert!(width <= align && at % width == 0, "{member} at {offset}: {load}");
+            }
+        }
+    }
+}

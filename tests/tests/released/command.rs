@@ -45,7 +45,8 @@ fn emit_and_import_print_the_same_text() {
         ("portable.cl", "emit ../types.json --portable-halves"),
         ("explicit_portable.cl", "emit ../types.json --explicit-padding --portable-halves"),
         ("types.h", "emit ../types.json --to c"),
-        ("types.cuh", "emit ../types.json --to cuda"),
+        // As types.cuh, but for the changelog's step for misaligned members.
+        ("loose.cuh", "emit ../types.json --to cuda"),
         ("derived.cuh", "emit ../emitted/derived.json --to cuda"),
         ("packed.cuh", "emit packed.txt --language cuda"),
         ("imported_cuda.json", "import ../emitted/types.cuh --type Pixel"),

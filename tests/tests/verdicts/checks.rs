@@ -1,6 +1,6 @@
 //! Giving the table to a check, on either target, and reading each row's grade from its report.
 
-use cl_layout::report::Format;
+use cl_layout::report::{Format, Rule};
 use cl_layout::{Header, Layout, Report, Result, Target, Type, emit};
 use cl_layout_tests::programs::Folder;
 use cl_layout_tests::report_of;
@@ -44,6 +44,18 @@ impl Tally {
 
     /// Asserts that all is right, and that enough rows were taken.
     #[track_caller]
+    pub fn add_launch(&mut self, row: &Row, outcome: cl_layout::Result<()>) {
+        let should_run = row.grade <= Grade::Warning && row.rule != Some(Rule::Signedness);
+        match outcome {
+            Ok(()) if should_run => self.add_right(),
+            Ok(()) => self.add_wrong(row, "ran"),
+            Err(error) => match error.report() {
+                Some(report) if !should_run => self.add(row, &findings(&json_of(report))),
+                _ => self.add_wrong(row, &format!("was refused: {}", error.message())),
+            },
+        }
+    }
+
     pub fn finish(self) {
         assert!(self.mistakes.is_empty(), "\n{}", self.mistakes.join("\n"));
         assert!(self.taken >= 60, "only {} rows were taken", self.taken);

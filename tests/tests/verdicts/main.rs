@@ -6,14 +6,13 @@ mod manual;
 mod rows;
 
 use cl_layout::layout::Shape;
-use cl_layout::report::Rule;
 use cl_layout::{CheckOptions, Device, Layout, Target, emit};
 use cl_layout_tests::open_device;
 use cl_layout_tests::programs::root;
 use serde_json::json;
 
-use checks::{Tally, findings, json_of};
-use rows::{Grade, Mark, Passing, Row, all_rows, rows};
+use checks::Tally;
+use rows::{Mark, Passing, Row, all_rows, rows};
 
 fn device() -> Device {
     open_device().unwrap().with_check_options(CheckOptions::default().without_data())
@@ -78,15 +77,7 @@ fn launch(rows: Vec<Row>, passing: Passing) {
         // SAFETY: no work-item runs.
         let outcome = unsafe { kernel.arg(&out).launch(0) };
 
-        let should_run = row.grade <= Grade::Warning && row.rule != Some(Rule::Signedness);
-        match outcome {
-            Ok(()) if should_run => tally.add_right(),
-            Ok(()) => tally.add_wrong(row, "ran"),
-            Err(error) => match error.report() {
-                Some(report) if !should_run => tally.add(row, &findings(&json_of(report))),
-                _ => tally.add_wrong(row, &format!("was refused: {}", error.message())),
-            },
-        }
+        tally.add_launch(row, outcome);
     }
     tally.finish();
 }

@@ -1,5 +1,6 @@
 //! What a row of the table is, and its forms for each way in.
 
+use cl_layout::cuda::{self, Cuda};
 use cl_layout::layout::Shape;
 use cl_layout::report::Rule;
 use cl_layout::types::RecordKind;
@@ -32,6 +33,7 @@ pub enum Passing {
     Value,
 }
 
+#[allow(dead_code, reason = "each target launches in its own way")]
 pub struct Row {
     /// The names of the host's types, with the outermost first.
     pub type_names: &'static [&'static str],
@@ -45,6 +47,8 @@ pub struct Row {
     pub code: &'static str,
     /// Gives a kernel one record of zeros as its next argument.
     pub pass: fn(&Device, Kernel, Passing) -> Result<Kernel>,
+    /// Checks a launch with one such record, and an `out`.
+    pub check_on_cuda: fn(&Cuda, cuda::Kernel, Passing) -> Result<()>,
 }
 
 macro_rules! host_type {
@@ -91,6 +95,7 @@ macro_rules! table {
                 declarations: $declarations,
                 code: concat!($($code)?),
                 pass: pass::<$name>,
+                check_on_cuda: check_on_cuda::<$name>,
             }),*]
         }
     };
@@ -107,6 +112,16 @@ fn pass<T: ClStruct>(device: &Device, kernel: Kernel, passing: Passing) -> Resul
         Passing::Buffer => kernel.arg(&buffer),
         Passing::Value => kernel.arg(buffer.to_vec()?.remove(0)),
     })
+}
+
+fn check_on_cuda<T: ClStruct>(cuda: &Cuda, kernel: cuda::Kernel, passing: Passing) -> Result<()> {
+    let (buffer, out) = (cuda.zeroed::<T>(1)?, cuda.zeroed::<f32>(1)?);
+
+    let kernel: cuda::Kernel = kernel;
+    match passing {
+        Passing::Buffer => kernel.arg(&buffer).arg(&out).check(),
+        Passing::Value => kernel.arg(buffer.to_vec()?.remove(0)).arg(&out).check(),
+    }
 }
 
 /// The rows of one target.

@@ -1,5 +1,6 @@
 //! Which of a command's words libclang needs for the same layouts.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::text_of;
@@ -102,6 +103,28 @@ pub fn for_layouts(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<
             ));
         }
     }
+    Ok(flags)
+}
+
+/// For a command that builds a CUDA file, in words that NVRTC takes too. If it is for several GPUs,
+/// none is named, so that a check tries the oldest and the newest.
+pub fn for_cuda(words: Vec<String>, directory: &Path) -> Outcome<Vec<String>> {
+    let is_macro_or_path =
+        |word: &&String| ["-D", "-U", "-I", "-i"].iter().any(|it| word.starts_with(it));
+    let options = words.iter().filter(|word| !is_macro_or_path(word));
+    let names = options.flat_map(|word| word.split(['=', ',', '[', ']']));
+    let numbers = names.filter_map(|it| it.strip_prefix("sm_").or(it.strip_prefix("compute_")));
+    let numbers = BTreeSet::from_iter(numbers.filter(|it| !it.contains('.')).map(str::to_owned));
+
+    let mut flags = for_layouts(words, directory, false)?.split_off(3);
+    for flag in &mut flags {
+        if ["-isystem", "-iquote", "-idirafter"].contains(&flag.as_str()) {
+            *flag = "-I".to_owned();
+        }
+    }
+    flags.extend(
+        numbers.first().filter(|_| numbers.len() == 1).map(|it| format!("-arch=compute_{it}")),
+    );
     Ok(flags)
 }
 

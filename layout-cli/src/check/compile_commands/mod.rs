@@ -1,4 +1,4 @@
-//! A host file's flags from a build's `compile_commands.json`.
+//! A file's flags from a build's `compile_commands.json`.
 
 mod flags;
 mod words;
@@ -21,6 +21,11 @@ pub struct Databases {
     commands: HashMap<PathBuf, Vec<Command>>,
     flags: HashMap<(PathBuf, PathBuf), Vec<String>>,
     pub is_quiet: bool,
+}
+
+pub struct CudaBuild {
+    pub flags: Vec<String>,
+    pub is_by_nvcc: bool,
 }
 
 #[derive(Deserialize)]
@@ -53,15 +58,23 @@ impl Databases {
         Ok(flags)
     }
 
+    /// `None` for a file that has no entry of its own.
+    pub fn cuda_build(&mut self, database: &Path, file: &Path) -> Outcome<Option<CudaBuild>> {
+        let path = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let commands = commands_in(&mut self.commands, database)?;
+        let Some(command) = commands.iter().find(|it| it.file == path) else { return Ok(None) };
+
+        let words = words::expanded(&command.arguments, command.compiler(), &command.directory)?;
+        let flags = flags::for_cuda(words, &command.directory)?;
+        Ok(Some(CudaBuild { flags, is_by_nvcc: command.compiler() == "nvcc" }))
+    }
+
     fn as_built(&mut self, database: &Path, host: &Path) -> Outcome<Vec<String>> {
         let key = (database.to_owned(), host.to_owned());
         if let Some(flags) = self.flags.get(&key) {
             return Ok(flags.clone());
         }
-        let commands = match self.commands.entry(database.to_owned()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(read(database)?),
-        };
+        let commands = commands_in(&mut self.commands, database)?;
         let path = host.canonicalize().unwrap_or_else(|_| host.to_owned());
         let needs_cpp = path.extension().is_some_and(|ending| ending != "c" && ending != "h");
         let nearness = |command: &&Command| {
@@ -111,6 +124,16 @@ impl Databases {
         self.flags.insert(key, flags.clone());
         Ok(flags)
     }
+}
+
+fn commands_in<'a>(
+    known: &'a mut HashMap<PathBuf, Vec<Command>>,
+    database: &Path,
+) -> Outcome<&'a [Command]> {
+    Ok(match known.entry(database.to_owned()) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(place) => place.insert(read(database)?),
+    })
 }
 
 fn read(database: &Path) -> Outcome<Vec<Command>> {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::check::report::problems::{Guess, Problem, TypeProblem};
-use crate::check::report::{Finding, Report};
+use crate::check::other_builds::Build;
+use crate::check::report::problems::Choice;
 use crate::clang::{Dialect, Host, Interface, LibClang};
 use crate::error::Result;
 use crate::source::lexer::{self, Item};
@@ -14,8 +14,8 @@ pub(super) struct Builds {
     /// With each macro that has a known value.
     pub likeliest: Header,
     /// With the other choices for the macros that a host gives only sometimes, or chooses at run
-    /// time. Each text has those choices, as flags.
-    pub others: Vec<(Header, String)>,
+    /// time.
+    pub others: Vec<(Header, Build)>,
 }
 
 impl Builds {
@@ -50,7 +50,7 @@ impl Builds {
                     );
                 }
             }
-            (header, flags.join(" "))
+            (header, Build { choice: Choice::HostMacros, flags: flags.join(" ") })
         };
 
         let count = choices.iter().map(|(_, choices)| choices.len()).max().unwrap_or(1);
@@ -91,46 +91,4 @@ impl Interface {
     ) -> Result<Self> {
         libclang.interface(&Builds::of(libclang, hosts, source).likeliest, &device.without_bodies())
     }
-}
-
-/// An error is one only if each build has it. `other` is that with `flags`, if it could be checked.
-pub(super) fn doubt_unshared_errors(report: &mut Report, other: Option<&Report>, flags: &str) {
-    let in_other = Vec::from_iter(other.into_iter().flat_map(errors_of));
-
-    let known: HashSet<&str> = errors_of(report).map(|error| error.path.as_str()).collect();
-    let doubts =
-        Vec::from_iter(in_other.iter().filter(|it| !known.contains(&*it.path)).map(|it| {
-            let doubt = TypeProblem::OtherMacros { flags, finding: it }.of(&it.path);
-            Finding {
-                location: it.location.clone(),
-                host_location: it.host_location.clone(),
-                ..doubt
-            }
-        }));
-    report.warnings.extend(doubts);
-    report.calls.kernels.extend(other.into_iter().flat_map(|other| other.calls.kernels.clone()));
-
-    let weighed = |error: Finding| {
-        let is_shared =
-            in_other.iter().any(|it| it.path == error.path && it.says_the_same_as(&error));
-        if is_shared || !error.is_difference() {
-            error
-        } else {
-            error.resting_on(Guess::HostMacros)
-        }
-    };
-    for ty in &mut report.types {
-        std::mem::take(&mut ty.findings).into_iter().for_each(|error| ty.add(weighed(error)));
-    }
-    let calls = report.calls.open.iter_mut().flat_map(|run| &mut run.calls);
-    for outcome in calls.flat_map(|call| &mut call.for_kernels) {
-        outcome.finding = outcome.finding.take().map(|error| Box::new(weighed(*error)));
-    }
-}
-
-/// With those of the calls that are not settled yet.
-fn errors_of(report: &Report) -> impl Iterator<Item = &Finding> {
-    let calls = report.calls.open.iter().flat_map(|run| &run.calls);
-    let of_calls = calls.flat_map(|call| &call.for_kernels).filter_map(|it| it.finding.as_deref());
-    report.all_findings().chain(of_calls).filter(|finding| finding.is_difference())
 }

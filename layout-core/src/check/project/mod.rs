@@ -12,7 +12,7 @@ mod source_errors;
 use std::collections::{HashMap, HashSet};
 
 pub use calls::settle_calls;
-use host_macros::{Builds, doubt_unshared_errors};
+use host_macros::Builds;
 use pairs::Pairs;
 use predict::Prediction;
 pub(crate) use predict::list_cuda_members;
@@ -165,11 +165,11 @@ impl Check {
     fn check_hosts(&self, checker: Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
         let builds = Builds::of(&LibClang::load()?, &self.hosts, header);
         let mut report = self.check_build(&checker, &builds.likeliest, dialect)?;
-        for (header, flags) in &builds.others {
+        for (header, build) in &builds.others {
             // Functions show how types are used, and nothing about calls.
             let dialect = if report.types.is_empty() { &dialect.without_bodies() } else { dialect };
             let other = self.check_build(&checker, header, dialect).ok();
-            doubt_unshared_errors(&mut report, other.as_ref(), flags);
+            build.weigh(&mut report, other.as_ref());
         }
 
         if !checker.options.in_run.leaves_calls_open {
@@ -186,7 +186,7 @@ impl Check {
 
         let candidates = pairs.candidates(options);
         let report = if backend.is_libclang()
-            && let Some(types) = pairs.as_read(options)
+            && let Some(types) = pairs.as_read(options, header)
         {
             Report { types, ..backend.blank_report() }
         } else if candidates.is_empty() {

@@ -14,6 +14,7 @@ use crate::clang::survey::Survey;
 use crate::error::Result;
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
+use crate::source::{Header, Oracle};
 
 /// A host's types, each with its counterpart in a kernel's source.
 pub(super) struct Pairs {
@@ -45,14 +46,6 @@ pub(super) struct Pair {
     pub kernel: Option<Result<Layout>>,
 }
 
-/// The compiler checks a launch with `<<< >>>`, but not one that takes an array of pointers.
-fn unchecked_launches(kernel: &Survey, hosts: &[Host]) -> Option<String> {
-    let launches_by_call = |host: &&Host| host.0.header.text().contains("LaunchKernel");
-    let host =
-        hosts.iter().find(launches_by_call).filter(|_| kernel.dialect.target == Target::Cuda)?;
-    Some(format!("the arguments of the launches in {} were not compared", host.0.header.name()))
-}
-
 impl Pairs {
     pub fn new(kernel: &Survey, hosts: &[Host]) -> Self {
         let broken = kernel.broken_functions.iter().map(|(count, first)| {
@@ -63,7 +56,7 @@ impl Pairs {
             unreadable: Vec::new(),
             enums: Vec::new(),
             warnings: hosts.iter().flat_map(|host| host.0.file.warnings()).collect(),
-            notes: broken.chain(unchecked_launches(kernel, hosts)).collect(),
+            notes: broken.collect(),
             coverage: Coverage { kernels: kernel.kernels.clone(), ..Coverage::default() },
             calls: Vec::new(),
             kernels: Vec::new(),
@@ -92,7 +85,7 @@ impl Pairs {
 
     /// The reports of all pairs, with the kernel's types as libclang has read them. `None` if a
     /// compiler must be asked for one.
-    pub fn as_read(&self, options: &CheckOptions) -> Option<Vec<TypeReport>> {
+    pub fn as_read(&self, options: &CheckOptions, header: &Header) -> Option<Vec<TypeReport>> {
         if options.compare == Some(Compare::Names) {
             return None;
         }
@@ -101,7 +94,15 @@ impl Pairs {
         let mut causes = HashSet::new();
         for pair in &self.pairs {
             match pair.kernel.as_ref()? {
-                Ok(kernel) => reports.push(TypeReport::by_bytes(&pair.name, &pair.host, kernel)),
+                Ok(kernel) => {
+                    let mut report = TypeReport::by_bytes(&pair.name, &pair.host, kernel);
+                    if let Some(dispute) = kernel.dispute()
+                        && !dispute.is_settled(Oracle::LibClang, header.cuda_compiler)
+                    {
+                        report.add_dispute(&dispute);
+                    }
+                    reports.push(report);
+                }
                 // Every type that holds an unreadable one has its error.
                 Err(error) if causes.insert(error.message()) => {
                     let finding = TypeProblem::Unreadable(error).of(&pair.name);

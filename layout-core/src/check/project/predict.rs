@@ -48,7 +48,17 @@ impl Backend for Prediction<'_> {
         }
         Some(OtherBuilds {
             backend: Box::new(Self(self.0)),
-            macros: &[("__NVCC__", "-D__NVCC__"), ("__clang__", "-U__clang__")],
+            as_nvcc: &["-D__NVCC__", "-U__clang__"],
+            as_nvrtc: &[
+                "-D__CUDACC_RTC__",
+                "-U__clang__",
+                "-U__GNUC__",
+                "-U__linux__",
+                "-U__x86_64__",
+                "-U__aarch64__",
+                "-U__SIZEOF_POINTER__",
+                "-U__BYTE_ORDER__",
+            ],
             architectures: vec![50, 121],
         })
     }

@@ -96,7 +96,6 @@ impl Finding {
     }
 
     /// Whether it is an error about the two sides, and not about what kept them from being compared.
-    #[cfg(feature = "clang")]
     pub(crate) fn is_difference(&self) -> bool {
         use FindingKind::{Data, Driver, Input, Unsupported};
         self.rule.is_none() && !matches!(self.kind, Data | Driver | Input | Unsupported)

@@ -255,6 +255,7 @@ fn sent(source: Source, size: usize) -> Sent {
         handle_size: HANDLE_SIZE,
         rest_of_array: None,
         image_type: None,
+        in_launch: None,
     }
 }
 

@@ -11,6 +11,7 @@ use super::syntax::{
 use super::tracer::{Tracer, slot};
 use super::value::{Possibility, Value};
 use crate::model::arguments::Obstacle;
+use crate::model::types::Target;
 
 /// What the arguments of a call that sets none bring to it.
 #[derive(Default)]
@@ -40,6 +41,9 @@ impl<'a> Tracer<'a, '_> {
         self.may_throw();
         let Some(call) = Invocation::of(call) else { return self.unresolved_call(call) };
         match (call.name.as_str(), &call.arguments[..]) {
+            _ if self.converter.target() == Target::Cuda => {
+                self.launch(&call).unwrap_or_else(|| self.call_that_may_leave(&call))
+            }
             ("setArg", [index, value @ ..]) if call.class() == "cl::Kernel" => {
                 let handle = call.object.map_or_else(Value::unknown, |kernel| self.value(kernel));
                 self.set_argument(&call, handle, *index, value)
@@ -66,20 +70,24 @@ impl<'a> Tracer<'a, '_> {
                     };
                     self.note_call(call.whole, obstacle, None);
                 }
-                let result = self.other_call(&call);
-                self.may_throw();
-                if self.never_returns(call.callee) {
-                    self.leave();
-                }
-                result
+                self.call_that_may_leave(&call)
             }
         }
+    }
+
+    fn call_that_may_leave(&mut self, call: &Invocation<'a>) -> Value {
+        let result = self.other_call(call);
+        self.may_throw();
+        if self.never_returns(call.callee) {
+            self.leave();
+        }
+        result
     }
 
     /// In a template, through a computed pointer, or with errors.
     fn unresolved_call(&mut self, call: Entity<'a>) -> Value {
         let parts = operands(call);
-        if parts.first().is_some_and(|callee| names_a_setter(*callee)) {
+        if parts.first().is_some_and(|callee| names_a_setter(*callee, self.converter.target())) {
             self.note_unreadable_call(call);
         }
         // clang leaves out the copy of a temporary.

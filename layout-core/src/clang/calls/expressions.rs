@@ -129,7 +129,7 @@ impl<'a> Tracer<'a, '_> {
 
     /// For an expression that has errors or is of an unknown kind, and so may change its operands.
     fn unreadable(&mut self, expression: Entity<'a>, parts: &[Entity<'a>]) -> Value {
-        if parts.first().is_some_and(|callee| names_a_setter(*callee)) {
+        if parts.first().is_some_and(|callee| names_a_setter(*callee, self.converter.target())) {
             self.note_unreadable_call(expression);
         }
         // It may also skip some, as `a ?: b` does.

@@ -4,20 +4,55 @@ use clang::{Entity, EntityKind, TypeKind};
 
 use super::syntax::{Holding, holding, is_integer, is_kind, is_reference, operands, without_casts};
 use crate::clang::declarations::qualified_name;
+use crate::model::arguments::Obstacle;
+use crate::model::types::Target;
 
 pub(super) const SVM_SETTER: &str = "SetKernelArgSVMPointer";
 
+/// The beginnings of the names of CUDA's functions that launch a kernel, and that reach its variables.
+const LAUNCHES: [&str; 7] = [
+    "cuLaunchKernel",
+    "cuLaunchCooperativeKernel",
+    "cuLaunchGrid",
+    "cuGraphAddKernelNode",
+    "cudaLaunchKernel",
+    "cudaLaunchCooperativeKernel",
+    "cudaGraphAddKernelNode",
+];
+const SYMBOL_CALLS: [&str; 5] = [
+    "cudaMemcpyToSymbol",
+    "cudaMemcpyFromSymbol",
+    "cudaGetSymbolAddress",
+    "cuModuleGetGlobal",
+    "cuLibraryGetGlobal",
+];
+
+/// For a function of CUDA's that hands bytes to a kernel: why its call may not be compared.
+pub(super) fn cuda_obstacle(name: &str) -> Option<Obstacle> {
+    let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    if is_among(&LAUNCHES) {
+        Some(Obstacle::OtherLaunch)
+    } else {
+        is_among(&SYMBOL_CALLS).then_some(Obstacle::Symbol)
+    }
+}
+
 /// Loaders have a pointer with a prefix in its place, such as `__clewSetKernelArg`.
-pub(super) fn is_named_as_setter(name: &str) -> bool {
-    name.ends_with("SetKernelArg") || name.ends_with(SVM_SETTER) || name == "setArg"
+pub(super) fn is_named_as_setter(name: &str, target: Target) -> bool {
+    match target {
+        Target::OpenCl => {
+            name.ends_with("SetKernelArg") || name.ends_with(SVM_SETTER) || name == "setArg"
+        }
+        Target::Cuda => cuda_obstacle(name).is_some(),
+    }
 }
 
 /// For the callee of a call that clang could not resolve.
-pub(super) fn names_a_setter(callee: Entity) -> bool {
+pub(super) fn names_a_setter(callee: Entity, target: Target) -> bool {
     let callee = without_casts(callee);
     let overloads =
         callee.get_child(0).filter(|inner| inner.get_kind() == EntityKind::OverloadedDeclRef);
-    overloads.unwrap_or(callee).get_name().is_some_and(|name| is_named_as_setter(&name))
+    overloads.unwrap_or(callee).get_name().is_some_and(|name| is_named_as_setter(&name, target))
 }
 
 /// The parts of a call.

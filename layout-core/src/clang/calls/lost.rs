@@ -41,7 +41,9 @@ impl<'a> Tracer<'a, '_> {
                 return;
             }
             match Invocation::of(entity) {
-                _ if names_a_setter(entity) => self.note_call(entity, obstacle, None),
+                _ if names_a_setter(entity, self.converter.target()) => {
+                    self.note_call(entity, obstacle, None)
+                }
                 Some(call) if call.is_functor() => {
                     for _ in call.functor_values() {
                         self.note_call(entity, obstacle, None);
@@ -89,8 +91,8 @@ impl<'a> Tracer<'a, '_> {
             let next = words.get(index + 1).map_or("", String::as_str);
             if next == "=" || next == "[" || (index > 0 && words[index - 1] == "&") {
                 self.doubted.insert(word.clone());
-            } else if let Some(place) =
-                Place::of(token.get_location()).filter(|_| next == "(" && is_named_as_setter(word))
+            } else if let Some(place) = Place::of(token.get_location())
+                .filter(|_| next == "(" && is_named_as_setter(word, self.converter.target()))
                 && !self
                     .unit
                     .rest_of_line(&Place { column: 1, ..place.clone() })
@@ -120,7 +122,7 @@ impl<'a> Tracer<'a, '_> {
         }
 
         let mut has_lost_name = false;
-        for argument in call.get_arguments().unwrap_or_default() {
+        for argument in call.get_arguments().unwrap_or(vec![call]) {
             each_within(argument, |entity| {
                 let named =
                     entity.get_reference().filter(|_| entity.get_kind() == EntityKind::DeclRefExpr);

@@ -4,11 +4,10 @@
 //! a function, such as a member or an array, is a [`Slot`]: it may hold whatever is ever stored in it.
 
 mod callees;
-
 mod expressions;
 mod handles;
 mod invocation;
-
+mod launches;
 mod lost;
 mod sent;
 mod setters;

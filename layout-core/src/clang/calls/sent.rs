@@ -6,10 +6,11 @@ use super::syntax::{
     binding_class, constant, is_handle_of, is_kind, operands, points_to, without_casts,
     without_parentheses,
 };
+use crate::clang::cuda;
 use crate::clang::declarations::qualified_name;
 use crate::clang::layouts::Converter;
-use crate::model::arguments::Given;
-use crate::model::call::{RestOfArray, Sent, Source};
+use crate::model::arguments::{Given, Passing};
+use crate::model::call::{InLaunch, RestOfArray, Sent, Source};
 
 impl Sent {
     /// As `clSetKernelArgSVMPointer` sends it.
@@ -20,14 +21,44 @@ impl Sent {
             |ty| is_raw(ty) || binding_class(ty).and_then(|it| handle_in(&it)).is_some();
         let is_handle =
             ty.is_some_and(|ty| is_raw(ty) || ty.get_pointee_type().is_some_and(is_wrapper));
+        let source = if is_handle { Source::HandleAsSharedMemory } else { Source::SharedMemory };
+        Self::new(converter, Some(converter.pointer_size()), source)
+    }
+
+    fn new(converter: &Converter, size: Option<usize>, source: Source) -> Self {
         Self {
-            size: Some(converter.pointer_size()),
-            source: if is_handle { Source::HandleAsSharedMemory } else { Source::SharedMemory },
+            size,
+            source,
             may_be_null: false,
             handle_size: converter.pointer_size(),
             rest_of_array: None,
             image_type: None,
+            in_launch: None,
         }
+    }
+
+    /// As one of `count` items of a CUDA launch's array sends it.
+    pub(super) fn in_launch<'a>(
+        converter: &mut Converter<'a>,
+        pointer: Entity<'a>,
+        count: usize,
+    ) -> Option<Self> {
+        let inner = without_casts(pointer);
+        let object = inner.get_child(0).filter(|object| {
+            inner.get_kind() == EntityKind::UnaryOperator && points_to(inner, *object)
+        });
+        let ty = object.map_or(inner.get_type()?.get_pointee_type(), |object| object.get_type());
+
+        let source = match ty.and_then(|ty| Some((ty, cuda::handle_in(ty)?))) {
+            Some((_, Passing::Image)) => Source::Texture,
+            Some((ty, _)) => Source::DevicePointer(converter.element_of(ty)),
+            None => pointee(converter, pointer)?,
+        };
+        let name = object.and_then(|object| name_of_whole(without_parentheses(object)));
+        Some(Self {
+            in_launch: Some(InLaunch { count, name }),
+            ..Self::new(converter, None, source)
+        })
     }
 
     /// `size` is the value of `size_expression`. `None` if a type has errors.
@@ -46,14 +77,8 @@ impl Sent {
             }
             source => source,
         };
-        Some(Self {
-            size,
-            source,
-            may_be_null: may_be_null(pointer),
-            handle_size: converter.pointer_size(),
-            rest_of_array: rest_of_array(pointer),
-            image_type: None,
-        })
+        let (may_be_null, rest_of_array) = (may_be_null(pointer), rest_of_array(pointer));
+        Some(Self { may_be_null, rest_of_array, ..Self::new(converter, size, source) })
     }
 
     /// As opencl.hpp sends it.
@@ -78,15 +103,14 @@ impl Sent {
             data => (ty.get_sizeof().ok(), data),
         };
         let image_type = binding_class(ty).and_then(|class| image_type(&class));
-        Some(Self {
-            size,
-            source,
-            may_be_null: false,
-            handle_size,
-            rest_of_array: None,
-            image_type,
-        })
+        Some(Self { image_type, ..Self::new(converter, size, source) })
     }
+}
+
+/// `None` for an element, after which more of its type may follow.
+fn name_of_whole(object: Entity) -> Option<String> {
+    let is_whole = matches!(object.get_kind(), EntityKind::DeclRefExpr | EntityKind::MemberRefExpr);
+    if is_whole { object.get_name() } else { None }
 }
 
 fn image_type(class: &str) -> Option<&'static str> {
@@ -171,16 +195,11 @@ fn pointee<'a>(converter: &mut Converter<'a>, pointer: Entity<'a>) -> Option<Sou
     let pointer = without_casts(pointer);
     let ty = pointer.get_type()?;
     let canonical = ty.get_canonical_type();
-    let name = |object: Entity| {
-        let is_whole =
-            matches!(object.get_kind(), EntityKind::DeclRefExpr | EntityKind::MemberRefExpr);
-        object.get_name().filter(|_| is_whole)
-    };
     match (pointer.get_kind(), &operands(pointer)[..]) {
         (EntityKind::NullPtrLiteralExpr | EntityKind::GNUNullExpr, _) => Some(Source::Null),
         (EntityKind::IntegerLiteral, _) if constant(pointer) == Some(0) => Some(Source::Null),
         (EntityKind::UnaryOperator, [inner]) if points_to(pointer, *inner) => {
-            object(converter, inner.get_type()?, name(without_parentheses(*inner)))
+            object(converter, inner.get_type()?, name_of_whole(without_parentheses(*inner)))
         }
         (EntityKind::ConditionalOperator, [_, a, b]) => {
             let [a, b] = [a, b].map(|arm| without_casts(*arm));
@@ -205,7 +224,9 @@ fn pointee<'a>(converter: &mut Converter<'a>, pointer: Entity<'a>) -> Option<Sou
                 .get_reference()
                 .is_some_and(|found| found.get_kind() == EntityKind::ParmDecl);
             match object(converter, canonical.get_element_type()?, None)? {
-                Source::Data { .. } if !is_parameter => object(converter, ty, name(pointer)),
+                Source::Data { .. } if !is_parameter => {
+                    object(converter, ty, name_of_whole(pointer))
+                }
                 element => Some(element),
             }
         }

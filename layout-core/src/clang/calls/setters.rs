@@ -81,7 +81,7 @@ impl<'a> Tracer<'a, '_> {
         self.record(call.whole, values[kernel].clone(), number(index), sent, wrapper);
     }
 
-    fn record(
+    pub fn record(
         &mut self,
         call: Entity<'a>,
         handle: Value,

@@ -15,7 +15,7 @@ const KERNEL_CLASSES: [&str; 4] =
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Holding {
     Nothing,
-    /// It is a `cl_kernel` or a `cl::Kernel`.
+    /// It is a `cl_kernel`, a `cl::Kernel` or a `CUfunction`.
     One,
     /// It leads to handles that others may share: a pointer, a reference, an array or a container.
     Shared,
@@ -28,7 +28,9 @@ pub(super) fn holding(ty: Option<Type>) -> Holding {
 fn holding_within(ty: Type, depth: usize) -> Holding {
     let ty = ty.get_canonical_type();
     let inner = match ty.get_kind() {
-        TypeKind::Pointer if is_handle_of(ty, "_cl_kernel") => return Holding::One,
+        TypeKind::Pointer if is_handle_of(ty, "_cl_kernel") || is_handle_of(ty, "CUfunc_st") => {
+            return Holding::One;
+        }
         TypeKind::Pointer | TypeKind::LValueReference | TypeKind::RValueReference => {
             vec![ty.get_pointee_type()]
         }

@@ -14,6 +14,7 @@ use super::value::{Possibility, Slot, State, Value, Variables};
 use super::{Call, HostCalls, Store};
 use crate::clang::layouts::Converter;
 use crate::clang::unit::Unit;
+use crate::model::types::Target;
 
 /// How deep statements and expressions are followed, to spare the stack.
 const MAX_DEPTH: usize = 400;
@@ -100,7 +101,7 @@ impl<'a> Tracer<'a, '_> {
     pub fn follow(&mut self, declaration: Entity<'a>) {
         let has_errors = self.unit.has_error_within(declaration);
         let lost_names = if has_errors { self.note_lost_code(declaration) } else { HashSet::new() };
-        if !concerns_kernels(declaration) {
+        if !concerns_kernels(declaration, self.converter.target()) {
             return;
         }
         let result = holding(declaration.get_result_type());
@@ -362,7 +363,7 @@ pub(super) fn slot(declaration: Entity) -> Slot {
 }
 
 /// Most functions have nothing to do with kernels, and one quick look shows that.
-fn concerns_kernels(declaration: Entity) -> bool {
+fn concerns_kernels(declaration: Entity, target: Target) -> bool {
     declaration.visit_children(|entity, _| {
         let is_use = matches!(
             entity.get_kind(),
@@ -371,7 +372,7 @@ fn concerns_kernels(declaration: Entity) -> bool {
                 | EntityKind::CallExpr
                 | EntityKind::OverloadedDeclRef
         );
-        let is_setter = || entity.get_name().is_some_and(|name| is_named_as_setter(&name));
+        let is_setter = || entity.get_name().is_some_and(|name| is_named_as_setter(&name, target));
         let takes_a_kernel = || {
             let parameters = entity.get_type().and_then(|ty| ty.get_argument_types());
             parameters.into_iter().flatten().any(|ty| holding(Some(ty)) != Holding::Nothing)

@@ -1,10 +1,12 @@
-//! CUDA as libclang reads it with no toolkit: stand-ins for NVIDIA's headers, and its vectors.
+//! CUDA as libclang reads it: its vectors and marks, and stand-ins for where NVIDIA's headers are missing.
 
 use std::sync::LazyLock;
 
-use clang::{Entity, EntityKind};
+use clang::{Entity, EntityKind, Type};
 
+use super::entities::is_typedef;
 use super::numbers;
+use crate::model::arguments::Passing;
 use crate::model::layout::CType;
 use crate::model::types::{Number, Scalar};
 
@@ -18,6 +20,12 @@ const PLAIN_HEADERS: &str = "builtin_types.h cuda_runtime.h cuda_runtime_api.h d
 
 const COMPLEX: &str =
     "typedef float2 cuFloatComplex, cuComplex;\ntypedef double2 cuDoubleComplex;\n";
+
+const DRIVER: &str = "#define CUDA_VERSION CUDART_VERSION
+CUresult cuModuleGetFunction(CUfunction *, CUmodule, const char *);
+CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+    unsigned, CUstream, void **, void **);
+";
 
 const FP8_FORMATS: [&str; 3] = ["e4m3", "e5m2", "e8m0"];
 
@@ -48,12 +56,7 @@ pub(super) static HEADERS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
         ("cuda_bf16.h", header(&short_floats("BF16", "__nv_bfloat16", "nv_bfloat16"))),
         ("cuda_fp8.h", header(&FP8_FORMATS.map(tiny_floats).concat())),
         ("cuComplex.h", header(COMPLEX)),
-        (
-            "cuda.h",
-            header(
-                "#define CUDA_VERSION CUDART_VERSION\ntypedef unsigned long long CUdeviceptr;\n",
-            ),
-        ),
+        ("cuda.h", header(DRIVER)),
     ];
     headers.extend(PLAIN_HEADERS.split(' ').map(|name| (name, header(""))));
     headers
@@ -90,12 +93,15 @@ struct __nv_fp8x4_{format} {{ unsigned __x; }};
 
 /// The number that a struct is, by its name and its lanes, and what else there is to say of it.
 pub(super) fn number(definition: Entity) -> Option<(Number, Option<CType>)> {
+    use EntityKind::{ClassDecl, Namespace, StructDecl};
     let scope = definition.get_semantic_parent()?.get_kind();
-    if matches!(scope, EntityKind::Namespace | EntityKind::StructDecl | EntityKind::ClassDecl) {
-        return None;
-    }
     let name = definition.get_name()?;
+    let argument =
+        || numbers::scalar(definition.get_type()?.get_template_argument_types()?.pop()??);
     let (scalar, lanes, c_type) = match name.as_str() {
+        "cl_layout_loose" => (argument()?, 1, None),
+        "complex" if has_two_parts(definition) => (argument().filter(|it| it.is_float())?, 2, None),
+        _ if matches!(scope, Namespace | StructDecl | ClassDecl) => return None,
         "__half" | "cl_layout_loose_half" => (Scalar::Half, 1, None),
         "__half2" | "cl_layout_half2" => (Scalar::Half, 2, None),
         "__nv_bfloat16" => (Scalar::UShort, 1, Some(CType::Bfloat16)),
@@ -103,6 +109,13 @@ pub(super) fn number(definition: Entity) -> Option<(Number, Option<CType>)> {
         _ => return Some((vector(definition, &name)?, None)),
     };
     Some((Number::new(scalar, lanes).ok()?, c_type))
+}
+
+/// As the `complex` of CuPy, Thrust, libcu++ and the standard library has.
+fn has_two_parts(class: Entity) -> bool {
+    let members = super::bases::children(class).0;
+    let has = |name: &str| members.iter().any(|it| it.get_name().as_deref() == Some(name));
+    has("value_type") && has("imag")
 }
 
 /// A host may declare a `float3` of its own, which need not be one.
@@ -123,6 +136,22 @@ fn vector(definition: Entity, name: &str) -> Option<Number> {
         && fields.iter().zip(["x", "y", "z", "w"]).all(is_lane)
         && ty.get_sizeof() == Ok(fields.len() * scalar.size());
     is_vector.then(|| Number::new(scalar, fields.len()).ok())?
+}
+
+/// What a parameter or a variable holds, if that is an address or a texture, and so no plain value.
+pub(super) fn handle_in(mut ty: Type) -> Option<Passing> {
+    loop {
+        let Some(typedef) = ty.get_declaration().filter(is_typedef) else {
+            return ty.get_canonical_type().get_pointee_type().map(|_| Passing::Buffer);
+        };
+        match typedef.get_name()?.trim_end_matches("_v1").trim_end_matches("_v2") {
+            "CUdeviceptr" | "uintptr_t" => return Some(Passing::Buffer),
+            "CUtexObject" | "CUsurfObject" | "cudaTextureObject_t" | "cudaSurfaceObject_t" => {
+                return Some(Passing::Image);
+            }
+            _ => ty = typedef.get_typedef_underlying_type()?,
+        }
+    }
 }
 
 /// Whether `declaration` has `__device__` or its like, for "device", or `__shared__`, for "shared".

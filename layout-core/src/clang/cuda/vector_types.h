@@ -1,6 +1,7 @@
-// CUDA's vectors, for C and C++, where NVIDIA's own headers are missing or too new for libclang.
+// CUDA's vectors, for C and C++, where NVIDIA's own headers are missing.
 #pragma once
 #pragma clang system_header
+#ifndef __VECTOR_TYPES_H__
 #define __VECTOR_TYPES_H__
 #define CUDART_VERSION 13000
 
@@ -57,6 +58,9 @@ typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t, CUtexObject
 typedef enum cudaError { cudaSuccess } cudaError_t;
 typedef enum cudaError_enum { CUDA_SUCCESS } CUresult;
 typedef int CUdevice;
+struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };
+struct cudaExtent { size_t width, height, depth; };
+struct cudaPos { size_t x, y, z; };
 
 #ifdef __cplusplus
 #define CL_LAYOUT_MAKER(name) template <class... A> name make_##name(A...);
@@ -64,4 +68,5 @@ typedef int CUdevice;
 CL_LAYOUT_MAKERS(char) CL_LAYOUT_MAKERS(uchar) CL_LAYOUT_MAKERS(short) CL_LAYOUT_MAKERS(ushort)
 CL_LAYOUT_MAKERS(int) CL_LAYOUT_MAKERS(uint) CL_LAYOUT_MAKERS(float) CL_LAYOUT_MAKERS(double)
 CL_LAYOUT_MAKERS(longlong) CL_LAYOUT_MAKERS(ulonglong)
+#endif
 #endif

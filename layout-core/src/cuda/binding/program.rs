@@ -1,167 +1,109 @@
-//! Programs whose kernels know what their parameters take.
+//! Programs, for arguments that another language has converted to bytes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use cudarc::driver::{CudaFunction, CudaModule, LaunchConfig, result, sys};
+use cudarc::driver::{DevicePtr, LaunchConfig};
 
 use super::gpu::{Gpu, StreamHandle};
-use super::signature::{self, Parameter};
-use crate::check::{
-    Backend, Caller, Candidate, CheckOptions, Compare, Doubt, Fit, Wanted, may_leave_out,
-    value_type,
-};
-use crate::cuda::backend::CudaBackend;
-use crate::cuda::compiler::{CudaCompiler, load};
+use crate::check::{Caller, Doubt, Fit, Wanted, may_leave_out, value_type};
 use crate::cuda::driver::{Doing, KeptContext};
+use crate::cuda::launch::{Built, Function, Parameter, Recipe};
 use crate::cuda::nvrtc::Nvrtc;
-use crate::cuda::ptx;
+use crate::cuda::signature;
 use crate::error::{Error, Result, error};
-use crate::lock::lock;
-use crate::model::layout::{Layout, Rules};
-use crate::model::types::{Scalar, Target, Type};
-use crate::probe::{Measured, Subject, measure};
-use crate::source::{Header, Outline, SketchMember, refuse_other_languages};
-use crate::text::emit::{self, GENERATED, Padding};
+use crate::model::layout::Layout;
+use crate::model::types::Type;
+use crate::source::Header;
 
 /// Source that is compiled for one GPU.
 pub struct Program {
-    nvrtc: Nvrtc,
-    header: Header,
-    /// It has no GPU, as the compiler's answers are enough.
-    compiler: CudaCompiler,
-    outline: Outline,
-    declared: Vec<Type>,
+    built: ManuallyDrop<Built>,
     ordinal: usize,
-    module: ManuallyDrop<Arc<CudaModule>>,
-    /// Each kernel's name and symbol.
-    kernels: Vec<(String, String)>,
-    /// By the type's name, what its parameters' types have turned out to be.
-    measured: Mutex<HashMap<String, Option<Measured>>>,
-    pub log: String,
+}
+
+/// The parameters of a kernel, or the one that stands for a pointer within a struct.
+pub struct Signature {
+    pub kernel: String,
+    parameters: Vec<(Parameter, Result<Wanted, Doubt>)>,
+    program: Arc<Program>,
 }
 
 pub struct Kernel {
     /// It is dropped first, so that the program unloads the module.
-    function: CudaFunction,
-    program: Arc<Program>,
-    pub name: String,
-    pub parameters: Vec<Parameter>,
-    /// What each parameter holds or points to, where that is known.
-    measured: Vec<Option<Measured>>,
+    function: Arc<Function>,
+    pub signature: Arc<Signature>,
+}
+
+/// A variable in global or constant memory.
+pub struct Variable {
+    pub address: u64,
+    pub element: Type,
+    pub shape: Vec<usize>,
 }
 
 /// How many blocks and threads a launch has.
 pub type Grid = LaunchConfig;
 
 impl Program {
-    /// Compiles `source` after the declarations of `declared`.
+    /// Compiles `source` after the declarations of `declared`, with these `instances` of its templates.
     pub fn build(
         nvrtc: &Nvrtc,
         ordinal: usize,
-        declared: &[Type],
-        source: &Header,
+        declared: Vec<Type>,
+        source: Header,
+        instances: Vec<String>,
     ) -> Result<Arc<Self>> {
-        refuse_other_languages(source, Target::Cuda)?;
-        let header = match declared {
-            [] => source.clone(),
-            _ => Header::new(GENERATED, emit::cuda(declared, Padding::Minimal)?)
-                .followed_by(source.clone()),
-        };
         let gpu = Gpu::open(ordinal)?;
-        let mut compiler =
-            CudaCompiler::new(nvrtc.toolkit, &header, Some(gpu.cuda.stream.clone()))?;
-        let compiled = compiler.compile()?;
-        compiler.keep_to_ptx();
-        Ok(Arc::new(Self {
-            nvrtc: nvrtc.clone(),
-            outline: Outline::of_header(&header, Target::Cuda),
-            header,
-            compiler,
-            declared: declared.to_vec(),
-            ordinal,
-            module: ManuallyDrop::new(load(&gpu.cuda.stream, &compiled)?),
-            kernels: ptx::kernels(&compiled.ptx),
-            measured: Mutex::default(),
-            log: compiled.log,
-        }))
+        let recipe = Recipe { source, declared, instances, prebuilt: None };
+        let built = Built::new(nvrtc.toolkit, &gpu.cuda.stream, recipe)?;
+        Ok(Arc::new(Self { built: ManuallyDrop::new(built), ordinal }))
+    }
+
+    pub fn log(&self) -> &str {
+        &self.built.log
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
-        self.kernels.iter().map(|(name, _)| name.clone()).collect()
+        self.built.kernel_names()
     }
 
     pub fn kernel(self: &Arc<Self>, name: &str) -> Result<Kernel> {
-        let Some((_, symbol)) = self.kernels.iter().find(|(own, _)| own == name) else {
-            return Err(error!(
-                Name,
-                "the program has no kernel `{name}`, but {:?}",
-                self.kernel_names()
-            )
-            .help(
-                "a kernel must not be `static`; for a template, call it from a kernel that is none",
-            ));
-        };
-        if self.kernels.iter().filter(|(own, _)| own == name).count() > 1 {
-            return Err(error!(Name, "the program has several kernels called `{name}`")
-                .help("give each a name of its own"));
-        }
-        let parameters = signature::parameters(&self.compiler, name)?;
-        self.measure(parameters.iter().map(|parameter| parameter.bare_type.as_str()).collect())?;
-        let known = lock(&self.measured);
-        let measured =
-            parameters.iter().map(|it| known.get(&it.bare_type).cloned().flatten()).collect();
-        drop(known);
-
         let _gpu = Gpu::open(self.ordinal)?;
-        let function = self.module.load_function(symbol).doing("loading a kernel")?;
-        Ok(Kernel { program: self.clone(), function, name: name.to_owned(), parameters, measured })
+        let function = self.built.function(name)?;
+        self.built.measure_ahead()?;
+
+        let each =
+            function.parameters.iter().map(|it| Ok((it.declaration(), function.wanted(it, None)?)));
+        let parameters = each.collect::<Result<_>>()?;
+        let signature = Signature { kernel: name.to_owned(), parameters, program: self.clone() };
+        Ok(Kernel { function, signature: Arc::new(signature) })
     }
 
-    fn measure(&self, mut names: BTreeSet<&str>) -> Result<()> {
-        let mut measured = lock(&self.measured);
-        names.retain(|name| *name != "void" && !measured.contains_key(*name));
-        let options = CheckOptions::default().compare(Compare::Bytes);
-        let mut candidates = Vec::new();
-        for name in &names {
-            // A number stands for a type whose members the probe has yet to find.
-            let expected = self.declared(name).cloned().unwrap_or_else(|| Scalar::UChar.into());
-            let expected = Rules::new(Target::Cuda).layout(&expected)?;
-            candidates.push(Candidate::new(0, (*name).to_owned(), expected, &options));
-        }
-        let is_users = |name: &&str| self.declared(name).is_none() && self.may_declare(name);
-        if names.iter().any(is_users) {
-            CudaBackend::without_gpu(self.nvrtc.toolkit)
-                .list_members(&mut candidates, &self.header)?;
-        }
+    /// It lives as long as the program does.
+    pub fn variable(&self, name: &str) -> Result<Variable> {
+        let gpu = Gpu::open(self.ordinal)?;
+        let mut global = self.built.global(name)?;
+        let shape = std::mem::take(&mut global.ty.extents);
 
-        let mut subjects = Vec::new();
-        for Candidate { name, host, predicted, sketch, .. } in candidates {
-            let (expected, sketch) = match self.declared(&name) {
-                Some(_) => (host.clone(), Some(SketchMember::of(&host))),
-                None => (predicted.unwrap_or(host), sketch),
-            };
-            subjects.push(Subject { spellings: vec![name], expected, sketch });
-        }
-        let layouts = measure(&self.compiler, &self.outline, subjects)?;
-        measured.extend(names.into_iter().map(str::to_owned).zip(layouts));
-        Ok(())
+        let wanted = self.built.types.wanted(&global.ty, None)?;
+        let element = wanted.ok().and_then(|wanted| self.type_of(&wanted)).ok_or_else(|| {
+            error!(Type, "not all members of the type of `{name}` can be found")
+                .help("`declare` the type, or install libclang")
+        })?;
+
+        let stream = &gpu.cuda.stream;
+        let bytes = global.module.get_global(&global.symbol, stream).doing("finding a variable")?;
+        let address = bytes.device_ptr(stream).0;
+        Ok(Variable { address, element, shape })
     }
 
-    fn declared(&self, name: &str) -> Option<&Type> {
-        emit::declared(&self.declared).into_iter().find(|ty| emit::cuda_name(ty) == name)
-    }
-
-    /// Whether it is worth loading libclang for.
-    fn may_declare(&self, name: &str) -> bool {
-        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_number = |word| {
-            ["signed", "unsigned", "bool", "char", "short", "int", "long", "float", "double"]
-                .contains(&word)
-        };
-        !stem.split(' ').all(is_number)
+    /// With its layout in CUDA. `None` if not all of it is known.
+    fn type_of(&self, wanted: &Wanted) -> Option<Type> {
+        let declared = self.built.types.declared(&wanted.name).cloned();
+        declared.or_else(|| value_type(&wanted.layout, &wanted.name))
     }
 }
 
@@ -170,42 +112,90 @@ impl Drop for Program {
     fn drop(&mut self) {
         let _kept = KeptContext::new();
         // SAFETY: nothing uses the field after this.
-        unsafe { ManuallyDrop::drop(&mut self.module) };
+        unsafe { ManuallyDrop::drop(&mut self.built) };
     }
 }
 
-impl Kernel {
-    /// The type of a parameter by value, which has its layout in CUDA. `None` if not all of it is known.
+impl Signature {
+    /// Each parameter as it is declared.
+    pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().map(|(parameter, _)| parameter)
+    }
+
+    /// The type of a parameter by value. `None` if not all of it is known.
     pub fn value_type(&self, index: usize) -> Result<Option<Type>> {
-        let name = &self.parameter(index)?.bare_type;
-        let Some(layout) = self.layout(index) else { return Ok(None) };
-        match self.program.declared(name) {
-            Some(declared) => Ok(Some(declared.clone())),
-            None => Ok(value_type(layout, name)),
-        }
+        Ok(self.parameter(index)?.1.as_ref().ok().and_then(|wanted| self.program.type_of(wanted)))
     }
 
     /// Whether a member of this name may be left out of a value.
     pub fn is_padding(&self, name: &str) -> bool {
-        may_leave_out(&self.program.outline, name)
+        may_leave_out(&self.program.built.types.outline, name)
+    }
+
+    /// For the member at `path` of the parameter `index`, such as `cells[2].next`.
+    pub fn of_member(&self, index: usize, path: &str) -> Result<Self> {
+        let (parameter, types) = (&self.parameter(index)?.0, &self.program.built.types);
+        let member = format!("+(({} *)0)->{path}", parameter.ty.bare_type);
+        let ty = signature::of_expression(&types.compiler, &member)?;
+
+        let wanted = types.wanted(&ty, None)?;
+        let member = Parameter::new(format!("{}.{path}", parameter.name), ty, size_of::<u64>());
+        let (kernel, program) = (self.kernel.clone(), self.program.clone());
+        Ok(Self { kernel, parameters: vec![(member, wanted)], program })
     }
 
     /// Fails unless the type of a value, or of an array's elements, is proven to fit the parameter.
     /// If they come in rows of `row` elements, a row may be a vector.
     pub fn check_type(&self, index: usize, ty: &Type, row: Option<usize>) -> Result<()> {
-        let Parameter { bare_type, is_pointer, .. } = self.parameter(index)?;
-        let fit = match self.measured[index].clone() {
-            Some(measured) => Fit::of_rows(
-                Layout::predicted(ty)?,
-                row,
-                &Wanted::measured(bare_type, measured, *is_pointer),
-            )?,
-            None if bare_type == "void" => Fit::Unknown(Doubt::VoidPointer),
-            None => Fit::Unknown(Doubt::Unmeasured),
+        let fit = match &self.parameter(index)?.1 {
+            Ok(wanted) => Fit::of_rows(Layout::predicted(ty)?, row, wanted)?,
+            Err(doubt) => Fit::Unknown(*doubt),
         };
         fit.admission(Caller::Python).require().map_err(|cause| self.about(index, cause))
     }
 
+    fn parameter(&self, index: usize) -> Result<&(Parameter, Result<Wanted, Doubt>)> {
+        let found = self.parameters.get(index);
+        found.ok_or_else(|| error!(Argument, "`{}` has no argument {index}", self.kernel))
+    }
+
+    fn about(&self, index: usize, cause: Error) -> Error {
+        let parameter = self.parameters.get(index).map_or(String::new(), |it| it.0.to_string());
+        cause.within(format_args!(
+            "argument {index} (`{parameter}`) of the kernel `{}`",
+            self.kernel
+        ))
+    }
+
+    fn check_bytes(&self, gpu: &Gpu, index: usize, bytes: &[u8]) -> Result<()> {
+        let (parameter, wanted) = self.parameter(index)?;
+        if bytes.len() != parameter.size {
+            return Err(error!(
+                Argument,
+                "it takes {} bytes, and not {}",
+                parameter.size,
+                bytes.len()
+            )
+            .help("pass plain data of the parameter's size"));
+        }
+
+        let address = <[u8; 8]>::try_from(bytes).map_or(0, u64::from_ne_bytes);
+        match wanted {
+            _ if !parameter.ty.is_pointer || address == 0 => Ok(()),
+            Ok(Wanted { layout, .. }) if !address.is_multiple_of(layout.align() as u64) => {
+                let align = layout.align();
+                Err(error!(
+                    Argument,
+                    "the array's address is no multiple of {align}, as `{layout}` needs"
+                )
+                .help("pass a copy of it"))
+            }
+            _ => gpu.check_owns(address),
+        }
+    }
+}
+
+impl Kernel {
     /// Starts the kernel on `stream`, in order with the streams of its arrays. Each of `arguments`
     /// has a value's bytes or an address.
     ///
@@ -219,19 +209,16 @@ impl Kernel {
         stream: usize,
         arrays_streams: &BTreeSet<StreamHandle>,
     ) -> Result<()> {
-        let gpu = Gpu::open(self.program.ordinal)?;
-        if arguments.len() != self.parameters.len() {
-            return Err(error!(
-                Argument,
-                "`{}` takes {} arguments",
-                self.name,
-                self.parameters.len()
-            ));
+        let Self { function, signature } = self;
+        let gpu = Gpu::open(signature.program.ordinal)?;
+        let count = function.parameters.len();
+        if arguments.len() != count {
+            return Err(error!(Argument, "`{}` takes {count} arguments", function.name));
         }
 
         for (index, bytes) in arguments.iter().enumerate() {
-            self.check_bytes(&gpu, index, bytes.as_ref())
-                .map_err(|cause| self.about(index, cause))?;
+            let checked = signature.check_bytes(&gpu, index, bytes.as_ref());
+            checked.map_err(|cause| function.about(index, cause))?;
         }
 
         // SAFETY: the caller's promise.
@@ -241,81 +228,15 @@ impl Kernel {
         let others = others.map(open).collect::<Result<Vec<_>>>()?;
         others.iter().try_for_each(|other| own.join(other)).doing("ordering streams")?;
 
-        // SAFETY: each argument has its parameter's size, and the rest is the caller's promise.
-        unsafe { self.start(grid, arguments, own.cu_stream()) }?;
+        let place = |bytes: &[u8]| bytes.as_ptr().cast_mut().cast::<c_void>();
+        let mut places = Vec::from_iter(arguments.iter().map(|bytes| place(bytes.as_ref())));
+        // SAFETY: the GPU is open, and each argument has its parameter's size. The rest is the
+        // caller's promise.
+        unsafe { function.start(grid, &mut places, own.cu_stream()) }?;
 
         if arrays_streams.contains(&None) {
             return own.synchronize().doing("waiting for a kernel");
         }
         others.iter().try_for_each(|other| other.join(&own)).doing("ordering streams")
-    }
-
-    /// # Safety
-    ///
-    /// As for [`launch`](Self::launch). The GPU must be open, and each argument of its parameter's size.
-    unsafe fn start(
-        &self,
-        grid: Grid,
-        arguments: &[impl AsRef<[u8]>],
-        stream: sys::CUstream,
-    ) -> Result<()> {
-        let Grid { grid_dim, block_dim, shared_mem_bytes } = grid;
-        let place = |bytes: &[u8]| bytes.as_ptr().cast_mut().cast::<c_void>();
-        let mut places = Vec::from_iter(arguments.iter().map(|bytes| place(bytes.as_ref())));
-
-        // SAFETY: the driver only copies each argument's bytes, and the rest is the caller's promise.
-        let outcome = unsafe {
-            let function = self.function.cu_function();
-            result::launch_kernel(
-                function,
-                grid_dim,
-                block_dim,
-                shared_mem_bytes,
-                stream,
-                &mut places,
-            )
-        };
-        let Err(cause) = outcome else { return Ok(()) };
-
-        outcome.doing(&format!("launching `{}`", self.name)).map_err(|error| match cause.0 {
-            sys::CUresult::CUDA_ERROR_INVALID_VALUE => error
-                .help("check the grid, the block and the shared memory against the GPU's limits"),
-            _ => error,
-        })
-    }
-
-    fn check_bytes(&self, gpu: &Gpu, index: usize, bytes: &[u8]) -> Result<()> {
-        let layout = self.layout(index);
-        let address = <[u8; 8]>::try_from(bytes).map(u64::from_ne_bytes);
-        match (self.parameter(index)?.is_pointer, address, layout) {
-            (true, Ok(0), _) => Ok(()),
-            (true, Ok(address), Some(layout)) if !address.is_multiple_of(layout.align() as u64) => {
-                Err(error!(
-                    Argument,
-                    "the array's address is no multiple of {}, as `{layout}` needs",
-                    layout.align()
-                )
-                .help("pass a copy of it"))
-            }
-            (true, Ok(address), _) => gpu.check_owns(address),
-            (false, _, Some(layout)) if layout.size() == bytes.len() => Ok(()),
-            _ => Err(error!(Argument, "it cannot be shown to take {} bytes", bytes.len())
-                .help("pass it in an array")),
-        }
-    }
-
-    fn parameter(&self, index: usize) -> Result<&Parameter> {
-        self.parameters
-            .get(index)
-            .ok_or_else(|| error!(Argument, "`{}` has no argument {index}", self.name))
-    }
-
-    fn layout(&self, index: usize) -> Option<&Layout> {
-        Some(&self.measured.get(index)?.as_ref()?.whole.layout)
-    }
-
-    fn about(&self, index: usize, cause: Error) -> Error {
-        let spelling = self.parameters.get(index).map_or("", |parameter| &parameter.spelling);
-        cause.within(format_args!("argument {index} (`{spelling}`) of the kernel `{}`", self.name))
     }
 }

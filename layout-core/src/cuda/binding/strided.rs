@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaFunction, CudaStream, DeviceRepr, LaunchConfig, PushKernelArg};
 
-use crate::cuda::compiler::{CudaCompiler, load};
+use crate::cuda::compiler::{NvrtcCompiler, load};
 use crate::cuda::driver::{Doing, context_id};
 use crate::cuda::link::StreamLink;
 use crate::cuda::nvrtc::Nvrtc;
@@ -175,7 +175,7 @@ fn kernel(nvrtc: &Nvrtc, stream: &Arc<CudaStream>) -> Result<CudaFunction> {
         return Ok(known.clone());
     }
     let source = Header::new("strided.cu", include_str!("strided.cu"));
-    let compiled = CudaCompiler::new(nvrtc.toolkit, &source, Some(stream.clone()))?.compile()?;
+    let compiled = NvrtcCompiler::new(nvrtc.toolkit, &source, Some(stream.clone()))?.compile()?;
     let kernel =
         load(stream, &compiled)?.load_function("cl_layout_strided").doing("loading a kernel")?;
     Ok(kernels.entry(context).or_insert(kernel).clone())

@@ -3,10 +3,12 @@
 //! All four origins give the same validated [`Layout`]. Checking is a diff of two layouts, and
 //! copying is a plan compiled from two.
 
+mod disputes;
 pub(crate) mod enumerators;
 #[cfg(feature = "run")]
 mod flat;
 pub mod map;
+pub(crate) mod misaligned;
 pub(crate) mod names;
 mod origin;
 #[cfg(feature = "run")]
@@ -23,10 +25,11 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use disputes::Dispute;
 #[cfg(feature = "run")]
 pub(crate) use flat::FlatLayout;
 pub use origin::Location;
-pub(crate) use origin::{CType, Language, Origin};
+pub(crate) use origin::{CType, Language, Origin, Quirk};
 #[cfg(feature = "run")]
 pub(crate) use parts::{Extent, NamedPart};
 pub(crate) use path::{is_within, joined};

@@ -63,6 +63,21 @@ pub(crate) enum Language {
     Rust,
 }
 
+/// A way to declare a type that NVRTC, nvcc and clang do not all lay out alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Quirk {
+    /// NVRTC ignores `packed` and `aligned` there.
+    AttributeAfterBrace,
+    /// nvcc does not pack a member that has a constructor, NVRTC does, and clang did until 16.
+    PackedClass,
+    /// Under `#pragma pack`, each has its own rule for a member that states its alignment.
+    AlignedUnderPack,
+    /// NVRTC ignores it before C++20. From then on, its `sizeof` may not be what its code uses.
+    NoUniqueAddress,
+    /// The text has the words for one of these, and libclang was not there to find out.
+    Suspected,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
     pub language: Language,
@@ -72,6 +87,7 @@ pub(crate) struct Origin {
     pub c_type: Option<CType>,
     /// Whether this record may have members, or this enum constants, that were not found.
     pub is_partial: bool,
+    pub quirk: Option<Quirk>,
 }
 
 impl Origin {

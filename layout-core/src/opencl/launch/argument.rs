@@ -27,7 +27,7 @@ use crate::transfer::copy::{Codec, Mode, Run};
 #[expect(private_bounds, reason = "the trait is sealed")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's argument",
-    note = "pass `&buffer`, `&array`, `Local::new(len)`, or by value a number of fixed width (`u32` for `usize`) or a type that derives `ClStruct`"
+    note = "pass `&buffer`, `&array`, `Local::new(len)`, or by value a number or a type that derives `ClStruct`"
 )]
 pub trait Argument<Passed = ()>: Sealed<Passed> {}
 

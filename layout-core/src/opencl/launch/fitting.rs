@@ -135,17 +135,8 @@ impl Built {
                 Err(doubt) => return Ok(Fit::Unknown(doubt)),
             };
 
-        // Two Rust types of one shape are still two.
-        let theirs = wanted.layout.dimensions().0;
         let is_declared = self.declared.contains_key(without_tag(&wanted.name));
-        if is_declared
-            && has_name(element)
-            && has_name(theirs)
-            && element.to_string() != theirs.to_string()
-        {
-            return Ok(Fit::OtherType(given.clone(), wanted));
-        }
-        Ok(Fit::of_type(given, &wanted))
+        Ok(Fit::of_rust_type(given, wanted, is_declared))
     }
 
     /// Whether `layout` is an enum that the kernel may take as an integer, with constants of its own.
@@ -160,5 +151,5 @@ fn refuse_addresses(value: &Layout) -> Result<()> {
     let Some((path, number)) = first_member(value, Scalar::is_pointer_sized) else { return Ok(()) };
     let member = if path.is_empty() { String::new() } else { format!(" (the member `{path}`)") };
     Err(error!(Argument, "OpenCL forbids `{number}`{member} in an argument by value")
-        .help("pass it in a buffer, or use `ulong`"))
+        .help("pass it in a buffer, or use `ulong`, which is `u64` in Rust"))
 }

@@ -153,6 +153,7 @@ fn facts((index, parameter): (usize, &KernelParameter)) -> Parameter {
         location: None,
         passing: parameter.passing(),
         layout: None,
+        element: None,
         image_type: None,
     }
 }

@@ -5,8 +5,8 @@
 //! vector aligned, and a `__half`'s methods fault where it is not. So a misaligned member of such
 //! a type is declared in a *loose* form, which has the same names and no alignment.
 //!
-//! A loose number of 8 bytes is `volatile`. Otherwise ptxas (12.9 to 13.5 at least) may join the
-//! loads of its pieces into wider ones, and then loses two of its bytes.
+//! A number that NVIDIA's compilers [may misread](crate::model::layout::misaligned) is loose too,
+//! and is held in bytes.
 
 use std::collections::HashSet;
 
@@ -16,6 +16,8 @@ use super::c::{Dialect, Printer, Scope, keyword};
 use super::comment::comment;
 use super::cuda_numbers::is_half2;
 use crate::error::{Result, error};
+use crate::model::layout::Layout;
+use crate::model::layout::misaligned::Alignment;
 use crate::model::types::{
     Field, Kind, Number, Record, RecordKind, Scalar, Type, brackets, reachable,
 };
@@ -36,6 +38,9 @@ const PREAMBLE: &str = "#ifndef CL_LAYOUT_ASSERT
 #endif
 #endif
 ";
+
+/// Where the preamble tells NVRTC from nvcc, which changes no layout.
+pub(crate) const RTC_TEST: &str = "#ifdef __CUDACC_RTC__\n#define CL_LAYOUT_OFFSETOF(";
 
 const HALF: &str = "#include <cuda_fp16.h>\n";
 
@@ -69,6 +74,30 @@ struct cl_layout_loose_half {
 #endif
 ";
 
+/// Private bytes make `{1, 2}` an error, which would otherwise fill them one by one. A constructor
+/// would bar it from anonymous structs. Without `volatile`, ptxas may join the loads.
+const LOOSE_NUMBER: &str = "#ifndef CL_LAYOUT_LOOSE
+#define CL_LAYOUT_LOOSE(op) __host__ __device__ T operator op##=(T by) { return *this = T(T(*this) op by); }
+/* A number that can be at any address. */
+template <class T> class cl_layout_loose {
+    unsigned char bytes[sizeof(T)];
+public:
+    __host__ __device__ operator T() const {
+        T value;
+        for (unsigned at = 0; at < sizeof(T); at++)
+            ((unsigned char *)&value)[at] = sizeof(T) < 8 ? bytes[at] : +((const volatile unsigned char *)bytes)[at];
+        return value;
+    }
+    __host__ __device__ T operator=(T value) {
+        for (unsigned at = 0; at < sizeof(T); at++) bytes[at] = ((unsigned char *)&value)[at];
+        return value;
+    }
+    CL_LAYOUT_LOOSE(+) CL_LAYOUT_LOOSE(-) CL_LAYOUT_LOOSE(*) CL_LAYOUT_LOOSE(/)
+    CL_LAYOUT_LOOSE(&) CL_LAYOUT_LOOSE(|) CL_LAYOUT_LOOSE(^)
+};
+#endif
+";
+
 const WIDE_VECTORS: &str = "#if __CUDACC_VER_MAJOR__ >= 13 || CUDART_VERSION >= 13000
 typedef longlong4_16a cl_layout_longlong4;
 typedef ulonglong4_16a cl_layout_ulonglong4;
@@ -88,6 +117,7 @@ pub(super) fn wrap(types: &[Type], declarations: &str) -> String {
         (HALF, has(is_half)),
         (HALF2, has(is_half2)),
         (LOOSE_HALF, declarations.contains("cl_layout_loose_half ")),
+        (LOOSE_NUMBER, declarations.contains("cl_layout_loose<")),
         (WIDE_VECTORS, has(Number::is_renamed_in_cuda_13)),
         (declarations, true),
     ];
@@ -111,8 +141,16 @@ fn is_half(number: Number) -> bool {
     number.scalar() == Scalar::Half
 }
 
-fn is_wide(number: Number) -> bool {
-    number.scalar().size() == 8
+/// Whether a member at `place` has a number that may be misread, and that its own type leaves plain.
+fn is_endangered(member: &Layout, place: Alignment) -> bool {
+    let element = member.dimensions().0;
+    let has_loose_wide_numbers = !element.members().is_empty() && element.align() == 1;
+    let is_wanted = |_: &Layout, size, place: Alignment| {
+        place.endangers(size) && !(size == 8 && has_loose_wide_numbers)
+    };
+    // An aligned record has seen to its own members.
+    let is_safe = element.align() > 1 && place.is_multiple_of(element.align());
+    !is_safe && member.find_number(place, &is_wanted).is_some()
 }
 
 /// Where the members of a body are, and how they are written.
@@ -121,6 +159,7 @@ struct Place<'a> {
     padding: Padding,
     /// Under `#pragma pack`: the alignment that the body, or the member, is sure to have.
     packed: Option<usize>,
+    address: Alignment,
     indent: &'a str,
 }
 
@@ -136,6 +175,7 @@ impl Printer<'_> {
         let place = Place {
             padding: if is_packed { Padding::Explicit } else { padding },
             packed: is_packed.then_some(align),
+            address: Alignment::of_record(align),
             indent: "",
         };
         let states_align =
@@ -165,7 +205,10 @@ impl Printer<'_> {
                 return Ok(true);
             }
         }
-        Ok(self.rules.place(record)?.1.packed)
+
+        let (members, placed) = self.rules.place(record)?;
+        let start = Alignment::of_record(placed.align);
+        Ok(placed.packed || members.iter().any(|it| is_endangered(&it.layout, start.at(it.offset))))
     }
 
     fn cuda_body(&mut self, record: &Record, place: Place, scope: &mut Scope) -> Result<String> {
@@ -177,7 +220,8 @@ impl Printer<'_> {
                 Slot::Field(field, offset) => {
                     text += &comment(field.doc.as_deref(), indent);
                     let packed = place.packed.map(|align| 1 << (align | offset).trailing_zeros());
-                    self.cuda_member(field, Place { packed, indent, ..place }, scope)?
+                    let address = place.address.at(offset);
+                    self.cuda_member(field, Place { packed, address, indent, ..place }, scope)?
                 }
             };
             text += &format!("{indent}{line};\n");
@@ -200,10 +244,8 @@ impl Printer<'_> {
             let raised = field.align.filter(|align| *align > layout.align());
             return Ok(alignas(raised) + &self.declarator(&field.ty, &name, &scope.members));
         };
-        let may_be_misread = sure_align < 4 && has_number(std::slice::from_ref(&field.ty), is_wide);
-        if layout.align() <= sure_align
-            || !(may_be_misread || self.insists_on_alignment(&field.ty)?)
-        {
+        let is_misaligned = layout.align() > sure_align && self.insists_on_alignment(&field.ty)?;
+        if !is_misaligned && !is_endangered(&layout, place.address) {
             return Ok(self.declarator(&field.ty, &name, &scope.members));
         }
         if layout.unfolded_members() > MAX_LOOSE_MEMBERS {
@@ -238,24 +280,31 @@ impl Printer<'_> {
     fn loose(&mut self, ty: &Type, name: &str, place: Place) -> Result<String> {
         let (element, shape) = ty.dimensions();
         let name = format!("{name}{}", brackets(&shape));
-        let is_volatile = number_of(element).is_some_and(is_wide);
-        let qualifier = if is_volatile { "volatile " } else { "" };
+        let place = Place { address: place.address.within(&self.rules.layout(ty)?), ..place };
+        let in_bytes = |scalar: Scalar| {
+            let name = scalar.cuda_name();
+            place.address.endangers(scalar.size()).then(|| format!("cl_layout_loose<{name}>"))
+        };
+
         Ok(match element.kind() {
             Kind::Alias(_, target) => self.loose(target, &name, place)?,
             Kind::Number(number) => {
                 let lane = match number.scalar() {
-                    Scalar::Half => "cl_layout_loose_half",
-                    scalar => scalar.cuda_name(),
+                    Scalar::Half => "cl_layout_loose_half".to_owned(),
+                    scalar => in_bytes(scalar).unwrap_or_else(|| scalar.cuda_name().to_owned()),
                 };
                 let lanes = (number.lanes() > 1).then_some(number.lanes());
-                format!("{qualifier}{lane} {name}{}", brackets(lanes.as_slice()))
+                format!("{lane} {name}{}", brackets(lanes.as_slice()))
             }
             Kind::Record(record) => {
                 let place = Place { packed: Some(1), ..place };
                 let body = self.cuda_body(record, place, &mut Scope::of(record, Dialect::Cuda)?)?;
                 format!("{} {body} {name}", keyword(record))
             }
-            _ => qualifier.to_owned() + &self.declarator(element, &name, &HashSet::new()),
+            _ => match number_of(element).and_then(|number| in_bytes(number.scalar())) {
+                Some(holder) => format!("{holder} {name}"),
+                None => self.declarator(element, &name, &HashSet::new()),
+            },
         })
     }
 }

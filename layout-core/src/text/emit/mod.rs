@@ -30,6 +30,7 @@ mod rust;
 
 use std::collections::HashSet;
 
+pub(crate) use self::cuda::RTC_TEST;
 pub(crate) use c::HALF_VECTOR_PREFIX;
 pub use constant::Constant;
 pub(crate) use emitted_constants::emitted_constants;

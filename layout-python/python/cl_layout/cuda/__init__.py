@@ -8,12 +8,13 @@ source that you already have, and need no GPU.
 
 from ._checks import assert_matches, check, dtypes_from
 from ._matches import match_dtype_to_c_struct
-from ._program import Kernel, Program
+from ._program import Kernel, Program, Variable
 from ._transfers import pinned, to_columns, to_device, to_host
 
 __all__ = [
     "Kernel",
     "Program",
+    "Variable",
     "assert_matches",
     "check",
     "dtypes_from",

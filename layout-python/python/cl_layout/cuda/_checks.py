@@ -1,15 +1,15 @@
-"""Holding dtypes against a user's own CUDA, and reading them from it."""
+"""Comparing dtypes with a user's own CUDA, and reading them from it."""
 
 import warnings
 from collections.abc import Iterable, Mapping
 
 from numpy.typing import DTypeLike
 
-from .. import _checks, _dtypes, _kernel_layouts, _sources
+from .. import _checks, _dtypes, _kernel_layouts
 from .._checks import Report
 from .._dtypes import CUDA, Dtype
 from .._sources import Path
-from ._toolkit import toolkit
+from ._toolkit import cuda_source, toolkit
 
 
 def check(
@@ -28,7 +28,7 @@ def check(
     The arguments are those of `cl_layout.check`. NVRTC gives the layouts, and if there is a GPU,
     data is sent through them too.
     """
-    header = _sources.source(source, include_dirs, defines, options)
+    header = cuda_source(source, include_dirs, defines, options)
     accepted = _checks.acceptance(strict, allow, ignore)
     return _checks.run_check(dtypes, CUDA, lambda types: toolkit().check(types, header, accepted))
 
@@ -66,12 +66,12 @@ def dtypes_from(
     defines: Mapping[str, object] | Iterable[str] = (),
     options: str | Iterable[str] = "",
 ) -> dict[str, Dtype]:
-    """The dtype of each type that `source` declares, by its name. It needs libclang.
+    """The dtype of each type that `source` declares, as NVRTC lays it out. It needs libclang.
 
     A vector is a sub-array, and a pointer an integer. A type that was left out or changed gives a
     warning. `to_device` keeps the layout of these dtypes.
     """
-    types, notes = _sources.source(source, include_dirs, defines, options).types(CUDA)
+    types, notes = toolkit().types(cuda_source(source, include_dirs, defines, options))
     for note in notes:
         warnings.warn(note, stacklevel=2)
     dtypes = {}

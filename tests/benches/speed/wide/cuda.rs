@@ -4,7 +4,10 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice};
-use cl_layout::cuda::cudarc::driver::{CudaContext, CudaStream, DevicePtr, result};
+use cl_layout::cuda::cudarc::driver::{
+    CudaContext, CudaStream, DevicePtr, LaunchConfig, PushKernelArg, result,
+};
+use cl_layout::cuda::cudarc::nvrtc::compile_ptx;
 use cl_layout::cuda::{Buffer, Cuda};
 use cl_layout::{ClStruct, Result};
 
@@ -114,6 +117,49 @@ impl Gpu {
             let link = borrowing(Pinned::new(&vec![0x5a; bytes]), self.copier(&plain));
             let transfer = blocking(self.cuda.zeroed(host.len())?);
             Ok(race_link(borrowing(host, transfer), link))
+        })
+    }
+
+    /// With four arrays and four numbers. Ours also looks its kernel up each time.
+    pub fn launches(&self, table: &Table) -> Result<()> {
+        const LAUNCHES: i32 = 100;
+        const SOURCE: &str = r#"extern "C" __global__ void k(float *a, const float *b, const float *c,
+            const float *d, int m, int n, float x, float y) { *a = *b + *c + *d + m * x + n * y; }"#;
+        const CONFIG: LaunchConfig =
+            LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
+
+        table.rows(["CUDA, a launch"], "cudarc", Goal::Launch, |_| {
+            let stream = &self.stream;
+            let program = self.cuda.program(SOURCE).build()?;
+            let module = stream.context().load_module(compile_ptx(SOURCE).unwrap()).unwrap();
+            let function = module.load_function("k").unwrap();
+            let [mut ours, mut theirs, b, c, d] =
+                [0.0_f32, 0.0, 1.0, 2.0, 3.0].map(|number| stream.clone_htod(&[number]).unwrap());
+
+            let checked = || {
+                for step in 0..LAUNCHES {
+                    let kernel =
+                        program.kernel("k").unwrap().arg(&mut ours).arg(&b).arg(&c).arg(&d);
+                    let kernel = kernel.arg(step).arg(-step).arg(step as f32).arg(0.5_f32);
+                    // SAFETY: each slice has the one number that the kernel uses.
+                    unsafe { kernel.launch(CONFIG) }.unwrap();
+                }
+                stream.synchronize().unwrap();
+            };
+            let raw = || {
+                for step in 0..LAUNCHES {
+                    let (n, x, mut launch) = (-step, step as f32, stream.launch_builder(&function));
+                    launch.arg(&mut theirs).arg(&b).arg(&c).arg(&d);
+                    // SAFETY: the same, and the arguments have the parameters' types.
+                    unsafe { launch.arg(&step).arg(&n).arg(&x).arg(&0.5_f32).launch(CONFIG) }
+                        .unwrap();
+                }
+                stream.synchronize().unwrap();
+            };
+
+            let times = duel(checked, raw);
+            assert_eq!(stream.clone_dtoh(&ours).unwrap(), stream.clone_dtoh(&theirs).unwrap());
+            Ok([times.map(|seconds| seconds / f64::from(LAUNCHES))])
         })
     }
 

@@ -78,5 +78,6 @@ where
     gpu.slices::<Optional>(table)?;
     gpu.new_memory::<Padded>(table)?;
     gpu.pinned_floats(table)?;
+    gpu.launches(table)?;
     gpu.against_the_link::<Enum>(table)
 }

@@ -1,5 +1,6 @@
 //! Calls that set arguments.
 
+mod cuda;
 mod handles;
 mod random;
 mod reports;

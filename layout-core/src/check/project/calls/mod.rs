@@ -9,6 +9,7 @@ pub(super) use settle::compares_any;
 pub use settle::settle_calls;
 
 use crate::check::call::{ArePaired, Outcome, compare, is_record, misread};
+use crate::check::launch_array;
 use crate::check::report::problems::{CallProblem, Guess, Problem};
 use crate::check::report::{Finding, ForKernel, OpenCall, OpenCalls};
 use crate::clang::calls::{Call, Run, Targets};
@@ -145,6 +146,9 @@ fn outcome<'a>(call: &'a Call, signature: &'a Signature, are_paired: ArePaired) 
     };
     if signature.has_errors {
         return Outcome::Open(Obstacle::BrokenKernel);
+    }
+    if let (Some(item), Ok(index)) = (&sent.in_launch, usize::try_from(index)) {
+        return launch_array::compare(&sent.source, item, index, &signature.parameters, are_paired);
     }
     let Some(parameter) = signature.parameter(index) else {
         return Outcome::Wrong(CallProblem::NoSuchParameter {

@@ -133,7 +133,7 @@ impl Pairs {
 
 impl<'a> Pairing<'a> {
     fn pair_names(&mut self, host: &str, kernel: &str) -> Result<()> {
-        let theirs = self.kernel.called(kernel).pop();
+        let theirs = self.kernel.called(kernel).into_iter().max_by_key(|ty| ty.crossing);
         // A pair is for those of a pattern's kernels that have the type.
         if theirs.is_none()
             && self.options.in_run.may_compare_nothing

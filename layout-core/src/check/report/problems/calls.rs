@@ -62,6 +62,26 @@ pub(crate) enum CallProblem<'a> {
         wanted: &'a Layout,
         cause: Box<Finding>,
     },
+    /// A launch's array has `count` items.
+    TooFew {
+        count: usize,
+        wanted: usize,
+    },
+    /// An item of a launch's array is of a type that cannot be meant for its parameter.
+    Mistyped {
+        sent: &'a Source,
+        takes: &'a str,
+    },
+    /// It is a pointer to `sent`, and `cause` is the gravest difference from the kernel's elements.
+    OtherElements {
+        sent: &'a Layout,
+        takes: &'a str,
+        cause: Box<Finding>,
+    },
+    /// It fits, but has the name of another parameter.
+    NamedForAnother {
+        name: &'a str,
+    },
     /// `sent` is the call's own evidence, and `kernels` have what those that it may be for take.
     NotCompared {
         obstacle: Obstacle,
@@ -78,14 +98,15 @@ impl Problem for CallProblem<'_> {
             Self::VariableSize { layout, size, .. } if *size < layout.size() => {
                 Some(Rule::PartialValue)
             }
-            Self::Misfit { cause, .. } => cause.rule,
+            Self::Misfit { cause, .. } | Self::OtherElements { cause, .. } => cause.rule,
+            Self::NamedForAnother { .. } => Some(Rule::Name),
             Self::NotCompared { .. } | Self::Unset(_) => Some(Rule::NotCompared),
             _ => None,
         }
     }
 
     fn words(&self) -> Words {
-        use FindingKind::{Kind, Missing, NotCompared, Size, UncomparedCall};
+        use FindingKind::{Kind, Missing, Name, NotCompared, Size, UncomparedCall};
         let bytes = |count: usize| counted(count, "byte");
 
         match *self {
@@ -112,7 +133,7 @@ impl Problem for CallProblem<'_> {
             }
             Self::VariableSize { name, layout, size } => Words::new(Size, bytes(size), bytes(layout.size()))
                 .say(format!("the call sends {} from `{name}`, whose type `{layout}` has {}", bytes(size), bytes(layout.size())))
-                .fix(format!("give `{name}` the parameter's type, and pass `sizeof({name})`")),
+                .fix(format!("give `{name}` the parameter's type, and send all of it")),
             Self::OtherSort { sent, takes, passing } => sends(Kind, sent.to_string(), format!("`{takes}`")).fix(needs(passing)),
             Self::OtherImage { sent, takes } => sends(Kind, format!("an `{sent}`"), format!("`{takes}`"))
                 .fix("check the index, and create an image of the parameter's dimensions"),
@@ -129,6 +150,15 @@ impl Problem for CallProblem<'_> {
                     _ => words.fix("check the index, and give the variable the parameter's type"),
                 }
             }
+            Self::TooFew { count, wanted } => sends(Missing, counted(count, "argument"), wanted.to_string())
+                .fix("give the array a pointer for each parameter"),
+            Self::Mistyped { sent, takes } => sends(Kind, sent.to_string(), format!("`{takes}`"))
+                .fix("check the order of the array, and give the variable the parameter's type"),
+            Self::OtherElements { sent, takes, ref cause } => sends(cause.kind, format!("a pointer to `{sent}`"), format!("`{takes}`"))
+                .fix("check the order of the array; if the kernel means to reinterpret the memory, pass a `void*`"),
+            Self::NamedForAnother { name } => Words::new(Name, format!("`{name}`"), "another parameter")
+                .say(format!("the call sends `{name}`, which is the name of another parameter"))
+                .fix("check the order of the array"),
             Self::NotCompared { obstacle, .. } => {
                 let (reason, fix) = obstacle.in_words();
                 Words::new(UncomparedCall, "a call that can be compared", reason).say(format!("the call was not compared, as {reason}")).fix(fix)
@@ -147,8 +177,13 @@ impl Problem for CallProblem<'_> {
             }
             Self::VariableSize { name, layout, size } => format!("{size} of {layout} {name}"),
             Self::OtherSort { sent: Source::Data { layout: sent, .. }, takes, .. }
+            | Self::OtherElements { sent, takes, .. }
             | Self::PartOfNumber { sent, takes } => format!("{sent} / {takes}"),
-            Self::OtherSort { takes, .. } | Self::NoLocalMemory { takes } => format!("/ {takes}"),
+            Self::OtherSort { takes, .. }
+            | Self::Mistyped { takes, .. }
+            | Self::NoLocalMemory { takes } => format!("/ {takes}"),
+            Self::TooFew { count, wanted } => format!("{count} / {wanted}"),
+            Self::NamedForAnother { name } => name.to_owned(),
             Self::OtherImage { sent, takes } => format!("{sent} / {takes}"),
             Self::OtherSize { size, takes, .. } => format!("{size} / {takes}"),
             Self::Misfit { sent, wanted, .. } => {
@@ -205,7 +240,7 @@ impl Obstacle {
             Self::UnknownSize => ("its size is not known", "give the size with `sizeof`"),
             Self::UnknownType => (
                 "the type of its value is not known",
-                "pass the address of a `cl_mem`, or of a variable of the parameter's type",
+                "pass the address of a buffer's handle, or of a variable of the parameter's type",
             ),
             Self::UnknownKernel => (
                 "its kernel is not known",
@@ -228,6 +263,20 @@ impl Obstacle {
             }
             Self::BrokenKernel => ("its kernel's parameters do not compile", OPTIONS),
             Self::UnreadableParameter => ("its parameter's type cannot be read", OPTIONS),
+            Self::OtherLaunch => (
+                "it is no `cuLaunchKernel` with its arguments in sight",
+                "launch with a local array that only its initialiser fills, or check the call by hand, and accept it",
+            ),
+            Self::Symbol => {
+                ("it reaches a variable on the GPU, whose copies are not compared", BY_HAND)
+            }
+            Self::Surplus => {
+                ("the kernel has no parameter for it", "check that no parameter before it is gone")
+            }
+            Self::IntegerForHandle => (
+                "one side has a plain integer, and the other a pointer or a texture",
+                "check the order of the array, and hold an address in a `CUdeviceptr` or a pointer",
+            ),
             Self::OtherParameter => ("its parameter is of a kind that is not compared", BY_HAND),
         }
     }

@@ -189,7 +189,7 @@ impl Gap<'_> {
             Self::Doubt(Doubt::NoParameter) => {
                 ("neither the driver nor the source says what this parameter is", BY_HAND)
             }
-            Self::Doubt(Doubt::Unmeasured) => (
+            Self::Doubt(Doubt::Unmeasured | Doubt::Disputed) => (
                 "the kernel's type cannot be measured",
                 "keep the files that the kernel includes unchanged until `run` ends",
             ),

@@ -18,7 +18,7 @@ pub(crate) use constants::{ConstantProblem, Valued};
 pub(crate) use launches::{Gap, LaunchProblem};
 pub(crate) use members::{Advice, Clash, Disagreement, MemberProblem, Mismatch, Repair};
 pub(crate) use runs::RunProblem;
-pub(crate) use types::TypeProblem;
+pub(crate) use types::{Choice, TypeProblem};
 
 use super::finding::{Finding, FindingKind};
 use super::rule::Rule;
@@ -88,8 +88,10 @@ pub(crate) enum Guess {
     PaddingIsRead,
     /// The host builds the kernel with the macros of this check.
     SameMacros,
-    /// A macro that the host gives only sometimes has the value that it had in this check.
-    HostMacros,
+    /// The file is built with the choice that this check has made.
+    SameBuild(Choice),
+    /// The compiler that builds the file lays the type out as the one that was asked.
+    SameCompiler,
     /// Constants whose names only resemble an enum's stand for it.
     SameEnum,
 }
@@ -103,6 +105,11 @@ impl Finding {
         Self { host_location: location.map(|location| Location::clone(location)), ..self }
     }
 
+    /// As [`resting_on`](Self::resting_on), for a guess at the layouts, on which no fault rests.
+    pub(crate) fn difference_resting_on(self, guess: Guess) -> Self {
+        if self.is_difference() { self.resting_on(guess) } else { self }
+    }
+
     /// No guess is called an error.
     pub(crate) fn resting_on(self, guess: Guess) -> Self {
         let (rule, proviso) = match guess {
@@ -110,8 +117,12 @@ impl Finding {
             Guess::PaddingIsRead => {
                 (Rule::NotCompared, "; it is named like padding, but a kernel may use it")
             }
-            Guess::HostMacros => {
+            Guess::SameBuild(Choice::HostMacros) => {
                 (Rule::NotCompared, ", with one choice of the host's `-D` options")
+            }
+            Guess::SameBuild(Choice::Gpu) => (Rule::NotCompared, ", for some GPUs"),
+            Guess::SameBuild(Choice::Compiler) | Guess::SameCompiler => {
+                (Rule::NotCompared, ", with one of the compilers")
             }
             Guess::SameEnum => (Rule::Constant, ", if these constants mean the same"),
             Guess::SameMacros => {

@@ -4,9 +4,12 @@ use super::{Problem, Words};
 use crate::check::report::finding::{Finding, FindingKind};
 use crate::check::report::rule::Rule;
 use crate::error::Error;
-use crate::model::layout::Layout;
+use crate::model::layout::{Dispute, Layout};
 use crate::model::types::Target;
 use crate::text::words::listed;
+
+const NAME_THE_COMPILER: &str =
+    "say who builds the file with --cuda-compiler, and give such macros their values with -D or -U";
 
 pub(crate) enum TypeProblem<'a> {
     /// The header has no type of this name.
@@ -23,24 +26,56 @@ pub(crate) enum TypeProblem<'a> {
     UncountedMembers(&'a Layout),
     /// Data did not pass through a member in these ways, such as `read by value`.
     Misread(&'a [String]),
+    /// It is a number within this type, at an address at which NVIDIA's compilers may misread it.
+    Misaligned(&'a Layout),
     /// A kernel takes it, and no host file has its name. These types of the host's have its bytes.
-    Unpaired { name: &'a str, kernel: &'a str, alike: &'a [String] },
+    Unpaired {
+        name: &'a str,
+        kernel: &'a str,
+        alike: &'a [String],
+    },
     /// A kernel takes it, and it is not among the layouts that were given.
-    NotGiven { name: &'a str, kernel: &'a Layout },
+    NotGiven {
+        name: &'a str,
+        kernel: &'a Layout,
+    },
     /// It crosses, and is declared within a function.
-    Local { members: &'a str },
+    Local {
+        members: &'a str,
+    },
     /// It crosses, and has no name.
-    Unnamed { members: &'a str },
+    Unnamed {
+        members: &'a str,
+    },
     /// It crosses, and is this instance of a template.
-    Instance { name: &'a str, members: &'a str },
+    Instance {
+        name: &'a str,
+        members: &'a str,
+    },
     /// A kernel's parameters do not compile.
     BrokenParameters,
     /// It differs from the host's, and code that does not compile may share it.
     MayCross(&'a str),
     /// A build with other `flags` has a finding that this build has not.
-    OtherBuild { flags: &'a str, finding: &'a Finding, is_for_other_gpu: bool },
-    /// It passes, but has `finding` with other values of the macros that its host passes.
-    OtherMacros { flags: &'a str, finding: &'a Finding },
+    OtherBuild {
+        choice: Choice,
+        flags: &'a str,
+        finding: &'a Finding,
+    },
+    /// It could not be checked with the `flags` that stand for another compiler.
+    Unbuilt {
+        flags: &'a str,
+    },
+    Disputed(&'a Dispute),
+}
+
+/// What the builds of one file differ in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Choice {
+    /// The macros that a host passes only sometimes, or with several values.
+    HostMacros,
+    Gpu,
+    Compiler,
 }
 
 impl Problem for TypeProblem<'_> {
@@ -52,13 +87,15 @@ impl Problem for TypeProblem<'_> {
             Self::HiddenMembers(_) => Some(Rule::ExtraMember),
             Self::Unpaired { .. } | Self::NotGiven { .. } => Some(Rule::Unpaired),
             Self::UncountedMembers(_)
+            | Self::Misaligned(_)
             | Self::Local { .. }
             | Self::Unnamed { .. }
             | Self::Instance { .. }
             | Self::BrokenParameters
             | Self::MayCross(_)
             | Self::Unread(..)
-            | Self::OtherMacros { .. }
+            | Self::Unbuilt { .. }
+            | Self::Disputed(_)
             | Self::OtherBuild { .. } => Some(Rule::NotCompared),
         }
     }
@@ -98,6 +135,9 @@ impl Problem for TypeProblem<'_> {
                 "this is a fault of the driver: avoid packed and misaligned members (for a \
                  description, `--align`), align the type to 4 or more, or do not use the type in that way",
             ),
+            Self::Misaligned(_) => Words::new(NotCompared, "an aligned number", "a misaligned one")
+                .say("it is misaligned, and NVIDIA's compilers may then misread it, or fault on a copy of its struct")
+                .fix("align it, or take the declaration from `cl-layout emit --to cuda`, which holds it in bytes"),
             Self::Unpaired { name, alike, .. } => {
                 let words = Words::new(Unpaired, "a host type of this name", "none");
                 let message = format!("it crosses to the kernel, and no host type is named `{name}`");
@@ -121,16 +161,25 @@ impl Problem for TypeProblem<'_> {
             Self::MayCross(_) => Words::new(NotCompared, "code that shows whether it crosses", "errors")
                 .say("it differs from the host's, and code that does not compile, or that an `#if` leaves out, may share it with the host")
                 .fix("pass the -I and -D options that your own build uses, or --allow it if it stays on the device"),
-            Self::OtherMacros { flags, finding } => Words::new(NotCompared, &finding.expected, &finding.found)
-                .say(format!("this depends on the host's `-D` options; with `{flags}`, {}", finding.sentence()))
-                .fix("give each such macro its value with -D or --host-define, in a check for each build"),
-            Self::OtherBuild { flags, finding, is_for_other_gpu } => Words::new(NotCompared, &finding.expected, &finding.found)
-                .say(format!("this depends on the build; with `{flags}`, {}", finding.sentence()))
-                .fix(if is_for_other_gpu {
-                    "pass the `-arch` of your build, or give the type one layout for all GPUs"
-                } else {
-                    "if you build with nvcc, pass those flags; if not, pass their opposites, with -U or -D"
-                }),
+            Self::OtherBuild { choice, flags, finding } => {
+                let (what, fix) = match choice {
+                    Choice::HostMacros => ("the host's `-D` options", "give each such macro its value with -D or --host-define, in a check for each build"),
+                    Choice::Gpu => ("the build", "pass the `-arch` of your build, or give the type one layout for all GPUs"),
+                    Choice::Compiler => ("the build", NAME_THE_COMPILER),
+                };
+                Words::new(NotCompared, &finding.expected, &finding.found)
+                    .say(format!("this depends on {what}; with `{flags}`, {}", finding.sentence()))
+                    .fix(fix)
+            }
+            Self::Unbuilt { flags } => Words::new(NotCompared, "one text for NVRTC and nvcc", "macros that tell them apart")
+                .say(format!("the file tells NVRTC from nvcc, and could not be checked with `{flags}`"))
+                .fix(NAME_THE_COMPILER),
+            Self::Disputed(Dispute { quirk, name, .. }) => {
+                let (cause, fix) = quirk.in_words();
+                Words::new(NotCompared, "one layout under NVRTC and nvcc", cause)
+                    .say(format!("NVRTC and nvcc may lay it out differently, as `{name}` has {cause}"))
+                    .fix(fix)
+            }
         }
     }
 
@@ -138,11 +187,12 @@ impl Problem for TypeProblem<'_> {
         match *self {
             Self::HiddenMembers(kernel)
             | Self::UncountedMembers(kernel)
+            | Self::Misaligned(kernel)
             | Self::NotGiven { kernel, .. } => kernel.spelled_out(),
             Self::Unpaired { kernel, .. } | Self::MayCross(kernel) => kernel.to_owned(),
-            Self::OtherBuild { finding, .. } | Self::OtherMacros { finding, .. } => {
-                finding.evidence.clone()
-            }
+            Self::OtherBuild { finding, .. } => finding.evidence.clone(),
+            Self::Unbuilt { flags } => flags.to_owned(),
+            Self::Disputed(dispute) => dispute.name.clone(),
             Self::Unread(_, kernel) => kernel.to_owned(),
             Self::Missing(_) | Self::Unsupported(_) | Self::Unreadable(_) | Self::Misread(_) => {
                 String::new()

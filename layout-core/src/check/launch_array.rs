@@ -1,0 +1,114 @@
+//! One item of a CUDA launch's array, against the kernel's parameters. The driver reads as many bytes
+//! through it as the parameter has, and checks nothing.
+
+use super::call::{ArePaired, Outcome, compare_bytes, is_record};
+use super::fit::{Fit, Wanted};
+use super::report::problems::CallProblem;
+use crate::model::arguments::{Obstacle, Passing};
+use crate::model::call::{InLaunch, Parameter, Source};
+use crate::model::layout::Layout;
+use crate::model::layout::names::of_member;
+
+pub(super) fn compare<'a>(
+    sent: &'a Source,
+    item: &'a InLaunch,
+    index: usize,
+    parameters: &'a [Parameter],
+    are_paired: ArePaired,
+) -> Outcome<'a> {
+    if item.count < parameters.len() && index + 1 >= item.count {
+        return Outcome::Wrong(CallProblem::TooFew { count: item.count, wanted: parameters.len() });
+    }
+    let Some(parameter) = parameters.get(index) else {
+        return if item.count == 0 { Outcome::Fits } else { Outcome::Open(Obstacle::Surplus) };
+    };
+
+    match (compare_type(sent, item, parameter, are_paired), item.name.as_deref()) {
+        (Outcome::Fits, Some(name)) if is_named_for_another(name, parameter, parameters) => {
+            Outcome::Wrong(CallProblem::NamedForAnother { name })
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+/// No type shows that a width and a height are swapped.
+fn is_named_for_another(name: &str, own: &Parameter, all: &[Parameter]) -> bool {
+    let has_name = |parameter: &Parameter| of_member(&parameter.name) == of_member(name);
+    !has_name(own) && all.iter().any(has_name)
+}
+
+fn compare_type<'a>(
+    sent: &'a Source,
+    item: &'a InLaunch,
+    parameter: &'a Parameter,
+    are_paired: ArePaired,
+) -> Outcome<'a> {
+    let takes = parameter.type_name.as_str();
+    let Some(passing) = parameter.passing else { return Outcome::Open(Obstacle::OtherParameter) };
+
+    match (sent, passing, &parameter.layout) {
+        (Source::Unknown, ..) => Outcome::Open(Obstacle::UnknownType),
+        (_, Passing::Value, None) => Outcome::Open(Obstacle::UnreadableParameter),
+        (Source::Texture, Passing::Image, _) => Outcome::Fits,
+        (Source::DevicePointer(element), Passing::Buffer, _) => {
+            match element.as_ref().zip(parameter.element.as_ref()) {
+                Some((ours, theirs)) => compare_elements(ours, theirs, takes, are_paired),
+                None => Outcome::Fits,
+            }
+        }
+        (Source::Data { layout, .. }, Passing::Value, Some(wanted)) => {
+            let size = wanted.size();
+            if layout.size() == size && are_paired(layout, wanted) {
+                Outcome::Fits
+            } else if layout.size() == size {
+                compare_bytes(layout, wanted, takes)
+            } else if layout.size() > size && !is_float(layout) && !is_float(wanted) {
+                let name = item.name.as_deref().unwrap_or("the argument");
+                Outcome::Wrong(CallProblem::VariableSize { name, layout, size })
+            } else {
+                Outcome::Wrong(CallProblem::Mistyped { sent, takes })
+            }
+        }
+        (Source::Data { layout, .. }, ..) | (_, Passing::Value, Some(layout))
+            if may_hold_address(layout) =>
+        {
+            Outcome::Open(Obstacle::IntegerForHandle)
+        }
+        _ => Outcome::Wrong(CallProblem::Mistyped { sent, takes }),
+    }
+}
+
+fn compare_elements<'a>(
+    ours: &'a Layout,
+    theirs: &'a Layout,
+    takes: &'a str,
+    are_paired: ArePaired,
+) -> Outcome<'a> {
+    // Bytes may be anything, and a host often has a vector's lanes.
+    if ours.size() == 1 || theirs.size() == 1 || are_paired(ours, theirs) {
+        return Outcome::Fits;
+    }
+    let lane = |it: &Layout| Layout::predicted(&it.dimensions().0.number()?.scalar().into()).ok();
+    let (given, wanted) = match (lane(ours), lane(theirs)) {
+        (Some(given), Some(wanted)) => (given, wanted),
+        _ if is_record(ours) => (ours.clone(), theirs.clone()),
+        _ => return Outcome::Open(Obstacle::UnknownType),
+    };
+
+    match Fit::of_type(&given, &Wanted::known(&theirs.to_string(), wanted, true)).cause() {
+        Some(cause) => Outcome::Wrong(CallProblem::OtherElements {
+            sent: ours,
+            takes,
+            cause: Box::new(cause.clone()),
+        }),
+        None => Outcome::Fits,
+    }
+}
+
+fn is_float(layout: &Layout) -> bool {
+    layout.number().is_some_and(|number| number.scalar().is_float())
+}
+
+fn may_hold_address(layout: &Layout) -> bool {
+    layout.size() == 8 && !is_float(layout) && layout.number().is_some_and(|it| it.lanes() == 1)
+}

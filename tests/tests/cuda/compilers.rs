@@ -1,0 +1,181 @@
+//! Where NVRTC and nvcc differ, with both of them as the oracle.
+
+use cl_layout::clang::{Dialect, LibClang};
+use cl_layout::cuda::cudarc::nvrtc::compile_ptx_with_opts;
+use cl_layout::{Check, CheckOptions, ClStruct, CudaCompiler, Header, Layout};
+use cl_layout_tests::programs::{Folder, Ran};
+use cl_layout_tests::report_of;
+
+use crate::{compile_options, nvrtc};
+
+/// Each declares an `S` with a member `b`.
+const FORMS: [&str; 20] = [
+    "struct S { char a; int b; } __attribute__((packed));",
+    "typedef struct { char a; int b; } __attribute__((packed)) S;",
+    "#define PACKED __attribute__((packed))\nunion S { char a[5]; int b; } PACKED;",
+    "struct S { float a, b, c; } __align__(16);",
+    "typedef struct { float a, b, c; } __attribute__((aligned(16))) S;",
+    "struct V { float x, y, z, w; } __align__(16); struct S { int a; V b; };",
+    "struct V { float x, y, z; } __align__(16); struct S : V { int b; };",
+    "template <class T> struct Of { T a, b, c; } __align__(16); struct S { Of<float> a; int b; };",
+    "struct S { char a; struct { char p; int q; } __attribute__((packed)) b; };",
+    "enum E { A, B } __attribute__((packed)); struct S { char a; E b; };",
+    "struct __attribute__((packed)) S { char a; __half b; };",
+    "class V { public: int x; private: int y; }; struct __attribute__((packed)) S { char a; V b; };",
+    "#pragma pack(1)\nstruct S { char a; int b __attribute__((aligned(8))); };",
+    "struct None {}; struct S { [[no_unique_address]] None a; int b; };",
+    "struct __attribute__((packed)) S { char a; int b; };",
+    "struct S { char a; int b __attribute__((aligned(16))); };",
+    "struct __align__(16) S { float a, b, c; };",
+    "struct S { float a, b, c, d; } __align__(16);",
+    "struct V { float x, y, z, w; } __align__(16); struct S { V a, b; };",
+    "struct __attribute__((packed)) S { __half a, b; };",
+];
+
+fn source(form: &str) -> String {
+    let measure = "__device__ unsigned char table[] = { sizeof(S), __builtin_offsetof(S, b), 1 };";
+    format!("#include <cuda_fp16.h>\n{form}\n{measure}\n__global__ void k(S *s) {{}}\n")
+}
+
+fn table_in(ptx: &str) -> &str {
+    ptx.split_once(" table[").unwrap().1.split_once(';').unwrap().0
+}
+
+#[test]
+fn nvcc_and_nvrtc_differ_on_just_the_types_that_are_unproven() {
+    let nvcc = std::env::var_os("CL_LAYOUT_NVCC").unwrap_or("nvcc".into());
+    let folder = Folder::default();
+
+    for form in FORMS {
+        folder.write("s.cu", source(form));
+        Ran::of(&mut folder.command(&nvcc, &["-ptx", "-w", "s.cu"])).expect(0, &[]);
+        let by_nvrtc = compile_ptx_with_opts(source(form), compile_options()).unwrap().to_src();
+        let differ = table_in(&folder.read("s.ptx")) != table_in(&by_nvrtc);
+
+        let host = Header::new("host.cpp", format!("#include <cuda_fp16.h>\n{form}"));
+        let host = LibClang::load().unwrap().host(&host, &Dialect::cuda_host()).unwrap();
+        let check = Check::new(CheckOptions::default()).host(host);
+        let check = check.header(Header::new("s.cu", source(form)));
+        for report in [check.run_nvrtc(&nvrtc()), check.predict(&Dialect::cuda())].map(report_of) {
+            assert_eq!(report.all_findings().count(), 0, "{form}: {report}");
+            assert_eq!(report.to_string().contains("NVRTC and nvcc"), differ, "{form}: {report}");
+        }
+    }
+}
+
+#[test]
+fn the_compiler_that_is_named_settles_it() {
+    let folder = Folder::default();
+    folder.write("k.cu", "struct P { float x, y, z; } __align__(16); __global__ void k(P *p) {}");
+    folder.write("small.h", "struct P { float x, y, z; };");
+    folder.write("large.h", "struct alignas(16) P { float x, y, z; };");
+
+    for (host, compiler, status, word) in [
+        ("small", "nvrtc", 0, "NVRTC"),
+        ("large", "nvrtc", 1, "error:"),
+        ("small", "nvcc", 1, "error:"),
+        ("large", "nvcc", 0, "clang"),
+        ("large", "nvrtc --device-target nvptx64-nvidia-cuda", 1, "unproven:"),
+    ] {
+        let check = format!("check --host {host}.h --header k.cu --cuda-compiler {compiler}");
+        folder.cli(&check).expect(status, &[word]);
+    }
+
+    let without_libclang = [("LIBCLANG_PATH", "/nonexistent")];
+    folder.write("P.txt", r#"[("x", "f4"), ("y", "f4"), ("z", "f4")]"#);
+    folder.cli_with("check P.txt --header k.cu", &without_libclang).expect(1, &["unproven:"]);
+    folder
+        .cli_with("check P.txt --header k.cu --cuda-compiler nvrtc", &without_libclang)
+        .expect(0, &[]);
+
+    folder.cli("import k.cu").expect(2, &["closing brace"]);
+    folder.cli("import k.cu --cuda-compiler nvcc --to python").expect(0, &["\"itemsize\": 16"]);
+}
+
+#[test]
+fn a_macro_of_one_compiler_is_tried_both_ways() {
+    #[derive(ClStruct)]
+    #[repr(C)]
+    struct S {
+        n: u32,
+    }
+
+    for name in ["__CUDACC_RTC__", "__NVCC__", "__SIZEOF_POINTER__"] {
+        let [a, b] = if name == "__CUDACC_RTC__" { ["int", "long"] } else { ["long", "int"] };
+        let members = format!("#ifdef {name}\nunsigned {a} n;\n#else\nunsigned {b} n;\n#endif");
+        let header =
+            Header::new("s.cu", format!("#include <cuda_fp16.h>\nstruct S {{\n{members}\n}};"));
+        let check =
+            |it: Header| report_of(nvrtc().verify_layouts(&[Layout::of::<S>().unwrap()], &it));
+
+        let open = check(header.clone());
+        assert!(!open.is_ok() && open.all_findings().count() == 0, "{name}: {open}");
+        assert!(check(header.clone().cuda_compiler(CudaCompiler::Nvrtc)).is_ok(), "{name}");
+        assert!(!check(header.cuda_compiler(CudaCompiler::Nvcc)).is_ok(), "{name}");
+    }
+}
+
+#[test]
+fn a_files_own_command_gives_its_compiler_macros_and_gpu() {
+    let folder = Folder::default();
+    let member = "#if defined WIDE && __CUDA_ARCH__ == 900\ndouble m;\n#else\nfloat m;\n#endif";
+    folder.write(
+        "k.cu",
+        format!("#include <vector>\nstruct B {{\n{member}\n}}; __global__ void k(B *b) {{}}"),
+    );
+    folder.write("host.cpp", "struct B { double m; };");
+
+    for (flags, status) in [("-DWIDE -gencode arch=compute_90,code=sm_90", 0), ("-arch=sm_90", 1)] {
+        let entry =
+            |file, command| serde_json::json!({"directory": ".", "file": file, "command": command});
+        let entries = [entry("host.cpp", "c++".to_owned()), entry("k.cu", format!("nvcc {flags}"))];
+        folder.write("db.json", serde_json::to_string(&entries).unwrap());
+        folder
+            .cli("check --host host.cpp --header k.cu --compile-commands db.json")
+            .expect(status, &[]);
+    }
+}
+
+#[test]
+fn nvidias_headers_come_first_and_ours_fill_in() {
+    let folder = Folder::default();
+    let grid = "#include <stdint.h>\n#include <cuda_runtime.h>\nstruct Grid { cudaPitchedPtr cells; int64_t n; };";
+    folder.write("host.cpp", grid).write("k.cu", format!("{grid} __global__ void k(Grid g) {{}}"));
+    let check = "check --host host.cpp --header k.cu --strict --device-target nvptx64-nvidia-cuda";
+    folder.cli(check).expect(0, &[]);
+    folder.cli_with(check, &[("CUDA_PATH", "")]).expect(0, &[]);
+
+    for file in ["host.cpp", "k.cu"] {
+        folder.write(file, folder.read(file).replace("cudaPitchedPtr", "cudaChannelFormatDesc"));
+    }
+    folder.cli(check).expect(0, &[]);
+
+    let limits =
+        "#include <limits.h>\n#include <math.h>\n#if UINT_MAX != 0xffffffff\n#error\n#endif";
+    let kernel =
+        "__global__ void k(Grid g, float *out) { *out = std::fmin(INFINITY, (float)M_PI); }";
+    folder.write("k.cu", format!("{limits}\n{}\n{kernel}", folder.read("host.cpp")));
+    folder.cli("check --host host.cpp --header k.cu --strict --no-data").expect(0, &[]);
+}
+
+#[test]
+fn a_name_means_the_type_that_a_kernel_takes() {
+    let folder = Folder::default();
+    folder
+        .write("B.txt", r#"[("n", "i4"), ("a", "f4")]"#)
+        .write("host.h", "struct B { int n; float a; };");
+    let inner = "namespace sim { struct B { int n; float a; }; __global__ void k(B *b) {} }";
+    folder.write("k.cu", format!("{inner} struct B {{ float a; int n; }};"));
+
+    let check = "check B.txt --header k.cu --no-data";
+    folder.cli(check).expect(0, &[]);
+    folder.cli_with(check, &[("LIBCLANG_PATH", "/nonexistent")]).expect(0, &[]);
+    folder.cli("check B.txt --header k.cu --device-target nvptx64-nvidia-cuda").expect(0, &[]);
+    folder.cli("check --host host.h --header k.cu --type B --no-data").expect(0, &[]);
+    folder.cli("import k.cu --to python").expect(0, &[r#"["n", "a"]"#]);
+
+    folder.write("k.cu", folder.read("k.cu") + "__global__ void other(B *b) {}");
+    folder.cli(check).expect(2, &["ambiguous"]);
+    folder.cli_with(check, &[("LIBCLANG_PATH", "/nonexistent")]).expect(2, &["ambiguous"]);
+    folder.cli(&format!("{check} --pair B=sim::B")).expect(0, &[]);
+}

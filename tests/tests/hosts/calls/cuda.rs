@@ -1,0 +1,82 @@
+//! The arrays of CUDA's launches.
+
+use cl_layout_tests::programs::Folder;
+
+const KERNEL: &str = r#"struct Box { int w, h; };
+extern "C" __global__ void blur(float *out, cudaTextureObject_t in, int width, int height, Box box) {}"#;
+
+/// `code` ends a function that has the kernel `f`, and a variable for each parameter.
+#[track_caller]
+fn check(code: &str, status: i32, words: &[&str]) {
+    let host = format!(
+        r#"#include <cuda.h>
+        struct Box {{ int w, h; }};
+        #define LAUNCH(array) cuLaunchKernel(f, 1, 1, 1, 1, 1, 1, 0, 0, array, 0)
+        void run(CUmodule m, CUdeviceptr out, CUtexObject in, int width, int height, struct Box box) {{
+            CUfunction f;
+            cuModuleGetFunction(&f, m, "blur");
+            {code}
+        }}"#
+    );
+    let folder = Folder::default();
+    for name in ["host.c", "host.cpp"] {
+        folder.write(name, &host).write("k.cu", KERNEL);
+        let check =
+            format!("check --host {name} --header k.cu --device-target nvptx64-nvidia-cuda");
+        folder.cli(&check).expect(status, words);
+    }
+}
+
+#[track_caller]
+fn with_array(variable: &str, items: &str, status: i32, words: &[&str]) {
+    check(&format!("{variable} void *args[] = {{ {items} }}; LAUNCH(args);"), status, words);
+}
+
+#[test]
+fn a_right_array_passes() {
+    with_array("", "&out, &in, &width, &height, &box", 0, &["5 calls"]);
+    with_array("float *p = 0;", "&p, &in, (void *)&width, &height, &box, 0", 0, &[]);
+    with_array("char *p[2] = {0};", "&p[1], &in, &width, &height, &box", 0, &[]);
+}
+
+#[test]
+fn what_the_kernel_would_misread_is_an_error() {
+    for (variable, items, path) in [
+        ("", "&out, &in, &width, &height", "4 arguments"),
+        ("", "&in, &out, &width, &height, &box", "`blur.out`"),
+        ("", "&width, &in, &width, &height, &box", "`blur.out`"),
+        ("double *p = 0;", "&p, &in, &width, &height, &box", "`blur.out`"),
+        ("short n = 0;", "&out, &in, &n, &height, &box", "`blur.width`"),
+        ("float n = 0;", "&out, &in, &width, &n, &box", "`blur.height`"),
+        ("double n = 0;", "&out, &in, &width, &n, &box", "`blur.height`"),
+        ("", "&out, &in, &width, &height, &height", "`blur.box`"),
+    ] {
+        with_array(variable, items, 1, &["error: ", path]);
+    }
+}
+
+#[test]
+fn what_may_be_meant_is_unproven() {
+    for (variable, items, words) in [
+        ("", "&out, &in, &height, &width, &box", "name of another parameter"),
+        ("long long n = 0;", "&out, &in, &n, &height, &box", "[partial-value]"),
+        ("long long n = 0;", "&n, &in, &width, &height, &box", "plain integer"),
+        ("", "&out, &in, &width, &height, &box, &box", "no parameter for it"),
+        ("void *p = &out;", "p, &in, &width, &height, &box", "type of its value"),
+    ] {
+        with_array(variable, items, 1, &["0 findings", "unproven: ", words]);
+    }
+}
+
+#[test]
+fn other_launches_and_copies_to_variables_are_unproven() {
+    let right = "void *args[] = { &out, &in, &width, &height, &box };";
+    for code in [
+        "args[2] = &box; LAUNCH(args);",
+        "void **other = args; LAUNCH(other);",
+        "LAUNCH(args); cudaMemcpyToSymbol(&box, &box, sizeof box, 0, 1);",
+        "cudaLaunchKernel(0, 0, 0, args, 0, 0);",
+    ] {
+        check(&format!("{right} {code}"), 1, &["0 findings", "was not compared"]);
+    }
+}
