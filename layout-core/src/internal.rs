@@ -70,6 +70,12 @@ pub fn with_option_words(mut header: Header, words: Vec<String>) -> Header {
     header
 }
 
+/// `header` of a CUDA file that is also built with each of these lists of further options.
+pub fn with_further_builds(mut header: Header, builds: Vec<Vec<String>>) -> Header {
+    header.further_builds = builds;
+    header
+}
+
 /// The names of the members that are not named like padding, all in one style.
 pub fn data_member_names(layout: &Layout) -> Vec<String> {
     let members = layout.named_members();

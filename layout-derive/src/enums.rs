@@ -1,17 +1,20 @@
 //! Enums. One without data that has an integer `repr`, or `repr(C)`, is an integer. Of any other, Rust
 //! does not define the layout, so it gets two `match`es in safe code that pack and unpack it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, UnOp};
 
 use crate::ast::{Item, Repr, Variant};
 use crate::{fields, generics};
 
 /// `None` if its values are not integers of a fixed width.
 pub fn integer_blueprint(item: &Item) -> Option<TokenStream> {
-    let Repr { integer, scalar } = item.integer_repr().or_else(|| c_repr(item))?;
+    let own = item
+        .integer_repr()
+        .map(|Repr { integer, scalar }| (integer, quote!(__cl::Scalar::#scalar)));
+    let is_of_c = own.is_none();
+    let (integer, scalar) = own.or_else(|| c_repr(item))?;
     let variants = item.variants();
     if variants.iter().any(|variant| !variant.fields.0.is_empty())
         || integer == "usize"
@@ -22,15 +25,25 @@ pub fn integer_blueprint(item: &Item) -> Option<TokenStream> {
     let values = variants.iter().map(|variant| {
         let (name, ident) = (variant.constant(item), &variant.input.ident);
         // SAFETY: a value of an enum with this `repr` is that integer; `transmute` proves the width.
-        quote!((#name, unsafe { ::core::mem::transmute::<Self, ::core::primitive::#integer>(Self::#ident {}) } as ::core::primitive::i128))
+        let bits = quote!(unsafe { ::core::mem::transmute::<Self, ::core::primitive::#integer>(Self::#ident {}) });
+        if !is_of_c {
+            return quote!((#name, #bits as ::core::primitive::i128));
+        }
+        quote!((#name, match __repr {
+            __cl::Scalar::Int => (#bits).cast_signed() as ::core::primitive::i128,
+            _ => (#bits) as ::core::primitive::i128,
+        }))
     });
     let value_docs = variants.iter().map(|variant| fields::doc(item, &variant.options));
     let (name, doc) = (item.name(), fields::doc(item, &item.options));
     Some(quote! {
         __cl::Blueprint::enumeration::<Self>(__cl::IntegerEnumPlan {
             name: #name,
-            repr: __cl::Scalar::#scalar,
-            values: const { &[#(#values),*] },
+            repr: #scalar,
+            values: const {
+                let __repr = #scalar;
+                &[#(#values),*]
+            },
             doc: #doc,
             value_docs: const { &[#(#value_docs),*] },
         })
@@ -38,13 +51,14 @@ pub fn integer_blueprint(item: &Item) -> Option<TokenStream> {
 }
 
 /// C's `int`, which is unsigned unless a constant is negative, as the tag of any other enum is.
-fn c_repr(item: &Item) -> Option<Repr> {
-    let is_negative = |variant: &Variant| matches!(&variant.input.discriminant, Some((_, Expr::Unary(it))) if matches!(it.op, UnOp::Neg(_)));
-    let (integer, scalar) =
-        if item.variants().iter().any(is_negative) { ("i32", "Int") } else { ("u32", "UInt") };
-
-    (item.has_repr("C") && !item.has_repr("align"))
-        .then(|| Repr { integer: format_ident!("{integer}"), scalar: format_ident!("{scalar}") })
+fn c_repr(item: &Item) -> Option<(Ident, TokenStream)> {
+    let stated = item.variants().iter().filter_map(|it| Some(&it.input.discriminant.as_ref()?.1));
+    let scalar = quote! {
+        const {
+            if false #(|| ::core::primitive::isize::is_negative(#stated))* { __cl::Scalar::Int } else { __cl::Scalar::UInt }
+        }
+    };
+    (item.has_repr("C") && !item.has_repr("align")).then(|| (format_ident!("u32"), scalar))
 }
 
 /// Compiles only if the enum has no variant that the derive did not see.

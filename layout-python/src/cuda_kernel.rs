@@ -65,6 +65,10 @@ impl CudaSignature {
         Ok(Self(Arc::new(py.detach(|| self.0.of_member(index, path))?)))
     }
 
+    fn check_address(&self, bytes: &[u8]) -> Result<()> {
+        Ok(self.0.check_address(bytes)?)
+    }
+
     fn value_type(&self, index: usize) -> Result<Option<Type>> {
         Ok(self.0.value_type(index)?.map(|ty| Type(ty, Target::Cuda)))
     }

@@ -2,13 +2,12 @@
 
 use cl_layout::clang::{Dialect, Host};
 use cl_layout::cuda::{GpuUse, Nvrtc};
-use cl_layout::internal::InRun;
-use cl_layout::internal::with_option_words;
+use cl_layout::internal::{InRun, with_further_builds, with_option_words};
 use cl_layout::{Check, CheckOptions, Compare, Header, Report, Target};
 use serde::{Deserialize, Serialize};
 
 use super::backend::BackendKind;
-use super::compile_commands::Databases;
+use super::compile_commands::{CudaBuilds, Databases};
 use super::header::HeaderFile;
 use crate::args::{CheckInput, Comparison, CudaBuilder, HostCompiler, Pair, kernel_dialect};
 use crate::emit::padding;
@@ -25,8 +24,7 @@ pub struct Assignment {
     /// Each host's options from the build's database.
     host_flags: Vec<Vec<String>>,
     headers: Vec<HeaderFile>,
-    /// Those of a CUDA file.
-    kernel_flags: Vec<String>,
+    cuda_builds: CudaBuilds,
     /// How many types the descriptions have for the data check.
     pub data_types: usize,
     /// Which of how many shares of the data check is this worker's.
@@ -36,7 +34,7 @@ pub struct Assignment {
 impl Assignment {
     /// Reads the files, and refuses what cannot work on any device.
     pub fn new(input: &CheckInput, databases: &mut Databases) -> Outcome<Self> {
-        let (input, kernel_flags) = &as_built(input, databases)?;
+        let (input, cuda_builds) = &as_built(input, databases)?;
         refuse_impossible(input)?;
         note_idle_flags(input);
 
@@ -72,7 +70,7 @@ impl Assignment {
             hosts,
             host_flags: host_flags.collect::<Outcome<_>>()?,
             headers: HeaderFile::read_each(&input.headers)?,
-            kernel_flags: kernel_flags.clone(),
+            cuda_builds: cuda_builds.clone(),
             data_types: if input.no_data { 0 } else { types.len() },
             share: (0, 1),
         })
@@ -147,7 +145,9 @@ impl Assignment {
         }
         let Some(header) = parts.into_iter().reduce(Header::followed_by) else { return Ok(None) };
 
-        let header = with_option_words(header, self.kernel_flags.clone()).language(input.target());
+        let CudaBuilds { flags, further, .. } = self.cuda_builds.clone();
+        let header =
+            with_further_builds(with_option_words(header, flags), further).language(input.target());
         let mut header = input.preprocessing.applied_to_kernel(header, input.target());
         for define in &input.host_defines {
             let (name, on_host) = define.split_once('=').unwrap_or((define, define));
@@ -191,27 +191,24 @@ impl Assignment {
     }
 }
 
-/// `input` with what a CUDA file's own entry in the build's database says, and the flags of that.
-fn as_built(input: &CheckInput, databases: &mut Databases) -> Outcome<(CheckInput, Vec<String>)> {
-    let (mut input, mut flags) = (input.clone(), Vec::new());
+/// `input` with what a CUDA file's own entries in the build's database say, and those.
+fn as_built(input: &CheckInput, databases: &mut Databases) -> Outcome<(CheckInput, CudaBuilds)> {
+    let (mut input, mut builds) = (input.clone(), CudaBuilds::default());
     if input.target() != Target::Cuda {
-        return Ok((input, flags));
+        return Ok((input, builds));
     }
 
-    let said = &mut input.preprocessing.cuda_compiler;
     if let Some(database) = &input.compile_commands {
-        for header in &input.headers {
-            let Some(build) = databases.cuda_build(database, header)? else { continue };
-            flags.extend(build.flags);
-            *said = said.or(build.is_by_nvcc.then_some(CudaBuilder::Nvcc));
-        }
+        builds = databases.cuda_builds(database, &input.headers)?;
     }
+    let said = &mut input.preprocessing.cuda_compiler;
+    *said = said.or(builds.is_by_nvcc.then_some(CudaBuilder::Nvcc));
 
     // clang's layouts are nearer to nvcc's than NVRTC's are, and it also reads host code.
     if *said == Some(CudaBuilder::Nvcc) && input.has_kernel() && !asks_for_gpu(&input) {
         input.device_target.get_or_insert_with(|| "nvptx64-nvidia-cuda".to_owned());
     }
-    Ok((input, flags))
+    Ok((input, builds))
 }
 
 /// The report of a check that has run, whether or not it has passed.

@@ -13,6 +13,8 @@ const OPENCL_WORDS: [&str; 7] =
     ["cl_kernel", "clkernel", "cl_program", "cl_mem", "cl::", "createkernel", "setarg"];
 const CUDA_WORDS: [&str; 3] = ["cumodule", "cufunction", "nvrtc"];
 
+const HOST_ENDINGS: [&str; 4] = ["c", "cc", "cpp", "cxx"];
+
 const SETTERS: [&str; 3] = ["SetKernelArg", "setArg", "KernelFunctor"];
 
 /// The endings of the macros by which a build turns a host's OpenCL code on.
@@ -131,10 +133,20 @@ impl Clues {
             );
         }
 
+        // Files that come in pairs may share their kernels' names, or make them by macros.
+        let beside = |path: &str, ending: &str| {
+            let path = format!("{}.{ending}", path.rsplit_once('.')?.0);
+            Some(self.tree.files.get_key_value(&path)?.0.as_str())
+        };
+        let twin = HOST_ENDINGS.iter().filter_map(|ending| beside(kernel, ending)).find(uses_api);
+        if let Some(twin) = twin.filter(|_| is_cuda) {
+            creators.retain(|host| beside(host, "cu").is_none());
+            creators.push(twin);
+        }
+
         let stem = file_name(kernel).split('.').next().unwrap_or_default();
-        let namesakes = ["c", "cc", "cpp", "cxx"]
-            .iter()
-            .flat_map(|ending| self.tree.called(&format!("{stem}.{ending}")));
+        let namesakes =
+            HOST_ENDINGS.iter().flat_map(|ending| self.tree.called(&format!("{stem}.{ending}")));
         let namesakes = namesakes.map(String::as_str).filter(|path| {
             self.tree.files.contains_key(*path)
                 && self.defined_in(path).any(|it| own.contains(it))

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::model::layout::Layout;
 use crate::model::types::Target;
 use crate::probe::Compiler;
-use crate::source::{Header, Outline, SourceError};
+use crate::source::{Disguise, Header, Outline, SourceError};
 
 /// Asks a compiler about the source that the outline shows.
 pub(crate) type Job<'a> = &'a dyn Fn(&dyn Compiler, &Outline) -> Result<Vec<TypeReport>>;
@@ -57,9 +57,8 @@ pub(crate) trait Backend {
 pub(crate) struct OtherBuilds<'a> {
     /// The same compiler, without a device.
     pub backend: Box<dyn Backend + 'a>,
-    /// A `-D` or a `-U` for each macro in which it differs from nvcc, and from NVRTC.
-    pub as_nvcc: &'static [&'static str],
-    pub as_nvrtc: &'static [&'static str],
-    /// The oldest compute capability that it knows, and the newest.
-    pub architectures: Vec<i32>,
+    pub as_nvcc: Disguise,
+    pub as_nvrtc: Disguise,
+    /// The compute capabilities that it knows, from the oldest on.
+    pub architectures: &'a [i32],
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::options::{CheckOptions, Compare};
 use crate::error::{Error, Result, error};
-use crate::model::layout::{Dispute, Layout, Rules};
+use crate::model::layout::{Dispute, Layout, Quirk, Rules};
 use crate::model::types::{Kind, Target, Type, reachable, roots};
 use crate::probe::Subject;
 use crate::source::{Outline, SketchMember};
@@ -22,8 +22,10 @@ pub(crate) struct Candidate {
     pub sketch: Option<SketchMember>,
     pub compare: Compare,
     pub role: Role,
-    /// Why the compilers of CUDA may not agree on its counterpart.
-    pub dispute: Option<Dispute>,
+    /// What libclang makes of its counterpart in C++.
+    pub read: Option<Layout>,
+    /// Without that, why the compilers of CUDA may not agree on it.
+    pub suspicion: Option<Dispute>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +88,8 @@ impl Candidate {
             sketch: None,
             compare: options.compare.unwrap_or(Compare::Names),
             role: Role::Outermost,
-            dispute: None,
+            read: None,
+            suspicion: None,
         }
     }
 
@@ -101,7 +104,14 @@ impl Candidate {
     pub fn read_as(&mut self, qualified_name: &str, own: &Layout) {
         self.kernel_name = qualified_name.to_owned();
         self.sketch = Some(SketchMember::of(own));
-        self.dispute = own.dispute();
+        self.read = Some(own.clone());
+    }
+
+    pub fn dispute(&self, settled: &[Quirk]) -> Option<Dispute> {
+        match &self.read {
+            Some(own) => own.dispute(settled),
+            None => self.suspicion.clone().filter(|it| !settled.contains(&it.quirk)),
+        }
     }
 }
 

@@ -202,10 +202,10 @@ impl Checker<'_> {
         };
 
         let oracle = if self.backend.is_libclang() { Oracle::LibClang } else { Oracle::Nvrtc };
-        if let (Some(dispute), Some(_)) = (&candidate.dispute, &measured)
-            && !dispute.is_settled(oracle, header.cuda_compiler)
+        if let Some(dispute) = candidate.dispute(oracle.settles(header.cuda_compiler))
+            && measured.is_some()
         {
-            report.add_dispute(dispute);
+            report.add_dispute(&dispute);
         }
 
         let found = measured

@@ -1,16 +1,18 @@
 //! One item of a CUDA launch's array, against the kernel's parameters. The driver reads as many bytes
 //! through it as the parameter has, and checks nothing.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
+
 use super::call::{ArePaired, Outcome, compare_bytes, is_record};
 use super::fit::{Fit, Wanted};
 use super::report::problems::CallProblem;
 use crate::model::arguments::{Obstacle, Passing};
-use crate::model::call::{InLaunch, Parameter, Source};
+use crate::model::call::{InLaunch, Parameter, Sent, Source};
 use crate::model::layout::Layout;
 use crate::model::layout::names::of_member;
 
 pub(super) fn compare<'a>(
-    sent: &'a Source,
+    sent: &'a Sent,
     item: &'a InLaunch,
     index: usize,
     parameters: &'a [Parameter],
@@ -33,12 +35,14 @@ pub(super) fn compare<'a>(
 
 /// No type shows that a width and a height are swapped.
 fn is_named_for_another(name: &str, own: &Parameter, all: &[Parameter]) -> bool {
-    let has_name = |parameter: &Parameter| of_member(&parameter.name) == of_member(name);
+    // Hosts often mark a device's memory so.
+    let plain = |name: &str| of_member(name.strip_prefix("d_").unwrap_or(name));
+    let has_name = |parameter: &Parameter| plain(&parameter.name) == plain(name);
     !has_name(own) && all.iter().any(has_name)
 }
 
 fn compare_type<'a>(
-    sent: &'a Source,
+    sent: &'a Sent,
     item: &'a InLaunch,
     parameter: &'a Parameter,
     are_paired: ArePaired,
@@ -46,7 +50,7 @@ fn compare_type<'a>(
     let takes = parameter.type_name.as_str();
     let Some(passing) = parameter.passing else { return Outcome::Open(Obstacle::OtherParameter) };
 
-    match (sent, passing, &parameter.layout) {
+    match (&sent.source, passing, &parameter.layout) {
         (Source::Unknown, ..) => Outcome::Open(Obstacle::UnknownType),
         (_, Passing::Value, None) => Outcome::Open(Obstacle::UnreadableParameter),
         (Source::Texture, Passing::Image, _) => Outcome::Fits,
@@ -57,24 +61,46 @@ fn compare_type<'a>(
             }
         }
         (Source::Data { layout, .. }, Passing::Value, Some(wanted)) => {
-            let size = wanted.size();
-            if layout.size() == size && are_paired(layout, wanted) {
-                Outcome::Fits
-            } else if layout.size() == size {
-                compare_bytes(layout, wanted, takes)
-            } else if layout.size() > size && !is_float(layout) && !is_float(wanted) {
-                let name = item.name.as_deref().unwrap_or("the argument");
-                Outcome::Wrong(CallProblem::VariableSize { name, layout, size })
-            } else {
-                Outcome::Wrong(CallProblem::Mistyped { sent, takes })
-            }
+            compare_value(sent, layout, item, wanted, takes, are_paired)
         }
         (Source::Data { layout, .. }, ..) | (_, Passing::Value, Some(layout))
             if may_hold_address(layout) =>
         {
             Outcome::Open(Obstacle::IntegerForHandle)
         }
-        _ => Outcome::Wrong(CallProblem::Mistyped { sent, takes }),
+        // Such as a class that owns a `CUdeviceptr`.
+        (Source::Data { layout, .. }, ..) if is_record(layout) && layout.size() >= 8 => {
+            Outcome::Open(Obstacle::PartOfStruct)
+        }
+        _ => Outcome::Wrong(CallProblem::Mistyped { sent: &sent.source, takes }),
+    }
+}
+
+fn compare_value<'a>(
+    sent: &'a Sent,
+    layout: &'a Layout,
+    item: &'a InLaunch,
+    wanted: &'a Layout,
+    takes: &'a str,
+    are_paired: ArePaired,
+) -> Outcome<'a> {
+    let (size, name) = (wanted.size(), item.name.as_deref());
+    let rest = sent.rest_of_array.as_ref().map(|rest| rest.bytes);
+
+    match layout.size().cmp(&size) {
+        Equal if are_paired(layout, wanted) => Outcome::Fits,
+        Equal => compare_bytes(layout, wanted, takes),
+        // The driver reads on into the next elements, or only the start of an array or a struct.
+        Less if rest.is_some_and(|rest| rest >= size) => compare_bytes(layout, wanted, takes),
+        Greater if layout.number().is_none() => compare_bytes(layout, wanted, takes),
+        Less if rest.is_none() && name.is_none() && !is_scalar(wanted) => {
+            Outcome::Open(Obstacle::UnknownSize)
+        }
+        Greater if !is_float(layout) && !is_float(wanted) => {
+            let name = name.unwrap_or("the argument");
+            Outcome::Wrong(CallProblem::VariableSize { name, layout, size })
+        }
+        _ => Outcome::Wrong(CallProblem::Mistyped { sent: &sent.source, takes }),
     }
 }
 
@@ -89,13 +115,19 @@ fn compare_elements<'a>(
         return Outcome::Fits;
     }
     let lane = |it: &Layout| Layout::predicted(&it.dimensions().0.number()?.scalar().into()).ok();
+    let is_flat = |it: &Layout, other: &Layout| {
+        is_scalar(it) || (it.number().is_none() && it.size().is_multiple_of(other.size()))
+    };
     let (given, wanted) = match (lane(ours), lane(theirs)) {
-        (Some(given), Some(wanted)) => (given, wanted),
+        (Some(given), Some(wanted)) if is_flat(ours, theirs) || is_flat(theirs, ours) => {
+            (given, wanted)
+        }
+        (Some(_), Some(_)) => (ours.clone(), theirs.clone()),
         _ if is_record(ours) => (ours.clone(), theirs.clone()),
         _ => return Outcome::Open(Obstacle::UnknownType),
     };
 
-    match Fit::of_type(&given, &Wanted::known(&theirs.to_string(), wanted, true)).cause() {
+    match Fit::of_type(&given, &Wanted::known(&theirs.to_string(), wanted, false)).cause() {
         Some(cause) => Outcome::Wrong(CallProblem::OtherElements {
             sent: ours,
             takes,
@@ -110,5 +142,9 @@ fn is_float(layout: &Layout) -> bool {
 }
 
 fn may_hold_address(layout: &Layout) -> bool {
-    layout.size() == 8 && !is_float(layout) && layout.number().is_some_and(|it| it.lanes() == 1)
+    layout.size() == 8 && !is_float(layout) && is_scalar(layout)
+}
+
+fn is_scalar(layout: &Layout) -> bool {
+    layout.number().is_some_and(|it| it.lanes() == 1)
 }

@@ -6,8 +6,7 @@ use super::backend::{Backend, OtherBuilds};
 use super::report::problems::{Choice, Guess, Problem, TypeProblem};
 use super::report::{Finding, Report};
 use crate::error::Result;
-use crate::source::{CudaCompiler, Files, Header};
-use crate::text::emit::RTC_TEST;
+use crate::source::{BuildOptions, CudaCompiler, Header, Mentions};
 
 /// A build other than the one that was checked.
 pub(super) struct Build {
@@ -25,9 +24,12 @@ pub(super) fn in_each_build(
     let mut report = check(backend, header)?;
     let Some(others) = backend.other_builds() else { return Ok(report) };
 
-    for build in cuda_builds(header, &others) {
-        let flags = &build.flags;
-        match check(&*others.backend, &header.clone().options(flags)) {
+    for (choice, words) in cuda_builds(header, &others) {
+        let build = Build { choice, flags: words.join(" ") };
+        let (flags, mut header) = (&build.flags, header.clone());
+        header.options.append(BuildOptions::from_words(words));
+
+        match check(&*others.backend, &header) {
             Ok(other) => build.weigh(&mut report, Some(&other)),
             // Then nobody builds it for that GPU.
             Err(_) if build.choice == Choice::Gpu => {
@@ -35,7 +37,7 @@ pub(super) fn in_each_build(
             }
             Err(_) => {
                 build.weigh(&mut report, None);
-                report.warnings.push(TypeProblem::Unbuilt { flags }.of(""));
+                report.warnings.push(TypeProblem::Unbuilt { choice, flags }.of(""));
             }
         }
     }
@@ -43,32 +45,31 @@ pub(super) fn in_each_build(
 }
 
 /// Those that the text can tell apart, and that the options leave open.
-fn cuda_builds(header: &Header, others: &OtherBuilds) -> Vec<Build> {
-    let files = Files::snapshot(header, "");
-    let texts = Vec::from_iter(files.users_texts().flat_map(|text| text.split(RTC_TEST)));
-    let is_open = |name: &str| !header.sets_macro(name) && texts.iter().any(|it| it.contains(name));
+fn cuda_builds(header: &Header, others: &OtherBuilds) -> Vec<(Choice, Vec<String>)> {
+    let mentions = Mentions::of(header);
+    let mut builds = Vec::new();
 
-    let mut builds: Vec<Build> = Vec::new();
-    for (compiler, all) in
+    for (compiler, disguise) in
         [(CudaCompiler::Nvcc, others.as_nvcc), (CudaCompiler::Nvrtc, others.as_nvrtc)]
     {
-        let mut open = all.to_vec();
-        open.retain(|flag| flag[2..].split('=').next().is_some_and(is_open));
-
-        let flags = open.join(" ");
-        if header.cuda_compiler.is_none_or(|said| said == compiler)
-            && !flags.is_empty()
-            && builds.iter().all(|build| build.flags != flags)
-        {
-            builds.push(Build { choice: Choice::Compiler, flags });
+        if header.cuda_compiler.is_none_or(|said| said == compiler) {
+            let flags = mentions.open_among(disguise).into_iter().map(str::to_owned);
+            builds.push((Choice::Compiler, flags.collect()));
         }
     }
 
-    if is_open("__CUDA_ARCH__") && header.options.architecture().is_none() {
-        for number in &others.architectures {
-            builds.push(Build { choice: Choice::Gpu, flags: format!("-arch=compute_{number}") });
-        }
+    let has_architecture = mentions.has_architecture();
+    if has_architecture && header.options.architecture().is_none() {
+        let numbers = mentions.telling_architectures(others.architectures).into_iter();
+        builds.extend(numbers.map(|it| (Choice::Gpu, vec![format!("-arch=compute_{it}")])));
     }
+    for mut words in header.further_builds.clone() {
+        words.retain(|word| has_architecture || !word.starts_with("-arch="));
+        builds.push((Choice::Command, words));
+    }
+
+    let mut seen = HashSet::from([Vec::new()]);
+    builds.retain(|(_, words)| seen.insert(words.clone()));
     builds
 }
 

@@ -102,9 +102,11 @@ impl Dialect {
         header.options.require_closed_quotes()?;
         let mut own = Vec::new();
         for option in header.options.iter() {
-            // For a host, `-arch` is Apple's flag. For CUDA it becomes a macro.
-            if !is_cuda || option.flag != Flag::Architecture {
-                own.extend_from_slice(option.words);
+            match option.flag {
+                // For a host, `-arch` is Apple's flag. For CUDA it becomes a macro.
+                Flag::Architecture if is_cuda => {}
+                Flag::Other if is_cuda && only_tunes_nvidias_code(option.value) => {}
+                _ => own.extend_from_slice(option.words),
             }
         }
         if !header.embedded.is_empty() {
@@ -228,4 +230,24 @@ fn capability(architecture: &str) -> Result<u32> {
         error!(Argument, "`{architecture}` is not the architecture of one GPU")
             .help("name one, as in `-arch=sm_80`")
     })
+}
+
+/// Such an option changes no layout, and clang refuses it.
+fn only_tunes_nvidias_code(option: &str) -> bool {
+    const NAMES: [&str; 13] = [
+        "G",
+        "lineinfo",
+        "use_fast_math",
+        "expt-relaxed-constexpr",
+        "expt-extended-lambda",
+        "extended-lambda",
+        "fmad",
+        "ftz",
+        "prec-div",
+        "prec-sqrt",
+        "maxrregcount",
+        "rdc",
+        "default-device",
+    ];
+    option.trim_start_matches('-').split('=').next().is_some_and(|name| NAMES.contains(&name))
 }

@@ -8,13 +8,9 @@ use crate::model::layout::Quirk;
 
 /// For the definition of a kernel's struct, union or enum.
 pub(super) fn quirk_of(definition: Entity) -> Option<Quirk> {
-    // NVIDIA's own types are written for each of its compilers.
-    if definition.get_template().unwrap_or(definition).is_in_system_header() {
-        return None;
-    }
-
     let children = bases::children(definition).0;
     let fields = definition.get_type()?.get_fields().unwrap_or_default();
+    let align = definition.get_type()?.get_alignof().ok()?;
     let (attributes, parts): (Vec<_>, Vec<_>) =
         children.into_iter().partition(Entity::is_attribute);
     let is_packed = attributes.iter().any(|it| it.get_kind() == EntityKind::PackedAttr);
@@ -28,7 +24,7 @@ pub(super) fn quirk_of(definition: Entity) -> Option<Quirk> {
 
     if fields.iter().any(has_no_unique_address) {
         Some(Quirk::NoUniqueAddress)
-    } else if is_under_pack && fields.iter().any(|it| it.get_children().iter().any(moves_bytes)) {
+    } else if fields.iter().any(|it| has_lost_alignment(it, align).unwrap_or(is_under_pack)) {
         Some(Quirk::AlignedUnderPack)
     } else if is_packed && fields.iter().filter_map(Entity::get_type).any(is_class) {
         Some(Quirk::PackedClass)
@@ -39,6 +35,18 @@ pub(super) fn quirk_of(definition: Entity) -> Option<Quirk> {
 
 fn moves_bytes(attribute: &Entity) -> bool {
     matches!(attribute.get_kind(), EntityKind::PackedAttr | EntityKind::AlignedAttr)
+}
+
+/// Whether `field` states an alignment that it has not got, in a record that is aligned to `align`.
+/// `None` if that is no plain number.
+fn has_lost_alignment(field: &Entity, align: usize) -> Option<bool> {
+    if !field.get_children().iter().any(|it| it.get_kind() == EntityKind::AlignedAttr) {
+        return Some(false);
+    }
+    let text = field.get_pretty_printer().print();
+    let (_, rest) = text.split_once("alignas(").or(text.split_once("aligned("))?;
+    let stated: usize = rest.split(')').next()?.parse().ok()?;
+    Some(align < stated || !(field.get_offset_of_field().ok()? / 8).is_multiple_of(stated.max(1)))
 }
 
 fn has_no_unique_address(field: &Entity) -> bool {
@@ -58,7 +66,8 @@ fn is_class(ty: Type) -> bool {
     let is_of_cpp = |it: &Entity| {
         matches!(it.get_kind(), AccessSpecifier | BaseSpecifier | Constructor | Destructor)
     };
-    class.get_kind() == ClassDecl
+    !ty.is_pod()
+        || class.get_kind() == ClassDecl
         || bases::children(class).0.iter().any(is_of_cpp)
         || ty.get_fields().into_iter().flatten().filter_map(|it| it.get_type()).any(is_class)
 }

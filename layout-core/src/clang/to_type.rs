@@ -58,9 +58,7 @@ impl Importer<'_> {
     /// The type under the declaration's own name.
     fn declared(&mut self, declared: &Declared) -> Result<Type> {
         let layout = declared.layout.as_ref().map_err(Error::clone)?;
-        if let Some(dispute) = layout.dispute()
-            && !dispute.is_settled(Oracle::LibClang, self.file.cuda_compiler)
-        {
+        if let Some(dispute) = layout.dispute(Oracle::LibClang.settles(self.file.cuda_compiler)) {
             let (cause, remedy) = dispute.quirk.in_words();
             return Err(error!(
                 Type,

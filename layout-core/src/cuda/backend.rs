@@ -13,20 +13,7 @@ use crate::check::{Backend, Candidate, Job, OtherBuilds};
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::model::layout::Dispute;
 use crate::model::types::Target;
-use crate::source::{BuildOptions, Files, Header, Outline, SourceError, lexer};
-
-/// The macros in which NVRTC differs from nvcc.
-const AS_NVCC: &[&str] = &[
-    "-U__CUDACC_RTC__",
-    "-D__NVCC__",
-    if cfg!(windows) { "-D_MSC_VER=1940" } else { "-D__GNUC__=4" },
-    if cfg!(windows) { "-D_WIN32" } else { "-D__linux__" },
-    if cfg!(target_arch = "aarch64") { "-D__aarch64__" } else { "-D__x86_64__" },
-    "-D__SIZEOF_POINTER__=8",
-    "-D__BYTE_ORDER__=1234",
-    "-D__ORDER_LITTLE_ENDIAN__=1234",
-    "-D__ORDER_BIG_ENDIAN__=4321",
-];
+use crate::source::{BuildOptions, Files, Header, NVRTC_AS_NVCC, Outline, SourceError, lexer};
 
 /// Whether a check also runs on the first GPU. Its report says what happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,7 +155,7 @@ impl Backend for CudaBackend {
         let has_namespaces = files.users_texts().any(|it| lexer::words(it).contains(&"namespace"));
         let suspicion = Dispute::suspected_in(&files, header.name());
         let mut unread = Vec::from_iter(candidates.iter_mut().filter(|it| it.sketch.is_none()));
-        unread.iter_mut().for_each(|candidate| candidate.dispute.clone_from(&suspicion));
+        unread.iter_mut().for_each(|candidate| candidate.suspicion.clone_from(&suspicion));
         unread.retain(|candidate| !candidate.kernel_name.contains("::"));
         if has_namespaces && !unread.is_empty() {
             self.name_as_parameters(unread, header)?;
@@ -187,12 +174,11 @@ impl Backend for CudaBackend {
     }
 
     fn other_builds(&self) -> Option<OtherBuilds<'_>> {
-        let known = self.toolkit.architectures.iter().copied();
         Some(OtherBuilds {
             backend: Box::new(Self::without_gpu(self.toolkit)),
-            as_nvcc: AS_NVCC,
+            as_nvcc: NVRTC_AS_NVCC,
             as_nvrtc: &[],
-            architectures: known.clone().min().into_iter().chain(known.max()).collect(),
+            architectures: &self.toolkit.architectures,
         })
     }
 }

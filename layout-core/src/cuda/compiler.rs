@@ -71,7 +71,13 @@ impl NvrtcCompiler {
     /// An error is the log.
     pub fn compile_with(&self, code: &str) -> Result<Compiled, String> {
         let Unit { text, headers, options, .. } = &self.unit;
-        let options = [&options[..], &[ALLOW_PRIVATE.to_owned()]].concat();
+        let mut options = [&options[..], &[ALLOW_PRIVATE.to_owned()]].concat();
+        // Code that is only read needs no optimiser, which takes nearly all the time.
+        let is_level = |it: &String| it.contains("-Of") || it == "-G" || it == "--device-debug";
+        if self.stream.is_none() && self.toolkit.version >= (12, 9) && !options.iter().any(is_level)
+        {
+            options.push("--Ofast-compile=max".to_owned());
+        }
         self.toolkit.compile(&format!("{text}{code}"), headers, &options, &[])
     }
 

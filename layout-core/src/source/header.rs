@@ -29,6 +29,8 @@ pub struct Header {
     pub(crate) options: BuildOptions,
     language: Option<Target>,
     pub(crate) cuda_compiler: Option<CudaCompiler>,
+    /// For each other way in which the project builds it, the options that follow its own.
+    pub(crate) further_builds: Vec<Vec<String>>,
 }
 
 /// One file or text of a [`Header`].
@@ -80,6 +82,7 @@ impl Header {
             options: BuildOptions::default(),
             language: None,
             cuda_compiler: None,
+            further_builds: Vec::new(),
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod accesses;
 mod build_options;
+mod builds;
 mod code;
 mod declarations;
 mod definitions;
@@ -25,6 +26,11 @@ mod scan;
 mod sketch;
 
 pub(crate) use build_options::{BuildOptions, DEFAULT_ARCHITECTURE, Flag, name_and_value};
+#[cfg(feature = "cuda")]
+pub(crate) use builds::NVRTC_AS_NVCC;
+#[cfg(feature = "clang")]
+pub(crate) use builds::{CLANG_AS_NVCC, CLANG_AS_NVRTC};
+pub(crate) use builds::{Disguise, Mentions};
 pub(crate) use code::is_zero;
 pub(crate) use definitions::{Alias, Defaults};
 pub(crate) use error::SourceError;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::model::layout::{Dispute, Quirk};
+use crate::model::layout::Quirk;
 
 /// From a toolkit's root: in NVIDIA's own, in conda, and in pip's packages for CUDA 12.
 const INCLUDE_FOLDERS: [&str; 7] = [
@@ -35,15 +35,17 @@ pub(crate) enum Oracle {
     LibClang,
 }
 
-impl Dispute {
-    /// Whether the layout from `oracle` is surely that of the `builder`, if one is named.
-    pub(crate) fn is_settled(&self, oracle: Oracle, builder: Option<CudaCompiler>) -> bool {
-        match (oracle, builder) {
-            (Oracle::Nvrtc, Some(CudaCompiler::Nvrtc)) => self.quirk != Quirk::NoUniqueAddress,
-            (Oracle::LibClang, Some(CudaCompiler::Nvcc)) => {
-                matches!(self.quirk, Quirk::AttributeAfterBrace | Quirk::NoUniqueAddress)
+impl Oracle {
+    /// The quirks with which its layout is surely that of the `builder`, if one is named.
+    pub(crate) fn settles(self, builder: Option<CudaCompiler>) -> &'static [Quirk] {
+        use Quirk::*;
+
+        match (self, builder) {
+            (Self::Nvrtc, Some(CudaCompiler::Nvrtc)) => {
+                &[AttributeAfterBrace, PackedClass, AlignedUnderPack, Suspected]
             }
-            _ => false,
+            (Self::LibClang, Some(CudaCompiler::Nvcc)) => &[AttributeAfterBrace, NoUniqueAddress],
+            _ => &[],
         }
     }
 }

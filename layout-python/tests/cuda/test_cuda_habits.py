@@ -112,6 +112,13 @@ def test_a_structs_pointer_takes_an_array_of_its_type():
     with pytest.raises(cl_layout.ArgumentError, match=r"it\.n"):
         add(1, 1, {"n": a, "rows": [a, b], "out": out})
 
+    odd = Bfloat16Tensor([0] * 8)
+    odd.__cuda_array_interface__.update(
+        typestr="<f4", shape=(2,), data=(odd.bits.data.ptr + 2, False)
+    )
+    with pytest.raises(cl_layout.ArgumentError, match="no multiple of 4"):
+        add(1, 1, {"n": 1, "rows": [a, b], "out": odd})
+
 
 def test_much_shared_memory_and_an_option_with_spaces():
     source = """__global__ void k(int *out) {

@@ -195,7 +195,7 @@ fn a_drift_in_another_build_is_a_warning_until_the_build_is_named() {
         )
     };
     let newer = under("__CUDA_ARCH__ >= 800");
-    judged(host, &newer, "", 1, &["depends on the build", "-arch=compute_1"]);
+    judged(host, &newer, "", 1, &["depends on the build", "-arch=compute_80"]);
     judged(host, &newer, "--build-options=-arch=sm_80", 1, &["error: `S"]);
     judged(host, &newer, "--build-options=--gpu-architecture=compute_75", 0, &[]);
     let hidden =

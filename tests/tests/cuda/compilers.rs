@@ -9,7 +9,7 @@ use cl_layout_tests::report_of;
 use crate::{compile_options, nvrtc};
 
 /// Each declares an `S` with a member `b`.
-const FORMS: [&str; 20] = [
+const FORMS: [&str; 22] = [
     "struct S { char a; int b; } __attribute__((packed));",
     "typedef struct { char a; int b; } __attribute__((packed)) S;",
     "#define PACKED __attribute__((packed))\nunion S { char a[5]; int b; } PACKED;",
@@ -23,6 +23,8 @@ const FORMS: [&str; 20] = [
     "struct __attribute__((packed)) S { char a; __half b; };",
     "class V { public: int x; private: int y; }; struct __attribute__((packed)) S { char a; V b; };",
     "#pragma pack(1)\nstruct S { char a; int b __attribute__((aligned(8))); };",
+    "#pragma pack(1)\nstruct __attribute__((aligned(1))) S { char a; int b __attribute__((aligned(8))); };",
+    "#pragma pack(8)\nstruct S { char a; int b __attribute__((aligned(8))); };",
     "struct None {}; struct S { [[no_unique_address]] None a; int b; };",
     "struct __attribute__((packed)) S { char a; int b; };",
     "struct S { char a; int b __attribute__((aligned(16))); };",
@@ -81,6 +83,22 @@ fn the_compiler_that_is_named_settles_it() {
         folder.cli(&check).expect(status, &[word]);
     }
 
+    // The quirk that is settled hides no other.
+    let both = "struct A { char c; int i; } __attribute__((packed));
+        #pragma pack(1)
+        struct O { A a; alignas(8) int i; };";
+    folder.write("both.h", both).write("both.cu", format!("{both} __global__ void k(O *o) {{}}"));
+    folder
+        .cli("check --host both.h --header both.cu --cuda-compiler nvcc")
+        .expect(1, &["#pragma pack"]);
+
+    // Here clang differs from both.
+    let class = "struct H { short x = 0; }; struct __attribute__((packed)) O { char a; H b; };";
+    folder.write("both.h", class).write("both.cu", format!("{class} __global__ void k(O *o) {{}}"));
+    folder
+        .cli("check --host both.h --header both.cu --cuda-compiler nvcc")
+        .expect(1, &["constructor"]);
+
     let without_libclang = [("LIBCLANG_PATH", "/nonexistent")];
     folder.write("P.txt", r#"[("x", "f4"), ("y", "f4"), ("z", "f4")]"#);
     folder.cli_with("check P.txt --header k.cu", &without_libclang).expect(1, &["unproven:"]);
@@ -125,14 +143,43 @@ fn a_files_own_command_gives_its_compiler_macros_and_gpu() {
     );
     folder.write("host.cpp", "struct B { double m; };");
 
-    for (flags, status) in [("-DWIDE -gencode arch=compute_90,code=sm_90", 0), ("-arch=sm_90", 1)] {
+    let hopper = "nvcc -DWIDE -gencode arch=compute_90,code=sm_100";
+    for (commands, status) in [
+        (&[hopper][..], 0),
+        (&["nvcc -arch=sm_90"], 1),
+        (
+            &[
+                "nvcc -DWIDE -gencode arch=compute_90,code=sm_90 -gencode arch=compute_100,code=sm_100",
+            ],
+            1,
+        ),
+        (&[hopper, "nvcc -arch=sm_90"], 1),
+        (&[hopper, "nvcc -DWIDE -DOTHER -arch=sm_90"], 0),
+    ] {
         let entry =
             |file, command| serde_json::json!({"directory": ".", "file": file, "command": command});
-        let entries = [entry("host.cpp", "c++".to_owned()), entry("k.cu", format!("nvcc {flags}"))];
+        let mut entries = vec![entry("host.cpp", "c++")];
+        entries.extend(commands.iter().map(|command| entry("k.cu", command)));
         folder.write("db.json", serde_json::to_string(&entries).unwrap());
         folder
             .cli("check --host host.cpp --header k.cu --compile-commands db.json")
             .expect(status, &[]);
+    }
+}
+
+#[test]
+fn each_side_of_a_condition_on_the_gpu_is_tried() {
+    let folder = Folder::default();
+    folder.write("host.h", "struct B { float m; };");
+
+    for condition in ["__CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 890", "__CUDA_ARCH__ == AMPERE"] {
+        let member = format!("#if {condition}\nint m;\n#else\nfloat m;\n#endif");
+        let kernel = "__global__ void k(B *b) {}";
+        folder.write("k.cu", format!("#define AMPERE 860\nstruct B {{\n{member}\n}}; {kernel}"));
+        for route in ["--no-data", "--cuda-compiler nvcc --build-options=--use_fast_math"] {
+            let check = format!("check --host host.h --header k.cu {route}");
+            folder.cli(&check).expect(1, &["unproven:", "compute_86"]);
+        }
     }
 }
 

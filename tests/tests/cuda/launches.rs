@@ -72,7 +72,7 @@ fn cudarcs_memory_is_compared_by_the_bytes_that_rust_gives_it() {
     #[derive(ClStruct, Clone, Copy)]
     #[repr(C)]
     enum Side {
-        Left,
+        Left = !0,
         Right,
     }
     #[derive(ClStruct)]
@@ -94,13 +94,14 @@ fn cudarcs_memory_is_compared_by_the_bytes_that_rust_gives_it() {
         let body = format!("struct Body {{ Side side; {at}; }};");
         built(&cuda, &format!("enum Side {{ {sides} }}; {body} __global__ void k(Body *b) {{}}"))
     };
-    let (plain, aligned) = (with("Left, Right", "float at[4]"), with("Left, Right", "float4 at"));
+    let (plain, aligned) =
+        (with("Left = -1, Right", "float at[4]"), with("Left = -1, Right", "float4 at"));
     plain.kernel("k").unwrap().arg(&raw.slice(1..)).check().unwrap();
     aligned.kernel("k").unwrap().arg(&converted).check().unwrap();
     refused(plain.kernel("k").unwrap().arg(&converted).check(), ErrorKind::Argument, &["Body.at"]);
     refused(aligned.kernel("k").unwrap().arg(&raw).check(), ErrorKind::Argument, &["Body.at"]);
 
-    let swapped = with("Right, Left", "float at[4]");
+    let swapped = with("Right = -1, Left", "float at[4]");
     refused(swapped.kernel("k").unwrap().arg(&raw).check(), ErrorKind::Argument, &["Left"]);
 }
 
@@ -156,6 +157,31 @@ fn prebuilt_ptx_must_be_that_of_its_source() {
         refused(with(&plain, &plain.replace(old, new)), ErrorKind::Build, &["`scale`", words]);
     }
     refused(cuda.program(SCALE).prebuilt("scale.ptx").build(), ErrorKind::Argument, &["no PTX"]);
+}
+
+#[test]
+fn prebuilt_code_is_measured_with_nvccs_macros() {
+    let source = "#if __GNUC__ >= 5\ntypedef int T;\n#else\ntypedef float T;\n#endif
+        extern \"C\" __global__ void k(T *p) { *p = 1; }";
+    let (cuda, ptx) = (cuda(), compile_ptx(source.replace("float", "int")).unwrap().to_src());
+    let program = cuda.program(source).prebuilt(ptx).build().unwrap();
+
+    program.kernel("k").unwrap().arg(&cuda.zeroed::<i32>(1).unwrap()).check().unwrap();
+    assert!(program.kernel("k").unwrap().arg(&cuda.zeroed::<f32>(1).unwrap()).check().is_err());
+}
+
+#[test]
+fn instances_with_like_symbols_stay_apart() {
+    let source = "template <class T> __global__ void set_y(T *out) { *out = 1; }
+        template <class T> __global__ void set_m(T *out) { *out = 2; }";
+    let cuda = cuda();
+    let (program, out) = (built(&cuda, source), cuda.zeroed::<i32>(1).unwrap());
+
+    for (name, number) in [("set_y<int>", 1), ("set_m<int>", 2)] {
+        // SAFETY: it writes one number.
+        unsafe { program.kernel(name).unwrap().arg(&out).launch(ONE_THREAD) }.unwrap();
+        assert_eq!(out.to_vec().unwrap(), [number]);
+    }
 }
 
 #[test]

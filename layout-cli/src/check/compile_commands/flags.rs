@@ -63,8 +63,11 @@ const UNKNOWN_TO_CLANG: [&str; 5] = [
 /// For a command that runs in `directory`.
 pub fn for_layouts(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<Vec<String>> {
     let language = if is_c { ["-x", "c", "-std=gnu17"] } else { ["-x", "c++", "-std=gnu++17"] };
-    let mut flags = Vec::from(language.map(str::to_owned));
+    Ok([language.map(str::to_owned).into(), layout_flags(words, directory, is_c)?].concat())
+}
 
+fn layout_flags(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<Vec<String>> {
+    let mut flags = Vec::new();
     let mut words = words.into_iter().filter(|word| word != "-Xclang");
     while let Some(word) = words.next() {
         let mut value_of = |flag: &str| match word.strip_prefix(flag)? {
@@ -106,26 +109,57 @@ pub fn for_layouts(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<
     Ok(flags)
 }
 
-/// For a command that builds a CUDA file, in words that NVRTC takes too. If it is for several GPUs,
-/// none is named, so that a check tries the oldest and the newest.
-pub fn for_cuda(words: Vec<String>, directory: &Path) -> Outcome<Vec<String>> {
+/// For a command that builds a CUDA file, in words that NVRTC takes too: once for each GPU that it names.
+pub fn for_cuda(words: Vec<String>, directory: &Path) -> Outcome<Vec<Vec<String>>> {
+    let architectures = architectures_in(&words);
+
+    let mut flags = Vec::new();
+    let mut all = layout_flags(words, directory, false)?.into_iter();
+    while let Some(flag) = all.next() {
+        match flag.as_str() {
+            "-D" | "-U" | "-I" | "-include" => {
+                flags.extend(all.next().map(|it| joined(&flag, &it)))
+            }
+            "-isystem" | "-iquote" | "-idirafter" => {
+                flags.extend(all.next().map(|it| joined("-I", &it)))
+            }
+            _ if flag.starts_with("-std=") => flags.push(flag.replace("gnu++", "c++")),
+            // The rest is for the host's processor and libraries.
+            _ => flags.extend(flag.starts_with("-f").then_some(flag)),
+        }
+    }
+
+    if architectures.is_empty() {
+        return Ok(vec![flags]);
+    }
+    let for_gpu = |number| [&flags[..], &[format!("-arch=compute_{number}")]].concat();
+    Ok(architectures.into_iter().map(for_gpu).collect())
+}
+
+/// The options that make `other` out of `first`, if they follow it.
+pub fn changes(first: &[String], other: &[String]) -> Vec<String> {
+    let name = |flag: &String| Some(flag.strip_prefix("-D")?.split(['=', '(']).next()?.to_owned());
+    let kept = BTreeSet::from_iter(other.iter().filter_map(name));
+    let dropped = first.iter().filter_map(name).filter(|it| !kept.contains(it));
+
+    let added = other.iter().filter(|flag| !first.contains(flag)).cloned();
+    dropped.map(|name| joined("-U", &name)).chain(added).collect()
+}
+
+fn joined(flag: &str, value: &str) -> String {
+    format!("{flag}{}{value}", if flag == "-include" { "=" } else { "" })
+}
+
+/// Those that the source is compiled for. In `arch=compute_80,code=sm_86`, that is the first.
+fn architectures_in(words: &[String]) -> BTreeSet<String> {
     let is_macro_or_path =
         |word: &&String| ["-D", "-U", "-I", "-i"].iter().any(|it| word.starts_with(it));
     let options = words.iter().filter(|word| !is_macro_or_path(word));
-    let names = options.flat_map(|word| word.split(['=', ',', '[', ']']));
-    let numbers = names.filter_map(|it| it.strip_prefix("sm_").or(it.strip_prefix("compute_")));
-    let numbers = BTreeSet::from_iter(numbers.filter(|it| !it.contains('.')).map(str::to_owned));
+    let names =
+        options.flat_map(|word| word.split(",code=").take(1)).flat_map(|it| it.split(['=', ',']));
 
-    let mut flags = for_layouts(words, directory, false)?.split_off(3);
-    for flag in &mut flags {
-        if ["-isystem", "-iquote", "-idirafter"].contains(&flag.as_str()) {
-            *flag = "-I".to_owned();
-        }
-    }
-    flags.extend(
-        numbers.first().filter(|_| numbers.len() == 1).map(|it| format!("-arch=compute_{it}")),
-    );
-    Ok(flags)
+    let numbers = names.filter_map(|it| it.strip_prefix("sm_").or(it.strip_prefix("compute_")));
+    numbers.filter(|it| !it.contains('.')).map(str::to_owned).collect()
 }
 
 fn paths(flag: &str, path: String, directory: &Path) -> Outcome<Vec<String>> {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::read_text;
@@ -23,8 +23,12 @@ pub struct Databases {
     pub is_quiet: bool,
 }
 
-pub struct CudaBuild {
+/// How a project builds a CUDA file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct CudaBuilds {
     pub flags: Vec<String>,
+    /// For each of its other builds, the options that follow those.
+    pub further: Vec<Vec<String>>,
     pub is_by_nvcc: bool,
 }
 
@@ -58,15 +62,27 @@ impl Databases {
         Ok(flags)
     }
 
-    /// `None` for a file that has no entry of its own.
-    pub fn cuda_build(&mut self, database: &Path, file: &Path) -> Outcome<Option<CudaBuild>> {
-        let path = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+    /// By the entries that `files` have of their own.
+    pub fn cuda_builds(&mut self, database: &Path, files: &[PathBuf]) -> Outcome<CudaBuilds> {
         let commands = commands_in(&mut self.commands, database)?;
-        let Some(command) = commands.iter().find(|it| it.file == path) else { return Ok(None) };
+        let mut builds = CudaBuilds::default();
 
-        let words = words::expanded(&command.arguments, command.compiler(), &command.directory)?;
-        let flags = flags::for_cuda(words, &command.directory)?;
-        Ok(Some(CudaBuild { flags, is_by_nvcc: command.compiler() == "nvcc" }))
+        for file in files {
+            let path = file.canonicalize().unwrap_or_else(|_| file.clone());
+            let mut each = Vec::new();
+            for command in commands.iter().filter(|it| it.file == path) {
+                let Command { arguments, directory, .. } = command;
+                let words = words::expanded(arguments, command.compiler(), directory)?;
+                each.extend(flags::for_cuda(words, directory)?);
+                builds.is_by_nvcc |= command.compiler() == "nvcc";
+            }
+
+            if let [first, others @ ..] = &each[..] {
+                builds.flags.extend_from_slice(first);
+                builds.further.extend(others.iter().map(|other| flags::changes(first, other)));
+            }
+        }
+        Ok(builds)
     }
 
     fn as_built(&mut self, database: &Path, host: &Path) -> Outcome<Vec<String>> {

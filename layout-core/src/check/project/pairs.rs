@@ -96,8 +96,8 @@ impl Pairs {
             match pair.kernel.as_ref()? {
                 Ok(kernel) => {
                     let mut report = TypeReport::by_bytes(&pair.name, &pair.host, kernel);
-                    if let Some(dispute) = kernel.dispute()
-                        && !dispute.is_settled(Oracle::LibClang, header.cuda_compiler)
+                    if let Some(dispute) =
+                        kernel.dispute(Oracle::LibClang.settles(header.cuda_compiler))
                     {
                         report.add_dispute(&dispute);
                     }

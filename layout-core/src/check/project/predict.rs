@@ -8,7 +8,7 @@ use crate::check::report::{Finding, Report, TypeReport};
 use crate::clang::{Declarations, Dialect, LibClang};
 use crate::error::{Error, Result};
 use crate::model::types::Target;
-use crate::source::{Header, Outline, SourceError};
+use crate::source::{CLANG_AS_NVCC, CLANG_AS_NVRTC, Header, Outline, SourceError};
 
 pub(super) struct Prediction<'a>(pub &'a Dialect);
 
@@ -48,18 +48,11 @@ impl Backend for Prediction<'_> {
         }
         Some(OtherBuilds {
             backend: Box::new(Self(self.0)),
-            as_nvcc: &["-D__NVCC__", "-U__clang__"],
-            as_nvrtc: &[
-                "-D__CUDACC_RTC__",
-                "-U__clang__",
-                "-U__GNUC__",
-                "-U__linux__",
-                "-U__x86_64__",
-                "-U__aarch64__",
-                "-U__SIZEOF_POINTER__",
-                "-U__BYTE_ORDER__",
+            as_nvcc: CLANG_AS_NVCC,
+            as_nvrtc: CLANG_AS_NVRTC,
+            architectures: &[
+                50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121,
             ],
-            architectures: vec![50, 121],
         })
     }
 }

@@ -47,6 +47,13 @@ pub(super) fn is_named_as_setter(name: &str, target: Target) -> bool {
     }
 }
 
+/// A program that loads the driver itself has `cuLaunchKernel` in a variable of any name.
+fn points_to_launch(callee: Entity) -> bool {
+    let function = callee.get_type().and_then(|ty| ty.get_canonical_type().get_pointee_type());
+    let parameters = function.and_then(|it| it.get_argument_types()).unwrap_or_default();
+    parameters.len() == 11 && parameters[0].get_display_name().contains("CUfunc_st")
+}
+
 /// For the callee of a call that clang could not resolve.
 pub(super) fn names_a_setter(callee: Entity, target: Target) -> bool {
     let callee = without_casts(callee);
@@ -71,7 +78,8 @@ impl<'a> Invocation<'a> {
         let callee = whole
             .get_reference()
             .filter(|callee| callee.get_kind() != EntityKind::OverloadedDeclRef)?;
-        let name = callee.get_name()?;
+        let name =
+            if points_to_launch(callee) { LAUNCHES[0].to_owned() } else { callee.get_name()? };
         let mut arguments = whole.get_arguments()?;
         let is_method =
             matches!(callee.get_kind(), EntityKind::Method | EntityKind::ConversionFunction);

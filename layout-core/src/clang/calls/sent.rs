@@ -3,7 +3,7 @@
 use clang::{Entity, EntityKind, Type, TypeKind};
 
 use super::syntax::{
-    binding_class, constant, is_handle_of, is_kind, operands, points_to, without_casts,
+    binding_class, constant, is_cast, is_handle_of, is_kind, operands, points_to, without_casts,
     without_parentheses,
 };
 use crate::clang::cuda;
@@ -49,7 +49,12 @@ impl Sent {
         });
         let ty = object.map_or(inner.get_type()?.get_pointee_type(), |object| object.get_type());
 
+        // As in `&reinterpret_cast<double &>(x)`, whose type is not that of the bytes.
+        let operand = inner.get_child(0).filter(|_| inner.get_kind() == EntityKind::UnaryOperator);
+        let is_recast = operand.is_some_and(|it| is_cast(without_parentheses(it).get_kind()));
+
         let source = match ty.and_then(|ty| Some((ty, cuda::handle_in(ty)?))) {
+            _ if is_recast => Source::Unknown,
             Some((_, Passing::Image)) => Source::Texture,
             Some((ty, _)) => Source::DevicePointer(converter.element_of(ty)),
             None => pointee(converter, pointer)?,
@@ -57,6 +62,7 @@ impl Sent {
         let name = object.and_then(|object| name_of_whole(without_parentheses(object)));
         Some(Self {
             in_launch: Some(InLaunch { count, name }),
+            rest_of_array: rest_of_array(pointer),
             ..Self::new(converter, None, source)
         })
     }

@@ -20,7 +20,8 @@ pub fn declarations_for_nvrtc(
     let (mut places, mut subjects) = (Vec::new(), Vec::new());
     for declared in &mut declarations.types {
         if let Ok(layout) = &mut declared.layout
-            && layout.dispute().is_some_and(|it| it.is_settled(Oracle::Nvrtc, header.cuda_compiler))
+            && layout.dispute(&[]).is_some()
+            && layout.dispute(Oracle::Nvrtc.settles(header.cuda_compiler)).is_none()
         {
             let (spellings, sketch) =
                 (vec![declared.qualified_name.clone()], SketchMember::of(layout));

@@ -10,7 +10,7 @@ use cudarc::driver::{DevicePtr, LaunchConfig};
 use super::gpu::{Gpu, StreamHandle};
 use crate::check::{Caller, Doubt, Fit, Wanted, may_leave_out, value_type};
 use crate::cuda::driver::{Doing, KeptContext};
-use crate::cuda::launch::{Built, Function, Parameter, Recipe};
+use crate::cuda::launch::{Built, Function, Parameter, Recipe, about, require_aligned};
 use crate::cuda::nvrtc::Nvrtc;
 use crate::cuda::signature;
 use crate::error::{Error, Result, error};
@@ -154,17 +154,19 @@ impl Signature {
         fit.admission(Caller::Python).require().map_err(|cause| self.about(index, cause))
     }
 
+    /// For a member's signature. A launch does the same for each of its own arguments.
+    pub fn check_address(&self, bytes: &[u8]) -> Result<()> {
+        let gpu = Gpu::open(self.program.ordinal)?;
+        self.check_bytes(&gpu, 0, bytes).map_err(|cause| self.about(0, cause))
+    }
+
     fn parameter(&self, index: usize) -> Result<&(Parameter, Result<Wanted, Doubt>)> {
         let found = self.parameters.get(index);
         found.ok_or_else(|| error!(Argument, "`{}` has no argument {index}", self.kernel))
     }
 
     fn about(&self, index: usize, cause: Error) -> Error {
-        let parameter = self.parameters.get(index).map_or(String::new(), |it| it.0.to_string());
-        cause.within(format_args!(
-            "argument {index} (`{parameter}`) of the kernel `{}`",
-            self.kernel
-        ))
+        about(&self.kernel, index, self.parameters.get(index).map(|it| &it.0), cause)
     }
 
     fn check_bytes(&self, gpu: &Gpu, index: usize, bytes: &[u8]) -> Result<()> {
@@ -180,18 +182,11 @@ impl Signature {
         }
 
         let address = <[u8; 8]>::try_from(bytes).map_or(0, u64::from_ne_bytes);
-        match wanted {
-            _ if !parameter.ty.is_pointer || address == 0 => Ok(()),
-            Ok(Wanted { layout, .. }) if !address.is_multiple_of(layout.align() as u64) => {
-                let align = layout.align();
-                Err(error!(
-                    Argument,
-                    "the array's address is no multiple of {align}, as `{layout}` needs"
-                )
-                .help("pass a copy of it"))
-            }
-            _ => gpu.check_owns(address),
+        if !parameter.ty.is_pointer || address == 0 {
+            return Ok(());
         }
+        require_aligned(address, wanted.as_ref().map_or(1, |wanted| wanted.layout.align()))?;
+        gpu.check_owns(address)
     }
 }
 

@@ -9,7 +9,7 @@ use cudarc::driver::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::function::{Function, Parameter, Verdict};
+use super::function::{Function, Parameter, Verdict, require_aligned};
 use crate::check::{Admission, Caller, Fit};
 use crate::cuda::buffer::Buffer;
 use crate::cuda::handle::Cuda;
@@ -84,15 +84,13 @@ impl<'a> Receiver<'a, '_> {
 
     /// `like` has the names of `given`, and is the same value each time, so that it is measured once.
     fn verdict(self, given: &Layout, like: &Layout) -> Result<Verdict> {
-        let (fit, align) = match self.function.wanted(self.parameter, Some(like))? {
-            Ok(wanted) => {
-                let is_declared = self.function.types.declared(&wanted.name).is_some();
-                let align = wanted.layout.align();
-                (Fit::of_rust_type(given, wanted, is_declared), align)
-            }
-            Err(doubt) => (Fit::Unknown(doubt), 1),
-        };
-        Ok(Verdict { admission: fit.admission(Caller::Rust), element: None, align })
+        let wanted = self.function.wanted(self.parameter, Some(like))?;
+        let align = wanted.as_ref().map_or(1, |wanted| wanted.layout.align());
+        Ok(Verdict {
+            admission: self.function.types.admission(given, wanted),
+            element: None,
+            align,
+        })
     }
 
     #[inline]
@@ -137,14 +135,8 @@ impl<'a> Receiver<'a, '_> {
 
         let passed = (TypeId::of::<T>(), are_converted);
         self.parameter.with_verdict(passed, judge, |verdict| {
-            let (doubt, align) = (verdict.doubt()?, verdict.align);
-            if !address.is_multiple_of(align as u64) {
-                return Err(error!(
-                    Argument,
-                    "the memory's address is no multiple of {align}, as the kernel's type needs"
-                )
-                .help("start the view at another element, or pass a copy of it"));
-            }
+            let doubt = verdict.doubt()?;
+            require_aligned(address, verdict.align)?;
             Ok(Bound { doubt, ..bound })
         })
     }

@@ -16,7 +16,7 @@ use crate::cuda::toolkit::{Compiled, Toolkit};
 use crate::error::{Error, Result, error, suggest};
 use crate::lock::lock;
 use crate::model::types::{Target, Type};
-use crate::source::{CudaCompiler, Header, refuse_other_languages};
+use crate::source::{CudaCompiler, Header, Mentions, NVRTC_AS_NVCC, refuse_other_languages};
 use crate::text::emit::{self, GENERATED, Padding};
 
 /// What a program is made from.
@@ -36,7 +36,6 @@ pub(in crate::cuda) struct Built {
     pub types: Arc<ParameterTypes>,
     compiler: NvrtcCompiler,
     stream: Arc<CudaStream>,
-    is_prebuilt: bool,
     state: Mutex<State>,
 }
 
@@ -68,14 +67,13 @@ impl Built {
         let header = recipe.header(toolkit)?;
         let Recipe { declared, instances, prebuilt, .. } = recipe;
 
-        let is_prebuilt = prebuilt.is_some();
-        let gpu = if is_prebuilt { None } else { Some(stream.clone()) };
+        let gpu = prebuilt.is_none().then(|| stream.clone());
         let compiler = NvrtcCompiler::new(toolkit, &header, gpu)?;
         let compiled = compiler.compile_instances(&instances).map_err(with_likely_remedy)?;
 
         let kernels = kernels_of(&compiled, &instances);
         let module = match prebuilt {
-            Some(ptx) => Module::load(stream, &Compiled { ptx, ..Compiled::default() })?,
+            Some(ptx) => Module::prebuilt(stream, ptx)?,
             None => Module::load(stream, &compiled)?,
         };
         kernels.iter().try_for_each(|(_, entry)| module.counterpart(entry).map(drop))?;
@@ -87,7 +85,6 @@ impl Built {
             types: Arc::new(ParameterTypes::new(compiler.without_gpu(), header, &declared)),
             compiler,
             stream: stream.clone(),
-            is_prebuilt,
             state: Mutex::new(state),
         })
     }
@@ -153,7 +150,7 @@ impl Built {
         let kernel = kernel.ok_or_else(|| error!(Name, "`{name}` is no kernel"))?;
 
         let mut own_module = None;
-        if !self.is_prebuilt && state.module.counterpart(&kernel.1)?.is_none() {
+        if !state.module.is_prebuilt && state.module.counterpart(&kernel.1)?.is_none() {
             let module = Module::load(&self.stream, &compiled)?;
             if !state.is_in_use {
                 (state.module, state.instances) = (module, instances);
@@ -227,8 +224,11 @@ impl Recipe {
         {
             header = header.options(&format!("-arch=compute_{number}"));
         }
-        let builder = header.cuda_compiler.unwrap_or(CudaCompiler::Nvcc);
-        Ok(header.cuda_compiler(builder))
+        if header.cuda_compiler == Some(CudaCompiler::Nvrtc) {
+            return Ok(header);
+        }
+        let macros = Mentions::of(&header).open_among(NVRTC_AS_NVCC).join(" ");
+        Ok(header.options(&macros).cuda_compiler(CudaCompiler::Nvcc))
     }
 }
 

@@ -15,7 +15,7 @@ use crate::check::{Admission, Doubt, Wanted};
 use crate::cuda::driver::Doing;
 use crate::cuda::element::Element;
 use crate::cuda::signature::ParameterType;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, error};
 use crate::lock::lock;
 use crate::model::layout::Layout;
 
@@ -119,8 +119,7 @@ impl Function {
     }
 
     pub fn about(&self, index: usize, error: Error) -> Error {
-        let parameter = self.parameters.get(index).map_or(String::new(), |it| format!(" (`{it}`)"));
-        error.within(format_args!("argument {index}{parameter} of the kernel `{}`", self.name))
+        about(&self.name, index, self.parameters.get(index), error)
     }
 
     /// # Safety
@@ -174,4 +173,27 @@ impl Function {
         self.shared_bytes.fetch_max(bytes.max(allowed.unsigned_abs()), Ordering::Release);
         Ok(())
     }
+}
+
+/// `error`, as that of a kernel's argument.
+pub(in crate::cuda) fn about(
+    kernel: &str,
+    index: usize,
+    parameter: Option<&Parameter>,
+    error: Error,
+) -> Error {
+    let parameter = parameter.map_or(String::new(), |it| format!(" (`{it}`)"));
+    error.within(format_args!("argument {index}{parameter} of the kernel `{kernel}`"))
+}
+
+#[inline]
+pub(in crate::cuda) fn require_aligned(address: u64, align: usize) -> Result<()> {
+    if address.is_multiple_of(align as u64) {
+        return Ok(());
+    }
+    Err(error!(
+        Argument,
+        "the memory's address is no multiple of {align}, as the kernel's type needs"
+    )
+    .help("start the view at another element, or pass a copy of it"))
 }

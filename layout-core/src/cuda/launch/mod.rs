@@ -13,8 +13,8 @@ pub use argument::{Argument, ByReference, Unchecked};
 #[cfg(feature = "ndarray")]
 pub(super) use built::{Built, Recipe};
 #[cfg(feature = "ndarray")]
-pub(super) use function::Function;
-#[cfg(feature = "ndarray")]
 pub use function::Parameter;
+#[cfg(feature = "ndarray")]
+pub(super) use function::{Function, about, require_aligned};
 pub use kernel::Kernel;
 pub use program::{Program, ProgramBuilder};

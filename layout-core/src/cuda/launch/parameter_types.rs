@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::c_long;
 use std::sync::Mutex;
 
-use crate::check::{Backend, Candidate, CheckOptions, Doubt, Wanted};
+use crate::check::{Admission, Backend, Caller, Candidate, CheckOptions, Doubt, Fit, Wanted};
 use crate::cuda::backend::CudaBackend;
 use crate::cuda::compiler::NvrtcCompiler;
 use crate::cuda::signature::ParameterType;
@@ -61,6 +61,15 @@ impl ParameterTypes {
             wanted.layout = Layout::array(wanted.layout, *len)?;
         }
         Ok(Ok(Wanted { is_pointer: ty.is_pointer, ..wanted }))
+    }
+
+    /// How a Rust type with the layout `given` fits what is `wanted`.
+    pub fn admission(&self, given: &Layout, wanted: Result<Wanted, Doubt>) -> Admission {
+        let fit = wanted.map_or_else(Fit::Unknown, |wanted| {
+            let is_declared = self.declared(&wanted.name).is_some();
+            Fit::of_rust_type(given, wanted, is_declared)
+        });
+        fit.admission(Caller::Rust)
     }
 
     /// One probe for all is far quicker than one for each.
@@ -125,18 +134,15 @@ impl ParameterTypes {
         });
         let measured = measure(&self.compiler, &self.outline, subjects.collect())?;
 
-        let each =
-            all.into_iter().zip(measured).map(|(Candidate { name, dispute, .. }, measured)| {
-                let builder = self.header.cuda_compiler;
-                let wanted = match measured {
-                    None => Err(Doubt::Unmeasured),
-                    Some(_) if dispute.is_some_and(|it| !it.is_settled(Oracle::Nvrtc, builder)) => {
-                        Err(Doubt::Disputed)
-                    }
-                    Some(measured) => Ok(Wanted::measured(&name, measured, false)),
-                };
-                (name, wanted)
-            });
+        let settled = Oracle::Nvrtc.settles(self.header.cuda_compiler);
+        let each = all.into_iter().zip(measured).map(|(candidate, measured)| {
+            let wanted = match measured {
+                None => Err(Doubt::Unmeasured),
+                Some(_) if candidate.dispute(settled).is_some() => Err(Doubt::Disputed),
+                Some(measured) => Ok(Wanted::measured(&candidate.name, measured, false)),
+            };
+            (candidate.name, wanted)
+        });
         Ok(each.collect())
     }
 }

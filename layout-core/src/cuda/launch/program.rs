@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::built::{Built, Global, Recipe};
 use super::kernel::Kernel;
-use crate::check::{Caller, Fit};
 use crate::cuda::driver::Doing;
 use crate::cuda::handle::Cuda;
 use crate::cuda::nvrtc::Nvrtc;
@@ -69,7 +68,7 @@ impl ProgramBuilder {
     }
 
     /// Builds an instance of a kernel's template with the rest, such as `scale<float>`.
-    /// [`Program::kernel`] takes others too, unless they would have to share a variable.
+    /// [`Program::kernel`] takes others too, unless the program's code uses a variable.
     pub fn instance(mut self, name: &str) -> Self {
         self.recipe.instances.push(name.to_owned());
         self
@@ -120,14 +119,8 @@ impl Program {
         global.ty.extents.clear();
 
         let (element, types) = (self.cuda.element::<T>()?, &self.built.types);
-        let fit = match types.wanted(&global.ty, Some(element.layout()))? {
-            Ok(wanted) => {
-                let is_declared = types.declared(&wanted.name).is_some();
-                Fit::of_rust_type(element.layout(), wanted, is_declared)
-            }
-            Err(doubt) => Fit::Unknown(doubt),
-        };
-        let verdict = fit.admission(Caller::Rust).require();
+        let wanted = types.wanted(&global.ty, Some(element.layout()))?;
+        let verdict = types.admission(element.layout(), wanted).require();
         verdict.map_err(|error| error.within(format_args!("the variable `{name}`")))?;
         Ok(global)
     }

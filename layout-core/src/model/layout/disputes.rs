@@ -19,9 +19,9 @@ pub(crate) struct Dispute {
 type Bounds = [usize; 2];
 
 impl Layout {
-    /// For a type as libclang has read it.
-    pub(crate) fn dispute(&self) -> Option<Dispute> {
-        bounds(self, &mut HashMap::new(), &mut None).err()
+    /// For a type as libclang has read it. The quirks that are `settled` do not count.
+    pub(crate) fn dispute(&self, settled: &[Quirk]) -> Option<Dispute> {
+        bounds(self, settled, &mut HashMap::new(), &mut None).err()
     }
 }
 
@@ -29,6 +29,7 @@ impl Layout {
 /// `cause` gets the latest quirk that was met.
 fn bounds(
     layout: &Layout,
+    settled: &[Quirk],
     known: &mut HashMap<usize, Bounds>,
     cause: &mut Option<Dispute>,
 ) -> Result<Bounds, Dispute> {
@@ -37,9 +38,9 @@ fn bounds(
         return Ok(*bounds);
     }
 
-    let each = ty.members().iter().map(|member| bounds(&member.layout, known, cause));
+    let each = ty.members().iter().map(|member| bounds(&member.layout, settled, known, cause));
     let inner = each.collect::<Result<Vec<_>, _>>()?;
-    let quirk = ty.origin().quirk;
+    let quirk = ty.origin().quirk.filter(|quirk| !settled.contains(quirk));
     if let Some(quirk) = quirk {
         *cause =
             Some(Dispute { quirk, name: ty.to_string(), location: ty.origin().location.clone() });

@@ -70,7 +70,11 @@ class Converter:
                 return None
             if (index, path) not in self._members:
                 self._members[index, path] = Converter(self._native.of_member(index, path))
-            return int.from_bytes(self._members[index, path](0, member, streams), sys.byteorder)
+
+            converter = self._members[index, path]
+            address = converter(0, member, streams)
+            converter._native.check_address(address)
+            return int.from_bytes(address, sys.byteorder)
 
         return self.parameters.value(index, given, is_checked, address_of)[1]
 

@@ -37,6 +37,7 @@ fn a_right_array_passes() {
     with_array("", "&out, &in, &width, &height, &box", 0, &["5 calls"]);
     with_array("float *p = 0;", "&p, &in, (void *)&width, &height, &box, 0", 0, &[]);
     with_array("char *p[2] = {0};", "&p[1], &in, &width, &height, &box", 0, &[]);
+    with_array("int n[2] = {0};", "&out, &in, n, &n[1], &box", 0, &[]);
 }
 
 #[test]
@@ -62,6 +63,8 @@ fn what_may_be_meant_is_unproven() {
         ("long long n = 0;", "&out, &in, &n, &height, &box", "[partial-value]"),
         ("long long n = 0;", "&n, &in, &width, &height, &box", "plain integer"),
         ("", "&out, &in, &width, &height, &box, &box", "no parameter for it"),
+        ("struct { CUdeviceptr p; } own;", "&own, &in, &width, &height, &box", "part of a struct"),
+        ("int d_height = 0;", "&out, &in, &d_height, &height, &box", "name of another parameter"),
         ("void *p = &out;", "p, &in, &width, &height, &box", "type of its value"),
     ] {
         with_array(variable, items, 1, &["0 findings", "unproven: ", words]);
@@ -78,5 +81,36 @@ fn other_launches_and_copies_to_variables_are_unproven() {
         "cudaLaunchKernel(0, 0, 0, args, 0, 0);",
     ] {
         check(&format!("{right} {code}"), 1, &["0 findings", "was not compared"]);
+    }
+}
+
+#[test]
+fn vectors_are_compared_with_all_that_the_driver_reads() {
+    let folder = Folder::default();
+    folder.write("k.cu", r#"extern "C" __global__ void k(float4 *to, float4 value) {}"#);
+
+    for (items, status, words) in [
+        ("&lanes, &four[0]", 0, "2 calls"),
+        ("&lanes, &four[1]", 1, "error: "),
+        ("&rows, four", 1, "error: "),
+        ("&lanes, lanes", 1, "unproven: "),
+        ("&lanes, &reinterpret_cast<float (&)[4]>(*lanes)", 1, "unproven: "),
+    ] {
+        // A program that loads the driver itself launches through a pointer.
+        let host = format!(
+            r#"#include <cuda.h>
+            struct Driver {{ decltype(&cuLaunchKernel) start; }};
+            void run(Driver driver, CUmodule m, float *lanes, float (*rows)[3]) {{
+                CUfunction f;
+                cuModuleGetFunction(&f, m, "k");
+                float four[4] = {{}};
+                void *args[] = {{ {items} }};
+                driver.start(f, 1, 1, 1, 1, 1, 1, 0, 0, args, 0);
+            }}"#
+        );
+        folder.write("host.cpp", &host);
+        folder
+            .cli("check --host host.cpp --header k.cu --cuda-compiler nvcc")
+            .expect(status, &[words]);
     }
 }

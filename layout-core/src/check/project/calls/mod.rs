@@ -148,7 +148,7 @@ fn outcome<'a>(call: &'a Call, signature: &'a Signature, are_paired: ArePaired) 
         return Outcome::Open(Obstacle::BrokenKernel);
     }
     if let (Some(item), Ok(index)) = (&sent.in_launch, usize::try_from(index)) {
-        return launch_array::compare(&sent.source, item, index, &signature.parameters, are_paired);
+        return launch_array::compare(sent, item, index, &signature.parameters, are_paired);
     }
     let Some(parameter) = signature.parameter(index) else {
         return Outcome::Wrong(CallProblem::NoSuchParameter {

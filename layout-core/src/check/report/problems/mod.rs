@@ -120,6 +120,7 @@ impl Finding {
             Guess::SameBuild(Choice::HostMacros) => {
                 (Rule::NotCompared, ", with one choice of the host's `-D` options")
             }
+            Guess::SameBuild(Choice::Command) => (Rule::NotCompared, ", in some builds"),
             Guess::SameBuild(Choice::Gpu) => (Rule::NotCompared, ", for some GPUs"),
             Guess::SameBuild(Choice::Compiler) | Guess::SameCompiler => {
                 (Rule::NotCompared, ", with one of the compilers")

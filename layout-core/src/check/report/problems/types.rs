@@ -8,9 +8,6 @@ use crate::model::layout::{Dispute, Layout};
 use crate::model::types::Target;
 use crate::text::words::listed;
 
-const NAME_THE_COMPILER: &str =
-    "say who builds the file with --cuda-compiler, and give such macros their values with -D or -U";
-
 pub(crate) enum TypeProblem<'a> {
     /// The header has no type of this name.
     Missing(&'a str),
@@ -62,8 +59,9 @@ pub(crate) enum TypeProblem<'a> {
         flags: &'a str,
         finding: &'a Finding,
     },
-    /// It could not be checked with the `flags` that stand for another compiler.
+    /// It could not be checked with the `flags` of another build.
     Unbuilt {
+        choice: Choice,
         flags: &'a str,
     },
     Disputed(&'a Dispute),
@@ -76,6 +74,25 @@ pub(crate) enum Choice {
     HostMacros,
     Gpu,
     Compiler,
+    /// The commands for it in a compile database.
+    Command,
+}
+
+impl Choice {
+    fn remedy(self) -> &'static str {
+        match self {
+            Self::HostMacros => {
+                "give each such macro its value with -D or --host-define, in a check for each build"
+            }
+            Self::Gpu => "pass the `-arch` of your build, or give the type one layout for all GPUs",
+            Self::Compiler => {
+                "say who builds the file with --cuda-compiler, and give such macros their values with -D or -U"
+            }
+            Self::Command => {
+                "give the type one layout in all builds, or check each with its own flags"
+            }
+        }
+    }
 }
 
 impl Problem for TypeProblem<'_> {
@@ -162,18 +179,14 @@ impl Problem for TypeProblem<'_> {
                 .say("it differs from the host's, and code that does not compile, or that an `#if` leaves out, may share it with the host")
                 .fix("pass the -I and -D options that your own build uses, or --allow it if it stays on the device"),
             Self::OtherBuild { choice, flags, finding } => {
-                let (what, fix) = match choice {
-                    Choice::HostMacros => ("the host's `-D` options", "give each such macro its value with -D or --host-define, in a check for each build"),
-                    Choice::Gpu => ("the build", "pass the `-arch` of your build, or give the type one layout for all GPUs"),
-                    Choice::Compiler => ("the build", NAME_THE_COMPILER),
-                };
+                let what = if choice == Choice::HostMacros { "the host's `-D` options" } else { "the build" };
                 Words::new(NotCompared, &finding.expected, &finding.found)
                     .say(format!("this depends on {what}; with `{flags}`, {}", finding.sentence()))
-                    .fix(fix)
+                    .fix(choice.remedy())
             }
-            Self::Unbuilt { flags } => Words::new(NotCompared, "one text for NVRTC and nvcc", "macros that tell them apart")
-                .say(format!("the file tells NVRTC from nvcc, and could not be checked with `{flags}`"))
-                .fix(NAME_THE_COMPILER),
+            Self::Unbuilt { choice, flags } => Words::new(NotCompared, "one text for all builds", "macros that tell them apart")
+                .say(format!("the file tells its builds apart, and could not be checked with `{flags}`"))
+                .fix(choice.remedy()),
             Self::Disputed(Dispute { quirk, name, .. }) => {
                 let (cause, fix) = quirk.in_words();
                 Words::new(NotCompared, "one layout under NVRTC and nvcc", cause)
@@ -191,7 +204,7 @@ impl Problem for TypeProblem<'_> {
             | Self::NotGiven { kernel, .. } => kernel.spelled_out(),
             Self::Unpaired { kernel, .. } | Self::MayCross(kernel) => kernel.to_owned(),
             Self::OtherBuild { finding, .. } => finding.evidence.clone(),
-            Self::Unbuilt { flags } => flags.to_owned(),
+            Self::Unbuilt { flags, .. } => flags.to_owned(),
             Self::Disputed(dispute) => dispute.name.clone(),
             Self::Unread(_, kernel) => kernel.to_owned(),
             Self::Missing(_) | Self::Unsupported(_) | Self::Unreadable(_) | Self::Misread(_) => {
