@@ -1,17 +1,18 @@
 //! What can be passed to a kernel, and whether it fits its parameter.
 
 use std::any::TypeId;
+use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use cudarc::driver::{
     CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
 };
-use smallvec::{SmallVec, smallvec};
 
 use super::function::{Function, Parameter, Verdict, require_aligned};
 use crate::check::{Admission, Caller, Fit};
 use crate::cuda::buffer::Buffer;
+use crate::cuda::element::Element;
 use crate::cuda::handle::Cuda;
 use crate::error::{Error, Result, error};
 use crate::model::arguments::{Given, Passing};
@@ -49,12 +50,28 @@ pub(super) struct Receiver<'a, 'f> {
     pub parameter: &'f Parameter,
 }
 
-/// A union's unused ones are uninitialised.
-type Bytes = SmallVec<[MaybeUninit<u8>; 16]>;
+const WORD: usize = 8;
+
+/// Those that a value does not use are uninitialised.
+pub(super) enum Bytes {
+    Word([MaybeUninit<u8>; WORD]),
+    Record(Box<[MaybeUninit<u8>]>),
+}
+
+impl Bytes {
+    #[inline]
+    pub fn as_ptr(&self) -> *mut c_void {
+        let bytes: &[MaybeUninit<u8>] = match self {
+            Self::Word(word) => word,
+            Self::Record(record) => record,
+        };
+        bytes.as_ptr().cast_mut().cast()
+    }
+}
 
 /// An argument that is not shown to be wrong.
 pub(super) struct Bound<'a> {
-    /// As many as the parameter has.
+    /// At least as many as the parameter has.
     pub bytes: Bytes,
     /// What refuses it, unless the kernel is unchecked.
     pub doubt: Option<Error>,
@@ -65,14 +82,15 @@ pub(super) struct Bound<'a> {
 }
 
 impl Bound<'_> {
+    #[inline]
     fn address(address: u64) -> Self {
         let bytes = address.to_ne_bytes().map(MaybeUninit::new);
-        Self { bytes: SmallVec::from_slice(&bytes), doubt: None, other_stream: None, _use: None }
+        Self { bytes: Bytes::Word(bytes), doubt: None, other_stream: None, _use: None }
     }
 }
 
 impl<'a> Receiver<'a, '_> {
-    #[inline]
+    #[inline(always)]
     fn require(self, given: Given) -> Result<()> {
         let is_pointer = self.parameter.ty.is_pointer;
         if is_pointer == (given != Given::Value) {
@@ -89,41 +107,52 @@ impl<'a> Receiver<'a, '_> {
         Ok(Verdict {
             admission: self.function.types.admission(given, wanted),
             element: None,
+            is_plain_number: false,
             align,
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<T: ClStruct>(self, value: &T) -> Result<Bound<'a>> {
         self.require(Given::Value)?;
         let judge = || {
             let element = self.cuda.element::<T>()?;
             let verdict = self.verdict(element.layout(), element.layout())?;
-            Ok(Verdict { element: Some(element), ..verdict })
+            let is_plain_number =
+                element.layout().number().is_some() && element.codec.uploads_directly();
+            Ok(Verdict { element: Some(element), is_plain_number, ..verdict })
         };
 
-        self.parameter.with_verdict((TypeId::of::<T>(), true), judge, |verdict| {
-            let doubt = verdict.doubt()?;
-            let size = self.parameter.size;
-            let element = verdict.element.as_ref().filter(|element| element.size() == size);
-            let element = element.ok_or_else(|| {
-                error!(Argument, "the value does not have the parameter's {size} bytes")
-                    .help("pass the type that the kernel takes")
-            })?;
+        let mut spare = None;
+        let verdict = self.parameter.verdict((TypeId::of::<T>(), true), judge, &mut spare)?;
+        let (doubt, size) = (verdict.doubt()?, self.parameter.size);
+        let element = verdict.element.as_ref().filter(|element| element.size() == size);
+        let Element { codec, .. } = &**element.ok_or_else(|| {
+            error!(Argument, "the value does not have the parameter's {size} bytes")
+                .help("pass the type that the kernel takes")
+        })?;
 
-            let mut bytes: Bytes = smallvec![MaybeUninit::uninit(); size];
-            let (src, dst) = (std::ptr::from_ref(value).cast(), bytes.as_mut_ptr().cast());
+        let src = std::ptr::from_ref(value).cast();
+        let bytes = if verdict.is_plain_number && size_of::<T>() <= WORD {
+            let mut word = [MaybeUninit::uninit(); WORD];
+            // SAFETY: `word` has room for the value, and any byte is a `MaybeUninit`.
+            unsafe { word.as_mut_ptr().copy_from_nonoverlapping(src, size_of::<T>()) };
+            Bytes::Word(word)
+        } else {
+            let mut bytes = Box::new_uninit_slice(size);
+            let (src, dst) = (src.cast(), bytes.as_mut_ptr().cast());
             let run = Run { src, dst, count: 1, first: 0, mode: Mode::cached() };
             // SAFETY: it is the element of `T`, whose codec reads one `T` and writes one record.
-            unsafe { element.codec.check_and_encode(run) }?;
-            Ok(Bound { bytes, doubt, other_stream: None, _use: None })
-        })
+            unsafe { codec.check_and_encode(run) }?;
+            Bytes::Record(bytes)
+        };
+        Ok(Bound { bytes, doubt, other_stream: None, _use: None })
     }
 
     /// `memory` holds `T`s, which have the layout of a `Buffer` if they `are_converted`, and else Rust's.
-    #[inline]
+    #[inline(always)]
     fn typed<T: ClStruct>(self, memory: impl Memory<'a>, are_converted: bool) -> Result<Bound<'a>> {
-        let (address, bound) = self.untyped(memory)?;
+        let (address, mut bound) = self.untyped(memory)?;
         let judge = || {
             if are_converted {
                 let element = self.cuda.element::<T>()?;
@@ -133,15 +162,15 @@ impl<'a> Receiver<'a, '_> {
             }
         };
 
-        let passed = (TypeId::of::<T>(), are_converted);
-        self.parameter.with_verdict(passed, judge, |verdict| {
-            let doubt = verdict.doubt()?;
-            require_aligned(address, verdict.align)?;
-            Ok(Bound { doubt, ..bound })
-        })
+        let mut spare = None;
+        let verdict =
+            self.parameter.verdict((TypeId::of::<T>(), are_converted), judge, &mut spare)?;
+        bound.doubt = verdict.doubt()?;
+        require_aligned(address, verdict.align)?;
+        Ok(bound)
     }
 
-    #[inline]
+    #[inline(always)]
     fn untyped(self, memory: impl Memory<'a>) -> Result<(u64, Bound<'a>)> {
         self.require(Given::Buffer)?;
 
@@ -158,7 +187,7 @@ impl<'a> Receiver<'a, '_> {
 }
 
 impl Verdict {
-    #[inline]
+    #[inline(always)]
     fn doubt(&self) -> Result<Option<Error>> {
         match &self.admission {
             Admission::Runs => Ok(None),
@@ -188,6 +217,7 @@ macro_rules! memory {
 
         impl<'a, T: ClStruct> Argument<'a> for $reference {}
         impl<'a, T: ClStruct> Sealed<'a> for $reference {
+            #[inline]
             fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
                 to.typed::<T>(self, false)
             }
@@ -195,6 +225,7 @@ macro_rules! memory {
 
         impl<'a, T> Argument<'a> for Unchecked<$reference> {}
         impl<'a, T> Sealed<'a> for Unchecked<$reference> {
+            #[inline]
             fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
                 Ok(to.untyped(self.0)?.1)
             }
@@ -213,6 +244,7 @@ macro_rules! buffers {
     ($($reference:ty: $($borrow:ident)?),*) => {$(
         impl<'a, T: ClStruct> Argument<'a> for $reference {}
         impl<'a, T: ClStruct> Sealed<'a> for $reference {
+            #[inline]
             fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
                 to.typed::<T>(&$($borrow)? self.memory, true)
             }
@@ -220,6 +252,7 @@ macro_rules! buffers {
 
         impl<'a, T> Argument<'a> for Unchecked<$reference> {}
         impl<'a, T> Sealed<'a> for Unchecked<$reference> {
+            #[inline]
             fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
                 Ok(to.untyped(&$($borrow)? self.0.memory)?.1)
             }
@@ -234,6 +267,7 @@ macro_rules! optional {
         /// `None` is the null pointer.
         impl<'a, T: ClStruct> Argument<'a> for Option<&'a $memory<T>> {}
         impl<'a, T: ClStruct> Sealed<'a> for Option<&'a $memory<T>> {
+            #[inline]
             fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
                 match self {
                     Some(memory) => memory.bind(to),
@@ -248,6 +282,7 @@ optional!(Buffer, CudaSlice);
 
 impl<'a> Argument<'a> for Unchecked<u64> {}
 impl<'a> Sealed<'a> for Unchecked<u64> {
+    #[inline]
     fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
         to.require(Given::Buffer).map(|()| Bound::address(self.0))
     }
@@ -255,6 +290,7 @@ impl<'a> Sealed<'a> for Unchecked<u64> {
 
 impl<T: ClStruct> Argument<'_> for T {}
 impl<'a, T: ClStruct> Sealed<'a> for T {
+    #[inline]
     fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
         to.value(&self)
     }
@@ -262,6 +298,7 @@ impl<'a, T: ClStruct> Sealed<'a> for T {
 
 impl<T: ClStruct> Argument<'_, ByReference> for &T {}
 impl<'a, T: ClStruct> Sealed<'a, ByReference> for &T {
+    #[inline]
     fn bind(self, to: Receiver<'a, '_>) -> Result<Bound<'a>> {
         to.value(self)
     }

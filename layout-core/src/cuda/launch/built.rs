@@ -1,6 +1,6 @@
 //! Source that is compiled for one GPU, with its kernels and variables.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaModule, CudaStream};
@@ -47,7 +47,7 @@ struct State {
     /// What NVRTC has made of each kernel of the source, under the name that it is asked for by.
     kernels: Vec<(String, Entry)>,
     signatures: HashMap<String, Result<Vec<ParameterType>>>,
-    functions: HashMap<String, Arc<Function>>,
+    functions: BTreeMap<String, Arc<Function>>,
 }
 
 /// A variable in global or constant memory.

@@ -49,6 +49,8 @@ pub(super) struct Verdict {
     pub admission: Admission,
     /// For a value.
     pub element: Option<Arc<Element>>,
+    /// Whether that value goes as it is.
+    pub is_plain_number: bool,
     /// For memory, what its address must be a multiple of.
     pub align: usize,
 }
@@ -64,24 +66,32 @@ impl Parameter {
         Self::new(self.name.clone(), self.ty.clone(), self.size)
     }
 
-    /// Has `take` look at the verdict on `passed`, for which `judge` is asked only once.
-    #[inline]
-    pub(super) fn with_verdict<T>(
+    /// The verdict on `passed`, for which `judge` is asked only once. `spare` may have to hold it.
+    #[inline(always)]
+    pub(super) fn verdict<'v>(
+        &'v self,
+        passed: Passed,
+        judge: impl FnOnce() -> Result<Verdict>,
+        spare: &'v mut Option<Verdict>,
+    ) -> Result<&'v Verdict> {
+        match self.first_verdict.get() {
+            Some((first, verdict)) if *first == passed => Ok(verdict),
+            _ => Ok(spare.insert(self.other_verdict(passed, judge)?)),
+        }
+    }
+
+    #[cold]
+    fn other_verdict(
         &self,
         passed: Passed,
         judge: impl FnOnce() -> Result<Verdict>,
-        take: impl FnOnce(&Verdict) -> Result<T>,
-    ) -> Result<T> {
-        if let Some((_, verdict)) = self.first_verdict.get().filter(|(first, _)| *first == passed) {
-            return take(verdict);
-        }
-
+    ) -> Result<Verdict> {
         let known = lock(&self.other_verdicts).get(&passed).cloned();
         let verdict = known.map_or_else(judge, Ok)?;
         if self.first_verdict.set((passed, verdict.clone())).is_err() {
             lock(&self.other_verdicts).insert(passed, verdict.clone());
         }
-        take(&verdict)
+        Ok(verdict)
     }
 }
 

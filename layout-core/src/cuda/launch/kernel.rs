@@ -44,7 +44,7 @@ impl<'a> Kernel<'a> {
     /// | a pointer | a reference to cudarc's `CudaSlice`, `CudaView` or `CudaViewMut` | by the bytes that Rust gives its type |
     /// | a pointer | [`Unchecked`](super::Unchecked) | not at all |
     /// | a value | any [`ClStruct`](crate::ClStruct), or a reference to one | as it is converted |
-    #[inline]
+    #[inline(always)]
     pub fn arg<Passed>(mut self, argument: impl Argument<'a, Passed>) -> Self {
         while self.slots.get(self.next).is_some_and(Option::is_some) {
             self.next += 1;
@@ -109,6 +109,7 @@ impl<'a> Kernel<'a> {
     }
 
     /// Where each argument's bytes are, if all have passed.
+    #[inline]
     fn arguments(&self) -> Result<SmallVec<[*mut c_void; 16]>> {
         if let Some(error) = &self.unknown_name {
             return Err(error.clone());
@@ -122,7 +123,7 @@ impl<'a> Kernel<'a> {
                 Some(Ok(Bound { doubt: Some(doubt), .. })) if !self.is_unchecked => {
                     return Err(self.function.about(index, doubt.clone()));
                 }
-                Some(Ok(bound)) => places.push(bound.bytes.as_ptr().cast_mut().cast()),
+                Some(Ok(bound)) => places.push(bound.bytes.as_ptr()),
             }
         }
 
