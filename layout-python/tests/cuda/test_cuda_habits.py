@@ -1,10 +1,9 @@
 """What code that was written for CuPy's `RawModule` does."""
 
+import cl_layout
 import cupy
 import numpy as np
 import pytest
-
-import cl_layout
 from cl_layout import cuda
 
 

@@ -19,14 +19,16 @@ use crate::text::emit;
 /// A type's name, and the identity of the layout that it was asked about with, or 0.
 type Key = (String, usize);
 
+/// With that layout, which so keeps its identity from going to another.
+type Answer = (Option<Layout>, Result<Wanted, Doubt>);
+
 pub(in crate::cuda) struct ParameterTypes {
     /// It has no GPU, as the compiler's answers are enough.
     pub compiler: NvrtcCompiler,
     pub outline: Outline,
     header: Header,
     declared: Vec<Type>,
-    /// The layout keeps its identity from going to another.
-    measured: Mutex<HashMap<Key, (Option<Layout>, Result<Wanted, Doubt>)>>,
+    measured: Mutex<HashMap<Key, Answer>>,
 }
 
 impl ParameterTypes {
