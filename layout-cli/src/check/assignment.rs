@@ -21,8 +21,8 @@ pub struct Assignment {
     pub input: CheckInput,
     descriptions: Vec<Input>,
     hosts: Vec<HeaderFile>,
-    /// Each host's options from the build's database.
-    host_flags: Vec<Vec<String>>,
+    /// Each host's options from the build's database, for each of its builds.
+    host_flags: Vec<Vec<Vec<String>>>,
     headers: Vec<HeaderFile>,
     cuda_builds: CudaBuilds,
     /// How many types the descriptions have for the data check.
@@ -61,7 +61,7 @@ impl Assignment {
             Some(database) => {
                 databases.flags(database, host, input.compiler.host_target.as_deref())
             }
-            None => Ok(Vec::new()),
+            None => Ok(vec![Vec::new()]),
         });
 
         Ok(Self {
@@ -76,7 +76,25 @@ impl Assignment {
         })
     }
 
+    /// Of several builds of the hosts, this reports the one that fares worst.
     pub fn run(&self, backend: BackendKind, tools: &mut Tools) -> Outcome<Report> {
+        let badness =
+            |it: &Report| (it.all_findings().count(), !it.is_ok(), it.all_warnings().count());
+
+        let mut worst = self.run_build(0, backend, tools)?;
+        for build in 1..self.host_flags.iter().map(Vec::len).max().unwrap_or(0) {
+            let mut report = self.run_build(build, backend, tools)?;
+            if badness(&report) > badness(&worst) {
+                let flags = self.host_flags.iter().filter_map(|it| Some(it.get(build)?.join(" ")));
+                let flags = Vec::from_iter(flags).join("` and `");
+                report.notes.push(format!("of the host's builds, this is the one with `{flags}`"));
+                worst = report;
+            }
+        }
+        Ok(worst)
+    }
+
+    fn run_build(&self, build: usize, backend: BackendKind, tools: &mut Tools) -> Outcome<Report> {
         let mut check = Check::new(self.options())
             .padding(padding(self.input.explicit_padding))
             .build_options(&self.input.preprocessing.build_options);
@@ -84,7 +102,7 @@ impl Assignment {
             check = check.description(&description.parse()?);
         }
 
-        let hosts = self.hosts(tools)?;
+        let hosts = self.hosts(build, tools)?;
         if let Some(header) = self.header(&hosts, tools)? {
             check = check.header(header);
         }
@@ -122,11 +140,12 @@ impl Assignment {
         }
     }
 
-    fn hosts(&self, tools: &mut Tools) -> Outcome<Vec<Host>> {
+    fn hosts(&self, build: usize, tools: &mut Tools) -> Outcome<Vec<Host>> {
         let CheckInput { compiler, preprocessing, .. } = &self.input;
 
         let mut files = Vec::new();
-        for (file, flags) in self.hosts.iter().zip(&self.host_flags) {
+        for (file, builds) in self.hosts.iter().zip(&self.host_flags) {
+            let flags = builds.get(build).unwrap_or(&builds[0]);
             let file = preprocessing.applied_to(file.to_header()?);
             files.push(with_option_words(file, flags.clone()).options(&compiler.host_options));
         }

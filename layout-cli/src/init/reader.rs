@@ -90,7 +90,9 @@ impl Reader {
     ) -> Outcome<ReadHost> {
         let root = &self.clues.tree.root;
         let flags = match &self.flags.database {
-            Some(database) => databases.flags(&root.join(database), &root.join(path), None)?,
+            Some(database) => {
+                databases.flags(&root.join(database), &root.join(path), None)?.swap_remove(0)
+            }
             None => Vec::new(),
         };
 

@@ -130,7 +130,8 @@ fn no_spelling_of_a_macro_and_no_second_build_is_dropped_silently() {
     for flags in ["-Wp,-DA,-DWORD=float", "--define-macro=WORD=float", "--include word.h"] {
         run(&[flags]).expect(1, &["`Salt.rounds`"]);
     }
-    run(&["", "-DWORD=float"]).expect(0, &["only the first is checked"]);
+    run(&["", "-DWORD=float"]).expect(1, &["`Salt.rounds`", "WORD=float"]);
+    run(&["", "-DSHARED"]).expect(0, &["checked 1 type"]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ const MAX_MIB: u64 = 1024;
 #[derive(Default)]
 pub struct Databases {
     commands: HashMap<PathBuf, Vec<Command>>,
-    flags: HashMap<(PathBuf, PathBuf), Vec<String>>,
+    flags: HashMap<(PathBuf, PathBuf), Vec<Vec<String>>>,
     pub is_quiet: bool,
 }
 
@@ -43,23 +43,24 @@ struct Command {
 }
 
 impl Databases {
-    /// The options for `host`. One that is not in the database, as no header is, gets those of the
-    /// nearest file.
+    /// The options for `host`, once for each way in which it is built. One that is not in the database,
+    /// as no header is, gets those of the nearest file.
     pub fn flags(
         &mut self,
         database: &Path,
         host: &Path,
         target: Option<&str>,
-    ) -> Outcome<Vec<String>> {
-        let mut flags = self.as_built(database, host)?;
-        let foreign = flags::remove_foreign(&mut flags, target);
+    ) -> Outcome<Vec<Vec<String>>> {
+        let mut builds = self.as_built(database, host)?;
+        let foreign = builds.iter_mut().flat_map(|flags| flags::remove_foreign(flags, target));
+        let foreign = Vec::from_iter(foreign);
         if !foreign.is_empty() && !self.is_quiet {
             let (host, foreign) = (host.display(), foreign.join(" "));
             note(&format!(
                 "{host} is read without `{foreign}`, which is for another processor; see --host-target"
             ));
         }
-        Ok(flags)
+        Ok(builds)
     }
 
     /// By the entries that `files` have of their own.
@@ -85,7 +86,7 @@ impl Databases {
         Ok(builds)
     }
 
-    fn as_built(&mut self, database: &Path, host: &Path) -> Outcome<Vec<String>> {
+    fn as_built(&mut self, database: &Path, host: &Path) -> Outcome<Vec<Vec<String>>> {
         let key = (database.to_owned(), host.to_owned());
         if let Some(flags) = self.flags.get(&key) {
             return Ok(flags.clone());
@@ -126,19 +127,16 @@ impl Databases {
                 host.display()
             ));
         }
-        let flags = command.layout_flags(needs_cpp)?;
-        let is_another_build = |other: &Command| {
-            other.file == path && other.layout_flags(needs_cpp).is_ok_and(|own| own != flags)
-        };
-        if !self.is_quiet && commands.iter().any(is_another_build) {
-            note(&format!(
-                "{} builds {} in several ways, and only the first is checked; add a table with `host-options` for another",
-                database.display(),
-                host.display()
-            ));
+
+        let mut builds = vec![command.layout_flags(needs_cpp)?];
+        for other in commands.iter().filter(|other| other.file == path) {
+            let flags = other.layout_flags(needs_cpp)?;
+            if !builds.contains(&flags) {
+                builds.push(flags);
+            }
         }
-        self.flags.insert(key, flags.clone());
-        Ok(flags)
+        self.flags.insert(key, builds.clone());
+        Ok(builds)
     }
 }
 
