@@ -57,6 +57,8 @@ pub(super) static HEADERS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
         ("cuda_fp8.h", header(&FP8_FORMATS.map(tiny_floats).concat())),
         ("cuComplex.h", header(COMPLEX)),
         ("cuda.h", header(DRIVER)),
+        // NVIDIA's cuda_fp16.h needs it only within functions, and pip has it in another package.
+        ("nv/target", String::new()),
     ];
     headers.extend(PLAIN_HEADERS.split(' ').map(|name| (name, header(""))));
     headers
