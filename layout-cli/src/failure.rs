@@ -19,7 +19,7 @@ pub enum Status {
     NoDevice = 3,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
     pub status: Status,
     pub message: String,
@@ -27,7 +27,7 @@ pub struct Failure {
     excerpt: Option<Excerpt>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Excerpt {
     file: String,
     text: String,

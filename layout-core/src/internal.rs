@@ -6,12 +6,11 @@ pub use crate::check::InRun;
 pub use crate::check::project::settle_calls;
 pub use crate::check::report::allow::has_use_for;
 pub use crate::check::report::several::{
-    Unchecked, bad_input, driver_failed, join_shares, of_no_check, unchecked, without_host,
+    Unchecked, add_build, bad_input, driver_failed, join_shares, of_no_check, unchecked,
 };
 #[cfg(feature = "clang")]
-pub use crate::clang::interface::{HostFacts, Interface, TypeFacts};
+pub use crate::clang::system_headers::system_include_dirs;
 pub use crate::model::layout::names::is_padding;
-use crate::model::layout::{Layout, Member, names};
 #[cfg(feature = "opencl")]
 pub use crate::opencl::Foreign;
 #[cfg(all(feature = "opencl", feature = "ndarray"))]
@@ -64,6 +63,12 @@ pub fn shares_host_memory(device: &crate::opencl::Device) -> bool {
     device.info().shares_host_memory
 }
 
+/// A command's words, as a shell splits them. `None` if a quote stays open.
+pub fn split_words(text: &str, is_windows: bool) -> Option<Vec<String>> {
+    let options = BuildOptions::parse_on(text, is_windows);
+    options.require_closed_quotes().is_ok().then(|| options.words().to_vec())
+}
+
 /// `header` with further options for libclang, which are already split into words.
 pub fn with_option_words(mut header: Header, words: Vec<String>) -> Header {
     header.options.append(BuildOptions::from_words(words));
@@ -74,11 +79,4 @@ pub fn with_option_words(mut header: Header, words: Vec<String>) -> Header {
 pub fn with_further_builds(mut header: Header, builds: Vec<Vec<String>>) -> Header {
     header.further_builds = builds;
     header
-}
-
-/// The names of the members that are not named like padding, all in one style.
-pub fn data_member_names(layout: &Layout) -> Vec<String> {
-    let members = layout.named_members();
-    let data = members.iter().map(Member::label).filter(|name| !is_padding(name));
-    data.map(names::of_member).collect()
 }

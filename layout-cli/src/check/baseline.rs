@@ -1,6 +1,6 @@
 //! A baseline accepts unproven findings one by one, so that only a new doubt fails.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
@@ -26,17 +26,11 @@ pub struct Baseline {
 impl Baseline {
     /// `None` if there is neither `--baseline` nor a `default`.
     pub fn open(flags: &Accepting, default: Option<PathBuf>) -> Outcome<Option<Self>> {
-        let path = match (&flags.baseline, default) {
-            (Some(path), _) => path.clone(),
-            (None, Some(default)) => default,
+        let Some(path) = flags.baseline.clone().or(default) else {
             // The default name would let one check write over a whole project's baseline.
-            (None, None) if flags.accept => {
-                return Err(Failure::bad_input(
-                    "without a config, --accept has no file to write",
-                    "name one with --baseline FILE, here and in later checks",
-                ));
-            }
-            (None, None) => return Ok(None),
+            let message = "without a config, --accept has no file to write";
+            let remedy = "name one with --baseline FILE, here and in later checks";
+            return if flags.accept { Err(Failure::bad_input(message, remedy)) } else { Ok(None) };
         };
 
         let counts = if path.try_exists().map_err(|cause| Failure::io(&path, &cause))? {
@@ -60,7 +54,9 @@ impl Baseline {
             None => (Vec::new(), "--baseline FILE --accept"),
         };
 
-        if checks.iter().any(Checked::has_unproven) {
+        let mut warnings =
+            checks.iter().flat_map(Checked::each_report).flat_map(Report::all_warnings);
+        if warnings.any(|finding| finding.grade() == Grade::Unproven) {
             notes.push(format!(
                 "fix what is unproven, or review it and run again with `{accept}`; then only new findings fail"
             ));
@@ -74,25 +70,19 @@ impl Baseline {
         mut self,
         checks: &[Checked],
         tabled: &HashSet<&str>,
-        drafted: &HashSet<&str>,
+        mut drafted: HashSet<&str>,
     ) -> Outcome<usize> {
-        let mut is_new = drafted.clone();
         for entry in self.counts.keys() {
-            is_new.remove(entry.file.as_str());
+            drafted.remove(entry.file.as_str());
         }
         // These said that a file had no table.
         self.counts.retain(|entry, _| !(entry.path.is_empty() && tabled.contains(&*entry.file)));
 
-        let mut found = Counts::new();
-        for check in checks {
-            let is_new_check = tabled.contains(&*relative(&check.file, &self.folder));
-            for (entry, count) in self.unproven_in(check) {
-                if is_new_check || self.is_accepting || is_new.contains(&*entry.file) {
-                    *found.entry(entry).or_default() += count;
-                }
-            }
-        }
-
+        let found = self.unproven_in(checks, |file, entry| {
+            self.is_accepting
+                || drafted.contains(&*entry.file)
+                || tabled.contains(&*relative(file, &self.folder))
+        });
         let count = found.values().sum();
         for (entry, count) in found {
             raise(&mut self.counts, entry, count);
@@ -104,32 +94,23 @@ impl Baseline {
     /// Moves the findings that it accepts to [`Report::accepted`]. Under `--accept`, that is all
     /// the unproven ones.
     fn apply(mut self, checks: &mut [Checked]) -> Outcome<Vec<String>> {
-        let of_each = Vec::from_iter(checks.iter().map(|check| self.unproven_in(check)));
-        let mut found = Counts::new();
-        for (entry, count) in of_each.iter().flatten() {
-            *found.entry(entry.clone()).or_default() += count;
-        }
-
-        let is_complete = checks.iter().all(Checked::is_complete);
+        let found = self.unproven_in(checks, |_, _| true);
+        let is_complete = checks.iter().all(|check| check.failure_to_run().is_none());
         let notes = if self.is_accepting {
             vec![self.rewrite(found, is_complete)?]
         } else {
             self.notes(&found, is_complete)
         };
 
-        // All checks draw on the same counts, but each device of a check has the same share.
-        let mut left = self.counts.clone();
-        for (check, own) in checks.iter_mut().zip(of_each) {
-            let mut share = Counts::new();
-            for (entry, count) in own {
-                if let Some(left) = left.get_mut(&entry) {
-                    share.insert(entry, count.min(*left));
-                    *left = left.saturating_sub(count);
-                }
-            }
-
-            for report in check.reports.iter_mut().flatten() {
-                self.set_aside(report, &check.file, share.clone());
+        // All checks draw on the same counts, but each of their devices has its own.
+        let mut left: HashMap<usize, Counts> = HashMap::new();
+        for Checked { file, reports, .. } in checks {
+            for (device, report) in reports.iter_mut().flatten().enumerate() {
+                self.set_aside(
+                    report,
+                    file,
+                    left.entry(device).or_insert_with(|| self.counts.clone()),
+                );
             }
         }
         Ok(notes)
@@ -146,17 +127,11 @@ impl Baseline {
 
         let added = found.keys().filter(|entry| !self.counts.contains_key(entry)).count();
         let removed = self.counts.keys().filter(|entry| !found.contains_key(entry)).count();
-        let mut note = format!(
-            "wrote {}: {added} added, {removed} removed, {} in all",
-            self.path.display(),
-            found.len()
-        );
-        if !is_complete {
-            note += "; a check could not run, so every old entry stays";
-        }
-
+        let (name, all) = (self.path.display(), found.len());
+        let kept =
+            if is_complete { "" } else { "; a check could not run, so every old entry stays" };
         self.counts = found;
-        Ok(note)
+        Ok(format!("wrote {name}: {added} added, {removed} removed, {all} in all{kept}"))
     }
 
     /// About the entries whose counts are not those that were `found`.
@@ -181,59 +156,50 @@ impl Baseline {
         }
 
         // After a check that could not run, an entry may only seem stale.
-        if is_complete && !stale.is_empty() {
+        if is_complete {
             let unlisted = stale.len().saturating_sub(MAX_STALE_NOTES);
             notes.extend(stale.into_iter().take(MAX_STALE_NOTES));
-            if unlisted > 0 {
-                notes.push(format!("{name} has {unlisted} more such entries"));
-            }
+            notes
+                .extend((unlisted > 0).then(|| format!("{name} has {unlisted} more such entries")));
         }
         notes
     }
 
-    /// Each with the count of the device that has it most often.
-    fn unproven_in(&self, check: &Checked) -> Counts {
-        let mut most = Counts::new();
+    /// Each with the count of the device that has it most often. `is_wanted` gets its check's file.
+    fn unproven_in(&self, checks: &[Checked], is_wanted: impl Fn(&Path, &Entry) -> bool) -> Counts {
+        let mut by_device: BTreeMap<(usize, Entry), usize> = BTreeMap::new();
+        for Checked { file, reports, .. } in checks {
+            for (device, report) in reports.iter().flatten().enumerate() {
+                let open = report.all_warnings().filter_map(|it| self.entry(it, file));
+                // An entry still applies while this run's flags set its finding aside.
+                let of_types = report.types.iter().flat_map(|ty| &ty.allowed);
+                let aside = of_types.chain(&report.allowed).chain(&report.ignored);
+                let aside = aside.filter_map(|it| {
+                    self.entry(it, file).filter(|it| self.counts.contains_key(it))
+                });
 
-        for report in check.reports.iter().flatten() {
-            let mut counts = Counts::new();
-            for entry in report.all_warnings().filter_map(|found| self.entry(found, &check.file)) {
-                *counts.entry(entry).or_default() += 1;
-            }
-
-            // An entry still applies while this run's flags set its finding aside.
-            let allowed =
-                report.allowed.iter().chain(report.types.iter().flat_map(|ty| &ty.allowed));
-            for entry in
-                allowed.chain(&report.ignored).filter_map(|found| self.entry(found, &check.file))
-            {
-                if self.counts.contains_key(&entry) {
-                    *counts.entry(entry).or_default() += 1;
+                for entry in open.chain(aside).filter(|entry| is_wanted(file, entry)) {
+                    *by_device.entry((device, entry)).or_default() += 1;
                 }
             }
-
-            for (entry, count) in counts {
-                raise(&mut most, entry, count);
-            }
         }
+
+        let mut most = Counts::new();
+        by_device.into_iter().for_each(|((_, entry), count)| raise(&mut most, entry, count));
         most
     }
 
-    fn set_aside(&self, report: &mut Report, main_file: &Path, mut left: Counts) {
-        let mut lists = vec![&mut report.warnings];
-        lists.extend(report.types.iter_mut().map(|ty| &mut ty.warnings));
-        lists.push(&mut report.calls.warnings);
+    fn set_aside(&self, report: &mut Report, main_file: &Path, left: &mut Counts) {
+        let mut is_accepted = |finding: &mut Finding| {
+            let count = self.entry(finding, main_file).and_then(|entry| left.get_mut(&entry));
+            count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+        };
 
-        for list in lists {
-            for finding in std::mem::take(list) {
-                match self.entry(&finding, main_file).and_then(|entry| left.get_mut(&entry)) {
-                    Some(count) if *count > 0 => {
-                        *count -= 1;
-                        report.accepted.push(finding);
-                    }
-                    _ => list.push(finding),
-                }
-            }
+        let of_types = report.types.iter_mut().map(|ty| &mut ty.warnings);
+        for list in
+            [&mut report.warnings].into_iter().chain(of_types).chain([&mut report.calls.warnings])
+        {
+            report.accepted.extend(list.extract_if(.., &mut is_accepted));
         }
     }
 
@@ -243,10 +209,8 @@ impl Baseline {
             return None;
         }
 
-        let file = match finding.location.as_ref().or(finding.host_location.as_ref()) {
-            Some(location) => Path::new(&location.file),
-            None => main_file,
-        };
+        let location = finding.location.as_ref().or(finding.host_location.as_ref());
+        let file = location.map_or(main_file, |it| Path::new(&it.file));
         Some(Entry {
             file: relative(file, &self.folder),
             path: finding.path.clone(),

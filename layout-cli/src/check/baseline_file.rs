@@ -1,7 +1,6 @@
 //! The stored form of a baseline. Every later release must read it.
 
 use std::collections::BTreeMap;
-
 use std::path::Path;
 
 use cl_layout::internal::replace_file;
@@ -21,7 +20,7 @@ const HEAD: &str = "\
 const REMEDY: &str = "if this file is a baseline, fix it, or delete it and use --accept";
 
 /// What an unproven finding is known by. It has no line number, and none of the report's wording.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Entry {
     /// From the baseline's folder, with `/`.
     pub file: String,
@@ -51,17 +50,15 @@ struct Document {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
-    file: String,
-    path: String,
-    rule: String,
-    evidence: String,
+    #[serde(flatten)]
+    entry: Entry,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     count: Option<usize>,
 }
 
 pub fn read(path: &Path) -> Outcome<Counts> {
     let text = TomlFile::read(path)?;
-    if text.is_blank() {
+    if text.text.trim().is_empty() {
         return Ok(Counts::new());
     }
 
@@ -77,19 +74,16 @@ pub fn read(path: &Path) -> Outcome<Counts> {
     }
 
     let mut counts = Counts::new();
-    for Table { file, path, rule, evidence, count } in text.parse::<Document>(REMEDY)?.accepted {
+    for Table { entry, count } in text.parse::<Document>(REMEDY)?.accepted {
         // A merge may leave one entry twice, which must not accept more.
-        raise(&mut counts, Entry { file, path, rule, evidence }, count.unwrap_or(1));
+        raise(&mut counts, entry, count.unwrap_or(1));
     }
     Ok(counts)
 }
 
 pub fn write(path: &Path, counts: &Counts) -> Outcome<()> {
-    let mut accepted = Vec::new();
-    for (entry, &count) in counts {
-        let Entry { file, path, rule, evidence } = entry.clone();
-        accepted.push(Table { file, path, rule, evidence, count: (count > 1).then_some(count) });
-    }
+    let table = |(entry, count)| Table { entry, count: (count > 1).then_some(count) };
+    let accepted = counts.clone().into_iter().map(table).collect();
 
     let failure = |cause| Failure::io(path, &cause);
     let text = toml::to_string(&Document { version: VERSION, accepted })

@@ -3,7 +3,6 @@
 //! A table fills the same [`CheckInput`] as the flags do, and its keys are their names.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use clap::{ArgAction, Args, Command};
 use serde::Deserialize;
@@ -13,9 +12,7 @@ use toml::{Spanned, Value};
 use super::patterns::{Expansion, expand};
 use super::toml_file::TomlFile;
 use crate::args::CheckInput;
-use crate::failure::{Failure, Outcome};
-
-pub const FILE_NAME: &str = "cl-layout.toml";
+use crate::failure::Outcome;
 
 /// The only key that is no field of the input.
 const EXCLUDE: &str = "exclude";
@@ -57,22 +54,14 @@ pub struct Table {
 }
 
 /// What the keys give each field of the input, by the field's name.
-#[derive(Clone, Default)]
-struct Fields(BTreeMap<String, Field>);
-
-#[derive(Clone)]
-struct Field {
-    key: Spanned<String>,
-    action: ArgAction,
-    values: Vec<Value>,
-}
+type Fields = serde_json::Map<String, Json>;
 
 /// `flags` apply to all tables.
 pub fn read(file: &TomlFile, flags: &CheckInput) -> Outcome<Vec<Table>> {
     let Tables { check: tables } = file.parse(TOML_REMEDY)?;
     let mut defaults: Keys = file.parse(TOML_REMEDY)?;
     defaults.retain(|key, _| key.get_ref() != "check");
-    let defaults = Fields::of(&defaults, file)?;
+    let defaults = fields_of(&defaults, file)?;
 
     if tables.is_empty() {
         let message = "there is no check, and a check of nothing must not pass";
@@ -82,13 +71,13 @@ pub fn read(file: &TomlFile, flags: &CheckInput) -> Outcome<Vec<Table>> {
     let folder = file.folder();
     let mut all = Vec::new();
     for table in &tables {
-        let mut fields = defaults.clone().under(Fields::of(table.get_ref(), file)?);
-        let excluded = match fields.0.remove(EXCLUDE) {
-            Some(field) => field.texts(file)?,
-            None => Vec::new(),
-        };
+        let mut fields = over_defaults(fields_of(table.get_ref(), file)?, defaults.clone());
+        let excluded = fields.remove(EXCLUDE).map_or(Ok(Vec::new()), Vec::deserialize)?;
 
-        let mut input = fields.into_input(table.span(), file)?;
+        let mut input = input_of(fields).map_err(|cause| {
+            let remedy = "give the table the keys that `cl-layout check` would need as flags";
+            file.failure(&cause, Some(table.span()), remedy)
+        })?;
         for path in input.preprocessing.include_dirs.iter_mut().chain(&mut input.compile_commands) {
             *path = folder.join(&*path);
         }
@@ -101,120 +90,87 @@ pub fn read(file: &TomlFile, flags: &CheckInput) -> Outcome<Vec<Table>> {
     Ok(all)
 }
 
-impl Fields {
-    fn of(keys: &Keys, file: &TomlFile) -> Outcome<Self> {
-        let flags = CheckInput::augment_args(Command::new("check"));
-        let mut fields = Self::default();
+fn fields_of(keys: &Keys, file: &TomlFile) -> Outcome<Fields> {
+    let flags = CheckInput::augment_args(Command::new("check"));
+    let mut fields = Fields::new();
 
-        for (key, value) in keys {
-            let Some((name, action)) = field_of(key.get_ref(), &flags) else {
-                let known =
-                    Vec::from_iter(flags.get_arguments().filter_map(|flag| flag.get_long()));
-                let remedy =
-                    format!("use one of `files`, `exclude`, `I`, `D`, `{}`", known.join("`, `"));
-                return Err(file.failure(
-                    &format!("unknown key `{key}`"),
-                    Some(key.span()),
-                    &remedy,
-                ));
-            };
-
-            let field = Field { key: key.clone(), action, values: Vec::new() };
-            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            fields.0.entry(name).or_insert(field).values.extend_from_slice(values);
-        }
-        Ok(fields)
-    }
-
-    /// These defaults, under a table's `own` fields. An empty list takes a default away.
-    fn under(mut self, own: Self) -> Self {
-        if DEVICE_FIELDS.iter().any(|name| own.0.contains_key(*name)) {
-            self.0.retain(|name, _| !DEVICE_FIELDS.contains(&name.as_str()));
-        }
-
-        for (name, mut field) in own.0 {
-            if let Some(default) = self.0.remove(&name)
-                && !field.values.is_empty()
-            {
-                if ADDED_FIRST.contains(&name.as_str()) {
-                    field.values.extend(default.values);
-                } else if ADDED_LAST.contains(&name.as_str()) {
-                    field.values.splice(..0, default.values);
-                }
-            }
-            self.0.insert(name, field);
-        }
-        self
-    }
-
-    /// `table` is where they stand in `file`.
-    fn into_input(self, table: Range<usize>, file: &TomlFile) -> Outcome<CheckInput> {
-        let mut object = serde_json::Map::new();
-        for (name, field) in self.0 {
-            if let Some(value) = field.to_json(file)? {
-                object.insert(name, value);
-            }
-        }
-
-        let refusal = |message: &str| {
-            let remedy = "give the table the keys that `cl-layout check` would need as flags";
-            file.failure(message, Some(table.clone()), remedy)
+    for (key, value) in keys {
+        let Some((name, action)) = field_of(key.get_ref(), &flags) else {
+            let known = Vec::from_iter(flags.get_arguments().filter_map(|flag| flag.get_long()));
+            let remedy =
+                format!("use one of `files`, `exclude`, `I`, `D`, `{}`", known.join("`, `"));
+            return Err(file.failure(&format!("unknown key `{key}`"), Some(key.span()), &remedy));
         };
-        let input = CheckInput::deserialize(object).map_err(|cause| refusal(&cause.to_string()))?;
-        if !input.has_sources() {
-            return Err(refusal("the table has neither `host` nor `files`"));
-        }
+        let value = to_json(value, &action).map_err(|(problem, remedy)| {
+            file.failure(&format!("`{key}` {problem}"), Some(key.span()), remedy)
+        })?;
 
-        match input.conflict() {
-            Some(conflict) => Err(refusal(conflict)),
-            None => Ok(input),
+        match (fields.entry(name).or_insert(Json::Null), value) {
+            (Json::Array(known), Json::Array(more)) => known.extend(more),
+            (place, value) => *place = value,
         }
+    }
+    Ok(fields)
+}
+
+/// Any value may stand in a list. A number counts as its text, and `false` as no value.
+fn to_json(value: &Value, action: &ArgAction) -> Result<Json, (String, &'static str)> {
+    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let is_switch = matches!(action, ArgAction::SetTrue);
+
+    let mut items = Vec::new();
+    for value in values {
+        match (value, is_switch) {
+            (Value::Boolean(false), _) => {}
+            (Value::Boolean(true), true) => items.push(Json::from(true)),
+            (_, true) => return Err(("is a switch".to_owned(), "write `true` or `false`")),
+            (Value::String(text), _) => items.push(text.clone().into()),
+            (Value::Integer(number), _) => items.push(number.to_string().into()),
+            _ => {
+                let problem = format!("cannot be of the type {}", value.type_str());
+                return Err((problem, "write a string, or a list of strings"));
+            }
+        }
+    }
+
+    match action {
+        ArgAction::Append => Ok(items.into()),
+        ArgAction::Set if items.len() > 1 => {
+            Err(("takes only one value".to_owned(), "write a table for each"))
+        }
+        _ => Ok(items.pop().unwrap_or_default()),
     }
 }
 
-impl Field {
-    /// Any value may stand in a list.
-    fn to_json(&self, file: &TomlFile) -> Outcome<Option<Json>> {
-        if matches!(self.action, ArgAction::SetTrue) {
-            if !self.values.iter().all(Value::is_bool) {
-                return Err(self.failure("is a switch", "write `true` or `false`", file));
-            }
-            return Ok(Some(self.values.contains(&Value::Boolean(true)).into()));
-        }
-
-        let mut texts = self.texts(file)?;
-        if matches!(self.action, ArgAction::Append) {
-            Ok(Some(texts.into()))
-        } else if texts.len() > 1 {
-            Err(self.failure("takes only one value", "write a table for each", file))
-        } else {
-            Ok(texts.pop().map(Json::from))
-        }
+/// An empty list takes a default away.
+fn over_defaults(own: Fields, mut all: Fields) -> Fields {
+    if DEVICE_FIELDS.iter().any(|name| own.contains_key(*name)) {
+        all.retain(|name, _| !DEVICE_FIELDS.contains(&name.as_str()));
     }
 
-    /// A number counts as its text, and `false` as no value.
-    fn texts(&self, file: &TomlFile) -> Outcome<Vec<String>> {
-        let mut texts = Vec::new();
-        for value in &self.values {
-            match value {
-                Value::String(text) => texts.push(text.clone()),
-                Value::Integer(number) => texts.push(number.to_string()),
-                Value::Boolean(false) => {}
-                _ => {
-                    let problem = format!("cannot be of the type {}", value.type_str());
-                    return Err(self.failure(
-                        &problem,
-                        "write a string, or a list of strings",
-                        file,
-                    ));
-                }
+    for (name, mut value) in own {
+        if let (Json::Array(items), Some(Json::Array(defaults))) = (&mut value, all.remove(&name))
+            && !items.is_empty()
+        {
+            if ADDED_FIRST.contains(&name.as_str()) {
+                items.extend(defaults);
+            } else if ADDED_LAST.contains(&name.as_str()) {
+                items.splice(..0, defaults);
             }
         }
-        Ok(texts)
+        all.insert(name, value);
     }
+    all
+}
 
-    fn failure(&self, problem: &str, remedy: &str, file: &TomlFile) -> Box<Failure> {
-        file.failure(&format!("`{}` {problem}", self.key), Some(self.key.span()), remedy)
+fn input_of(mut fields: Fields) -> Result<CheckInput, String> {
+    fields.retain(|_, value| !value.is_null());
+    let input = CheckInput::deserialize(fields).map_err(|cause| cause.to_string())?;
+
+    match input.conflict() {
+        _ if !input.has_sources() => Err("the table has neither `host` nor `files`".to_owned()),
+        Some(conflict) => Err(conflict.to_owned()),
+        None => Ok(input),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Coverage from the kernels' side: what a project has, and no table checks.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use cl_layout::internal::{Unchecked, of_no_check, unchecked};
 use cl_layout::report::Finding;
@@ -21,7 +22,7 @@ pub struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     pub fn new(tree: &'a Tree, inputs: &[&CheckInput]) -> Self {
-        let reach = |files: &[std::path::PathBuf]| {
+        let reach = |files: &[PathBuf]| {
             let paths = Vec::from_iter(files.iter().filter_map(|file| tree.path_of(file)));
             tree.reach(paths.iter().map(String::as_str))
         };
@@ -52,8 +53,13 @@ impl<'a> Reach<'a> {
         rivals.map(|head| head.name.clone()).collect()
     }
 
-    /// The findings, from the `outcomes` of the checks. The first of those gets the counts.
-    pub fn report(&self, outcomes: &mut [Outcome<Vec<Report>>]) -> Report {
+    /// The findings, from the `outcomes` of the checks. The first of those gets the counts. Each file
+    /// `without_host` has the pattern that has found it none.
+    pub fn report<'h>(
+        &self,
+        outcomes: &mut [Outcome<Vec<Report>>],
+        without_host: impl Iterator<Item = &'h (PathBuf, String)>,
+    ) -> Report {
         let mut compiled: HashMap<&str, HashSet<&String>> = HashMap::new();
         let mut checked: HashSet<&str> = HashSet::new();
         for ((files, has_hosts), reports) in self.of_each.iter().zip(&*outcomes) {
@@ -66,11 +72,17 @@ impl<'a> Reach<'a> {
             }
         }
 
-        let mut findings = Vec::new();
+        let (mut findings, mut told) = (Vec::new(), HashSet::new());
+        for (file, hosts) in without_host {
+            let path = self.tree.path_of(file).unwrap_or_else(|| file.display().to_string());
+            if !self.all.contains(&*path) && told.insert(path.clone()) {
+                findings.push(self.finding(Unchecked::WithoutHost(hosts), &path, 0));
+            }
+        }
         for path in &self.kernel_files {
             match compiled.get(path) {
                 Some(names) => findings.extend(self.hidden_kernels(path, names)),
-                _ if self.all.contains(path) => {}
+                _ if self.all.contains(path) || told.contains(*path) => {}
                 _ => findings.push(self.unchecked_file(path)),
             }
         }

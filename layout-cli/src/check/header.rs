@@ -1,7 +1,7 @@
 //! A kernel's or a host's file, in a form that a worker process can be sent.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cl_layout::Header;
 use serde::{Deserialize, Serialize};
@@ -17,30 +17,24 @@ pub enum HeaderFile {
 }
 
 impl HeaderFile {
-    pub fn read_each(paths: &[PathBuf]) -> Outcome<Vec<Self>> {
-        paths.iter().map(|path| Self::read(path)).collect()
-    }
-
-    fn read(path: &Path) -> Outcome<Self> {
+    pub fn read(path: &Path) -> Outcome<Self> {
         let header = if is_stdin(path) {
             Header::from_reader(STDIN, std::io::stdin().lock())?
         } else {
             Header::read(path)?
         };
+
         // `/dev/stdin` may be a file here, but it is another in the worker.
-        let is_file = !is_stdin(path)
-            && path.is_file()
-            && !["/dev/stdin", "/dev/fd"].iter().any(|own| path.starts_with(own));
-        Ok(if is_file {
-            Self::Path(path.into())
-        } else {
-            Self::Piped(header.name().to_owned(), header.text().to_owned())
-        })
+        let is_own = ["-", "/dev/stdin", "/dev/fd"].iter().any(|own| path.starts_with(own));
+        if path.is_file() && !is_own {
+            return Ok(Self::Path(path.into()));
+        }
+        Ok(Self::Piped(header.name().to_owned(), header.text().to_owned()))
     }
 
-    pub fn to_header(&self) -> cl_layout::Result<Header> {
+    pub fn to_header(&self) -> Outcome<Header> {
         match self {
-            Self::Path(path) => Header::read(path),
+            Self::Path(path) => Ok(Header::read(path)?),
             Self::Piped(name, text) => Ok(Header::new(name, text).include_dir(".")),
         }
     }

@@ -1,7 +1,6 @@
 //! `cl-layout check`.
 
 mod assignment;
-mod backend;
 mod baseline;
 mod baseline_file;
 mod checked;
@@ -10,31 +9,29 @@ mod config;
 mod coverage;
 mod header;
 mod patterns;
-mod plan;
+mod runner;
 pub mod tables;
 mod toml_file;
 
 use std::collections::HashSet;
 use std::path::Path;
 
-pub use assignment::Assignment;
-pub use backend::{Backend, BackendKind};
+pub use assignment::{Assignment, Share};
 pub use baseline::{Baseline, relative};
 pub use checked::Checked;
 #[cfg(has_layer)]
 pub use checked::set_aside;
 use cl_layout::internal::bad_input;
 use cl_layout::report::Format;
-pub use compile_commands::Databases;
-pub use config::FILE_NAME as CONFIG_NAME;
-pub use plan::Runner;
+pub use runner::{Backend, BackendKind, Runner};
 pub use toml_file::TomlFile;
 
-use crate::args::{Check, CheckInput, ReportFormat};
+use crate::args::{Check, ReportFormat};
 use crate::failure::{Failure, Outcome, Status};
 use crate::output::{note, print};
 use crate::tree::Tree;
 
+pub const CONFIG_NAME: &str = "cl-layout.toml";
 /// Beside the config.
 pub const BASELINE_NAME: &str = "cl-layout.baseline.toml";
 
@@ -52,15 +49,12 @@ pub fn run(args: &Check) -> Outcome {
     let mut checks = match config {
         Some(path) => {
             let file = TomlFile::read(path)?;
-            tables::run(
-                &file,
-                &args.input,
-                &Tree::read(file.folder()),
-                &mut runner,
-                &mut Databases::default(),
-            )?
+            tables::run(&file, &args.input, &Tree::read(file.folder()), &mut runner)?
         }
-        None => vec![run_one(&args.input, &mut runner)?],
+        None => {
+            let reports = runner.run(&[&args.input], &HashSet::new())?.swap_remove(0)?;
+            vec![Checked::of(&args.input, Ok(reports))]
+        }
     };
 
     let notes = Baseline::settle(baseline, &mut checks)?;
@@ -81,21 +75,11 @@ fn config_path(args: &Check) -> Outcome<Option<&Path>> {
 
     if !Path::new(CONFIG_NAME).exists() {
         return Err(Failure::bad_input(
-            format!(
-                "there is nothing to check: no FILE or --host is given, and this folder has no {CONFIG_NAME}"
-            ),
+            "there is nothing to check: no FILE or --host is given, and this folder has no cl-layout.toml",
             "for a C or C++ project, `cl-layout init` writes one; see also `cl-layout check --help`",
         ));
     }
     Ok(Some(Path::new(CONFIG_NAME)))
-}
-
-fn run_one(input: &CheckInput, runner: &mut Runner) -> Outcome<Checked> {
-    let assignment = Assignment::new(input, &mut Databases::default())?;
-    let answers = runner.run(&[&assignment], &HashSet::new())?.pop().unwrap_or_default();
-    let reports = checked::reports(answers, input, runner.timeout)?;
-
-    Ok(Checked::new(None, checked::main_file(input), Ok(reports)))
 }
 
 /// A check that could not run is reported among the others.
@@ -103,20 +87,16 @@ pub fn render(checks: Vec<Checked>, format: ReportFormat, config: Option<&Path>)
     let file = config.or(checks.first().map(|check| &*check.file));
     let file = file.map(|file| file.display().to_string()).unwrap_or_default();
 
-    let mut all = Vec::new();
-    let mut printed = HashSet::new();
+    let (mut all, mut printed) = (Vec::new(), HashSet::new());
     for Checked { title, reports, .. } in checks {
-        let reports = match reports {
-            Ok(reports) => reports,
-            Err(failure) => {
-                if printed.insert(failure.message.clone()) {
-                    failure.print();
-                }
-                let cause = Vec::from_iter(failure.message.lines().take(2)).join(" ");
-                let fix = failure.remedy().unwrap_or("fix this table, or its files");
-                vec![bad_input("none", cause, fix)]
+        let reports = reports.unwrap_or_else(|failure| {
+            if printed.insert(failure.message.clone()) {
+                failure.print();
             }
-        };
+            let cause = Vec::from_iter(failure.message.lines().take(2)).join(" ");
+            let fix = failure.remedy().unwrap_or("fix this table, or its files");
+            vec![bad_input("none", cause, fix)]
+        });
 
         for mut report in reports {
             report.check.clone_from(&title);

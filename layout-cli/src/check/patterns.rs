@@ -1,12 +1,9 @@
 //! From one table of a config, whose paths may be patterns, to its checks.
 
-use std::collections::{HashMap, HashSet};
-use std::io::ErrorKind;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use glob::{MatchOptions, Pattern};
-use ignore::WalkBuilder;
 
 use crate::args::CheckInput;
 
@@ -30,16 +27,13 @@ pub struct Expansion {
 pub fn expand(table: &CheckInput, excluded: &[String], folder: &Path) -> Result<Expansion, String> {
     let excluded = excluded.iter().map(|text| compile(&in_folder(folder, text)));
     let finder = Finder { folder, excluded: excluded.collect::<Result<_, _>>()? };
-    let (joined, plain): (Vec<PathBuf>, Vec<PathBuf>) = table
-        .hosts
-        .iter()
-        .cloned()
-        .partition(|host| finder.pattern(host).is_some_and(|text| text.contains(JOIN)));
-    let base = CheckInput {
-        files: finder.all(&table.files)?,
-        hosts: finder.all(&plain)?,
-        ..table.clone()
-    };
+
+    let has_join = |path: &PathBuf| finder.pattern(path).is_some_and(|text| text.contains(JOIN));
+    let (joined, plain): (Vec<_>, Vec<_>) = table.hosts.iter().cloned().partition(has_join);
+    if !joined.is_empty() && !table.headers.iter().any(has_join) {
+        return Err(format!("`host` has `{JOIN}`, but `header` has none to join it to"));
+    }
+
     let mut hosts_by_key: HashMap<String, Vec<PathBuf>> = HashMap::new();
     for pattern in joined.iter().filter_map(|host| finder.pattern(host)) {
         for host in finder.matches(&pattern)? {
@@ -49,41 +43,33 @@ pub fn expand(table: &CheckInput, excluded: &[String], folder: &Path) -> Result<
         }
     }
 
-    let patterns = Vec::from_iter(table.headers.iter().map(|header| finder.pattern(header)));
-    if !joined.is_empty() && !patterns.iter().flatten().any(|pattern| pattern.contains(JOIN)) {
-        return Err(format!("`host` has `{JOIN}`, but `header` has none to join it to"));
-    }
     // The headers that are no patterns are part of every program.
-    let program = |position: usize, found: &Path| {
-        let each = table.headers.iter().zip(&patterns).enumerate();
-        let part = |(index, (header, pattern)): (usize, (&PathBuf, &Option<String>))| match pattern
-        {
-            None => Some(folder.join(header)),
-            Some(_) => (index == position).then(|| found.to_owned()),
+    let mut base = table.clone();
+    (base.files, base.hosts) = (finder.all(&table.files)?, finder.all(&plain)?);
+    base.headers.retain(|header| finder.pattern(header).is_none());
+    base.headers = finder.all(&base.headers)?;
+
+    let (mut expansion, mut position) = (Expansion::default(), 0);
+    for header in &table.headers {
+        let Some(pattern) = finder.pattern(header) else {
+            position += 1;
+            continue;
         };
-        Vec::from_iter(each.filter_map(part))
-    };
-    let mut expansion = Expansion::default();
-    if patterns.iter().all(Option::is_none) {
-        expansion.checks.push(CheckInput { headers: finder.all(&table.headers)?, ..base.clone() });
-    }
-    for (position, pattern) in patterns.iter().enumerate() {
-        let Some(pattern) = pattern else { continue };
-        for header in finder.matches(pattern)? {
-            let mut check = CheckInput {
-                headers: program(position, &header),
-                is_from_pattern: true,
-                ..base.clone()
-            };
-            let own_hosts = keys(pattern, &header)?.iter().find_map(|key| hosts_by_key.get(key));
-            check.hosts.splice(..0, own_hosts.into_iter().flatten().cloned());
-            match joined.first() {
-                Some(hosts) if own_hosts.is_none() => {
-                    expansion.without_host.push((header, hosts.display().to_string()))
-                }
-                _ => expansion.checks.push(check),
+        for header in finder.matches(&pattern)? {
+            let own_hosts = keys(&pattern, &header)?.iter().find_map(|key| hosts_by_key.get(key));
+            if let (None, Some(hosts)) = (own_hosts, joined.first()) {
+                expansion.without_host.push((header, hosts.display().to_string()));
+                continue;
             }
+
+            let mut check = CheckInput { is_from_pattern: true, ..base.clone() };
+            check.headers.insert(position, header);
+            check.hosts.splice(..0, own_hosts.into_iter().flatten().cloned());
+            expansion.checks.push(check);
         }
+    }
+    if position == table.headers.len() {
+        expansion.checks.push(base);
     }
     Ok(expansion)
 }
@@ -113,69 +99,50 @@ impl Finder<'_> {
     }
 
     fn matches(&self, pattern: &str) -> Result<Vec<PathBuf>, String> {
-        let mut paths = if pattern.contains("**") {
-            in_any_folder(pattern)?
-        } else {
-            let paths = glob::glob_with(&wildcards(pattern), WITHIN_FOLDERS)
-                .map_err(|cause| no_pattern(pattern, &cause))?;
-            paths.collect::<Result<Vec<_>, _>>().map_err(|cause| cause.to_string())?
-        };
-        paths.retain(|path| {
-            path.is_file()
-                && !self
-                    .excluded
-                    .iter()
-                    .any(|excluded| excluded.matches_path_with(path, WITHIN_FOLDERS))
-        });
+        let whole = compile(pattern)?;
+        let (start, rest) = pattern.split_once("**").unzip();
+        let start = start.map_or(pattern, |it| if it.is_empty() { "." } else { it });
+        let found = glob::glob_with(&wildcards(start), WITHIN_FOLDERS).map_err(|it| it.msg)?;
+        let mut paths = found.collect::<Result<Vec<_>, _>>().map_err(|cause| cause.to_string())?;
+
+        if rest.is_some() {
+            paths = files_within(paths)?;
+            paths.retain(|path| whole.matches_path_with(path, WITHIN_FOLDERS));
+        }
+        let is_excluded =
+            |path: &Path| self.excluded.iter().any(|it| it.matches_path_with(path, WITHIN_FOLDERS));
+        paths.retain(|path| path.is_file() && !is_excluded(path));
         if paths.is_empty() { Err(format!("no file matches `{pattern}`")) } else { Ok(paths) }
     }
 }
 
-/// `glob` would follow links in circles. This enters each folder once.
-fn in_any_folder(pattern: &str) -> Result<Vec<PathBuf>, String> {
-    let whole = compile(pattern)?;
-    let start = match pattern.split("**").next().unwrap_or_default() {
-        "" => ".",
-        start => start,
-    };
+/// `glob` would follow links in circles. This enters each folder once, by a link only if it must, and
+/// none of those above.
+fn files_within(starts: Vec<PathBuf>) -> Result<Vec<PathBuf>, String> {
+    let above = starts.iter().flat_map(|start| start.join("..").canonicalize());
+    let mut entered = HashSet::<PathBuf>::from_iter(
+        above.flat_map(|it| Vec::from_iter(it.ancestors().map(Into::into))),
+    );
+    let (mut pending, mut files) = (VecDeque::from(starts), Vec::new());
 
-    let mut paths = Vec::new();
-    let starts = glob::glob_with(&wildcards(start), WITHIN_FOLDERS);
-    for start in starts.map_err(|cause| no_pattern(pattern, &cause))?.flatten() {
-        let Ok(root) = start.canonicalize() else { continue };
-        let entered = Mutex::new(HashSet::new());
-        let is_new = move |folder: PathBuf| {
-            !folder.starts_with(&root)
-                && !root.starts_with(&folder)
-                && entered.lock().is_ok_and(|mut all| all.insert(folder))
-        };
-
-        let mut walk = WalkBuilder::new(&start);
-        walk.standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp);
-        walk.filter_entry(move |it| {
-            !it.path_is_symlink()
-                || it.path().is_file()
-                || it.path().canonicalize().is_ok_and(&is_new)
-        });
-        for entry in walk.build() {
-            match entry {
-                Ok(entry) => {
-                    paths.push(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned())
-                }
-                Err(cause)
-                    if cause
-                        .io_error()
-                        .is_some_and(|it| it.kind() == ErrorKind::PermissionDenied) =>
-                {
-                    return Err(cause.to_string());
-                }
-                // A link that leads nowhere, or in a circle.
-                Err(_) => {}
+    while let Some(path) = pending.pop_front() {
+        if !path.is_dir() {
+            files.push(path.strip_prefix(".").unwrap_or(&path).to_owned());
+        } else if path.canonicalize().is_ok_and(|folder| entered.insert(folder)) {
+            for entry in
+                path.read_dir().map_err(|it| format!("{}: {it}", path.display()))?.flatten()
+            {
+                let push = if entry.path().is_symlink() {
+                    VecDeque::push_back
+                } else {
+                    VecDeque::push_front
+                };
+                push(&mut pending, entry.path());
             }
         }
     }
-    paths.retain(|path| whole.matches_path_with(path, WITHIN_FOLDERS));
-    Ok(paths)
+    files.sort();
+    Ok(files)
 }
 
 /// Without `./`, which the paths that are found do not have either.
@@ -190,36 +157,31 @@ fn wildcards(pattern: &str) -> String {
 }
 
 fn compile(pattern: &str) -> Result<Pattern, String> {
-    Pattern::new(&wildcards(pattern)).map_err(|cause| no_pattern(pattern, &cause))
-}
-
-fn no_pattern(pattern: &str, cause: &glob::PatternError) -> String {
-    format!("`{pattern}` is no pattern: {}", cause.msg)
+    Pattern::new(&wildcards(pattern)).map_err(|it| format!("`{pattern}` is no pattern: {}", it.msg))
 }
 
 /// What `{n}` may stand for in `path`, the longest first.
 fn keys(pattern: &str, path: &Path) -> Result<Vec<String>, String> {
     let Some((before, after)) = pattern.split_once(JOIN) else { return Ok(Vec::new()) };
     let path = path.to_string_lossy();
+    let prefix = compile(before)?;
+
     // A `*` beside `{n}` takes no digit of its number, or `m{n}*.cl` would join 10 to 1.
-    let splits_number = |cut: usize| {
-        path[..cut].ends_with(|c: char| c.is_ascii_digit())
-            && path[cut..].starts_with(|c: char| c.is_ascii_digit())
+    let cuts = |has_star: bool| {
+        let is_digit = |c: char| c.is_ascii_digit();
+        let all = (0..=path.len()).filter_map(|cut| path.split_at_checked(cut));
+        all.filter(move |(a, b)| !(has_star && a.ends_with(is_digit) && b.starts_with(is_digit)))
     };
-    let may_start = |cut: &&usize| !(before.ends_with('*') && splits_number(**cut));
-    let may_end = |cut: &&usize| !(after.starts_with('*') && splits_number(**cut));
-    let before = compile(before)?;
-    let cuts = Vec::from_iter((0..=path.len()).filter(|cut| path.is_char_boundary(*cut)));
+
     let mut keys = Vec::new();
-    for &start in cuts
-        .iter()
-        .filter(may_start)
-        .filter(|start| before.matches_with(&path[..**start], WITHIN_FOLDERS))
+    for (start, _) in
+        cuts(before.ends_with('*')).filter(|it| prefix.matches_with(it.0, WITHIN_FOLDERS))
     {
-        for &end in cuts.iter().filter(may_end).filter(|end| **end > start) {
-            let key = &path[start..end];
-            let rest = compile(&after.replace(JOIN, &Pattern::escape(key)))?;
-            if !key.contains(std::path::is_separator) && rest.matches(&path[end..]) {
+        for (up_to_end, rest) in cuts(after.starts_with('*')).filter(|it| it.0.len() > start.len())
+        {
+            let key = &up_to_end[start.len()..];
+            let suffix = compile(&after.replace(JOIN, &Pattern::escape(key)))?;
+            if !key.contains(std::path::is_separator) && suffix.matches(rest) {
                 keys.push(key.to_owned());
             }
         }

@@ -3,22 +3,17 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use cl_layout::Report;
-use cl_layout::internal::{has_use_for, without_host};
-use cl_layout::report::{Finding, Rule};
+use cl_layout::internal::has_use_for;
+use cl_layout::report::Rule;
 
-use super::assignment::Assignment;
-use super::checked::{self, Checked};
-use super::compile_commands::Databases;
+use super::checked::Checked;
 use super::config::{self, Table};
 use super::coverage::Reach;
-use super::plan::Runner;
+use super::runner::Runner;
 use super::toml_file::TomlFile;
 use crate::args::{CheckInput, Pair};
 use crate::failure::{Failure, Outcome};
 use crate::tree::Tree;
-
-const PATTERN_REMEDY: &str = "fix the table's patterns, which count from the config's folder";
 
 /// `flags` apply to every table, and `tree` is the config's folder.
 pub fn run(
@@ -26,37 +21,39 @@ pub fn run(
     flags: &CheckInput,
     tree: &Tree,
     runner: &mut Runner,
-    databases: &mut Databases,
 ) -> Outcome<Vec<Checked>> {
     let tables = config::read(config, flags)?;
     let inputs = inputs_of(&tables);
     let reach = Reach::new(tree, &inputs);
 
-    // One that cannot run does not stop the others.
-    let assignments = Vec::from_iter(inputs.iter().map(|input| Assignment::new(input, databases)));
-    let ready = Vec::from_iter(assignments.iter().flatten());
-    let mut answers = runner.run(&ready, &reach.names_elsewhere())?.into_iter();
-    let mut outcomes = Vec::from_iter(assignments.into_iter().map(|assignment| {
-        let input = assignment?.input;
-        checked::reports(answers.next().unwrap_or_default(), &input, runner.timeout)
-    }));
-    let mut rest = reach.report(&mut outcomes);
+    let mut outcomes = runner.run(&inputs, &reach.names_elsewhere())?;
+    let expansions = tables.iter().flat_map(|table| &table.expansion);
+    let rest = reach.report(&mut outcomes, expansions.flat_map(|it| &it.without_host));
 
-    let headers = HashSet::from_iter(inputs.iter().flat_map(|input| &input.headers));
     let (mut outcomes, mut checks) = (outcomes.into_iter(), Vec::new());
-    for table in &tables {
-        checks.extend(checks_of(table, &mut outcomes, &headers));
+    for Table { place, expansion } in &tables {
+        let first = checks.len();
+        for (input, reports) in expansion.iter().flat_map(|it| &it.checks).zip(&mut outcomes) {
+            checks
+                .push(Checked { title: Some(title(place, input)), ..Checked::of(input, reports) });
+        }
+
+        let cause = match expansion {
+            Err(cause) => cause,
+            Ok(it)
+                if it.checks.iter().all(|it| it.is_from_pattern)
+                    && checks[first..].iter().all(Checked::is_idle) =>
+            {
+                "no file that matches shares a type, constant or call with its host, and a check of nothing must not pass"
+            }
+            Ok(_) => continue,
+        };
+        let remedy = "fix the table's patterns, which count from the config's folder";
+        checks.push(refusal(place, format!("{place}: {cause}"), remedy));
     }
     checks.extend(unused_pairs(&config.path, &inputs, &checks));
     forgive_unused_allows(&mut checks);
 
-    // A file whose pattern has found no host has its finding already.
-    let told: HashSet<&Path> =
-        checks.iter().filter(|it| it.input.is_none()).map(|it| &*it.file).collect();
-    rest.warnings.retain(|it| {
-        !it.path.is_empty()
-            || it.location.as_ref().is_none_or(|at| !told.contains(Path::new(&at.file)))
-    });
     if !rest.warnings.is_empty() {
         let mut ignored = inputs.first().map_or(Vec::new(), |it| it.tolerance.ignore.clone());
         ignored.retain(|rule| inputs.iter().all(|it| it.tolerance.ignore.contains(rule)));
@@ -73,58 +70,11 @@ pub fn reached<'a>(config: &TomlFile, tree: &'a Tree) -> Outcome<BTreeSet<&'a st
 }
 
 fn inputs_of(tables: &[Table]) -> Vec<&CheckInput> {
-    let expansions = tables.iter().flat_map(|table| &table.expansion);
-    expansions.flat_map(|expansion| &expansion.checks).collect()
-}
-
-/// Takes one of `reports` for each of the table's checks. `headers` are those of all tables.
-fn checks_of(
-    table: &Table,
-    reports: &mut impl Iterator<Item = Outcome<Vec<Report>>>,
-    headers: &HashSet<&PathBuf>,
-) -> Vec<Checked> {
-    let place = &table.place;
-    let expansion = match &table.expansion {
-        Ok(expansion) => expansion,
-        Err(message) => return vec![refusal(place, format!("{place}: {message}"), PATTERN_REMEDY)],
-    };
-
-    let mut checks = Vec::new();
-    for (input, reports) in expansion.checks.iter().zip(reports) {
-        let title = Some(title(place, input));
-        checks.push(Checked {
-            title,
-            file: checked::main_file(input),
-            input: Some(input.clone()),
-            reports,
-        });
-    }
-
-    let is_pattern = expansion.checks.iter().all(|input| input.is_from_pattern);
-    if is_pattern && checks.iter().all(Checked::is_idle) {
-        let message = format!(
-            "{place}: no file that matches shares a type, constant or call with its host, and a check of nothing must not pass"
-        );
-        checks.push(refusal(place, message, PATTERN_REMEDY));
-    }
-
-    for (header, hosts) in &expansion.without_host {
-        if headers.contains(header) {
-            continue;
-        }
-        let report = match expansion.checks.first() {
-            Some(input) => without_host(hosts).ignore(&input.tolerance.ignore),
-            None => without_host(hosts),
-        };
-        let title = Some(format!("{place} ({})", header.display()));
-        checks.push(Checked::new(title, header.clone(), Ok(vec![report])));
-    }
-    checks
+    tables.iter().flat_map(|table| &table.expansion).flat_map(|it| &it.checks).collect()
 }
 
 fn refusal(title: &str, message: String, remedy: &str) -> Checked {
-    let reports = Err(Failure::bad_input(message, remedy));
-    Checked::new(Some(title.to_owned()), PathBuf::new(), reports)
+    Checked::new(Some(title.to_owned()), PathBuf::new(), Err(Failure::bad_input(message, remedy)))
 }
 
 /// Beside a pattern, a pair need not apply to every file, but one that applies to none is a mistake.
@@ -134,44 +84,36 @@ fn unused_pairs(config: &Path, inputs: &[&CheckInput], checks: &[Checked]) -> Ve
         return Vec::new();
     }
 
-    let reports = checks.iter().flat_map(|check| &check.reports).flatten();
-    let compared: HashSet<String> =
-        reports.flat_map(|report| &report.types).map(|ty| unqualified(&ty.name)).collect();
+    let unqualified = |name: &str| name.rsplit("::").next().unwrap_or(name).replace(' ', "");
+    let types = checks.iter().flat_map(Checked::each_report).flat_map(|report| &report.types);
+    let compared: HashSet<String> = types.map(|ty| unqualified(&ty.name)).collect();
+
     let of_patterns = inputs.iter().filter(|input| input.is_from_pattern && input.types.is_empty());
+    let mut unused = BTreeSet::from_iter(of_patterns.flat_map(|input| &input.pairs));
+    unused.retain(|pair| !compared.contains(&unqualified(&pair.host)));
 
-    let mut refusals = Vec::new();
-    for Pair { host, kernel } in BTreeSet::from_iter(of_patterns.flat_map(|input| &input.pairs)) {
-        if !compared.contains(&unqualified(host)) {
-            let message = format!(
-                "the pair `{host}={kernel}` was not compared: no file that matches has a type `{kernel}`"
-            );
-            let remedy = "fix the kernel's name, or remove the pair";
-            refusals.push(refusal(&config.display().to_string(), message, remedy));
-        }
-    }
-    refusals
-}
-
-fn unqualified(name: &str) -> String {
-    name.rsplit("::").next().unwrap_or(name).replace(' ', "")
+    let each = unused.into_iter().map(|Pair { host, kernel }| {
+        let message = format!(
+            "the pair `{host}={kernel}` was not compared: no file that matches has a type `{kernel}`"
+        );
+        refusal(&config.display().to_string(), message, "fix the kernel's name, or remove the pair")
+    });
+    each.collect()
 }
 
 /// An `allow` among the defaults, or beside a pattern, need not apply to every check.
 fn forgive_unused_allows(checks: &mut [Checked]) {
-    let reports = Vec::from_iter(checks.iter().flat_map(|check| &check.reports).flatten());
-    let unused = reports.iter().flat_map(|report| &report.warnings).filter(|w| is_unused_allow(w));
+    let reports = || checks.iter().flat_map(Checked::each_report);
+    let unused =
+        reports().flat_map(|it| &it.warnings).filter(|it| it.rule == Some(Rule::UnusedAllow));
     let mut forgiven: HashSet<String> = unused.map(|warning| warning.path.clone()).collect();
-    forgiven.retain(|path| reports.iter().any(|report| has_use_for(report, path)));
+    forgiven.retain(|path| reports().any(|report| has_use_for(report, path)));
 
     for report in checks.iter_mut().flat_map(|check| &mut check.reports).flatten() {
         report
             .warnings
-            .retain(|warning| !is_unused_allow(warning) || !forgiven.contains(&warning.path));
+            .retain(|it| it.rule != Some(Rule::UnusedAllow) || !forgiven.contains(&it.path));
     }
-}
-
-fn is_unused_allow(warning: &Finding) -> bool {
-    warning.rule == Some(Rule::UnusedAllow)
 }
 
 fn title(place: &str, input: &CheckInput) -> String {

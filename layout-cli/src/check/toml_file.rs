@@ -17,19 +17,12 @@ pub struct TomlFile {
 
 impl TomlFile {
     pub fn read(path: &Path) -> Outcome<Self> {
-        Ok(Self::new(path, read_text(path, MAX_MIB).map_err(|cause| Failure::io(path, &cause))?))
-    }
-
-    pub fn new(path: &Path, text: String) -> Self {
-        Self { path: path.to_owned(), text }
+        let text = read_text(path, MAX_MIB).map_err(|cause| Failure::io(path, &cause))?;
+        Ok(Self { path: path.to_owned(), text })
     }
 
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
-    }
-
-    pub fn is_blank(&self) -> bool {
-        self.text.trim().is_empty()
     }
 
     pub fn parse<T: DeserializeOwned>(&self, remedy: &str) -> Outcome<T> {

@@ -1,91 +1,93 @@
 //! From the drafts of all kernel files to a short config.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use cl_layout::Target;
 use cl_layout::internal::printable;
 use glob::Pattern;
 use toml::Value;
 
-use super::clues::HostFlags;
-use super::draft::{Draft, Settings, add_new};
-use crate::check::TomlFile;
-use crate::failure::Outcome;
-use crate::tree::Tree;
-use crate::tree::paths::{Kind, folder_of};
+use super::draft::{Draft, Settings};
+use crate::tree::paths::{folder_of, is_cuda, is_kernel};
+use crate::tree::{Scan, Tree};
 
-/// What each new table needs, as the defaults of a user's config lack it.
-#[derive(Default)]
-pub struct OwnKeys {
-    include_dirs: Vec<String>,
-    device_target: Option<&'static str>,
-}
-
-impl OwnKeys {
-    pub fn under(config: &TomlFile, include_dirs: &[String]) -> Outcome<Self> {
-        let defaults: toml::Table = config.parse("see `cl-layout check`")?;
-        let has_device = defaults.keys().any(|key| key.starts_with("device"));
-        Ok(Self {
-            include_dirs: include_dirs.to_vec(),
-            device_target: (!has_device).then_some("spir64"),
-        })
-    }
-}
+/// The endings of the macros by which a build turns a host's OpenCL code on.
+const SWITCHES: [&str; 5] =
+    ["HAVE_OPENCL", "HAS_OPENCL", "USE_OPENCL", "WITH_OPENCL", "ENABLE_OPENCL"];
 
 /// What stands above the tables.
 pub fn head(tree: &Tree, include_dirs: &[String]) -> String {
-    let HostFlags { database, options } = HostFlags::of(tree);
     [
         "# `cl-layout check` runs each [[check]] table. The keys are its flags; those up here are defaults.\n",
         "# With `--device gpu`, it measures on a device in place of asking clang.\n",
         "device-target = \"spir64\"\n",
-        &key("compile-commands", database),
-        &key("host-options", (!options.is_empty()).then_some(options)),
+        &match compile_commands(tree) {
+            Some(database) => key("compile-commands", [database]),
+            None => key("host-options", host_options(tree)),
+        },
         &key("I", include_dirs),
     ]
     .concat()
 }
 
+/// The one nearest to the root. A build's folder is not in the tree, and is looked into here.
+fn compile_commands(tree: &Tree) -> Option<String> {
+    let root = Pattern::escape(&tree.root.join(".").to_string_lossy());
+    let patterns = ["", "*/", "*/*/"].map(|it| format!("{root}/{it}compile_commands.json"));
+    patterns
+        .iter()
+        .flat_map(|it| glob::glob(it))
+        .flatten()
+        .flatten()
+        .find_map(|it| tree.path_of(&it))
+}
+
+/// What the hosts need to have any OpenCL code.
+fn host_options(tree: &Tree) -> Option<String> {
+    let hosts =
+        tree.files.iter().filter(|(path, it)| !is_kernel(path) && it.text.contains("_OPENCL"));
+    let tested = hosts.flat_map(|(_, file)| Vec::from_iter(Scan::of(&file.text).tested()));
+    let switches =
+        BTreeSet::from_iter(tested.filter(|word| SWITCHES.iter().any(|it| word.ends_with(it))));
+    switches.iter().map(|name| format!("-D{name}")).reduce(|all, flag| all + " " + &flag)
+}
+
 /// Where most of a folder's kernel files can share a table, a pattern takes in new ones too.
-pub fn tables(drafts: &[Draft], tree: &Tree, own: &OwnKeys) -> String {
-    let mut by_pattern: BTreeMap<String, Vec<&Draft>> = BTreeMap::new();
-    for draft in drafts.iter().filter(|draft| draft.obstacle.is_none()) {
-        by_pattern.entry(pattern_of(&draft.kernel)).or_default().push(draft);
+/// Each table gets `device_target`, if the defaults lack a device.
+pub fn tables(drafts: &[Draft], tree: &Tree, device_target: Option<&str>) -> String {
+    let mut by_pattern: BTreeMap<String, Vec<(&str, &Settings)>> = BTreeMap::new();
+    for Draft { kernel, settings } in drafts {
+        by_pattern
+            .entry(pattern_of(kernel))
+            .or_default()
+            .extend(settings.iter().map(|it| (*kernel, it)));
     }
 
     let mut text = String::new();
     for (pattern, mut drafts) in by_pattern {
-        let count =
-            |settings: &&Settings| drafts.iter().filter(|it| it.settings == **settings).count();
-        let usual = drafts
-            .iter()
-            .map(|it| &it.settings)
-            .filter(|it| it.variable.is_none())
-            .max_by_key(count);
+        let count = |settings: &&Settings| drafts.iter().filter(|(_, it)| it == settings).count();
+        let for_files = drafts.iter().map(|(_, it)| *it).filter(|it| it.variable.is_none());
 
-        if let Some(usual) = usual {
-            let is_usual =
-                |path: &str| drafts.iter().any(|it| it.kernel == path && it.settings == *usual);
-            let others =
-                tree.files.keys().filter(|path| pattern_of(path) == pattern && !is_usual(path));
+        if let Some(usual) = for_files.max_by_key(count) {
+            let matches = tree.files.keys().filter(|path| pattern_of(path) == pattern);
+            let others = matches.filter(|path| !drafts.contains(&(path, usual)));
             let excluded = Vec::from_iter(others.map(|path| Pattern::escape(path)));
 
             if count(&usual) > excluded.len().max(1) {
-                text += &table(&pattern, &excluded, usual, own);
-                drafts.retain(|draft| draft.settings != *usual);
+                text += &table(&pattern, &excluded, usual, device_target);
+                drafts.retain(|(_, settings)| *settings != usual);
             }
         }
-        text.extend(drafts.iter().map(|it| table(&it.kernel, &[], &it.settings, own)));
+        text.extend(drafts.iter().map(|(kernel, it)| table(kernel, &[], it, device_target)));
     }
     text
 }
 
 /// The files that have no table, under their reasons.
-pub fn comments<'a>(left_out: impl Iterator<Item = &'a Draft>) -> String {
-    let mut by_obstacle: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for Draft { kernel, obstacle, .. } in left_out {
-        let lines = Vec::from_iter(obstacle.iter().flat_map(|it| it.lines()).take(3));
-        add_new(by_obstacle.entry(lines.join(" ")).or_default(), [kernel]);
+pub fn comments<'a>(left_out: impl Iterator<Item = &'a Draft<'a>>) -> String {
+    let mut by_obstacle: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
+    for Draft { kernel, settings } in left_out {
+        let lines = settings.as_ref().err().into_iter().flat_map(|it| it.lines().take(3));
+        by_obstacle.entry(Vec::from_iter(lines).join(" ")).or_default().insert(kernel);
     }
 
     let mut text = String::new();
@@ -100,17 +102,15 @@ fn pattern_of(path: &str) -> String {
     format!("{}*.{}", Pattern::escape(folder_of(path)), path.rsplit('.').next().unwrap_or_default())
 }
 
-fn table(header: &str, excluded: &[String], settings: &Settings, own: &OwnKeys) -> String {
+fn table(header: &str, excluded: &[String], settings: &Settings, target: Option<&str>) -> String {
     let Settings { hosts, include_dirs, pairs, variable } = settings;
-    let is_cuda = Kind::of(header) == Some(Kind::Kernel(Target::Cuda));
     [
         "\n[[check]]\n".to_owned(),
-        key("header", variable.is_none().then_some(header)),
-        key("header-variable", variable),
-        key("device-target", if is_cuda { Some("nvptx64-nvidia-cuda") } else { own.device_target }),
+        variable.map_or_else(|| key("header", [header]), |name| key("header-variable", [name])),
+        key("device-target", if is_cuda(header) { Some("nvptx64-nvidia-cuda") } else { target }),
         key("exclude", excluded),
         key("host", hosts),
-        key("I", include_dirs.iter().chain(&own.include_dirs)),
+        key("I", include_dirs),
         key("pair", pairs),
     ]
     .concat()
@@ -118,10 +118,10 @@ fn table(header: &str, excluded: &[String], settings: &Settings, own: &OwnKeys) 
 
 /// Nothing, for no values.
 fn key(name: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut values = Vec::from_iter(values.into_iter().map(|value| Value::from(value.as_ref())));
-    match values.len() {
-        0 => String::new(),
-        1 => format!("{name} = {}\n", values.remove(0)),
+    let values = Vec::from_iter(values.into_iter().map(|value| Value::from(value.as_ref())));
+    match &values[..] {
+        [] => String::new(),
+        [only] => format!("{name} = {only}\n"),
         _ => format!("{name} = {}\n", Value::Array(values)),
     }
 }

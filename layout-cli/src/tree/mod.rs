@@ -11,8 +11,8 @@ use cl_layout::Target;
 use cl_layout::internal::Token;
 pub use heads::Head;
 use ignore::{DirEntry, WalkBuilder};
-use paths::{Kind, file_name, folder_of, is_kernel, nearness};
-pub use scan::Scan;
+use paths::{Kind, file_name, folder_of, is_kernel, nearness, stem};
+pub use scan::{Record, Scan};
 
 use crate::input::read_text;
 
@@ -29,8 +29,8 @@ pub struct Tree {
     pub files: BTreeMap<String, File>,
     /// The files and folders that were not searched, each with the cause.
     pub unreadable: Vec<(String, String)>,
-    /// The paths of all files, by their last parts.
-    by_name: HashMap<String, Vec<String>>,
+    /// The paths of all files.
+    by_stem: HashMap<String, Vec<String>>,
 }
 
 pub struct File {
@@ -80,7 +80,7 @@ impl Tree {
             return;
         }
 
-        self.by_name.entry(file_name(&path).to_owned()).or_default().push(path.clone());
+        self.by_stem.entry(stem(&path).to_owned()).or_default().push(path.clone());
         let Some(kind) = Kind::of(&path) else { return };
         match read_text(entry.path(), MAX_MIB) {
             Ok(text) => drop(self.files.insert(path, File::new(kind, text))),
@@ -95,9 +95,15 @@ impl Tree {
         Some(file.strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
     }
 
-    /// The files with this name in any folder.
-    pub fn called(&self, name: &str) -> &[String] {
-        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    /// The files in any folder that have the name of `path`, but for its ending.
+    pub fn of_same_stem(&self, path: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.by_stem.get(stem(path)).into_iter().flatten().map(String::as_str)
+    }
+
+    /// One of those in the folder of `path`.
+    pub fn beside(&self, path: &str, is_wanted: fn(&str) -> bool) -> Option<&str> {
+        let mut found = self.of_same_stem(path).filter(|it| self.files.contains_key(*it));
+        found.find(|it| folder_of(it) == folder_of(path) && *it != path && is_wanted(it))
     }
 
     /// Each that has a kernel, or is OpenCL C that no other includes. A host that only embeds such a
@@ -116,7 +122,19 @@ impl Tree {
         self.files.iter().filter(counts).map(|(path, _)| path.as_str()).collect()
     }
 
-    pub fn included_by_kernels(&self) -> BTreeSet<&str> {
+    /// The kernel files that may be built by themselves.
+    pub fn programs(&self) -> Vec<&str> {
+        let mut found = BTreeSet::from_iter(self.kernel_files());
+        let paths = self.files.keys().map(String::as_str);
+        found.extend(paths.filter(|it| is_kernel(it) && self.heads_in_reach(it).next().is_some()));
+        found.difference(&self.included_by_kernels()).copied().collect()
+    }
+
+    pub fn heads_in_reach(&self, path: &str) -> impl Iterator<Item = &Head> + use<'_> {
+        self.reach([path]).into_iter().flat_map(|part| &self.files[part].heads)
+    }
+
+    fn included_by_kernels(&self) -> BTreeSet<&str> {
         let kernels = self.files.keys().filter(|path| is_kernel(path));
         self.reach(kernels.flat_map(|path| self.included_by(path)))
     }
@@ -150,11 +168,8 @@ impl Tree {
         }
 
         let name = name.trim_start_matches("./").trim_start_matches("../");
-        let paths =
-            self.called(file_name(name)).iter().filter(|path| Path::new(path).ends_with(name));
-        let nearest =
-            paths.rev().max_by_key(|path| (nearness(path, user), std::cmp::Reverse(path.len())));
-        nearest.map(String::as_str)
+        let paths = self.of_same_stem(name).filter(|path| Path::new(path).ends_with(name));
+        paths.min_by_key(|path| (std::cmp::Reverse(nearness(path, user)), path.len()))
     }
 }
 

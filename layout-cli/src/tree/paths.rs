@@ -45,12 +45,21 @@ pub fn is_kernel(path: &str) -> bool {
     matches!(Kind::of(path), Some(Kind::Kernel(_)))
 }
 
+pub fn is_cuda(path: &str) -> bool {
+    Kind::of(path) == Some(Kind::Kernel(Target::Cuda))
+}
+
 pub fn is_source(path: &str) -> bool {
     Kind::of(path) == Some(Kind::Source)
 }
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Of the file's name, up to its first dot.
+pub fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
 }
 
 /// With its last `/`, so it is empty for the root.

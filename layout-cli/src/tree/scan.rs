@@ -1,6 +1,29 @@
 //! What the tokens of a C, C++ or kernel file suggest, under any `#if` and without a compiler.
 
+use std::mem::take;
+
 use cl_layout::internal::{Item, Token, items};
+
+/// These stand where a type's name might.
+const NO_NAMES: [&str; 6] = ["const", "override", "noexcept", "break", "continue", "return"];
+
+/// What looks like a struct or a union.
+#[derive(Clone)]
+pub struct Record<'a> {
+    pub name: &'a str,
+    pub file: &'a str,
+    /// Of its braces, which a tag and a typedef share.
+    pub start: usize,
+    pub members: Vec<&'a str>,
+}
+
+impl Record<'_> {
+    /// Two types may have one name by chance, so half of the names of the members must agree too.
+    pub fn resembles(&self, other: &Record) -> bool {
+        let shared = other.members.iter().filter(|name| self.members.contains(name)).count();
+        self.name == other.name && 2 * shared >= other.members.len()
+    }
+}
 
 pub struct Scan<'a> {
     text: &'a str,
@@ -25,7 +48,9 @@ impl<'a> Scan<'a> {
     /// The paths as in `#include "PATH"`, `#include <PATH>` and `#include QUOTED(PATH)`.
     pub fn includes(&self) -> impl Iterator<Item = &'a str> {
         let targets = self.arguments_of(&["include", "include_next"]);
-        targets.filter_map(|tokens| self.source_of(tokens).split(['"', '<', '>', '(', ')']).nth(1))
+        let sources =
+            targets.filter_map(|it| self.text.get(it.first()?.start..it.last()?.span().end));
+        sources.filter_map(|source| source.split(['"', '<', '>', '(', ')']).nth(1))
     }
 
     /// The words in the conditions of `#if`, `#ifdef` and `#ifndef`.
@@ -43,19 +68,39 @@ impl<'a> Scan<'a> {
         self.arguments_of(&["define"]).filter_map(|tokens| Some(tokens.first()?.text))
     }
 
-    /// The names as in `struct NAME {`, `} NAME;` and `using NAME =`.
-    pub fn type_names(&self) -> impl Iterator<Item = &'a str> {
-        let defines = |window: &&[Token]| match (window[0].text, window[2].text) {
-            ("struct" | "class" | "union" | ")", "{" | ":" | "final") | ("using", "=") => true,
-            (before, after) => {
-                matches!(before, "}" | ")") && matches!(after, ";" | "," | "__attribute__")
+    /// Those as in `struct NAME {`, `} NAME;` and `typedef struct TAG NAME;`, once for each name.
+    pub fn records(&self, file: &'a str) -> Vec<Record<'a>> {
+        let named = |name, start| Record { name, file, start, members: Vec::new() };
+        let (mut records, mut open) = (Vec::new(), Vec::<Record>::new());
+        // What the statement so far has named, and what it has closed.
+        let (mut tag, mut closed) = ("", None);
+
+        for (index, token) in self.code.iter().enumerate() {
+            let near =
+                |step| self.code.get(index.wrapping_add_signed(step)).map_or("", |it| it.text);
+            match (near(-1), token.text, near(1)) {
+                (_, "{", _) => open.push(named(take(&mut tag), token.start)),
+                (_, "}", _) => {
+                    closed = open.pop();
+                    records.extend(closed.clone());
+                }
+                (_, ";", _) => (tag, closed) = ("", None),
+                (_, word, _) if !token.is_word() || NO_NAMES.contains(&word) => {}
+                ("struct" | "class" | "union" | ")", name, "{" | ":" | "final") => tag = name,
+                ("}" | ")", name, ";" | "," | "__attribute__") => {
+                    records.extend(closed.take().map(|body| Record { name, ..body }));
+                }
+                (_, name, ";") if near(-2) == "struct" && open.is_empty() => {
+                    records.push(named(name, 0))
+                }
+                (_, name, ";" | "," | "[") => {
+                    open.iter_mut().rev().take(1).for_each(|it| it.members.push(name))
+                }
+                _ => {}
             }
-        };
-        let names = self.code.windows(3).filter(defines).map(|window| window[1]);
-        let is_keyword = |word| {
-            matches!(word, "const" | "override" | "noexcept" | "break" | "continue" | "return")
-        };
-        names.filter(move |name| name.is_word() && !is_keyword(name.text)).map(|name| name.text)
+        }
+        records.retain(|record| !record.name.is_empty());
+        records
     }
 
     /// What follows the keyword in each directive that has one of `keywords`.
@@ -64,12 +109,5 @@ impl<'a> Scan<'a> {
             [_, keyword, arguments @ ..] if keywords.contains(&keyword.text) => Some(arguments),
             _ => None,
         })
-    }
-
-    fn source_of(&self, tokens: &[Token]) -> &'a str {
-        match (tokens.first(), tokens.last()) {
-            (Some(first), Some(last)) => &self.text[first.start..last.span().end],
-            _ => "",
-        }
     }
 }

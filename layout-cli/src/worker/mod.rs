@@ -19,7 +19,7 @@ pub use serve::serve;
 pub use tools::Tools;
 use wait_timeout::ChildExt;
 
-use crate::check::{Assignment, BackendKind};
+use crate::check::{Assignment, BackendKind, Share};
 use crate::failure::{Failure, Outcome, Status};
 use crate::input::Input;
 use crate::output::note;
@@ -38,17 +38,15 @@ pub enum Job {
     /// Answers with each device that the selector means.
     Choose(Option<String>),
     /// Answers with a report.
-    Check(BackendKind, Box<Assignment>),
+    Check(BackendKind, Box<Assignment>, Share),
     /// Answers with the name of the selected device, and the maps of the types as measured there.
     Show(String, Input),
-    /// Answers with what `init` makes of a kernel file. The paths are the project's root, and the
-    /// user's include folders.
-    Draft(OsString, Vec<String>, String),
     /// Answers with a report.
     #[cfg(has_layer)]
     Compare(crate::run::Program),
 }
 
+#[derive(Clone)]
 pub enum Trouble {
     /// The worker ran, and has a reason.
     Refused(Box<Failure>),

@@ -9,7 +9,6 @@ use cl_layout::DeviceInfo;
 use super::{JOBS, Job, OUTPUT, TEMPORARY, Tools, answer_path};
 use crate::check::{Backend, BackendKind};
 use crate::failure::{Failure, Outcome, Status};
-use crate::init::Drafter;
 use crate::show;
 
 /// Held from the parent's end to this process's.
@@ -20,20 +19,15 @@ pub fn serve(folder: &Path) -> Outcome {
     let jobs: Vec<Job> = serde_json::from_slice(&jobs)?;
     end_with_parent(folder.to_owned(), jobs.len());
     let mut tools = Tools::default();
-    let mut drafter = None;
     for (number, job) in jobs.iter().enumerate() {
         let answer = match job {
             Job::Choose(selector) => serde_json::to_vec(&choose(selector.as_deref()))?,
-            Job::Check(backend, assignment) => {
-                serde_json::to_vec(&assignment.run(*backend, &mut tools))?
+            Job::Check(backend, assignment, share) => {
+                serde_json::to_vec(&assignment.run(*backend, *share, &mut tools))?
             }
             #[cfg(has_layer)]
             Job::Compare(program) => serde_json::to_vec(&program.compare())?,
             Job::Show(selector, input) => serde_json::to_vec(&show::measure(selector, input))?,
-            Job::Draft(root, folders, kernel) => {
-                let drafter = drafter.get_or_insert_with(|| Drafter::new(Path::new(root), folders));
-                serde_json::to_vec(&drafter.draft(kernel, &mut tools))?
-            }
         };
         let written = fs::write(answer_path(folder, number), answer);
         // A folder that went with the parent is no error: the other thread is about to exit.

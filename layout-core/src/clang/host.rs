@@ -7,7 +7,7 @@ use super::survey::Survey;
 use super::unit::Extent;
 use super::{Dialect, LibClang, strings};
 use crate::error::{Result, error};
-use crate::source::passed_macros::{Definition, PassedMacro, PassedValue, passed_macros};
+use crate::source::passed_macros::{PassedMacro, PassedValue, passed_macros};
 use crate::source::{Files, Header};
 
 /// A host's file, as it was when it was read. Clones share it, so one reading serves many checks.
@@ -15,7 +15,8 @@ use crate::source::{Files, Header};
 pub struct Host(pub(crate) Arc<Survey>);
 
 impl Host {
-    pub(crate) fn definitions(&self, libclang: &LibClang) -> &[Definition] {
+    /// With their expressions evaluated.
+    pub(crate) fn definitions(&self, libclang: &LibClang) -> &[PassedMacro] {
         self.0.definitions.get_or_init(|| {
             let mut passed = passed_macros(self.0.header.text());
             // A header's options may be for another of its includers.
@@ -25,20 +26,17 @@ impl Host {
             }
 
             let expressions = Vec::from_iter(passed.iter().filter_map(|it| match &it.value {
-                PassedValue::Expression(expression) => Some(expression.as_str()),
+                Some(PassedValue::Expression(expression)) => Some(expression.as_str()),
                 _ => None,
             }));
             let mut values = self.0.evaluate(libclang, &expressions).into_iter().flatten();
 
-            let definition = |PassedMacro { name, value, is_conditional }| {
-                let value = match value {
-                    PassedValue::Text(text) => Some(text),
-                    PassedValue::Expression(_) => values.next().flatten().map(Value::to_literal),
-                    PassedValue::Unknown => None,
-                };
-                Definition { name, value, is_conditional }
-            };
-            passed.into_iter().map(definition).collect()
+            for PassedMacro { value, .. } in &mut passed {
+                if let Some(PassedValue::Expression(_)) = value {
+                    *value = values.next().flatten().map(|it| PassedValue::Text(it.to_literal()));
+                }
+            }
+            passed
         })
     }
 }

@@ -30,7 +30,6 @@ mod expansion;
 mod host;
 #[allow(unsafe_code)]
 mod index;
-pub(crate) mod interface;
 mod layouts;
 mod numbers;
 mod offsets;
@@ -39,7 +38,7 @@ mod quirks;
 pub(crate) mod signatures;
 mod strings;
 pub(crate) mod survey;
-mod system_headers;
+pub(crate) mod system_headers;
 mod to_type;
 mod unit;
 
@@ -51,7 +50,6 @@ pub use declarations::{Declarations, Declared};
 pub use dialect::Dialect;
 pub use host::Host;
 use index::Index;
-pub(crate) use interface::Interface;
 use system_headers::SystemHeaders;
 
 use crate::error::{Result, error};

@@ -43,7 +43,7 @@ pub(crate) struct Survey {
     /// By qualified names.
     finished_layouts: Mutex<HashMap<String, Result<Layout>>>,
     macro_values: OnceLock<HashMap<String, Value>>,
-    pub(super) definitions: OnceLock<Vec<passed_macros::Definition>>,
+    pub(super) definitions: OnceLock<Vec<passed_macros::PassedMacro>>,
 }
 
 /// One name of a type: a typedef, or a tag.

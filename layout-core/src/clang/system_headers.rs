@@ -54,6 +54,11 @@ pub(super) struct SystemHeaders {
     stand_ins: OnceCell<Result<ScratchFolder>>,
 }
 
+/// Where a host's `#include <..>` is looked for on this machine.
+pub fn system_include_dirs() -> Result<Vec<PathBuf>> {
+    Ok(super::LibClang::load()?.system_headers().of_compiler("c++").to_vec())
+}
+
 impl SystemHeaders {
     pub fn find() -> Self {
         Self {

@@ -66,7 +66,7 @@ impl BuildOptions {
     }
 
     /// Splits as a shell does, but on Windows a backslash belongs to its path.
-    fn parse_on(text: &str, is_windows: bool) -> Self {
+    pub fn parse_on(text: &str, is_windows: bool) -> Self {
         let mut words = Vec::new();
         let mut word: Option<String> = None;
         let mut open_quote = None;

@@ -178,7 +178,8 @@ impl Header {
 
     /// Whether it defines this macro, or an option defines or undefines it.
     pub(crate) fn sets_macro(&self, name: &str) -> bool {
-        self.options.sets_macro(name) || self.defines.iter().any(|(own, _)| own == name)
+        let is_it = |(own, _): &(String, String)| own.split('(').next() == Some(name);
+        self.options.sets_macro(name) || self.defines.iter().any(is_it)
     }
 
     /// The macros, as lines of C.

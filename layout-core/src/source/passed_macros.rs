@@ -7,9 +7,10 @@ const CONDITIONS: [&str; 7] = ["if", "else", "switch", "?", "for", "while", "cat
 /// One `-D` in a string.
 #[derive(Clone, Debug)]
 pub struct PassedMacro {
-    /// As the kernel knows it.
+    /// With any parameters.
     pub name: String,
-    pub(crate) value: PassedValue,
+    /// `None` if it is chosen at run time.
+    pub(crate) value: Option<PassedValue>,
     /// Whether a branch leads to it, or the file builds several programs.
     pub(crate) is_conditional: bool,
 }
@@ -19,16 +20,6 @@ pub(crate) enum PassedValue {
     Text(String),
     /// The host's expression that `printf`, `+` or `<<` puts after the name.
     Expression(String),
-    Unknown,
-}
-
-/// Such a macro, with its expression evaluated.
-#[derive(Debug)]
-pub(crate) struct Definition {
-    pub name: String,
-    /// `None` if it is chosen at run time.
-    pub value: Option<String>,
-    pub is_conditional: bool,
 }
 
 /// In the order of `text`, which is C or C++.
@@ -105,10 +96,8 @@ fn in_statement(text: &str, tokens: &[Token], is_conditional: bool) -> Vec<Passe
                     value_of(text, arguments(rest).nth(formats))
                 }
                 _ if value.is_empty() && string.ends_with(option) => value_of(text, appended(rest)),
-                _ if formats > earlier && value.contains('%') || value.contains('\\') => {
-                    PassedValue::Unknown
-                }
-                _ => PassedValue::Text(value.to_owned()),
+                _ if formats > earlier && value.contains('%') || value.contains('\\') => None,
+                _ => Some(PassedValue::Text(value.to_owned())),
             };
             found.push(PassedMacro { name: name.to_owned(), value, is_conditional });
         }
@@ -125,7 +114,7 @@ fn definition_in(option: &str) -> Option<(&str, &str)> {
     };
 
     let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_(,)".contains(c));
     is_name.then_some((name, value))
 }
 
@@ -152,15 +141,11 @@ fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token
     })
 }
 
-fn value_of(text: &str, expression: Option<&[Token]>) -> PassedValue {
-    match expression.unwrap_or_default() {
-        [] => PassedValue::Unknown,
-        [only] if only.string().is_some() => {
-            PassedValue::Text(only.string().unwrap_or_default().to_owned())
-        }
-        tokens @ [first, ..] => {
-            let end = tokens[tokens.len() - 1].span().end;
-            PassedValue::Expression(text[first.start..end].to_owned())
-        }
-    }
+fn value_of(text: &str, expression: Option<&[Token]>) -> Option<PassedValue> {
+    let tokens = expression?;
+    let source = &text[tokens.first()?.start..tokens.last()?.span().end];
+    Some(match (tokens, tokens[0].string()) {
+        ([_], Some(string)) => PassedValue::Text(string.to_owned()),
+        _ => PassedValue::Expression(source.to_owned()),
+    })
 }

@@ -95,7 +95,7 @@ fn a_star_takes_no_digit_of_the_number() {
         .write("m10_fast.cl", kernel("int rounds"))
         .write("mode_1.c", "struct Salt { int rounds; };");
     let table = "[[check]]\nheader = 'm{n}*.cl'\nhost = 'mode_{n}*.c'\nstrict = true";
-    check(&folder, table).expect(1, &["(m10_fast.cl)", "no host file matches"]);
+    check(&folder, table).expect(1, &["m10_fast.cl:1", "no host file matches"]);
     folder.write("mode_10.c", "struct Salt { int rounds; };");
     check(&folder, table).expect(0, &["checked 2 types"]);
 }
@@ -154,4 +154,24 @@ fn a_key_that_does_not_fit_is_shown() {
     }
 
     check(&folder, &format!("type = 'Other'\n{table}type = false\nstrict = [true]")).expect(0, &[]);
+}
+
+#[test]
+fn a_finding_that_is_accepted_in_one_build_hides_none_in_another() {
+    let folder = Folder::default();
+    let host =
+        "struct Salt {\n#ifdef FAST\nint turns, COUNT;\n#else\nint rounds, total;\n#endif\n};";
+    let entry = |flags| serde_json::json!({"directory": ".", "file": "host.c", "command": format!("cc {flags} -c host.c")});
+    folder
+        .write("host.c", host.replace("COUNT", "count").replace("turns", "rounds"))
+        .write("k.cl", kernel("int rounds, count"))
+        .write("db.json", serde_json::json!([entry(""), entry("-DFAST")]).to_string());
+    let table = "[[check]]\nheader = 'k.cl'\nhost = 'host.c'\ncompile-commands = 'db.json'";
+
+    check(&folder, table).expect(1, &["total"]);
+    folder.cli("check --accept").expect(0, &["1 accepted"]);
+    folder
+        .write("host.c", host.replace("COUNT", "count"))
+        .cli("check")
+        .expect(1, &["turns", "FAST"]);
 }

@@ -216,3 +216,55 @@ fn an_update_adds_tables_and_accepts_only_what_is_in_new_files() {
     let report = folder.cli("check").expect(1, &["error: `B.b`", "old.cl:1", "1 unproven"]);
     assert!(!report.contains("lone.cl"), "{report}");
 }
+
+#[test]
+fn it_reads_a_macro_with_parameters() {
+    let folder = Folder::default();
+    let body = format!("#ifndef WIDEN\n#define WIDEN(n) n\n#endif\n{BODY}");
+    let build = "const char *options = \"-D TWICE(n)=2*n -DWIDEN(n)=TWICE(n)\";";
+    folder
+        .write("kernels/step.cl", body.replace("int id", "int id[WIDEN(2)]") + STEP)
+        .write("main.c", BODY.replace("int id", "int id[4]") + LAUNCH + build);
+    gates(&folder, "main.c");
+}
+
+#[test]
+fn a_guessed_pair_gives_no_error() {
+    let folder = Folder::default();
+    let other = BODY.replace("Body", "Sample").replace("float", "double");
+    folder.write("kernels/step.cl", format!("{BODY}{STEP}")).write("main.c", other + LAUNCH);
+
+    folder.cli("init").expect(0, &["1 of 1"]);
+    assert!(!folder.read("cl-layout.toml").contains("pair"));
+    folder.cli("check").expect(0, &["accepted"]);
+}
+
+#[test]
+fn a_file_named_like_a_system_header_brings_no_include_folder() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/step.cl", format!("{BODY}{STEP}"))
+        .write("compat/stdint.h", "typedef short int32_t;")
+        .write(
+            "main.c",
+            format!("#include <stdint.h>\n{}{LAUNCH}", BODY.replace("int ", "int32_t ")),
+        );
+    assert!(!gates(&folder, "main.c").contains("compat"));
+}
+
+#[test]
+fn files_that_come_in_pairs_may_share_a_kernels_name() {
+    let folder = Folder::default();
+    for (name, number) in [("blur", "int"), ("sharpen", "float")] {
+        let host = format!(
+            "#include <CL/cl.h>\nvoid {name}(cl_program p, {number} by) {{
+                clSetKernelArg(clCreateKernel(p, \"filter\", 0), 0, sizeof by, &by);
+            }}"
+        );
+        folder.write(&format!("{name}.cl"), format!("kernel void filter({number} by) {{}}"));
+        folder.write(&format!("{name}.c"), host);
+    }
+
+    folder.cli("init").expect(0, &["2 of their 2 parameters"]);
+    assert!(folder.read("cl-layout.toml").contains("header = \"blur.cl\"\nhost = \"blur.c\"\n"));
+}

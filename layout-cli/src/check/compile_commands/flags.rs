@@ -20,7 +20,7 @@ const PATH_FLAGS: [&str; 9] = [
     "--sysroot",
 ];
 
-/// The beginnings of the other flags that can change a layout. libclang may not know the rest.
+/// The beginnings of the other flags that can change a layout, also with `no-`. libclang may not know the rest.
 const LAYOUT_FLAGS: &[&str] = &[
     "--target=",
     "-m32",
@@ -29,25 +29,17 @@ const LAYOUT_FLAGS: &[&str] = &[
     "-march=",
     "-mavx",
     "-msse",
-    "-mno-avx",
-    "-mno-sse",
     "-malign-double",
-    "-mno-align-double",
     "-mabi=",
     "-mbig-endian",
-    "-fno-pack-struct",
     "-fmax-type-align=",
-    "-fno-unsigned-char",
     "-stdlib=",
     "-mms-bitfields",
-    "-mno-ms-bitfields",
     "-mlong-double-",
     "-fpack-struct",
     "-fshort-",
-    "-fno-short-",
     "-fsigned-char",
     "-funsigned-char",
-    "-fno-signed-char",
     "-fms-extensions",
 ];
 
@@ -89,7 +81,7 @@ fn layout_flags(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<Vec
             // Older libclangs know these standards only by their draft names.
             let draft = word.replace("++23", "++2b").replace("++26", "++2b").replace("23", "2x");
             flags.extend((word.contains("++") != is_c).then_some(draft));
-        } else if LAYOUT_FLAGS.iter().any(|flag| word.starts_with(flag)) {
+        } else if LAYOUT_FLAGS.iter().any(|flag| word.replacen("no-", "", 1).starts_with(flag)) {
             flags.push(word);
         } else if word == "-arch"
             && words.next().is_some_and(|it| it == "i386" || it.starts_with("armv"))
@@ -98,10 +90,8 @@ fn layout_flags(words: Vec<String>, directory: &Path, is_c: bool) -> Outcome<Vec
         } else if UNKNOWN_TO_CLANG.iter().any(|flag| word.starts_with(flag))
             || (word == "-m128bit-long-double" && flags.iter().any(|flag| flag == "-m32"))
         {
-            let message =
-                format!("the build has `{word}`, which changes layouts, and libclang lacks it");
             return Err(Failure::bad_input(
-                message,
+                format!("the build has `{word}`, which changes layouts, and libclang lacks it"),
                 "use `cl-layout run`, which reads the compiler's own layouts",
             ));
         }
@@ -116,17 +106,14 @@ pub fn for_cuda(words: Vec<String>, directory: &Path) -> Outcome<Vec<Vec<String>
     let mut flags = Vec::new();
     let mut all = layout_flags(words, directory, false)?.into_iter();
     while let Some(flag) = all.next() {
-        match flag.as_str() {
-            "-D" | "-U" | "-I" | "-include" => {
-                flags.extend(all.next().map(|it| joined(&flag, &it)))
-            }
-            "-isystem" | "-iquote" | "-idirafter" => {
-                flags.extend(all.next().map(|it| joined("-I", &it)))
-            }
-            _ if flag.starts_with("-std=") => flags.push(flag.replace("gnu++", "c++")),
+        flags.extend(match flag.as_str() {
+            "-D" | "-U" | "-I" => all.next().map(|value| flag + &value),
+            "-isystem" | "-iquote" | "-idirafter" => all.next().map(|path| format!("-I{path}")),
+            "-include" => all.next().map(|path| format!("-include={path}")),
+            _ if flag.starts_with("-std=") => Some(flag.replace("gnu++", "c++")),
             // The rest is for the host's processor and libraries.
-            _ => flags.extend(flag.starts_with("-f").then_some(flag)),
-        }
+            _ => flag.starts_with("-f").then_some(flag),
+        });
     }
 
     if architectures.is_empty() {
@@ -143,11 +130,7 @@ pub fn changes(first: &[String], other: &[String]) -> Vec<String> {
     let dropped = first.iter().filter_map(name).filter(|it| !kept.contains(it));
 
     let added = other.iter().filter(|flag| !first.contains(flag)).cloned();
-    dropped.map(|name| joined("-U", &name)).chain(added).collect()
-}
-
-fn joined(flag: &str, value: &str) -> String {
-    format!("{flag}{}{value}", if flag == "-include" { "=" } else { "" })
+    dropped.map(|name| format!("-U{name}")).chain(added).collect()
 }
 
 /// Those that the source is compiled for. In `arch=compute_80,code=sm_86`, that is the first.
@@ -165,9 +148,7 @@ fn architectures_in(words: &[String]) -> BTreeSet<String> {
 fn paths(flag: &str, path: String, directory: &Path) -> Outcome<Vec<String>> {
     let here = directory.join(&path);
 
-    Ok(if flag != "-include" {
-        vec![here.display().to_string()]
-    } else if !here.exists() {
+    Ok(if flag == "-include" && !here.exists() {
         // It is looked for in the include folders too.
         vec![path]
     } else if here.file_stem().is_some_and(|stem| stem == "cmake_pch") {

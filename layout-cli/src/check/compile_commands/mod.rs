@@ -7,20 +7,23 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
+use cl_layout::internal::split_words;
 use serde::{Deserialize, Serialize};
 
-use crate::failure::{Failure, Outcome, Status};
+use crate::failure::{Failure, Outcome};
 use crate::input::read_text;
 use crate::output::note;
+use crate::tree::paths::best;
 
 const MAX_MIB: u64 = 1024;
+const RECONFIGURE: &str = "configure the build again";
 
 /// Each database is read once, however many checks use it.
 #[derive(Default)]
 pub struct Databases {
     commands: HashMap<PathBuf, Vec<Command>>,
-    flags: HashMap<(PathBuf, PathBuf), Vec<Vec<String>>>,
-    pub is_quiet: bool,
+    /// By a database, a host and its target.
+    flags: HashMap<(PathBuf, PathBuf, Option<String>), Vec<Vec<String>>>,
 }
 
 /// How a project builds a CUDA file.
@@ -51,30 +54,32 @@ impl Databases {
         host: &Path,
         target: Option<&str>,
     ) -> Outcome<Vec<Vec<String>>> {
-        let mut builds = self.as_built(database, host)?;
+        let key = (database.to_owned(), host.to_owned(), target.map(str::to_owned));
+        if let Some(builds) = self.flags.get(&key) {
+            return Ok(builds.clone());
+        }
+
+        let mut builds = builds_of(host, self.commands(database)?, database)?;
         let foreign = builds.iter_mut().flat_map(|flags| flags::remove_foreign(flags, target));
-        let foreign = Vec::from_iter(foreign);
-        if !foreign.is_empty() && !self.is_quiet {
-            let (host, foreign) = (host.display(), foreign.join(" "));
+        if let Some(foreign) = foreign.reduce(|all, flag| all + " " + &flag) {
+            let host = host.display();
             note(&format!(
                 "{host} is read without `{foreign}`, which is for another processor; see --host-target"
             ));
         }
-        Ok(builds)
+        Ok(self.flags.entry(key).or_insert(builds).clone())
     }
 
     /// By the entries that `files` have of their own.
     pub fn cuda_builds(&mut self, database: &Path, files: &[PathBuf]) -> Outcome<CudaBuilds> {
-        let commands = commands_in(&mut self.commands, database)?;
+        let commands = self.commands(database)?;
         let mut builds = CudaBuilds::default();
 
         for file in files {
             let path = file.canonicalize().unwrap_or_else(|_| file.clone());
             let mut each = Vec::new();
             for command in commands.iter().filter(|it| it.file == path) {
-                let Command { arguments, directory, .. } = command;
-                let words = words::expanded(arguments, command.compiler(), directory)?;
-                each.extend(flags::for_cuda(words, directory)?);
+                each.extend(flags::for_cuda(command.words()?, &command.directory)?);
                 builds.is_by_nvcc |= command.compiler() == "nvcc";
             }
 
@@ -86,99 +91,76 @@ impl Databases {
         Ok(builds)
     }
 
-    fn as_built(&mut self, database: &Path, host: &Path) -> Outcome<Vec<Vec<String>>> {
-        let key = (database.to_owned(), host.to_owned());
-        if let Some(flags) = self.flags.get(&key) {
-            return Ok(flags.clone());
-        }
-        let commands = commands_in(&mut self.commands, database)?;
-        let path = host.canonicalize().unwrap_or_else(|_| host.to_owned());
-        let needs_cpp = path.extension().is_some_and(|ending| ending != "c" && ending != "h");
-        let nearness = |command: &&Command| {
-            let shared = command
-                .file
-                .components()
-                .zip(path.components())
-                .take_while(|(a, b)| a == b)
-                .count();
-            (
-                command.file == path,
-                !needs_cpp || !command.is_c(),
-                command.file.file_stem() == path.file_stem(),
-                shared,
-            )
-        };
-        // Of equally near ones, this takes the first.
-        let command = commands.iter().rev().max_by_key(nearness).ok_or_else(|| {
-            let message = format!("{} has no command", database.display());
-            Failure::new(Status::BadInput, message, Some("configure the build again"))
-        })?;
-        if command.file != path && !self.is_quiet {
-            note(&format!(
-                "{} is not in {}, and gets the flags of {}",
-                host.display(),
-                database.display(),
-                command.file.display()
-            ));
-        }
-        if let Some(compiler) = command.cross_compiler().filter(|_| !self.is_quiet) {
-            note(&format!(
-                "`{compiler}` builds {} for another machine; give its target with --host-target",
-                host.display()
-            ));
-        }
-
-        let mut builds = vec![command.layout_flags(needs_cpp)?];
-        for other in commands.iter().filter(|other| other.file == path) {
-            let flags = other.layout_flags(needs_cpp)?;
-            if !builds.contains(&flags) {
-                builds.push(flags);
-            }
-        }
-        self.flags.insert(key, builds.clone());
-        Ok(builds)
+    fn commands(&mut self, database: &Path) -> Outcome<&[Command]> {
+        Ok(match self.commands.entry(database.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(read(database)?),
+        })
     }
 }
 
-fn commands_in<'a>(
-    known: &'a mut HashMap<PathBuf, Vec<Command>>,
-    database: &Path,
-) -> Outcome<&'a [Command]> {
-    Ok(match known.entry(database.to_owned()) {
-        Entry::Occupied(known) => known.into_mut(),
-        Entry::Vacant(place) => place.insert(read(database)?),
-    })
+fn builds_of(host: &Path, commands: &[Command], database: &Path) -> Outcome<Vec<Vec<String>>> {
+    let path = host.canonicalize().unwrap_or_else(|_| host.to_owned());
+    let needs_cpp = path.extension().is_some_and(|ending| ending != "c" && ending != "h");
+    let (host, database) = (host.display(), database.display());
+
+    let mut own = best(commands, |it| {
+        let shared = it.file.components().zip(path.components()).take_while(|(a, b)| a == b);
+        let has_stem = it.file.file_stem() == path.file_stem();
+        (it.file == path, it.file == path || !needs_cpp || !it.is_c(), has_stem, shared.count())
+    });
+    let Some(&first) = own.first() else {
+        return Err(Failure::bad_input(format!("{database} has no command"), RECONFIGURE));
+    };
+    if first.file != path {
+        note(&format!(
+            "{host} is not in {database}, and gets the flags of {}",
+            first.file.display()
+        ));
+        own.truncate(1);
+    }
+    if let Some(compiler) = first.cross_compiler() {
+        note(&format!(
+            "`{compiler}` builds {host} for another machine; give its target with --host-target"
+        ));
+    }
+
+    let mut builds = Vec::new();
+    for command in own {
+        let flags =
+            flags::for_layouts(command.words()?, &command.directory, command.is_c() && !needs_cpp)?;
+        if !builds.contains(&flags) {
+            builds.push(flags);
+        }
+    }
+    Ok(builds)
 }
 
 fn read(database: &Path) -> Outcome<Vec<Command>> {
-    let path = if database.is_dir() {
-        database.join("compile_commands.json")
-    } else {
-        database.to_owned()
-    };
-    let text = text_of(&path)?;
-    let refusal = |cause: &dyn std::fmt::Display| {
+    let path = if database.is_dir() { &database.join("compile_commands.json") } else { database };
+    let refusal = |cause: String| {
         let remedy =
             "give a compile_commands.json, as from `cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`";
-        Failure::new(Status::BadInput, format!("{}: {cause}", path.display()), Some(remedy))
+        Failure::bad_input(format!("{}: {cause}", path.display()), remedy)
     };
     let mut commands: Vec<Command> =
-        serde_json::from_str(&text).map_err(|cause| refusal(&cause))?;
-    for command in &mut commands {
-        command.directory = path.with_file_name("").join(&command.directory);
-        let file = command.directory.join(&command.file);
-        command.file = file.canonicalize().unwrap_or(file);
-        if command.arguments.is_empty() {
-            let compiler = command.command.split(" -").next().unwrap_or_default();
+        serde_json::from_str(&text_of(path)?).map_err(|cause| refusal(cause.to_string()))?;
+
+    for Command { directory, file, arguments, command } in &mut commands {
+        *directory = path.with_file_name("").join(&directory);
+        *file = directory.join(&file);
+        *file = file.canonicalize().unwrap_or(file.clone());
+
+        if arguments.is_empty() {
+            let compiler = command.split(" -").next().unwrap_or_default();
             let is_windows = cfg!(windows) || compiler.contains(":\\") || compiler.contains(".exe");
-            command.arguments = words::split(&command.command, is_windows)
-                .filter(|words| !words.is_empty())
-                .ok_or_else(|| {
-                    refusal(&format!(
-                        "the command for {} is missing, or has an open quote",
-                        command.file.display()
-                    ))
-                })?;
+            *arguments = split_words(command, is_windows).unwrap_or_default();
+        }
+        if arguments.is_empty() {
+            return Err(refusal(format!(
+                "the command for {} is missing, or has an open quote",
+                file.display()
+            )));
         }
     }
     Ok(commands)
@@ -209,14 +191,12 @@ impl Command {
         let compiler = self.compiler();
         let is_native =
             compiler.starts_with(std::env::consts::ARCH) && compiler.contains(std::env::consts::OS);
+        let has_triple = compiler.matches('-').count() >= 3;
         let is_for_windows = words::is_msvc(compiler);
-        let is_foreign = (compiler.matches('-').count() >= 3 && !is_native)
-            || (is_for_windows && !cfg!(windows));
-        is_foreign.then_some(compiler)
+        ((has_triple && !is_native) || (is_for_windows && !cfg!(windows))).then_some(compiler)
     }
 
-    fn layout_flags(&self, needs_cpp: bool) -> Outcome<Vec<String>> {
-        let words = words::expanded(&self.arguments, self.compiler(), &self.directory)?;
-        flags::for_layouts(words, &self.directory, self.is_c() && !needs_cpp)
+    fn words(&self) -> Outcome<Vec<String>> {
+        words::expanded(&self.arguments, self.compiler(), &self.directory)
     }
 }

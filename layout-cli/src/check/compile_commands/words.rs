@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::text_of;
+use cl_layout::internal::split_words;
+
+use super::{RECONFIGURE, text_of};
 use crate::failure::{Failure, Outcome};
 
 /// Of response files that one command reads.
@@ -44,35 +46,6 @@ const NVCC_LISTS: [(&str, &str); 10] = [
     ("-I", "-I"),
 ];
 
-/// `None` if a quote stays open. A single one within a path is an apostrophe, and on
-/// Windows a backslash escapes only a double one.
-pub fn split(text: &str, is_windows: bool) -> Option<Vec<String>> {
-    let (mut words, mut word) = (Vec::new(), None::<String>);
-    let (mut quote, mut previous) = (None, ' ');
-
-    let mut characters = text.chars().peekable();
-    while let Some(next) = characters.next() {
-        let is_in_path = word.as_ref().is_some_and(|word| word.contains('/'));
-        let may_open = !is_windows && (!is_in_path || "=\"'".contains(previous));
-        match (next, quote) {
-            (_, None) if next.is_whitespace() => words.extend(word.take()),
-            _ if Some(next) == quote => quote = None,
-            ('"' | '\'', None) if next == '"' || may_open => {
-                quote = Some(next);
-                word.get_or_insert_default();
-            }
-            ('\\', None | Some('"')) => {
-                let escapes = |it: &char| *it == '"' || (!is_windows && !it.is_alphanumeric());
-                word.get_or_insert_default().push(characters.next_if(escapes).unwrap_or(next));
-            }
-            _ => word.get_or_insert_default().push(next),
-        }
-        previous = next;
-    }
-    words.extend(word);
-    quote.is_none().then_some(words)
-}
-
 /// With each response file's words in its place, and other compilers' flags as clang's.
 pub fn expanded(arguments: &[String], compiler: &str, directory: &Path) -> Outcome<Vec<String>> {
     let is_msvc = is_msvc(compiler);
@@ -86,18 +59,21 @@ pub fn expanded(arguments: &[String], compiler: &str, directory: &Path) -> Outco
                 continue;
             }
             files += 1;
-            let within =
-                split(&text_of(&file)?, is_msvc || cfg!(windows)).filter(|_| files <= MAX_FILES);
-            pending.extend(within.ok_or_else(|| broken(&file))?.into_iter().rev());
-        } else if let Some((items, start)) = nvcc_list(&word, compiler, &mut pending) {
-            let items = items
-                .split(|c| c == ',' || (c == ' ' && start.is_empty()))
-                .filter(|item| !item.is_empty());
-            let (files, flags): (Vec<_>, Vec<_>) =
-                items.map(|item| format!("{start}{item}")).partition(|it| it.starts_with('@'));
-            words.extend(
-                flags.into_iter().map(|it| if it.starts_with('/') { from_msvc(it) } else { it }),
-            );
+            let within = split_words(&text_of(&file)?, is_msvc || cfg!(windows));
+            let Some(within) = within.filter(|_| files <= MAX_FILES) else {
+                let cause =
+                    format!("has an open quote, or leads to over {MAX_FILES} response files");
+                return Err(Failure::bad_input(format!("{} {cause}", file.display()), RECONFIGURE));
+            };
+            pending.extend(within.into_iter().rev());
+        } else if compiler == "nvcc"
+            && let Some((items, start)) = nvcc_list(&word, &mut pending)
+        {
+            let items = items.split(|c| c == ',' || (c == ' ' && start.is_empty()));
+            let items = items.filter(|it| !it.is_empty()).map(|item| format!("{start}{item}"));
+            let (files, flags): (Vec<_>, Vec<_>) = items.partition(|it| it.starts_with('@'));
+            let translated = |it: String| if it.starts_with('/') { from_msvc(it) } else { it };
+            words.extend(flags.into_iter().map(translated));
             pending.extend(files.into_iter().rev());
         } else if is_msvc {
             words.push(from_msvc(word));
@@ -120,25 +96,11 @@ pub fn is_msvc(compiler: &str) -> bool {
 }
 
 /// The list that `word` starts, which may be the last of `pending`, and the start of each item.
-fn nvcc_list(
-    word: &str,
-    compiler: &str,
-    pending: &mut Vec<String>,
-) -> Option<(String, &'static str)> {
-    let lists = NVCC_LISTS.iter().filter(|_| compiler == "nvcc");
-    let (value, start) =
-        lists.into_iter().find_map(|(flag, start)| Some((word.strip_prefix(flag)?, *start)))?;
+fn nvcc_list(word: &str, pending: &mut Vec<String>) -> Option<(String, &'static str)> {
+    let (value, start) = NVCC_LISTS.iter().find_map(|it| Some((word.strip_prefix(it.0)?, it.1)))?;
     let value =
         if value.is_empty() { pending.pop()? } else { value.trim_start_matches('=').to_owned() };
     Some((value, start))
-}
-
-fn broken(file: &Path) -> Box<Failure> {
-    let message = format!(
-        "{} has an open quote, or leads to over {MAX_FILES} response files",
-        file.display()
-    );
-    Failure::bad_input(message, "configure the build again")
 }
 
 /// The words that `-Wp,-DX` or `--define-macro=X` stands for.

@@ -18,15 +18,15 @@ use crate::model::layout::{Layout, Shape};
 /// The words by which projects tell the device's copy of a type from the host's.
 const DEVICE_MARKS: [&str; 5] = ["opencl", "ocl", "cl", "gpu", "device"];
 
-#[derive(Default)]
-pub(super) struct SharedConstants {
+pub(super) struct SharedConstants<'a> {
+    libclang: &'a LibClang,
+    options: &'a CheckOptions,
     /// One for each enum that has findings or warnings.
     pub enums: Vec<TypeReport>,
     pub warnings: Vec<Finding>,
     /// The kernel's names of those that each side defines for itself.
     pub compared: BTreeSet<String>,
-    paired_by_user: HashSet<String>,
-    /// The names of the enums that a paired type holds, or that a call sends.
+    /// The names of the enums that a paired type holds, that a call sends, or that the user has paired.
     crossing_enums: HashSet<String>,
 }
 
@@ -52,9 +52,15 @@ struct LooseMatch<'a> {
     is_guess: bool,
 }
 
-impl SharedConstants {
-    pub fn new(mut crossing: Vec<&Layout>) -> Self {
-        let (mut crossing_enums, mut seen) = (HashSet::new(), HashSet::new());
+impl<'a> SharedConstants<'a> {
+    pub fn new(
+        libclang: &'a LibClang,
+        options: &'a CheckOptions,
+        mut crossing: Vec<&Layout>,
+    ) -> Self {
+        let renamed = options.pairs.iter().filter(|(host, kernel)| host != kernel);
+        let mut crossing_enums = HashSet::from_iter(renamed.map(|(host, _)| host.clone()));
+        let mut seen = HashSet::new();
         while let Some(layout) = crossing.pop() {
             let element = layout.dimensions().0;
             if let Shape::Enum(_, definition) = element.shape() {
@@ -63,33 +69,29 @@ impl SharedConstants {
                 crossing.extend(element.members().iter().map(|member| &member.layout));
             }
         }
-        Self { crossing_enums, ..Self::default() }
+        let (enums, warnings, compared) = Default::default();
+        Self { libclang, options, enums, warnings, compared, crossing_enums }
     }
 
-    pub fn add(
-        &mut self,
-        libclang: &LibClang,
-        host: &Survey,
-        kernel: &Survey,
-        options: &CheckOptions,
-    ) {
+    pub fn add(&mut self, host: &Survey, kernel: &Survey) {
         let [mut host, mut kernel] = [host, kernel].map(|survey| Side {
             survey,
             enums: survey.constants.enums.iter().collect(),
             loose: survey.constants.loose.iter().collect(),
         });
-        self.enums_with_enums(&mut host, &mut kernel, options);
-        for found in loose_pairs(libclang, &mut host, &mut kernel) {
-            self.enum_with_loose(libclang, &found, host.survey, kernel.survey);
+        self.enums_with_enums(&mut host, &mut kernel);
+        for found in loose_pairs(self.libclang, &mut host, &mut kernel) {
+            self.enum_with_loose(&found, host.survey, kernel.survey);
         }
-        for mut found in loose_pairs(libclang, &mut kernel, &mut host) {
+        for mut found in loose_pairs(self.libclang, &mut kernel, &mut host) {
             found.pairs.iter_mut().for_each(|(theirs, ours)| std::mem::swap(theirs, ours));
-            self.enum_with_loose(libclang, &found, host.survey, kernel.survey);
+            self.enum_with_loose(&found, host.survey, kernel.survey);
         }
-        self.of_one_name(libclang, &host, &kernel, options);
+        self.of_one_name(&host, &kernel);
     }
 
-    fn enums_with_enums(&mut self, host: &mut Side, kernel: &mut Side, options: &CheckOptions) {
+    fn enums_with_enums(&mut self, host: &mut Side, kernel: &mut Side) {
+        let options = self.options;
         let mut by_constant: HashMap<String, Vec<usize>> = HashMap::new();
         let mut by_stem: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, ours) in host.enums.iter().enumerate() {
@@ -97,9 +99,6 @@ impl SharedConstants {
                 by_constant.entry(name).or_default().push(index);
             }
             for name in &ours.names {
-                if options.kernel_name(name) != name {
-                    self.paired_by_user.insert(name.clone());
-                }
                 by_stem.entry(stem(options.kernel_name(name))).or_default().push(index);
             }
         }
@@ -109,11 +108,8 @@ impl SharedConstants {
             let mut indices: BTreeSet<usize> = named.copied().collect();
             let is_named_alike = !indices.is_empty();
             // A host that has both `Mode` and the kernel's `ModeCl` casts the one to the other.
-            let originals = theirs
-                .names
-                .iter()
-                .filter(|_| is_named_alike)
-                .flat_map(|name| unmarked(&stem(name)));
+            let originals =
+                theirs.names.iter().filter(|_| is_named_alike).flat_map(|it| unmarked(&stem(it)));
             for &index in originals.filter_map(|name| by_stem.get(&name)).flatten() {
                 let original = EnumMatch::new(index, host.enums[index], theirs);
                 if original.paired.count == theirs.constants.len() {
@@ -122,20 +118,17 @@ impl SharedConstants {
                 }
             }
             if !is_named_alike {
-                indices.extend(
-                    telling_names(theirs).iter().filter_map(|name| by_constant.get(name)).flatten(),
-                );
+                let names = telling_names(theirs);
+                indices.extend(names.iter().filter_map(|name| by_constant.get(name)).flatten());
             }
             let describe = |index: &usize| {
                 let ours = host.enums[*index];
                 (ours.qualified_name.as_str(), ours.constants[0].file == theirs.constants[0].file)
             };
-            let indices = preferred(Vec::from_iter(indices), describe, options);
-            let mut matches = Vec::from_iter(
-                indices.into_iter().map(|index| EnumMatch::new(index, host.enums[index], theirs)),
-            );
-            matches
-                .sort_by_key(|found| (Reverse(found.paired.count), found.paired.problems().len()));
+            let indices = preferred(Vec::from_iter(indices), describe, options).into_iter();
+            let mut matches =
+                Vec::from_iter(indices.map(|it| EnumMatch::new(it, host.enums[it], theirs)));
+            matches.sort_by_key(|it| (Reverse(it.paired.count), it.paired.problems().len()));
             let Some((best, others)) = matches.split_first() else { return true };
             if !best.is_pair(theirs, is_named_alike) {
                 if is_named_alike {
@@ -145,19 +138,12 @@ impl SharedConstants {
             }
             taken.insert(best.index);
             self.add_match(best, theirs);
-            let is_rival = |other: &&EnumMatch| {
-                other.paired.count == best.paired.count && other.paired.has_other_values()
-            };
-            if let Some(rival) =
-                others.iter().find(is_rival).filter(|_| !best.paired.has_other_values())
+            let mut equals = others.iter().filter(|it| it.paired.count == best.paired.count);
+            if !best.paired.has_other_values()
+                && let Some(other) = equals.find(|it| it.paired.has_other_values())
             {
-                let [agreeing, other] =
-                    [best, rival].map(|found| found.ours.qualified_name.clone());
-                self.add_problem(
-                    rival.ours,
-                    theirs,
-                    &ConstantProblem::Rival { agreeing, rival: other },
-                );
+                let [agreeing, rival] = [best, other].map(|it| it.ours.qualified_name.clone());
+                self.add_problem(other.ours, theirs, &ConstantProblem::Rival { agreeing, rival });
             }
             false
         });
@@ -191,35 +177,30 @@ impl SharedConstants {
         let is_sure = on_host == in_kernel
             || is_named(ours, theirs, in_kernel)
             || is_named(theirs, ours, on_host)
-            || ours
-                .names
-                .iter()
-                .any(|it| self.paired_by_user.contains(it) || self.crossing_enums.contains(it));
-        self.add_to_enum(ours, if is_sure { finding } else { finding.resting_on(Guess::SameEnum) });
+            || self.crosses(ours);
+        self.add_to_enum(ours, finding, is_sure);
+    }
+
+    fn crosses(&self, named: &NamedEnum) -> bool {
+        named
+            .names
+            .iter()
+            .chain([&named.definition.name])
+            .any(|it| self.crossing_enums.contains(it))
     }
 
     /// Each of `pairs` is the host's and the kernel's constant.
-    fn enum_with_loose(
-        &mut self,
-        libclang: &LibClang,
-        LooseMatch { owner, pairs, is_guess }: &LooseMatch,
-        host: &Survey,
-        kernel: &Survey,
-    ) {
+    fn enum_with_loose(&mut self, found: &LooseMatch, host: &Survey, kernel: &Survey) {
+        let (LooseMatch { owner, pairs, is_guess }, libclang) = (found, self.libclang);
         let valued = Vec::from_iter(pairs.iter().filter_map(|&(ours, theirs)| {
             Some((ours, theirs, host.value_of(libclang, ours)?, kernel.value_of(libclang, theirs)?))
         }));
 
         // With other values too, nothing but a few words links them.
         let agreeing = valued.iter().filter(|(.., a, b)| a.agrees_with(*b)).count();
-        let crosses = owner
-            .names
-            .iter()
-            .chain([&owner.definition.name])
-            .any(|it| self.crossing_enums.contains(it));
         let shifts = valued.iter().map(|(.., a, b)| Some(a.integer()? - b.integer()?));
         let is_shifted = HashSet::<Option<i128>>::from_iter(shifts).len() == 1;
-        if *is_guess && !crosses && !is_shifted && 2 * agreeing < valued.len() {
+        if *is_guess && !self.crosses(owner) && !is_shifted && 2 * agreeing < valued.len() {
             return;
         }
 
@@ -227,20 +208,15 @@ impl SharedConstants {
             self.compared.insert(theirs.name.clone());
             if !a.agrees_with(b) {
                 let path = format!("{}.{}", owner.names[0], ours.name);
-                let problem = ConstantProblem::Value {
-                    host: Valued::new(&ours.name, a),
-                    kernel: Valued::new(&theirs.name, b),
-                };
-                let finding = located(problem.of(&path), ours, theirs);
-                self.add_to_enum(
-                    owner,
-                    if *is_guess { finding.resting_on(Guess::SameEnum) } else { finding },
-                );
+                let (host, kernel) = (Valued::new(&ours.name, a), Valued::new(&theirs.name, b));
+                let finding = ConstantProblem::Value { host, kernel }.of(&path);
+                self.add_to_enum(owner, located(finding, ours, theirs), !is_guess);
             }
         }
     }
 
-    fn add_to_enum(&mut self, owner: &NamedEnum, finding: Finding) {
+    fn add_to_enum(&mut self, owner: &NamedEnum, finding: Finding, is_sure: bool) {
+        let finding = if is_sure { finding } else { finding.resting_on(Guess::SameEnum) };
         let name = &owner.names[0];
         let index =
             self.enums.iter().position(|report| report.name == *name).unwrap_or_else(|| {
@@ -253,23 +229,13 @@ impl SharedConstants {
 
         // Several hosts may include one header.
         let report = &mut self.enums[index];
-        if !report
-            .findings
-            .iter()
-            .chain(&report.warnings)
-            .any(|known| known.says_the_same_as(&finding))
-        {
+        if !report.findings.iter().chain(&report.warnings).any(|it| it.says_the_same_as(&finding)) {
             report.add(finding);
         }
     }
 
-    fn of_one_name(
-        &mut self,
-        libclang: &LibClang,
-        host: &Side,
-        kernel: &Side,
-        options: &CheckOptions,
-    ) {
+    fn of_one_name(&mut self, host: &Side, kernel: &Side) {
+        let Self { libclang, options, .. } = *self;
         let mut by_name: HashMap<String, Vec<&Constant>> = HashMap::new();
         for constant in host.unscoped() {
             by_name.entry(folded(without_k(&constant.name))).or_default().push(constant);
@@ -292,30 +258,26 @@ impl SharedConstants {
             }
             let is_too_long = |it: &Constant| matches!(it.definition, Definition::TooLong(_));
             if let Some(ours) = alike.iter().find(|ours| is_too_long(ours) || is_too_long(theirs)) {
-                let problem =
-                    ConstantProblem::TooLong([ours, theirs].map(|it| it.definition.text()));
-                self.add_warning(located(problem.of(&theirs.name), ours, theirs));
+                let texts = [ours, theirs].map(|it| it.definition.text());
+                self.add_warning(&ConstantProblem::TooLong(texts), ours, theirs);
                 continue;
             }
             let Some(value) = kernel.survey.value_of(libclang, theirs) else { continue };
-            let values = Vec::from_iter(
-                alike
-                    .iter()
-                    .filter_map(|ours| Some((*ours, host.survey.value_of(libclang, ours)?))),
-            );
+            let valued = |ours| Some((ours, host.survey.value_of(libclang, ours)?));
+            let values = Vec::from_iter(alike.into_iter().filter_map(valued));
             let Some(&(ours, other)) = values.first() else { continue };
+
             self.compared.insert(theirs.name.clone());
             if values.iter().all(|(_, other)| !other.agrees_with(value)) {
-                let problem = ConstantProblem::LooseValue {
-                    host: Valued::new(&ours.name, other),
-                    kernel: Valued::new(&theirs.name, value),
-                };
-                self.add_warning(located(problem.of(&theirs.name), ours, theirs));
+                let (host, kernel) =
+                    (Valued::new(&ours.name, other), Valued::new(&theirs.name, value));
+                self.add_warning(&ConstantProblem::LooseValue { host, kernel }, ours, theirs);
             }
         }
     }
 
-    fn add_warning(&mut self, finding: Finding) {
+    fn add_warning(&mut self, problem: &ConstantProblem, ours: &Constant, theirs: &Constant) {
+        let finding = located(problem.of(&theirs.name), ours, theirs);
         if !self.warnings.iter().any(|known| known.says_the_same_as(&finding)) {
             self.warnings.push(finding);
         }
@@ -416,11 +378,7 @@ fn are_equal_literals(ours: &Constant, theirs: &Constant) -> bool {
 
 /// The one called `name`, or else the first.
 fn constant_of<'a>(owner: &'a NamedEnum, name: Option<&str>) -> &'a Constant {
-    owner
-        .constants
-        .iter()
-        .find(|constant| Some(&*constant.name) == name)
-        .unwrap_or(&owner.constants[0])
+    owner.constants.iter().find(|it| Some(&*it.name) == name).unwrap_or(&owner.constants[0])
 }
 
 fn located(finding: Finding, host: &Constant, kernel: &Constant) -> Finding {

@@ -4,66 +4,52 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::check::other_builds::Build;
 use crate::check::report::problems::Choice;
-use crate::clang::{Dialect, Host, Interface, LibClang};
-use crate::error::Result;
+use crate::clang::{Host, LibClang};
 use crate::source::lexer::{self, Item};
-use crate::source::passed_macros::Definition;
+use crate::source::passed_macros::{PassedMacro, PassedValue};
 use crate::source::{Files, Header};
 
-pub(super) struct Builds {
-    /// With each macro that has a known value.
-    pub likeliest: Header,
-    /// With the other choices for the macros that a host gives only sometimes, or chooses at run
-    /// time.
-    pub others: Vec<(Header, Build)>,
-}
-
-impl Builds {
-    /// A macro that the user has given, or that the kernel never names, is left alone.
-    pub fn of(libclang: &LibClang, hosts: &[Host], header: &Header) -> Self {
-        let mut by_name: BTreeMap<&str, Vec<&Definition>> = BTreeMap::new();
-        for definition in hosts.iter().flat_map(|host| host.definitions(libclang)) {
-            by_name.entry(&definition.name).or_default().push(definition);
-        }
-        if by_name.is_empty() {
-            return Self { likeliest: header.clone(), others: Vec::new() };
-        }
-
-        let files = Files::snapshot(header, "");
-        let texts = files.texts().filter(|text| by_name.keys().any(|it| text.contains(it)));
-        let items = Vec::from_iter(texts.flat_map(lexer::items));
-        let words: HashSet<&str> = items.iter().flat_map(Item::tokens).map(|it| it.text).collect();
-        by_name.retain(|name, _| words.contains(name) && !header.sets_macro(name));
-
-        let choices =
-            Vec::from_iter(by_name.iter().map(|(name, all)| (*name, choices(name, all, &items))));
-        let build = |number: usize| {
-            let (mut header, mut flags) = (header.clone(), Vec::new());
-            for (name, choices) in &choices {
-                let choice = choices[number.min(choices.len() - 1)];
-                if let Some(value) = choice {
-                    header = header.define(*name, value);
-                }
-                if choice != choices[0] {
-                    flags.push(
-                        choice.map_or(format!("-U{name}"), |value| format!("-D{name}={value}")),
-                    );
-                }
-            }
-            (header, Build { choice: Choice::HostMacros, flags: flags.join(" ") })
-        };
-
-        let count = choices.iter().map(|(_, choices)| choices.len()).max().unwrap_or(1);
-        Self { likeliest: build(0).0, others: (1..count).map(build).collect() }
+/// First the likeliest, and then those with the other choices for the macros that a host gives only
+/// sometimes, or chooses at run time. What the user has given, or the kernel never names, is left alone.
+pub(super) fn builds(libclang: &LibClang, hosts: &[Host], header: &Header) -> Vec<(Header, Build)> {
+    let mut by_name: BTreeMap<&str, Vec<&PassedMacro>> = BTreeMap::new();
+    for passed in hosts.iter().flat_map(|host| host.definitions(libclang)) {
+        by_name.entry(&passed.name).or_default().push(passed);
     }
+
+    let files = (!by_name.is_empty()).then(|| Files::snapshot(header, ""));
+    let texts = files.iter().flat_map(Files::texts);
+    let texts = texts.filter(|text| by_name.keys().any(|it| text.contains(it)));
+    let items = Vec::from_iter(texts.flat_map(lexer::items));
+    let words: HashSet<&str> = items.iter().flat_map(Item::tokens).map(|it| it.text).collect();
+    by_name.retain(|name, _| match name.split_once('(') {
+        Some((function, _)) => !header.sets_macro(function),
+        None => words.contains(name) && !header.sets_macro(name),
+    });
+
+    let choices = Vec::from_iter(by_name.iter().map(|(it, all)| (*it, choices(it, all, &items))));
+    let build = |number: usize| {
+        let (mut header, mut flags) = (header.clone(), Vec::new());
+        for (name, choices) in &choices {
+            let choice = choices[number.min(choices.len() - 1)];
+            if let Some(value) = choice {
+                header = header.define(*name, value);
+            }
+            if choice != choices[0] {
+                flags.push(choice.map_or(format!("-U{name}"), |value| format!("-D{name}={value}")));
+            }
+        }
+        (header, Build { choice: Choice::HostMacros, flags: flags.join(" ") })
+    };
+    (0..choices.iter().map(|(_, choices)| choices.len()).max().unwrap_or(1)).map(build).collect()
 }
 
 /// The values that a macro may have, the likeliest first. With `None`, it is not given.
-fn choices<'a>(name: &str, all: &[&'a Definition], kernel: &[Item]) -> Vec<Option<&'a str>> {
+fn choices<'a>(name: &str, all: &[&'a PassedMacro], kernel: &[Item]) -> Vec<Option<&'a str>> {
     let mut seen = HashSet::new();
-    let mut values = Vec::from_iter(
-        all.iter().filter_map(|it| it.value.as_deref()).filter(|it| seen.insert(*it)).map(Some),
-    );
+    let values = all.iter().flat_map(|it| &it.value);
+    let values = values.map(|(PassedValue::Text(it) | PassedValue::Expression(it))| Some(&**it));
+    let mut values = Vec::from_iter(values.filter(|it| seen.insert(*it)));
 
     if values.is_empty() {
         // It must differ from the kernel's own default.
@@ -72,23 +58,9 @@ fn choices<'a>(name: &str, all: &[&'a Definition], kernel: &[Item]) -> Vec<Optio
         });
         return vec![None, Some(if has_other_default { "0" } else { "1" })];
     }
-    if values.len() == 1
-        && (all.iter().all(|it| it.is_conditional) || all.iter().any(|it| it.value.is_none()))
-    {
+    let is_open = all.iter().all(|it| it.is_conditional) || all.iter().any(|it| it.value.is_none());
+    if values.len() == 1 && is_open {
         values.push(None);
     }
     values
-}
-
-impl Interface {
-    /// Reads a kernel file for `device`, as `hosts` most likely build it. What crosses only by a cast
-    /// is not found, as the functions are skipped.
-    pub fn read(
-        libclang: &LibClang,
-        source: &Header,
-        hosts: &[Host],
-        device: &Dialect,
-    ) -> Result<Self> {
-        libclang.interface(&Builds::of(libclang, hosts, source).likeliest, &device.without_bodies())
-    }
 }

@@ -12,7 +12,6 @@ mod source_errors;
 use std::collections::{HashMap, HashSet};
 
 pub use calls::settle_calls;
-use host_macros::Builds;
 use pairs::Pairs;
 use predict::Prediction;
 pub(crate) use predict::list_cuda_members;
@@ -23,6 +22,8 @@ use super::header::{Checker, Others};
 use super::options::CheckOptions;
 use super::other_builds::in_each_build;
 use super::report::Report;
+use super::report::several::add_new;
+use crate::clang::survey::Survey;
 use crate::clang::{Dialect, Host, LibClang};
 use crate::error::{Result, error};
 use crate::model::types::{Target, Type, reachable};
@@ -163,9 +164,9 @@ impl Check {
     }
 
     fn check_hosts(&self, checker: Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
-        let builds = Builds::of(&LibClang::load()?, &self.hosts, header);
-        let mut report = self.check_build(&checker, &builds.likeliest, dialect)?;
-        for (header, build) in &builds.others {
+        let builds = host_macros::builds(&LibClang::load()?, &self.hosts, header);
+        let mut report = self.check_build(&checker, &builds[0].0, dialect)?;
+        for (header, build) in &builds[1..] {
             // Functions show how types are used, and nothing about calls.
             let dialect = if report.types.is_empty() { &dialect.without_bodies() } else { dialect };
             let other = self.check_build(&checker, header, dialect).ok();
@@ -181,7 +182,7 @@ impl Check {
     fn check_build(&self, checker: &Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
         let Checker { backend, options } = *checker;
         let libclang = LibClang::load()?;
-        let kernel = libclang.interface(&backend.for_libclang(header), dialect)?;
+        let kernel = Survey::new(&libclang, &backend.for_libclang(header), dialect)?;
         let pairs = Pairs::find(&libclang, &self.hosts, &kernel, options)?;
 
         let candidates = pairs.candidates(options);
@@ -231,10 +232,6 @@ fn have_distinct_names(types: &[Type]) -> bool {
 
 /// Reports about one header may say the same of it. Only the last, which is the hosts', has a coverage.
 fn joined(earlier: Report, mut later: Report) -> Report {
-    fn add_new<T: PartialEq>(list: &mut Vec<T>, mut items: Vec<T>) {
-        items.retain(|item| !list.contains(item));
-        list.extend(items);
-    }
     later.types.splice(..0, earlier.types);
     add_new(&mut later.findings, earlier.findings);
     add_new(&mut later.warnings, earlier.warnings);

@@ -16,11 +16,8 @@ pub(super) fn preferred<'a, T>(
             namespace => qualified.contains(&format!("::{namespace}::")),
         }
     };
-    if let Some(namespace) = options
-        .namespaces
-        .iter()
-        .find(|namespace| candidates.iter().any(|candidate| is_within(candidate, namespace)))
-    {
+    let has_any = |namespace: &&String| candidates.iter().any(|it| is_within(it, namespace));
+    if let Some(namespace) = options.namespaces.iter().find(has_any) {
         candidates.retain(|candidate| is_within(candidate, namespace));
     }
     if candidates.iter().any(|candidate| describe(candidate).1) {

@@ -6,11 +6,7 @@ use std::sync::Arc;
 use crate::check::candidates::Candidate;
 use crate::check::options::{CheckOptions, Compare};
 use crate::check::report::problems::{Problem, TypeProblem};
-use crate::check::report::{
-    Coverage, Finding, FindingKind, OpenCalls, OpenKernel, Part, Report, TypeReport,
-};
-use crate::clang::Host;
-use crate::clang::survey::Survey;
+use crate::check::report::{Finding, FindingKind, Part, Report, TypeReport};
 use crate::error::Result;
 use crate::model::layout::{Layout, Location};
 use crate::model::types::Target;
@@ -18,20 +14,14 @@ use crate::source::{Header, Oracle};
 
 /// A host's types, each with its counterpart in a kernel's source.
 pub(super) struct Pairs {
-    pub(super) pairs: Vec<Pair>,
-    /// The host's types that have no layout.
-    pub unreadable: Vec<TypeReport>,
+    pub pairs: Vec<Pair>,
     /// The enums whose constants disagree.
     pub enums: Vec<TypeReport>,
-    pub warnings: Vec<Finding>,
-    pub notes: Vec<String>,
-    pub coverage: Coverage,
-    pub calls: Vec<OpenCalls>,
-    /// Those whose parameters each need a compared call.
-    pub kernels: Vec<OpenKernel>,
-    target: Target,
+    /// What reading the files has shown. Its types are the host's that have no layout.
+    pub read: Report,
+    pub target: Target,
     /// The kernel's errors outside functions. They may hide what crosses, even if a device's compiler has none.
-    kernel_warnings: Vec<Finding>,
+    pub kernel_warnings: Vec<Finding>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,24 +37,6 @@ pub(super) struct Pair {
 }
 
 impl Pairs {
-    pub fn new(kernel: &Survey, hosts: &[Host]) -> Self {
-        let broken = kernel.broken_functions.iter().map(|(count, first)| {
-            format!("clang finds errors in {count} of the kernel's functions, whose text then shows what crosses; the first is {first}")
-        });
-        Self {
-            pairs: Vec::new(),
-            unreadable: Vec::new(),
-            enums: Vec::new(),
-            warnings: hosts.iter().flat_map(|host| host.0.file.warnings()).collect(),
-            notes: broken.collect(),
-            coverage: Coverage { kernels: kernel.kernels.clone(), ..Coverage::default() },
-            calls: Vec::new(),
-            kernels: Vec::new(),
-            target: kernel.dialect.target,
-            kernel_warnings: kernel.file.warnings(),
-        }
-    }
-
     pub fn candidates(&self, options: &CheckOptions) -> Vec<Candidate> {
         let compare = options.compare.unwrap_or(Compare::Bytes);
         let candidate = |(position, pair): (usize, &Pair)| {
@@ -90,15 +62,13 @@ impl Pairs {
             return None;
         }
 
-        let mut reports = Vec::new();
-        let mut causes = HashSet::new();
+        let settled = Oracle::LibClang.settles(header.cuda_compiler);
+        let (mut reports, mut causes) = (Vec::new(), HashSet::new());
         for pair in &self.pairs {
             match pair.kernel.as_ref()? {
                 Ok(kernel) => {
                     let mut report = TypeReport::by_bytes(&pair.name, &pair.host, kernel);
-                    if let Some(dispute) =
-                        kernel.dispute(Oracle::LibClang.settles(header.cuda_compiler))
-                    {
+                    if let Some(dispute) = kernel.dispute(settled) {
                         report.add_dispute(&dispute);
                     }
                     reports.push(report);
@@ -115,30 +85,25 @@ impl Pairs {
     }
 
     /// `report`, with what reading the files has shown.
-    pub fn annotate(&self, mut report: Report) -> Report {
-        let mut enums = self.enums.clone();
-        let in_members = report.all_findings().chain(report.all_warnings());
-        let in_members =
-            Vec::from_iter(in_members.filter(|finding| finding.kind == FindingKind::Constant));
-        let is_new =
-            |finding: &Finding| !in_members.iter().any(|known| known.says_the_same_as(finding));
-        for ty in &mut enums {
+    pub fn annotate(self, mut report: Report) -> Report {
+        let Self { mut enums, read, kernel_warnings, .. } = self;
+        let all = report.all_findings().chain(report.all_warnings());
+        let in_members = Vec::from_iter(all.filter(|it| it.kind == FindingKind::Constant));
+        let is_new = |new: &Finding| !in_members.iter().any(|it| it.says_the_same_as(new));
+        enums.retain_mut(|ty| {
             ty.findings.retain(is_new);
             ty.warnings.retain(is_new);
-        }
-        enums.retain(|ty| !ty.findings.is_empty() || !ty.warnings.is_empty());
+            !ty.findings.is_empty() || !ty.warnings.is_empty()
+        });
+
         // A device may have told of the same errors in its own words.
         if report.warnings.iter().all(|warning| warning.kind != FindingKind::Source) {
-            report.warnings.extend_from_slice(&self.kernel_warnings);
+            report.warnings.extend(kernel_warnings);
         }
-        report.types.extend(enums);
-        report.types.extend_from_slice(&self.unreadable);
-        report.warnings.extend_from_slice(&self.warnings);
-        report.notes.extend_from_slice(&self.notes);
-        report.coverage = self.coverage.clone();
-        report.calls.open = self.calls.clone();
-        report.calls.kernels = self.kernels.clone();
-        report
+        report.types.extend(enums.into_iter().chain(read.types));
+        report.warnings.extend(read.warnings);
+        report.notes.extend(read.notes);
+        Report { coverage: read.coverage, calls: read.calls, ..report }
     }
 }
 

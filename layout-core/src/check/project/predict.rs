@@ -43,10 +43,7 @@ impl Backend for Prediction<'_> {
     }
 
     fn other_builds(&self) -> Option<OtherBuilds<'_>> {
-        if self.target() == Target::OpenCl {
-            return None;
-        }
-        Some(OtherBuilds {
+        (self.target() == Target::Cuda).then(|| OtherBuilds {
             backend: Box::new(Self(self.0)),
             as_nvcc: CLANG_AS_NVCC,
             as_nvrtc: CLANG_AS_NVRTC,
@@ -68,11 +65,8 @@ pub(crate) fn list_cuda_members(
         [candidate.kernel_name.clone(), Target::Cuda.global_name(&candidate.kernel_name)]
     };
     let names: BTreeSet<String> = candidates.iter().flat_map(names_of).collect();
-    let file = LibClang::load()?.read(
-        header,
-        dialect,
-        &Vec::from_iter(names.iter().map(String::as_str)),
-    )?;
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let file = LibClang::load()?.read(header, dialect, &names)?;
 
     let mut unreadable = Vec::new();
     for candidate in candidates {

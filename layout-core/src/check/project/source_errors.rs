@@ -10,26 +10,22 @@ use crate::source::SourceError;
 impl Declarations {
     /// The missing includes, and the other errors in the file.
     pub fn warnings(&self) -> Vec<Finding> {
-        let mut seen = HashSet::new();
-        let mut missing = Vec::new();
-        let mut others = Vec::new();
+        let (mut seen, mut warnings, mut others) = (HashSet::new(), Vec::new(), Vec::new());
         for error in &self.errors {
             match error.missing_file.as_deref() {
-                Some(file) if seen.insert(file) => missing.push((file, error)),
+                Some(file) if seen.insert(file) => {
+                    warnings.push(self.warning(&RunProblem::MissingInclude(file), error))
+                }
                 Some(_) => {}
                 None => others.push(error),
             }
         }
 
-        let mut warnings = Vec::new();
-        for &(file, error) in &missing {
-            warnings.push(self.warning(&RunProblem::MissingInclude(file), error));
-        }
         if let Some((first, later)) = others.split_first() {
             let problem = RunProblem::SourceError {
                 message: &first.message,
                 has_more: !later.is_empty(),
-                follows_missing_include: !missing.is_empty(),
+                follows_missing_include: !seen.is_empty(),
             };
             warnings.push(self.warning(&problem, first));
         }

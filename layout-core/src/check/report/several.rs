@@ -15,16 +15,13 @@ pub fn bad_input(device: impl Into<String>, cause: impl Into<String>, fix: &str)
     Report { findings: vec![finding], ..Report::new(device, Vec::new()) }
 }
 
-/// The report of a kernel file for which `pattern` has found no host file.
-pub fn without_host(pattern: &str) -> Report {
-    of_no_check(vec![RunProblem::NoHost(pattern).of("")])
-}
-
 /// What a project has, and no check has seen.
 #[derive(Clone, Copy)]
 pub enum Unchecked<'a> {
     /// With the heads of its kernels.
     File(&'a str),
+    /// A kernel file, with the pattern that has found no host for it.
+    WithoutHost(&'a str),
     /// With its name and its head.
     Kernel(&'a str, &'a str),
     /// A file or folder that could not be read, with the cause.
@@ -35,6 +32,7 @@ pub enum Unchecked<'a> {
 pub fn unchecked(what: Unchecked, file: &str, (line, text): (usize, &str)) -> Finding {
     let finding = match what {
         Unchecked::File(heads) => RunProblem::UncheckedFile(heads).of(""),
+        Unchecked::WithoutHost(pattern) => RunProblem::NoHost(pattern).of(""),
         Unchecked::Kernel(name, head) => RunProblem::HiddenKernel(head).of(name),
         Unchecked::Unreadable(cause) => RunProblem::Unsearched(cause).of(""),
     };
@@ -54,6 +52,30 @@ pub fn join_shares(mut whole: Report, share: Report) -> Report {
         }
     }
     whole
+}
+
+/// Adds what another build of the hosts, which has these `flags`, shows beyond `report`.
+pub fn add_build(report: &mut Report, other: Report, flags: &str) {
+    let count = |it: &Report| it.all_findings().chain(it.all_warnings()).count();
+    let before = count(report);
+
+    add_new(&mut report.types, other.types);
+    add_new(&mut report.findings, other.findings);
+    add_new(&mut report.warnings, other.warnings);
+    add_new(&mut report.calls.kernels, other.calls.kernels);
+    let has_other_calls = add_new(&mut report.calls.open, other.calls.open);
+
+    if has_other_calls || count(report) > before {
+        report.notes.push(format!("this includes the host's build with `{flags}`"));
+    }
+}
+
+/// Returns whether any of `items` was new.
+pub(in crate::check) fn add_new<T: PartialEq>(list: &mut Vec<T>, mut items: Vec<T>) -> bool {
+    items.retain(|item| !list.contains(item));
+    let has_new = !items.is_empty();
+    list.extend(items);
+    has_new
 }
 
 /// One report for a device from those of its programs.

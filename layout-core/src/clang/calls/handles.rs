@@ -74,14 +74,6 @@ impl<'a> Targets<'a> {
         wrappers.iter().filter(move |named| !named.rsplit("::").next().is_some_and(&is_used))
     }
 
-    /// How many calls may be for one of `kernels`.
-    pub fn count_for(&self, kernels: &[String]) -> usize {
-        let runs = self.calls(&[]).into_iter();
-        runs.filter(|run| kernels.iter().any(|name| run.target.kernels.contains(name)))
-            .map(|run| run.calls.len())
-            .sum()
-    }
-
     fn target(&self, file: usize, handle: &Value) -> PossibleKernels {
         let mut target = PossibleKernels { is_complete: true, ..PossibleKernels::default() };
         for (possibility, is_sure) in handle.possibilities() {

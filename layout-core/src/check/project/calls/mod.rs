@@ -25,12 +25,6 @@ pub(super) struct Arguments<'a> {
     signatures: HashMap<&'a str, &'a Signature>,
 }
 
-/// A host's struct that a call sends for a kernel's.
-pub(super) struct ByValue<'a> {
-    pub host: &'a Layout,
-    pub kernel: &'a Layout,
-}
-
 impl<'a> Arguments<'a> {
     pub fn new(targets: &Targets<'a>, wrappers: &[String], signatures: &'a [Signature]) -> Self {
         let signatures =
@@ -49,26 +43,22 @@ impl<'a> Arguments<'a> {
         sent.chain(parameters.filter_map(|parameter| parameter.layout.as_ref())).collect()
     }
 
-    /// From the calls that can be for only one kernel.
-    pub fn structs_by_value(&self) -> Vec<ByValue<'a>> {
+    /// Each struct of the host's with the kernel's, from the calls that can be for only one kernel.
+    pub fn structs_by_value(&self) -> Vec<(&'a Layout, &'a Layout)> {
         let mut found = Vec::new();
         for Run { target, calls, .. } in &self.runs {
-            let only =
-                target.kernels.first().filter(|_| target.is_complete && target.kernels.len() == 1);
-            let Some(signature) = only.and_then(|name| self.signatures.get(name.as_str())) else {
-                continue;
-            };
-            for call in calls {
-                let parameter = call.index.and_then(|index| signature.parameter(index));
+            let is_sure = target.is_complete && target.kernels.len() == 1;
+            let signature = target.kernels.first().and_then(|name| self.signatures.get(&**name));
+            for call in calls.iter().filter(|_| is_sure) {
                 if let Ok(Sent { source: Source::Data { layout: host, .. }, .. }) = &call.sent
-                    && let Some(kernel) = parameter.and_then(|parameter| parameter.layout.as_ref())
-                    && is_record(host)
-                    && is_record(kernel)
+                    && let Some(parameter) =
+                        signature.zip(call.index).and_then(|(it, at)| it.parameter(at))
                 {
-                    found.push(ByValue { host, kernel });
+                    found.extend(parameter.layout.iter().map(|kernel| (host, kernel)));
                 }
             }
         }
+        found.retain(|(host, kernel)| is_record(host) && is_record(kernel));
         found
     }
 
@@ -77,15 +67,16 @@ impl<'a> Arguments<'a> {
         let mut on_line: HashMap<(usize, &str, usize), usize> = HashMap::new();
         let mut all = Vec::new();
         for Run { host, target, calls } in &self.runs {
-            let signatures = Vec::from_iter(
-                target.kernels.iter().filter_map(|name| self.signatures.get(name.as_str())),
-            );
+            let signatures = target.kernels.iter().filter_map(|name| self.signatures.get(&**name));
             let mut open = Vec::new();
             for call in calls {
                 let earlier =
                     on_line.entry((*host, &call.location.file, call.location.line)).or_default();
                 *earlier += 1;
                 let own_problem = call.sent.as_ref().ok().and_then(misread);
+                let own =
+                    own_problem.map(|it| it.of(&call.caller).on_host_at(Some(&call.location)));
+                let for_kernels = signatures.clone().map(|it| for_kernel(call, it, are_paired));
                 open.push(OpenCall {
                     location: Location::clone(&call.location),
                     caller: call.caller.clone(),
@@ -93,20 +84,12 @@ impl<'a> Arguments<'a> {
                     index: call.index.and_then(|index| index.try_into().ok()),
                     evidence: evidence(call),
                     obstacle: call.setting().err(),
-                    whatever_the_kernel: own_problem.map(|problem| {
-                        Box::new(problem.of(&call.caller).on_host_at(Some(&call.location)))
-                    }),
-                    for_kernels: signatures
-                        .iter()
-                        .map(|signature| for_kernel(call, signature, are_paired))
-                        .collect(),
+                    whatever_the_kernel: own.map(Box::new),
+                    for_kernels: for_kernels.collect(),
                 });
             }
-            all.push(OpenCalls {
-                file: calls[0].location.file.clone(),
-                target: target.clone(),
-                calls: open,
-            });
+            let file = calls[0].location.file.clone();
+            all.push(OpenCalls { file, target: target.clone(), calls: open });
         }
         all
     }
@@ -119,12 +102,9 @@ fn for_kernel(call: &Call, signature: &Signature, are_paired: ArePaired) -> ForK
         Outcome::Wrong(problem) => (Some(Box::new(finding(&problem, call, signature))), None),
     };
     let file = signature.location.as_ref().map_or(String::new(), |location| location.file.clone());
-    let takes = match call.index.and_then(|index| signature.parameter(index)) {
-        Some(parameter) => parameter.type_name.clone(),
-        None => {
-            Vec::from_iter(signature.parameters.iter().map(|it| it.type_name.as_str())).join(", ")
-        }
-    };
+    let one = call.index.and_then(|index| signature.parameter(index));
+    let taking = one.map_or(&signature.parameters[..], std::slice::from_ref);
+    let takes = Vec::from_iter(taking.iter().map(|it| it.type_name.as_str())).join(", ");
     ForKernel { kernel: signature.name.clone(), file, takes, finding, obstacle }
 }
 
@@ -133,9 +113,7 @@ fn evidence(call: &Call) -> String {
     let index = call.index.map_or("?".to_owned(), |index| index.to_string());
     match &call.sent {
         Ok(sent) => format!("{index}: {}", sent.evidence()),
-        Err(_) => {
-            format!("{index}: {}", lexer::words(&call.location.text).join(" "))
-        }
+        Err(_) => format!("{index}: {}", lexer::words(&call.location.text).join(" ")),
     }
 }
 
@@ -150,14 +128,11 @@ fn outcome<'a>(call: &'a Call, signature: &'a Signature, are_paired: ArePaired) 
     if let (Some(item), Ok(index)) = (&sent.in_launch, usize::try_from(index)) {
         return launch_array::compare(sent, item, index, &signature.parameters, are_paired);
     }
-    let Some(parameter) = signature.parameter(index) else {
-        return Outcome::Wrong(CallProblem::NoSuchParameter {
-            index,
-            count: signature.parameters.len(),
-        });
-    };
-
-    compare(sent, parameter, are_paired)
+    let count = signature.parameters.len();
+    match signature.parameter(index) {
+        Some(parameter) => compare(sent, parameter, are_paired),
+        None => Outcome::Wrong(CallProblem::NoSuchParameter { index, count }),
+    }
 }
 
 fn finding(problem: &CallProblem, call: &Call, signature: &Signature) -> Finding {

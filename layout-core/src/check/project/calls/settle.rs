@@ -16,9 +16,8 @@ use crate::text::words::{counted, listed};
 /// One call, with what all checks say. Each number is the position of a report.
 struct Gathered<'a> {
     run: &'a OpenCalls,
-    first: (usize, &'a OpenCall),
-    own_finding: Option<(usize, &'a Finding)>,
-    for_kernels: Vec<(usize, &'a ForKernel)>,
+    /// Not empty.
+    sightings: Vec<(usize, &'a OpenCall)>,
     elsewhere: &'a HashSet<String>,
 }
 
@@ -34,31 +33,20 @@ pub(in crate::check::project) fn compares_any(open: &[OpenCalls]) -> bool {
 /// Settles the calls of checks on one device. Each goes to the first report that has its kernel.
 /// `elsewhere` has the names of other kernels, which no check has, and which a call may be for.
 pub fn settle_calls(reports: &mut [&mut Report], elsewhere: &HashSet<String>) {
-    let open =
-        Vec::from_iter(reports.iter_mut().map(|report| std::mem::take(&mut report.calls.open)));
-    let mut positions = HashMap::new();
-    let mut all: Vec<Gathered> = Vec::new();
-    for (report, run) in
-        open.iter().enumerate().flat_map(|(report, runs)| runs.iter().map(move |run| (report, run)))
-    {
-        let known: &mut HashMap<(usize, usize), usize> =
-            positions.entry((&run.file, &run.target)).or_default();
-        for call in &run.calls {
-            let position = *known.entry((call.location.line, call.position)).or_insert(all.len());
-            if position == all.len() {
-                all.push(Gathered {
-                    run,
-                    first: (report, call),
-                    own_finding: None,
-                    for_kernels: Vec::new(),
-                    elsewhere,
-                });
+    let open = Vec::from_iter(reports.iter_mut().map(|it| std::mem::take(&mut it.calls.open)));
+    let (mut all, mut positions) = (Vec::new(), HashMap::new());
+
+    for (report, runs) in open.iter().enumerate() {
+        for run in runs {
+            let known: &mut HashMap<_, _> = positions.entry((&run.file, &run.target)).or_default();
+            for call in &run.calls {
+                let position =
+                    *known.entry((call.location.line, call.position)).or_insert_with(|| {
+                        all.push(Gathered { run, sightings: Vec::new(), elsewhere });
+                        all.len() - 1
+                    });
+                all[position].sightings.push((report, call));
             }
-            let gathered = &mut all[position];
-            gathered.own_finding = gathered
-                .own_finding
-                .or(call.whatever_the_kernel.as_deref().map(|found| (report, found)));
-            gathered.for_kernels.extend(call.for_kernels.iter().map(|outcome| (report, outcome)));
         }
     }
 
@@ -79,46 +67,52 @@ pub fn settle_calls(reports: &mut [&mut Report], elsewhere: &HashSet<String>) {
 }
 
 impl Gathered<'_> {
+    fn call(&self) -> &OpenCall {
+        self.sightings[0].1
+    }
+
+    fn for_kernels(&self) -> impl Iterator<Item = (usize, &ForKernel)> {
+        self.sightings
+            .iter()
+            .flat_map(|&(report, call)| call.for_kernels.iter().map(move |it| (report, it)))
+    }
+
     fn parameters(&self) -> impl Iterator<Item = Place<'_>> {
-        let kernels = self.for_kernels.iter().map(|(_, outcome)| outcome);
-        kernels.filter_map(|it| Some((&*it.file, &*it.kernel, self.first.1.index?)))
+        self.for_kernels().filter_map(|(_, it)| Some((&*it.file, &*it.kernel, self.call().index?)))
     }
 
     /// Returns whether it was compared.
     fn settle(&self, reports: &mut [&mut Report]) -> bool {
         let gravest_first = [Grade::Error, Grade::Unproven, Grade::Warning];
-        let mut shown = None;
-        if let Some((report, finding)) =
-            gravest_first.into_iter().find_map(|grade| self.shown(grade))
-        {
+        let shown = gravest_first.into_iter().find_map(|grade| self.shown(grade));
+        let grade = shown.as_ref().map(|(_, finding)| finding.grade());
+        if let Some((report, finding)) = shown {
             let calls = &mut reports[report].calls;
-            if finding.grade() == Grade::Error {
+            if grade == Some(Grade::Error) {
                 calls.compared += 1;
                 calls.findings.push(finding);
                 return true;
             }
-            shown = Some(finding.grade());
             calls.warnings.push(finding);
         }
 
-        let Some(obstacle) = self.obstacle(shown) else {
+        let first = self.for_kernels().next();
+        let Some(obstacle) = self.obstacle(grade) else {
             // One kernel file may have several checks, as with other macros.
-            let is_again = |(_, outcome): &&(usize, &ForKernel)| {
-                self.for_kernels.first().is_some_and(|(_, first)| {
-                    (&first.kernel, &first.file) == (&outcome.kernel, &outcome.file)
-                })
+            let is_first = |it: &ForKernel| {
+                first.is_some_and(|(_, own)| (&own.kernel, &own.file) == (&it.kernel, &it.file))
             };
-            let owners = BTreeSet::from_iter(
-                self.for_kernels.iter().filter(is_again).map(|(report, _)| *report),
-            );
-            owners.into_iter().for_each(|report| reports[report].calls.compared += 1);
+            let owners =
+                self.for_kernels().filter(|(_, it)| is_first(it)).map(|(report, _)| report);
+            BTreeSet::from_iter(owners).into_iter().for_each(|it| reports[it].calls.compared += 1);
             return true;
         };
-        let owner = self.for_kernels.first().map_or(self.first.0, |(report, _)| *report);
-        let (calls, call) = (&mut reports[owner].calls, self.first.1);
+
+        let OpenCall { location, caller, evidence: sent, .. } = self.call();
+        let calls = &mut reports[first.map_or(self.sightings[0].0, |(report, _)| report)].calls;
         calls.not_compared.push(UncomparedCall {
             file: self.run.file.clone(),
-            line: call.location.line,
+            line: location.line,
             reason: obstacle.in_words().0.to_owned(),
             kernels: self.run.target.kernels.iter().cloned().collect(),
         });
@@ -126,74 +120,62 @@ impl Gathered<'_> {
         // What never runs sends nothing.
         if obstacle != Obstacle::NeverReached {
             let kernels =
-                self.for_kernels.iter().map(|(_, it)| format!("{}({})", it.kernel, it.takes));
-            let problem = CallProblem::NotCompared {
-                obstacle,
-                sent: &call.evidence,
-                kernels: kernels.collect(),
-            };
-            let finding = problem.of(&call.caller);
-            calls.warnings.push(Finding { host_location: Some(call.location.clone()), ..finding });
+                self.for_kernels().map(|(_, it)| format!("{}({})", it.kernel, it.takes)).collect();
+            let finding = CallProblem::NotCompared { obstacle, sent, kernels }.of(caller);
+            calls.warnings.push(Finding { host_location: Some(location.clone()), ..finding });
         }
         false
     }
 
     /// A finding of this grade that holds whichever way the program takes.
     fn shown(&self, grade: Grade) -> Option<(usize, Finding)> {
-        let is_wanted = |finding: &Finding| finding.grade() == grade;
-        let finding_for = |kernel: &String| self.finding_for(kernel, is_wanted);
         let target = &self.run.target;
         let mut sets =
             target.is_complete.then_some(&target.kernels).into_iter().chain(&target.sure);
         let certain = sets.find_map(|kernels| {
-            let (report, mut finding) =
-                kernels.iter().map(finding_for).collect::<Option<Vec<_>>>()?.into_iter().next()?;
-            let others = Vec::from_iter(kernels.iter().skip(1).cloned());
+            let each = kernels.iter().map(|kernel| self.finding_for(kernel, grade));
+            let (report, finding) = *each.collect::<Option<Vec<_>>>()?.first()?;
+
+            let (mut finding, others) =
+                (finding.clone(), Vec::from_iter(kernels.iter().skip(1).cloned()));
             if !others.is_empty() {
-                finding.message = Some(format!(
-                    "{}; it does not fit {} either",
-                    finding.sentence(),
-                    listed(&others)
-                ));
+                let (sentence, others) = (finding.sentence(), listed(&others));
+                finding.message = Some(format!("{sentence}; it does not fit {others} either"));
             }
             Some((report, finding))
         });
-        let own = self.own_finding.filter(|(_, finding)| is_wanted(finding));
-        certain.or(own.map(|(report, finding)| (report, finding.clone())))
+
+        let mut own = self
+            .sightings
+            .iter()
+            .filter_map(|(at, it)| Some((*at, *it.whatever_the_kernel.clone()?)));
+        certain.or_else(|| own.find(|(_, finding)| finding.grade() == grade))
     }
 
     /// Several files may have a kernel of this name, and nothing says which is meant. So a finding
     /// counts only if each of them has one.
-    fn finding_for(
-        &self,
-        kernel: &str,
-        is_wanted: impl Fn(&Finding) -> bool,
-    ) -> Option<(usize, Finding)> {
-        let mut files = BTreeSet::new();
-        let mut files_with_finding = BTreeSet::new();
-        let mut first = None;
-        for (report, outcome) in
-            self.for_kernels.iter().filter(|(_, outcome)| outcome.kernel == kernel)
-        {
-            files.insert(&outcome.file);
-            if let Some(finding) = outcome.finding.as_deref().filter(|finding| is_wanted(finding)) {
-                files_with_finding.insert(&outcome.file);
-                first.get_or_insert_with(|| (*report, finding.clone()));
-            }
-        }
-        first.filter(|_| files == files_with_finding && !self.elsewhere.contains(kernel))
+    fn finding_for(&self, kernel: &str, grade: Grade) -> Option<(usize, &Finding)> {
+        let all = || self.for_kernels().filter(|(_, outcome)| outcome.kernel == kernel);
+        let has_it = |it: &ForKernel| it.finding.as_ref().is_some_and(|it| it.grade() == grade);
+        let (report, first) = all().find(|(_, it)| has_it(it))?;
+
+        let files: HashSet<_> =
+            all().filter(|(_, it)| has_it(it)).map(|(_, it)| &it.file).collect();
+        let is_certain =
+            all().all(|(_, it)| files.contains(&it.file)) && !self.elsewhere.contains(kernel);
+        is_certain.then_some((report, first.finding.as_deref()?))
     }
 
     /// `shown` is the grade of the finding that holds for all of its kernels.
     fn obstacle(&self, shown: Option<Grade>) -> Option<Obstacle> {
         let target = &self.run.target;
-        let outcomes = || self.for_kernels.iter().map(|(_, outcome)| outcome);
+        let outcomes = || self.for_kernels().map(|(_, outcome)| outcome);
         let is_checked = |kernel: &String| outcomes().any(|outcome| outcome.kernel == *kernel);
         let gravest =
             outcomes().filter_map(|outcome| Some(outcome.finding.as_ref()?.grade())).max();
 
-        if self.first.1.obstacle.is_some() {
-            self.first.1.obstacle
+        if self.call().obstacle.is_some() {
+            self.call().obstacle
         } else if !target.is_complete {
             Some(Obstacle::UnknownKernel)
         } else if !target.kernels.iter().all(is_checked) {

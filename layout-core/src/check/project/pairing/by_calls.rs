@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{Pairing, Records};
+use super::{Pair, Pairing, Records};
 use crate::check::project::calls::Arguments;
-use crate::check::report::OpenKernel;
 use crate::check::report::problems::{Problem, RunProblem};
+use crate::check::report::{OpenKernel, Report};
 use crate::clang::calls::Targets;
 use crate::clang::survey::Named;
 use crate::model::layout::Layout;
@@ -13,15 +13,15 @@ use crate::model::layout::Layout;
 impl<'a> Pairing<'a> {
     /// Pairs `theirs` with the struct that a call sends for it. Returns whether there is one.
     pub(super) fn pair_by_call(&mut self, theirs: &'a Named) -> bool {
-        let sent = self.by_value.iter().find(|sent| is_declaration_of(theirs, sent.kernel));
-        let Some(host) = sent.map(|sent| sent.host) else { return false };
+        let sent = self.by_value.iter().find(|(_, kernel)| is_declaration_of(theirs, kernel));
+        let Some(&(host, _)) = sent else { return false };
         let name = host.to_string();
         let whole = self.hosts.iter().find_map(|file| {
             let ours = file.called(&name).into_iter().find(|ours| is_declaration_of(ours, host))?;
             Some(file.layout(self.libclang, ours))
         });
         let whole = whole.unwrap_or_else(|| Ok(host.clone()));
-        self.paired_by_calls.push(theirs.identity);
+        self.seen.paired_by_calls.insert(theirs.identity);
         self.add(&name, (whole, host.origin().location.as_ref()), &theirs.name, Some(theirs));
         true
     }
@@ -29,22 +29,21 @@ impl<'a> Pairing<'a> {
     pub(super) fn compare_calls(&mut self, arguments: &Arguments, targets: &Targets) {
         // Where a call has made the pair, a difference is the call's mistake too.
         let by_name =
-            self.result.pairs.iter().filter(|pair| !self.paired_by_calls.contains(&pair.position));
-        let paired: HashSet<_> = by_name
-            .filter_map(|pair| {
-                Some((Records::key(&pair.host), Records::key(pair.kernel.as_ref()?.as_ref().ok()?)))
-            })
-            .collect();
-        self.result.calls = arguments
-            .compare(&|host, kernel| paired.contains(&(Records::key(host), Records::key(kernel))));
+            self.pairs.iter().filter(|it| !self.seen.paired_by_calls.contains(&it.position));
+        let keys = |it: &Pair| {
+            Some((Records::key(&it.host), Records::key(it.kernel.iter().flatten().next()?)))
+        };
+        let paired: HashSet<_> = by_name.filter_map(keys).collect();
+        let Report { calls, warnings, .. } = &mut self.report;
+        calls.open = arguments
+            .compare(&|ours, theirs| paired.contains(&(Records::key(ours), Records::key(theirs))));
+
         if self.options.in_run.is_in_project {
-            self.result.kernels = self.kernel.signatures.iter().map(OpenKernel::of).collect();
+            calls.kernels = self.kernel.signatures.iter().map(OpenKernel::of).collect();
         }
-        for wrapper in targets
-            .unused(&self.options.wrappers)
-            .filter(|_| !self.options.in_run.may_compare_nothing)
-        {
-            self.result.warnings.push(RunProblem::UnusedWrapper.of(wrapper));
+        if !self.options.in_run.may_compare_nothing {
+            let unused = targets.unused(&self.options.wrappers);
+            warnings.extend(unused.map(|name| RunProblem::UnusedWrapper.of(name)));
         }
     }
 }

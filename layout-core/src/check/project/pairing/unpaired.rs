@@ -12,11 +12,8 @@ use crate::text::words::counted;
 
 impl Pairing<'_> {
     pub(super) fn unpaired(&self, theirs: &Named) -> Finding {
-        let problem = TypeProblem::Unpaired {
-            name: &theirs.name,
-            kernel: &theirs.evidence(),
-            alike: &self.alike(theirs),
-        };
+        let (kernel, alike) = (&theirs.evidence(), &self.alike(theirs));
+        let problem = TypeProblem::Unpaired { name: &theirs.name, kernel, alike };
         problem.of(&theirs.name).in_kernel_at(theirs.location.as_ref())
     }
 
@@ -32,22 +29,16 @@ impl Pairing<'_> {
                 && size(ours) == size(theirs)
                 && self.kernel.called(&ours.name).is_empty()
         });
-        let judged = sized.take(MAX_TRIED).filter_map(|ours| {
-            Some((
-                compared(ours, theirs).filter(|report| report.findings.is_empty())?.warnings.len(),
-                ours,
-            ))
-        });
-        let mut alike = Vec::from_iter(judged);
-        let fewest = alike.iter().map(|(warnings, _)| *warnings).min();
-        alike.retain(|(warnings, _)| Some(*warnings) == fewest);
-        alike.sort_by_key(|(_, ours)| !ours.is_typedef);
+        let judged = sized.take(MAX_TRIED).filter_map(|ours| Some((compared(ours, theirs)?, ours)));
+        let mut alike = Vec::from_iter(judged.filter(|(report, _)| report.findings.is_empty()));
+        let fewest = alike.iter().map(|(report, _)| report.warnings.len()).min();
+
         let mut seen = HashSet::new();
-        alike
-            .into_iter()
-            .filter(|(_, ours)| seen.insert((ours.file.clone(), ours.identity)))
-            .map(|(_, ours)| ours.qualified_name.clone())
-            .collect()
+        alike.sort_by_key(|(_, ours)| !ours.is_typedef);
+        alike.retain(|(it, ours)| {
+            Some(it.warnings.len()) == fewest && seen.insert((&ours.file, ours.identity))
+        });
+        alike.iter().map(|(_, ours)| ours.qualified_name.clone()).collect()
     }
 
     pub(super) fn no_such_type(&self, name: &str) -> Error {
@@ -57,8 +48,8 @@ impl Pairing<'_> {
 
     pub(super) fn no_pair(&self) -> Error {
         let kernel = &self.kernel.file;
-        let calls = self.result.calls.iter().map(|run| run.calls.len()).sum();
-        if calls > 0 && self.result.coverage.unpaired.is_empty() && kernel.log.is_empty() {
+        let calls = self.report.calls.open.iter().map(|run| run.calls.len()).sum();
+        if calls > 0 && self.report.coverage.unpaired.is_empty() && kernel.log.is_empty() {
             let calls = counted(calls, "call");
             return error!(Name, "the host has {calls} to set arguments, but none could be compared with a kernel of {}", kernel.file)
                 .help("add the host file that creates the kernels; their names must be constant strings");
@@ -70,15 +61,12 @@ impl Pairing<'_> {
             });
         }
         let unpaired =
-            self.result.warnings.iter().filter(|warning| warning.kind == FindingKind::Unpaired);
+            self.report.warnings.iter().filter(|warning| warning.kind == FindingKind::Unpaired);
         let lines: String = unpaired.take(8).map(|warning| format!("\n{warning}")).collect();
-        error!(
-            Build,
-            "no struct has the same name on both sides{lines}{}{}",
-            contents(&self.hosts),
-            contents(&[self.kernel])
+        let files = contents(&self.hosts) + &contents(&[self.kernel]);
+        error!(Build, "no struct has the same name on both sides{lines}{files}").help(
+            "pair them with --pair HOST=KERNEL, or with --type HOST=KERNEL to check only those",
         )
-        .help("pair them with --pair HOST=KERNEL, or with --type HOST=KERNEL to check only those")
     }
 }
 
