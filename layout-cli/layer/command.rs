@@ -43,10 +43,16 @@ pub fn ask(message: &str) -> Option<[usize; 4]> {
     let folder = SETTINGS.folder.as_ref()?;
     let answer = exchange(folder, message);
     if answer.is_none() {
-        // The command must not pass what it has not heard. This needs no free descriptor.
-        let _ = std::fs::create_dir(folder.join("lost"));
+        admit("lost");
     }
     answer
+}
+
+/// The command must not pass what it has not heard. This needs no free descriptor.
+pub fn admit(unseen: &str) {
+    if let Some(folder) = &SETTINGS.folder {
+        let _ = std::fs::create_dir_all(folder.join("unseen").join(unseen));
+    }
 }
 
 fn exchange(folder: &Path, message: &str) -> Option<[usize; 4]> {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use crate::buffers::Buffer;
-use crate::command::SETTINGS;
+use crate::command::{SETTINGS, admit};
 use crate::driver::{self, Handle, SUCCESS, call};
 use crate::sights::{Purpose, look};
 use crate::watch::{self, Argument, Direction, Mapping, Setting, tell_facts, watch};
@@ -12,6 +12,16 @@ const DEVICE_TYPE_GPU: u64 = 1 << 2;
 const DEVICE_TYPE_ALL: u64 = 0xFFFF_FFFF;
 const MAP_READ: u64 = 1;
 const ENQUEUE_MARKER_WITH_WAIT_LIST: usize = 105;
+
+/// How the names of the extensions' functions start that launch, set arguments or copy.
+const MOVES_DATA: [&str; 6] = [
+    "clCommandNDRange",
+    "clCommandCopy",
+    "clEnqueueMemcpy",
+    "clEnqueueReadHostPipe",
+    "clEnqueueWriteHostPipe",
+    "clSetKernelArg",
+];
 
 /// A pointer that we only pass on, or show to the command.
 type Address = usize;
@@ -299,6 +309,24 @@ hooks! {
         }
         pass_on()
     }
+
+    65 fn extension(name: *const c_char) -> Address, pass_on {
+        // SAFETY: OpenCL demands a C string.
+        handed_out(pass_on(), &unsafe { text(name) })
+    }
+
+    107 fn platforms_extension(platform: Handle, name: *const c_char) -> Address, pass_on {
+        // SAFETY: OpenCL demands a C string.
+        handed_out(pass_on(), &unsafe { text(name) })
+    }
+}
+
+/// The program calls an extension's function directly.
+fn handed_out(function: Address, name: &str) -> Address {
+    if function != 0 && MOVES_DATA.iter().any(|start| name.starts_with(start)) {
+        admit(name);
+    }
+    function
 }
 
 fn asks_for_gpu(kind: u64) -> bool {

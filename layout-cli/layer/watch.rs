@@ -10,7 +10,7 @@ use crate::driver::{self, Handle};
 use crate::sights::Sight;
 use crate::table::Table;
 
-/// At how many offsets one call's copies are compared with one parameter.
+/// Beyond these many offsets of one call's copies, only one that breaks their stride is new.
 const MAX_OFFSETS: usize = 256;
 
 /// How the names of the variables start that choose a driver, or change what it compiles.
@@ -85,8 +85,29 @@ pub struct Watch {
     /// Each with the program's count of references.
     pub buffers: Table<Handle, (Buffer, usize)>,
     pub mappings: Table<(Handle, usize), Mapping>,
-    /// The offsets of each fact.
-    told: Table<Fact, Vec<i64>>,
+    told: Table<Fact, Offsets>,
+}
+
+#[derive(Default)]
+struct Offsets {
+    first_ones: Vec<i64>,
+    /// The greatest number that divides the distance of any two.
+    stride: u64,
+}
+
+impl Offsets {
+    /// Returns whether it is new.
+    fn add(&mut self, offset: i64) -> bool {
+        let before = self.stride;
+        let mut rest = self.first_ones.first().map_or(0, |first| first.abs_diff(offset));
+        while rest != 0 {
+            (self.stride, rest) = (rest, self.stride % rest);
+        }
+
+        let is_kept = self.first_ones.len() < MAX_OFFSETS && !self.first_ones.contains(&offset);
+        self.first_ones.extend(is_kept.then_some(offset));
+        is_kept || self.stride != before
+    }
 }
 
 pub fn watch() -> MutexGuard<'static, Watch> {
@@ -238,12 +259,8 @@ fn number_of(kernel: Handle, device: Handle) -> usize {
 /// Tells those that are new.
 pub fn tell_facts(mut facts: Vec<Fact>) {
     let mut watch = watch();
-    facts.retain(|fact| {
-        let offsets = watch.told.entry(Fact { offset: 0, ..*fact }).or_default();
-        let is_new = offsets.len() < MAX_OFFSETS && !offsets.contains(&fact.offset);
-        offsets.extend(is_new.then_some(fact.offset));
-        is_new
-    });
+    facts
+        .retain(|fact| watch.told.entry(Fact { offset: 0, ..*fact }).or_default().add(fact.offset));
     drop(watch);
 
     if !facts.is_empty() {

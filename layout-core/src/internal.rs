@@ -51,7 +51,7 @@ pub mod cuda {
 /// Watching a running program.
 #[cfg(feature = "run")]
 pub mod run {
-    pub use crate::check::report::several::{add_lost_calls, add_still_running, join_launches};
+    pub use crate::check::report::several::{add_still_running, add_unseen_calls, join_launches};
     pub use crate::dwarf::{DebugFiles, Look, PAGE_SIZE, ReadPage, Seen};
     pub use crate::model::sighting::{Argument, Direction, Launched, Passed, Sighting};
     pub use crate::opencl::{CompiledSource, compare_launches};

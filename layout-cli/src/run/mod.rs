@@ -7,12 +7,13 @@ mod program;
 mod rebuild;
 mod server;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::ExitStatus;
 
 use cl_layout::Report;
 use cl_layout::internal::bad_input;
-use cl_layout::internal::run::{add_lost_calls, add_still_running, join_launches};
+use cl_layout::internal::run::{add_still_running, add_unseen_calls, join_launches};
 use cl_layout::report::FindingKind;
 use loader::Loader;
 pub use observations::Program;
@@ -56,9 +57,10 @@ pub fn run(args: &Run) -> Outcome {
         if has_stragglers {
             add_still_running(first);
         }
-        // The layer makes this when it gets no answer.
-        if folder.join("lost").exists() {
-            add_lost_calls(first);
+        // The layer makes a folder there for each kind of call that it cannot report.
+        let unseen = folder.join("unseen").read_dir().into_iter().flatten().flatten();
+        for which in BTreeSet::from_iter(unseen.map(|entry| entry.file_name())) {
+            add_unseen_calls(first, &which.to_string_lossy());
         }
     }
     reports = set_aside(reports, &args.tolerance);

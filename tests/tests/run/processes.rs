@@ -189,3 +189,36 @@ fn a_loader_without_layers_is_replaced_or_named() {
     compile(&folder, "gcc -g app.c -Wl,--disable-new-dtags,-rpath,'$ORIGIN/old'");
     folder.cli("run ./app").expect(3, &["old/libOpenCL.so.1, takes no layers", "RPATH"]);
 }
+
+#[test]
+fn a_launch_that_would_pass_the_layer_by_is_unproven() {
+    let ask = "cl_platform_id p; clGetPlatformIDs(1, &p, 0);
+        if (!clGetExtensionFunctionAddressForPlatform(p, \"clCommandNDRangeKernelKHR\")) return 7;";
+    let folder = program(&format!("{RIGHT} {ask}"), "-g");
+    folder
+        .cli("run ./app")
+        .expect(1, &["unproven: the program asks for `clCommandNDRangeKernelKHR`"]);
+}
+
+#[test]
+fn a_copy_that_breaks_the_stride_of_many_is_compared() {
+    let kernels = "typedef struct { float mass; int id; } Body; kernel void k(global Body *all) {}";
+    for (last, status) in [(8 * 600, 0), (8 * 600 + 4, 1)] {
+        let host = format!(
+            "typedef struct {{ float mass; int id; }} Body;
+            int main(void) {{
+                start(\"\");
+                cl_kernel k = kernel(\"k\");
+                cl_mem all = empty(8000);
+                Body one = {{0}};
+                for (int i = 0; i <= 300; i++) {{
+                    put(all, i < 300 ? 8 * i : {last}, sizeof one, &one);
+                    launch_with(k, all);
+                }}
+            }}"
+        );
+        let folder = project(kernels, "app.c", &host);
+        compile(&folder, "gcc -g app.c");
+        folder.cli("run --skip-kernels ./app").expect(status, &[]);
+    }
+}

@@ -100,8 +100,9 @@ pub fn add_still_running(report: &mut Report) {
     report.warnings.push(super::problems::LaunchProblem::StillRunning.of(""));
 }
 
-/// For calls that the layer could not report.
+/// For calls that the layer has not reported: those that were `lost`, or those of a function.
 #[cfg(feature = "run")]
-pub fn add_lost_calls(report: &mut Report) {
-    report.warnings.push(super::problems::LaunchProblem::Lost.of(""));
+pub fn add_unseen_calls(report: &mut Report, which: &str) {
+    use super::problems::LaunchProblem::{Extension, Lost};
+    report.warnings.push(if which == "lost" { Lost } else { Extension(which) }.of(""));
 }

@@ -30,6 +30,8 @@ pub(crate) enum LaunchProblem<'a> {
     StillRunning,
     /// The layer got no answer from the command.
     Lost,
+    /// The program has asked for this function of an extension, whose calls pass no layer.
+    Extension(&'a str),
 }
 
 /// Why something was not compared.
@@ -55,7 +57,9 @@ impl Problem for LaunchProblem<'_> {
         match self {
             Self::Misfit { cause, .. } => cause.rule,
             Self::RawBytes { .. } => Some(Rule::RawBytes),
-            Self::NotCompared { .. } | Self::StillRunning | Self::Lost => Some(Rule::NotCompared),
+            Self::NotCompared { .. } | Self::StillRunning | Self::Lost | Self::Extension(_) => {
+                Some(Rule::NotCompared)
+            }
         }
     }
 
@@ -86,6 +90,9 @@ impl Problem for LaunchProblem<'_> {
             Self::StillRunning => Words::new(FindingKind::NotCompared, "its end", "that it runs")
                 .say("a process that uses OpenCL has outlived the program, and its later calls were not seen")
                 .fix("have the program wait for it"),
+            Self::Extension(name) => Words::new(FindingKind::NotCompared, "every call", name)
+                .say(format!("the program asks for `{name}`, whose calls cannot be seen"))
+                .fix("run it once with that extension turned off, and then accept this"),
             Self::Lost => Words::new(FindingKind::NotCompared, "every call", "that some were lost")
                 .say("some of the program's calls could not be reported, and were not compared")
                 .fix("leave the program three free file descriptors, and access to TMPDIR"),
@@ -102,6 +109,7 @@ impl Problem for LaunchProblem<'_> {
                 format!("{} / {takes}", gap.key()).trim_end().to_owned()
             }
             Self::StillRunning => String::new(),
+            Self::Extension(name) => name.to_owned(),
             Self::Lost => "lost".to_owned(),
         }
     }
