@@ -18,7 +18,7 @@ use crate::error::{Error, Result, error};
 use crate::model::arguments::{Given, Passing};
 use crate::model::layout::Layout;
 use crate::rust::{ClStruct, HostType};
-use crate::transfer::copy::{Mode, Run};
+use crate::transfer::copy::ValueBytes;
 
 /// Something that [`Kernel::arg`](super::Kernel::arg) takes. `Passed` is inferred, and only tells
 /// `&T` from `T`.
@@ -55,7 +55,7 @@ const WORD: usize = 8;
 /// Those that a value does not use are uninitialised.
 pub(super) enum Bytes {
     Word([MaybeUninit<u8>; WORD]),
-    Record(Box<[MaybeUninit<u8>]>),
+    Record(ValueBytes),
 }
 
 impl Bytes {
@@ -132,19 +132,15 @@ impl<'a> Receiver<'a, '_> {
                 .help("pass the type that the kernel takes")
         })?;
 
-        let src = std::ptr::from_ref(value).cast();
         let bytes = if verdict.is_plain_number && size_of::<T>() <= WORD {
             let mut word = [MaybeUninit::uninit(); WORD];
+            let src = std::ptr::from_ref(value).cast();
             // SAFETY: `word` has room for the value, and any byte is a `MaybeUninit`.
             unsafe { word.as_mut_ptr().copy_from_nonoverlapping(src, size_of::<T>()) };
             Bytes::Word(word)
         } else {
-            let mut bytes = Box::new_uninit_slice(size);
-            let (src, dst) = (src.cast(), bytes.as_mut_ptr().cast());
-            let run = Run { src, dst, count: 1, first: 0, mode: Mode::cached() };
-            // SAFETY: it is the element of `T`, whose codec reads one `T` and writes one record.
-            unsafe { codec.check_and_encode(run) }?;
-            Bytes::Record(bytes)
+            // SAFETY: it is the element of `T`, and has this size.
+            Bytes::Record(unsafe { codec.encode_value(value, size) }?)
         };
         Ok(Bound { bytes, doubt, other_stream: None, _use: None })
     }

@@ -3,11 +3,8 @@
 use std::any::TypeId;
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
-
-use smallvec::{SmallVec, smallvec};
 
 use crate::error::{Result, error};
 use crate::lock::lock;
@@ -20,7 +17,7 @@ use crate::opencl::handle::Device;
 use crate::opencl::slice::BufferSlice;
 use crate::opencl::storage::Storage;
 use crate::rust::ClStruct;
-use crate::transfer::copy::{Codec, Mode, Run};
+use crate::transfer::copy::{Codec, ValueBytes};
 
 /// Something that [`Kernel::arg`](crate::Kernel::arg) takes. `Passed` is inferred, and only tells
 /// `&T` from `T`.
@@ -54,9 +51,6 @@ pub(in crate::opencl) enum Refill {
     NewValue,
     NewBuffer,
 }
-
-/// A union's unused bytes are uninitialised.
-type ValueBytes = SmallVec<[MaybeUninit<u8>; 32]>;
 
 pub(in crate::opencl) enum Binding {
     Value {
@@ -291,7 +285,7 @@ impl<T: ClStruct> Sealed<ByReference> for &T {
     fn bind(self, device: &Device) -> Result<Vec<Binding>> {
         let element = device.element::<T>()?;
         // SAFETY: it is the element of `T`.
-        let bytes = unsafe { encoded(self, &element) }?;
+        let bytes = unsafe { element.codec.encode_value(self, element.size()) }?;
         Ok(vec![Binding::Value { rust_type: TypeId::of::<T>(), element, bytes }])
     }
 
@@ -304,24 +298,11 @@ impl<T: ClStruct> Sealed<ByReference> for &T {
         }
 
         // SAFETY: it is the element of `T`.
-        let Ok(new) = (unsafe { encoded(*self, element) }) else { return Refill::Unlike };
+        let new = unsafe { element.codec.encode_value(*self, element.size()) };
+        let Ok(new) = new else { return Refill::Unlike };
         *bytes = new;
         Refill::NewValue
     }
-}
-
-/// # Safety
-///
-/// `element` must be that of `T`.
-unsafe fn encoded<T>(value: &T, element: &Element) -> Result<ValueBytes> {
-    let mut bytes: ValueBytes = smallvec![MaybeUninit::uninit(); element.size()];
-    let (src, dst) = (std::ptr::from_ref(value).cast(), bytes.as_mut_ptr().cast());
-
-    // SAFETY: the codec reads one `T`, and writes one record.
-    unsafe {
-        element.codec.check_and_encode(Run { src, dst, count: 1, first: 0, mode: Mode::cached() })
-    }?;
-    Ok(bytes)
 }
 
 impl<T> Argument for &Buffer<T> {}

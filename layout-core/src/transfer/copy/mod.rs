@@ -37,4 +37,6 @@ pub use converter::Converter;
 pub(crate) use mode::Mode;
 pub(crate) use plan::Plan;
 pub(crate) use sizes::{gcd, reserve, resolve, whole_records};
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub(crate) use transcode::ValueBytes;
 pub(crate) use transcode::{Run, collect};

@@ -10,6 +10,9 @@ use super::sizes::reserve;
 use crate::error::Result;
 use crate::rust::{ClStruct, Places, with_stack_for};
 
+#[cfg(any(feature = "opencl", feature = "cuda"))]
+pub(crate) type ValueBytes = smallvec::SmallVec<[MaybeUninit<u8>; 32]>;
+
 /// Some records on both sides.
 #[derive(Clone, Copy)]
 pub(crate) struct Run {
@@ -81,6 +84,23 @@ impl Codec {
             }
             self.encode(run)
         }
+    }
+
+    /// One record of `size` bytes, for a launch. Those that it does not use are uninitialised.
+    ///
+    /// # Safety
+    ///
+    /// This must be the codec of `T`, and `size` that of its record on the device.
+    #[cfg(any(feature = "opencl", feature = "cuda"))]
+    pub unsafe fn encode_value<T>(&self, value: &T, size: usize) -> Result<ValueBytes> {
+        let mut bytes = ValueBytes::from_elem(MaybeUninit::uninit(), size);
+        let (src, dst) = (std::ptr::from_ref(value).cast(), bytes.as_mut_ptr().cast());
+
+        // SAFETY: the codec reads one `T`, and writes one record.
+        unsafe {
+            self.check_and_encode(Run { src, dst, count: 1, first: 0, mode: Mode::cached() })
+        }?;
+        Ok(bytes)
     }
 
     /// From the host's records, which were validated, to the device's.
