@@ -117,7 +117,7 @@ fn unknown(doubt: Doubt, caller: Caller) -> Error {
         ),
         Doubt::Disputed => (
             "NVRTC and nvcc may lay its type out differently",
-            "run a check on the source, which names the attribute",
+            "run a check on the source, which names the attribute; with `prebuilt`, the feature `clang` may rule it out",
         ),
         Doubt::Unmeasured => (
             "its type cannot be measured",

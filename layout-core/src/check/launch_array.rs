@@ -110,11 +110,15 @@ fn compare_elements<'a>(
     takes: &'a str,
     are_paired: ArePaired,
 ) -> Outcome<'a> {
-    // Bytes may be anything, and a host often has a vector's lanes.
-    if ours.size() == 1 || theirs.size() == 1 || are_paired(ours, theirs) {
+    if are_paired(ours, theirs) || (theirs.is_byte() && !is_record(ours)) {
         return Outcome::Fits;
     }
-    let lane = |it: &Layout| Layout::predicted(&it.dimensions().0.number()?.scalar().into()).ok();
+    if ours.is_byte() || theirs.is_byte() {
+        return Outcome::Wrong(CallProblem::RawBytes { sent: ours, takes });
+    }
+
+    // A host often has a vector's lanes.
+    let lane = |it: &Layout| Layout::of_number(it.dimensions().0.number()?.scalar().into()).ok();
     let is_flat = |it: &Layout, other: &Layout| {
         is_scalar(it) || (it.number().is_none() && it.size().is_multiple_of(other.size()))
     };

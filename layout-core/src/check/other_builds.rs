@@ -6,7 +6,7 @@ use super::backend::{Backend, OtherBuilds};
 use super::report::problems::{Choice, Guess, Problem, TypeProblem};
 use super::report::{Finding, Report};
 use crate::error::Result;
-use crate::source::{BuildOptions, CudaCompiler, Header, Mentions};
+use crate::source::{BuildOptions, CudaCompiler, Header, Mentions, VERSIONS};
 
 /// A build other than the one that was checked.
 pub(super) struct Build {
@@ -31,8 +31,8 @@ pub(super) fn in_each_build(
 
         match check(&*others.backend, &header) {
             Ok(other) => build.weigh(&mut report, Some(&other)),
-            // Then nobody builds it for that GPU.
-            Err(_) if build.choice == Choice::Gpu => {
+            // Then nobody builds it in that way.
+            Err(_) if matches!(build.choice, Choice::Gpu | Choice::Version) => {
                 report.notes.push(format!("{} does not compile with `{flags}`", header.name()));
             }
             Err(_) => {
@@ -49,12 +49,20 @@ fn cuda_builds(header: &Header, others: &OtherBuilds) -> Vec<(Choice, Vec<String
     let mentions = Mentions::of(header);
     let mut builds = Vec::new();
 
-    for (compiler, disguise) in
-        [(CudaCompiler::Nvcc, others.as_nvcc), (CudaCompiler::Nvrtc, others.as_nvrtc)]
-    {
-        if header.cuda_compiler.is_none_or(|said| said == compiler) {
-            let flags = mentions.open_among(disguise).into_iter().map(str::to_owned);
-            builds.push((Choice::Compiler, flags.collect()));
+    let owned = |flags: &[&str]| Vec::from_iter(flags.iter().map(|it| (*it).to_owned()));
+    let as_nvcc = owned(&[mentions.open_among(others.as_nvcc), mentions.open_limits()].concat());
+    if header.cuda_compiler != Some(CudaCompiler::Nvcc) {
+        builds.push((Choice::Compiler, owned(&mentions.open_among(others.as_nvrtc))));
+    }
+    if header.cuda_compiler != Some(CudaCompiler::Nvrtc) {
+        builds.push((Choice::Compiler, as_nvcc.clone()));
+        for (name, range) in VERSIONS {
+            for version in mentions.telling_versions(name, range) {
+                let mut words = as_nvcc.clone();
+                words.retain(|word| !word.contains(name));
+                words.push(format!("-D{name}={version}"));
+                builds.push((Choice::Version, words));
+            }
         }
     }
 
@@ -107,7 +115,12 @@ impl Build {
             let unproven = Report::failures(report).filter(|_| self.choice != Choice::HostMacros);
             errors_of(report).chain(unproven)
         };
-        let mut known: HashSet<&str> = failures(report).map(|it| it.path.as_str()).collect();
+        // A baseline may accept what `report` has at a path, so only the same finding is known.
+        let known = Vec::from_iter(failures(report));
+        let is_new = |new: &&Finding| {
+            !known.iter().any(|it| it.path == new.path && it.says_the_same_as(new))
+        };
+        let mut paths = HashSet::new();
 
         let doubt = |finding: &Finding| Finding {
             location: finding.location.clone(),
@@ -115,7 +128,7 @@ impl Build {
             ..TypeProblem::OtherBuild { choice: self.choice, flags: &self.flags, finding }
                 .of(&finding.path)
         };
-        failures(other).filter(|it| known.insert(&it.path)).map(doubt).collect()
+        failures(other).filter(is_new).filter(|it| paths.insert(&it.path)).map(doubt).collect()
     }
 }
 

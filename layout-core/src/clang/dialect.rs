@@ -106,6 +106,8 @@ impl Dialect {
                 // For a host, `-arch` is Apple's flag. For CUDA it becomes a macro.
                 Flag::Architecture if is_cuda => {}
                 Flag::Other if is_cuda && only_tunes_nvidias_code(option.value) => {}
+                // clang takes none of NVIDIA's spellings.
+                Flag::Include => own.extend(["-include", option.value].map(str::to_owned)),
                 _ => own.extend_from_slice(option.words),
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::constants::{Constant, Value};
+use super::constants::Constant;
 use super::survey::Survey;
 use super::unit::Extent;
 use super::{Dialect, LibClang, strings};

@@ -56,6 +56,13 @@ pub(super) fn architecture(ptx: &str) -> Option<i32> {
     name.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
+/// The value that its compiler gave the macro `name`, if the comment at its top shows that.
+pub(super) fn version(ptx: &str, name: &str) -> Option<u32> {
+    let position =
+        ["__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"].iter().position(|it| *it == name)?;
+    ptx.split_once("compilation tools, release ")?.1.split(['.', ',']).nth(position)?.parse().ok()
+}
+
 pub(super) fn kernels(ptx: &str) -> Vec<Entry> {
     let entry = |text: &str| {
         let (symbol, list) = text.split_once(')')?.0.split_once('(')?;

@@ -79,7 +79,7 @@ impl Unit {
                 // the options.
                 Flag::Define if value.starts_with('_') => {
                     let (name, value) = name_and_value(value);
-                    reserved += &format!("#define {name} {value}\n");
+                    reserved += &format!("#undef {name}\n#define {name} {value}\n");
                 }
                 Flag::Undefine if value.starts_with('_') => {
                     reserved += &format!("#undef {value}\n")

@@ -1,6 +1,7 @@
 //! The macros by which a CUDA file can tell its builds apart.
 
 use std::collections::BTreeSet;
+use std::str::FromStr;
 
 use super::files::Files;
 use super::header::Header;
@@ -40,6 +41,23 @@ pub(crate) const CLANG_AS_NVRTC: Disguise = &[
     "-U__BYTE_ORDER__",
 ];
 
+/// nvcc includes `<limits.h>` unasked, so an `#if` has these. NVRTC lacks them.
+const LIMITS: Disguise = &[
+    "-DCHAR_BIT=8",
+    "-DINT_MAX=0x7fffffff",
+    "-DUINT_MAX=0xffffffffU",
+    if cfg!(windows) { "-DLONG_MAX=0x7fffffffL" } else { "-DLONG_MAX=0x7fffffffffffffffL" },
+    if cfg!(windows) { "-DULONG_MAX=0xffffffffUL" } else { "-DULONG_MAX=0xffffffffffffffffUL" },
+    "-DLLONG_MAX=0x7fffffffffffffffLL",
+];
+
+/// Each macro, with its least and its greatest value under CUDA 12 and 13.
+pub(crate) const VERSIONS: [(&str, [u32; 2]); 3] = [
+    ("__CUDACC_VER_MAJOR__", [12, 13]),
+    ("__CUDACC_VER_MINOR__", [0, 9]),
+    if cfg!(windows) { ("_MSC_VER", [1910, 1950]) } else { ("__GNUC__", [6, 15]) },
+];
+
 const ARCHITECTURE: &str = "__CUDA_ARCH__";
 
 /// What the user's own text asks about.
@@ -55,8 +73,31 @@ impl<'a> Mentions<'a> {
 
     /// Those of `flags` whose macro the text has, and the options leave open.
     pub fn open_among(&self, flags: Disguise) -> Vec<&'static str> {
-        let is_open = |flag: &&str| flag[2..].split('=').next().is_some_and(|it| self.is_open(it));
-        flags.iter().copied().filter(is_open).collect()
+        flags.iter().copied().filter(|flag| self.is_open(macro_of(flag))).collect()
+    }
+
+    /// Those of the limits that an `#if` tests.
+    pub fn open_limits(&self) -> Vec<&'static str> {
+        let is_condition = |line: &str| line.trim_start().starts_with('#') && line.contains("if");
+        let mut open = self.open_among(LIMITS);
+        open.retain(|flag| self.lines_with(macro_of(flag)).any(is_condition));
+        open
+    }
+
+    /// Enough values of a version's macro to take each way through the text's conditions. There are
+    /// none if all values take one way.
+    pub fn telling_versions(&self, name: &str, [least, greatest]: [u32; 2]) -> BTreeSet<u32> {
+        let mut telling = BTreeSet::new();
+        for line in self.lines_with(name).filter(|it| it.contains(['<', '=', '>', '*'])) {
+            let mut bounds = numbers_in(line);
+            let is_computed = bounds.is_empty() || line.contains('*');
+            bounds.retain(|bound| (least..=greatest).contains(bound));
+            if (is_computed || !bounds.is_empty()) && !self.header.sets_macro(name) {
+                let sides = bounds.into_iter().flat_map(|bound| [bound, greatest.min(bound + 1)]);
+                telling.extend(sides.chain([least, greatest]));
+            }
+        }
+        telling
     }
 
     pub fn has_architecture(&self) -> bool {
@@ -68,10 +109,9 @@ impl<'a> Mentions<'a> {
         let mut telling =
             BTreeSet::from_iter(known.first().into_iter().chain(known.last()).copied());
 
-        let lines = self.texts().flat_map(str::lines);
-        for line in lines.filter(|it| it.contains(ARCHITECTURE) && it.contains(['<', '=', '>'])) {
-            let numbers = line.split(|c: char| !c.is_numeric()).filter_map(|it| it.parse().ok());
-            let bounds = Vec::from_iter(numbers.filter(|number: &i32| *number >= 100));
+        for line in self.lines_with(ARCHITECTURE).filter(|it| it.contains(['<', '=', '>'])) {
+            let mut bounds = numbers_in(line);
+            bounds.retain(|number: &i32| *number >= 100);
             if bounds.is_empty() {
                 telling.extend(known);
             }
@@ -86,7 +126,19 @@ impl<'a> Mentions<'a> {
         !self.header.sets_macro(name) && self.texts().any(|text| text.contains(name))
     }
 
+    fn lines_with(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.texts().flat_map(str::lines).filter(move |line| line.contains(name))
+    }
+
     fn texts(&self) -> impl Iterator<Item = &str> {
         self.files.users_texts().flat_map(|text| text.split(RTC_TEST))
     }
+}
+
+fn macro_of(flag: &str) -> &str {
+    flag[2..].split('=').next().unwrap_or_default()
+}
+
+fn numbers_in<T: FromStr>(line: &str) -> Vec<T> {
+    line.split(|c: char| !c.is_numeric()).filter_map(|it| it.parse().ok()).collect()
 }

@@ -30,7 +30,7 @@ pub(crate) use build_options::{BuildOptions, DEFAULT_ARCHITECTURE, Flag, name_an
 pub(crate) use builds::NVRTC_AS_NVCC;
 #[cfg(feature = "clang")]
 pub(crate) use builds::{CLANG_AS_NVCC, CLANG_AS_NVRTC};
-pub(crate) use builds::{Disguise, Mentions};
+pub(crate) use builds::{Disguise, Mentions, VERSIONS};
 pub(crate) use code::is_zero;
 pub(crate) use definitions::{Alias, Defaults};
 pub(crate) use error::SourceError;

@@ -226,3 +226,57 @@ fn a_name_means_the_type_that_a_kernel_takes() {
     folder.cli_with(check, &[("LIBCLANG_PATH", "/nonexistent")]).expect(2, &["ambiguous"]);
     folder.cli(&format!("{check} --pair B=sim::B")).expect(0, &[]);
 }
+
+#[test]
+fn a_layout_that_depends_on_a_version_or_on_nvccs_own_includes_is_unproven() {
+    let folder = Folder::default();
+    folder.write("host.h", "struct B { float m; };");
+
+    for (condition, settled) in [
+        ("__GNUC__ > 9 && __GNUC__ < 14 && __GNUC__ != 13", "-D__GNUC__=14"),
+        ("__GNUC__ * 100 >= 1400", "-D__GNUC__=13"),
+        ("__CUDACC_VER_MAJOR__ < 13", "-D__CUDACC_VER_MAJOR__=13"),
+    ] {
+        let member = format!("#if {condition}\nint m;\n#else\nfloat m;\n#endif");
+        folder.write("k.cu", format!("struct B {{\n{member}\n}}; __global__ void k(B *b) {{}}"));
+
+        for route in ["--no-data", "--cuda-compiler nvcc"] {
+            let check = format!("check --host host.h --header k.cu {route}");
+            folder.cli(&check).expect(1, &["unproven:", "0 findings"]);
+            folder.cli(&format!("{check} --build-options={settled}")).expect(0, &[]);
+        }
+    }
+
+    folder.write("k.cu", folder.read("k.cu").replace("__CUDACC_VER_MAJOR__ <", "INT_MAX >"));
+    folder.cli("check --host host.h --header k.cu --no-data").expect(1, &["unproven:", "INT_MAX"]);
+}
+
+#[test]
+fn a_type_with_virtual_methods_is_unproven() {
+    let folder = Folder::default();
+    let types =
+        "struct Shape { virtual __device__ int area(); int n; }; struct Scene { Shape all[2]; };";
+    folder
+        .write("host.cpp", types.replace("__device__", ""))
+        .write("k.cu", format!("{types} __global__ void k(Scene *scene) {{}}"));
+    folder
+        .cli("check --host host.cpp --header k.cu --cuda-compiler nvcc")
+        .expect(1, &["virtual methods"]);
+    folder.cli("check --host host.cpp --header k.cu --no-data").expect(1, &["virtual methods"]);
+}
+
+#[test]
+fn a_file_that_its_command_includes_first_is_read() {
+    let folder = Folder::default();
+    let entry =
+        |file, command| serde_json::json!({"directory": ".", "file": file, "command": command});
+    let entries = [entry("host.cpp", "c++"), entry("k.cu", "nvcc --pre-include real.h")];
+    folder
+        .write("db.json", serde_json::to_string(&entries).unwrap())
+        .write("real.h", "typedef double real;")
+        .write("host.cpp", "struct B { double m; };")
+        .write("k.cu", "struct B { real m; }; __global__ void k(B *b) {}");
+    folder
+        .cli("check --host host.cpp --header k.cu --compile-commands db.json --strict")
+        .expect(0, &[]);
+}

@@ -160,6 +160,28 @@ fn prebuilt_ptx_must_be_that_of_its_source() {
 }
 
 #[test]
+fn prebuilt_code_needs_the_versions_that_its_source_depends_on() {
+    let cuda = cuda();
+    let source = |condition: &str| {
+        format!(
+            "#if {condition}\n#define T int\n#else\n#define T float\n#endif\nextern \"C\" __global__ void k(T *p) {{}}"
+        )
+    };
+    let ptx =
+        compile_ptx(source("1")).unwrap().to_src().replacen("release ", "release 12.7, not ", 1);
+    let takes_ints = |builder: cl_layout::cuda::ProgramBuilder| {
+        let program = builder.prebuilt(ptx.clone()).build().unwrap();
+        program.kernel("k").unwrap().arg(&cuda.zeroed::<i32>(1).unwrap()).check().is_ok()
+    };
+
+    assert!(takes_ints(cuda.program(source("__CUDACC_VER_MINOR__ == 7"))));
+    assert!(takes_ints(cuda.program(source("defined INT_MAX"))));
+    let by_gcc = || cuda.program(source("__GNUC__ < 12"));
+    refused(by_gcc().prebuilt(ptx.clone()).build(), ErrorKind::Build, &["`__GNUC__`"]);
+    assert!(takes_ints(by_gcc().options("-D__GNUC__=11")));
+}
+
+#[test]
 fn prebuilt_code_is_measured_with_nvccs_macros() {
     let source = "#if __GNUC__ >= 5\ntypedef int T;\n#else\ntypedef float T;\n#endif
         extern \"C\" __global__ void k(T *p) { *p = 1; }";

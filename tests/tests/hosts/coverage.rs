@@ -207,3 +207,22 @@ fn a_stand_in_and_a_scoped_enum_give_no_error() {
     let host = "#include \"config.h\"\ntypedef int Params;\nenum class Order { YZX, XYZ };";
     project(kernel, host).cli("check").expect(1, &["[unpaired]", "[constant]", "0 findings"]);
 }
+
+#[test]
+fn each_combination_of_a_hosts_macros_is_tried_or_doubted() {
+    let folder = Folder::default();
+    let check = |names: &[&str], member: &str| {
+        let pass = |name| format!("if (wants[{}]) strcat(to, \" -D{name}\");", names.len());
+        let options = String::from_iter(names.iter().map(pass));
+        let tests = String::from_iter(names.iter().map(|it| format!("#ifdef {it}\n#endif\n")));
+        folder
+            .write("host.c", format!("#include <string.h>\nstruct S {{ float m; }};\nvoid f(char *to, int *wants) {{ {options} }}"))
+            .write("k.cl", format!("{tests}struct S {{\n{member}\n}}; kernel void k(struct S s) {{}}"));
+        folder.cli("check --host host.c --header k.cl --device-target spir64")
+    };
+
+    let only_half = "#if defined HALF && !defined FAST\nint m;\n#else\nfloat m;\n#endif";
+    check(&["FAST", "HALF"], only_half).expect(1, &["unproven: `S.m`", "-UFAST"]);
+    check(&["FAST", "HALF", "WIDE"], "float m;").expect(0, &[]);
+    check(&["FAST", "HALF", "WIDE", "DEEP"], "float m;").expect(1, &["not every combination"]);
+}

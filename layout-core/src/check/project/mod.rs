@@ -164,8 +164,9 @@ impl Check {
     }
 
     fn check_hosts(&self, checker: Checker, header: &Header, dialect: &Dialect) -> Result<Report> {
-        let builds = host_macros::builds(&LibClang::load()?, &self.hosts, header);
+        let (builds, untried) = host_macros::builds(&LibClang::load()?, &self.hosts, header);
         let mut report = self.check_build(&checker, &builds[0].0, dialect)?;
+        report.warnings.extend(untried);
         for (header, build) in &builds[1..] {
             // Functions show how types are used, and nothing about calls.
             let dialect = if report.types.is_empty() { &dialect.without_bodies() } else { dialect };

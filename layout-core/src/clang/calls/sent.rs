@@ -56,7 +56,15 @@ impl Sent {
         let source = match ty.and_then(|ty| Some((ty, cuda::handle_in(ty)?))) {
             _ if is_recast => Source::Unknown,
             Some((_, Passing::Image)) => Source::Texture,
-            Some((ty, _)) => Source::DevicePointer(converter.element_of(ty)),
+            Some((ty, _)) => {
+                match (converter.element_of(ty), ty.get_canonical_type().get_pointee_type()) {
+                    // Such as a stream's handle, or a struct that is only declared.
+                    (None, Some(pointee)) if pointee.get_kind() != TypeKind::Void => {
+                        Source::Unknown
+                    }
+                    (element, _) => Source::DevicePointer(element),
+                }
+            }
             None => pointee(converter, pointer)?,
         };
         let name = object.and_then(|object| name_of_whole(without_parentheses(object)));

@@ -27,8 +27,12 @@
 #undef __cluster_dims__
 #undef __maxnreg__
 #define __CUDACC__ 1
+#ifndef __CUDACC_VER_MAJOR__
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
+#endif
+#ifndef __CUDACC_VER_MINOR__
 #define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
+#endif
 #define __global__ __attribute__((global))
 #define __host__
 #define __device__ __attribute__((annotate("device")))

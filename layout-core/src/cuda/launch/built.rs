@@ -16,7 +16,9 @@ use crate::cuda::toolkit::{Compiled, Toolkit};
 use crate::error::{Error, Result, error, suggest};
 use crate::lock::lock;
 use crate::model::types::{Target, Type};
-use crate::source::{CudaCompiler, Header, Mentions, NVRTC_AS_NVCC, refuse_other_languages};
+use crate::source::{
+    CudaCompiler, Header, Mentions, NVRTC_AS_NVCC, VERSIONS, refuse_other_languages,
+};
 use crate::text::emit::{self, GENERATED, Padding};
 
 /// What a program is made from.
@@ -227,7 +229,25 @@ impl Recipe {
         if header.cuda_compiler == Some(CudaCompiler::Nvrtc) {
             return Ok(header);
         }
-        let macros = Mentions::of(&header).open_among(NVRTC_AS_NVCC).join(" ");
+
+        let mentions = Mentions::of(&header);
+        let mut macros =
+            [mentions.open_among(NVRTC_AS_NVCC), mentions.open_limits()].concat().join(" ");
+        for (name, range) in VERSIONS {
+            if !mentions.telling_versions(name, range).is_empty() {
+                let version = ptx::version(ptx, name).ok_or_else(|| {
+                    error!(
+                        Build,
+                        "the source depends on `{name}`, and the PTX does not show its value"
+                    )
+                    .help(format!(
+                        "give the one that nvcc had, as in `.options(\"-D{name}={}\")`",
+                        range[1]
+                    ))
+                })?;
+                macros += &format!(" -D{name}={version}");
+            }
+        }
         Ok(header.options(&macros).cuda_compiler(CudaCompiler::Nvcc))
     }
 }

@@ -85,7 +85,8 @@ impl<'a> Kernel<'a> {
     ///
     /// The kernel is C++: it must stay within its memory on this grid, and must leave valid values in
     /// cudarc's. The arguments must be of the right types wherever that cannot be checked: those that
-    /// are `Unchecked`, and those that [`unchecked`](Self::unchecked) lets through.
+    /// are `Unchecked`, and those that [`unchecked`](Self::unchecked) lets through. As for
+    /// cudarc's own launch, memory that it writes must be passed by `&mut` if a third stream uses it.
     pub unsafe fn launch(&self, config: LaunchConfig) -> Result<()> {
         let mut arguments = self.arguments()?;
         let stream = &self.cuda.stream;

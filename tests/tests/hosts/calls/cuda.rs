@@ -36,8 +36,13 @@ fn with_array(variable: &str, items: &str, status: i32, words: &[&str]) {
 fn a_right_array_passes() {
     with_array("", "&out, &in, &width, &height, &box", 0, &["5 calls"]);
     with_array("float *p = 0;", "&p, &in, (void *)&width, &height, &box, 0", 0, &[]);
-    with_array("char *p[2] = {0};", "&p[1], &in, &width, &height, &box", 0, &[]);
+    with_array("char *p[2] = {0};", "&p[1], &in, &width, &height, &box", 0, &["[raw-bytes]"]);
     with_array("int n[2] = {0};", "&out, &in, n, &n[1], &box", 0, &[]);
+}
+
+#[test]
+fn a_pointer_to_what_is_only_declared_is_unproven() {
+    with_array("", "&m, &in, &width, &height, &box", 1, &["0 findings", "unproven"]);
 }
 
 #[test]

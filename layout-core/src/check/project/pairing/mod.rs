@@ -369,6 +369,11 @@ impl<'a> Pairing<'a> {
         self.seen.within_hosts.add_members_of(&host);
         if let Some(Ok(kernel)) = &kernel {
             self.seen.within_paired.add_members_of(kernel);
+            if kernel.has_virtual_methods() {
+                self.report
+                    .warnings
+                    .push(TypeProblem::Virtual(kernel).of(name).on_host_at(location));
+            }
         }
         self.pairs.push(Pair {
             name: name.to_owned(),

@@ -78,6 +78,11 @@ pub(crate) enum CallProblem<'a> {
         takes: &'a str,
         cause: Box<Finding>,
     },
+    /// It is a pointer to `sent`, and one side has only bytes.
+    RawBytes {
+        sent: &'a Layout,
+        takes: &'a str,
+    },
     /// It fits, but has the name of another parameter.
     NamedForAnother {
         name: &'a str,
@@ -99,6 +104,7 @@ impl Problem for CallProblem<'_> {
                 Some(Rule::PartialValue)
             }
             Self::Misfit { cause, .. } | Self::OtherElements { cause, .. } => cause.rule,
+            Self::RawBytes { .. } => Some(Rule::RawBytes),
             Self::NamedForAnother { .. } => Some(Rule::Name),
             Self::NotCompared { .. } | Self::Unset(_) => Some(Rule::NotCompared),
             _ => None,
@@ -156,6 +162,8 @@ impl Problem for CallProblem<'_> {
                 .fix("check the order of the array, and give the variable the parameter's type"),
             Self::OtherElements { sent, takes, ref cause } => sends(cause.kind, format!("a pointer to `{sent}`"), format!("`{takes}`"))
                 .fix("check the order of the array; if the kernel means to reinterpret the memory, pass a `void*`"),
+            Self::RawBytes { sent, takes } => sends(Kind, format!("a pointer to `{sent}`"), format!("`{takes}`"))
+                .fix("give both sides the data's own type, so that it can be compared"),
             Self::NamedForAnother { name } => Words::new(Name, format!("`{name}`"), "another parameter")
                 .say(format!("the call sends `{name}`, which is the name of another parameter"))
                 .fix("check the order of the array"),
@@ -178,6 +186,7 @@ impl Problem for CallProblem<'_> {
             Self::VariableSize { name, layout, size } => format!("{size} of {layout} {name}"),
             Self::OtherSort { sent: Source::Data { layout: sent, .. }, takes, .. }
             | Self::OtherElements { sent, takes, .. }
+            | Self::RawBytes { sent, takes }
             | Self::PartOfNumber { sent, takes } => format!("{sent} / {takes}"),
             Self::OtherSort { takes, .. }
             | Self::Mistyped { takes, .. }

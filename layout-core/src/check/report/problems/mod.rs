@@ -122,7 +122,7 @@ impl Finding {
             }
             Guess::SameBuild(Choice::Command) => (Rule::NotCompared, ", in some builds"),
             Guess::SameBuild(Choice::Gpu) => (Rule::NotCompared, ", for some GPUs"),
-            Guess::SameBuild(Choice::Compiler) | Guess::SameCompiler => {
+            Guess::SameBuild(Choice::Compiler | Choice::Version) | Guess::SameCompiler => {
                 (Rule::NotCompared, ", with one of the compilers")
             }
             Guess::SameEnum => (Rule::Constant, ", if these constants mean the same"),
