@@ -14,10 +14,12 @@ const MAP_READ: u64 = 1;
 const ENQUEUE_MARKER_WITH_WAIT_LIST: usize = 105;
 
 /// How the names of the extensions' functions start that launch, set arguments or copy.
-const MOVES_DATA: [&str; 6] = [
+const MOVES_DATA: [&str; 8] = [
     "clCommandNDRange",
     "clCommandCopy",
+    "clCommandSVMMemcpy",
     "clEnqueueMemcpy",
+    "clEnqueueSVMMemcpy",
     "clEnqueueReadHostPipe",
     "clEnqueueWriteHostPipe",
     "clSetKernelArg",

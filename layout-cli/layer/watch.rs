@@ -10,7 +10,7 @@ use crate::driver::{self, Handle};
 use crate::sights::Sight;
 use crate::table::Table;
 
-/// Beyond these many offsets of one call's copies, only one that breaks their stride is new.
+/// Beyond these many offsets of one call's copies, only their stride is told.
 const MAX_OFFSETS: usize = 256;
 
 /// How the names of the variables start that choose a driver, or change what it compiles.
@@ -38,6 +38,8 @@ pub enum Argument {
     Buffer,
     SharedMemory,
     Copy(Direction),
+    /// Further copies, with their stride.
+    MoreCopies(u64),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,20 +95,26 @@ struct Offsets {
     first_ones: Vec<i64>,
     /// The greatest number that divides the distance of any two.
     stride: u64,
+    told_stride: u64,
 }
 
 impl Offsets {
-    /// Returns whether it is new.
-    fn add(&mut self, offset: i64) -> bool {
-        let before = self.stride;
-        let mut rest = self.first_ones.first().map_or(0, |first| first.abs_diff(offset));
+    /// Gives what is new in it.
+    fn add(&mut self, fact: Fact) -> Option<Fact> {
+        if self.first_ones.contains(&fact.offset) {
+            return None;
+        }
+        let mut rest = self.first_ones.first().map_or(0, |first| first.abs_diff(fact.offset));
         while rest != 0 {
             (self.stride, rest) = (rest, self.stride % rest);
         }
 
-        let is_kept = self.first_ones.len() < MAX_OFFSETS && !self.first_ones.contains(&offset);
-        self.first_ones.extend(is_kept.then_some(offset));
-        is_kept || self.stride != before
+        if self.first_ones.len() < MAX_OFFSETS {
+            self.first_ones.push(fact.offset);
+            return Some(fact);
+        }
+        let is_new = std::mem::replace(&mut self.told_stride, self.stride) != self.stride;
+        is_new.then_some(Fact { argument: Argument::MoreCopies(self.stride), ..fact })
     }
 }
 
@@ -257,14 +265,15 @@ fn number_of(kernel: Handle, device: Handle) -> usize {
 }
 
 /// Tells those that are new.
-pub fn tell_facts(mut facts: Vec<Fact>) {
+pub fn tell_facts(facts: Vec<Fact>) {
     let mut watch = watch();
-    facts
-        .retain(|fact| watch.told.entry(Fact { offset: 0, ..*fact }).or_default().add(fact.offset));
+    let new = facts
+        .into_iter()
+        .filter_map(|it| watch.told.entry(Fact { offset: 0, ..it }).or_default().add(it));
+    let facts = Vec::from_iter(new.map(Fact::to_json));
     drop(watch);
 
     if !facts.is_empty() {
-        let facts = Vec::from_iter(facts.into_iter().map(Fact::to_json));
         tell(&format!(r#"{{"Passed":[{}]}}"#, facts.join(",")));
     }
 }
@@ -286,6 +295,7 @@ impl Fact {
         let Self { parameter: (kernel, index), argument, sight, offset, replaced } = self;
         let argument = match argument {
             Argument::Copy(direction) => format!(r#"{{"Copy":["{direction:?}",{offset}]}}"#),
+            Argument::MoreCopies(stride) => format!(r#"{{"MoreCopies":{stride}}}"#),
             plain => format!(r#""{plain:?}""#),
         };
         let members = format!(r#""index":{index},"sight":{sight},"replaced":{replaced}"#);

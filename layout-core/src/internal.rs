@@ -6,7 +6,7 @@ pub use crate::check::InRun;
 pub use crate::check::project::settle_calls;
 pub use crate::check::report::allow::has_use_for;
 pub use crate::check::report::several::{
-    Unchecked, add_build, bad_input, driver_failed, join_shares, of_no_check, unchecked,
+    Unchecked, add_build, add_new, bad_input, driver_failed, join_shares, of_no_check, unchecked,
 };
 #[cfg(feature = "clang")]
 pub use crate::clang::system_headers::system_include_dirs;

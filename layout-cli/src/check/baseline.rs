@@ -106,11 +106,8 @@ impl Baseline {
         let mut left: HashMap<usize, Counts> = HashMap::new();
         for Checked { file, reports, .. } in checks {
             for (device, report) in reports.iter_mut().flatten().enumerate() {
-                self.set_aside(
-                    report,
-                    file,
-                    left.entry(device).or_insert_with(|| self.counts.clone()),
-                );
+                let left = left.entry(device).or_insert_with(|| self.counts.clone());
+                self.set_aside(report, file, left);
             }
         }
         Ok(notes)
@@ -137,30 +134,28 @@ impl Baseline {
     /// About the entries whose counts are not those that were `found`.
     fn notes(&self, found: &Counts, is_complete: bool) -> Vec<String> {
         let name = self.path.display();
-        let mut notes = Vec::new();
-        let mut stale = Vec::new();
+        let (mut notes, mut stale) = (Vec::new(), Vec::new());
 
         for (entry, &accepted) in &self.counts {
-            let count = found.get(entry).copied().unwrap_or(0);
-            if count > accepted {
-                notes.push(format!(
+            match found.get(entry).copied() {
+                None => stale.push(format!("no longer applies: {entry}")),
+                Some(count) if count < accepted => {
+                    stale.push(format!("applies only {count} of {accepted} times: {entry}"));
+                }
+                Some(count) if count > accepted => notes.push(format!(
                     "{name} accepts {accepted} of {count} equal findings, and any of them may be the new one: {entry}"
-                ));
-            } else if count == 0 {
-                stale.push(format!("an entry of {name} no longer applies: {entry}"));
-            } else if count < accepted {
-                stale.push(format!(
-                    "an entry of {name} applies only {count} of {accepted} times: {entry}"
-                ));
+                )),
+                Some(_) => {}
             }
         }
 
         // After a check that could not run, an entry may only seem stale.
         if is_complete {
-            let unlisted = stale.len().saturating_sub(MAX_STALE_NOTES);
-            notes.extend(stale.into_iter().take(MAX_STALE_NOTES));
-            notes
-                .extend((unlisted > 0).then(|| format!("{name} has {unlisted} more such entries")));
+            let (listed, more) = stale.split_at(stale.len().min(MAX_STALE_NOTES));
+            notes.extend(listed.iter().map(|words| format!("an entry of {name} {words}")));
+            if !more.is_empty() {
+                notes.push(format!("{name} has {} more such entries", more.len()));
+            }
         }
         notes
     }
@@ -174,9 +169,8 @@ impl Baseline {
                 // An entry still applies while this run's flags set its finding aside.
                 let of_types = report.types.iter().flat_map(|ty| &ty.allowed);
                 let aside = of_types.chain(&report.allowed).chain(&report.ignored);
-                let aside = aside.filter_map(|it| {
-                    self.entry(it, file).filter(|it| self.counts.contains_key(it))
-                });
+                let aside = aside.filter_map(|it| self.entry(it, file));
+                let aside = aside.filter(|entry| self.counts.contains_key(entry));
 
                 for entry in open.chain(aside).filter(|entry| is_wanted(file, entry)) {
                     *by_device.entry((device, entry)).or_default() += 1;
@@ -192,13 +186,14 @@ impl Baseline {
     fn set_aside(&self, report: &mut Report, main_file: &Path, left: &mut Counts) {
         let mut is_accepted = |finding: &mut Finding| {
             let count = self.entry(finding, main_file).and_then(|entry| left.get_mut(&entry));
-            count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+            let Some(count @ 1..) = count else { return false };
+            *count -= 1;
+            true
         };
 
         let of_types = report.types.iter_mut().map(|ty| &mut ty.warnings);
-        for list in
-            [&mut report.warnings].into_iter().chain(of_types).chain([&mut report.calls.warnings])
-        {
+        let lists = [&mut report.warnings].into_iter().chain(of_types);
+        for list in lists.chain([&mut report.calls.warnings]) {
             report.accepted.extend(list.extract_if(.., &mut is_accepted));
         }
     }

@@ -101,13 +101,15 @@ fn fields_of(keys: &Keys, file: &TomlFile) -> Outcome<Fields> {
                 format!("use one of `files`, `exclude`, `I`, `D`, `{}`", known.join("`, `"));
             return Err(file.failure(&format!("unknown key `{key}`"), Some(key.span()), &remedy));
         };
-        let value = to_json(value, &action).map_err(|(problem, remedy)| {
+        let refusal = |(problem, remedy)| {
             file.failure(&format!("`{key}` {problem}"), Some(key.span()), remedy)
-        })?;
+        };
+        let value = to_json(value, &action).map_err(refusal)?;
 
         match (fields.entry(name).or_insert(Json::Null), value) {
             (Json::Array(known), Json::Array(more)) => known.extend(more),
-            (place, value) => *place = value,
+            (place @ Json::Null, value) => *place = value,
+            _ => return Err(refusal(("is given twice".to_owned(), "remove one"))),
         }
     }
     Ok(fields)

@@ -18,6 +18,8 @@ pub struct Reach<'a> {
     of_each: Vec<(BTreeSet<&'a str>, bool)>,
     pub all: BTreeSet<&'a str>,
     kernel_files: Vec<&'a str>,
+    /// What the checks read as hosts.
+    hosts: BTreeSet<&'a str>,
 }
 
 impl<'a> Reach<'a> {
@@ -37,7 +39,8 @@ impl<'a> Reach<'a> {
         }));
 
         let all = of_each.iter().flat_map(|(files, _)| files).copied().collect();
-        Self { tree, of_each, all, kernel_files: tree.kernel_files() }
+        let hosts = reach(&Vec::from_iter(inputs.iter().flat_map(|input| input.hosts.clone())));
+        Self { tree, of_each, all, kernel_files: tree.kernel_files(), hosts }
     }
 
     /// The names that an unchecked file has for other kernels than the checked ones.
@@ -85,6 +88,11 @@ impl<'a> Reach<'a> {
                 _ if self.all.contains(path) || told.contains(*path) => {}
                 _ => findings.push(self.unchecked_file(path)),
             }
+        }
+        if !self.hosts.is_empty() {
+            let all = self.tree.setters(Target::OpenCl).chain(self.tree.setters(Target::Cuda));
+            let others = all.filter(|path| !self.hosts.contains(path));
+            findings.extend(others.map(|path| self.finding(Unchecked::Host, path, 0)));
         }
         for (path, cause) in &self.tree.unreadable {
             findings.push(self.finding(Unchecked::Unreadable(cause), path, 0));

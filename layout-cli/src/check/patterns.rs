@@ -106,7 +106,7 @@ impl Finder<'_> {
         let mut paths = found.collect::<Result<Vec<_>, _>>().map_err(|cause| cause.to_string())?;
 
         if rest.is_some() {
-            paths = files_within(paths)?;
+            paths = paths.into_iter().map(files_within).collect::<Result<Vec<_>, _>>()?.concat();
             paths.retain(|path| whole.matches_path_with(path, WITHIN_FOLDERS));
         }
         let is_excluded =
@@ -118,26 +118,23 @@ impl Finder<'_> {
 
 /// `glob` would follow links in circles. This enters each folder once, by a link only if it must, and
 /// none of those above.
-fn files_within(starts: Vec<PathBuf>) -> Result<Vec<PathBuf>, String> {
-    let above = starts.iter().flat_map(|start| start.join("..").canonicalize());
-    let mut entered = HashSet::<PathBuf>::from_iter(
-        above.flat_map(|it| Vec::from_iter(it.ancestors().map(Into::into))),
-    );
-    let (mut pending, mut files) = (VecDeque::from(starts), Vec::new());
+fn files_within(start: PathBuf) -> Result<Vec<PathBuf>, String> {
+    let root = start.canonicalize().unwrap_or_default();
+    let is_above = |link: &Path| link.canonicalize().is_ok_and(|to| root.starts_with(to));
+    let mut pending = VecDeque::from([start]);
+    let (mut entered, mut files) = (HashSet::new(), Vec::new());
 
     while let Some(path) = pending.pop_front() {
         if !path.is_dir() {
             files.push(path.strip_prefix(".").unwrap_or(&path).to_owned());
         } else if path.canonicalize().is_ok_and(|folder| entered.insert(folder)) {
-            for entry in
-                path.read_dir().map_err(|it| format!("{}: {it}", path.display()))?.flatten()
-            {
-                let push = if entry.path().is_symlink() {
-                    VecDeque::push_back
-                } else {
-                    VecDeque::push_front
-                };
-                push(&mut pending, entry.path());
+            let entries = path.read_dir().map_err(|it| format!("{}: {it}", path.display()))?;
+            for path in entries.flatten().map(|entry| entry.path()) {
+                if !path.is_symlink() {
+                    pending.push_front(path);
+                } else if !is_above(&path) {
+                    pending.push_back(path);
+                }
             }
         }
     }
@@ -174,12 +171,10 @@ fn keys(pattern: &str, path: &Path) -> Result<Vec<String>, String> {
     };
 
     let mut keys = Vec::new();
-    for (start, _) in
-        cuts(before.ends_with('*')).filter(|it| prefix.matches_with(it.0, WITHIN_FOLDERS))
-    {
-        for (up_to_end, rest) in cuts(after.starts_with('*')).filter(|it| it.0.len() > start.len())
-        {
-            let key = &up_to_end[start.len()..];
+    let starts = cuts(before.ends_with('*')).map(|(start, _)| start);
+    for start in starts.filter(|start| prefix.matches_with(start, WITHIN_FOLDERS)) {
+        for (whole, rest) in cuts(after.starts_with('*')).filter(|it| it.0.len() > start.len()) {
+            let key = &whole[start.len()..];
             let suffix = compile(&after.replace(JOIN, &Pattern::escape(key)))?;
             if !key.contains(std::path::is_separator) && suffix.matches(rest) {
                 keys.push(key.to_owned());

@@ -14,8 +14,8 @@ use crate::args::CheckInput;
 use crate::failure::{Failure, Outcome, Status};
 use crate::worker::{self, Answer, Job, Trouble};
 
-/// Each worker loads the compiler and measures every type, which fewer would not repay.
-const MIN_TYPES_PER_WORKER: usize = 32;
+/// Each worker loads the compiler and measures every type, which fewer types would not repay.
+const MIN_SHARE: usize = 32;
 
 /// Who says what a kernel's layouts are: a device, or a compiler in its place.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -32,6 +32,9 @@ pub enum BackendKind {
     Device(usize),
     Nvrtc,
 }
+
+/// Each with its device's name.
+type Answers = Vec<(String, Answer<Report>)>;
 
 #[derive(Default)]
 pub struct Runner {
@@ -108,19 +111,11 @@ impl Runner {
         let (mut jobs, mut plans) = (Vec::new(), Vec::new());
         for &check in checks {
             let key = serde_json::to_string(&(backend, check))?;
-            let shares = if backend.compiles_on_one_thread {
-                check.data_types / MIN_TYPES_PER_WORKER
-            } else {
-                1
-            };
-            let count = if self.known.contains_key(&key) {
-                0
-            } else {
-                shares.clamp(1, worker::max_count())
-            };
-            jobs.extend(
-                (0..count).map(|it| Job::Check(backend.kind, Box::new(check.clone()), (it, count))),
-            );
+            let shares = backend.compiles_on_one_thread.then_some(check.data_types / MIN_SHARE);
+            let shares = shares.unwrap_or(1).clamp(1, worker::max_count());
+            let count = if self.known.contains_key(&key) { 0 } else { shares };
+            let job = |share| Job::Check(backend.kind, Box::new(check.clone()), (share, count));
+            jobs.extend((0..count).map(job));
             plans.push((key, count));
         }
 
@@ -135,22 +130,15 @@ impl Runner {
     }
 
     /// What every device refuses is bad input. What only some refuse is a finding about those.
-    fn reports(
-        &self,
-        answers: Vec<(String, Answer<Report>)>,
-        input: &CheckInput,
-    ) -> Outcome<Vec<Report>> {
+    fn reports(&self, answers: Answers, input: &CheckInput) -> Outcome<Vec<Report>> {
         let refusals = answers.iter().map(|(_, answer)| match answer {
             Err(Trouble::Refused(failure)) => Some(failure),
             _ => None,
         });
         if let Some(all) = refusals.collect::<Option<Vec<_>>>() {
             let gravest = all.into_iter().min_by_key(|it| it.status != Status::BadInput).cloned();
-            return Err(gravest.unwrap_or(Failure::new(
-                Status::NoDevice,
-                "there is no device to check on",
-                None,
-            )));
+            let no_device = Failure::new(Status::NoDevice, "there is no device to check on", None);
+            return Err(gravest.unwrap_or(no_device));
         }
 
         let each = answers.into_iter().map(|(device, answer)| {
@@ -161,27 +149,24 @@ impl Runner {
 
     fn failed(&self, device: &str, trouble: &Trouble, input: &CheckInput) -> Report {
         const REPLACE: &str = "update or remove this driver, or choose other devices";
-        let (happened, fix) = match trouble {
-            Trouble::Refused(failure) => {
-                (failure.message.clone(), failure.remedy().unwrap_or(REPLACE))
+        match trouble {
+            Trouble::Refused(it) => {
+                driver_failed(device, &it.message, it.remedy().unwrap_or(REPLACE))
             }
-            Trouble::Crashed(exit) => (
-                format!("that it crashed ({exit})"),
-                match (&input.device_target, input.hosts.is_empty()) {
-                    (Some(_), _) => {
-                        "no driver ran, so this was libclang: try another, with LIBCLANG_PATH"
-                    }
-                    (None, false) => {
-                        "if it also crashes with --device-target, try another libclang; if not, update or remove this driver"
-                    }
-                    (None, true) => REPLACE,
-                },
-            ),
-            Trouble::TimedOut => (
-                format!("no answer in {} s", self.timeout.as_secs()),
-                "some compilers are slow: raise --timeout, or leave the data check out with --no-data",
-            ),
-        };
-        driver_failed(device, happened, fix)
+            Trouble::Crashed(exit) => {
+                let fix = if input.device_target.is_some() {
+                    "no driver ran, so this was libclang: try another, with LIBCLANG_PATH"
+                } else if input.hosts.is_empty() {
+                    REPLACE
+                } else {
+                    "if it also crashes with --device-target, try another libclang; if not, update or remove this driver"
+                };
+                driver_failed(device, format!("that it crashed ({exit})"), fix)
+            }
+            Trouble::TimedOut => {
+                let fix = "some compilers are slow: raise --timeout, or leave the data check out with --no-data";
+                driver_failed(device, format!("no answer in {} s", self.timeout.as_secs()), fix)
+            }
+        }
     }
 }

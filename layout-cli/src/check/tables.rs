@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use cl_layout::internal::has_use_for;
-use cl_layout::report::Rule;
+use cl_layout::report::{Finding, Rule};
 
 use super::checked::Checked;
 use super::config::{self, Table};
@@ -14,6 +14,8 @@ use super::toml_file::TomlFile;
 use crate::args::{CheckInput, Pair};
 use crate::failure::{Failure, Outcome};
 use crate::tree::Tree;
+
+const NOTHING_SHARED: &str = "no file that matches shares a type, constant or call with its host, and a check of nothing must not pass";
 
 /// `flags` apply to every table, and `tree` is the config's folder.
 pub fn run(
@@ -32,22 +34,18 @@ pub fn run(
 
     let (mut outcomes, mut checks) = (outcomes.into_iter(), Vec::new());
     for Table { place, expansion } in &tables {
-        let first = checks.len();
-        for (input, reports) in expansion.iter().flat_map(|it| &it.checks).zip(&mut outcomes) {
-            checks
-                .push(Checked { title: Some(title(place, input)), ..Checked::of(input, reports) });
+        let inputs = expansion.as_ref().map_or(&[][..], |it| &it.checks);
+        let mut has_anything = inputs.iter().any(|input| !input.is_from_pattern);
+        for (input, reports) in inputs.iter().zip(&mut outcomes) {
+            let check = Checked { title: Some(title(place, input)), ..Checked::of(input, reports) };
+            has_anything |= !check.is_idle();
+            checks.push(check);
+        }
+        if has_anything {
+            continue;
         }
 
-        let cause = match expansion {
-            Err(cause) => cause,
-            Ok(it)
-                if it.checks.iter().all(|it| it.is_from_pattern)
-                    && checks[first..].iter().all(Checked::is_idle) =>
-            {
-                "no file that matches shares a type, constant or call with its host, and a check of nothing must not pass"
-            }
-            Ok(_) => continue,
-        };
+        let cause = expansion.as_ref().err().map_or(NOTHING_SHARED, String::as_str);
         let remedy = "fix the table's patterns, which count from the config's folder";
         checks.push(refusal(place, format!("{place}: {cause}"), remedy));
     }
@@ -104,15 +102,13 @@ fn unused_pairs(config: &Path, inputs: &[&CheckInput], checks: &[Checked]) -> Ve
 /// An `allow` among the defaults, or beside a pattern, need not apply to every check.
 fn forgive_unused_allows(checks: &mut [Checked]) {
     let reports = || checks.iter().flat_map(Checked::each_report);
-    let unused =
-        reports().flat_map(|it| &it.warnings).filter(|it| it.rule == Some(Rule::UnusedAllow));
+    let is_unused = |warning: &Finding| warning.rule == Some(Rule::UnusedAllow);
+    let unused = reports().flat_map(|report| &report.warnings).filter(|it| is_unused(it));
     let mut forgiven: HashSet<String> = unused.map(|warning| warning.path.clone()).collect();
     forgiven.retain(|path| reports().any(|report| has_use_for(report, path)));
 
     for report in checks.iter_mut().flat_map(|check| &mut check.reports).flatten() {
-        report
-            .warnings
-            .retain(|it| it.rule != Some(Rule::UnusedAllow) || !forgiven.contains(&it.path));
+        report.warnings.retain(|it| !is_unused(it) || !forgiven.contains(&it.path));
     }
 }
 

@@ -3,18 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use cl_layout::Target;
 use cl_layout::internal::passed_macros;
 
-use crate::tree::paths::{Kind, best, file_name, is_cuda, is_kernel, is_source, nearness};
+use crate::tree::paths::{
+    Kind, best, file_name, folder_of, is_cuda, is_kernel, is_source, nearness,
+};
 use crate::tree::{Record, Scan, Tree};
 
 /// A file with none of these has no use for a kernel's name, though a string may have it by chance.
 const OPENCL_WORDS: [&str; 7] =
     ["cl_kernel", "clkernel", "cl_program", "cl_mem", "cl::", "createkernel", "setarg"];
 const CUDA_WORDS: [&str; 3] = ["cumodule", "cufunction", "nvrtc"];
-
-const SETTERS: [&str; 5] =
-    ["SetKernelArg", "SET_KERNEL_ARG", "set_kernel_arg", "setArg", "KernelFunctor"];
 
 #[derive(Default)]
 pub struct Index<'a>(HashMap<&'a str, BTreeSet<&'a str>>);
@@ -46,8 +46,6 @@ pub struct Clues<'a> {
     busy: HashSet<&'a str>,
     /// The hosts' files that pass macros to a kernel's compiler, each with their names.
     builders: Vec<(&'a str, Vec<String>)>,
-    /// The hosts' sources that set kernels' arguments.
-    setters: Vec<&'a str>,
 }
 
 impl<'a> Clues<'a> {
@@ -87,9 +85,6 @@ impl<'a> Clues<'a> {
         records.iter().for_each(|record| self.definers.add(record.name, path));
         if text.contains("-cl-") || text.contains("BuildProgram") {
             self.builders.push((path, passed_macros(text).into_iter().map(|it| it.name).collect()));
-        }
-        if is_source(path) && SETTERS.iter().any(|word| text.contains(word)) {
-            self.setters.push(path);
         }
     }
 
@@ -148,26 +143,24 @@ impl<'a> Clues<'a> {
         // Another file of its name may be its version for the CPU, so it counts only beside a launcher.
         if let Some(nearest) = found.iter().map(|host| nearness(host, kernel)).max() {
             let rivals = Vec::from_iter(tree.of_same_stem(kernel).filter(|it| is_kernel(it)));
-            found.extend(tree.of_same_stem(kernel).filter(shares_names).filter(|path| {
-                let own = nearness(path, kernel);
-                is_source(path)
-                    && own >= nearest
-                    && rivals.iter().all(|it| nearness(path, it) <= own)
-            }));
+            let least = |path| rivals.iter().map(|it| nearness(path, it)).fold(nearest, usize::max);
+            let alike = tree.of_same_stem(kernel).filter(shares_names).filter(|it| is_source(it));
+            found.extend(alike.filter(|path| nearness(path, kernel) >= least(path)));
         }
         found.into_iter().filter(|host| !parts.contains(host)).collect()
     }
 
     /// One file may create the kernels, another set their arguments, and a third pass their macros.
     /// These are the nearest of each that are not for other kernels.
-    pub fn helpers(&self, tree: &Tree, kernel: &str, hosts: &[&str]) -> Vec<&'a str> {
+    pub fn helpers(&self, tree: &'a Tree, kernel: &str, hosts: &[&str]) -> Vec<&'a str> {
         let parts = tree.reach([kernel]);
         let is_free = |path: &&str| hosts.contains(path) || !self.busy.contains(path);
         let is_used = |name: &String| parts.iter().any(|it| tree.files[*it].text.contains(name));
 
-        let has_setter = is_cuda(kernel) || hosts.iter().any(|host| self.setters.contains(host));
-        let setters = self.setters.iter().copied().filter(|path| !has_setter && is_free(path));
-        let mut found = best(setters, |path| hosts.iter().map(|it| nearness(path, it)).max());
+        let target = if is_cuda(kernel) { Target::Cuda } else { Target::OpenCl };
+        let setters = tree.setters(target).filter(is_free);
+        let closeness = |it: &&str| hosts.iter().map(|host| nearness(folder_of(it), host)).max();
+        let mut found = best(setters, closeness);
 
         let builders = self.builders.iter().filter(|(path, names)| {
             is_free(path) && !parts.contains(path) && names.iter().any(is_used)

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use cl_layout::Target;
+use cl_layout::internal::add_new;
 
 use super::clues::Clues;
 use super::include_dirs::needed_by;
@@ -178,12 +179,4 @@ impl<'a> Search<'a, '_> {
 
 fn is_c(path: &str) -> bool {
     Kind::of(path) != Some(Kind::OtherLanguage)
-}
-
-fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
-    for item in items {
-        if !list.contains(&item) {
-            list.push(item);
-        }
-    }
 }

@@ -11,11 +11,14 @@ pub fn needed_by(path: &str, given: &[PathBuf], tree: &Tree) -> Vec<String> {
 
     for part in [path].into_iter().chain(tree.reach([path])) {
         for name in &tree.files[part].includes {
-            let Some(meant) = tree.meant_by(name, path) else { continue };
-            let near =
-                [folder_of(part), folder_of(path)].into_iter().chain(found.iter().map(|it| &**it));
-            let folders = near.map(|it| tree.root.join(it)).chain(given.iter().cloned());
+            // Between files that differ, any choice would be a guess.
+            let all = tree.meant_by(name, path);
+            let text = |path: &str| tree.files.get(path).map(|file| &file.text);
+            let is_sure = all.windows(2).all(|pair| text(pair[0]) == text(pair[1]));
+            let (true, [meant, ..]) = (is_sure, &all[..]) else { continue };
 
+            let own = found.iter().map(String::as_str).chain([folder_of(part), folder_of(path)]);
+            let folders = own.map(|folder| tree.root.join(folder)).chain(given.iter().cloned());
             if !folders.into_iter().any(|folder| folder.join(name).is_file()) {
                 found.extend(folder_with(name, meant, tree));
             }

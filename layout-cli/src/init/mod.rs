@@ -23,8 +23,7 @@ use crate::failure::{Failure, Outcome, Status};
 use crate::output::print;
 use crate::tree::Tree;
 
-const BY_HAND: &str =
-    "write a table by hand, as the manual's page on projects shows, or use `cl-layout run`";
+const BY_HAND: &str = "write a table by hand, with keys such as `namespace` from the manual's page on projects, or use `cl-layout run`";
 
 pub fn run(args: &Init) -> Outcome {
     let root = &args.folder;

@@ -11,7 +11,7 @@ use cl_layout::Target;
 use cl_layout::internal::Token;
 pub use heads::Head;
 use ignore::{DirEntry, WalkBuilder};
-use paths::{Kind, file_name, folder_of, is_kernel, nearness, stem};
+use paths::{Kind, best, file_name, folder_of, is_kernel, nearness, stem};
 pub use scan::{Record, Scan};
 
 use crate::input::read_text;
@@ -41,6 +41,8 @@ pub struct File {
     pub includes: Vec<String>,
     /// With CUDA's `<<<`.
     pub launches_kernels: bool,
+    /// For whose kernels this source seems to set arguments.
+    pub sets_arguments: Option<Target>,
 }
 
 impl Tree {
@@ -106,8 +108,8 @@ impl Tree {
         found.find(|it| folder_of(it) == folder_of(path) && *it != path && is_wanted(it))
     }
 
-    /// Each that has a kernel, or is OpenCL C that no other includes. A host that only embeds such a
-    /// file's kernels is none.
+    /// Each that has a kernel, or is OpenCL C that no other includes. A file that only embeds such a
+    /// file's kernels, and builds no program, is none.
     pub fn kernel_files(&self) -> Vec<&str> {
         let originals = self.files.iter().filter(|(path, _)| is_kernel(path));
         let heads = originals.flat_map(|(_, file)| &file.heads);
@@ -117,7 +119,10 @@ impl Tree {
         let counts = |(path, file): &(&String, &File)| match file.kind {
             Kind::Kernel(_) if !file.heads.is_empty() => true,
             Kind::Kernel(target) => target == Target::OpenCl && !included.contains(path.as_str()),
-            _ => file.heads.iter().any(|head| !heads.contains(&head.text)),
+            _ => file
+                .heads
+                .iter()
+                .any(|it| !heads.contains(&it.text) || file.text.contains("Program")),
         };
         self.files.iter().filter(counts).map(|(path, _)| path.as_str()).collect()
     }
@@ -128,6 +133,10 @@ impl Tree {
         let paths = self.files.keys().map(String::as_str);
         found.extend(paths.filter(|it| is_kernel(it) && self.heads_in_reach(it).next().is_some()));
         found.difference(&self.included_by_kernels()).copied().collect()
+    }
+
+    pub fn setters(&self, target: Target) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(move |it| it.1.sets_arguments == Some(target)).map(|it| &**it.0)
     }
 
     pub fn heads_in_reach(&self, path: &str) -> impl Iterator<Item = &Head> + use<'_> {
@@ -156,20 +165,21 @@ impl Tree {
     fn included_by(&self, path: &str) -> impl Iterator<Item = &str> {
         self.files[path].includes.iter().filter_map(move |name| {
             // A macro may stand for the folder.
-            self.meant_by(name, path).or_else(|| self.meant_by(file_name(name), path))
+            [name, file_name(name)].into_iter().flat_map(|name| self.meant_by(name, path)).next()
         })
     }
 
-    /// Of the files that `#include "name"` may mean, the nearest to `user`.
-    pub fn meant_by(&self, name: &str, user: &str) -> Option<&str> {
-        let beside = format!("{}{name}", folder_of(user));
-        if let Some((path, _)) = self.files.get_key_value(&beside) {
-            return Some(path);
+    /// Of the files that `#include "name"` may mean, the nearest to `user`, by their paths' lengths.
+    pub fn meant_by(&self, name: &str, user: &str) -> Vec<&str> {
+        if let Some((path, _)) = self.files.get_key_value(&format!("{}{name}", folder_of(user))) {
+            return vec![path];
         }
 
         let name = name.trim_start_matches("./").trim_start_matches("../");
         let paths = self.of_same_stem(name).filter(|path| Path::new(path).ends_with(name));
-        paths.min_by_key(|path| (std::cmp::Reverse(nearness(path, user)), path.len()))
+        let mut nearest = best(paths, |path| nearness(path, user));
+        nearest.sort_by_key(|path| path.len());
+        nearest
     }
 }
 
@@ -179,7 +189,8 @@ impl File {
         let (heads, includes) = (scan.heads(kind), scan.includes().map(str::to_owned).collect());
         let is_launch = |tokens: &[Token]| tokens.iter().all(|token| token.text == "<");
         let launches_kernels = kind != Kind::OtherLanguage && scan.code.windows(3).any(is_launch);
-        Self { kind, text, heads, includes, launches_kernels }
+        let sets_arguments = if kind == Kind::Source { scan.sets_arguments() } else { None };
+        Self { kind, text, heads, includes, launches_kernels, sets_arguments }
     }
 }
 

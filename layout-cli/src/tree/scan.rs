@@ -2,7 +2,11 @@
 
 use std::mem::take;
 
+use cl_layout::Target;
 use cl_layout::internal::{Item, Token, items};
+
+/// Parts of the names of `clSetKernelArg` and of its wrappers.
+const SETTERS: [&str; 2] = ["SetKernelArg", "SET_KERNEL_ARG"];
 
 /// These stand where a type's name might.
 const NO_NAMES: [&str; 6] = ["const", "override", "noexcept", "break", "continue", "return"];
@@ -63,6 +67,14 @@ impl<'a> Scan<'a> {
         self.code.iter().chain(self.directives.iter().flatten()).filter_map(|token| token.string())
     }
 
+    pub fn sets_arguments(&self) -> Option<Target> {
+        self.code.iter().find_map(|token| match token.text {
+            "cuLaunchKernel" => Some(Target::Cuda),
+            "setArg" | "KernelFunctor" => Some(Target::OpenCl),
+            word => SETTERS.iter().any(|it| word.contains(it)).then_some(Target::OpenCl),
+        })
+    }
+
     /// The names after `#define`.
     pub fn macros(&self) -> impl Iterator<Item = &'a str> {
         self.arguments_of(&["define"]).filter_map(|tokens| Some(tokens.first()?.text))
@@ -94,7 +106,9 @@ impl<'a> Scan<'a> {
                     records.push(named(name, 0))
                 }
                 (_, name, ";" | "," | "[") => {
-                    open.iter_mut().rev().take(1).for_each(|it| it.members.push(name))
+                    if let Some(record) = open.last_mut() {
+                        record.members.push(name);
+                    }
                 }
                 _ => {}
             }

@@ -26,7 +26,9 @@ pub(super) fn compare<'a>(
     };
 
     match (compare_type(sent, item, parameter, are_paired), item.name.as_deref()) {
-        (Outcome::Fits, Some(name)) if is_named_for_another(name, parameter, parameters) => {
+        (Outcome::Fits | Outcome::Wrong(CallProblem::RawBytes { .. }), Some(name))
+            if is_named_for_another(name, parameter, parameters) =>
+        {
             Outcome::Wrong(CallProblem::NamedForAnother { name })
         }
         (outcome, _) => outcome,

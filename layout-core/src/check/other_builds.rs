@@ -7,6 +7,9 @@ use super::report::problems::{Choice, Guess, Problem, TypeProblem};
 use super::report::{Finding, Report};
 use crate::error::Result;
 use crate::source::{BuildOptions, CudaCompiler, Header, Mentions, VERSIONS};
+use crate::text::words::listed;
+
+const MAX_COMBINATIONS: usize = 8;
 
 /// A build other than the one that was checked.
 pub(super) struct Build {
@@ -24,7 +27,7 @@ pub(super) fn in_each_build(
     let mut report = check(backend, header)?;
     let Some(others) = backend.other_builds() else { return Ok(report) };
 
-    for (choice, words) in cuda_builds(header, &others) {
+    for (choice, words) in cuda_builds(header, &others, &mut report) {
         let build = Build { choice, flags: words.join(" ") };
         let (flags, mut header) = (&build.flags, header.clone());
         header.options.append(BuildOptions::from_words(words));
@@ -32,7 +35,10 @@ pub(super) fn in_each_build(
         match check(&*others.backend, &header) {
             Ok(other) => build.weigh(&mut report, Some(&other)),
             // Then nobody builds it in that way.
-            Err(_) if matches!(build.choice, Choice::Gpu | Choice::Version) => {
+            Err(error)
+                if matches!(choice, Choice::Gpu | Choice::Version)
+                    && error.build_log().is_some() =>
+            {
                 report.notes.push(format!("{} does not compile with `{flags}`", header.name()));
             }
             Err(_) => {
@@ -44,8 +50,34 @@ pub(super) fn in_each_build(
     Ok(report)
 }
 
-/// Those that the text can tell apart, and that the options leave open.
-fn cuda_builds(header: &Header, others: &OtherBuilds) -> Vec<(Choice, Vec<String>)> {
+/// An index below each of `counts`, starting with all zeros, and whether these are all combinations.
+/// If those are too many, each index still comes once.
+pub(super) fn combinations(counts: &[usize]) -> (Vec<Vec<usize>>, bool) {
+    let longest = counts.iter().copied().max().unwrap_or(1);
+    let total = counts.iter().fold(1, |total, count| count.saturating_mul(total));
+    if total > MAX_COMBINATIONS.max(longest) {
+        let together = |index: usize| counts.iter().map(|count| index.min(count - 1)).collect();
+        return ((0..longest).map(together).collect(), false);
+    }
+
+    let digits = |mut number: usize| {
+        let mut digits = Vec::new();
+        for count in counts {
+            digits.push(number % count);
+            number /= count;
+        }
+        digits
+    };
+    ((0..total).map(digits).collect(), true)
+}
+
+/// Those that the text can tell apart, and that the options leave open. `report` learns if there are
+/// too many.
+fn cuda_builds(
+    header: &Header,
+    others: &OtherBuilds,
+    report: &mut Report,
+) -> Vec<(Choice, Vec<String>)> {
     let mentions = Mentions::of(header);
     let mut builds = Vec::new();
 
@@ -56,13 +88,25 @@ fn cuda_builds(header: &Header, others: &OtherBuilds) -> Vec<(Choice, Vec<String
     }
     if header.cuda_compiler != Some(CudaCompiler::Nvrtc) {
         builds.push((Choice::Compiler, as_nvcc.clone()));
-        for (name, range) in VERSIONS {
-            for version in mentions.telling_versions(name, range) {
-                let mut words = as_nvcc.clone();
+
+        let mut open = Vec::from_iter(
+            VERSIONS
+                .map(|(name, all)| (name, Vec::from_iter(mentions.telling_versions(name, all)))),
+        );
+        open.retain(|(_, versions)| !versions.is_empty());
+        let (combinations, is_complete) =
+            combinations(&Vec::from_iter(open.iter().map(|it| it.1.len())));
+        for combination in combinations {
+            let mut words = as_nvcc.clone();
+            for ((name, versions), index) in open.iter().zip(combination) {
                 words.retain(|word| !word.contains(name));
-                words.push(format!("-D{name}={version}"));
-                builds.push((Choice::Version, words));
+                words.push(format!("-D{name}={}", versions[index]));
             }
+            builds.push((Choice::Version, words));
+        }
+        if !is_complete {
+            let names = listed(&Vec::from_iter(open.iter().map(|(name, _)| (*name).to_owned())));
+            report.warnings.push(TypeProblem::Untried(Choice::Version, &names).of(""));
         }
     }
 
@@ -111,14 +155,12 @@ impl Build {
 
     fn doubts(&self, report: &Report, other: &Report) -> Vec<Finding> {
         // A host may never make this choice of its macros, so only a difference counts there.
-        let failures = |report| {
-            let unproven = Report::failures(report).filter(|_| self.choice != Choice::HostMacros);
-            errors_of(report).chain(unproven)
-        };
+        let unproven = Report::failures(other).filter(|_| self.choice != Choice::HostMacros);
         // A baseline may accept what `report` has at a path, so only the same finding is known.
-        let known = Vec::from_iter(failures(report));
+        let known = Vec::from_iter(errors_of(report).chain(report.failures()));
         let is_new = |new: &&Finding| {
-            !known.iter().any(|it| it.path == new.path && it.says_the_same_as(new))
+            let is_same = |it: &Finding| (&it.expected, &it.found) == (&new.expected, &new.found);
+            !known.iter().any(|it| it.path == new.path && is_same(it))
         };
         let mut paths = HashSet::new();
 
@@ -128,7 +170,12 @@ impl Build {
             ..TypeProblem::OtherBuild { choice: self.choice, flags: &self.flags, finding }
                 .of(&finding.path)
         };
-        failures(other).filter(is_new).filter(|it| paths.insert(&it.path)).map(doubt).collect()
+        errors_of(other)
+            .chain(unproven)
+            .filter(is_new)
+            .filter(|it| paths.insert(&it.path))
+            .map(doubt)
+            .collect()
     }
 }
 

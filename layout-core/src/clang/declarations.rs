@@ -212,6 +212,7 @@ impl Declarations {
             self.file,
             self.log[..self.log.len().min(20)].join("\n")
         )
+        .with_build_log(self.log.join("\n"))
         .help(remedy)
     }
 }

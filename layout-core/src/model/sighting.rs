@@ -47,6 +47,8 @@ pub enum Argument {
     SharedMemory,
     /// A copy to or from its buffer, this many bytes after its first element.
     Copy(Direction, i64),
+    /// Further ones, each a multiple of this many bytes from the earlier ones.
+    MoreCopies(u64),
 }
 
 /// Of a copy, as the buffer sees it.

@@ -1,10 +1,10 @@
 //! The macros by which a CUDA file can tell its builds apart.
 
 use std::collections::BTreeSet;
-use std::str::FromStr;
 
 use super::files::Files;
 use super::header::Header;
+use super::lexer;
 use crate::text::emit::RTC_TEST;
 
 /// A `-D` or a `-U` for each macro in which one compiler differs from another.
@@ -78,9 +78,10 @@ impl<'a> Mentions<'a> {
 
     /// Those of the limits that an `#if` tests.
     pub fn open_limits(&self) -> Vec<&'static str> {
-        let is_condition = |line: &str| line.trim_start().starts_with('#') && line.contains("if");
         let mut open = self.open_among(LIMITS);
-        open.retain(|flag| self.lines_with(macro_of(flag)).any(is_condition));
+        open.retain(|flag| {
+            self.directives_with(macro_of(flag)).iter().any(|it| it[1].contains("if"))
+        });
         open
     }
 
@@ -88,13 +89,27 @@ impl<'a> Mentions<'a> {
     /// none if all values take one way.
     pub fn telling_versions(&self, name: &str, [least, greatest]: [u32; 2]) -> BTreeSet<u32> {
         let mut telling = BTreeSet::new();
-        for line in self.lines_with(name).filter(|it| it.contains(['<', '=', '>', '*'])) {
-            let mut bounds = numbers_in(line);
-            let is_computed = bounds.is_empty() || line.contains('*');
-            bounds.retain(|bound| (least..=greatest).contains(bound));
-            if (is_computed || !bounds.is_empty()) && !self.header.sets_macro(name) {
-                let sides = bounds.into_iter().flat_map(|bound| [bound, greatest.min(bound + 1)]);
-                telling.extend(sides.chain([least, greatest]));
+        for words in self.directives_with(name).iter().filter(|_| !self.header.sets_macro(name)) {
+            for at in (2..words.len()).filter(|at| words[*at] == name) {
+                let signs = words[at + 1..].iter().take_while(|it| "<>=!".contains(**it)).count();
+                let next = words.get(at + 1 + signs).copied().unwrap_or(")");
+                let starts_term = ["if", "elif", "ifdef", "ifndef", "defined", "(", "&", "|", "!"]
+                    .contains(&words[at - 1]);
+                let ends_term =
+                    |after: usize| words.get(after).is_none_or(|it| [")", "&", "|"].contains(it));
+
+                match next.parse::<u32>() {
+                    Ok(bound) if starts_term && signs > 0 && ends_term(at + signs + 2) => {
+                        if (least..=greatest).contains(&bound) {
+                            telling.extend([least, bound, greatest.min(bound + 1), greatest]);
+                        }
+                    }
+                    // It is only asked whether there is such a macro.
+                    _ if starts_term && signs == 0 && ends_term(at + 1) && words[at - 1] != "(" => {
+                    }
+                    _ if words[at - 2] == "defined" => {}
+                    _ => telling.extend(least..=greatest),
+                }
             }
         }
         telling
@@ -109,9 +124,10 @@ impl<'a> Mentions<'a> {
         let mut telling =
             BTreeSet::from_iter(known.first().into_iter().chain(known.last()).copied());
 
-        for line in self.lines_with(ARCHITECTURE).filter(|it| it.contains(['<', '=', '>'])) {
-            let mut bounds = numbers_in(line);
-            bounds.retain(|number: &i32| *number >= 100);
+        let lines = self.texts().flat_map(str::lines);
+        for line in lines.filter(|it| it.contains(ARCHITECTURE) && it.contains(['<', '=', '>'])) {
+            let numbers = line.split(|c: char| !c.is_numeric()).filter_map(|it| it.parse().ok());
+            let bounds = Vec::from_iter(numbers.filter(|number: &i32| *number >= 100));
             if bounds.is_empty() {
                 telling.extend(known);
             }
@@ -126,8 +142,11 @@ impl<'a> Mentions<'a> {
         !self.header.sets_macro(name) && self.texts().any(|text| text.contains(name))
     }
 
-    fn lines_with(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.texts().flat_map(str::lines).filter(move |line| line.contains(name))
+    /// The words of each, from its `#`.
+    fn directives_with(&self, name: &str) -> Vec<Vec<&str>> {
+        let items = self.texts().filter(|text| text.contains(name)).flat_map(lexer::items);
+        let all = items.map(|item| Vec::from_iter(item.tokens().iter().map(|token| token.text)));
+        all.filter(|words| words.len() > 2 && words.contains(&name)).collect()
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {
@@ -137,8 +156,4 @@ impl<'a> Mentions<'a> {
 
 fn macro_of(flag: &str) -> &str {
     flag[2..].split('=').next().unwrap_or_default()
-}
-
-fn numbers_in<T: FromStr>(line: &str) -> Vec<T> {
-    line.split(|c: char| !c.is_numeric()).filter_map(|it| it.parse().ok()).collect()
 }

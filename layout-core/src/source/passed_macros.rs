@@ -113,8 +113,11 @@ fn definition_in(option: &str) -> Option<(&str, &str)> {
         parts => parts.unwrap_or((definition, "1")),
     };
 
-    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_(,)".contains(c));
+    let is_word = |it: &str| matches!(items(it)[..], [Item::Token(token)] if token.is_word());
+    let is_name = match name.strip_suffix(')').and_then(|it| it.split_once('(')) {
+        Some((function, parameters)) => is_word(function) && parameters.split(',').all(is_word),
+        None => is_word(name),
+    };
     is_name.then_some((name, value))
 }
 

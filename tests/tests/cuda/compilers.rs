@@ -235,6 +235,7 @@ fn a_layout_that_depends_on_a_version_or_on_nvccs_own_includes_is_unproven() {
     for (condition, settled) in [
         ("__GNUC__ > 9 && __GNUC__ < 14 && __GNUC__ != 13", "-D__GNUC__=14"),
         ("__GNUC__ * 100 >= 1400", "-D__GNUC__=13"),
+        ("__CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ >= 8", "-D__CUDACC_VER_MINOR__=1"),
         ("__CUDACC_VER_MAJOR__ < 13", "-D__CUDACC_VER_MAJOR__=13"),
     ] {
         let member = format!("#if {condition}\nint m;\n#else\nfloat m;\n#endif");
@@ -279,4 +280,23 @@ fn a_file_that_its_command_includes_first_is_read() {
     folder
         .cli("check --host host.cpp --header k.cu --compile-commands db.json --strict")
         .expect(0, &[]);
+}
+
+#[test]
+fn another_build_is_doubted_once_and_only_for_a_cause() {
+    let folder = Folder::default();
+    folder.write("host.h", "struct B { float m; };");
+    let check =
+        |text: &str| folder.write("k.cu", text).cli("check --host host.h --header k.cu --no-data");
+    let with = |name, ty| format!("struct {name} {{ {ty} m; }}; __global__ void k({name} *b) {{}}");
+    let either = |test, other: String| {
+        format!("#if {test}\n{other}\n#else\n{}\n#endif\n", with("B", "float"))
+    };
+
+    check(&either("__CUDA_ARCH__ >= 800", with("B", "int"))).expect(1, &["0 findings, 1 unproven"]);
+    check(&either("__CUDACC_VER_MAJOR__ < 13", with("Old", "int"))).expect(1, &["unproven"]);
+    check(&either("__CUDACC_VER_MAJOR__ < 13", "#error".to_owned()))
+        .expect(0, &["does not compile"]);
+    let computed = "__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ == 1204";
+    check(&either(computed, with("B", "int"))).expect(1, &["not every combination"]);
 }

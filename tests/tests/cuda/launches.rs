@@ -176,6 +176,7 @@ fn prebuilt_code_needs_the_versions_that_its_source_depends_on() {
 
     assert!(takes_ints(cuda.program(source("__CUDACC_VER_MINOR__ == 7"))));
     assert!(takes_ints(cuda.program(source("defined INT_MAX"))));
+    assert!(takes_ints(cuda.program(source("defined(__GNUC__) /* __GNUC__ */"))));
     let by_gcc = || cuda.program(source("__GNUC__ < 12"));
     refused(by_gcc().prebuilt(ptx.clone()).build(), ErrorKind::Build, &["`__GNUC__`"]);
     assert!(takes_ints(by_gcc().options("-D__GNUC__=11")));

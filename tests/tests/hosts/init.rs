@@ -221,7 +221,8 @@ fn an_update_adds_tables_and_accepts_only_what_is_in_new_files() {
 fn it_reads_a_macro_with_parameters() {
     let folder = Folder::default();
     let body = format!("#ifndef WIDEN\n#define WIDEN(n) n\n#endif\n{BODY}");
-    let build = "const char *options = \"-D TWICE(n)=2*n -DWIDEN(n)=TWICE(n)\";";
+    let build =
+        "const char *options = \"-D TWICE(n)=2*n -DWIDEN(n)=TWICE(n)\", *usage = \"-DMAD(a, b)\";";
     folder
         .write("kernels/step.cl", body.replace("int id", "int id[WIDEN(2)]") + STEP)
         .write("main.c", BODY.replace("int id", "int id[4]") + LAUNCH + build);
@@ -267,4 +268,52 @@ fn files_that_come_in_pairs_may_share_a_kernels_name() {
 
     folder.cli("init").expect(0, &["2 of their 2 parameters"]);
     assert!(folder.read("cl-layout.toml").contains("header = \"blur.cl\"\nhost = \"blur.c\"\n"));
+}
+
+#[test]
+fn no_file_that_sets_arguments_is_left_out_in_silence() {
+    let folder = Folder::default();
+    let set = |name: &str, ty: &str| {
+        format!(
+            "#include <CL/cl.h>\nextern cl_kernel k;\nvoid {name}({ty} n) {{ clSetKernelArg(k, 0, sizeof n, &n); }}\n"
+        )
+    };
+    let create = "cl_kernel k; void start(cl_program p) { k = clCreateKernel(p, \"fill\", 0); }";
+    folder
+        .write("fill.cl", "kernel void fill(int n) {}")
+        .write("main.c", set("first", "int") + create)
+        .write("step.c", set("step", "int"));
+    folder.cli("init").expect(0, &["1 of 1"]);
+    folder.cli("check").expect(0, &["2 calls"]);
+
+    folder.write("later.c", set("later", "long"));
+    folder.cli("check").expect(1, &["later.c:1", "is the host of no table"]);
+}
+
+#[test]
+fn a_string_is_checked_though_another_samples_file_has_its_kernel() {
+    let folder = Folder::default();
+    let own = format!(
+        "{BODY}const char *text = \"{} {STEP}\"; void buildProgram(void);",
+        BODY.trim().replace("int id", "float id")
+    );
+    folder
+        .write("one/main.c", own)
+        .write("two/kernels/step.cl", format!("{BODY}{STEP}"))
+        .write("two/main.c", format!("{BODY}{LAUNCH}"));
+    folder.cli("init").expect(0, &["2 of 2"]);
+    folder.cli("check").expect(1, &["error: `Body.id`", "one/main.c:1"]);
+}
+
+#[test]
+fn it_does_not_choose_between_two_headers_of_one_name() {
+    let folder = Folder::default();
+    folder
+        .write("kernels/step.cl", format!("{BODY}{STEP}"))
+        .write("include/body.h", BODY)
+        .write("old/body.h", BODY.replace("int id", "short id"))
+        .write("src/main.c", format!("#include \"body.h\"\n{LAUNCH}"));
+    folder.cli("init").expect(0, &["the baseline now accepts"]);
+    assert!(!folder.read("cl-layout.toml").contains("old"));
+    folder.cli("check").expect(0, &["`body.h` was not found"]);
 }

@@ -201,7 +201,7 @@ fn a_launch_that_would_pass_the_layer_by_is_unproven() {
 }
 
 #[test]
-fn a_copy_that_breaks_the_stride_of_many_is_compared() {
+fn a_copy_that_breaks_the_stride_of_many_does_not_pass() {
     let kernels = "typedef struct { float mass; int id; } Body; kernel void k(global Body *all) {}";
     for (last, status) in [(8 * 600, 0), (8 * 600 + 4, 1)] {
         let host = format!(

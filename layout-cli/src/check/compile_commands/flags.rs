@@ -166,14 +166,11 @@ pub fn remove_foreign(flags: &mut Vec<String>, target: Option<&str>) -> Vec<Stri
     });
     let wanted = family(target.or(own).unwrap_or(std::env::consts::ARCH));
 
+    const OF_X86: [&str; 4] = ["-mavx", "-msse", "-mno-avx", "-mno-sse"];
     let foreign = flags.extract_if(.., |flag| match flag.strip_prefix("-march=") {
         Some("native") => family(std::env::consts::ARCH) != wanted,
         Some(processor) => family(processor) != wanted,
-        None => {
-            flag.starts_with("-m")
-                && (flag.contains("avx") || flag.contains("sse"))
-                && wanted != "x86"
-        }
+        None => wanted != "x86" && OF_X86.iter().any(|start| flag.starts_with(start)),
     });
     foreign.collect()
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::failure::{Failure, Outcome};
 use crate::input::read_text;
 use crate::output::note;
-use crate::tree::paths::best;
+use crate::tree::paths::{best, file_name};
 
 const MAX_MIB: u64 = 1024;
 const RECONFIGURE: &str = "configure the build again";
@@ -62,10 +62,8 @@ impl Databases {
         let mut builds = builds_of(host, self.commands(database)?, database)?;
         let foreign = builds.iter_mut().flat_map(|flags| flags::remove_foreign(flags, target));
         if let Some(foreign) = foreign.reduce(|all, flag| all + " " + &flag) {
-            let host = host.display();
-            note(&format!(
-                "{host} is read without `{foreign}`, which is for another processor; see --host-target"
-            ));
+            let cause = "which is for another processor; see --host-target";
+            note(&format!("{} is read without `{foreign}`, {cause}", host.display()));
         }
         Ok(self.flags.entry(key).or_insert(builds).clone())
     }
@@ -113,16 +111,13 @@ fn builds_of(host: &Path, commands: &[Command], database: &Path) -> Outcome<Vec<
         return Err(Failure::bad_input(format!("{database} has no command"), RECONFIGURE));
     };
     if first.file != path {
-        note(&format!(
-            "{host} is not in {database}, and gets the flags of {}",
-            first.file.display()
-        ));
+        let nearest = first.file.display();
+        note(&format!("{host} is not in {database}, and gets the flags of {nearest}"));
         own.truncate(1);
     }
     if let Some(compiler) = first.cross_compiler() {
-        note(&format!(
-            "`{compiler}` builds {host} for another machine; give its target with --host-target"
-        ));
+        let remedy = "give its target with --host-target";
+        note(&format!("`{compiler}` builds {host} for another machine; {remedy}"));
     }
 
     let mut builds = Vec::new();
@@ -157,10 +152,8 @@ fn read(database: &Path) -> Outcome<Vec<Command>> {
             *arguments = split_words(command, is_windows).unwrap_or_default();
         }
         if arguments.is_empty() {
-            return Err(refusal(format!(
-                "the command for {} is missing, or has an open quote",
-                file.display()
-            )));
+            let cause = "is missing, or has an open quote";
+            return Err(refusal(format!("the command for {} {cause}", file.display())));
         }
     }
     Ok(commands)
@@ -172,9 +165,7 @@ fn text_of(path: &Path) -> Outcome<String> {
 
 impl Command {
     fn compiler(&self) -> &str {
-        let names =
-            self.arguments.iter().map(|word| word.rsplit(['/', '\\']).next().unwrap_or(word));
-        let mut names = names.map(|name| name.trim_end_matches(".exe"));
+        let mut names = self.arguments.iter().map(|word| file_name(word).trim_end_matches(".exe"));
         names.find(|name| !["ccache", "sccache", "distcc"].contains(name)).unwrap_or_default()
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::check::other_builds::Build;
+use crate::check::other_builds::{Build, combinations};
 use crate::check::report::Finding;
 use crate::check::report::problems::{Choice, Problem, TypeProblem};
 use crate::clang::{Host, LibClang};
@@ -10,8 +10,6 @@ use crate::source::lexer::{self, Item};
 use crate::source::passed_macros::{PassedMacro, PassedValue};
 use crate::source::{Files, Header};
 use crate::text::words::listed;
-
-const MAX_COMBINATIONS: usize = 8;
 
 /// First the likeliest, and then those with the other choices for the macros that a host gives only
 /// sometimes, or chooses at run time. What the user has given, or the kernel never names, is left alone.
@@ -36,43 +34,27 @@ pub(super) fn builds(
         None => words.contains(name) && !header.sets_macro(name),
     });
 
-    // Each macro that an `#if` tests is a digit of a build's number. The others change together.
-    let (mut macros, mut combinations, mut longest) = (Vec::new(), 1_usize, 1);
-    for (name, all) in by_name {
-        let choices = choices(name, &all, &items);
-        let step = (choices.len() > 1 && is_tested(name, &items)).then_some(combinations);
-        combinations = combinations.saturating_mul(step.map_or(1, |_| choices.len()));
-        longest = longest.max(choices.len());
-        macros.push((name, choices, step));
-    }
-    let tries_all = combinations <= MAX_COMBINATIONS.max(longest);
-
-    let build = |number: usize| {
+    let macros = Vec::from_iter(by_name.iter().map(|(it, all)| (*it, choices(it, all, &items))));
+    let (combinations, is_complete) =
+        combinations(&Vec::from_iter(macros.iter().map(|it| it.1.len())));
+    let build = |combination: Vec<usize>| {
         let (mut header, mut flags) = (header.clone(), Vec::new());
-        for (name, choices, step) in &macros {
-            let digit = step.filter(|_| tries_all).map(|step| number / step % choices.len());
-            let choice = choices[digit.unwrap_or(number).min(choices.len() - 1)];
+        for ((name, choices), index) in macros.iter().zip(combination) {
+            let choice = choices[index];
             if let Some(value) = choice {
                 header = header.define(*name, value);
             }
-            if choice != choices[0] {
+            if index > 0 {
                 flags.push(choice.map_or(format!("-U{name}"), |value| format!("-D{name}={value}")));
             }
         }
         (header, Build { choice: Choice::HostMacros, flags: flags.join(" ") })
     };
-    let tested =
-        Vec::from_iter(macros.iter().filter(|it| it.2.is_some()).map(|it| it.0.to_owned()));
-    let doubt = (!tries_all).then(|| TypeProblem::Untried(&listed(&tested)).of(""));
-    ((0..if tries_all { combinations.max(longest) } else { longest }).map(build).collect(), doubt)
-}
 
-fn is_tested(name: &str, kernel: &[Item]) -> bool {
-    let mut conditions = kernel
-        .iter()
-        .map(Item::tokens)
-        .filter(|it| it.get(1).is_some_and(|it| it.text.contains("if")));
-    conditions.any(|tokens| tokens.iter().any(|token| token.text == name))
+    let open = Vec::from_iter(macros.iter().filter(|it| it.1.len() > 1).map(|it| it.0.to_owned()));
+    let doubt =
+        (!is_complete).then(|| TypeProblem::Untried(Choice::HostMacros, &listed(&open)).of(""));
+    (combinations.into_iter().map(build).collect(), doubt)
 }
 
 /// The values that a macro may have, the likeliest first. With `None`, it is not given.

@@ -1,5 +1,7 @@
 //! Reports for a run of several checks, which goes on when one of them cannot.
 
+use std::collections::HashMap;
+
 use super::problems::{Problem, RunProblem};
 use super::{Finding, Location, Report};
 
@@ -22,6 +24,8 @@ pub enum Unchecked<'a> {
     File(&'a str),
     /// A kernel file, with the pattern that has found no host for it.
     WithoutHost(&'a str),
+    /// A source that sets arguments.
+    Host,
     /// With its name and its head.
     Kernel(&'a str, &'a str),
     /// A file or folder that could not be read, with the cause.
@@ -33,6 +37,7 @@ pub fn unchecked(what: Unchecked, file: &str, (line, text): (usize, &str)) -> Fi
     let finding = match what {
         Unchecked::File(heads) => RunProblem::UncheckedFile(heads).of(""),
         Unchecked::WithoutHost(pattern) => RunProblem::NoHost(pattern).of(""),
+        Unchecked::Host => RunProblem::UncheckedHost.of(""),
         Unchecked::Kernel(name, head) => RunProblem::HiddenKernel(head).of(name),
         Unchecked::Unreadable(cause) => RunProblem::Unsearched(cause).of(""),
     };
@@ -59,7 +64,16 @@ pub fn add_build(report: &mut Report, other: Report, flags: &str) {
     let count = |it: &Report| it.all_findings().chain(it.all_warnings()).count();
     let before = count(report);
 
-    add_new(&mut report.types, other.types);
+    let places = HashMap::<_, _>::from_iter(report.types.iter().map(|ty| ty.name.clone()).zip(0..));
+    for ty in other.types {
+        match places.get(&ty.name).and_then(|&at: &usize| report.types.get_mut(at)) {
+            Some(known) => {
+                add_new(&mut known.findings, ty.findings);
+                add_new(&mut known.warnings, ty.warnings);
+            }
+            None => report.types.push(ty),
+        }
+    }
     add_new(&mut report.findings, other.findings);
     add_new(&mut report.warnings, other.warnings);
     add_new(&mut report.calls.kernels, other.calls.kernels);
@@ -71,11 +85,14 @@ pub fn add_build(report: &mut Report, other: Report, flags: &str) {
 }
 
 /// Returns whether any of `items` was new.
-pub(in crate::check) fn add_new<T: PartialEq>(list: &mut Vec<T>, mut items: Vec<T>) -> bool {
-    items.retain(|item| !list.contains(item));
-    let has_new = !items.is_empty();
-    list.extend(items);
-    has_new
+pub fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> bool {
+    let before = list.len();
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+    list.len() > before
 }
 
 /// One report for a device from those of its programs.

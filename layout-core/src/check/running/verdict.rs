@@ -70,8 +70,12 @@ impl Comparison<'_> {
             (Argument::Copy(direction, offset), Passing::Buffer) => {
                 self.agreed(gift, |_, layout| self.of_copy(layout, size, direction, offset))?
             }
+            (Argument::MoreCopies(stride), Passing::Buffer) if self.is_split_by(stride)? => {
+                self.gap(Gap::ManyOffsets)
+            }
             // That it is no buffer's parameter is said where it was set.
-            (Argument::Copy(..), _) | (Argument::Zero, Passing::Buffer) => {
+            (Argument::Copy(..) | Argument::MoreCopies(_), _)
+            | (Argument::Zero, Passing::Buffer) => {
                 return Ok(Verdict::NoData);
             }
             // The layer does not follow these handles, which hold nothing that has a layout.
@@ -98,6 +102,14 @@ impl Comparison<'_> {
             }
         };
         Ok(Verdict::Compared(findings))
+    }
+
+    /// Otherwise copies at this stride all meet what the earlier ones have.
+    fn is_split_by(&self, stride: u64) -> Result<bool> {
+        let Ok(wanted) = (self.wanted)(self.index, None)? else { return Ok(false) };
+        let element = wanted.layout.dimensions().0;
+        let unit = element.number().map_or(element.size(), |number| number.scalar().size());
+        Ok(!stride.is_multiple_of(unit as u64))
     }
 
     /// A later copy of less than an element only updates a member, and the rest still counts.

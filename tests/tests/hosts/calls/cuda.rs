@@ -41,6 +41,11 @@ fn a_right_array_passes() {
 }
 
 #[test]
+fn a_pointer_to_bytes_may_still_have_the_name_of_another_parameter() {
+    with_array("char *d_box = 0;", "&d_box, &in, &width, &height, &box", 1, &["another parameter"]);
+}
+
+#[test]
 fn a_pointer_to_what_is_only_declared_is_unproven() {
     with_array("", "&m, &in, &width, &height, &box", 1, &["0 findings", "unproven"]);
 }

@@ -43,6 +43,7 @@ pub(crate) enum Gap<'a> {
     TwoTypes([(&'a str, &'a Layout); 2]),
     NeverUnmapped,
     BetweenElements,
+    ManyOffsets,
     NumbersForGaps,
     ReadAsBytes,
     Binary,
@@ -134,6 +135,7 @@ impl Gap<'_> {
             Self::NoType => "no-type",
             Self::NeverUnmapped => "never-unmapped",
             Self::BetweenElements => "between-elements",
+            Self::ManyOffsets => "many-offsets",
             Self::NumbersForGaps => "numbers-for-gaps",
             Self::ReadAsBytes => "read-as-bytes",
             Self::Binary => "binary",
@@ -178,6 +180,9 @@ impl Gap<'_> {
             ),
             Self::BetweenElements => {
                 ("a copy starts within an element", "check that its offset counts bytes")
+            }
+            Self::ManyOffsets => {
+                ("one call copies to parts of elements at over 256 offsets", "copy whole elements")
             }
             Self::NumbersForGaps => (
                 "the host has plain numbers, and the kernel's type has gaps, as a vector of three has",

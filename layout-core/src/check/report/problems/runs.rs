@@ -24,6 +24,8 @@ pub(crate) enum RunProblem<'a> {
     MissingInclude(&'a str),
     /// No table checks this file, which has kernels with these heads.
     UncheckedFile(&'a str),
+    /// No table has this file, which sets arguments, as a host.
+    UncheckedHost,
     /// A file that is checked has a kernel with this head, which was not compiled.
     HiddenKernel(&'a str),
     /// It may hold kernels, and could not be read for this cause.
@@ -49,6 +51,7 @@ impl Problem for RunProblem<'_> {
             Self::UnusedAllow => Some(Rule::UnusedAllow),
             Self::UnusedWrapper
             | Self::UncheckedFile(_)
+            | Self::UncheckedHost
             | Self::HiddenKernel(_)
             | Self::Unsearched(_) => Some(Rule::NotCompared),
             Self::MissingInclude(_) | Self::SourceError { follows_missing_include: true, .. } => {
@@ -81,6 +84,9 @@ impl Problem for RunProblem<'_> {
             Self::UncheckedFile(_) => Words::new(NotCompared, "a table for it", "none")
                 .say("no table checks this kernel file")
                 .fix("give it a table, as `cl-layout init --update` tries to, or use `cl-layout run`"),
+            Self::UncheckedHost => Words::new(NotCompared, "a table for it", "none")
+                .say("this file sets kernels' arguments, and is the host of no table")
+                .fix("add it to `host` in the tables of its kernels, or use `cl-layout run`"),
             Self::HiddenKernel(_) => Words::new(NotCompared, "a kernel that is compiled", "one that is not")
                 .say("no check compiles this kernel")
                 .fix("give a table the -D that it needs"),
@@ -111,6 +117,7 @@ impl Problem for RunProblem<'_> {
             Self::MissingInclude(text) | Self::UncheckedFile(text) | Self::HiddenKernel(text) => {
                 text.to_owned()
             }
+            Self::UncheckedHost => "sets arguments".to_owned(),
             _ => String::new(),
         }
     }

@@ -64,8 +64,8 @@ pub(crate) enum TypeProblem<'a> {
         choice: Choice,
         flags: &'a str,
     },
-    /// These macros of the host's have more combinations than were tried.
-    Untried(&'a str),
+    /// These macros have more combinations than were tried.
+    Untried(Choice, &'a str),
     Disputed(&'a Dispute),
     /// The kernel's type, or one within it, has virtual methods.
     Virtual(&'a Layout),
@@ -94,7 +94,7 @@ impl Choice {
             Self::Compiler => {
                 "say who builds the file with --cuda-compiler, and give such macros their values with -D or -U"
             }
-            Self::Version => "give that macro the value of your build, with -D",
+            Self::Version => "give each such macro the value of your build, with -D",
             Self::Command => {
                 "give the type one layout in all builds, or check each with its own flags"
             }
@@ -120,7 +120,7 @@ impl Problem for TypeProblem<'_> {
             | Self::Unread(..)
             | Self::Unbuilt { .. }
             | Self::Disputed(_)
-            | Self::Untried(_)
+            | Self::Untried(..)
             | Self::Virtual(_)
             | Self::OtherBuild { .. } => Some(Rule::NotCompared),
         }
@@ -196,9 +196,9 @@ impl Problem for TypeProblem<'_> {
             Self::Unbuilt { choice, flags } => Words::new(NotCompared, "one text for all builds", "macros that tell them apart")
                 .say(format!("the file tells its builds apart, and could not be checked with `{flags}`"))
                 .fix(choice.remedy()),
-            Self::Untried(macros) => Words::new(NotCompared, "every build", "too many")
-                .say(format!("the host chooses {macros} at run time, and not every combination was tried"))
-                .fix(Choice::HostMacros.remedy()),
+            Self::Untried(choice, macros) => Words::new(NotCompared, "every build", "too many")
+                .say(format!("the values of {macros} are open, and not every combination was tried"))
+                .fix(choice.remedy()),
             Self::Virtual(_) => Words::new(NotCompared, "plain data", "virtual methods")
                 .say("it points to virtual methods, and the device cannot call those of an object that the host has made")
                 .fix("send a struct that has none; if only kernels make such objects, accept this"),
@@ -220,7 +220,7 @@ impl Problem for TypeProblem<'_> {
             | Self::NotGiven { kernel, .. } => kernel.spelled_out(),
             Self::Unpaired { kernel, .. } | Self::MayCross(kernel) => kernel.to_owned(),
             Self::OtherBuild { finding, .. } => finding.evidence.clone(),
-            Self::Unbuilt { flags, .. } | Self::Untried(flags) => flags.to_owned(),
+            Self::Unbuilt { flags, .. } | Self::Untried(_, flags) => flags.to_owned(),
             Self::Disputed(dispute) => dispute.name.clone(),
             Self::Unread(_, kernel) => kernel.to_owned(),
             Self::Missing(_) | Self::Unsupported(_) | Self::Unreadable(_) | Self::Misread(_) => {
