@@ -205,7 +205,9 @@ impl Baseline {
         }
 
         let location = finding.location.as_ref().or(finding.host_location.as_ref());
-        let file = location.map_or(main_file, |it| Path::new(&it.file));
+        // A kernel in a string is in "`variable` in FILE".
+        let name = location.and_then(|it| it.file.rsplit("` in ").next());
+        let file = name.map_or(main_file, Path::new);
         Some(Entry {
             file: relative(file, &self.folder),
             path: finding.path.clone(),

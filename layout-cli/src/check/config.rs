@@ -18,14 +18,11 @@ use crate::failure::Outcome;
 const EXCLUDE: &str = "exclude";
 
 /// The keys that are no long flags, each with its field.
-const OTHER_KEYS: [(&str, &str); 7] = [
-    ("files", "files"),
-    ("file", "files"),
-    (EXCLUDE, EXCLUDE),
-    ("I", "include_dirs"),
-    ("include", "include_dirs"),
-    ("D", "defines"),
-    ("define", "defines"),
+const OTHER_KEYS: [(&[&str], &str); 4] = [
+    (&["files", "file"], "files"),
+    (&[EXCLUDE], EXCLUDE),
+    (&["I", "include"], "include_dirs"),
+    (&["D", "define"], "defines"),
 ];
 
 /// A table adds to the defaults of these lists: first where the first item wins, and else last.
@@ -168,18 +165,14 @@ fn over_defaults(own: Fields, mut all: Fields) -> Fields {
 fn input_of(mut fields: Fields) -> Result<CheckInput, String> {
     fields.retain(|_, value| !value.is_null());
     let input = CheckInput::deserialize(fields).map_err(|cause| cause.to_string())?;
-
-    match input.conflict() {
-        _ if !input.has_sources() => Err("the table has neither `host` nor `files`".to_owned()),
-        Some(conflict) => Err(conflict.to_owned()),
-        None => Ok(input),
-    }
+    let lack = (!input.has_sources()).then_some("the table has neither `host` nor `files`");
+    lack.or(input.conflict()).map_or(Ok(input), |cause| Err(cause.to_owned()))
 }
 
 /// The name of the field that `key` fills, and whether that is a switch, one value or a list.
 fn field_of(key: &str, flags: &Command) -> Option<(String, ArgAction)> {
     let key = key.replace('_', "-");
-    if let Some((_, name)) = OTHER_KEYS.iter().find(|(other, _)| *other == key) {
+    if let Some((_, name)) = OTHER_KEYS.iter().find(|(keys, _)| keys.contains(&&*key)) {
         return Some(((*name).to_owned(), ArgAction::Append));
     }
 
@@ -197,8 +190,8 @@ fn apply(flags: &CheckInput, table: &mut CheckInput) {
     }
 
     if !table.hosts.is_empty() {
-        table.compiler.host_target =
-            flags.compiler.host_target.clone().or(table.compiler.host_target.take());
+        let own = table.compiler.host_target.take();
+        table.compiler.host_target = flags.compiler.host_target.clone().or(own);
         table.compile_commands = flags.compile_commands.clone().or(table.compile_commands.take());
         table.host_defines.extend_from_slice(&flags.host_defines);
     }

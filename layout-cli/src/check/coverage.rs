@@ -9,7 +9,7 @@ use cl_layout::{Report, Target};
 
 use crate::args::CheckInput;
 use crate::failure::Outcome;
-use crate::tree::{Head, Tree};
+use crate::tree::{File, Head, Tree};
 
 /// The files of a tree that a config's checks read as kernels.
 pub struct Reach<'a> {
@@ -108,25 +108,19 @@ impl<'a> Reach<'a> {
 
     /// CUDA's templates are compiled only where they are used.
     fn hidden_kernels(&self, path: &str, compiled: &HashSet<&String>) -> Vec<Finding> {
-        let hidden = self.heads(path).iter().filter(|head| {
-            head.target == Target::OpenCl
-                && !head.is_named_by_macro
-                && !compiled.contains(&head.name)
-        });
-        hidden
-            .map(|it| self.finding(Unchecked::Kernel(&it.name, &it.text), path, it.offset))
-            .collect()
+        let plain = self.heads(path).iter().filter(|it| it.target == Target::OpenCl);
+        let hidden = plain.filter(|it| !it.is_named_by_macro && !compiled.contains(&it.name));
+        let finding =
+            |it: &Head| self.finding(Unchecked::Kernel(&it.name, &it.text), path, it.offset);
+        hidden.map(finding).collect()
     }
 
     fn unchecked_file(&self, path: &str) -> Finding {
         // One compiler sees both sides of such a launch, so a change of parameters is no doubt.
-        let is_own_host = self.tree.files[path].launches_kernels;
-        let heads =
-            self.heads(path).iter().map(|it| if is_own_host { &*it.name } else { &*it.text });
-        let evidence = Vec::from_iter(BTreeSet::from_iter(heads)).join("; ");
-
-        let offset = self.heads(path).first().map_or(0, |head| head.offset);
-        self.finding(Unchecked::File(&evidence), path, offset)
+        let File { heads, launches_kernels, .. } = &self.tree.files[path];
+        let texts = heads.iter().map(|it| if *launches_kernels { &*it.name } else { &*it.text });
+        let evidence = Vec::from_iter(BTreeSet::from_iter(texts)).join("; ");
+        self.finding(Unchecked::File(&evidence), path, heads.first().map_or(0, |it| it.offset))
     }
 
     fn heads(&self, path: &str) -> &'a [Head] {

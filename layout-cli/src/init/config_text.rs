@@ -7,12 +7,8 @@ use glob::Pattern;
 use toml::Value;
 
 use super::draft::{Draft, Settings};
-use crate::tree::paths::{folder_of, is_cuda, is_kernel};
-use crate::tree::{Scan, Tree};
-
-/// The endings of the macros by which a build turns a host's OpenCL code on.
-const SWITCHES: [&str; 5] =
-    ["HAVE_OPENCL", "HAS_OPENCL", "USE_OPENCL", "WITH_OPENCL", "ENABLE_OPENCL"];
+use crate::tree::paths::{Kind, folder_of, is_cuda, is_kernel};
+use crate::tree::{File, Scan, Tree};
 
 /// What stands above the tables.
 pub fn head(tree: &Tree, include_dirs: &[String]) -> String {
@@ -33,21 +29,17 @@ pub fn head(tree: &Tree, include_dirs: &[String]) -> String {
 fn compile_commands(tree: &Tree) -> Option<String> {
     let root = Pattern::escape(&tree.root.join(".").to_string_lossy());
     let patterns = ["", "*/", "*/*/"].map(|it| format!("{root}/{it}compile_commands.json"));
-    patterns
-        .iter()
-        .flat_map(|it| glob::glob(it))
-        .flatten()
-        .flatten()
-        .find_map(|it| tree.path_of(&it))
+    let found = patterns.iter().flat_map(|pattern| glob::glob(pattern)).flatten();
+    found.flatten().find_map(|path| tree.path_of(&path))
 }
 
 /// What the hosts need to have any OpenCL code.
 fn host_options(tree: &Tree) -> Option<String> {
-    let hosts =
-        tree.files.iter().filter(|(path, it)| !is_kernel(path) && it.text.contains("_OPENCL"));
-    let tested = hosts.flat_map(|(_, file)| Vec::from_iter(Scan::of(&file.text).tested()));
+    let may_have =
+        |it: &&File| it.text.contains("_OPENCL") || it.includes.iter().any(|it| is_kernel(it));
+    let hosts = tree.files.values().filter(|it| matches!(it.kind, Kind::Source | Kind::Header));
     let switches =
-        BTreeSet::from_iter(tested.filter(|word| SWITCHES.iter().any(|it| word.ends_with(it))));
+        BTreeSet::from_iter(hosts.filter(may_have).flat_map(|it| Scan::of(&it.text).switches()));
     switches.iter().map(|name| format!("-D{name}")).reduce(|all, flag| all + " " + &flag)
 }
 
@@ -56,10 +48,8 @@ fn host_options(tree: &Tree) -> Option<String> {
 pub fn tables(drafts: &[Draft], tree: &Tree, device_target: Option<&str>) -> String {
     let mut by_pattern: BTreeMap<String, Vec<(&str, &Settings)>> = BTreeMap::new();
     for Draft { kernel, settings } in drafts {
-        by_pattern
-            .entry(pattern_of(kernel))
-            .or_default()
-            .extend(settings.iter().map(|it| (*kernel, it)));
+        let alike = by_pattern.entry(pattern_of(kernel)).or_default();
+        alike.extend(settings.iter().map(|settings| (*kernel, settings)));
     }
 
     let mut text = String::new();

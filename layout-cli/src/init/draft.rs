@@ -75,13 +75,14 @@ struct Search<'a, 'c> {
 impl<'a> Search<'a, '_> {
     fn proposals(&self) -> Vec<Result<Settings<'a>, String>> {
         let Self { tree, kernel, .. } = *self;
+        let has_variable = tree.files[kernel].heads.iter().any(|it| it.variable.is_some());
+        let launches = |part: &&str| tree.files[*part].launches_kernels;
+
         let (proposed, obstacle) = if !is_c(kernel) {
             (Vec::new(), "it is not in C or C++".to_owned())
-        } else if !is_kernel(kernel) {
+        } else if has_variable || !is_kernel(kernel) {
             (self.for_strings(), "no variable holds its kernels' source".to_owned())
-        } else if is_cuda(kernel)
-            && tree.reach([kernel]).iter().any(|it| tree.files[*it].launches_kernels)
-        {
+        } else if is_cuda(kernel) && tree.reach([kernel]).iter().any(launches) {
             (Vec::new(), "it launches its own kernels".to_owned())
         } else if let Some(host) = self.foreign.first() {
             (self.for_file(), format!("its host, {host}, is not in C or C++"))
@@ -95,12 +96,14 @@ impl<'a> Search<'a, '_> {
         }
     }
 
-    /// For a host's file whose variables hold kernels.
+    /// For a file whose variables hold kernels.
     fn for_strings(&self) -> Vec<Settings<'a>> {
         let heads = self.tree.files[self.kernel].heads.iter();
         let variables = heads.filter(|it| it.target == Target::OpenCl).flat_map(|it| &it.variable);
 
-        let hosts = [&[self.kernel], &self.launchers[..]].concat();
+        let includer = self.clues.source_that_includes(self.kernel);
+        let mut hosts = vec![includer.filter(|_| is_kernel(self.kernel)).unwrap_or(self.kernel)];
+        add_new(&mut hosts, self.launchers.iter().copied());
         let table =
             |it| Settings { hosts: hosts.clone(), variable: Some(it), ..Settings::default() };
         BTreeSet::from_iter(variables.map(String::as_str)).into_iter().map(table).collect()

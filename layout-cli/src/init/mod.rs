@@ -97,14 +97,12 @@ pub fn run(args: &Init) -> Outcome {
 }
 
 fn old_config(path: &Path, is_update: bool) -> Outcome<Option<TomlFile>> {
-    match (path.symlink_metadata().is_ok(), is_update) {
-        (false, _) => Ok(None),
-        (true, true) => TomlFile::read(path).map(Some),
-        (true, false) => Err(Failure::bad_input(
-            format!("{} exists already", path.display()),
-            "add tables for new files with --update, or move it away to start anew",
-        )),
+    let exists = path.symlink_metadata().is_ok();
+    if exists && !is_update {
+        let remedy = "add tables for new files with --update, or move it away to start anew";
+        return Err(Failure::bad_input(format!("{} exists already", path.display()), remedy));
     }
+    exists.then(|| TomlFile::read(path)).transpose()
 }
 
 /// From the project's root, unless they are absolute.
@@ -128,10 +126,10 @@ fn take_back_failed(drafts: &mut [Draft], checks: &[Checked], tree: &Tree) -> bo
     let mut has_changed = false;
     for check in checks {
         let Some(input) = &check.input else { continue };
-        let file = tree.path_of(&check.file);
+        let file = input.headers.first().and_then(|header| tree.path_of(header));
         let hosts = Vec::from_iter(input.hosts.iter().filter_map(|host| tree.path_of(host)));
 
-        for draft in drafts.iter_mut().filter(|it| Some(it.kernel) == file.as_deref()) {
+        for draft in drafts.iter_mut().filter(|it| file.as_ref().is_none_or(|to| it.kernel == to)) {
             let Ok(settings) = &mut draft.settings else { continue };
             if settings.variable != input.header_variable.as_deref() || hosts != settings.hosts {
                 continue;

@@ -31,17 +31,15 @@ pub struct Head {
 impl Scan<'_> {
     pub(super) fn heads(&self, kind: Kind) -> Vec<Head> {
         let mut heads = self.heads_outside_strings(kind);
-        if matches!(kind, Kind::Kernel(_)) {
+        let statements = self.code.split(|token| token.text == ";");
+        if matches!(kind, Kind::Kernel(_)) && !statements.clone().take(1).any(starts_string) {
             return heads;
         }
 
-        let statements = self.code.split(|token| token.text == ";");
         for statement in statements.chain(self.directives.iter().map(Vec::as_slice)) {
-            let mut strings = statement.iter().filter(|token| token.string().is_some());
-            let source = String::from_iter(strings.clone().filter_map(|token| token.string()));
-
+            let source = String::from_iter(statement.iter().filter_map(|token| token.string()));
             if source.contains("void")
-                && let Some(first) = strings.next()
+                && let Some(first) = statement.iter().find(|it| it.string().is_some())
             {
                 let source = source.replace("\\n", "\n").replace("\\t", " ").replace("\\\"", "\"");
                 let within = Scan::of(&source).heads_outside_strings(kind).into_iter();
@@ -96,15 +94,20 @@ impl Scan<'_> {
     fn string_variables(&self) -> Vec<Token<'_>> {
         let declared = self.code.iter().enumerate().filter_map(|(index, ty)| {
             let is_text = matches!(ty.text, "char" | "string" | "string_view" | "auto");
-            let mut rest = self.code[index + 1..]
-                .iter()
-                .take(4)
-                .skip_while(|it| matches!(it.text, "*" | "const"));
+            let next = self.code[index + 1..].iter().take(4);
+            let mut rest = next.skip_while(|it| matches!(it.text, "*" | "const"));
             let (name, after) = (rest.next()?, rest.next()?);
             (is_text && name.is_word() && matches!(after.text, "=" | "[")).then_some(*name)
         });
         declared.collect()
     }
+}
+
+/// As `char *source = STRINGIFY(` does, in a kernel file that its host includes.
+fn starts_string(statement: &[Token]) -> bool {
+    let start = statement.iter().map(|token| token.text).take_while(|it| !matches!(*it, "(" | "{"));
+    let start = Vec::from_iter(start);
+    start.contains(&"char") && start.contains(&"*") && matches!(start[..], [.., "=", _])
 }
 
 /// From the name to the body, in what follows a kernel's keyword. A declaration has none.

@@ -72,13 +72,10 @@ impl Tree {
     }
 
     fn add(&mut self, path: String, entry: &DirEntry) {
-        if !entry.path().is_file() {
-            if entry.path_is_symlink()
-                && entry.path().is_dir()
-                && self.path_of(&entry.path().join("any")).is_none()
-            {
-                self.unreadable.push((path, "it is a link to a folder elsewhere".to_owned()));
-            }
+        let is_linked_folder = entry.path_is_symlink() && entry.path().is_dir();
+        if is_linked_folder && self.path_of(&entry.path().join("any")).is_none() {
+            return self.unreadable.push((path, "it is a link to a folder elsewhere".to_owned()));
+        } else if !entry.path().is_file() {
             return;
         }
 
@@ -119,10 +116,8 @@ impl Tree {
         let counts = |(path, file): &(&String, &File)| match file.kind {
             Kind::Kernel(_) if !file.heads.is_empty() => true,
             Kind::Kernel(target) => target == Target::OpenCl && !included.contains(path.as_str()),
-            _ => file
-                .heads
-                .iter()
-                .any(|it| !heads.contains(&it.text) || file.text.contains("Program")),
+            _ if file.text.contains("Program") => !file.heads.is_empty(),
+            _ => file.heads.iter().any(|head| !heads.contains(&head.text)),
         };
         self.files.iter().filter(counts).map(|(path, _)| path.as_str()).collect()
     }
@@ -163,10 +158,9 @@ impl Tree {
     }
 
     fn included_by(&self, path: &str) -> impl Iterator<Item = &str> {
-        self.files[path].includes.iter().filter_map(move |name| {
-            // A macro may stand for the folder.
-            [name, file_name(name)].into_iter().flat_map(|name| self.meant_by(name, path)).next()
-        })
+        // A macro may stand for the folder.
+        let ways = self.files[path].includes.iter().map(|name| [name, file_name(name)]);
+        ways.filter_map(move |it| it.into_iter().flat_map(|name| self.meant_by(name, path)).next())
     }
 
     /// Of the files that `#include "name"` may mean, the nearest to `user`, by their paths' lengths.

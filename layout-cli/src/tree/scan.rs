@@ -5,8 +5,13 @@ use std::mem::take;
 use cl_layout::Target;
 use cl_layout::internal::{Item, Token, items};
 
+use super::paths::is_kernel;
+
 /// Parts of the names of `clSetKernelArg` and of its wrappers.
 const SETTERS: [&str; 2] = ["SetKernelArg", "SET_KERNEL_ARG"];
+
+const SWITCHES: [&str; 5] =
+    ["HAVE_OPENCL", "HAS_OPENCL", "USE_OPENCL", "WITH_OPENCL", "ENABLE_OPENCL"];
 
 /// These stand where a type's name might.
 const NO_NAMES: [&str; 6] = ["const", "override", "noexcept", "break", "continue", "return"];
@@ -57,10 +62,28 @@ impl<'a> Scan<'a> {
         sources.filter_map(|source| source.split(['"', '<', '>', '(', ')']).nth(1))
     }
 
-    /// The words in the conditions of `#if`, `#ifdef` and `#ifndef`.
-    pub fn tested(&self) -> impl Iterator<Item = &'a str> {
-        let tokens = self.arguments_of(&["if", "ifdef", "ifndef"]).flatten();
-        tokens.filter(|token| token.is_word()).map(|token| token.text)
+    /// The macros by which a build turns a host's OpenCL code on. Their names say so, or they lead
+    /// to the `#include` of a kernel file.
+    pub fn switches(&self) -> Vec<&'a str> {
+        let (mut found, mut open) = (Vec::new(), Vec::new());
+        for tokens in &self.directives {
+            let words = Vec::from_iter(tokens.iter().map(|token| token.text));
+            if matches!(words[..], [_, "else" | "elif" | "endif", ..]) {
+                open.pop();
+            }
+            match words[..] {
+                [_, "ifdef", name] if !name.starts_with('_') => open.push(Some(name)),
+                [_, "if" | "ifdef" | "ifndef" | "else" | "elif", ..] => open.push(None),
+                [_, "include", name] if is_kernel(name.trim_matches('"')) => {
+                    found.extend(open.iter().flatten())
+                }
+                _ => continue,
+            }
+            found.extend(
+                words.into_iter().filter(|word| SWITCHES.iter().any(|it| word.ends_with(it))),
+            );
+        }
+        found
     }
 
     pub fn strings(&self) -> impl Iterator<Item = &'a str> {

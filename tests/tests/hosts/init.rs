@@ -317,3 +317,17 @@ fn it_does_not_choose_between_two_headers_of_one_name() {
     assert!(!folder.read("cl-layout.toml").contains("old"));
     folder.cli("check").expect(0, &["`body.h` was not found"]);
 }
+
+#[test]
+fn a_kernel_file_that_its_host_makes_a_string_of_is_checked_from_any_folder() {
+    let folder = Folder::default();
+    let host = "#define TEXT(...) #__VA_ARGS__\n#ifdef GPU\n#include \"step.cl\"\n#endif\n";
+    folder
+        .write("app/step.cl", format!("static const char *const source = TEXT(\n{BODY}{STEP});"))
+        .write("app/main.c", format!("{host}{BODY}"));
+
+    folder.cli("init app").expect(0, &["1 of 1", "the baseline now accepts"]);
+    folder.cli("check --config ./app/cl-layout.toml").expect(0, &["1 type", "1 accepted"]);
+    folder.write("app/main.c", format!("{host}{}", BODY.replace("float mass", "int mass")));
+    folder.cli("check --config app/cl-layout.toml").expect(1, &["error: `Body.mass`"]);
+}
