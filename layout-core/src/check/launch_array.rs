@@ -120,7 +120,7 @@ fn compare_elements<'a>(
     }
 
     // A host often has a vector's lanes.
-    let lane = |it: &Layout| Layout::of_number(it.dimensions().0.number()?.scalar().into()).ok();
+    let lane = |it: &Layout| Layout::predicted(&it.dimensions().0.number()?.scalar().into()).ok();
     let is_flat = |it: &Layout, other: &Layout| {
         is_scalar(it) || (it.number().is_none() && it.size().is_multiple_of(other.size()))
     };

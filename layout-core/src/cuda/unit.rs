@@ -55,6 +55,9 @@ impl Unit {
                 });
                 copy = Vec::from_iter(own).join(RTC_TEST);
             }
+            if !file.is_nvidias() {
+                copy = with_own_versions(copy, header);
+            }
             (name_of(index), numbered_from_one(&file.part.name, &copy))
         });
         let c_library = BUILT_IN.map(|name| (name, BUILT_IN_TEXT));
@@ -107,11 +110,23 @@ impl Unit {
         options.extend(folders.iter().map(|folder| format!("-I{}", folder.display())));
         Ok(Self {
             name: header.name().to_owned(),
-            text: reserved + &header.definitions() + &includes.collect::<String>(),
+            text: with_own_versions(reserved + &header.definitions(), header)
+                + &includes.collect::<String>(),
             headers: copies.chain(c_library).collect(),
             options,
         })
     }
+}
+
+/// NVRTC 12 lets nobody redefine its version, and NVIDIA's headers need the true one. So where `header`
+/// gives another, the user's text gets a macro of its own.
+fn with_own_versions(mut text: String, header: &Header) -> String {
+    for name in ["__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"] {
+        if header.sets_macro(name) {
+            text = text.replace(name, &format!("cl_layout{name}"));
+        }
+    }
+    text
 }
 
 /// The options that make libclang see the same text as NVRTC.

@@ -235,8 +235,7 @@ fn a_layout_that_depends_on_a_version_or_on_nvccs_own_includes_is_unproven() {
     for (condition, settled) in [
         ("__GNUC__ > 9 && __GNUC__ < 14 && __GNUC__ != 13", "-D__GNUC__=14"),
         ("__GNUC__ * 100 >= 1400", "-D__GNUC__=13"),
-        ("__CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ >= 8", "-D__CUDACC_VER_MINOR__=1"),
-        ("__CUDACC_VER_MAJOR__ < 13", "-D__CUDACC_VER_MAJOR__=13"),
+        ("__CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 3", "-D__CUDACC_VER_MINOR__=1"),
     ] {
         let member = format!("#if {condition}\nint m;\n#else\nfloat m;\n#endif");
         folder.write("k.cu", format!("struct B {{\n{member}\n}}; __global__ void k(B *b) {{}}"));
@@ -248,7 +247,7 @@ fn a_layout_that_depends_on_a_version_or_on_nvccs_own_includes_is_unproven() {
         }
     }
 
-    folder.write("k.cu", folder.read("k.cu").replace("__CUDACC_VER_MAJOR__ <", "INT_MAX >"));
+    folder.write("k.cu", folder.read("k.cu").replace("#if ", "#if INT_MAX > 32767 // "));
     folder.cli("check --host host.h --header k.cu --no-data").expect(1, &["unproven:", "INT_MAX"]);
 }
 
@@ -293,10 +292,10 @@ fn another_build_is_doubted_once_and_only_for_a_cause() {
         format!("#if {test}\n{other}\n#else\n{}\n#endif\n", with("B", "float"))
     };
 
+    let old = "__CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 3";
     check(&either("__CUDA_ARCH__ >= 800", with("B", "int"))).expect(1, &["0 findings, 1 unproven"]);
-    check(&either("__CUDACC_VER_MAJOR__ < 13", with("Old", "int"))).expect(1, &["unproven"]);
-    check(&either("__CUDACC_VER_MAJOR__ < 13", "#error".to_owned()))
-        .expect(0, &["does not compile"]);
+    check(&either(old, with("Old", "int"))).expect(1, &["unproven"]);
+    check(&either(old, "#error".to_owned())).expect(0, &["does not compile"]);
     let computed = "__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ == 1204";
     check(&either(computed, with("B", "int"))).expect(1, &["not every combination"]);
 }

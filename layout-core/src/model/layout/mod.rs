@@ -210,6 +210,28 @@ impl Layout {
         self.origin().c_type == Some(CType::Pointer)
     }
 
+    /// Whether it, or a type within it, points to virtual methods.
+    #[cfg(feature = "clang")]
+    pub(crate) fn has_virtual_methods(&self) -> bool {
+        let (mut pending, mut seen) = (vec![self], std::collections::HashSet::new());
+        while let Some(layout) = pending.pop() {
+            for member in layout.dimensions().0.members() {
+                if member.label() == "_vptr" {
+                    return true;
+                } else if seen.insert(member.layout.identity()) {
+                    pending.push(&member.layout);
+                }
+            }
+        }
+        false
+    }
+
+    /// Whether this is `char` or `uchar`, which may stand for anything.
+    #[cfg(feature = "clang")]
+    pub(crate) fn is_byte(&self) -> bool {
+        matches!(self.shape(), Shape::Number(number) if number.lanes() == 1 && matches!(number.scalar(), Scalar::Char | Scalar::UChar))
+    }
+
     pub(crate) fn array(element: Self, len: usize) -> Result<Self> {
         let (size, align) = (element.size().saturating_mul(len), element.align());
         Self::new(Shape::Array(element, len), size, align)

@@ -2,7 +2,7 @@
 
 use super::{Layout, Member, Shape};
 use crate::error::Result;
-use crate::model::types::{Number, RecordKind, Scalar};
+use crate::model::types::{Number, RecordKind};
 
 /// A variable, a member or an element.
 #[derive(Clone)]
@@ -103,26 +103,5 @@ impl NamedPart {
 impl Layout {
     pub(crate) fn of_number(number: Number) -> Result<Self> {
         Self::new(Shape::Number(number), number.size(), number.size())
-    }
-
-    /// Whether it, or a type within it, points to virtual methods.
-    #[cfg(feature = "clang")]
-    pub(crate) fn has_virtual_methods(&self) -> bool {
-        let (mut pending, mut seen) = (vec![self], std::collections::HashSet::new());
-        while let Some(layout) = pending.pop() {
-            for member in layout.dimensions().0.members() {
-                if member.label() == "_vptr" {
-                    return true;
-                } else if seen.insert(member.layout.identity()) {
-                    pending.push(&member.layout);
-                }
-            }
-        }
-        false
-    }
-
-    /// Whether this is `char` or `uchar`, which may stand for anything.
-    pub(crate) fn is_byte(&self) -> bool {
-        matches!(self.shape(), Shape::Number(number) if number.lanes() == 1 && matches!(number.scalar(), Scalar::Char | Scalar::UChar))
     }
 }
