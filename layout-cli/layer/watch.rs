@@ -270,10 +270,11 @@ pub fn tell_facts(facts: Vec<Fact>) {
     let new = facts
         .into_iter()
         .filter_map(|it| watch.told.entry(Fact { offset: 0, ..it }).or_default().add(it));
-    let facts = Vec::from_iter(new.map(Fact::to_json));
+    let facts = Vec::from_iter(new);
     drop(watch);
 
     if !facts.is_empty() {
+        let facts = Vec::from_iter(facts.into_iter().map(Fact::to_json));
         tell(&format!(r#"{{"Passed":[{}]}}"#, facts.join(",")));
     }
 }

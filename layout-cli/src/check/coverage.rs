@@ -39,7 +39,8 @@ impl<'a> Reach<'a> {
         }));
 
         let all = of_each.iter().flat_map(|(files, _)| files).copied().collect();
-        let hosts = reach(&Vec::from_iter(inputs.iter().flat_map(|input| input.hosts.clone())));
+        let hosts = BTreeSet::from_iter(inputs.iter().flat_map(|input| input.hosts.clone()));
+        let hosts = reach(&Vec::from_iter(hosts));
         Self { tree, of_each, all, kernel_files: tree.kernel_files(), hosts }
     }
 

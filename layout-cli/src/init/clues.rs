@@ -92,7 +92,7 @@ impl<'a> Clues<'a> {
     /// the nearest.
     fn assign(&mut self, tree: &'a Tree, mentions: &Index<'a>) {
         let (mut by_file, mut by_kernel) = (Index::default(), Index::default());
-        for path in tree.kernel_files().into_iter().chain(tree.programs()) {
+        for path in BTreeSet::from_iter(tree.kernel_files().into_iter().chain(tree.programs())) {
             by_file.add(file_name(path), path);
             tree.heads_in_reach(path).for_each(|head| by_kernel.add(&head.name, path));
         }

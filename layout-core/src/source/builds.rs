@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::build_options::name_and_value;
 use super::files::Files;
 use super::header::Header;
 use super::lexer;
@@ -89,7 +90,11 @@ impl<'a> Mentions<'a> {
     /// none if all values take one way.
     pub fn telling_versions(&self, name: &str, [least, greatest]: [u32; 2]) -> BTreeSet<u32> {
         let mut telling = BTreeSet::new();
-        for words in self.directives_with(name).iter().filter(|_| !self.header.sets_macro(name)) {
+        if !self.is_open(name) {
+            return telling;
+        }
+
+        for words in self.directives_with(name) {
             for at in (2..words.len()).filter(|at| words[*at] == name) {
                 let signs = words[at + 1..].iter().take_while(|it| "<>=!".contains(**it)).count();
                 let next = words.get(at + 1 + signs).copied().unwrap_or(")");
@@ -155,5 +160,5 @@ impl<'a> Mentions<'a> {
 }
 
 fn macro_of(flag: &str) -> &str {
-    flag[2..].split('=').next().unwrap_or_default()
+    name_and_value(&flag[2..]).0
 }

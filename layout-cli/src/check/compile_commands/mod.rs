@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
-use cl_layout::internal::split_words;
+use cl_layout::internal::{add_new, split_words};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Outcome};
@@ -124,9 +124,7 @@ fn builds_of(host: &Path, commands: &[Command], database: &Path) -> Outcome<Vec<
     for command in own {
         let flags =
             flags::for_layouts(command.words()?, &command.directory, command.is_c() && !needs_cpp)?;
-        if !builds.contains(&flags) {
-            builds.push(flags);
-        }
+        add_new(&mut builds, [flags]);
     }
     Ok(builds)
 }

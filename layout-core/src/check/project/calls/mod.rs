@@ -49,10 +49,11 @@ impl<'a> Arguments<'a> {
         for Run { target, calls, .. } in &self.runs {
             let is_sure = target.is_complete && target.kernels.len() == 1;
             let signature = target.kernels.first().and_then(|name| self.signatures.get(&**name));
-            for call in calls.iter().filter(|_| is_sure) {
+            let (true, Some(signature)) = (is_sure, signature) else { continue };
+
+            for call in calls {
                 if let Ok(Sent { source: Source::Data { layout: host, .. }, .. }) = &call.sent
-                    && let Some(parameter) =
-                        signature.zip(call.index).and_then(|(it, at)| it.parameter(at))
+                    && let Some(parameter) = call.index.and_then(|at| signature.parameter(at))
                 {
                     found.extend(parameter.layout.iter().map(|kernel| (host, kernel)));
                 }
